@@ -1,0 +1,1 @@
+"""See what recurs in a folder of photos, and tag them in your own words."""

@@ -1,0 +1,1 @@
+"""Internal. Keywords for photos, and their scores."""

@@ -1,0 +1,1 @@
+"""Internal. Files on disk → photos, keywords and outlines."""

@@ -1,0 +1,83 @@
+"""What a collection is, once it has been read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from pathlib import Path
+from typing import Protocol
+
+from nmfexplorer.runtime.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """One true object: a boolean mask over the upright photo."""
+
+    label: str
+    mask: Array
+
+
+class Outlines(Protocol):
+    """A photo's true objects, drawn on demand because masks are large."""
+
+    def regions(self, shape: tuple[int, int]) -> list[Region]:
+        """The objects at `shape` (rows, columns). In a class mask, each connected component."""
+
+
+@dataclass(frozen=True)
+class Photo:
+    path: str  # relative to the collection, with forward slashes
+    file: Path
+    width: int  # upright and at full size
+    height: int
+    digest: str  # of the content, so that work follows a renamed photo
+    keywords: tuple[str, ...] = ()  # ground truth; empty means unlabelled
+    suggestions: tuple[str, ...] = ()  # predictions read back from a table; never ground truth
+    split: str | None = None  # "train" or "test", when the label table says
+    taken: datetime | None = None
+    outlines: Outlines | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def folder(self) -> str:
+        return self.path.rpartition("/")[0]
+
+
+@dataclass(frozen=True)
+class Problem:
+    path: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class LabelSource:
+    """One place where keywords or outlines were found, with enough to preview it."""
+
+    name: str  # stable: what `ReadOptions.sources` holds
+    description: str
+    matched: int
+    unmatched: int
+    examples: tuple[tuple[str, tuple[str, ...]], ...]  # a few (photo path, keywords)
+    used: bool
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    labels: Path | None = None
+    aliases: Path | None = None
+    sources: tuple[str, ...] | None = None  # `LabelSource.name`s to use; None chooses
+    folder_keywords: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Collection:
+    root: Path
+    photos: tuple[Photo, ...]  # sorted by path; everything else refers to a photo by its position
+    skipped: tuple[Problem, ...] = ()  # files that could not be read
+    unmatched: tuple[Problem, ...] = ()  # labels that fit no photo, or more than one
+    warnings: tuple[str, ...] = ()
+    sources: tuple[LabelSource, ...] = ()
+    spellings: Mapping[str, str] = field(default_factory=dict)  # folded keyword → as shown
+    dataset: str | None = None  # the name of a recognised data set
+    synthetic: bool = False
+    #: A researcher's own terms × photos matrix, which then stands in for features.
+    matrix: object | None = None

@@ -1,0 +1,1 @@
+"""Internal. Tagging, reviewing and searching a collection."""

@@ -1,0 +1,1 @@
+"""Internal. Bases, and the segments that show them."""

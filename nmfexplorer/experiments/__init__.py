@@ -1,0 +1,1 @@
+"""Internal. Splits, sweeps, the papers' tables and rank advice."""

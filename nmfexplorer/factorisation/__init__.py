@@ -1,0 +1,1 @@
+"""Internal. V → W and H. Arrays in, arrays out."""

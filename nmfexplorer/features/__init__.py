@@ -1,0 +1,1 @@
+"""Internal. Pixels → descriptors with positions → visual terms → V."""

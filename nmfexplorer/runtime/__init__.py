@@ -1,0 +1,1 @@
+"""Internal. Progress and cancellation, errors, files, the disk cache and the pool of workers."""

@@ -1,0 +1,139 @@
+"""A disposable store of arrays, under a hash of the inputs that made them.
+
+Entries appear by atomic rename, so processes can share it. One that is damaged, or that
+cannot be written, is simply computed again.
+"""
+
+import hashlib
+import json
+import math
+import os
+import threading
+import zlib
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from nmfexplorer.runtime.arrays import Arrays
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.files import replacing
+from nmfexplorer.runtime.paths import cache_folder
+
+_DEFAULT_GIGABYTES = 10.0
+_ALIGNMENT = 16
+_SHARE_KEPT = 0.8
+_SHARE_BETWEEN_TRIMS = 0.1
+
+_written: Counter[Path] = Counter()
+_accounting = threading.Lock()
+
+
+def fingerprint(*parts: object) -> str:
+    """A stable hash of arrays, and of values whose `repr` says all about them."""
+    digest = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, np.ndarray):
+            digest.update(f"{part.dtype}{part.shape}".encode())
+            digest.update(np.ascontiguousarray(part).tobytes())
+        else:
+            digest.update(repr(part).encode(errors="backslashreplace"))
+        digest.update(b"\0")
+    return digest.hexdigest()[:32]
+
+
+def cached(key: str, compute: Callable[[], Arrays]) -> Arrays:
+    """The entry under `key` (a `fingerprint`), computed and stored if it is missing."""
+    arrays = load(key)
+    if arrays is None:
+        arrays = compute()
+        store(key, arrays)
+    return arrays
+
+
+def contains(key: str) -> bool:
+    return _entry(key).is_file()
+
+
+def load(key: str) -> Arrays | None:
+    path = _entry(key)
+    try:
+        arrays = _unpack(bytearray(path.read_bytes()))
+    except (OSError, ValueError):
+        return None
+    with suppress(OSError):
+        os.utime(path)  # trimming drops the least recently used
+    return arrays
+
+
+def store(key: str, arrays: Arrays) -> None:
+    packed = _pack(arrays)
+    with suppress(InputError), replacing(_entry(key), durable=False) as stream:
+        stream.write(packed)
+    _account_for(len(packed))
+
+
+def _entries_folder() -> Path:
+    return cache_folder() / "entries"
+
+
+def _entry(key: str) -> Path:
+    return _entries_folder() / key[:2] / key
+
+
+# Not .npz: a collection reads one entry for each photo, and unzipping would dominate.
+def _pack(arrays: Arrays) -> bytes:
+    if any(array.dtype.hasobject for array in arrays.values()):
+        raise TypeError("The cache holds plain arrays only.")
+    header = json.dumps([[name, a.dtype.str, a.shape] for name, a in arrays.items()]).encode()
+    blocks = [header + b"\n", *(array.tobytes() for array in arrays.values())]
+    body = b"".join(block + bytes(-len(block) % _ALIGNMENT) for block in blocks)
+    return body + zlib.crc32(body).to_bytes(4)
+
+
+def _unpack(packed: bytearray) -> Arrays:
+    if zlib.crc32(memoryview(packed)[:-4]).to_bytes(4) != packed[-4:]:
+        raise ValueError("damaged entry")
+    offset = packed.index(b"\n") + 1
+    arrays = {}
+    for name, dtype, shape in json.loads(packed[:offset]):
+        offset += -offset % _ALIGNMENT
+        arrays[name] = np.frombuffer(packed, dtype, math.prod(shape), offset).reshape(shape)
+        offset += arrays[name].nbytes
+    return arrays
+
+
+def _limit_in_bytes() -> float:
+    written = os.environ.get("NMFEXPLORER_CACHE_GB") or _DEFAULT_GIGABYTES
+    try:
+        return float(written) * 1e9
+    except ValueError:
+        raise InputError(f"NMFEXPLORER_CACHE_GB is {written!r}; set it to a number.") from None
+
+
+def _account_for(size: int) -> None:
+    """Trim at a process's first write and then now and again, since trimming lists every file."""
+    folder, limit = _entries_folder(), _limit_in_bytes()
+    with _accounting:
+        due = folder not in _written or _written[folder] + size > limit * _SHARE_BETWEEN_TRIMS
+        _written[folder] = 0 if due else _written[folder] + size
+    if due:
+        _trim(folder, limit * _SHARE_KEPT)
+
+
+def _trim(folder: Path, allowed: float) -> None:
+    entries = []
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(OSError):  # another process may be trimming too
+                status = os.stat(f"{parent}/{name}")  # noqa: PTH116
+                entries.append((status.st_mtime_ns, status.st_size, parent, name))
+    excess = sum(entry[1] for entry in entries) - allowed
+    for _, size, parent, name in sorted(entries) if excess > 0 else ():
+        with suppress(OSError):
+            Path(parent, name).unlink()
+        excess -= size
+        if excess <= 0:
+            break

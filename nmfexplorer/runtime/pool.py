@@ -1,0 +1,106 @@
+"""Spreading work over the cores.
+
+Workers are threads: decoding, OpenCV, BLAS, onnxruntime and our kernels all release the GIL,
+and a thread can neither outlive the app nor need a `__main__` guard in a user's script.
+"""
+
+import functools
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.progress import Progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# OpenBLAS overruns the small default stack of a thread on macOS.
+threading.stack_size(16 * 1024 * 1024)
+
+_QUEUED_PER_WORKER = 4
+_requested_jobs: int | None = None
+_blas_lock = threading.Lock()
+_blas_users = 0
+_blas_limit: Any = None
+
+
+def set_jobs(count: int | None) -> None:
+    """Cap the workers of this process; None means one for each core. Results never change."""
+    global _requested_jobs
+    if count is not None and count < 1:
+        raise InputError(f"The number of jobs must be at least 1, not {count}.")
+    _requested_jobs = count
+
+
+def job_count() -> int:
+    if _requested_jobs:
+        return _requested_jobs
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+@functools.cache
+def _blas_controller() -> Any:
+    import scipy.linalg  # noqa: F401  (loads SciPy's own BLAS, so that it is capped too)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+@contextmanager
+def single_threaded_blas() -> Iterator[None]:
+    """Keep BLAS to its caller's thread: no oversubscription, and the same bits on any core count.
+
+    The limit is process-wide, so nested and concurrent uses are counted.
+    """
+    global _blas_users, _blas_limit
+    with _blas_lock:
+        if not _blas_users:
+            _blas_limit = _blas_controller().limit(limits=1, user_api="blas")
+        _blas_users += 1
+    try:
+        yield
+    finally:
+        with _blas_lock:
+            _blas_users -= 1
+            if not _blas_users:
+                _blas_limit.restore_original_limits()
+
+
+def parallel_map(
+    work: Callable[[Item], Result], items: Sequence[Item], progress: Progress, label: str
+) -> Iterator[Result]:
+    """Yield `work(item)` in order as one stage of `progress`, holding few results at a time.
+
+    Cancelling waits for the items under way, so long ones should call `progress.check()`.
+    """
+    progress.begin(label, len(items))
+    workers = job_count()
+    pending: deque[Future[Result]] = deque()
+
+    def run(item: Item) -> Result:
+        progress.check()
+        return work(item)
+
+    def collect() -> Result:
+        result = pending.popleft().result()
+        progress.advance()
+        return result
+
+    with single_threaded_blas():
+        executor = ThreadPoolExecutor(workers, thread_name_prefix="nmfexplorer-pool")
+        try:
+            for item in items:
+                pending.append(executor.submit(run, item))
+                if len(pending) >= workers * _QUEUED_PER_WORKER:
+                    yield collect()
+            while pending:
+                yield collect()
+        finally:
+            executor.shutdown(cancel_futures=True)

@@ -1,0 +1,1 @@
+"""Internal. Settings, the stages that they drive, and the project file."""
