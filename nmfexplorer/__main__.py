@@ -1,0 +1,3 @@
+from nmfexplorer.cli import main
+
+main()
