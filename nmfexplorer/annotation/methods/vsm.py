@@ -1,0 +1,25 @@
+"""The vector space model: neighbours by the cosine between term histograms."""
+
+from nmfexplorer.annotation.model import Examples, Method, Observations
+from nmfexplorer.annotation.neighbours import Retriever, photo_rows, unit_rows
+from nmfexplorer.annotation.settings import AnnotationSettings
+from nmfexplorer.runtime.arrays import Matrix
+from nmfexplorer.runtime.progress import Progress
+
+
+def _embed(observations: Observations) -> Matrix:
+    return unit_rows(photo_rows(observations))
+
+
+def _train(examples: Examples, settings: AnnotationSettings, progress: Progress) -> Retriever:
+    return Retriever(_embed, _embed(examples.observations))
+
+
+METHOD = Method(
+    "vsm",
+    "Vector space",
+    "Takes the keywords of the photos whose visual terms are most alike.",
+    position=30,
+    train=_train,
+    parameters=("weighting",),
+)

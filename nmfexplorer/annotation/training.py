@@ -1,0 +1,86 @@
+"""Training any method: the steps that all of them share."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from nmfexplorer.annotation.model import Annotator, Examples, Observations, Response
+from nmfexplorer.annotation.neighbours import nearest, unit_rows
+from nmfexplorer.annotation.registry import method_named, resolve
+from nmfexplorer.annotation.settings import AnnotationSettings
+from nmfexplorer.features.weighting import Weighting, fit_weighting
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.pool import single_threaded_blas
+from nmfexplorer.runtime.progress import Progress
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """A trained method, which takes raw counts and answers over the whole dictionary."""
+
+    settings: AnnotationSettings  # resolved
+    keywords: Array  # of the training photos, over the whole dictionary
+    known: Array  # the words that some training photo has: the annotator's own dictionary
+    weighting: Weighting | None
+    annotator: Annotator
+
+    def respond(self, queries: Observations, progress: Progress) -> Response:
+        with single_threaded_blas():
+            response = self.annotator.respond(_weighted(queries, self.weighting), progress)
+            if response.neighbours is None:
+                response = self._with_neighbours(response, progress)
+        return replace(
+            response,
+            scores=self._widened(response.scores, -np.inf),
+            confidences=self._widened(response.confidences, 0.0),
+        )
+
+    def _with_neighbours(self, response: Response, progress: Progress) -> Response:
+        """Retrieve the training photos whose keywords point most nearly the way of the scores."""
+        references = unit_rows(self.keywords[:, self.known].astype(np.float32))
+        neighbours, similarities = nearest(unit_rows(response.scores), references, progress)
+        return replace(response, neighbours=neighbours, similarities=similarities)
+
+    def _widened(self, values: Array | None, unseen: float) -> Array | None:
+        if values is None:
+            return None
+        wide = np.full((len(values), self.keywords.shape[1]), unseen, np.float32)
+        wide[:, self.known] = values
+        return wide
+
+
+def train(
+    observations: Observations,
+    keywords: Array,
+    settings: AnnotationSettings,
+    progress: Progress,
+    rejected: Array | None = None,
+) -> Model:
+    """Train on these photos alone. `keywords` and `rejected` are bool, photos × words.
+
+    The method never sees a word that no training photo has, so the keywords of other
+    photos cannot reach it even through the size of the dictionary.
+    """
+    method = method_named(settings.method)
+    known = np.flatnonzero(keywords.any(axis=0))
+    if not len(known):
+        raise InputError("No training photo has a keyword. Add keywords to some photos first.")
+    settings = resolve(settings, *observations.counts.shape)
+    weighting = None
+    if "weighting" in method.parameters:
+        weighting = fit_weighting(observations.counts, settings.weighting)
+    examples = Examples(
+        _weighted(observations, weighting),
+        keywords[:, known],
+        None if rejected is None else rejected[:, known],
+    )
+    with single_threaded_blas():
+        annotator = method.train(examples, settings, progress)
+    return Model(settings, keywords, known, weighting, annotator)
+
+
+def _weighted(observations: Observations, weighting: Weighting | None) -> Observations:
+    if weighting is None:
+        return observations
+    return replace(observations, counts=weighting.apply(observations.counts))
