@@ -36,6 +36,7 @@ class Photo:
     split: str | None = None  # "train" or "test", when the label table says
     taken: datetime | None = None
     outlines: Outlines | None = field(default=None, compare=False, repr=False)
+    orientation: int = 1  # EXIF, 1 to 8: how the stored pixels are turned to be upright
 
     @property
     def folder(self) -> str:

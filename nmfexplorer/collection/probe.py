@@ -1,0 +1,67 @@
+"""One look at a photo's file: that it decodes, and its size, digest, date and keywords."""
+
+import hashlib
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from nmfexplorer.collection.listing import File
+from nmfexplorer.collection.model import Photo, Problem
+from nmfexplorer.collection.pixels import UnreadableImage, open_image, orientation_of, turned
+from nmfexplorer.collection.remembered import examine_files
+from nmfexplorer.runtime.cache import fingerprint
+from nmfexplorer.runtime.progress import Progress
+
+_VERSION = 0
+
+
+def probe_photos(
+    root: Path, files: Sequence[File], progress: Progress
+) -> tuple[list[Photo], list[Problem]]:
+    """The photos, each with its embedded keywords, and the files that are unreadable."""
+    key = fingerprint("probes", _VERSION, str(root))
+    photos, problems = [], []
+    probes = examine_files(_probe_or_reason, files, key, progress, "Reading photos")
+    for file, probe in zip(files, probes, strict=True):
+        progress.check()
+        if isinstance(probe, list):
+            photos.append(_photo(file, probe))
+        else:
+            problems.append(Problem(file.path, probe or "it is a broken link, or not a file"))
+    return photos, problems
+
+
+def probe_photo(file: File) -> Photo:
+    return _photo(file, _probe(file.file))
+
+
+def _photo(file: File, probe: list[Any]) -> Photo:
+    width, height, orientation, digest, taken, keywords = probe
+    return Photo(
+        file.path,
+        file.file,
+        width,
+        height,
+        digest,
+        tuple(keywords),
+        taken=datetime.fromisoformat(taken) if taken else None,
+        orientation=orientation,
+    )
+
+
+def _probe_or_reason(file: Path) -> list[Any] | str:
+    try:
+        return _probe(file)
+    except UnreadableImage as error:
+        return error.reason
+
+
+def _probe(file: Path) -> list[Any]:
+    with open_image(file) as image, file.open("rb") as stream:
+        size = image.size
+        image.draft("L", (1, 1))  # a JPEG is still read to its end, at an eighth of its size
+        image.load()
+        orientation = orientation_of(image)
+        digest = hashlib.file_digest(stream, "sha256").hexdigest()[:32]
+        return [*turned(size, orientation), orientation, digest, None, []]
