@@ -1,0 +1,119 @@
+"""What discovery finds. Everything here stands alone: showing it needs no cache."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+
+from nmfexplorer.discovery.settings import DiscoverySettings
+from nmfexplorer.factorisation.model import Factorisation
+from nmfexplorer.factorisation.settings import FitSettings
+from nmfexplorer.runtime.arrays import Array, Arrays
+
+_WEIGHTING_PREFIX = "weighting_"
+
+
+@dataclass(frozen=True, eq=False)
+class Bases:
+    """Sorted by descending total weight when fitted; adopting other photos keeps the order."""
+
+    settings: DiscoverySettings
+    W: Array  # terms × r, columns of unit length
+    H: Array  # r × photos
+    weighting: Arrays  # the fitted term weighting, which other photos must go through too
+    errors: tuple[float, ...] = ()  # after each pass
+    settled: bool = True  # False for a slider's quick first answer
+    #: The fit to the method's own documents, which may be segments. Not saved.
+    factorisation: Factorisation | None = field(default=None, repr=False)
+
+    @property
+    def rank(self) -> int:
+        return self.W.shape[1]
+
+    def to_arrays(self) -> Arrays:
+        written = json.dumps(asdict(self.settings)).encode()
+        return {
+            "settings": np.frombuffer(written, np.uint8),
+            "W": self.W,
+            "H": self.H,
+            "errors": np.array(self.errors, np.float64),
+            "settled": np.array([self.settled]),
+            **{_WEIGHTING_PREFIX + name: array for name, array in self.weighting.items()},
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Arrays) -> "Bases":
+        written = json.loads(arrays["settings"].tobytes())
+        return cls(
+            settings=DiscoverySettings(**{**written, "fit": FitSettings(**written["fit"])}),
+            W=arrays["W"],
+            H=arrays["H"],
+            weighting={
+                name.removeprefix(_WEIGHTING_PREFIX): array
+                for name, array in arrays.items()
+                if name.startswith(_WEIGHTING_PREFIX)
+            },
+            errors=tuple(arrays["errors"].tolist()),
+            settled=bool(arrays["settled"][0]),
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    photo: int  # position in the collection
+    score: float  # 0 to 1; higher fits its basis better
+    mask: Array  # bool, small, over the whole upright photo
+
+    def mask_at(self, shape: tuple[int, int]) -> Array:
+        """The mask at (rows, columns), its staircase edges smoothed."""
+        import cv2
+
+        if shape == self.mask.shape:
+            return self.mask
+        shrinking = shape[0] < self.mask.shape[0]
+        how = cv2.INTER_AREA if shrinking else cv2.INTER_LINEAR
+        return cv2.resize(self.mask * np.uint8(255), shape[::-1], interpolation=how) > 127
+
+    @cached_property
+    def box(self) -> tuple[float, float, float, float]:
+        """Left, top, right and bottom, as fractions of the photo's width and height."""
+        height, width = self.mask.shape
+        rows = np.flatnonzero(self.mask.any(axis=1)).tolist()
+        columns = np.flatnonzero(self.mask.any(axis=0)).tolist()
+        left, right = columns[0] / width, (columns[-1] + 1) / width
+        return left, rows[0] / height, right, (rows[-1] + 1) / height
+
+    @property
+    def area(self) -> float:
+        """As a fraction of the photo."""
+        return float(self.mask.mean())
+
+
+#: For each basis its segments, best first, at most one from each photo.
+Ranking: TypeAlias = tuple[tuple[Segment, ...], ...]
+
+
+def ranking_to_arrays(ranking: Ranking) -> Arrays:
+    segments = [segment for ranked in ranking for segment in ranked]
+    masks = [segment.mask.ravel() for segment in segments]
+    return {
+        "lengths": np.array([len(ranked) for ranked in ranking], np.int32),
+        "photos": np.array([segment.photo for segment in segments], np.int32),
+        "scores": np.array([segment.score for segment in segments], np.float64),
+        "shapes": np.array([segment.mask.shape for segment in segments], np.int32).reshape(-1, 2),
+        "masks": np.packbits(np.concatenate([np.zeros(0, bool), *masks])),
+    }
+
+
+def ranking_from_arrays(arrays: Arrays) -> Ranking:
+    shapes = arrays["shapes"]
+    masks = np.split(np.unpackbits(arrays["masks"]).view(bool), np.cumsum(shapes.prod(axis=1)))
+    segments = (
+        Segment(int(photo), float(score), mask.reshape(shape))
+        for photo, score, shape, mask in zip(
+            arrays["photos"], arrays["scores"], shapes, masks[:-1], strict=True
+        )
+    )
+    return tuple(tuple(next(segments) for _ in range(length)) for length in arrays["lengths"])
