@@ -1,0 +1,82 @@
+"""Which basis of one fit is which basis of another."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nmfexplorer.factorisation.model import unit_columns
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.pool import single_threaded_blas
+
+#: Below this cosine, two bases are not taken for the same one.
+SAME_BASIS = 0.7
+#: A basis left without a partner is a piece of another if their cosine reaches this.
+RELATED_BASIS = 0.4
+
+
+@dataclass(frozen=True)
+class Matching:
+    """Every basis is paired with one of the other fit, or is in one of the four kinds of change."""
+
+    #: For each new basis: the old one that it continues, or None.
+    previous: tuple[int | None, ...]
+    #: For each new basis: its cosine with that one, or else with the nearest old basis.
+    cosines: tuple[float, ...]
+    #: (old, new): the new basis has no partner, and broke away from this old one.
+    split: tuple[tuple[int, int], ...]
+    #: (old, new): the old basis has no partner, and was absorbed by this new one.
+    merged: tuple[tuple[int, int], ...]
+    #: New bases like no old one.
+    appeared: tuple[int, ...]
+    #: Old bases like no new one.
+    vanished: tuple[int, ...]
+
+
+def match_bases(old_W: Array, new_W: Array) -> Matching:
+    """Match the columns of two W over the same terms; their ranks may differ."""
+    cosines = basis_cosines(old_W, new_W)
+    # Pairs too weak to count must not pull a strong pair apart.
+    olds, news = best_pairs(np.where(cosines >= SAME_BASIS, cosines, 0))
+    previous = {
+        int(n): int(o) for o, n in zip(olds, news, strict=True) if cosines[o, n] >= SAME_BASIS
+    }
+    old_count, new_count = cosines.shape
+    lone_new = [new for new in range(new_count) if new not in previous]
+    lone_old = sorted(set(range(old_count)) - set(previous.values()))
+    sources, appeared = _nearest_relatives(cosines.T, lone_new)
+    heirs, vanished = _nearest_relatives(cosines, lone_old)
+    return Matching(
+        previous=tuple(previous.get(new) for new in range(new_count)),
+        cosines=tuple(
+            float(cosines[previous.get(new, cosines[:, new].argmax()), new])
+            for new in range(new_count)
+        ),
+        split=tuple((old, new) for new, old in sources),
+        merged=heirs,
+        appeared=appeared,
+        vanished=vanished,
+    )
+
+
+def basis_cosines(old_W: Array, new_W: Array) -> Array:
+    """Old bases × new bases."""
+    with single_threaded_blas():
+        return np.minimum(unit_columns(old_W).T @ unit_columns(new_W), 1)
+
+
+def best_pairs(cosines: Array) -> tuple[Array, Array]:
+    """Rows and columns, paired one to one for the greatest total."""
+    from scipy.optimize import linear_sum_assignment
+
+    return linear_sum_assignment(cosines, maximize=True)
+
+
+def _nearest_relatives(
+    cosines: Array, rows: list[int]
+) -> tuple[tuple[tuple[int, int], ...], tuple[int, ...]]:
+    """(row, nearest column) for the rows that have a relative, and the rows that have none."""
+    related = cosines.max(axis=1) >= RELATED_BASIS
+    return (
+        tuple((row, int(cosines[row].argmax())) for row in rows if related[row]),
+        tuple(row for row in rows if not related[row]),
+    )

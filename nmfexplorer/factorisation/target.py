@@ -1,0 +1,87 @@
+"""The matrix being factorised, held in whichever form multiplies fastest."""
+
+import math
+
+import numpy as np
+from scipy import sparse
+
+from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.errors import InputError
+
+# BLAS does some twenty multiplications in the time that a sparse product does one.
+_DENSITY_WORTH_FILLING = 0.05
+_MOST_ENTRIES_FILLED = 100_000_000
+
+
+class Target:
+    """V divided by `scale`, a power of two that keeps its squares far from overflow.
+
+    The form depends on V's values alone, so dense and sparse copies give the same bits.
+    Solvers hold W transposed, as `bases` (r × terms), so that both factors are rows.
+    """
+
+    def __init__(self, V: Matrix) -> None:
+        self.V = _fastest_form(V)
+        values = self.V.data if sparse.issparse(self.V) else self.V
+        lowest, highest = values.min(initial=0), values.max(initial=0)
+        if not (lowest >= 0 and np.isfinite(highest)):
+            raise InputError(
+                "The matrix has negative, infinite or missing entries. NMF needs counts or "
+                "other non-negative numbers."
+            )
+        exponent = math.frexp(highest)[1] - 1
+        self.scale = 2.0**exponent
+        np.ldexp(values, -exponent, out=values)
+        self.dtype = self.V.dtype
+        self.terms, self.photos = self.V.shape
+        #: The squared length of each photo's column.
+        self.energies = _column_energies(self.V)
+        self.energy = float(self.energies.sum())
+
+    def times_bases(self, bases: Array) -> Array:
+        """WᵀV, r × photos."""
+        return np.ascontiguousarray(bases @ self.V)
+
+    def times_weights(self, H: Array) -> Array:
+        """HVᵀ, r × terms."""
+        return np.ascontiguousarray(H @ self.V.T)
+
+    def column(self, photo: int) -> Array:
+        if sparse.issparse(self.V):
+            return self.V[:, [photo]].toarray().ravel()
+        return self.V[:, photo].copy()
+
+    def error(self, factor: Array, gram: Array, other_gram: Array, product: Array) -> float:
+        """‖V − WH‖ / ‖V‖ without forming WH.
+
+        `gram` is that of `factor`; `product` is the other factor times V.
+        """
+        squared = self.energy - 2 * inner(factor, product) + inner(gram, other_gram)
+        return math.sqrt(max(squared, 0) / self.energy)
+
+
+def inner(a: Array, b: Array) -> float:
+    """The sum of a * b, with rows added in double precision."""
+    return float(np.vecdot(a, b).sum(dtype=np.float64))
+
+
+def _fastest_form(V: Matrix) -> Matrix:
+    """Always a copy; in double precision only if V is."""
+    dtype = np.float64 if V.dtype == np.float64 else np.float32
+    if sparse.issparse(V):
+        V = sparse.csc_array(V, dtype=dtype, copy=True)
+        V.sum_duplicates()
+        V.eliminate_zeros()
+    filled = V.nnz if sparse.issparse(V) else np.count_nonzero(V)
+    entries = V.shape[0] * V.shape[1]
+    # Past one half, the indices of a sparse array take more room than the zeros would.
+    density = _DENSITY_WORTH_FILLING if entries <= _MOST_ENTRIES_FILLED else 0.5
+    if filled < density * entries:
+        return sparse.csc_array(V, dtype=dtype)
+    return V.toarray(order="F") if sparse.issparse(V) else np.array(V, dtype, order="F")
+
+
+def _column_energies(V: Matrix) -> Array:
+    if sparse.issparse(V):
+        return V.power(2).sum(axis=0, dtype=np.float64)
+    return np.einsum("tp,tp->p", V, V, dtype=np.float64)
