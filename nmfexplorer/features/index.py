@@ -1,0 +1,136 @@
+"""Photos as documents of visual terms: the counts behind V, and where each term lies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.features.descriptors import UnreadablePhoto, describe
+from nmfexplorer.features.model import LocatedTerms
+from nmfexplorer.features.vocabulary import Vocabulary
+from nmfexplorer.runtime import cache
+from nmfexplorer.runtime.arrays import Array, Arrays, Matrix
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.pool import parallel_map, single_threaded_blas
+from nmfexplorer.runtime.progress import Progress
+
+__all__ = ["LocatedTerms", "TermIndex", "index_matrix", "index_photos", "term_examples"]
+
+_NOTHING = LocatedTerms(np.zeros((0, 2), np.float32), np.zeros(0, np.float32), np.zeros(0, np.intp))
+
+
+@dataclass(frozen=True, eq=False)
+class TermIndex:
+    """Only the counts are held in memory. Any thread may call `located`."""
+
+    photos: tuple[Photo, ...]
+    vocabulary: Vocabulary  # empty for a researcher's own matrix
+    counts: Matrix  # CSC, float32, terms × photos
+    key: str  # changes whenever the counts might
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return self.vocabulary.features
+
+    @property
+    def has_positions(self) -> bool:
+        return bool(self.features)
+
+    def located(self, photo: int) -> LocatedTerms:
+        """The terms of each feature type in turn; none if the photo can no longer be read."""
+        if not self.has_positions:
+            return _NOTHING
+        try:
+            return _locate(self.photos[photo], self.vocabulary)
+        except UnreadablePhoto:
+            return _NOTHING
+
+
+def index_photos(photos: Sequence[Photo], vocabulary: Vocabulary, progress: Progress) -> TermIndex:
+    """Count each photo's terms. One that cannot be read is an empty document, with a warning."""
+    key = cache.fingerprint("index", vocabulary.key, [photo.digest for photo in photos])
+    if stored := cache.load(key):
+        return TermIndex(tuple(photos), vocabulary, _as_matrix(stored, vocabulary.size), key)
+    failed = []
+
+    def count(photo: Photo) -> tuple[Array, Array]:
+        try:
+            terms = _locate(photo, vocabulary).terms
+        except UnreadablePhoto as error:
+            progress.warn(f"{photo.path} counts as an empty photo. {error}")
+            failed.append(photo.digest)
+            terms = _NOTHING.terms
+        present, counts = np.unique(terms, return_counts=True)
+        return present.astype(np.int32), counts.astype(np.float32)
+
+    columns = list(parallel_map(count, photos, progress, "Counting visual terms"))
+    stored = {
+        "terms": np.concatenate([np.zeros(0, np.int32), *(terms for terms, _ in columns)]),
+        "counts": np.concatenate([np.zeros(0, np.float32), *(counts for _, counts in columns)]),
+        "starts": np.cumsum([0, *(len(terms) for terms, _ in columns)], dtype=np.int32),
+    }
+    if failed:  # they may be back next time, so nothing made from this may pass for the whole
+        key = cache.fingerprint(key, sorted(failed))
+    else:
+        cache.store(key, stored)
+    return TermIndex(tuple(photos), vocabulary, _as_matrix(stored, vocabulary.size), key)
+
+
+def index_matrix(photos: Sequence[Photo], matrix: Matrix) -> TermIndex:
+    """A researcher's own terms × photos matrix, dense or sparse, in place of features."""
+    if matrix.ndim != 2 or matrix.shape[1] != len(photos) or not matrix.shape[0]:
+        raise InputError(
+            f"The matrix has shape {matrix.shape}. "
+            f"It needs a row for each term and a column for each of the {len(photos):,} photos."
+        )
+    with np.errstate(over="ignore"):
+        counts = sparse.csc_array(matrix, dtype=np.float32, copy=True)
+    counts.sum_duplicates()
+    if not np.isfinite(counts.data).all() or (counts.data < 0).any():
+        raise InputError("The matrix holds negative, infinite or missing values. Remove them.")
+    counts.eliminate_zeros()
+    digests = [photo.digest for photo in photos]
+    key = cache.fingerprint(digests, counts.shape, counts.data, counts.indices, counts.indptr)
+    return TermIndex(tuple(photos), Vocabulary({}), counts, key)
+
+
+def term_examples(index: TermIndex, term: int, count: int) -> list[tuple[int, float, float, float]]:
+    """(photo, x, y, size) of a term in each of the photos that hold it most often."""
+    uses = index.counts[[term], :].toarray().ravel()
+    examples = []
+    for photo in np.argsort(-uses, kind="stable")[: min(count, np.count_nonzero(uses))].tolist():
+        located = index.located(photo)
+        places = np.flatnonzero(located.terms == term)
+        if len(places):
+            # Large and away from the border, so that the patch is sharp and whole.
+            margins = 0.5 - np.abs(located.positions[places] - 0.5).max(1)
+            best = places[np.argmax(np.minimum(located.sizes[places], margins) + 1e-3 * margins)]
+            x, y = located.positions[best].tolist()
+            examples.append((photo, x, y, float(located.sizes[best])))
+    return examples
+
+
+def _as_matrix(stored: Arrays, terms: int) -> Matrix:
+    parts = stored["counts"], stored["terms"], stored["starts"]
+    return sparse.csc_array(parts, shape=(terms, len(stored["starts"]) - 1))
+
+
+def _locate(photo: Photo, vocabulary: Vocabulary) -> LocatedTerms:
+    def quantise() -> Arrays:
+        found = {name: describe(photo, name) for name in vocabulary.features}
+        with single_threaded_blas():
+            terms = [vocabulary.quantise(name, each.values) for name, each in found.items()]
+        return {
+            "positions": np.concatenate([d.positions for d in found.values()], dtype=np.float16),
+            "sizes": np.concatenate([d.sizes for d in found.values()], dtype=np.float16),
+            "terms": np.concatenate(terms).astype(np.min_scalar_type(vocabulary.size)),
+        }
+
+    stored = cache.cached(cache.fingerprint("located", vocabulary.key, photo.digest), quantise)
+    return LocatedTerms(
+        stored["positions"].astype(np.float32),
+        stored["sizes"].astype(np.float32),
+        stored["terms"].astype(np.intp),
+    )
