@@ -8,7 +8,7 @@ import numpy as np
 from nmfexplorer.factorisation.constraint import constrain_rows, norm_ratio
 from nmfexplorer.factorisation.model import Factorisation, Pass
 from nmfexplorer.factorisation.settings import SOLVERS, FitSettings
-from nmfexplorer.factorisation.solvers import hals
+from nmfexplorer.factorisation.solvers import hals, hoyer, multiplicative, projected_gradient
 from nmfexplorer.factorisation.solvers.problem import Iterate, Problem
 from nmfexplorer.factorisation.start import cold_start, warm_start
 from nmfexplorer.factorisation.target import Target
@@ -17,7 +17,13 @@ from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 
-_PASSES = {"hals": hals.passes}
+_PASSES = {
+    "hals": hals.passes,
+    "projected-gradient": projected_gradient.passes,
+    "hoyer": hoyer.passes,
+    "multiplicative": multiplicative.frobenius_passes,
+    "multiplicative-kl": multiplicative.kl_passes,
+}
 _PASSES_AVERAGED = 5
 
 
