@@ -1,0 +1,103 @@
+"""Normalized Cuts of a photo at the paper's 12 levels."""
+
+import cv2
+import numpy as np
+
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.collection.pixels import load_pixels
+from nmfexplorer.discovery.settings import LEVELS
+from nmfexplorer.discovery.spectral import NEIGHBOURS, smallest_eigenvectors
+from nmfexplorer.runtime import cache
+from nmfexplorer.runtime.arrays import Array, Arrays
+from nmfexplorer.runtime.pool import single_threaded_blas
+
+_VERSION = 1
+_SCALES = sorted({level.across for level in LEVELS})
+_DECODED_ACROSS = 2 * max(_SCALES)
+_LIGHTNESS_WEIGHT = 0.8
+_EDGE_SCALE = 0.15
+_LEAST_EDGE_SCALE = 0.3
+_WEAKEST_JOIN = 3e-4
+_PIXELS_FOR_ROTATION = 1000
+_MOST_ROTATIONS = 20
+
+
+def segmentations(photo: Photo) -> tuple[Array, ...]:
+    """A uint8 label map for each of `LEVELS`. Raises `InputError` if the photo is unreadable."""
+
+    def compute() -> Arrays:
+        with single_threaded_blas():
+            maps = cut(load_pixels(photo.file, _DECODED_ACROSS))
+        return {str(number): labels for number, labels in enumerate(maps)}
+
+    return tuple(cache.cached(cache.fingerprint("cuts", _VERSION, photo.digest), compute).values())
+
+
+def cut(pixels: Array) -> tuple[Array, ...]:
+    """The label maps of an RGB image. One too small for a level gets fewer segments there."""
+    if pixels.shape[1] > pixels.shape[0]:
+        return tuple(np.ascontiguousarray(labels.T) for labels in cut(pixels.swapaxes(0, 1)))
+    maps = {}
+    for across in _SCALES:
+        levels = [level for level in LEVELS if level.across == across]
+        weights = pixel_graph(pixels, across)
+        vectors = smallest_eigenvectors(weights, max(level.segments for level in levels))
+        for level in levels:
+            maps[level] = discretise(vectors[:, : level.segments]).reshape(weights.shape[1:])
+    return tuple(maps[level] for level in LEVELS)
+
+
+def grid_shape(shape: tuple[int, ...], across: int) -> tuple[int, int]:
+    """The (rows, columns) of an image scaled to `across` pixels along its longer side."""
+    scale = across / max(shape[:2])
+    return max(round(shape[0] * scale), 1), max(round(shape[1] * scale), 1)
+
+
+def lab_colours(pixels: Array, across: int) -> Array:
+    shape = grid_shape(pixels.shape, across)
+    small = cv2.resize(np.ascontiguousarray(pixels), shape[::-1], interpolation=cv2.INTER_AREA)
+    lab = cv2.cvtColor(small.astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
+    lab[..., 0] *= _LIGHTNESS_WEIGHT
+    return lab
+
+
+def pixel_graph(pixels: Array, across: int) -> Array:
+    """How alike each pixel and its `NEIGHBOURS` are, judged by the photo's own typical contrast."""
+    lab = lab_colours(pixels, across)
+    rows, columns, _ = lab.shape
+    padded = np.pad(lab, ((0, 1), (1, 1), (0, 0)), constant_values=np.inf)
+    steps = np.stack(
+        [padded[down:, 1 + right :][:rows, :columns] - lab for down, right in NEIGHBOURS]
+    )
+    distances = np.sqrt(np.einsum("...c,...c", steps, steps))
+    inside = np.isfinite(distances)
+    scale = max(_EDGE_SCALE * distances[inside].mean(), _LEAST_EDGE_SCALE)
+    return np.where(inside, np.exp(-distances / scale) + _WEAKEST_JOIN, 0).astype(np.float32)
+
+
+def discretise(vectors: Array) -> Array:
+    """Rotate eigenvectors towards indicator vectors, and read off labels (Yu and Shi 2003)."""
+    unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    # An evenly spread sample finds the same rotation; a plain stride could fall in stripes.
+    golden = np.arange(min(_PIXELS_FOR_ROTATION, len(unit))) * 0.6180339887 % 1
+    sample = unit[(golden * len(unit)).astype(int)]
+    rotation = _spread_rows(sample)
+    indicators = np.eye(len(rotation), dtype=sample.dtype)
+    previous = None
+    for _ in range(_MOST_ROTATIONS):
+        labels = (sample @ rotation.T).argmax(axis=1)
+        if previous is not None and np.array_equal(labels, previous):
+            break
+        left, _, right = np.linalg.svd(indicators[labels].T @ sample)
+        rotation, previous = left @ right, labels
+    return (unit @ rotation.T).argmax(axis=1).astype(np.uint8)
+
+
+def _spread_rows(unit: Array) -> Array:
+    """As many rows as there are columns, each as near orthogonal as can be to those before."""
+    chosen = [unit[0]]
+    likeness = np.zeros(len(unit))
+    while len(chosen) < unit.shape[1]:
+        likeness += np.abs(unit @ chosen[-1])
+        chosen.append(unit[likeness.argmin()])
+    return np.array(chosen)

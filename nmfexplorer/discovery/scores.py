@@ -1,0 +1,143 @@
+"""How well bases agree with true outlines, which nothing else in discovery ever sees."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from nmfexplorer.collection.model import Photo, Region
+from nmfexplorer.discovery.cuts import grid_shape
+from nmfexplorer.discovery.model import Ranking, Segment
+from nmfexplorer.discovery.settings import DEFAULT_TOP
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.pool import parallel_map
+from nmfexplorer.runtime.progress import Progress
+
+_COMPARED_ACROSS = 256
+
+
+@dataclass(frozen=True)
+class Best:
+    score: float
+    basis: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class Overlaps:
+    classes: tuple[str, ...]
+    rho: Array  # classes × r
+
+    @property
+    def best(self) -> dict[str, Best]:
+        """Each class by its best basis. That choice uses the ground truth: say so beside it."""
+        return {
+            name: Best(float(row.max()), int(row.argmax()))
+            for name, row in zip(self.classes, self.rho, strict=True)
+        }
+
+
+@dataclass(frozen=True, eq=False)
+class PixelScores:
+    classes: dict[str, Best]
+
+    @property
+    def mean_iou(self) -> float:
+        return sum(best.score for best in self.classes.values()) / max(len(self.classes), 1)
+
+
+def overlap_scores(
+    photos: Sequence[Photo], ranking: Ranking, progress: Progress, top: int = DEFAULT_TOP
+) -> Overlaps:
+    """Tang and Lewis's ρ: intersection over union with a class's best-matching object, or 0 where
+    it has none, averaged over a basis's `top` segments. Photos without outlines are left out."""
+    found: defaultdict[int, list[tuple[int, Segment]]] = defaultdict(list)
+    for basis, ranked in enumerate(ranking):
+        for segment in ranked[:top]:
+            found[segment.photo].append((basis, segment))
+    outlined = [photo for photo in found if photos[photo].outlines]
+
+    def compare(photo: int) -> tuple[int, dict[str, Array] | None]:
+        regions = _regions(photos[photo], progress)
+        segments = [segment for _, segment in found[photo]]
+        return photo, None if regions is None else _best_overlaps(segments, regions)
+
+    totals: defaultdict[str, Array] = defaultdict(lambda: np.zeros(len(ranking)))
+    compared = np.zeros(len(ranking))
+    for photo, overlaps in parallel_map(compare, outlined, progress, "Comparing with outlines"):
+        if overlaps is not None:
+            bases = [basis for basis, _ in found[photo]]
+            compared[bases] += 1
+            for name, values in overlaps.items():
+                totals[name][bases] += values
+    # A basis with few segments must not score as well as one with a full set.
+    lengths = np.array([len(ranked[:top]) for ranked in ranking])
+    divisors = np.maximum(compared, 1) * lengths.max(initial=1) / np.maximum(lengths, 1)
+    classes = tuple(sorted(totals))
+    rho = np.array([totals[name] / divisors for name in classes])
+    return Overlaps(classes, rho.reshape(len(classes), len(ranking)))
+
+
+def pixel_scores(
+    photos: Sequence[Photo], labels_of: Callable[[int], Array], rank: int, progress: Progress
+) -> PixelScores:
+    """Intersection over union of each class with the one basis matched to it, over all outlined
+    pixels. `labels_of(photo)` is that photo coloured by basis, with -1 for none."""
+    from scipy.optimize import linear_sum_assignment
+
+    def count(photo: int) -> dict[str, Array]:
+        regions = _regions(photos[photo], progress)
+        return _pixels_by_basis(labels_of(photo), regions, rank) if regions else {}
+
+    outlined = [number for number, photo in enumerate(photos) if photo.outlines]
+    totals: defaultdict[str, Array] = defaultdict(lambda: np.zeros(rank + 1))
+    for counts in parallel_map(count, outlined, progress, "Scoring every pixel"):
+        for name, values in counts.items():
+            totals[name] += values
+    classes = sorted(totals)
+    table = np.array([totals[name] for name in classes]).reshape(len(classes), rank + 1)
+    unions = table.sum(axis=0) + table.sum(axis=1, keepdims=True) - table
+    iou = (table / np.maximum(unions, 1))[:, 1:]
+    scores = dict.fromkeys(classes, Best(0.0, None))
+    for row, basis in zip(*linear_sum_assignment(iou, maximize=True), strict=True):
+        scores[classes[row]] = Best(float(iou[row, basis]), int(basis))
+    return PixelScores(scores)
+
+
+def _regions(photo: Photo, progress: Progress) -> list[Region] | None:
+    across = min(_COMPARED_ACROSS, max(photo.height, photo.width))
+    shape = grid_shape((photo.height, photo.width), across)
+    try:
+        return photo.outlines.regions(shape) if photo.outlines else None
+    except InputError as error:
+        progress.warn(f"The outlines of {photo.path} are left out of the scores. {error}")
+        return None
+
+
+def _best_overlaps(segments: list[Segment], regions: list[Region]) -> dict[str, Array]:
+    """For each class, each segment's overlap with the object of that class that suits it best."""
+    if not regions:
+        return {}
+    masks = np.array([segment.mask_at(regions[0].mask.shape).ravel() for segment in segments])
+    areas = np.count_nonzero(masks, axis=1)
+    best: dict[str, Array] = {}
+    for region in regions:
+        inside = np.flatnonzero(region.mask)
+        shared = np.count_nonzero(masks[:, inside], axis=1)
+        overlaps = shared / np.maximum(areas + len(inside) - shared, 1)
+        best[region.label] = np.maximum(best.get(region.label, 0), overlaps)
+    return best
+
+
+def _pixels_by_basis(labels: Array, regions: list[Region], rank: int) -> dict[str, Array]:
+    """For each class, its pixels under no basis and then under each basis."""
+    shape = regions[0].mask.shape
+    labels = cv2.resize(labels.astype(np.int32), shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+    covered: defaultdict[str, Array] = defaultdict(lambda: np.zeros(shape, bool))
+    for region in regions:
+        covered[region.label] |= region.mask
+    return {
+        name: np.bincount(labels[mask] + 1, minlength=rank + 1) for name, mask in covered.items()
+    }
