@@ -30,7 +30,7 @@ class AnnotationSettings:
     sparseness_w: float | None = None
     sparseness_h: float | None = None
     solver: str = "hals"
-    projection: str = "pinv"
+    projection: Literal["pinv", "nnls"] = "pinv"
     tau: float = 0.2
     cost: float = 10.0
     kernel: str = "linear"

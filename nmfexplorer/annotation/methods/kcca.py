@@ -1,0 +1,101 @@
+"""Kernel canonical correlation analysis of terms and keywords (Hardoon et al., section 3)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nmfexplorer.annotation.kernels import KernelSpace, kernel_space
+from nmfexplorer.annotation.model import Examples, Method, Observations, Response
+from nmfexplorer.annotation.neighbours import nearest, row_blocks, unit_rows
+from nmfexplorer.annotation.settings import AnnotationSettings
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.progress import Progress
+
+# Centred views are singular, so τ = 0 keeps a trace of regularisation.
+_LEAST_TAU = 1e-6
+_WEAKEST_SQUARED_CORRELATION = 1e-9
+
+
+def canonical_directions(
+    x: Array, y: Array, tau: float, count: int, progress: Progress
+) -> tuple[Array, Array, Array]:
+    """Up to `count` pairs of directions (as columns) in two centred views, and their correlations.
+
+    With w = x′α, the dual constraint α′((1 − τ)K² + τK)α = 1 reads w′((1 − τ)x′x + τI)w = 1.
+    That leaves an eigenproblem only as large as the dictionary.
+    """
+    tau = max(tau, _LEAST_TAU)
+    within_x = (1 - tau) * _products(x, x, progress) + tau * np.eye(x.shape[1])
+    within_y = (1 - tau) * _products(y, y, progress) + tau * np.eye(y.shape[1])
+    whiten_y = np.linalg.inv(np.linalg.cholesky(within_y)).T
+    between = _products(x, y, progress) @ whiten_y
+    regression = np.linalg.solve(within_x, between)
+    progress.check()
+    squares, vectors = np.linalg.eigh(between.T @ regression)
+    kept = np.flatnonzero(squares > _WEAKEST_SQUARED_CORRELATION)[::-1][:count]
+    correlations, vectors = np.sqrt(squares[kept]), vectors[:, kept]
+    return regression @ vectors / correlations, whiten_y @ vectors, correlations
+
+
+def _products(left: Array, right: Array, progress: Progress) -> Array:
+    """left′ right in double precision, without a double-precision copy of either."""
+    total = np.zeros((left.shape[1], right.shape[1]))
+    for block in row_blocks(len(left), total.shape):
+        progress.check()
+        total += left[block].T.astype(np.float64) @ right[block].astype(np.float64)
+    return total
+
+
+@dataclass(frozen=True, eq=False)
+class _Kcca:
+    space: KernelSpace
+    centre: Array
+    directions: Array
+    references: Array  # the training photos' variates, at unit length unless `printed`
+    to_words: Array  # variates → scores
+    offset: Array | float
+    printed: bool
+
+    def respond(self, queries: Observations, progress: Progress) -> Response:
+        variates = (self.space.embed(queries, progress) - self.centre) @ self.directions
+        compared = variates if self.printed else unit_rows(variates)
+        neighbours, similarities = nearest(compared, self.references, progress)
+        return Response(neighbours, similarities, variates @ self.to_words + self.offset)
+
+
+def _train(examples: Examples, settings: AnnotationSettings, progress: Progress) -> _Kcca:
+    assert settings.rank is not None
+    space = kernel_space(examples.observations, settings.kernel, settings.seed, progress)
+    images = space.embed(examples.observations, progress)
+    centre = images.mean(axis=0)
+    images -= centre
+    keywords = examples.keywords.astype(np.float32)
+    documents = unit_rows(keywords)
+    directions, word_directions, _ = canonical_directions(
+        images, documents - documents.mean(axis=0), settings.tau, settings.rank, progress
+    )
+    directions = directions.astype(np.float32)
+    variates = images @ directions
+    if settings.variant == "printed":
+        to_words = word_directions.T.astype(np.float32)
+        return _Kcca(space, centre, directions, variates, to_words, 0.0, printed=True)
+    frequencies = keywords.mean(axis=0)
+    to_words = np.linalg.lstsq(variates, keywords - frequencies)[0]
+    return _Kcca(
+        space, centre, directions, unit_rows(variates), to_words, frequencies, printed=False
+    )
+
+
+METHOD = Method(
+    "kcca",
+    "KCCA",
+    "Finds the directions in which visual terms and keywords vary together.",
+    position=50,
+    train=_train,
+    parameters=("weighting", "rank", "tau", "kernel", "variant", "seed"),
+    variants={
+        "regression": "Retrieve by cosine; generate by regressing keywords on the image variates",
+        "printed": "As printed: retrieve by inner product; generate by c = f′W_y′",
+    },
+    default_rank=10,
+)

@@ -1,0 +1,66 @@
+"""Latent semantic indexing: neighbours along the leading singular vectors of V."""
+
+import numpy as np
+
+from nmfexplorer.annotation.model import Examples, Method, Observations
+from nmfexplorer.annotation.neighbours import Retriever, dense, photo_rows, unit_rows
+from nmfexplorer.annotation.settings import AnnotationSettings
+from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.progress import Progress
+
+_LARGEST_EXACT_SIDE = 1200
+_SPARE_DIRECTIONS = 20
+_POWER_STEPS = 6
+# A squared singular value this much below the first is the rounding noise of float32.
+_WEAKEST = 1e-10
+
+
+def singular_vectors(rows: Matrix, rank: int, seed: int, progress: Progress) -> tuple[Array, Array]:
+    """Up to `rank` directions (terms × k) of photos × terms, and their singular values."""
+    if min(rows.shape) > _LARGEST_EXACT_SIDE:
+        rows = _sketch(rows, rank + _SPARE_DIRECTIONS, seed, progress)
+    rows = rows.astype(np.float64)
+    wide = rows.shape[0] < rows.shape[1]
+    squares, vectors = np.linalg.eigh(dense(rows @ rows.T if wide else rows.T @ rows))
+    kept = np.flatnonzero(squares > _WEAKEST * squares[-1])[::-1][:rank]
+    values, vectors = np.sqrt(squares[kept]), vectors[:, kept]
+    return (rows.T @ vectors / values if wide else vectors), values
+
+
+def _sketch(rows: Matrix, size: int, seed: int, progress: Progress) -> Array:
+    """A few rows with nearly the same leading directions, by subspace iteration."""
+    sketch = np.random.default_rng(seed).standard_normal((rows.shape[1], size), np.float32)
+    progress.begin("Finding singular vectors", _POWER_STEPS)
+    for _ in range(_POWER_STEPS):
+        sketch = rows.T @ np.linalg.qr(rows @ np.linalg.qr(sketch).Q).Q
+        progress.advance()
+    return sketch.T
+
+
+def _train(examples: Examples, settings: AnnotationSettings, progress: Progress) -> Retriever:
+    assert settings.rank is not None
+    rows = photo_rows(examples.observations)
+    directions, values = singular_vectors(rows, settings.rank, settings.seed, progress)
+    whitened = settings.variant == "whitened"
+    projection = (directions / values if whitened else directions).astype(np.float32)
+
+    def embed(observations: Observations) -> Array:
+        coordinates = observations.counts.T @ projection
+        return coordinates if whitened else unit_rows(coordinates)
+
+    return Retriever(embed, embed(examples.observations))
+
+
+METHOD = Method(
+    "lsi",
+    "LSI",
+    "Takes the keywords of the nearest photos after a singular value decomposition.",
+    position=40,
+    train=_train,
+    parameters=("weighting", "rank", "variant", "seed"),
+    variants={
+        "cosine": "Rank by cosine, as Tang & Lewis do",
+        "whitened": "Rank by the inner product of whitened coordinates, as Hardoon et al. do",
+    },
+    default_rank=40,
+)

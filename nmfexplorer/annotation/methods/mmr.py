@@ -1,0 +1,62 @@
+"""The Maximum Margin Robot: an SVM whose label is a keyword vector (Hardoon et al., section 4)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nmfexplorer.annotation.kernels import KernelSpace, kernel_space
+from nmfexplorer.annotation.model import Examples, Method, Observations, Response
+from nmfexplorer.annotation.neighbours import unit_rows
+from nmfexplorer.annotation.settings import AnnotationSettings
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.progress import Progress
+
+
+@dataclass(frozen=True, eq=False)
+class _Robot:
+    space: KernelSpace
+    centre: Array
+    variant: str | None
+    operator: Array  # words × inputs
+
+    def respond(self, queries: Observations, progress: Progress) -> Response:
+        inputs = _inputs(self.space.embed(queries, progress), self.centre, self.variant)
+        return Response(scores=inputs @ self.operator.T)
+
+
+def _inputs(coordinates: Array, centre: Array, variant: str | None) -> Array:
+    if variant == "centred":
+        coordinates -= centre
+        return unit_rows(coordinates)
+    if variant == "bias":
+        # A constant input, so b is penalised like W. Keyword vectors are never negative, so a
+        # free b would meet every margin by itself and leave W = 0.
+        return np.pad(coordinates, ((0, 0), (0, 1)), constant_values=1)
+    return coordinates
+
+
+def _train(examples: Examples, settings: AnnotationSettings, progress: Progress) -> _Robot:
+    from nmfexplorer.annotation.margin import solve_dual
+
+    space = kernel_space(examples.observations, settings.kernel, settings.seed, progress)
+    coordinates = space.embed(examples.observations, progress)
+    centre = coordinates.mean(axis=0)
+    inputs = _inputs(coordinates, centre, settings.variant)
+    labels = unit_rows(examples.keywords.astype(np.float32))
+    _, operator = solve_dual(inputs, labels, settings.cost, settings.seed, progress)
+    return _Robot(space, centre, settings.variant, operator)
+
+
+METHOD = Method(
+    "mmr",
+    "MMR",
+    "The Maximum Margin Robot: learns one map from visual terms to keywords.",
+    position=60,
+    train=_train,
+    parameters=("weighting", "cost", "kernel", "variant", "seed"),
+    variants={
+        "centred": "Centre the image features; no bias",
+        "uncentred": "The image features as they are; no bias",
+        "bias": "As printed: the image features as they are, with the bias b",
+    },
+)
