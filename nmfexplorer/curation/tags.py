@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from nmfexplorer.collection.keywords import apply_edits, fold
+from nmfexplorer.collection.keywords import Edits, apply_edits, distinct, fold
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.runtime.errors import InputError
 
@@ -42,7 +42,7 @@ class Tags:
         answer = self.answer(photo)
         if answer is _NO_ANSWER:
             return photo.keywords
-        return _joined(_without(photo.keywords, answer.rejected), answer.confirmed)
+        return distinct(_without(photo.keywords, answer.rejected) + answer.confirmed)
 
     def rejected(self, photo: Photo) -> tuple[str, ...]:
         return self.answer(photo).rejected
@@ -62,16 +62,17 @@ class Tags:
         self, photos: Iterable[Photo], confirmed: Iterable[str] = (), rejected: Iterable[str] = ()
     ) -> "Tags":
         """Give each photo the same answer, which overrides earlier ones about the same words."""
-        yes = _joined((), confirmed)
-        no = _without(_joined((), rejected), yes)
+        yes = distinct(confirmed)
+        no = _without(distinct(rejected), yes)
         return self._changed(
             (photo.digest for photo in photos),
             lambda old: Answer(
-                _joined(_without(old.confirmed, no), yes), _joined(_without(old.rejected, yes), no)
+                distinct(_without(old.confirmed, no) + yes),
+                distinct(_without(old.rejected, yes) + no),
             ),
         )
 
-    def edited(self, edits: Mapping[str, tuple[str, ...]]) -> "Tags":
+    def edited(self, edits: Edits) -> "Tags":
         """After vocabulary edits. Where a merge joins a yes and a no, the yes stands."""
 
         def edit(old: Answer) -> Answer:
@@ -134,15 +135,6 @@ def _without(words: tuple[str, ...], unwanted: tuple[str, ...]) -> tuple[str, ..
         return words
     folded = set(map(fold, unwanted))
     return tuple(word for word in words if fold(word) not in folded)
-
-
-def _joined(words: tuple[str, ...], more: Iterable[str]) -> tuple[str, ...]:
-    """Each keyword once, in its first spelling."""
-    spellings: dict[str, str] = {}
-    for word in (*words, *more):
-        if word.strip():
-            spellings.setdefault(fold(word), word.strip())
-    return tuple(spellings.values())
 
 
 def _words(written: object) -> tuple[str, ...]:

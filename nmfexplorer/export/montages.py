@@ -1,0 +1,38 @@
+"""A PNG of the top segments of each basis."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.discovery.model import Ranking
+from nmfexplorer.runtime.files import replacing
+from nmfexplorer.runtime.pool import parallel_map
+from nmfexplorer.runtime.progress import Progress
+
+_MOST_LETTERS = 40
+
+
+def write_montages(
+    folder: Path,
+    photos: Sequence[Photo],
+    ranking: Ranking,
+    names: Sequence[str],
+    progress: Progress,
+) -> list[Path]:
+    """Files are `basis-07.png`, or `basis-07-sky.png` for a named basis."""
+    from PIL import Image
+
+    from nmfexplorer.discovery.montage import montage
+
+    digits = max(2, len(str(len(ranking))))
+
+    def write(basis: int) -> Path:
+        words = re.findall(r"\w+", names[basis][:_MOST_LETTERS])
+        path = folder / ("-".join([f"basis-{basis + 1:0{digits}}", *words]) + ".png")
+        picture = Image.fromarray(montage(photos, ranking[basis]))
+        with replacing(path, durable=False) as stream:
+            picture.save(stream, "PNG", compress_level=1)
+        return path
+
+    return list(parallel_map(write, range(len(ranking)), progress, "Drawing montages"))

@@ -1,0 +1,88 @@
+"""One HTML file that shows a collection's bases and keywords, with every picture inside it."""
+
+import base64
+import io
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.curation.bases import prevalence
+from nmfexplorer.discovery.model import Bases, Ranking, Segment
+from nmfexplorer.export.rows import Row
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.files import replacing
+from nmfexplorer.runtime.pool import parallel_map
+from nmfexplorer.runtime.progress import Progress
+
+_TILES, _TILE_SIDE = 10, 128
+_THUMBNAIL_SIDE = 200
+_MOST_THUMBNAILS = 5_000  # about 40 MB; further photos are listed without a picture
+_JPEG_QUALITY = 72
+
+
+def write_report(
+    path: Path,
+    title: str,
+    rows: Sequence[Row],
+    bases: Bases,
+    ranking: Ranking,
+    names: Sequence[str],
+    progress: Progress,
+    hidden: frozenset[int] = frozenset(),
+) -> None:
+    """`rows` holds every photo, in the collection's order."""
+    import jinja2
+
+    photos = [row.photo for row in rows]
+    shown = [basis for basis in range(bases.rank) if basis not in hidden]
+    tiles = parallel_map(lambda b: _tiles(photos, ranking[b]), shown, progress, "Drawing montages")
+    shares = prevalence(bases.H)
+    cards = [
+        {"number": basis + 1, "name": names[basis], "share": shares[basis], "tiles": pictures}
+        for basis, pictures in zip(shown, tiles, strict=True)
+    ]
+    pictures = list(parallel_map(_thumbnail, photos[:_MOST_THUMBNAILS], progress, "Adding photos"))
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    page = templates.get_template("collection.html").generate(
+        title=title,
+        settings=bases.settings,
+        cards=cards,
+        rows=rows,
+        pictures=pictures,
+        tagged=sum(bool(row.confirmed) for row in rows),
+        keywords=Counter(word for row in rows for word in row.confirmed).most_common(),
+    )
+    with replacing(path) as stream:
+        stream.writelines(part.encode(errors="replace") for part in page)
+
+
+def _tiles(photos: Sequence[Photo], segments: Sequence[Segment]) -> list[tuple[str, str]]:
+    from nmfexplorer.discovery.montage import load_tile
+
+    def tile(segment: Segment) -> tuple[str, str]:
+        photo = photos[segment.photo]
+        return photo.path, _inline(lambda: load_tile(photo, segment, _TILE_SIDE))
+
+    return [tile(segment) for segment in segments[:_TILES]]
+
+
+def _thumbnail(photo: Photo) -> str:
+    from nmfexplorer.collection.pixels import load_pixels
+
+    return _inline(lambda: load_pixels(photo.file, _THUMBNAIL_SIDE))
+
+
+def _inline(draw: Callable[[], Array]) -> str:
+    """A data address, or nothing if the photo has gone since it was read."""
+    from PIL import Image
+
+    buffer = io.BytesIO()
+    try:
+        Image.fromarray(draw()).save(buffer, "JPEG", quality=_JPEG_QUALITY, optimize=True)
+    except InputError:
+        return ""
+    return "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()
