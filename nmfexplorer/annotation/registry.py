@@ -7,6 +7,7 @@ from dataclasses import replace
 from nmfexplorer.annotation import methods
 from nmfexplorer.annotation.model import Method
 from nmfexplorer.annotation.settings import AnnotationSettings
+from nmfexplorer.factorisation.settings import FitSettings
 from nmfexplorer.runtime.errors import InputError
 
 
@@ -38,6 +39,8 @@ def resolve(settings: AnnotationSettings, terms: int, photos: int) -> Annotation
     )
     if used.sparseness_w is None and used.sparseness_h is None:
         used = replace(used, sparseness_w=method.default_sparseness)
+    if "solver" in method.parameters:
+        FitSettings(1, used.sparseness_w, used.sparseness_h, used.solver)  # refuses a bad pairing
     return replace(
         used, rank=_rank(method, used.rank, terms, photos), variant=_variant(method, used.variant)
     )
