@@ -1,0 +1,120 @@
+"""What the annotator thinks of every photo, having learnt from the keywords and rejections."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from nmfexplorer.annotation.decide import decide
+from nmfexplorer.annotation.model import Observations, Prediction
+from nmfexplorer.annotation.settings import AnnotationSettings, Decision
+from nmfexplorer.annotation.training import train
+from nmfexplorer.collection.keywords import fold, keyword_table
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.curation.tags import Tags
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.progress import Progress
+
+#: A keyword and its confidence. One read from a table has none.
+Suggested: TypeAlias = tuple[str, float | None]
+
+_FOLDS = 3
+_WORTH_ADDING = 0.5  # to a photo that already has keywords
+
+
+@dataclass(frozen=True, eq=False)
+class Knowledge:
+    """The answers so far. Each matrix is bool, photos × words; False in both is unknown."""
+
+    words: tuple[str, ...]
+    keywords: Array
+    rejected: Array
+
+    @classmethod
+    def of(cls, photos: Sequence[Photo], tags: Tags) -> "Knowledge":
+        table = keyword_table([tags.keywords(photo) for photo in photos])
+        columns = {fold(word): column for column, word in enumerate(table.words)}
+        rejected = np.zeros_like(table.matrix)
+        for row, photo in enumerate(photos):
+            for word in map(fold, tags.rejected(photo)):
+                if word in columns:
+                    rejected[row, columns[word]] = True
+        return cls(table.words, table.matrix, rejected)
+
+    @property
+    def answered(self) -> Array:
+        return self.keywords.any(axis=1) | self.rejected.any(axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class Suggestions:
+    knowledge: Knowledge  # what they were learnt from
+    confidences: Array  # photos × words, each from a model that never saw that photo
+    offered: Array  # bool, photos × words
+
+    def of(self, position: int, photo: Photo, tags: Tags) -> tuple[Suggested, ...]:
+        """A photo's open suggestions, best first. `tags` may be newer than the suggestions."""
+        chances, columns = self.confidences[position], np.flatnonzero(self.offered[position])
+        ranked = columns[np.argsort(-chances[columns], kind="stable")]
+        learnt = [(self.knowledge.words[column], float(chances[column])) for column in ranked]
+        seen = set(map(fold, tags.keywords(photo) + tags.rejected(photo)))
+        unanswered: list[Suggested] = []
+        for word, chance in [*learnt, *((word, None) for word in photo.suggestions)]:
+            if fold(word) not in seen:
+                seen.add(fold(word))
+                unanswered.append((word, chance))
+        return tuple(unanswered)
+
+
+def suggest(
+    observations: Observations,
+    knowledge: Knowledge,
+    settings: AnnotationSettings,
+    decision: Decision,
+    progress: Progress,
+    second_opinions: bool = True,
+) -> Suggestions:
+    """Suggest keywords for the photos that have none.
+
+    `second_opinions` also judges each answered photo from the others, which finds keywords
+    that are missing or wrong. With no keyword anywhere there is nothing to suggest.
+    """
+    confidences = np.zeros(knowledge.keywords.shape, np.float32)
+    offered = np.zeros(knowledge.keywords.shape, bool)
+    answered, tagged = np.flatnonzero(knowledge.answered), knowledge.keywords.any(axis=1)
+    rounds = [np.flatnonzero(~knowledge.answered)]
+    # In turn, so that a run of similar photos is spread over the folds.
+    judged = answered if second_opinions else answered[~tagged[answered]]
+    folds = _FOLDS if second_opinions else 1
+    rounds += [judged[start::folds] for start in range(folds)]
+    progress.begin("Learning from your keywords", len(rounds))
+    for queries in rounds:
+        examples = np.setdiff1d(answered, queries)
+        if len(queries) and tagged[examples].any():
+            found = _predict(
+                observations, knowledge, examples, queries, settings, decision, progress
+            )
+            confidences[queries] = found.confidences
+            sure = found.confidences >= _WORTH_ADDING
+            offered[queries] = found.chosen & (sure | ~tagged[queries, None])
+        progress.advance()
+    return Suggestions(knowledge, confidences, offered & ~knowledge.keywords & ~knowledge.rejected)
+
+
+def _predict(
+    observations: Observations,
+    knowledge: Knowledge,
+    examples: Array,
+    queries: Array,
+    settings: AnnotationSettings,
+    decision: Decision,
+    progress: Progress,
+) -> Prediction:
+    keywords, rejected, quiet = (
+        knowledge.keywords[examples],
+        knowledge.rejected[examples],
+        progress.quiet(),
+    )
+    model = train(observations.take(examples), keywords, settings, quiet, rejected)
+    return decide(model.respond(observations.take(queries), quiet), keywords, decision)
