@@ -1,0 +1,95 @@
+"""Training the `auto` annotator, and asking it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nmfexplorer.annotation.auto.calibration import calibrate, cues, probabilities
+from nmfexplorer.annotation.auto.choice import favour_rare, tune_rarity, word_counts
+from nmfexplorer.annotation.auto.districts import Border, district_of, divide
+from nmfexplorer.annotation.auto.expert import Expert, train_expert
+from nmfexplorer.annotation.auto.ridge import tune
+from nmfexplorer.annotation.model import Examples, Observations, Response
+from nmfexplorer.annotation.neighbours import row_blocks
+from nmfexplorer.annotation.settings import MAX_NEIGHBOURS
+from nmfexplorer.features.summaries import summarise_counts
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.pool import parallel_map
+from nmfexplorer.runtime.progress import Progress
+
+_MOST_IN_DISTRICT = 5000
+_ANSWERS_TO_CALIBRATE = 600_000  # photos × words
+_TRUST_IN_REJECTION = 2.0  # against 1 for a keyword that is merely missing
+
+
+@dataclass(frozen=True, eq=False)
+class AutoAnnotator:
+    borders: Border | int
+    districts: list[Array]  # the training photos of each
+    experts: list[Expert]
+    examples: Array  # how many training photos have each word
+    weights: Array  # of the cues
+    rarity: float
+
+    def respond(self, queries: Observations, progress: Progress) -> Response:
+        rows = _rows(queries)
+        homes = district_of(self.borders, rows)
+        chances = np.empty((len(rows), len(self.examples)), np.float32)
+        scores, counts = np.empty_like(chances), np.empty(len(rows), np.int32)
+        nearby = len(rows), min(MAX_NEIGHBOURS, *map(len, self.districts))
+        neighbours, similarities = np.empty(nearby, np.int32), np.empty(nearby, np.float32)
+        progress.begin("Predicting keywords", len(rows))
+        for home, (members, expert) in enumerate(zip(self.districts, self.experts, strict=True)):
+            residents = np.flatnonzero(homes == home)
+            widest = max(len(members), len(self.examples) * len(self.weights))
+            for block in row_blocks(len(residents), (widest, rows.shape[1])):
+                photos = residents[block]
+                evidence, nearest, similarities[photos] = expert.consult(rows[photos], progress)
+                neighbours[photos] = members[nearest]
+                chances[photos] = probabilities(cues(evidence, self.examples), self.weights)
+                scores[photos] = favour_rare(chances[photos], self.examples, self.rarity)
+                counts[photos] = word_counts(chances[photos], scores[photos])
+                progress.advance(len(photos))
+        return Response(neighbours, similarities, scores, chances, counts)
+
+
+def train_auto(training: Examples, rarity: float | None, progress: Progress) -> AutoAnnotator:
+    """Every choice rests on what the other training photos predict for each one."""
+    rows, keywords = _rows(training.observations), training.keywords
+    rejected = (
+        np.zeros_like(keywords) if training.rejected is None else training.rejected & ~keywords
+    )
+    examples = keywords.sum(0)
+    progress.begin("Tuning the annotator")
+    smoothing = tune(rows, keywords, progress)
+    borders, districts = divide(rows, _MOST_IN_DISTRICT, progress)
+    stride = -(-keywords.size // _ANSWERS_TO_CALIBRATE)
+
+    def learn(members: Array) -> tuple[Expert, Array, Array]:
+        trial = np.arange(0, len(members), stride)
+        expert, evidence = train_expert(
+            rows[members], keywords[members], rejected[members], smoothing, trial, progress
+        )
+        return expert, members[trial], cues(evidence, examples - keywords[members[trial]])
+
+    learnt = parallel_map(learn, districts, progress, "Learning keywords")
+    experts, trials, trial_cues = zip(*learnt, strict=True)
+    tried, held_out = np.concatenate(trials), np.concatenate(trial_cues)
+    trust = _trust(keywords[tried], rejected[tried], examples)
+    weights = calibrate(held_out, keywords[tried], trust, progress)
+    if rarity is None:
+        rarity = tune_rarity(probabilities(held_out, weights), keywords[tried], examples)
+    return AutoAnnotator(borders, districts, list(experts), examples, weights, rarity)
+
+
+def _rows(observations: Observations) -> Array:
+    if observations.summaries is None:
+        return summarise_counts(observations.counts)
+    return np.asarray(observations.summaries, np.float32)
+
+
+def _trust(keywords: Array, rejected: Array, examples: Array) -> Array:
+    """How much each answer counts towards calibration."""
+    trust = np.where(rejected, _TRUST_IN_REJECTION, keywords.any(1, keepdims=True))
+    # With its only photo held out, a word could not have been predicted at all.
+    return (trust * (examples > keywords)).astype(np.float32)

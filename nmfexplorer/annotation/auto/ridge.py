@@ -1,0 +1,97 @@
+"""Kernel ridge regression with a Gaussian kernel, and its exact leave-one-out predictions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.progress import Progress
+
+_SHARPNESSES = (1.5, 0.75, 3.0)  # over the mean squared distance; the first wins a tie
+_PENALTIES = (0.1, 0.02, 0.5, 2.0)
+_FEWEST_TO_TUNE = 12
+_MOST_TO_TUNE = 800
+_USUAL_DISTANCE = 1.0  # squared, between unit summaries
+# Imagined photos without keywords. A word on every example then still fades with distance.
+_BLANK_PHOTOS = 3
+_BLOCK = 256
+
+
+@dataclass(frozen=True)
+class Smoothing:
+    """Two photos are as similar as `exp(-sharpness * distance²)`."""
+
+    sharpness: float
+    penalty: float
+
+
+def squared_distances(queries: Array, references: Array, progress: Progress) -> Array:
+    distances = np.empty((len(queries), len(references)), np.float32)
+    lengths = np.einsum("ij,ij->i", references, references)
+    for start in range(0, len(queries), _BLOCK):
+        progress.check()
+        block = queries[start : start + _BLOCK]
+        own = np.einsum("ij,ij->i", block, block)[:, None]
+        distances[start : start + _BLOCK] = own + lengths - 2 * (block @ references.T)
+    return np.maximum(distances, 0, out=distances)
+
+
+def tune(rows: Array, targets: Array, progress: Progress) -> Smoothing:
+    """The smoothing with the least leave-one-out error on an even sample of the photos."""
+    sample = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_TO_TUNE)).astype(int)
+    points = rows[sample] - rows[sample].mean(0)
+    distances = squared_distances(points, points, progress).astype(np.float64)
+    # One imagined pair gives a scale where there is a single photo, or only copies of it.
+    typical = float(distances.sum() + _USUAL_DISTANCE) / (len(sample) * (len(sample) - 1) + 1)
+    if len(rows) < _FEWEST_TO_TUNE:
+        return Smoothing(_SHARPNESSES[0] / typical, _PENALTIES[0])
+    centred = targets[sample] - targets[sample].mean(0)
+    errors = {}
+    for sharpness in _SHARPNESSES:
+        progress.check()
+        values, vectors = np.linalg.eigh(np.exp(-sharpness / typical * distances))
+        projected, squares = vectors.T @ centred, vectors**2
+        for penalty in _PENALTIES:
+            gains = 1 / (values + penalty)
+            misses = vectors @ (projected * gains[:, None]) / (squares @ gains)[:, None]
+            errors[Smoothing(sharpness / typical, penalty)] = float((misses**2).sum())
+    return min(errors, key=errors.__getitem__)
+
+
+class Ridge:
+    """Solves for any targets on one kernel matrix."""
+
+    def __init__(self, kernel: Array, penalty: float, progress: Progress) -> None:
+        self._factor = _inverse_cholesky(kernel, penalty, progress)
+        self._diagonal = np.einsum("ij,ij->j", self._factor, self._factor)[:, None]
+        self._response_to_one = self._factor.T @ self._factor.sum(1, keepdims=True)
+
+    def fit(self, targets: Array) -> tuple[Array, Array, Array]:
+        """The mean, the photos' coefficients, and what the others predict for each photo.
+
+        A prediction is `mean + similarities @ coefficients`.
+        """
+        total, count = targets.sum(0), len(targets) + _BLANK_PHOTOS
+        mean = total / count
+        coefficients = self._factor.T @ (self._factor @ (targets - mean))
+        # The others have a mean of their own. Without this a photo's keywords would leak.
+        shift = mean - (total - targets) / (count - 1)
+        misses = (coefficients + shift * self._response_to_one) / self._diagonal
+        return mean, coefficients, targets - misses
+
+
+def _inverse_cholesky(kernel: Array, penalty: float, progress: Progress) -> Array:
+    """Lower triangular R with RᵀR = (kernel + penalty · I)⁻¹.
+
+    By blocks, since one LAPACK call on thousands of photos could not be cancelled.
+    """
+    factor = np.zeros_like(kernel)
+    for start in range(0, len(kernel), _BLOCK):
+        progress.check()
+        block, done = slice(start, start + _BLOCK), factor[:start, :start]
+        coupling = kernel[block, :start] @ done.T
+        remainder = kernel[block, block] - coupling @ coupling.T
+        lower = np.linalg.cholesky(remainder + penalty * np.eye(len(remainder)))
+        factor[block, block] = np.tril(np.linalg.inv(lower))
+        factor[block, :start] = -(factor[block, block] @ coupling) @ done
+    return factor
