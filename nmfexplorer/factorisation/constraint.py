@@ -13,6 +13,8 @@ from nmfexplorer.runtime.arrays import Array
 
 #: The ratio that stands for "non-negative, and nothing more".
 UNCONSTRAINED = 0.0
+# Zero has no sparseness, so a row that would vanish is kept faintly alive.
+_LEAST_SHARE_KEPT = 1e-6
 
 # Lets sums use vector instructions, but keeps the rules for infinities.
 kernel = njit(nogil=True, cache=True, fastmath={"reassoc", "contract", "nsz"}, error_model="numpy")
@@ -33,11 +35,13 @@ def constrain(x: Array, ratio: float) -> None:
             x[i] = x[i] if x[i] > 0 else 0
         return
     direction = sparse_direction(x, ratio)
-    length = 0.0
+    length, squares = 0.0, 0.0
     for i in range(x.size):
         length += direction[i] * x[i]
+        squares += x[i] * x[i]
+    length = max(length, _LEAST_SHARE_KEPT * math.sqrt(squares))
     for i in range(x.size):
-        x[i] = direction[i] * max(length, 0.0)
+        x[i] = direction[i] * length
 
 
 @kernel

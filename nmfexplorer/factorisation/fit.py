@@ -10,7 +10,7 @@ from nmfexplorer.factorisation.model import Factorisation, Pass
 from nmfexplorer.factorisation.settings import SOLVERS, FitSettings
 from nmfexplorer.factorisation.solvers import hals, hoyer, multiplicative, projected_gradient
 from nmfexplorer.factorisation.solvers.problem import Iterate, Problem
-from nmfexplorer.factorisation.start import cold_start, warm_start
+from nmfexplorer.factorisation.start import grown_start, random_start, warm_start
 from nmfexplorer.factorisation.target import Target
 from nmfexplorer.runtime.arrays import Array, Matrix
 from nmfexplorer.runtime.errors import InputError
@@ -38,7 +38,7 @@ def factorise(
     _require_rank_within(settings.rank, V.shape)
     progress.begin("Finding bases")
     with single_threaded_blas():
-        target = Target(V)
+        target = Target(V, progress)
         problem = Problem(
             target,
             norm_ratio(settings.sparseness_w, target.terms),
@@ -49,10 +49,7 @@ def factorise(
             bases = np.zeros((settings.rank, target.terms), target.dtype)
             H = np.zeros((settings.rank, target.photos), target.dtype)
             return _tidied(problem, bases, H, [0.0])
-        if start is None or len(start.W) != target.terms:
-            bases, H = cold_start(target, settings.rank, settings.seed)
-        else:
-            bases, H = warm_start(target, settings.rank, settings.seed, start)
+        bases, H = _first_guess(problem, settings, start)
         last, errors = _converge(_PASSES[settings.solver](problem, bases, H), settings, progress)
         return _tidied(problem, last.bases, last.H, errors)
 
@@ -63,6 +60,16 @@ def _require_rank_within(rank: int, shape: tuple[int, int]) -> None:
             f"A rank of {rank} is too high for {shape[1]} photos and {shape[0]} terms. "
             f"Choose a rank of at most {min(shape)}."
         )
+
+
+def _first_guess(
+    problem: Problem, settings: FitSettings, start: Factorisation | None
+) -> tuple[Array, Array]:
+    if start is not None and len(start.W) == problem.target.terms:
+        return warm_start(problem.target, settings.rank, settings.seed, start)
+    if settings.solver == "hals":
+        return grown_start(problem, settings.rank, settings.seed)
+    return random_start(problem.target, settings.rank, settings.seed)
 
 
 def _converge(

@@ -1,40 +1,121 @@
-"""Where a fit starts from."""
+"""Where a fit starts from. Each function returns bases (r × terms) and H.
+
+NMF has many local minima of nearly equal error, and two fits from unrelated starts share only
+about two thirds of their bases. So the fast solver grows its bases in stages that are the same
+for every rank: fits at neighbouring ranks then differ in their last steps alone.
+"""
+
+from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
 from nmfexplorer.factorisation.constraint import UNCONSTRAINED
 from nmfexplorer.factorisation.model import Factorisation, unit_columns
-from nmfexplorer.factorisation.solvers.hals import sweep
+from nmfexplorer.factorisation.solvers import hals
+from nmfexplorer.factorisation.solvers.problem import Problem
 from nmfexplorer.factorisation.target import Target
 from nmfexplorer.runtime.arrays import Array
 
+_PASSES_IN_STAGE = 3
+_CANDIDATES_PER_BASIS = 3
+_REFINEMENTS = 2
+_RIDGE = 1e-6
 
-def cold_start(target: Target, rank: int, seed: int) -> tuple[Array, Array]:
-    """Bases (r × terms) and H. The first rows are the same whatever the rank."""
-    bases = np.empty((rank, target.terms), target.dtype)
-    H = np.empty((rank, target.photos), target.dtype)
-    random = np.random.default_rng(seed)
-    for k in range(rank):
-        bases[k], H[k] = random.random(target.terms), random.random(target.photos)
+
+def random_start(target: Target, rank: int, seed: int) -> tuple[Array, Array]:
+    """The papers' start, scaled to V. The first rows are the same whatever the rank."""
+    rows = np.random.default_rng(seed).random((rank, target.terms + target.photos), target.dtype)
+    bases, H = (part.copy() for part in np.hsplit(rows, [target.terms]))
     H *= np.vdot(H, target.times_bases(bases)) / np.vdot(bases @ bases.T, H @ H.T)
     return bases, H
 
 
+def grown_start(problem: Problem, rank: int, seed: int) -> tuple[Array, Array]:
+    target, random = problem.target, np.random.default_rng(seed)
+    bases = np.zeros((0, target.terms), target.dtype)
+    H = np.zeros((0, target.photos), target.dtype)
+    for stage in _stages():
+        bases, H = _extended(target, bases, H, stage - len(bases), random)
+        if stage >= rank:
+            break
+        *_, last = islice(hals.passes(problem, bases, H), _PASSES_IN_STAGE)
+        bases, H = last.bases, last.H
+    return bases[:rank], H[:rank]
+
+
 def warm_start(target: Target, rank: int, seed: int, start: Factorisation) -> tuple[Array, Array]:
-    """The heaviest bases of `start`, joined if need be by what it explains worst."""
-    bases = np.array(start.W.T[:rank], target.dtype, order="C")
-    gram, product = bases @ bases.T, target.times_bases(bases)
+    """`start`, less its most redundant bases or with new ones for what it explains worst."""
+    kept = _least_redundant(start, rank)
+    bases = np.array(start.W.T[kept], target.dtype, order="C")
     if start.H.shape[1] == target.photos:
-        H = np.array(start.H[:rank] / target.scale, target.dtype, order="C")
+        H = np.array(start.H[kept] / target.scale, target.dtype, order="C")
     else:
-        H = np.zeros_like(product)
-    sweep(H, gram, product, UNCONSTRAINED)
-    unexplained = target.energies - np.vecdot(H, 2 * product - gram @ H, axis=0)
-    worst = np.argsort(-unexplained, kind="stable")[: rank - len(bases)]
-    added = np.zeros((len(worst), target.terms), target.dtype)
-    for row, photo in zip(added, worst, strict=True):
-        row[:] = np.maximum(target.column(photo) - H[:, photo] @ bases, 0)
-    return (
-        np.vstack([bases, unit_columns(added.T).T]),
-        np.vstack([H, np.zeros((len(worst), target.photos), target.dtype)]),
-    )
+        H = np.zeros((len(bases), target.photos), target.dtype)
+    hals.sweep(H, bases @ bases.T, target.times_bases(bases), UNCONSTRAINED)
+    if len(bases) == rank:
+        return bases, H
+    return _extended(target, bases, H, rank - len(bases), np.random.default_rng(seed))
+
+
+def _stages() -> Iterator[int]:
+    """4, 8, 16, 24, 32, 48, 64, 96, 128, …: sparse enough to cost only a few full passes."""
+    yield from (4, 8)
+    stage = 16
+    while True:
+        yield from (stage, stage * 3 // 2)
+        stage *= 2
+
+
+def _extended(
+    target: Target, bases: Array, H: Array, count: int, random: np.random.Generator
+) -> tuple[Array, Array]:
+    """Add `count` bases, each in turn the candidate that removes the most error."""
+    candidates = _candidates(target, bases, H, count * _CANDIDATES_PER_BASIS, random)
+    overlaps = candidates @ candidates.T
+    remaining = _times_residual(target, bases, H, candidates)
+    chosen, weights = [], []
+    for _ in range(count):
+        usable = np.maximum(remaining, 0)
+        best = np.vecdot(usable, usable).argmax()
+        chosen.append(candidates[best])
+        weights.append(usable[best].copy())
+        remaining -= np.outer(overlaps[best], usable[best])
+    return np.vstack([bases, *chosen]), np.vstack([H, *weights])
+
+
+def _candidates(
+    target: Target, bases: Array, H: Array, count: int, random: np.random.Generator
+) -> Array:
+    """Unit rows: what is left of badly explained photos, drawn towards what others share."""
+    explained = np.vecdot(H, 2 * target.times_bases(bases) - (bases @ bases.T) @ H, axis=0)
+    # Dividing by exponential noise draws photos in proportion to their error, without repeats.
+    lots = (target.energies - explained) / random.exponential(size=target.photos)
+    photos = np.argsort(-lots, kind="stable")[:count]
+    rows = _unit_positive(target.columns(photos).T - H[:, photos].T @ bases)
+    for _ in range(_REFINEMENTS):
+        weights = np.maximum(_times_residual(target, bases, H, rows), 0)
+        rows = _unit_positive(target.times_weights(weights) - (weights @ H.T) @ bases)
+    return rows
+
+
+def _times_residual(target: Target, bases: Array, H: Array, rows: Array) -> Array:
+    return target.times_bases(rows) - (rows @ bases.T) @ H
+
+
+def _unit_positive(rows: Array) -> Array:
+    return unit_columns(np.maximum(rows, 0).T).T
+
+
+def _least_redundant(fit: Factorisation, count: int) -> list[int]:
+    """Drop, one by one, the basis whose work the others can best take over."""
+    kept = list(range(fit.rank))
+    if count >= fit.rank:
+        return kept
+    W = unit_columns(fit.W.astype(np.float64))
+    inverse = np.linalg.inv(W.T @ W + _RIDGE * np.eye(fit.rank))
+    energies = np.square(fit.H, dtype=np.float64).sum(axis=1)
+    while len(kept) > count:
+        dropped = kept.pop(int(np.argmin(energies[kept] / inverse.diagonal()[kept])))
+        inverse -= np.outer(inverse[dropped], inverse[dropped]) / inverse[dropped, dropped]
+    return kept

@@ -1,16 +1,21 @@
 """The matrix being factorised, held in whichever form multiplies fastest."""
 
+import functools
 import math
+from collections.abc import Callable, Iterable
 
 import numpy as np
 from scipy import sparse
 
 from nmfexplorer.runtime.arrays import Array, Matrix
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.pool import parallel_map
+from nmfexplorer.runtime.progress import Progress
 
 # BLAS does some twenty multiplications in the time that a sparse product does one.
 _DENSITY_WORTH_FILLING = 0.05
 _MOST_ENTRIES_FILLED = 100_000_000
+_ENTRIES_IN_BLOCK = 2_000_000
 
 
 class Target:
@@ -20,7 +25,7 @@ class Target:
     Solvers hold W transposed, as `bases` (r × terms), so that both factors are rows.
     """
 
-    def __init__(self, V: Matrix) -> None:
+    def __init__(self, V: Matrix, progress: Progress) -> None:
         self.V = _fastest_form(V)
         values = self.V.data if sparse.issparse(self.V) else self.V
         lowest, highest = values.min(initial=0), values.max(initial=0)
@@ -29,27 +34,28 @@ class Target:
                 "The matrix has negative, infinite or missing entries. NMF needs counts or "
                 "other non-negative numbers."
             )
-        exponent = math.frexp(highest)[1] - 1
-        self.scale = 2.0**exponent
-        np.ldexp(values, -exponent, out=values)
+        self.scale = 2.0 ** (math.frexp(highest)[1] - 1)
+        values /= self.scale
         self.dtype = self.V.dtype
         self.terms, self.photos = self.V.shape
         #: The squared length of each photo's column.
         self.energies = _column_energies(self.V)
         self.energy = float(self.energies.sum())
+        self._blocks = _photo_blocks(self.V)
+        self._progress = progress.quiet()
 
     def times_bases(self, bases: Array) -> Array:
         """WᵀV, r × photos."""
-        return np.ascontiguousarray(bases @ self.V)
+        return np.ascontiguousarray(np.hstack(list(self._each_block(lambda _, V: bases @ V))))
 
     def times_weights(self, H: Array) -> Array:
         """HVᵀ, r × terms."""
-        return np.ascontiguousarray(H @ self.V.T)
+        parts = self._each_block(lambda photos, V: H[:, photos] @ V.T)
+        return np.ascontiguousarray(functools.reduce(np.add, parts))
 
-    def column(self, photo: int) -> Array:
-        if sparse.issparse(self.V):
-            return self.V[:, [photo]].toarray().ravel()
-        return self.V[:, photo].copy()
+    def columns(self, photos: Array) -> Array:
+        chosen = self.V[:, photos]
+        return chosen.toarray() if sparse.issparse(chosen) else chosen
 
     def error(self, factor: Array, gram: Array, other_gram: Array, product: Array) -> float:
         """‖V − WH‖ / ‖V‖ without forming WH.
@@ -58,6 +64,11 @@ class Target:
         """
         squared = self.energy - 2 * inner(factor, product) + inner(gram, other_gram)
         return math.sqrt(max(squared, 0) / self.energy)
+
+    def _each_block(self, work: Callable[[slice, Matrix], Array]) -> Iterable[Array]:
+        if len(self._blocks) == 1:
+            return [work(*self._blocks[0])]
+        return parallel_map(lambda block: work(*block), self._blocks, self._progress, "")
 
 
 def inner(a: Array, b: Array) -> float:
@@ -72,7 +83,7 @@ def _fastest_form(V: Matrix) -> Matrix:
         V = sparse.csc_array(V, dtype=dtype, copy=True)
         V.sum_duplicates()
         V.eliminate_zeros()
-    filled = V.nnz if sparse.issparse(V) else np.count_nonzero(V)
+    filled = V.nnz if sparse.issparse(V) else np.count_nonzero(V != 0)
     entries = V.shape[0] * V.shape[1]
     # Past one half, the indices of a sparse array take more room than the zeros would.
     density = _DENSITY_WORTH_FILLING if entries <= _MOST_ENTRIES_FILLED else 0.5
@@ -81,7 +92,14 @@ def _fastest_form(V: Matrix) -> Matrix:
     return V.toarray(order="F") if sparse.issparse(V) else np.array(V, dtype, order="F")
 
 
+def _photo_blocks(V: Matrix) -> list[tuple[slice, Matrix]]:
+    """Shares of a large V for the workers, cut alike however many workers there are."""
+    width = math.ceil(V.shape[1] / max(V.size // _ENTRIES_IN_BLOCK, 1))
+    spans = [slice(first, first + width) for first in range(0, V.shape[1], width)]
+    return [(span, V[:, span]) for span in spans]
+
+
 def _column_energies(V: Matrix) -> Array:
     if sparse.issparse(V):
         return V.power(2).sum(axis=0, dtype=np.float64)
-    return np.einsum("tp,tp->p", V, V, dtype=np.float64)
+    return np.vecdot(V.T, V.T).astype(np.float64)

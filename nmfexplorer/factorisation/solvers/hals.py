@@ -11,16 +11,20 @@ import numpy as np
 
 from nmfexplorer.factorisation.constraint import constrain, constrain_rows, kernel
 from nmfexplorer.factorisation.solvers.problem import Iterate, Problem
+from nmfexplorer.factorisation.target import Target
 from nmfexplorer.runtime.arrays import Array
 
-_ROWS_IN_BLOCK = 12
+_ROWS_IN_BLOCK = 16
+_MOST_SWEEPS = 3
+# For each entry of a factor, a sweep takes about as long as this many times r steps of a product.
+_COST_OF_SWEEP = 4
 
 
 class _Momentum:
     """How far to overshoot: more while the error falls, less each time that it rises."""
 
     def __init__(self) -> None:
-        self.step, self._ceiling = 0.5, 1.0
+        self.step, self._ceiling = 0.6, 1.0
 
     def grow(self) -> None:
         self.step = min(self._ceiling, self.step * 1.05)
@@ -32,31 +36,43 @@ class _Momentum:
 
 
 def passes(problem: Problem, bases: Array, H: Array) -> Iterator[Iterate]:
-    """Yields the best factors so far, since an overshoot can make a pass worse."""
-    target, momentum = problem.target, _Momentum()
-    best, last_error = Iterate(bases, H, math.inf), math.inf
-    bases_ahead, H_ahead = bases, H
+    """A pass that overshoots is dropped, and the next is a plain one from the best so far."""
+    momentum = _Momentum()
+    best = Iterate(bases, H, math.inf)
+    bases_ahead, H_behind, step = bases, H, 0.0
     while True:
-        new_H = H_ahead.copy()
-        sweep(new_H, bases_ahead @ bases_ahead.T, target.times_bases(bases_ahead), problem.ratio_h)
-        H_ahead = _overshoot(new_H, H, momentum.step)
-        constrain_rows(H_ahead, problem.ratio_h)
-        problem.progress.check()
-
-        new_bases = bases_ahead.copy()
-        gram, product = H_ahead @ H_ahead.T, target.times_weights(H_ahead)
-        sweep(new_bases, gram, product, problem.ratio_w)
-        error = target.error(new_bases, new_bases @ new_bases.T, gram, product)
-        if error <= best.error:
-            best = Iterate(new_bases, H_ahead, error)
-        if error <= last_error:
-            bases_ahead = _overshoot(new_bases, bases, momentum.step)
+        tried, H_behind = _one_pass(problem, bases_ahead, best.H, H_behind, step)
+        if tried.error <= best.error:
+            step = momentum.step
+            bases_ahead, best = _overshoot(tried.bases, best.bases, step), tried
             momentum.grow()
         else:
-            bases_ahead, H_ahead = new_bases, new_H
+            bases_ahead, step = best.bases, 0.0
             momentum.shrink()
-        bases, H, last_error = new_bases, new_H, error
         yield best
+
+
+def _one_pass(
+    problem: Problem, bases: Array, H: Array, H_behind: Array, step: float
+) -> tuple[Iterate, Array]:
+    """The new factors, and H as it was before its overshoot."""
+    target = problem.target
+    plain_H = _improved(H, bases @ bases.T, target.times_bases(bases), problem.ratio_h, target)
+    H = _overshoot(plain_H, H_behind, step)
+    constrain_rows(H, problem.ratio_h)
+    problem.progress.check()
+    gram, product = H @ H.T, target.times_weights(H)
+    bases = _improved(bases, gram, product, problem.ratio_w, target)
+    return Iterate(bases, H, target.error(bases, bases @ bases.T, gram, product)), plain_H
+
+
+def _improved(factor: Array, gram: Array, product: Array, ratio: float, target: Target) -> Array:
+    """Sweep again while that is cheap beside the product (Gillis and Glineur 2012)."""
+    affordable = 1 + target.terms * target.photos // (_COST_OF_SWEEP * factor.size)
+    factor = factor.copy()
+    for _ in range(min(affordable, _MOST_SWEEPS)):
+        sweep(factor, gram, product, ratio)
+    return factor
 
 
 def sweep(factor: Array, gram: Array, product: Array, ratio: float) -> None:
