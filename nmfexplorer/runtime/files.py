@@ -10,6 +10,16 @@ from typing import BinaryIO
 from nmfexplorer.runtime.errors import InputError
 
 
+def make_folder(path: Path) -> None:
+    """For output, before the long work that will fill it."""
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(
+            f"Cannot make the folder {path}: {error.strerror}. Choose another place."
+        ) from error
+
+
 @contextmanager
 def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path` only if the block finishes.

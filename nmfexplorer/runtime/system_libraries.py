@@ -10,6 +10,8 @@ import shutil
 import subprocess
 import sys
 
+from nmfexplorer.runtime.errors import InputError
+
 _INSTALLERS = {
     "apt-get": ["install", "-y"],
     "dnf": ["install", "-y"],
@@ -68,6 +70,18 @@ def advice(libraries: list[str]) -> str:
     commands = " && ".join(f"sudo {shlex.join(each)}" for each in _install_commands(libraries))
     remedy = f"Run:\n  {commands}" if commands else "Install them with your package manager."
     return f"Qt needs system libraries that are missing: {', '.join(libraries)}. {remedy}"
+
+
+def require_window_system() -> None:
+    """Explain, before Qt would abort."""
+    if missing := missing_libraries():
+        raise InputError(advice(missing))
+    screens = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
+    if sys.platform == "linux" and not any(map(os.environ.get, screens)):
+        raise InputError(
+            "There is no screen to open the window on: DISPLAY is not set. "
+            "The commands work without one; see `nmfexplorer --help`."
+        )
 
 
 def _install(libraries: list[str]) -> None:

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from nmfexplorer.annotation.decide import decide
-from nmfexplorer.annotation.model import Observations, Prediction, Response
+from nmfexplorer.annotation.model import Observations
 from nmfexplorer.annotation.registry import method_named
 from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.annotation.training import Model, train
-from nmfexplorer.collection.keywords import fold
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.curation.suggestions import Knowledge, Suggestions, suggest
 from nmfexplorer.experiments.evaluation import Trial, fit_split, run_trial
 from nmfexplorer.experiments.study import Study, make_study
-from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.features.index import index_photos
+from nmfexplorer.features.summaries import summarise
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.workspace.edits import Labelling
@@ -41,27 +42,27 @@ class Tagger:
     training: TrainingSet
     model: Model
 
-    def predict(self, response: Response, decision: Decision) -> Prediction:
-        return decide(response, self.training.keywords, decision)
+    def tag(
+        self, queries: Observations, decision: Decision, progress: Progress
+    ) -> list[tuple[tuple[str, float], ...]]:
+        """Each query's keywords with their confidences, best first."""
+        response = self.model.respond(queries, progress)
+        prediction = decide(response, self.training.keywords, decision)
+        return [
+            tuple((self.training.words[word], chance) for word, chance in prediction.ranked(query))
+            for query in range(len(queries))
+        ]
 
-    def words_for(self, prediction: Prediction, query: int) -> tuple[tuple[str, float], ...]:
-        return tuple((self.training.words[word], p) for word, p in prediction.ranked(query))
-
-
-@dataclass(frozen=True, eq=False)
-class Suggestions:
-    """What a `Tagger` says about every photo of its own collection."""
-
-    tagger: Tagger
-    taught_by: Array  # the position in the collection of each training photo
-    response: Response
-    prediction: Prediction
-
-    def for_photo(self, position: int, answered: Sequence[str] = ()) -> list[tuple[str, float]]:
-        """Words with confidences, best first, leaving out those already `answered`."""
-        known = {fold(word) for word in answered}
-        words = self.tagger.words_for(self.prediction, position)
-        return [(word, confidence) for word, confidence in words if fold(word) not in known]
+    def tag_photos(
+        self, photos: Sequence[Photo], decision: Decision, progress: Progress
+    ) -> list[tuple[tuple[str, float], ...]]:
+        """The same, for photos from anywhere."""
+        if not self.training.vocabulary.size:
+            raise InputError("This model was learnt from a matrix, so it cannot describe photos.")
+        index = index_photos(photos, self.training.vocabulary, progress)
+        needs_summaries = self.training.observations.summaries is not None
+        summaries = summarise(index, progress) if needs_summaries else None
+        return self.tag(Observations(index.counts, summaries), decision, progress)
 
 
 def observations(
@@ -114,65 +115,83 @@ def split_trial(
     return workspace.memo.get("trial", key, compute, progress, _TRIALS_KEPT)
 
 
+def knowledge(
+    workspace: Workspace, settings: Settings, labelling: Labelling, progress: Progress
+) -> Knowledge:
+    def compute() -> Knowledge:
+        photos = workspace.photos(labelling, progress)
+        return Knowledge.of(photos, labelling.tags, settings.min_count)
+
+    return workspace.memo.get("knowledge", (labelling, settings.min_count), compute, progress)
+
+
 def training_set(
     workspace: Workspace, settings: Settings, labelling: Labelling, progress: Progress
-) -> tuple[TrainingSet, Array]:
-    """And the positions of its photos."""
+) -> TrainingSet:
     _require_keywords(workspace, settings, labelling, progress)
-    table = workspace.keywords(labelling, settings.min_count, progress)
-    chosen = np.flatnonzero(table.matrix.any(axis=1))
-    photos = [workspace.collection.photos[position] for position in chosen]
-    training = TrainingSet(
+    known = knowledge(workspace, settings, labelling, progress)
+    chosen = np.flatnonzero(known.answered)
+    return TrainingSet(
         settings.for_features(),
         workspace.index(settings, progress).vocabulary,
         observations(workspace, settings, progress).take(chosen),
-        table.words,
-        table.matrix[chosen],
-        _rejections(photos, labelling, table.words),
+        known.words,
+        known.keywords[chosen],
+        known.rejected[chosen],
     )
-    return training, chosen
 
 
 def train_tagger(training: TrainingSet, settings: Settings, progress: Progress) -> Tagger:
-    model = train(
-        training.observations,
-        training.keywords,
-        settings.for_annotation(),
-        progress,
-        training.rejected if training.rejected.any() else None,
+    examples = training.observations, training.keywords
+    return Tagger(
+        training, train(*examples, settings.for_annotation(), progress, training.rejected)
     )
-    return Tagger(training, model)
 
 
-def suggest(
+def tagger(
+    workspace: Workspace, settings: Settings, labelling: Labelling, progress: Progress
+) -> Tagger:
+    def compute() -> Tagger:
+        training = training_set(workspace, settings, labelling, progress)
+        return train_tagger(training, settings, progress)
+
+    return workspace.memo.get("tagger", inputs(settings, labelling), compute, progress, keep=1)
+
+
+def suggestions(
     workspace: Workspace, settings: Settings, labelling: Labelling, progress: Progress
 ) -> Suggestions:
-    def respond() -> tuple[Tagger, Array, Response]:
-        training, taught_by = training_set(workspace, settings, labelling, progress)
-        tagger = train_tagger(training, settings, progress)
-        everything = observations(workspace, settings, progress)
-        return tagger, taught_by, tagger.model.respond(everything, progress)
+    """For every photo of the collection, each from a model that never saw it."""
 
-    key = inputs(settings, labelling)
-    tagger, taught_by, response = workspace.memo.get("tagger", key, respond, progress, keep=1)
-    return Suggestions(tagger, taught_by, response, tagger.predict(response, tagging(settings)))
+    def compute() -> Suggestions:
+        known = knowledge(workspace, settings, labelling, progress)
+        seen = observations(workspace, settings, progress)
+        return suggest(seen, known, settings.for_annotation(), tagging(settings), progress)
+
+    key = inputs(settings, labelling), tagging(settings)
+    return workspace.memo.get("suggestions", key, compute, progress, keep=1)
+
+
+def can_teach(training: TrainingSet, settings: Settings) -> bool:
+    """Whether saved examples hold what these settings need."""
+    has_summaries = training.observations.summaries is not None
+    enough = has_summaries or not method_named(settings.method).needs_summaries
+    return enough and training.features == settings.for_features()
+
+
+def decisions_to_score(settings: Settings, neighbours: Sequence[int] = ()) -> list[Decision]:
+    """One for each M; with nothing asked, the method's own way or else the paper's M = 1, 2, 3."""
+    if not neighbours:
+        if settings.decision() != Decision() or method_named(settings.method).generates:
+            return [settings.decision()]
+        neighbours = (1, 2, 3)
+    return [Decision(neighbours=count) for count in neighbours]
 
 
 def tagging(settings: Settings) -> Decision:
     """The decision for photos whose true number of keywords is unknown."""
-    return (
-        Decision(threshold=settings.threshold) if settings.words == "truth" else settings.decision()
-    )
-
-
-def _rejections(photos: Sequence[Photo], labelling: Labelling, words: Sequence[str]) -> Array:
-    columns = {fold(word): column for column, word in enumerate(words)}
-    rejected = np.zeros((len(photos), len(words)), bool)
-    for row, photo in enumerate(photos):
-        for word in map(fold, labelling.tags.rejected(photo)):
-            if word in columns:
-                rejected[row, columns[word]] = True
-    return rejected
+    words = None if settings.words == "truth" else settings.words
+    return Decision(settings.neighbours, words, settings.threshold)
 
 
 def _require_keywords(

@@ -52,6 +52,11 @@ class Edits:
     names: Mapping[int, str] = field(default_factory=dict)
     hidden: frozenset[int] = frozenset()
 
+    @property
+    def cherished(self) -> frozenset[int]:
+        """The bases that the user has done something to."""
+        return self.hidden.union(self.names)
+
     def with_tags(self, tags: Tags) -> "Edits":
         return replace(self, labelling=replace(self.labelling, tags=tags))
 

@@ -75,6 +75,16 @@ class ProjectFile:
                 return
 
 
+def save_new(project: Project, path: Path) -> Path:
+    """Save once, never over another file. Returns where it went."""
+    file = ProjectFile(path, None)
+    try:
+        file.save(project)
+    finally:
+        file.close()
+    return file.path
+
+
 def _write(project: Project, path: Path) -> str:
     revision = uuid.uuid4().hex
     with replacing(path) as stream:

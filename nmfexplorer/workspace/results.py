@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from nmfexplorer.annotation.model import Observations
+from nmfexplorer.curation.bases import prevalence, shares
 from nmfexplorer.discovery.model import Bases, Ranking
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.vocabulary import Vocabulary
@@ -40,14 +41,13 @@ class Discovery:
     @cached_property
     def weights(self) -> Array:
         """r × photos: the share of each photo that each basis makes up."""
-        H = self.bases.H
-        return H / np.maximum(H.sum(axis=0), np.finfo(np.float32).tiny)
+        return shares(self.bases.H)
 
     @cached_property
     def prevalence(self) -> Array:
-        """For each basis, the fraction of photos of which it makes up a notable share."""
-        notable = min(max(0.1, 2 / self.bases.rank), 0.4)
-        return (self.weights >= notable).sum(axis=1) / max(self.weights.any(axis=0).sum(), 1)
+        """For each basis, the fraction of the photos seen so far that show it."""
+        seen = self.bases.H.any(axis=0)
+        return prevalence(self.bases.H[:, seen] if seen.any() else self.bases.H)
 
     def over(self, digests: tuple[str, ...]) -> "Discovery":
         """Referring to other positions, by content. Photos that it never saw have no weight."""

@@ -10,6 +10,7 @@ from nmfexplorer.collection.keywords import KeywordTable, keyword_table
 from nmfexplorer.collection.model import Collection, Photo
 from nmfexplorer.features.index import TermIndex, index_matrix, index_photos
 from nmfexplorer.features.settings import FeatureSettings
+from nmfexplorer.features.summaries import summarise
 from nmfexplorer.features.vocabulary import learn_vocabulary
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
@@ -49,8 +50,6 @@ class Workspace:
         return self.memo.get("index", features, lambda: self._count(features, progress), progress)
 
     def summaries(self, settings: Settings, progress: Progress) -> Array:
-        from nmfexplorer.features.summaries import summarise
-
         index = self.index(settings, progress)
         return self.memo.get(
             "summaries", index.key, lambda: summarise(index, progress), progress, 1

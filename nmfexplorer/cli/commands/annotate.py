@@ -1,0 +1,116 @@
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from nmfexplorer.cli import console, options
+from nmfexplorer.cli.request import (
+    Answer,
+    Request,
+    SaveAs,
+    Source,
+    check_new_project,
+    command,
+    save_if_asked,
+)
+from nmfexplorer.export.rows import Row
+from nmfexplorer.export.table import write_table
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.workspace import annotating
+from nmfexplorer.workspace.opening import load_project, open_workspace
+from nmfexplorer.workspace.project import Project
+from nmfexplorer.workspace.project_format import read_project
+from nmfexplorer.workspace.settings import Settings
+from nmfexplorer.workspace.workspace import Workspace
+
+_MODEL = "Tag PATH with what this project has learnt.  [default: learn from PATH's own keywords]"
+
+
+@command(
+    *options.READING,
+    *options.TERMS,
+    *options.ANNOTATOR,
+    *options.FIT,
+    "neighbours",
+    *options.GENERATION,
+)
+def run(
+    request: Request,
+    path: Source,
+    out: Annotated[Path, typer.Option(metavar="F.csv", help="The table to write.")],
+    model: Annotated[Path | None, typer.Option(metavar="PROJECT", help=_MODEL)] = None,
+    everything: Annotated[bool, typer.Option("--all", help="Photos with keywords too.")] = False,
+    save: SaveAs = None,
+) -> Answer:
+    """Predict keywords for the photos that have none."""
+    progress = request.progress
+    check_new_project(save)
+    if request.given.get("words") == "truth":
+        raise InputError("Photos without keywords have no true word count. Give --words a number.")
+    workspace, project = request.open(path)
+    _refuse_to_replace_labels(out, workspace, project)
+    photos = workspace.photos(project.edits.labelling, progress)
+    wanted = np.flatnonzero([everything or not photo.keywords for photo in photos])
+    if model:
+        settings, tagger = _saved_tagger(request, model, progress)
+        decision = annotating.tagging(settings)
+        chosen = [photos[position] for position in wanted]
+        tagged = tagger.tag_photos(chosen, decision, progress) if chosen else []
+    else:
+        settings = project.settings
+        tagger = annotating.tagger(workspace, settings, project.edits.labelling, progress)
+        queries = annotating.observations(workspace, settings, progress).take(wanted)
+        tagged = tagger.tag(queries, annotating.tagging(settings), progress) if len(wanted) else []
+    request.warn_of_unread_options(settings)
+    if not len(wanted):
+        progress.warn("No photo lacks keywords, so the table is empty. --all predicts for all.")
+    tags = project.edits.labelling.tags
+    rows = [
+        Row(photo, suggested=tuple(pair for pair in words if pair[0] not in tags.rejected(photo)))
+        for photo, words in zip((photos[position] for position in wanted), tagged, strict=True)
+    ]
+    write_table(out, rows)
+    save_if_asked(replace(project, settings=settings, training=tagger.training), save)
+    document = {
+        "settings": asdict(settings) | {"rank": tagger.model.settings.rank},
+        "out": out,
+        "images": [
+            {
+                "path": row.photo.path,
+                "keywords": [word for word, _ in row.suggested],
+                "confidences": [confidence for _, confidence in row.suggested],
+            }
+            for row in rows
+        ],
+    }
+    return Answer(document, lambda: console.say(f"Wrote keywords for {len(rows)} photos to {out}"))
+
+
+def _saved_tagger(
+    request: Request, model: Path, progress: Progress
+) -> tuple[Settings, annotating.Tagger]:
+    """From the examples in the project if they serve, so that its photos need not be at hand."""
+    project, _ = read_project(model)
+    settings = request.settings(project.settings)
+    request.fetch_models(settings.for_features().features)
+    if project.training and annotating.can_teach(project.training, settings):
+        return settings, annotating.train_tagger(project.training, settings, progress)
+    stored = load_project(model, request.given.get("photos"))
+    workspace, project = open_workspace(stored.project, progress)
+    return settings, annotating.tagger(workspace, settings, project.edits.labelling, progress)
+
+
+def _refuse_to_replace_labels(out: Path, workspace: Workspace, project: Project) -> None:
+    collection = workspace.collection
+    precious = {project.reading.labels, project.reading.aliases}
+    precious.update(photo.file for photo in collection.photos)
+    precious.update(
+        collection.root / source.name
+        for source in collection.sources
+        if any(keywords for _, keywords in source.examples)
+    )
+    if out.resolve() in precious:
+        raise InputError(f"{out} is part of the collection. Write the predictions to a new file.")

@@ -1,0 +1,73 @@
+from collections import Counter
+from dataclasses import asdict
+from typing import Any
+
+from nmfexplorer.cli import console, options
+from nmfexplorer.cli.request import Answer, Request, Source, command
+from nmfexplorer.collection.model import Collection, Photo
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.pool import parallel_map
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.workspace.opening import open_workspace
+
+_COMMONEST = 12
+
+
+@command(*options.READING)
+def run(request: Request, path: Source) -> Answer:
+    """Show what was read, what was skipped and why."""
+    progress = request.progress
+    workspace, project = open_workspace(request.project(path), progress)
+    collection = workspace.collection
+    photos = workspace.photos(project.edits.labelling, progress)
+    # Drawing every outline at full size is slow, and only the JSON holds them.
+    wanted = photos if request.given.get("json") else ()
+    images = parallel_map(lambda photo: _describe(photo, progress), wanted, progress, "Listing")
+    document = {
+        "images": list(images),
+        "skipped": [asdict(problem) for problem in collection.skipped],
+        "unmatched": [asdict(problem) for problem in collection.unmatched],
+        "warnings": [
+            *collection.warnings,
+            *(f"{problem.path}: {problem.reason}" for problem in collection.unmatched),
+        ],
+        "sources": [asdict(source) for source in collection.sources],
+        "dataset": collection.dataset,
+    }
+    return Answer(document, lambda: _summarise(collection, photos))
+
+
+def _describe(photo: Photo, progress: Progress) -> dict[str, Any]:
+    try:
+        regions = photo.outlines.regions((photo.height, photo.width)) if photo.outlines else []
+    except InputError as error:
+        progress.warn(f"The outlines of {photo.path} were left out. {error}")
+        regions = []
+    return {
+        "path": photo.path,
+        "width": photo.width,
+        "height": photo.height,
+        "keywords": photo.keywords,
+        "suggestions": photo.suggestions,
+        "split": photo.split,
+        "regions": [{"label": each.label, "area": int(each.mask.sum())} for each in regions],
+    }
+
+
+def _summarise(collection: Collection, photos: tuple[Photo, ...]) -> None:
+    counts = Counter(word for photo in photos for word in photo.keywords)
+    console.say(
+        f"{len(photos)} photos: {sum(bool(photo.keywords) for photo in photos)} with keywords, "
+        f"{sum(photo.outlines is not None for photo in photos)} with outlines"
+    )
+    if counts:
+        commonest = ", ".join(f"{word} ({count})" for word, count in counts.most_common(_COMMONEST))
+        console.say(f"{len(counts)} keywords; the commonest: {commonest}")
+    for source in collection.sources:
+        use = "Using" if source.used else "Not using"
+        console.say(f"{use} {source.name}: {source.description}, {source.matched} photos")
+    for kind, problems in (("Skipped", collection.skipped), ("Unmatched", collection.unmatched)):
+        for problem in problems:
+            console.say(f"{kind} {problem.path}: {problem.reason}")
+    for warning in collection.warnings:
+        console.note(f"Warning: {warning}")

@@ -1,0 +1,156 @@
+"""What every command starts from: its options, turned into a project and a workspace."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import asdict, dataclass, fields, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from nmfexplorer.annotation.registry import method_named
+from nmfexplorer.cli import console, options
+from nmfexplorer.collection.model import ReadOptions
+from nmfexplorer.features import dinov2
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.pool import set_jobs
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.workspace.opening import is_project, load_project, open_workspace, with_reading
+from nmfexplorer.workspace.project import Project
+from nmfexplorer.workspace.project_file import save_new
+from nmfexplorer.workspace.settings import Settings
+from nmfexplorer.workspace.workspace import Workspace
+
+Source = Annotated[Path, typer.Argument(metavar="PATH", help="A folder of photos or a project.")]
+SaveAs = Annotated[
+    Path | None, typer.Option(metavar="PROJECT", help="Also keep the model in a new .nmfx file.")
+]
+_SETTINGS = {field.name for field in fields(Settings)}
+_SHOWN_PROBLEMS = 10
+
+
+@dataclass(frozen=True)
+class Answer:
+    """What a command prints once its progress bar has gone."""
+
+    document: Mapping[str, Any]  # with --json
+    show: Callable[[], object]  # otherwise
+
+
+@dataclass(frozen=True)
+class Request:
+    given: Mapping[str, Any]  # the shared options that the user gave
+    progress: Progress
+
+    def settings(self, defaults: Settings) -> Settings:
+        chosen = {name: value for name, value in self.given.items() if name in _SETTINGS}
+        if "words" in chosen:
+            chosen["words"] = options.word_count(chosen["words"])
+        if chosen.keys() & {"neighbours", "words", "threshold"}:
+            chosen = dict.fromkeys(("neighbours", "words", "threshold")) | chosen
+        if "method" in chosen:
+            chosen.setdefault("variant", None)
+        return replace(defaults, **chosen)
+
+    def project(self, path: Path) -> Project:
+        """A project supplies the defaults. A folder never picks up the window's saved work."""
+        if is_project(path):
+            project = load_project(path, self.given.get("photos")).project
+        else:
+            project = Project(path.resolve())
+        reading = self.reading(project.reading)
+        project = project if reading == project.reading else with_reading(project, reading)
+        return replace(project, settings=self.settings(project.settings))
+
+    def reading(self, defaults: ReadOptions) -> ReadOptions:
+        return ReadOptions(
+            labels=self.given.get("labels", defaults.labels),
+            aliases=self.given.get("aliases", defaults.aliases),
+            sources=tuple(self.given["source"]) if "source" in self.given else defaults.sources,
+            folder_keywords=self.given.get("folder_keywords", defaults.folder_keywords),
+        )
+
+    def open(self, path: Path) -> tuple[Workspace, Project]:
+        """Ready to compute: problems are reported, and a model that is needed is fetched."""
+        workspace, project = open_workspace(self.project(path), self.progress)
+        self.report_problems(workspace)
+        self.fetch_models(project.settings.for_features().features)
+        return workspace, project
+
+    def report_problems(self, workspace: Workspace) -> None:
+        collection = workspace.collection
+        problems = [
+            *collection.warnings,
+            *(f"Skipped {each.path}: {each.reason}" for each in collection.skipped),
+            *(f"Unmatched label {each.path}: {each.reason}" for each in collection.unmatched),
+        ]
+        for problem in problems[:_SHOWN_PROBLEMS]:
+            self.progress.warn(problem)
+        if len(problems) > _SHOWN_PROBLEMS:
+            self.progress.warn(f"{len(problems) - _SHOWN_PROBLEMS} more: `inspect` lists them all.")
+
+    def fetch_models(self, features: str) -> None:
+        if "dinov2" in features.split("+") and not dinov2.is_available():
+            dinov2.download(self.progress)
+
+    def warn_of_unread_options(self, settings: Settings) -> None:
+        read = {name.removesuffix("_w") for name in method_named(settings.method).parameters}
+        tuning = {*options.FIT, *options.ANNOTATOR, "weighting"} - {"method", "min_count"}
+        for name in sorted(tuning.intersection(self.given) - read):
+            self.progress.warn(f"--method {settings.method} does not use {options.flag_of(name)}.")
+
+
+def check_new_project(path: Path | None) -> None:
+    """Before the work, not after it."""
+    if path and (path.exists() or not is_project(path)):
+        raise InputError(f"--save needs the name of a new .nmfx file, and {path} is not one.")
+
+
+def save_if_asked(project: Project, path: Path | None) -> None:
+    if path:
+        console.note(f"Saved the project as {save_new(project, path)}")
+
+
+def settings_used(settings: Settings, workspace: Workspace, progress: Progress) -> dict[str, Any]:
+    terms = workspace.index(settings, progress).counts.shape[0]
+    return asdict(settings) | {"terms": terms}
+
+
+def command(*shared: str) -> Callable[[Callable[..., Answer]], Callable[..., None]]:
+    """Give a function the `shared` options, which it receives as its first argument."""
+    names = (*shared, *options.ALWAYS)
+
+    def decorate(function: Callable[..., Answer]) -> Callable[..., None]:
+        def run(**values: Any) -> None:
+            taken = {name: values.pop(name) for name in names}
+            given = {name: value for name, value in taken.items() if value not in (None, [])}
+            set_jobs(given.get("jobs"))
+            with console.reporting() as progress:
+                answer = function(Request(given, progress), **values)
+            if given.get("json"):
+                console.print_json(answer.document)
+            else:
+                answer.show()
+
+        own = list(inspect.signature(function).parameters.values())[1:]
+        parameters = [*own, *map(_parameter, names)]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        run.__doc__ = function.__doc__
+        return run
+
+    return decorate
+
+
+def _parameter(name: str) -> inspect.Parameter:
+    option = options.OPTIONS[name]
+    declared = typer.Option(
+        options.flag_of(name),
+        metavar=option.metavar or None,
+        help=options.help_of(name),
+        show_default=False,
+    )
+    annotation = Annotated[option.kind | None, declared]  # type: ignore[valid-type]
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )
