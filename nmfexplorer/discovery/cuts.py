@@ -1,5 +1,7 @@
 """Normalized Cuts of a photo at the paper's 12 levels."""
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
@@ -11,7 +13,7 @@ from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Arrays
 from nmfexplorer.runtime.pool import single_threaded_blas
 
-_VERSION = 1
+VERSION = 2
 _SCALES = sorted({level.across for level in LEVELS})
 _DECODED_ACROSS = 2 * max(_SCALES)
 _LIGHTNESS_WEIGHT = 0.8
@@ -22,15 +24,34 @@ _PIXELS_FOR_ROTATION = 1000
 _MOST_ROTATIONS = 20
 
 
-def segmentations(photo: Photo) -> tuple[Array, ...]:
-    """A uint8 label map for each of `LEVELS`. Raises `InputError` if the photo is unreadable."""
+@dataclass(frozen=True, eq=False)
+class Cuts:
+    maps: tuple[Array, ...]  # uint8 labels, for each of `LEVELS`
+    edges: Array  # the strength of the colour edge at each pixel of the finest maps
+
+    def stacked(self) -> Array:
+        """The maps as one array, levels × rows × columns, all as large as the finest."""
+        size = self.edges.shape[::-1]
+        nearest = cv2.INTER_NEAREST_EXACT
+        return np.array([cv2.resize(labels, size, interpolation=nearest) for labels in self.maps])
+
+
+def photo_cuts(photo: Photo) -> Cuts:
+    """Cached by content. Raises `InputError` if the photo cannot be read."""
 
     def compute() -> Arrays:
+        pixels = load_pixels(photo.file, _DECODED_ACROSS)
         with single_threaded_blas():
-            maps = cut(load_pixels(photo.file, _DECODED_ACROSS))
-        return {str(number): labels for number, labels in enumerate(maps)}
+            maps = {str(number): labels for number, labels in enumerate(cut(pixels))}
+        return {"edges": _edge_strengths(pixels), **maps}
 
-    return tuple(cache.cached(cache.fingerprint("cuts", _VERSION, photo.digest), compute).values())
+    stored = cache.cached(cache.fingerprint("cuts", VERSION, photo.digest), compute)
+    return Cuts(tuple(stored[str(number)] for number in range(len(LEVELS))), stored["edges"])
+
+
+def segmentations(photo: Photo) -> tuple[Array, ...]:
+    """A label map for each of `LEVELS`."""
+    return photo_cuts(photo).maps
 
 
 def cut(pixels: Array) -> tuple[Array, ...]:
@@ -73,6 +94,13 @@ def pixel_graph(pixels: Array, across: int) -> Array:
     inside = np.isfinite(distances)
     scale = max(_EDGE_SCALE * distances[inside].mean(), _LEAST_EDGE_SCALE)
     return np.where(inside, np.exp(-distances / scale) + _WEAKEST_JOIN, 0).astype(np.float32)
+
+
+def _edge_strengths(pixels: Array) -> Array:
+    lab = lab_colours(pixels, max(_SCALES))
+    slopes = cv2.Sobel(lab, -1, 1, 0) ** 2 + cv2.Sobel(lab, -1, 0, 1) ** 2
+    # Widened by a pixel, which is how far the border of a coarse cut may lie from its edge.
+    return cv2.dilate(np.sqrt(slopes.sum(axis=2)), np.ones((3, 3), np.uint8)).astype(np.float16)
 
 
 def discretise(vectors: Array) -> Array:

@@ -1,14 +1,13 @@
 """What discovery finds. Everything here stands alone: showing it needs no cache."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 
 from nmfexplorer.discovery.settings import DiscoverySettings
-from nmfexplorer.factorisation.model import Factorisation
 from nmfexplorer.factorisation.settings import FitSettings
 from nmfexplorer.runtime.arrays import Array, Arrays
 
@@ -24,9 +23,8 @@ class Bases:
     H: Array  # r × photos
     weighting: Arrays  # the fitted term weighting, which other photos must go through too
     errors: tuple[float, ...] = ()  # after each pass
+    sparseness: tuple[float, float] = (0.0, 0.0)  # S_w and S_h reached on the method's documents
     settled: bool = True  # False for a slider's quick first answer
-    #: The fit to the method's own documents, which may be segments. Not saved.
-    factorisation: Factorisation | None = field(default=None, repr=False)
 
     @property
     def rank(self) -> int:
@@ -39,6 +37,7 @@ class Bases:
             "W": self.W,
             "H": self.H,
             "errors": np.array(self.errors, np.float64),
+            "sparseness": np.array(self.sparseness, np.float64),
             "settled": np.array([self.settled]),
             **{_WEIGHTING_PREFIX + name: array for name, array in self.weighting.items()},
         }
@@ -56,6 +55,7 @@ class Bases:
                 if name.startswith(_WEIGHTING_PREFIX)
             },
             errors=tuple(arrays["errors"].tolist()),
+            sparseness=tuple(arrays["sparseness"].tolist()),
             settled=bool(arrays["settled"][0]),
         )
 

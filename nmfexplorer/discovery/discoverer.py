@@ -1,0 +1,184 @@
+"""From a collection's visual terms to its bases and their best segments."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import replace
+from typing import Any, TypeVar
+
+import numpy as np
+
+from nmfexplorer.discovery import cuts
+from nmfexplorer.discovery.maps import basis_shares
+from nmfexplorer.discovery.methods.auto import Auto
+from nmfexplorer.discovery.methods.base import Method, unit_documents
+from nmfexplorer.discovery.methods.tang_lewis import ClassicNMF, SparseNMF
+from nmfexplorer.discovery.methods.topics import LDA, PLSA
+from nmfexplorer.discovery.model import Bases, Ranking
+from nmfexplorer.discovery.ranking import best_segments, strongest_photos
+from nmfexplorer.discovery.segments import SegmentTable, tabulate
+from nmfexplorer.discovery.settings import DiscoverySettings
+from nmfexplorer.factorisation.model import Factorisation
+from nmfexplorer.factorisation.projection import project
+from nmfexplorer.features.index import TermIndex
+from nmfexplorer.features.weighting import Weighting, fit_weighting
+from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.cache import fingerprint
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.pool import single_threaded_blas
+from nmfexplorer.runtime.progress import Progress
+
+Value = TypeVar("Value")
+
+MOST_SEGMENTED = 2000
+_QUICK_DOCUMENTS = 2500
+_METHODS: dict[str, Method] = {
+    "auto": Auto(),
+    "nmf": ClassicNMF(),
+    "nmfsc": SparseNMF(),
+    "plsa": PLSA(),
+    "lda": LDA(),
+}
+
+
+class Discoverer:
+    """Remembers all that does not depend on the rank, so a slider's step only fits and ranks.
+
+    Any thread may call any method. Above `most_segmented` photos, it learns from a sample and
+    ranks the segments of only those photos in which some basis is strongest.
+    """
+
+    def __init__(self, index: TermIndex, most_segmented: int = MOST_SEGMENTED) -> None:
+        self.index = index
+        self._most_segmented = most_segmented
+        self._memo: dict[str, tuple[Any, Any]] = {}
+
+    @property
+    def max_rank(self) -> int:
+        return min(self.index.counts.shape)
+
+    def fit(
+        self, settings: DiscoverySettings, progress: Progress, start: Bases | None = None
+    ) -> Bases:
+        """The settled bases, which depend on nothing but the settings; with `start`, a quick
+        first answer near them."""
+        self._require_rank(settings.fit.rank)
+        method = _METHODS[settings.method]
+        scheme = "none" if method.needs_counts else settings.weighting
+        weighting = self._recall(
+            "weighting", scheme, lambda: fit_weighting(self.index.counts, scheme)
+        )
+        V = self._weighted(weighting)
+        earlier = Factorisation(start.W, start.H) if start else None
+        with single_threaded_blas():
+            documents = self._documents(settings, weighting, progress, quick=start is not None)
+            fitted = method.learn(documents, settings.fit, progress, earlier)
+        as_fitted = not method.learns_from_segments
+        H = fitted.H if as_fitted else project(fitted.W, V, "nnls", progress)
+        order = np.argsort(-H.sum(axis=1, dtype=np.float64), kind="stable")
+        return Bases(
+            settings,
+            np.ascontiguousarray(fitted.W[:, order]),
+            H[order],
+            weighting.to_arrays(),
+            fitted.errors,
+            (fitted.sparseness_w, fitted.sparseness_h),
+            settled=start is None,
+        )
+
+    def adopt(self, bases: Bases, progress: Progress) -> Bases:
+        """The same bases in the same order, with the weights of this index's photos."""
+        if len(bases.W) != self.index.counts.shape[0]:
+            raise InputError("These bases were fitted to other visual terms. Fit them again.")
+        V = self._weighted(Weighting.from_arrays(bases.weighting))
+        return replace(bases, H=project(bases.W, V, "nnls", progress))
+
+    def rank(self, bases: Bases, top: int, progress: Progress) -> Ranking:
+        method, segmentations = _METHODS[bases.settings.method], bases.settings.segmentations
+        weighting = Weighting.from_arrays(bases.weighting)
+        photos = self._photos_to_rank(bases)
+        table, vectors = self._recall(
+            "candidates",
+            (photos, bases.settings.method, segmentations, _key(weighting)),
+            lambda: method.candidates(self._table(photos, progress).of(segmentations), weighting),
+        )
+        if not len(table):
+            return ((),) * bases.rank
+        progress.check()
+        return best_segments(table, method.score(vectors, bases.W), top)
+
+    def basis_maps(self, bases: Bases, photo: int) -> Array:
+        """Each basis's share of each pixel, as r × rows × columns; zeros where there is no say."""
+        table = tabulate(self.index, [photo] if self.index.has_positions else [], Progress())
+        if not len(table):
+            return np.zeros((bases.rank, 1, 1), np.float32)
+        vectors = unit_documents(Weighting.from_arrays(bases.weighting).apply(table.counts))
+        weights = project(bases.W, vectors, "nnls")
+        return basis_shares(cuts.photo_cuts(self.index.photos[photo]), table, weights)
+
+    def basis_labels(self, bases: Bases, photo: int) -> Array:
+        """The photo coloured by basis: the strongest at each pixel, or -1."""
+        maps = self.basis_maps(bases, photo)
+        return np.where(maps.any(axis=0), maps.argmax(axis=0), -1)
+
+    def segmentations(self, photo: int) -> tuple[Array, ...]:
+        return cuts.segmentations(self.index.photos[photo])
+
+    def _require_rank(self, rank: int) -> None:
+        if rank > self.max_rank:
+            terms, photos = self.index.counts.shape
+            raise InputError(
+                f"A rank of {rank} is too high for {photos:,} photos and {terms:,} terms. "
+                f"Choose a rank of at most {self.max_rank}."
+            )
+
+    def _documents(
+        self, settings: DiscoverySettings, weighting: Weighting, progress: Progress, quick: bool
+    ) -> Matrix:
+        method, rank = _METHODS[settings.method], settings.fit.rank
+        if not method.learns_from_segments:
+            return self._weighted(weighting)
+
+        def compute() -> Matrix:
+            table = self._table(self._photos_to_learn_from(), progress)
+            return method.documents(table.of(settings.segmentations), weighting)
+
+        key = settings.method, settings.segmentations, _key(weighting)
+        documents = self._recall("documents", key, compute)
+        if documents.shape[1] < rank:  # a matrix without positions, or blank photos
+            return self._weighted(weighting)
+        return documents[:, : max(_QUICK_DOCUMENTS, rank)] if quick else documents
+
+    def _photos_to_learn_from(self) -> tuple[int, ...]:
+        photos = self.index.photos
+        if len(photos) <= self._most_segmented:
+            return tuple(range(len(photos)))
+        # Digests are as good as random, and adding photos keeps most of the sample.
+        by_digest = sorted(range(len(photos)), key=lambda photo: photos[photo].digest)
+        return tuple(sorted(by_digest[: self._most_segmented // 2]))
+
+    def _photos_to_rank(self, bases: Bases) -> tuple[int, ...]:
+        count = len(self.index.photos)
+        if count <= self._most_segmented:
+            return tuple(range(count))
+        segmented = self._memo.get("table")
+        if segmented and not bases.settled:
+            return segmented[0]  # a quick answer cannot wait for new cuts
+        return tuple(strongest_photos(bases.H, self._most_segmented).tolist())
+
+    def _table(self, photos: tuple[int, ...], progress: Progress) -> SegmentTable:
+        located = photos if self.index.has_positions else ()
+        return self._recall("table", photos, lambda: tabulate(self.index, located, progress))
+
+    def _weighted(self, weighting: Weighting) -> Matrix:
+        return self._recall("V", _key(weighting), lambda: weighting.apply(self.index.counts))
+
+    def _recall(self, name: str, key: Hashable, compute: Callable[[], Value]) -> Value:
+        """Keeps one value under each name. There is no lock, since a cancelled caller must never
+        wait for another; at worst two threads compute the same value."""
+        known = self._memo.get(name)
+        if known is None or known[0] != key:
+            known = self._memo[name] = key, compute()
+        return known[1]
+
+
+def _key(weighting: Weighting) -> str:
+    return fingerprint(weighting.scales, weighting.power)

@@ -1,0 +1,1 @@
+"""The ways of finding bases and of scoring segments against them, one to a file."""

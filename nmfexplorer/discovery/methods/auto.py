@@ -1,0 +1,54 @@
+"""NMF of the segments that look most like whole things, ranked by cosine times wholeness.
+
+A photo mixes many things and a good segment holds one, so bases learnt from segments are purer,
+and small things such as cars get bases of their own.
+"""
+
+import numpy as np
+
+from nmfexplorer.discovery.methods.base import Method, scaled_documents, shuffled, unit_documents
+from nmfexplorer.discovery.segments import SegmentTable
+from nmfexplorer.features.weighting import Weighting
+from nmfexplorer.runtime.arrays import Array, Matrix
+
+_DOCUMENTS_PER_PHOTO = 24
+_CANDIDATES_PER_PHOTO = 48
+_MOST_DOCUMENTS = 10_000
+_CROWD = 1000
+_CROWDING_POWER = 0.25
+_BLOCK = 2000
+
+
+class Auto(Method):
+    learns_from_segments = True
+
+    def documents(self, table: SegmentTable, weighting: Weighting) -> Matrix:
+        best = _most_whole(table, _DOCUMENTS_PER_PHOTO)
+        chosen = best[shuffled(len(best))[:_MOST_DOCUMENTS]]
+        documents = unit_documents(weighting.apply(table.counts[:, chosen]))
+        return scaled_documents(documents, _crowding(documents) ** -_CROWDING_POWER)
+
+    def candidates(self, table: SegmentTable, weighting: Weighting) -> tuple[SegmentTable, Matrix]:
+        table, vectors = super().candidates(
+            table.take(_most_whole(table, _CANDIDATES_PER_PHOTO)), weighting
+        )
+        return table, scaled_documents(vectors, table.wholeness)
+
+
+def _most_whole(table: SegmentTable, per_photo: int) -> Array:
+    order = np.lexsort((-table.wholeness, table.photos))
+    photos = table.photos[order]
+    places = np.arange(len(order)) - np.searchsorted(photos, photos)
+    return order[places < per_photo]
+
+
+def _crowding(documents: Matrix) -> Array:
+    """About how many of a sample each document resembles. Unless such documents count for less,
+    the commonest plain thing takes a basis for each of its shades."""
+    crowd = documents[:, :_CROWD].toarray()
+    crowding = np.ones(documents.shape[1], np.float32)
+    for first in range(0, len(crowding), _BLOCK):
+        block = slice(first, first + _BLOCK)
+        squared = np.square(documents[:, block].T @ crowd)
+        crowding[block] += np.vecdot(squared, squared)
+    return crowding

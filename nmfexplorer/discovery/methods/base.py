@@ -1,0 +1,61 @@
+"""What a discovery method is. The defaults are Tang and Lewis's choices."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from nmfexplorer.discovery.segments import SegmentTable
+from nmfexplorer.factorisation.fit import factorise
+from nmfexplorer.factorisation.model import Factorisation
+from nmfexplorer.factorisation.settings import FitSettings
+from nmfexplorer.features.weighting import Weighting
+from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.progress import Progress
+
+_QUICK_PASSES = 6
+
+
+class Method:
+    """Stateless. `documents` and `candidates` do not depend on the rank, so they are memoised."""
+
+    #: Whether it learns from `documents` rather than from whole photos.
+    learns_from_segments = False
+    #: Whether it models raw counts, whatever weighting was chosen.
+    needs_counts = False
+
+    def documents(self, table: SegmentTable, weighting: Weighting) -> Matrix:
+        """Terms × documents, in an order such that the first few are a fair sample."""
+        return weighting.apply(table.counts[:, shuffled(len(table))])
+
+    def learn(
+        self, documents: Matrix, fit: FitSettings, progress: Progress, start: Factorisation | None
+    ) -> Factorisation:
+        """With a `start`, only a quick first answer."""
+        if start is not None:
+            fit = replace(fit, max_iter=min(fit.max_iter or _QUICK_PASSES, _QUICK_PASSES))
+        return factorise(documents, fit, progress, start)
+
+    def candidates(self, table: SegmentTable, weighting: Weighting) -> tuple[SegmentTable, Matrix]:
+        """The segments worth ranking, and terms × those segments for `score`."""
+        return table, unit_documents(weighting.apply(table.counts))
+
+    def score(self, vectors: Matrix, W: Array) -> Array:
+        """Segments × bases, from 0 to 1."""
+        return vectors.T @ W
+
+
+def shuffled(count: int) -> Array:
+    """The same order every time: the seed belongs to the fit, which comes after the memo."""
+    return np.random.default_rng(0).permutation(count)
+
+
+def scaled_documents(documents: Matrix, factors: Array) -> Matrix:
+    """Each column of a CSC array times its factor."""
+    data = documents.data * np.repeat(factors.astype(np.float32), np.diff(documents.indptr))
+    return sparse.csc_array((data, documents.indices, documents.indptr), documents.shape)
+
+
+def unit_documents(documents: Matrix) -> Matrix:
+    lengths = np.sqrt(documents.power(2).sum(axis=0))
+    return scaled_documents(documents, 1 / np.where(lengths > 0, lengths, 1))

@@ -1,0 +1,70 @@
+"""The baselines of Russell et al. (2006): topic models in which each segment is a document."""
+
+import numpy as np
+from scipy.special import entr
+
+from nmfexplorer.discovery.methods.base import Method, scaled_documents
+from nmfexplorer.discovery.segments import SegmentTable
+from nmfexplorer.factorisation.model import Factorisation, unit_columns
+from nmfexplorer.factorisation.settings import FitSettings
+from nmfexplorer.features.weighting import Weighting
+from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.progress import Progress
+
+_MOST_DOCUMENTS = 30_000
+_SMOOTHING = 0.01  # the share of a topic spread over all terms, so that no segment is impossible
+_EM_PASSES = 80
+_BATCH = 128
+_BATCHES = 400
+_QUICK_BATCHES = 15
+
+
+class TopicModel(Method):
+    """Ranks segments by the Kullback-Leibler divergence of their terms from a topic."""
+
+    learns_from_segments = True
+    needs_counts = True
+
+    def documents(self, table: SegmentTable, weighting: Weighting) -> Matrix:
+        return super().documents(table, weighting)[:, :_MOST_DOCUMENTS]
+
+    def candidates(self, table: SegmentTable, weighting: Weighting) -> tuple[SegmentTable, Matrix]:
+        return table, scaled_documents(table.counts, 1 / table.counts.sum(axis=0))
+
+    def score(self, vectors: Matrix, W: Array) -> Array:
+        topics = (1 - _SMOOTHING) * W / W.sum(axis=0) + _SMOOTHING / len(W)
+        entropies = np.add.reduceat(entr(vectors.data), vectors.indptr[:-1])
+        return np.exp(vectors.T @ np.log(topics) + entropies[:, None])
+
+
+class PLSA(TopicModel):
+    """Maximising pLSA's likelihood is NMF under the Kullback-Leibler loss."""
+
+    def learn(
+        self, documents: Matrix, fit: FitSettings, progress: Progress, start: Factorisation | None
+    ) -> Factorisation:
+        passes = fit.max_iter or _EM_PASSES
+        em = FitSettings(fit.rank, solver="multiplicative-kl", seed=fit.seed, max_iter=passes)
+        return super().learn(documents, em, progress, start)
+
+
+class LDA(TopicModel):
+    """Online variational Bayes, a small batch at a time so that it can be cancelled."""
+
+    def learn(
+        self, documents: Matrix, fit: FitSettings, progress: Progress, start: Factorisation | None
+    ) -> Factorisation:
+        from sklearn.decomposition import LatentDirichletAllocation
+
+        count = documents.shape[1]
+        random = np.random.RandomState(np.random.MT19937(fit.seed))
+        model = LatentDirichletAllocation(
+            fit.rank, total_samples=count, mean_change_tol=0.01, random_state=random
+        )
+        batches = _BATCHES if start is None else _QUICK_BATCHES
+        progress.begin("Finding topics", batches)
+        for _ in range(batches):
+            model.partial_fit(documents[:, random.choice(count, min(_BATCH, count), False)].T)
+            progress.advance()
+        topics = model.components_.T.astype(np.float32)
+        return Factorisation(unit_columns(topics), np.zeros((fit.rank, 0), np.float32))

@@ -1,0 +1,71 @@
+"""How much each segment looks like one whole thing, judged from its own photo alone.
+
+A fragment resembles what lies outside it, ends where the photo has no edge, and turns up in few
+of the other cuts. Nothing here knows what is in the photo, or where things tend to be.
+"""
+
+import numpy as np
+
+from nmfexplorer.runtime.arrays import Array
+
+# The power of each cue, chosen on the tuning half of LabelMeFacade (tests/benchmarks/discovery.py).
+_CONTRAST = 0.6
+_BORDER = 0.3
+_RECURRENCE = 0.15
+_AREA = 0.1
+_STRONGEST_BORDER = 4.0  # times the photo's mean edge strength
+
+
+def wholeness(owners: Array, edges: Array, counts: Array) -> Array:
+    """From 0 to 1 for each segment.
+
+    `owners` (levels × rows × columns) holds the number of each pixel's segment at each level, and
+    `counts` is segments × terms.
+    """
+    pieces, members = _pieces(owners, len(counts))
+    sizes = np.bincount(pieces.ravel()).astype(np.float32)
+    return (
+        _contrast(counts, len(owners)) ** _CONTRAST
+        * _border_strength(pieces, members, edges.astype(np.float32)) ** _BORDER
+        * _recurrence(members, sizes, owners.min(axis=(1, 2))) ** _RECURRENCE
+        * (members @ sizes / pieces.size) ** _AREA
+    ).astype(np.float32)
+
+
+def _pieces(owners: Array, segments: int) -> tuple[Array, Array]:
+    """A map of the pieces that no cut divides, and segments × pieces: which holds which."""
+    flat = owners.reshape(len(owners), -1)
+    keys = np.ravel_multi_index(flat - flat.min(axis=1, keepdims=True), np.ptp(flat, axis=1) + 1)
+    _, examples, pieces = np.unique(keys, return_index=True, return_inverse=True)
+    members = np.zeros((segments, len(examples)), bool)
+    members[flat[:, examples], np.arange(len(examples))] = True
+    return pieces.reshape(owners.shape[1:]), members
+
+
+def _contrast(counts: Array, levels: int) -> Array:
+    """The squared Hellinger distance between the terms inside and those in the rest."""
+    outside = counts.sum(axis=0) / levels - counts
+    totals = np.maximum(counts.sum(axis=1) * outside.sum(axis=1), 1)
+    distances = 1 - np.sqrt(counts * outside).sum(axis=1) / np.sqrt(totals)
+    return np.clip(distances, 0.01, 1)
+
+
+def _border_strength(pieces: Array, members: Array, edges: Array) -> Array:
+    """The mean edge strength along each segment's border, leaving out the frame."""
+    one = np.concatenate([pieces[:-1].ravel(), pieces[:, :-1].ravel()])
+    other = np.concatenate([pieces[1:].ravel(), pieces[:, 1:].ravel()])
+    between = np.concatenate(
+        [(edges[:-1] + edges[1:]).ravel(), (edges[:, :-1] + edges[:, 1:]).ravel()]
+    )
+    divided = one != other
+    borders = (members[:, one[divided]] != members[:, other[divided]]).astype(np.float32)
+    means = borders @ between[divided] / np.maximum(borders.sum(axis=1), 1)
+    return np.clip(means / max(_STRONGEST_BORDER * between.mean(), 1e-6), 0.01, 1)
+
+
+def _recurrence(members: Array, sizes: Array, first_of_level: Array) -> Array:
+    """The mean, over the levels, of each segment's best overlap with a segment of that level."""
+    shared = (members * sizes) @ members.T.astype(np.float32)
+    areas = shared.diagonal()
+    overlaps = shared / (areas[:, None] + areas - shared)
+    return np.maximum.reduceat(overlaps, first_of_level, axis=1).mean(axis=1)
