@@ -60,7 +60,8 @@ def suggest_threshold(share: Array, has_word: Array, tagged: Array) -> float:
             return float(cut)
     from skimage.filters import threshold_otsu
 
-    return float(threshold_otsu(share, nbins=_BINS))
+    half_a_bin = np.ptp(share) / _BINS / 2  # Otsu gives the middle of the last bin to leave out
+    return float(threshold_otsu(share, nbins=_BINS) + half_a_bin)
 
 
 def _standardised(rows: Array) -> Array:

@@ -12,6 +12,7 @@ from nmfexplorer.runtime.progress import Progress
 
 _CANDIDATES = 6_000  # compared with each photo; a smaller collection is searched exactly
 _PHOTOS_PER_CELL = 250
+_WIDEST = 512
 _SKETCH_WIDTH = 96
 _PASSES = 4
 
@@ -26,6 +27,10 @@ class Graph:
 
 def centred(summaries: Array) -> Array:
     """Unit rows without what the whole collection shares. An unreadable photo stays at zero."""
+    if summaries.shape[1] > _WIDEST:  # a random projection keeps angles, in far less memory
+        directions = np.random.default_rng(0).standard_normal((summaries.shape[1], _WIDEST))
+        with single_threaded_blas():
+            summaries = summaries @ directions.astype(np.float32)
     seen = summaries.any(axis=1, keepdims=True)
     mean = summaries.sum(axis=0) / np.float32(seen.sum() + 1)  # + 1 keeps twins apart from zero
     return unit_rows((summaries - mean) * seen)

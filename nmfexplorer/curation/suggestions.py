@@ -32,8 +32,8 @@ class Knowledge:
     rejected: Array
 
     @classmethod
-    def of(cls, photos: Sequence[Photo], tags: Tags) -> "Knowledge":
-        table = keyword_table([tags.keywords(photo) for photo in photos])
+    def of(cls, photos: Sequence[Photo], tags: Tags, min_count: int = 1) -> "Knowledge":
+        table = keyword_table([tags.keywords(photo) for photo in photos], min_count)
         columns = {fold(word): column for column, word in enumerate(table.words)}
         rejected = np.zeros_like(table.matrix)
         for row, photo in enumerate(photos):
@@ -43,8 +43,12 @@ class Knowledge:
         return cls(table.words, table.matrix, rejected)
 
     @property
+    def tagged(self) -> Array:
+        return np.asarray(self.keywords.any(axis=1))
+
+    @property
     def answered(self) -> Array:
-        return self.keywords.any(axis=1) | self.rejected.any(axis=1)
+        return self.tagged | self.rejected.any(axis=1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +86,7 @@ def suggest(
     """
     confidences = np.zeros(knowledge.keywords.shape, np.float32)
     offered = np.zeros(knowledge.keywords.shape, bool)
-    answered, tagged = np.flatnonzero(knowledge.answered), knowledge.keywords.any(axis=1)
+    answered, tagged = np.flatnonzero(knowledge.answered), knowledge.tagged
     rounds = [np.flatnonzero(~knowledge.answered)]
     # In turn, so that a run of similar photos is spread over the folds.
     judged = answered if second_opinions else answered[~tagged[answered]]

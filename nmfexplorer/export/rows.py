@@ -25,8 +25,6 @@ class Written:
 
 def accepting(rows: Iterable[Row], min_confidence: float) -> list[Row]:
     """Treat confident suggestions as confirmed. Only ever at the user's request."""
-    if not 0 <= min_confidence <= 1:
-        raise InputError(f"A confidence lies between 0 and 1, not {min_confidence}.")
 
     def accept(row: Row) -> Row:
         sure = tuple(word for word, chance in row.suggested if (chance or 0) >= min_confidence)

@@ -19,9 +19,9 @@ _MAX_BYTES = 64_000_000
 
 
 def write_sidecars(
-    rows: Sequence[Row], folder: Path | None, naming: Naming, progress: Progress
+    rows: Sequence[Row], folder: Path, naming: Naming, progress: Progress
 ) -> Written:
-    """Write beside the photos, or into the same tree of folders under `folder`."""
+    """Write the same tree of folders under `folder`, which may be the collection itself."""
     stems = Counter(_stem(row) for row in rows)
 
     def write(row: Row) -> None:
@@ -31,8 +31,7 @@ def write_sidecars(
                 f"{row.photo.path} shares its name with another photo, "
                 "so its sidecar keeps the photo's extension."
             )
-        place = folder / row.photo.path if folder else row.photo.file
-        write_sidecar(row, place, "full" if shared else naming)
+        write_sidecar(row, folder / row.photo.path, "full" if shared else naming)
 
     answered = [row for row in rows if row.confirmed or row.rejected]
     return write_each(answered, write, "Writing sidecars", progress)

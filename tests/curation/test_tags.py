@@ -1,18 +1,13 @@
 import json
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nmfexplorer.collection.model import Photo
 from nmfexplorer.curation.tags import Tags
 from nmfexplorer.runtime.errors import InputError
-
-
-def photo(digest, *keywords):
-    return Photo(f"{digest}.jpg", Path(f"{digest}.jpg"), 4, 3, digest, keywords)
+from tests.support.tagging import photo
 
 
 def test_confirming_adds_to_the_files_keywords_and_leaves_the_old_value_alone():
