@@ -1,17 +1,14 @@
 """One HTML file that shows a collection's bases and keywords, with every picture inside it."""
 
-import base64
-import io
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.curation.bases import prevalence
 from nmfexplorer.discovery.model import Bases, Ranking, Segment
+from nmfexplorer.export.inline import inline
 from nmfexplorer.export.rows import Row
-from nmfexplorer.runtime.arrays import Array
-from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.files import replacing
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
@@ -19,7 +16,6 @@ from nmfexplorer.runtime.progress import Progress
 _TILES, _TILE_SIDE = 10, 128
 _THUMBNAIL_SIDE = 200
 _MOST_THUMBNAILS = 5_000  # about 40 MB; further photos are listed without a picture
-_JPEG_QUALITY = 72
 
 
 def write_report(
@@ -65,7 +61,7 @@ def _tiles(photos: Sequence[Photo], segments: Sequence[Segment]) -> list[tuple[s
 
     def tile(segment: Segment) -> tuple[str, str]:
         photo = photos[segment.photo]
-        return photo.path, _inline(lambda: load_tile(photo, segment, _TILE_SIDE))
+        return photo.path, inline(lambda: load_tile(photo, segment, _TILE_SIDE))
 
     return [tile(segment) for segment in segments[:_TILES]]
 
@@ -73,16 +69,4 @@ def _tiles(photos: Sequence[Photo], segments: Sequence[Segment]) -> list[tuple[s
 def _thumbnail(photo: Photo) -> str:
     from nmfexplorer.collection.pixels import load_pixels
 
-    return _inline(lambda: load_pixels(photo.file, _THUMBNAIL_SIDE))
-
-
-def _inline(draw: Callable[[], Array]) -> str:
-    """A data address, or nothing if the photo has gone since it was read."""
-    from PIL import Image
-
-    buffer = io.BytesIO()
-    try:
-        Image.fromarray(draw()).save(buffer, "JPEG", quality=_JPEG_QUALITY, optimize=True)
-    except InputError:
-        return ""
-    return "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()
+    return inline(lambda: load_pixels(photo.file, _THUMBNAIL_SIDE))
