@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 # An apostrophe before one of these is ours. Text that already looks guarded is guarded again.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_NEEDS_ESCAPE = re.compile(r"[\\;,|]")
-_ESCAPED = re.compile(r"\\([\\;,|])")
+_NEEDS_ESCAPE = re.compile(r";|\\(?=[\\;]|\Z)")
+_KEYWORD = re.compile(r"(?:\\[\\;]|[^;])+")
+_ESCAPED = re.compile(r"\\([\\;])")
 
 
 def guard(text: str) -> str:
@@ -19,15 +20,10 @@ def unguard(cell: str) -> str:
 
 
 def join_keywords(words: Iterable[str]) -> str:
-    """A finished cell: joined by `;`, separators inside a keyword escaped, and guarded."""
+    """A finished, guarded cell. Keywords are joined by `;`, which inside one is written `\\;`."""
     return guard(";".join(_NEEDS_ESCAPE.sub(r"\\\g<0>", word) for word in words))
 
 
-def split_keywords(cell: str, separator: str = ";") -> list[str]:
+def split_keywords(cell: str) -> list[str]:
     """The inverse of `join_keywords`."""
-    pieces = re.findall(rf"(?:\\[\\;,|]|[^{re.escape(separator)}])+", unguard(cell))
-    return [_ESCAPED.sub(r"\1", piece) for piece in pieces]
-
-
-def holds_separator(cell: str, separator: str) -> bool:
-    return separator in cell and separator in _ESCAPED.sub("", cell)
+    return [_ESCAPED.sub(r"\1", piece) for piece in _KEYWORD.findall(unguard(cell))]

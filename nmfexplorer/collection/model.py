@@ -23,6 +23,9 @@ class Outlines(Protocol):
     def regions(self, shape: tuple[int, int]) -> list[Region]:
         """The objects at `shape` (rows, columns). In a class mask, each connected component."""
 
+    def areas(self, shape: tuple[int, int]) -> list[tuple[str, int]]:
+        """Each object's label and pixel count, without holding all the masks at once."""
+
 
 @dataclass(frozen=True)
 class Photo:
@@ -67,6 +70,8 @@ class ReadOptions:
     aliases: Path | None = None
     sources: tuple[str, ...] | None = None  # `LabelSource.name`s to use; None chooses
     folder_keywords: bool = False
+    #: Leave for a second reading the masks that are not in the cache: they are slow to decode.
+    defer_masks: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,5 +85,6 @@ class Collection:
     spellings: Mapping[str, str] = field(default_factory=dict)  # folded keyword → as shown
     dataset: str | None = None  # the name of a recognised data set
     synthetic: bool = False
+    deferred: bool = False  # `defer_masks` left some out, with the keywords that they give
     #: A researcher's own terms × photos matrix, which then stands in for features.
     matrix: object | None = None

@@ -7,13 +7,17 @@ from pathlib import Path
 from typing import Any
 
 from nmfexplorer.collection.listing import File
+from nmfexplorer.collection.metadata import date_taken, embedded_keywords
 from nmfexplorer.collection.model import Photo, Problem
 from nmfexplorer.collection.pixels import UnreadableImage, open_image, orientation_of, turned
 from nmfexplorer.collection.remembered import examine_files
 from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.progress import Progress
 
-_VERSION = 0
+#: As the `Software` of a PNG, keeps our charts and montages from being read as photos.
+SOFTWARE = "NMF Explorer"
+
+_VERSION = 1
 
 
 def probe_photos(
@@ -59,9 +63,13 @@ def _probe_or_reason(file: Path) -> list[Any] | str:
 
 def _probe(file: Path) -> list[Any]:
     with open_image(file) as image, file.open("rb") as stream:
+        if image.info.get("Software") == SOFTWARE:
+            raise UnreadableImage(file, f"it is a montage or chart made by {SOFTWARE}")
+        keywords, taken = embedded_keywords(image), date_taken(image)
         size = image.size
         image.draft("L", (1, 1))  # a JPEG is still read to its end, at an eighth of its size
         image.load()
         orientation = orientation_of(image)
         digest = hashlib.file_digest(stream, "sha256").hexdigest()[:32]
-        return [*turned(size, orientation), orientation, digest, None, []]
+        date = taken and taken.isoformat()
+        return [*turned(size, orientation), orientation, digest, date, keywords]

@@ -1,74 +1,123 @@
 """Opening a folder as a collection."""
 
-import csv
-import re
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-from PIL import Image
-
-from nmfexplorer.collection.keywords import apply_edits, common_spellings, fold
-from nmfexplorer.collection.listing import File, list_files
-from nmfexplorer.collection.model import Collection, Photo, ReadOptions, Region
-from nmfexplorer.collection.pixels import PHOTO_SUFFIXES
+from nmfexplorer.collection.aliases import is_alias_file, read_aliases
+from nmfexplorer.collection.choosing import Choice, choose
+from nmfexplorer.collection.datasets import Dataset, recognise
+from nmfexplorer.collection.demo import MARKER
+from nmfexplorer.collection.formats import masks
+from nmfexplorer.collection.formats.legends import LEGEND_NAME, Legend, read_legend
+from nmfexplorer.collection.formats.registry import find_sources
+from nmfexplorer.collection.inventory import Inventory, take_inventory
+from nmfexplorer.collection.keywords import Edits
+from nmfexplorer.collection.labelling import intrinsic_sources, label_photos, own_matrix, preview
+from nmfexplorer.collection.listing import File
+from nmfexplorer.collection.matching import Matched, match_sources
+from nmfexplorer.collection.model import Collection, Photo, ReadOptions
+from nmfexplorer.collection.names import PhotoNames
 from nmfexplorer.collection.probe import probe_photo, probe_photos
+from nmfexplorer.collection.sources import Context, Source
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 
 
-@dataclass(frozen=True)
-class _Mask:
-    file: Path
-    legend: list[dict[str, str]]
-
-    def regions(self, shape: tuple[int, int]) -> list[Region]:
-        from scipy import ndimage
-
-        image = Image.open(self.file).convert("RGB").resize(shape[::-1], Image.Resampling.NEAREST)
-        codes = np.asarray(image) @ np.array([65536, 256, 1])
-        regions = []
-        for name in sorted({row["name"] for row in self.legend} - {"void"}):
-            rows = [row for row in self.legend if row["name"] == name]
-            wanted = [int(r["r"]) << 16 | int(r["g"]) << 8 | int(r["b"]) for r in rows]
-            parts, count = ndimage.label(np.isin(codes, wanted))
-            regions += [Region(name, parts == part) for part in range(1, count + 1)]
-        return regions
-
-
 def read_photo(file: Path) -> Photo:
+    """One loose file, with its embedded keywords."""
     return probe_photo(File(file.name, str(file)))
 
 
 def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Collection:
-    root = root.resolve()
-    if not root.is_dir():
-        raise InputError(f"{root} is not a folder.")
-    files, _ = list_files(root, "", progress)
-    images = [f for f in files if f.suffix in PHOTO_SUFFIXES and f.folder != "labels"]
-    found, skipped = probe_photos(root, images, progress)
-    photos = {photo.path: photo for photo in found}
-    aliases = _rows(options.aliases) if options.aliases else []
-    edits = {fold(row["written"]): tuple(row["keywords"].split(";")) for row in aliases}
-    for row in _rows(options.labels or root / "labels.csv"):
-        words = apply_edits(row["keywords"].split(";"), edits)
-        photos[row["image"]] = replace(photos[row["image"]], keywords=words, split=row.get("split"))
-    legend = _rows(root / "classes.csv")
-    for file in files:
-        if file.name.startswith("description"):
-            text = re.sub(r"\n[ \t]+(?=\w)", ",", file.file.read_text())
-            for number, line in re.findall(r"(?m)^(?:Image)?(\d+)(?:\.jpg\s*:|\.)(.*)", text):
-                if (path := f"{file.folder}/Image{int(number):02}.jpg") in photos:
-                    words = apply_edits(re.split("[,.]", line), edits)
-                    photos[path] = replace(photos[path], keywords=words)
-        elif file.folder == "labels" and (path := f"images/{file.stem}.jpg") in photos:
-            photos[path] = replace(photos[path], outlines=_Mask(file.file, legend))
-    spellings = common_spellings(photo.keywords for photo in photos.values())
-    spelt = (
-        replace(p, keywords=tuple(spellings[fold(w)] for w in p.keywords)) for p in photos.values()
+    """`root` is a folder, or a `.npz` matrix in the folder of its photos."""
+    root = root.expanduser().resolve()
+    if root.suffix.lower() == ".npz" and root.is_file():
+        root, options = root.parent, replace(options, labels=options.labels or root)
+    inventory = take_inventory(root, options.labels, progress)
+    context = Context(root, PhotoNames(file.path for file in inventory.photos), progress)
+    dataset = recognise(inventory.photos, inventory.others)
+    aliases = _aliases(options.aliases, inventory, dataset, context)
+    # Label files come first, so that a faulty one is refused before the photos are waited for.
+    given = list(find_sources(inventory.given, replace(context, asked_for=True)))
+    found = list(find_sources(inventory.others, replace(context, has_given=bool(options.labels))))
+    photos, unreadable = probe_photos(root, inventory.photos, progress)
+    deferred = (
+        options.defer_masks
+        and not options.labels
+        and not masks.are_surveyed(inventory.masks, context)
     )
-    return Collection(root, tuple(spelt), tuple(skipped), spellings=spellings)
+    if not deferred:
+        (given if inventory.masks_given else found).extend(_masks(inventory, dataset, context))
+    if options.labels and not given:
+        raise _no_labels_in(options.labels)
+
+    progress.begin("Matching labels to photos")
+    by_path = {photo.path: photo for photo in photos}
+    given_matches = match_sources(given, by_path, context)
+    found_matches = match_sources(found + intrinsic_sources(photos), by_path, context)
+    _keep_names_apart(given_matches, found_matches)
+    choice = choose(found_matches, given_matches, options)
+    labelled, spellings = label_photos(photos, choice, aliases, progress)
+    matrix, matrix_warnings = own_matrix(photos, choice)
+    return Collection(
+        root,
+        labelled,
+        skipped=tuple(
+            sorted(inventory.skipped + unreadable + context.skipped, key=lambda p: p.path)
+        ),
+        unmatched=tuple(problem for matched in choice.used for problem in matched.unmatched),
+        warnings=(*_warnings(choice, context), *matrix_warnings),
+        sources=tuple(preview(m, m in choice.used) for m in given_matches + found_matches),
+        spellings=spellings,
+        dataset=dataset.name if dataset else None,
+        synthetic=(root / MARKER).is_file(),
+        deferred=deferred,
+        matrix=matrix,
+    )
 
 
-def _rows(file: Path) -> list[dict[str, str]]:
-    return list(csv.DictReader(file.read_text().splitlines())) if file.is_file() else []
+def _aliases(
+    given: Path | None, inventory: Inventory, dataset: Dataset | None, context: Context
+) -> Edits:
+    files = [file for file in inventory.others if not file.folder and is_alias_file(file)]
+    if given:
+        files = [File.at(given.expanduser().resolve(), context.root)]
+    for file in files:
+        with replace(context, asked_for=bool(given)).reading(file):
+            return read_aliases(file)
+    return dataset.aliases if dataset else {}
+
+
+def _masks(inventory: Inventory, dataset: Dataset | None, context: Context) -> list[Source]:
+    legend = None
+    for file in (file for file in inventory.given if LEGEND_NAME.fullmatch(file.name)):
+        with replace(context, asked_for=True).reading(file):
+            legend = read_legend(file)
+    known = Legend(dataset.colours, by_colour=True) if dataset and dataset.colours else None
+    return list(masks.find(inventory.masks, context, legend, known))
+
+
+def _no_labels_in(labels: Path) -> InputError:
+    return InputError(
+        f"{labels} holds no labels in a format that can be read. A table needs a column that "
+        "names the photos and one of keywords, under a header like `image,keywords`."
+    )
+
+
+def _keep_names_apart(given: Sequence[Matched], found: Sequence[Matched]) -> None:
+    taken = {matched.source.name for matched in found}
+    for source in (matched.source for matched in given if matched.source.name in taken):
+        source.name += " (chosen)"
+
+
+def _warnings(choice: Choice, context: Context) -> list[str]:
+    warnings = [
+        f"{problem.path} was not used: {problem.reason}." for problem in context.skipped[:5]
+    ]
+    warnings += choice.warnings
+    for matched in choice.used:
+        warnings += matched.warnings
+        if matched.unmatched and not matched.entries:
+            warnings.append(f"No label in {matched.source.name} fits a photo of this collection.")
+    return warnings

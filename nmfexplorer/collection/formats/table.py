@@ -1,0 +1,191 @@
+"""Tables: a list of keywords in a cell, a row for each keyword, or a 0/1 column for each."""
+
+import functools
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from nmfexplorer.collection.aliases import is_alias_file
+from nmfexplorer.collection.cells import split_keywords, unguard
+from nmfexplorer.collection.documents import LabelError
+from nmfexplorer.collection.formats import table_layout
+from nmfexplorer.collection.formats.keyword_files import is_keyword_file
+from nmfexplorer.collection.formats.table_layout import NO, SPLITS, YES, Choice, Layout
+from nmfexplorer.collection.keywords import distinct, fold
+from nmfexplorer.collection.listing import File
+from nmfexplorer.collection.model import Problem
+from nmfexplorer.collection.names import names_an_image
+from nmfexplorer.collection.sheets import SHEET_SUFFIXES, Row, Sheet, read_sheets
+from nmfexplorer.collection.sources import MAIN_TABLE, Context, Entry, Kind, Source, counted
+
+_SOURCE_HEADER = re.compile("source")
+_CONFIDENCE_HEADER = re.compile("confidences")
+_MISSING = {"NA", "N/A", "n/a", "#N/A", "nan", "NaN", "NULL", "null", "None", "-", "[]"}
+_QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
+_MOST_CHOICES = 6
+_EXAMPLE = "a table needs a header like `image,keywords`"
+
+
+def find(files: Sequence[File], context: Context) -> Iterator[Source]:
+    for file in counted([file for file in files if _may_be_table(file, context)], context.progress):
+        with context.reading(file):
+            sources = _read(file, context)
+            if not sources and file.path.lower() == MAIN_TABLE:
+                raise LabelError(f"no column names the photos, or none holds keywords; {_EXAMPLE}")
+            yield from sources
+
+
+def _may_be_table(file: File, context: Context) -> bool:
+    if file.suffix == ".txt" and context.names.find(file.path[:-4]).paths:
+        return False  # about one photo
+    if is_keyword_file(file) or (is_alias_file(file) and not context.asked_for):
+        return False
+    return file.suffix in SHEET_SUFFIXES
+
+
+def _read(file: File, context: Context) -> list[Source]:
+    @functools.cache
+    def is_photo(cell: str) -> bool:
+        return bool(cell and context.names.find(unguard(cell), file.folder).paths)
+
+    sources = []
+    for sheet in read_sheets(file, lambda rows: table_layout.layout_score(rows, is_photo)):
+        if layout := table_layout.find_layout(sheet.sample, is_photo):
+            rows = _data_rows(sheet, layout, context)
+            sources += _Table(file, sheet, layout, rows, context).sources() if rows else []
+    if sources and context.is_vital(file) and not any(source.automatic for source in sources):
+        titles = ", ".join(source.name.rpartition("#")[2] for source in sources)
+        raise LabelError(f"any of {titles} could hold the keywords; head one of them `keywords`")
+    return sources
+
+
+def _data_rows(sheet: Sheet, layout: Layout, context: Context) -> list[Row]:
+    rows = []
+    for row in sheet.rows():
+        context.progress.check()
+        if layout.header and (row.line <= layout.header.line or row.cells == layout.header.cells):
+            continue
+        swallowed = (line for cell in row.cells for line in cell.split("\n")[1:])
+        if any(names_an_image(part) for line in swallowed for part in line.split(sheet.delimiter)):
+            raise LabelError("a quotation mark is not closed; close or remove it", row.line)
+        rows.append(row)
+    return rows
+
+
+@dataclass
+class _Table:
+    file: File
+    sheet: Sheet
+    layout: Layout
+    rows: list[Row]
+    context: Context
+
+    def __post_init__(self) -> None:
+        self.split = table_layout.split_column(self.layout, self.rows)
+        self.confidences = self.layout.column(_CONFIDENCE_HEADER)
+        self.origin = self.layout.column(_SOURCE_HEADER)
+        origins = {fold(row.cell(self.origin)) for row in self.rows}
+        self.exported = bool(origins & {"predicted", "confirmed"})
+
+    def sources(self) -> list[Source]:
+        taken = {self.layout.image, self.split, self.confidences}
+        taken |= {self.origin} if self.exported else set()
+        choices = table_layout.keyword_choices(self.layout, self.rows, taken)[:_MOST_CHOICES]
+        best = next((choice for choice in choices if choice.certain), None)
+        return [self._source(choice, choice is best) for choice in choices]
+
+    def _source(self, choice: Choice, best: bool) -> Source:
+        name = "#".join(filter(None, [self.file.path, self.sheet.title, not best and choice.title]))
+        description = "Table written by NMF Explorer" if self.exported else "Table"
+        description += f", keywords from “{choice.title}”" if choice.title else ""
+        kind = Kind.EXPORT if self.exported and not self.context.is_vital(self.file) else Kind.TABLE
+        source = Source(name, description, kind, automatic=best)
+        rows = [self._regrouped(row, choice) for row in self.rows]
+        keywords = self._flagged(choice, source) if choice.flags else self._listed(choice, rows)
+        splits = self._splits(rows, source)
+        for row in rows:
+            self.context.progress.check()
+            self._add(source, row, distinct(keywords(row)), splits.get(fold(row.cell(self.split))))
+        if self.sheet.guessed_encoding:
+            source.warnings.append(
+                f"{self.file.path} is not UTF-8 and was read as {self.sheet.guessed_encoding}. "
+                "If letters look wrong, save it as UTF-8."
+            )
+        return source
+
+    def _add(self, source: Source, row: Row, words: tuple[str, ...], split: str | None) -> None:
+        names = (unguard(row.cell(self.layout.image)),)
+        if not names[0]:
+            self._report(source, row, "the row names no image")
+        elif self.exported and fold(row.cell(self.origin)) == "predicted":
+            source.entries.append(Entry(names, self.file, row.line, None, words, split))
+        else:
+            source.entries.append(Entry(names, self.file, row.line, words, (), split))
+
+    def _report(self, source: Source, row: Row, reason: str) -> None:
+        source.problems.append(Problem(self.file.path, f"line {row.line}: {reason}"))
+
+    def _regrouped(self, row: Row, choice: Choice) -> Row:
+        """A list typed without quotation marks spills over; put it back in its cell."""
+        spill = len(row.cells) - len(self.layout.header.cells) if self.layout.header else 0
+        if spill <= 0 or choice.flags:
+            return row
+        start = choice.columns[-1]
+        end = start + spill + 1
+        joined = "\n".join(row.cells[start:end])
+        return Row(row.line, [*row.cells[:start], joined, *row.cells[end:]])
+
+    def _flagged(self, choice: Choice, source: Source) -> Callable[[Row], Iterator[str]]:
+        def keywords(row: Row) -> Iterator[str]:
+            for column in choice.columns:
+                cell = row.cell(column).lower()
+                if cell in YES:
+                    yield self.layout.title(column)
+                elif cell not in NO:
+                    title = self.layout.title(column)
+                    self._report(source, row, f"{cell!r} under {title!r} is neither 0 nor 1")
+
+        return keywords
+
+    def _listed(self, choice: Choice, rows: list[Row]) -> Callable[[Row], Iterator[str]]:
+        cells = [row.cell(column) for row in rows for column in choice.columns]
+        one_each = len({row.cell(self.layout.image) for row in rows}) < 0.8 * len(rows)
+        separator = _separator(cells, one_each)
+
+        def keywords(row: Row) -> Iterator[str]:
+            for cell in map(row.cell, choice.columns):
+                yield from split_keywords(cell) if self.exported else _words(cell, separator)
+
+        return keywords
+
+    def _splits(self, rows: list[Row], source: Source) -> dict[str, str]:
+        """Validation photos are trained on, unless there is nothing else to test on."""
+        written = {fold(row.cell(self.split)): row.line for row in reversed(rows)}
+        for value in sorted(written.keys() - SPLITS.keys() - {""})[:3]:
+            source.warnings.append(
+                f"{self.file.path}, line {written[value]}: the split {value!r} is neither "
+                "train nor test, and was ignored."
+            )
+        validation = "train" if "test" in map(SPLITS.get, written) else "test"
+        return {key: validation if name == "validation" else name for key, name in SPLITS.items()}
+
+
+def _separator(cells: Sequence[str], one_each: bool) -> str:
+    """One for the whole column, so that `Paris, Texas;road` stays two keywords."""
+    filled = sum(map(bool, cells))
+    for separator in ";,|\t":
+        count = sum(separator in cell for cell in cells)
+        if count > (filled / 2 if one_each and separator != ";" else 0):
+            return separator
+    return ";"
+
+
+def _words(cell: str, separator: str) -> list[str]:
+    if cell in _MISSING:
+        return []
+    if cell.startswith(("['", '["')) and cell.endswith("]"):  # as Python and JSON print a list
+        return [single or double for single, double in _QUOTED.findall(cell)]
+    lines = cell.split("\n")
+    if separator == ";":
+        return [word for line in lines for word in split_keywords(line)]
+    return [word for line in lines for word in unguard(line).split(separator)]

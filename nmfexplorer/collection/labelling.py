@@ -1,0 +1,100 @@
+"""Putting what the chosen sources say onto the photos."""
+
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from nmfexplorer.collection.choosing import Choice
+from nmfexplorer.collection.keywords import Edits, apply_edits, common_spellings, distinct, fold
+from nmfexplorer.collection.listing import File
+from nmfexplorer.collection.matching import Matched
+from nmfexplorer.collection.model import LabelSource, Photo
+from nmfexplorer.collection.sources import Entry, Kind, Source
+from nmfexplorer.runtime.arrays import Matrix
+from nmfexplorer.runtime.progress import Progress
+
+_EXAMPLES = 30
+_NOT_KEYWORDS = {"images", "jpegimages", "dcim", "train", "val", "valid", "test"}
+
+
+def intrinsic_sources(photos: Sequence[Photo]) -> list[Source]:
+    """The keywords that need no label file: those inside the photos, and their folders' names."""
+    embedded = Source("embedded", "Keywords inside the photos (XMP, IPTC)", Kind.EMBEDDED)
+    folders = Source("folders", "Folder names", Kind.FOLDERS, automatic=False)
+    for photo in photos:
+        names = distinct(
+            name for name in photo.folder.split("/") if fold(name) not in _NOT_KEYWORDS
+        )
+        for source, words in ((embedded, photo.keywords), (folders, names)):
+            if words:
+                source.entries.append(Entry((photo.path,), File("", ""), keywords=words))
+    return [source for source in (embedded, folders) if source.entries]
+
+
+def label_photos(
+    photos: Sequence[Photo], choice: Choice, aliases: Edits, progress: Progress
+) -> tuple[tuple[Photo, ...], dict[str, str]]:
+    """The labelled photos, and the one spelling that they use for each keyword."""
+    folders = [matched for matched in choice.used if matched.source.kind is Kind.FOLDERS]
+    keyword_lists = []
+    for photo in photos:
+        progress.check()
+        stated = (entry.keywords for entry in _entries(choice.keyword_sources, photo))
+        own = next((words for words in stated if words is not None), ())
+        added = [word for entry in _entries(folders, photo) for word in entry.keywords or ()]
+        keyword_lists.append(apply_edits([*own, *added], aliases))
+    spellings = common_spellings(keyword_lists)
+
+    def spelt(words: Iterable[str]) -> tuple[str, ...]:
+        return tuple(spellings.get(fold(word), word) for word in words)
+
+    labelled = []
+    for photo, written in zip(photos, keyword_lists, strict=True):
+        progress.check()
+        entries, keywords = _entries(choice.used, photo), spelt(written)
+        suggested = spelt(apply_edits((w for entry in entries for w in entry.suggestions), aliases))
+        outlines = next((entry.outlines for entry in entries if entry.outlines), None)
+        labelled.append(
+            replace(
+                photo,
+                keywords=keywords,
+                suggestions=tuple(word for word in suggested if word not in keywords),
+                split=next((entry.split for entry in entries if entry.split), None),
+                outlines=outlines.placed(photo) if outlines else None,
+            )
+        )
+    return tuple(labelled), spellings
+
+
+def own_matrix(photos: Sequence[Photo], choice: Choice) -> tuple[Matrix | None, list[str]]:
+    """The chosen matrix with a column for each photo, and a warning if some are empty."""
+    matched = next((m for m in choice.used if m.source.matrix is not None), None)
+    if matched is None:
+        return None, []
+    from scipy import sparse
+
+    whole: Matrix = matched.source.matrix
+    padded = sparse.hstack([whole, sparse.csc_array((whole.shape[0], 1), dtype=np.float32)], "csc")
+    entries = (matched.entries.get(photo.path) for photo in photos)
+    columns = [entry.column if entry else whole.shape[1] for entry in entries]
+    missing = len(photos) - len(matched.entries)
+    warning = f"{matched.source.name} has no column for {missing} photo(s), which count as empty."
+    return padded[:, columns], [warning] if missing else []
+
+
+def preview(matched: Matched, used: bool) -> LabelSource:
+    described = ((path, e.keywords or e.suggestions) for path, e in matched.entries.items())
+    return LabelSource(
+        matched.source.name,
+        matched.source.description,
+        len(matched.entries),
+        len(matched.unmatched),
+        tuple(itertools.islice(described, _EXAMPLES)),
+        used,
+    )
+
+
+def _entries(sources: Sequence[Matched], photo: Photo) -> list[Entry]:
+    return [matched.entries[photo.path] for matched in sources if photo.path in matched.entries]

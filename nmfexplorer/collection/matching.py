@@ -1,0 +1,111 @@
+"""Giving each entry of a source to its photo, or saying why it has none."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+from nmfexplorer.collection.keywords import distinct, fold
+from nmfexplorer.collection.model import Photo, Problem
+from nmfexplorer.collection.shapes import fits
+from nmfexplorer.collection.sources import Context, Entry, Source
+
+_Rank = tuple[int, int]  # which of its names fitted, and how loosely
+
+
+@dataclass(frozen=True, eq=False)
+class Matched:
+    source: Source
+    entries: dict[str, Entry]  # by photo path, one each
+    unmatched: list[Problem]
+    warnings: list[str]
+
+
+def match_sources(
+    sources: Iterable[Source], photos: Mapping[str, Photo], context: Context
+) -> list[Matched]:
+    joined: dict[str, Source] = {}
+    for source in sources:
+        first = joined.setdefault(source.name, source)
+        if first is not source:
+            first.entries += source.entries
+            first.problems += source.problems
+            first.warnings += source.warnings
+    return [_match(source, photos, context) for source in joined.values()]
+
+
+def _match(source: Source, photos: Mapping[str, Photo], context: Context) -> Matched:
+    matched = Matched(source, {}, list(source.problems), list(dict.fromkeys(source.warnings)))
+    claims: dict[str, list[tuple[_Rank, Entry]]] = defaultdict(list)
+    for entry in source.entries:
+        context.progress.check()
+        paths, rank = _candidates(entry, context)
+        if len(paths) == 1 and paths[0] in photos:
+            claims[paths[0]].append((rank, entry))
+        else:
+            matched.unmatched.append(_problem(entry, _why_not(paths)))
+    for path, rivals in claims.items():
+        context.progress.check()
+        if winners := _settle(path, rivals, matched.unmatched):
+            matched.entries[path] = _merged(winners)
+    misfits = [
+        path
+        for path, entry in matched.entries.items()
+        if entry.outlines and entry.outlines.size and not fits(entry.outlines.size, photos[path])
+    ]
+    if misfits:
+        matched.warnings.append(
+            f"{source.name}: the outlines of {len(misfits)} photo(s), such as {misfits[0]}, were "
+            "drawn on an image of another shape, and are stretched to fit."
+        )
+    return matched
+
+
+def _candidates(entry: Entry, context: Context) -> tuple[list[str], _Rank]:
+    ambiguous: list[str] = []
+    for position, name in enumerate(entry.names):
+        paths, looseness = context.names.find(name, entry.file.folder)
+        if len(paths) == 1:
+            return list(paths), (position, looseness)
+        ambiguous = ambiguous or list(paths)
+    return ambiguous, (0, 0)
+
+
+def _why_not(paths: list[str]) -> str:
+    if not paths:
+        return "fits no photo in the collection"
+    if len(paths) == 1:
+        return f"is {paths[0]}, which could not be read"
+    examples = ", ".join(paths[:3])
+    return f"is ambiguous: it fits {len(paths)} photos ({examples}); write its folder too"
+
+
+def _settle(path: str, rivals: list[tuple[_Rank, Entry]], unmatched: list[Problem]) -> list[Entry]:
+    """The closest names win. `a/x.jpg` and `b/x.jpg` cannot both be `x.jpg`, so neither is."""
+    best = min(rank for rank, _ in rivals)
+    winners = [entry for rank, entry in rivals if rank == best]
+    if best[1] and len({fold(entry.names[best[0]]) for entry in winners}) > 1:
+        winners = []
+    if winners and (winners[0].outlines or winners[0].column is not None):
+        winners = winners[:1]  # these cannot be merged
+    if len(winners) < len(rivals):
+        won = set(map(id, winners))
+        reason = f"could be {path}, but so could another entry"
+        unmatched += [_problem(entry, reason) for _, entry in rivals if id(entry) not in won]
+    return winners
+
+
+def _merged(entries: list[Entry]) -> Entry:
+    if len(entries) == 1:
+        return entries[0]
+    stated = [entry.keywords for entry in entries if entry.keywords is not None]
+    return replace(
+        entries[-1],
+        keywords=distinct(word for words in stated for word in words) if stated else None,
+        suggestions=distinct(word for entry in entries for word in entry.suggestions),
+        split=next((entry.split for entry in entries if entry.split), None),
+    )
+
+
+def _problem(entry: Entry, reason: str) -> Problem:
+    line = f"line {entry.line}: " if entry.line else ""
+    return Problem(entry.file.path, f"{line}{entry.names[-1]} {reason}")

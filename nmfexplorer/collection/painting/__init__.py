@@ -1,0 +1,1 @@
+"""Painting the synthetic outdoor scenes of the demo."""
