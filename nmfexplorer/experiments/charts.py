@@ -1,7 +1,7 @@
 """What the charts of a sweep show, for the window and for files to draw alike."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -121,22 +121,22 @@ def heat_map(results: Iterable[Result], decision: Decision, measure: str = "e_ns
     return HeatMap(chart.title, chart.y_label, tuple(ranks), rows, cells, best)
 
 
-def precision_recall_chart(results: Sequence[Result]) -> LineChart:
-    """Each method at its best setting, over the decisions (Figure 6).
+def precision_recall_chart(lines: Mapping[str, Sequence[Result]]) -> LineChart:
+    """A line through each method's decisions (Figure 6). Bars span the precision of all splits."""
+    series = tuple(Series(label, _by_x(map(_over_recall, found))) for label, found in lines.items())
+    return LineChart("Precision and recall", "Recall", "Precision", series, error_bars=True)
 
-    Error bars span the precision of all splits.
-    """
-    by_point: dict[AnnotationSettings, list[Result]] = defaultdict(list)
+
+def best_of_each_method(results: Iterable[Result]) -> dict[str, list[Result]]:
+    """The results of each method's setting with the highest E_ns over all decisions."""
+    methods: dict[str, dict[AnnotationSettings, list[Result]]] = defaultdict(dict)
     for result in results:
-        by_point[result.settings].append(result)
-    by_method: dict[str, list[list[Result]]] = defaultdict(list)
-    for point, found in by_point.items():
-        by_method[point.method].append(found)
-    series = []
-    for candidates in by_method.values():
-        best = max(candidates, key=lambda found: np.mean([r.mean.e_ns for r in found]))
-        series.append(Series(point_label(best[0].settings), _by_x(map(_over_recall, best))))
-    return LineChart("Precision and recall", "Recall", "Precision", tuple(series), error_bars=True)
+        methods[result.settings.method].setdefault(result.settings, []).append(result)
+    winners = (
+        max(points.values(), key=lambda found: np.mean([result.mean.e_ns for result in found]))
+        for points in methods.values()
+    )
+    return {point_label(found[0].settings): found for found in winners}
 
 
 def _curves(

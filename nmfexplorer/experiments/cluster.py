@@ -3,7 +3,7 @@
 import itertools
 import queue
 import warnings
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from typing import Any
 
@@ -30,18 +30,36 @@ def run_on_cluster(
             # sent, and can hand it out again even if every worker is replaced.
             shipped = client.submit(_receive, study, VERSION, pure=False)
         progress.begin(f"{label} on the cluster", len(cells))
-        finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        waiting, running = enumerate(cells), {}
-        for _ in cells:
-            for turn, cell in itertools.islice(waiting, _CELLS_IN_FLIGHT - len(running)):
-                progress.check()
+        try:
+            for cell, future in _as_finished(client, shipped, cells, progress):
+                yield cell, _outcome(future, cell, address)
+                progress.advance()
+        except OSError as error:
+            raise InputError(
+                f"Lost the Dask scheduler at {address}. "
+                "Finished cells are kept: run again to go on."
+            ) from error
+
+
+def _as_finished(
+    client: Any, shipped: Any, cells: Sequence[Cell], progress: Progress
+) -> Iterator[tuple[Cell, Any]]:
+    from distributed.client import ClosedClientError
+
+    finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    running: dict[Any, Cell] = {}
+    waiting = enumerate(cells)
+    for _ in cells:
+        for turn, cell in itertools.islice(waiting, _CELLS_IN_FLIGHT - len(running)):
+            progress.check()
+            try:
                 future = client.submit(_run, shipped, cell, pure=False, priority=-turn)
-                running[future] = cell
-                future.add_done_callback(finished.put)
-            future = _next_finished(finished, client, address, progress)
-            cell = running.pop(future)
-            yield cell, _outcome(future, cell, address)
-            progress.advance()
+            except ClosedClientError as error:
+                raise ConnectionError from error
+            running[future] = cell
+            future.add_done_callback(finished.put)
+        future = _next_finished(finished, client, progress)
+        yield running.pop(future), future
 
 
 def _connect(address: str, progress: Progress) -> Any:
@@ -77,15 +95,13 @@ def _close_if_connected(attempt: Future[Any]) -> None:
         attempt.result().close()
 
 
-def _next_finished(
-    finished: queue.SimpleQueue[Any], client: Any, address: str, progress: Progress
-) -> Any:
+def _next_finished(finished: queue.SimpleQueue[Any], client: Any, progress: Progress) -> Any:
     while client.status == "running":
         try:
             return finished.get(timeout=_SECONDS_BETWEEN_CHECKS)
         except queue.Empty:
             progress.check()
-    raise _lost(address)
+    raise ConnectionError
 
 
 def _outcome(future: Any, cell: Cell, address: str) -> Outcome:
@@ -97,17 +113,11 @@ def _outcome(future: Any, cell: Cell, address: str) -> Outcome:
         return Failure(cell, "every worker that tried it died, perhaps for lack of memory")
     except Exception as error:
         if future.cancelled() or isinstance(error, OSError):
-            raise _lost(address) from error
+            raise ConnectionError from error
         raise InputError(
             f"The workers at {address} cannot run the sweep ({error}). "
             "Install this version of nmfexplorer for the scheduler and every worker."
         ) from error
-
-
-def _lost(address: str) -> InputError:
-    return InputError(
-        f"Lost the Dask scheduler at {address}. Finished cells are kept: run again to go on."
-    )
 
 
 def _receive(study: Study, version: int) -> Study:

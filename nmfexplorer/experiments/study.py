@@ -12,6 +12,7 @@ from nmfexplorer.annotation.settings import AnnotationSettings
 from nmfexplorer.collection.keywords import KeywordTable
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.experiments.splits import Split, make_splits
+from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.cache import fingerprint
 
 
@@ -64,5 +65,9 @@ def make_study(
     seed: int = 0,
 ) -> Study:
     """Photos without a keyword in `table` are on neither side of any split."""
-    splits = make_splits(photos, table.matrix.any(axis=1), split, repeats, seed)
+    splits = make_splits(photos, labelled_photos(table), split, repeats, seed)
     return Study(observations, table, tuple(splits))
+
+
+def labelled_photos(table: KeywordTable) -> Array:
+    return np.asarray(table.matrix.any(axis=1))

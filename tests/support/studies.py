@@ -1,0 +1,42 @@
+"""A small annotation problem with a known answer: each keyword has terms of its own."""
+
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from nmfexplorer.annotation.model import Observations
+from nmfexplorer.collection.keywords import keyword_table
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.experiments.study import make_study
+
+
+def planted(photos=60, words=8, terms=48, seed=0):
+    """Observations, and keywords as bool photos × words. Each photo has two or three."""
+    random = np.random.default_rng(seed)
+    keywords = random.random((photos, words)).argsort(axis=1) < random.integers(2, 4, (photos, 1))
+    owners = np.arange(terms) % words
+    counts = random.poisson(0.3 + 8 * keywords[:, owners].T).astype(np.float32)
+    summaries = counts.T / np.linalg.norm(counts.T, axis=1, keepdims=True)
+    return Observations(sparse.csc_array(counts), summaries), keywords
+
+
+def photos_of(keywords, folders=5):
+    return [
+        Photo(
+            f"{number % folders}/{number}.jpg",
+            Path(f"{number}.jpg"),
+            4,
+            3,
+            str(number),
+            tuple(f"word {word}" for word in np.flatnonzero(row)),
+        )
+        for number, row in enumerate(keywords)
+    ]
+
+
+def planted_study(repeats=3, split="random", **sizes):
+    observations, keywords = planted(**sizes)
+    photos = photos_of(keywords)
+    table = keyword_table([photo.keywords for photo in photos])
+    return make_study(photos, observations, table, split, repeats)
