@@ -35,8 +35,10 @@ def download(progress: Progress) -> None:
         return
     if os.environ.get(FOLDER_VARIABLE):
         raise _missing()
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import constants, hf_hub_download
 
+    # Plain HTTP reports on this thread, so it can be cancelled; the Xet transfer does not.
+    xet_was_off, constants.HF_HUB_DISABLE_XET = constants.HF_HUB_DISABLE_XET, True
     progress.begin(f"Downloading DINOv2 ({DOWNLOAD_MEGABYTES} MB)", DOWNLOAD_MEGABYTES)
     try:
         hf_hub_download(_REPOSITORY, _FILE, tqdm_class=_bar_for(progress))
@@ -48,6 +50,8 @@ def download(progress: Progress) -> None:
             f"DINOv2 could not be downloaded ({type(error).__name__}). "
             f"Check the connection and the free space and try again, or {_BY_HAND}"
         ) from error
+    finally:
+        constants.HF_HUB_DISABLE_XET = xet_was_off
 
 
 def load() -> "Transformer":
@@ -98,7 +102,7 @@ def _missing() -> InputError:
 
 def _bar_for(progress: Progress) -> Any:
     """A progress bar class for the hub, which draws nothing and reports whole megabytes."""
-    from huggingface_hub.utils import tqdm
+    from huggingface_hub.utils.tqdm import tqdm
 
     class Bar(tqdm):
         def __init__(self, *args: Any, **options: Any) -> None:

@@ -8,6 +8,9 @@ from nmfexplorer.runtime.arrays import Array
 # The pool gives each core a photo; OpenCV's own threads would only compete with it.
 cv2.setNumThreads(0)
 
+#: For L, a and b, so that colour and texture have a similar say in a distance.
+COLOUR_WEIGHTS = np.array([1 / 20, 1 / 7, 1 / 9], np.float32)
+
 
 def resize_to_cells(pixels: Array, scale: float, cell: int) -> Array:
     """Scale a photo, then stretch it slightly so that whole cells cover it exactly."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from nmfexplorer.collection.model import Photo
 from nmfexplorer.runtime.arrays import Array
 
 
@@ -31,12 +32,23 @@ class LocatedTerms:
 
 
 @dataclass(frozen=True)
+class Summary:
+    """A vector for the whole photo, which says more than its term counts do."""
+
+    version: int
+    length: int
+    compute: Callable[[Photo], Array]
+
+
+@dataclass(frozen=True)
 class FeatureType:
     version: int  # raise it when `extract` changes, so that cached results are left behind
     default_terms: int
     longest_side: int  # larger photos are shrunk to this before `extract` sees them
     extract: Callable[[Array], Descriptors]  # from RGB pixels; called on several threads at once
     stored_as: type[np.generic] = np.float16
+    summary: Summary | None = None
+    term_weight: float = 1.0  # the length of the term counts beside that summary
 
 
 def feature_type(name: str) -> FeatureType:

@@ -14,6 +14,7 @@ from nmfexplorer.annotation.neighbours import row_blocks
 from nmfexplorer.annotation.settings import MAX_NEIGHBOURS
 from nmfexplorer.features.summaries import summarise_counts
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
 
@@ -33,6 +34,8 @@ class AutoAnnotator:
 
     def respond(self, queries: Observations, progress: Progress) -> Response:
         rows = _rows(queries)
+        if rows.shape[1] != len(self.experts[0].centre):
+            raise InputError("This model was trained on other features. Train it again.")
         homes = district_of(self.borders, rows)
         chances = np.empty((len(rows), len(self.examples)), np.float32)
         scores, counts = np.empty_like(chances), np.empty(len(rows), np.int32)

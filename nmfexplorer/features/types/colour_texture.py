@@ -3,26 +3,26 @@
 import cv2
 import numpy as np
 
-from nmfexplorer.features.imaging import cell_means, resize_to_cells, to_lab
-from nmfexplorer.features.model import Descriptors, FeatureType, on_grid
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.features import appearance
+from nmfexplorer.features.descriptors import read_pixels
+from nmfexplorer.features.imaging import COLOUR_WEIGHTS, cell_means, resize_to_cells, to_lab
+from nmfexplorer.features.model import Descriptors, FeatureType, Summary, on_grid
 from nmfexplorer.runtime.arrays import Array
 
 _SIDE = 320
 _CELL = 8
 _SCALES = 3
-# Chosen so that colour and texture have a similar say in a distance.
-_COLOUR_WEIGHTS = np.array([1 / 20, 1 / 7, 1 / 9], np.float32)
-_TEXTURE_WEIGHT = 1.0
 
 
 def _extract(pixels: Array) -> Descriptors:
     lab = to_lab(resize_to_cells(pixels, _SIDE / max(pixels.shape[:2]), _CELL))
     rows, columns = lab.shape[0] // _CELL, lab.shape[1] // _CELL
-    channels = [cell_means(lab, rows, columns) * _COLOUR_WEIGHTS]
+    channels: list[Array] = [cell_means(lab, rows, columns) * COLOUR_WEIGHTS]
     lightness = np.ascontiguousarray(lab[..., 0])
     for _ in range(_SCALES):
         energy = cell_means(_oriented_energy(lightness), rows, columns)
-        channels.append(_TEXTURE_WEIGHT * np.sqrt(cv2.GaussianBlur(energy, (3, 3), 0.6)))
+        channels.append(np.sqrt(cv2.GaussianBlur(energy, (3, 3), 0.6)))
         lightness = cv2.pyrDown(lightness)
     return on_grid(np.dstack(channels), cells_across=2)
 
@@ -34,4 +34,15 @@ def _oriented_energy(lightness: Array) -> Array:
     return np.abs(cv2.merge([dx, (dx + dy) * 0.5**0.5, dy, (dx - dy) * 0.5**0.5]))
 
 
-FEATURE = FeatureType(version=1, default_terms=500, longest_side=_SIDE, extract=_extract)
+def _summarise(photo: Photo) -> Array:
+    return appearance.appearance(read_pixels(photo, appearance.SIDE))
+
+
+FEATURE = FeatureType(
+    version=1,
+    default_terms=500,
+    longest_side=_SIDE,
+    extract=_extract,
+    summary=Summary(version=1, length=appearance.LENGTH, compute=_summarise),
+    term_weight=0.35,
+)

@@ -4,9 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from nmfexplorer.collection.model import Photo
 from nmfexplorer.features import dinov2
+from nmfexplorer.features.descriptors import describe
 from nmfexplorer.features.imaging import resize_to_cells
-from nmfexplorer.features.model import Descriptors, FeatureType, on_grid
+from nmfexplorer.features.model import Descriptors, FeatureType, Summary, on_grid
 from nmfexplorer.runtime.arrays import Array
 
 _PATCH = 14
@@ -23,4 +25,17 @@ def _extract(pixels: Array) -> Descriptors:
     return replace(on_grid(patches, cells_across=3), whole=class_tokens[-_CLASS_TOKENS:])
 
 
-FEATURE = FeatureType(version=1, default_terms=1000, longest_side=784, extract=_extract)
+def _summarise(photo: Photo) -> Array:
+    found = describe(photo, "dinov2")
+    parts = np.vstack([found.whole[-1], found.values.mean(0)])
+    return 0.5 * (parts / np.linalg.norm(parts, axis=1, keepdims=True)).ravel()
+
+
+FEATURE = FeatureType(
+    version=1,
+    default_terms=1000,
+    longest_side=784,
+    extract=_extract,
+    summary=Summary(version=0, length=2 * 384, compute=_summarise),
+    term_weight=0.35,
+)

@@ -13,7 +13,7 @@ _WINDOW = 6  # a descriptor sees this many times the keypoint's own diameter
 def _extract(pixels: Array) -> Descriptors:
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     keypoints, values = cv2.SIFT.create().detectAndCompute(grey, None)
-    if values is None:
+    if not keypoints:
         return Descriptors(np.zeros((0, 2)), np.zeros(0), np.zeros((0, _LENGTH)))
     positions = (np.array([point.pt for point in keypoints]) + 0.5) / grey.shape[::-1]
     sizes = np.array([point.size for point in keypoints]) * _WINDOW / max(grey.shape)

@@ -1,0 +1,91 @@
+"""Why a photo got a keyword: the part of it that speaks for the word, and the photos behind it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import ndimage, sparse
+
+from nmfexplorer.annotation.model import Observations
+from nmfexplorer.annotation.neighbours import dense, photo_rows, unit_rows
+from nmfexplorer.annotation.training import Model
+from nmfexplorer.features.model import LocatedTerms
+from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.pool import single_threaded_blas
+from nmfexplorer.runtime.progress import Progress
+
+_MOST_SOURCES = 8
+_MOST_OF_EACH_KIND = 600  # photos with the word, and without
+_PENALTY = 3.0
+_BLUR = 0.03  # of the photo's longer side
+
+
+@dataclass(frozen=True, eq=False)
+class Explanation:
+    #: float32 over the photo, 1 where support is strongest. Zeros if no part speaks for the
+    #: word, or if its terms have no positions.
+    region: Array
+    #: Training photos that have the word, as positions among them, the most influential first.
+    sources: tuple[int, ...]
+
+
+def explain(
+    model: Model,
+    training: Observations,
+    query: Observations,
+    located: LocatedTerms,
+    word: int,
+    shape: tuple[int, int],
+    progress: Progress,
+) -> Explanation:
+    """For any method. `query` and `located` are one photo's; `shape` is that of the region."""
+    has_word = model.keywords[:, word]
+    if not has_word.any():
+        return Explanation(np.zeros(shape, np.float32), ())
+    neighbours = model.respond(query, progress.quiet()).neighbours
+    assert neighbours is not None
+    with single_threaded_blas():
+        support = _term_support(training, has_word)[located.terms]
+        sources = _sources(training, query, neighbours[0], has_word)
+    return Explanation(_spread(located.positions, support, shape), sources)
+
+
+def _rows(counts: Matrix) -> Matrix:
+    return unit_rows(photo_rows(Observations(sparse.csc_array(counts).sqrt())))
+
+
+def _sources(
+    training: Observations, query: Observations, neighbours: Array, has_word: Array
+) -> tuple[int, ...]:
+    """The method's own neighbours that have the word, then the most similar others that do."""
+    holders = np.flatnonzero(has_word)
+    likeness = dense(_rows(training.counts[:, holders]) @ _rows(query.counts).T).ravel()
+    others = holders[np.argsort(-likeness, kind="stable")[:_MOST_SOURCES]]
+    ordered = dict.fromkeys([*neighbours[has_word[neighbours]].tolist(), *others.tolist()])
+    return tuple(ordered)[:_MOST_SOURCES]
+
+
+def _term_support(training: Observations, has_word: Array) -> Array:
+    """How much each visual term speaks for the word: its weight in a linear ridge regression."""
+    kinds = np.flatnonzero(has_word), np.flatnonzero(~has_word)
+    photos = np.concatenate([kind[:: len(kind) // _MOST_OF_EACH_KIND + 1] for kind in kinds])
+    rows = _rows(training.counts[:, photos])
+    if has_word.all():  # nothing to contrast with, so whatever these photos share
+        return np.asarray(rows.mean(axis=0)).ravel()
+    products = dense(rows @ rows.T)
+    products -= products.mean(0)
+    products -= products.mean(1, keepdims=True)
+    targets = has_word[photos] - has_word[photos].mean()
+    return rows.T @ np.linalg.solve(products + _PENALTY * np.eye(len(photos)), targets)
+
+
+def _spread(positions: Array, support: Array, shape: tuple[int, int]) -> Array:
+    """The local mean of the terms' support, fading where terms are few."""
+    x, y = positions.T
+    totals, density = (
+        ndimage.gaussian_filter(
+            np.histogram2d(y, x, shape, [(0, 1), (0, 1)], weights=weights)[0], _BLUR * max(shape)
+        )
+        for weights in (support, None)
+    )
+    region = np.maximum(totals, 0) / (density + 0.2 * density.mean() + 1e-12)
+    return (region / max(region.max(), 1e-12)).astype(np.float32)
