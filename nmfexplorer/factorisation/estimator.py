@@ -1,10 +1,10 @@
 """The solvers as a scikit-learn estimator. Here alone, rows are samples: X is V transposed."""
 
+import math
 from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils import Tags, check_array, check_random_state
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
@@ -12,7 +12,8 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 from nmfexplorer.factorisation.fit import factorise
 from nmfexplorer.factorisation.projection import project
 from nmfexplorer.factorisation.settings import FitSettings
-from nmfexplorer.factorisation.solvers.multiplicative import kl_weights
+from nmfexplorer.factorisation.solvers.multiplicative import kl_divergence, kl_weights
+from nmfexplorer.factorisation.target import Target
 from nmfexplorer.runtime.arrays import Array, Matrix
 from nmfexplorer.runtime.pool import single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
@@ -97,18 +98,15 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         self.n_components_ = self._n_features_out = fit.rank
         self.errors_ = np.array(fit.errors)
         self.n_iter_ = len(fit.errors)
-        self.reconstruction_err_ = self._absolute(fit.errors[-1], X)
-        return np.ascontiguousarray(fit.H.T)
+        # A solver's last H lags half a pass behind W, and would not agree with `transform`.
+        H = self._weights(X) if self.sparseness_weights is None else fit.H
+        self.reconstruction_err_ = self._error(X, H)
+        return np.ascontiguousarray(H.T)
 
     def transform(self, X: Matrix) -> Array:
         """The non-negative weights that best rebuild each sample from the components."""
         check_is_fitted(self)
-        X = self._validated(X, reset=False)
-        bases = self.components_.astype(X.dtype)
-        if self.solver != "multiplicative-kl":
-            return project(bases.T, X.T, "nnls").T
-        with single_threaded_blas():
-            return kl_weights(X.T, bases, _KL_TRANSFORM_PASSES).T
+        return np.ascontiguousarray(self._weights(self._validated(X, reset=False)).T)
 
     def inverse_transform(self, X: Matrix) -> Array:
         """The samples that these weights stand for."""
@@ -132,8 +130,19 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             return int(self.random_state)
         return int(check_random_state(self.random_state).randint(2**31 - 1))
 
-    def _absolute(self, error: float, X: Matrix) -> float:
-        entries = X.data if sparse.issparse(X) else X
-        if self.solver == "multiplicative-kl":
-            return float(np.sqrt(2 * error * entries.sum(dtype=np.float64)))
-        return float(error * np.sqrt(np.square(entries, dtype=np.float64).sum()))
+    def _weights(self, X: Matrix) -> Array:
+        bases = self.components_.astype(X.dtype)
+        if self.solver != "multiplicative-kl":
+            return project(bases.T, X.T, "nnls")
+        with single_threaded_blas():
+            target = Target(X.T, Progress())
+            return kl_weights(target.V, bases, _KL_TRANSFORM_PASSES) * target.scale
+
+    def _error(self, X: Matrix, H: Array) -> float:
+        with single_threaded_blas():
+            target, bases = Target(X.T, Progress()), self.components_
+            H = H / target.scale
+            if self.solver == "multiplicative-kl":
+                return math.sqrt(2 * target.scale * kl_divergence(target.V, bases, H))
+            relative = target.error(H, H @ H.T, bases @ bases.T, target.times_bases(bases))
+            return relative * math.sqrt(target.energy) * target.scale

@@ -66,7 +66,7 @@ def _first_guess(
     problem: Problem, settings: FitSettings, start: Factorisation | None
 ) -> tuple[Array, Array]:
     if start is not None and len(start.W) == problem.target.terms:
-        return warm_start(problem.target, settings.rank, settings.seed, start)
+        return warm_start(problem, settings.rank, settings.seed, start)
     if settings.solver == "hals":
         return grown_start(problem, settings.rank, settings.seed)
     return random_start(problem.target, settings.rank, settings.seed)

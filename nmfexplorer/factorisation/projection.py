@@ -4,12 +4,16 @@ from typing import Literal
 
 import numpy as np
 
+from nmfexplorer.factorisation.constraint import UNCONSTRAINED
+from nmfexplorer.factorisation.solvers.hals import sweep
 from nmfexplorer.runtime.arrays import Array, Matrix
 from nmfexplorer.runtime.pool import single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 
 # Directions of WᵀW this much weaker than the strongest are the rounding noise of float32.
 _WEAKEST_DIRECTION = 1e-10
+_SWEEPS = 20
+_ROUNDING_STEPS = 16
 _NNLS_STEPS_PER_BASIS = 100
 
 
@@ -31,16 +35,22 @@ def project(
         if how == "pinv" or not kept.any():
             H = (directions / lengths) @ queries
         else:
-            H = _non_negative((directions * lengths).T, queries, progress or Progress())
+            H = _non_negative((directions * lengths).T, queries, W.dtype, progress or Progress())
         return H.astype(W.dtype)
 
 
-def _non_negative(W: Array, queries: Array, progress: Progress) -> Array:
+def _non_negative(W: Array, queries: Array, dtype: np.dtype, progress: Progress) -> Array:
+    """A few sweeps settle most queries at once; an active-set method finishes the others."""
     from scipy.optimize import nnls
 
-    rank = W.shape[1]
-    H = np.empty((rank, queries.shape[1]))
-    for number, query in enumerate(queries.T):
+    gram, product = (W.T @ W).astype(dtype), (W.T @ queries).astype(dtype)
+    H = np.zeros_like(product)
+    for _ in range(_SWEEPS):
         progress.check()
-        H[:, number], _ = nnls(W, query, maxiter=_NNLS_STEPS_PER_BASIS * rank)
+        before = H.copy()
+        sweep(H, gram, product, UNCONSTRAINED)
+    rounding = _ROUNDING_STEPS * np.finfo(dtype).eps * H.max(axis=0)
+    for query in np.flatnonzero(np.abs(H - before).max(axis=0) > rounding):
+        progress.check()
+        H[:, query], _ = nnls(W, queries[:, query], maxiter=_NNLS_STEPS_PER_BASIS * len(H))
     return H

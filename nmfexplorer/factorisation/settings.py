@@ -22,7 +22,7 @@ SOLVERS = {
         "Updates one basis at a time, with extrapolation. Accepts sparseness.",
         accepts_sparseness=True,
         max_iter=300,
-        tol=2e-5,
+        tol=3e-5,
     ),
     "projected-gradient": Solver(
         "Projected gradient (Lin)",

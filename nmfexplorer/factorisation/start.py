@@ -18,7 +18,8 @@ from nmfexplorer.factorisation.target import Target
 from nmfexplorer.runtime.arrays import Array
 
 _PASSES_IN_STAGE = 3
-_CANDIDATES_PER_BASIS = 3
+_BASES_IN_BATCH = 8
+_CANDIDATES_IN_BATCH = 32
 _REFINEMENTS = 2
 _RIDGE = 1e-6
 
@@ -36,26 +37,24 @@ def grown_start(problem: Problem, rank: int, seed: int) -> tuple[Array, Array]:
     bases = np.zeros((0, target.terms), target.dtype)
     H = np.zeros((0, target.photos), target.dtype)
     for stage in _stages():
-        bases, H = _extended(target, bases, H, stage - len(bases), random)
+        bases, H = _extended(problem, bases, H, min(stage, rank), random)
         if stage >= rank:
             break
         *_, last = islice(hals.passes(problem, bases, H), _PASSES_IN_STAGE)
         bases, H = last.bases, last.H
-    return bases[:rank], H[:rank]
+    return bases, H
 
 
-def warm_start(target: Target, rank: int, seed: int, start: Factorisation) -> tuple[Array, Array]:
+def warm_start(problem: Problem, rank: int, seed: int, start: Factorisation) -> tuple[Array, Array]:
     """`start`, less its most redundant bases or with new ones for what it explains worst."""
-    kept = _least_redundant(start, rank)
+    target, kept = problem.target, _least_redundant(start, rank)
     bases = np.array(start.W.T[kept], target.dtype, order="C")
     if start.H.shape[1] == target.photos:
         H = np.array(start.H[kept] / target.scale, target.dtype, order="C")
     else:
         H = np.zeros((len(bases), target.photos), target.dtype)
     hals.sweep(H, bases @ bases.T, target.times_bases(bases), UNCONSTRAINED)
-    if len(bases) == rank:
-        return bases, H
-    return _extended(target, bases, H, rank - len(bases), np.random.default_rng(seed))
+    return _extended(problem, bases, H, rank, np.random.default_rng(seed))
 
 
 def _stages() -> Iterator[int]:
@@ -68,35 +67,50 @@ def _stages() -> Iterator[int]:
 
 
 def _extended(
-    target: Target, bases: Array, H: Array, count: int, random: np.random.Generator
+    problem: Problem, bases: Array, H: Array, rank: int, random: np.random.Generator
 ) -> tuple[Array, Array]:
-    """Add `count` bases, each in turn the candidate that removes the most error."""
-    candidates = _candidates(target, bases, H, count * _CANDIDATES_PER_BASIS, random)
-    overlaps = candidates @ candidates.T
-    remaining = _times_residual(target, bases, H, candidates)
-    chosen, weights = [], []
-    for _ in range(count):
-        usable = np.maximum(remaining, 0)
-        best = np.vecdot(usable, usable).argmax()
-        chosen.append(candidates[best])
-        weights.append(usable[best].copy())
-        remaining -= np.outer(overlaps[best], usable[best])
-    return np.vstack([bases, *chosen]), np.vstack([H, *weights])
-
-
-def _candidates(
-    target: Target, bases: Array, H: Array, count: int, random: np.random.Generator
-) -> Array:
-    """Unit rows: what is left of badly explained photos, drawn towards what others share."""
+    """Add bases up to `rank`. The first ones added are the same whatever the rank."""
+    if len(bases) == rank:
+        return bases, H
+    target = problem.target
     explained = np.vecdot(H, 2 * target.times_bases(bases) - (bases @ bases.T) @ H, axis=0)
-    # Dividing by exponential noise draws photos in proportion to their error, without repeats.
-    lots = (target.energies - explained) / random.exponential(size=target.photos)
-    photos = np.argsort(-lots, kind="stable")[:count]
+    errors = target.energies - explained
+    while len(bases) < rank:
+        problem.progress.check()
+        # Dividing by exponential noise draws photos in proportion to their error, each once.
+        lots = errors / random.exponential(size=target.photos)
+        photos = np.argsort(-lots, kind="stable")[:_CANDIDATES_IN_BATCH]
+        candidates = _candidates(target, bases, H, photos)
+        count = min(rank - len(bases), _BASES_IN_BATCH)
+        added, weights = _best_of(candidates, _times_residual(target, bases, H, candidates), count)
+        bases, H = np.vstack([bases, added]), np.vstack([H, weights])
+        errors -= np.square(weights).sum(axis=0)
+    return bases, H
+
+
+def _candidates(target: Target, bases: Array, H: Array, photos: Array) -> Array:
+    """Unit rows: what is left unexplained in these photos, drawn towards what others share."""
     rows = _unit_positive(target.columns(photos).T - H[:, photos].T @ bases)
     for _ in range(_REFINEMENTS):
         weights = np.maximum(_times_residual(target, bases, H, rows), 0)
         rows = _unit_positive(target.times_weights(weights) - (weights @ H.T) @ bases)
     return rows
+
+
+def _best_of(candidates: Array, along: Array, count: int) -> tuple[Array, Array]:
+    """Take in turn the candidate that removes the most error, with its weights.
+
+    `along` is how much of each photo's residual lies along each candidate.
+    """
+    overlaps = candidates @ candidates.T
+    chosen, weights = [], []
+    for _ in range(count):
+        usable = np.maximum(along, 0)
+        best = np.vecdot(usable, usable).argmax()
+        chosen.append(best)
+        weights.append(usable[best])
+        along = along - np.outer(overlaps[best], usable[best])
+    return candidates[chosen], np.array(weights)
 
 
 def _times_residual(target: Target, bases: Array, H: Array, rows: Array) -> Array:

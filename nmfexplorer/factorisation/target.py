@@ -7,15 +7,19 @@ from collections.abc import Callable, Iterable
 import numpy as np
 from scipy import sparse
 
+from nmfexplorer.factorisation.blocks import (
+    COST_OF_SPARSE_ENTRY,
+    Block,
+    cut_into_blocks,
+    product_cost,
+)
 from nmfexplorer.runtime.arrays import Array, Matrix
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
 
-# BLAS does some twenty multiplications in the time that a sparse product does one.
-_DENSITY_WORTH_FILLING = 0.05
-_MOST_ENTRIES_FILLED = 100_000_000
-_ENTRIES_IN_BLOCK = 2_000_000
+# Below this, starting workers takes longer than they save.
+_COST_WORTH_SHARING = 8_000_000
 
 
 class Target:
@@ -41,17 +45,17 @@ class Target:
         #: The squared length of each photo's column.
         self.energies = _column_energies(self.V)
         self.energy = float(self.energies.sum())
-        self._blocks = _photo_blocks(self.V)
+        self._blocks = cut_into_blocks(self.V)
+        self.product_cost = product_cost(self.V)
         self._progress = progress.quiet()
 
     def times_bases(self, bases: Array) -> Array:
         """WᵀV, r × photos."""
-        return np.ascontiguousarray(np.hstack(list(self._each_block(lambda _, V: bases @ V))))
+        return np.hstack(list(self._each_block(lambda block: block.times_bases(bases))))
 
     def times_weights(self, H: Array) -> Array:
         """HVᵀ, r × terms."""
-        parts = self._each_block(lambda photos, V: H[:, photos] @ V.T)
-        return np.ascontiguousarray(functools.reduce(np.add, parts))
+        return functools.reduce(np.add, self._each_block(lambda block: block.times_weights(H)))
 
     def columns(self, photos: Array) -> Array:
         chosen = self.V[:, photos]
@@ -63,12 +67,12 @@ class Target:
         `gram` is that of `factor`; `product` is the other factor times V.
         """
         squared = self.energy - 2 * inner(factor, product) + inner(gram, other_gram)
-        return math.sqrt(max(squared, 0) / self.energy)
+        return math.sqrt(max(squared, 0) / self.energy) if self.energy else 0.0
 
-    def _each_block(self, work: Callable[[slice, Matrix], Array]) -> Iterable[Array]:
-        if len(self._blocks) == 1:
-            return [work(*self._blocks[0])]
-        return parallel_map(lambda block: work(*block), self._blocks, self._progress, "")
+    def _each_block(self, work: Callable[[Block], Array]) -> Iterable[Array]:
+        if self.product_cost < _COST_WORTH_SHARING:
+            return map(work, self._blocks)
+        return parallel_map(work, self._blocks, self._progress, "")
 
 
 def inner(a: Array, b: Array) -> float:
@@ -84,19 +88,9 @@ def _fastest_form(V: Matrix) -> Matrix:
         V.sum_duplicates()
         V.eliminate_zeros()
     filled = V.nnz if sparse.issparse(V) else np.count_nonzero(V != 0)
-    entries = V.shape[0] * V.shape[1]
-    # Past one half, the indices of a sparse array take more room than the zeros would.
-    density = _DENSITY_WORTH_FILLING if entries <= _MOST_ENTRIES_FILLED else 0.5
-    if filled < density * entries:
+    if filled * COST_OF_SPARSE_ENTRY < V.shape[0] * V.shape[1]:
         return sparse.csc_array(V, dtype=dtype)
     return V.toarray(order="F") if sparse.issparse(V) else np.array(V, dtype, order="F")
-
-
-def _photo_blocks(V: Matrix) -> list[tuple[slice, Matrix]]:
-    """Shares of a large V for the workers, cut alike however many workers there are."""
-    width = math.ceil(V.shape[1] / max(V.size // _ENTRIES_IN_BLOCK, 1))
-    spans = [slice(first, first + width) for first in range(0, V.shape[1], width)]
-    return [(span, V[:, span]) for span in spans]
 
 
 def _column_energies(V: Matrix) -> Array:

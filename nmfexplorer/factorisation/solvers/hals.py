@@ -68,7 +68,7 @@ def _one_pass(
 
 def _improved(factor: Array, gram: Array, product: Array, ratio: float, target: Target) -> Array:
     """Sweep again while that is cheap beside the product (Gillis and Glineur 2012)."""
-    affordable = 1 + target.terms * target.photos // (_COST_OF_SWEEP * factor.size)
+    affordable = 1 + target.product_cost // (_COST_OF_SWEEP * factor.size)
     factor = factor.copy()
     for _ in range(min(affordable, _MOST_SWEEPS)):
         sweep(factor, gram, product, ratio)

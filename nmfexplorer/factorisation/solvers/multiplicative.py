@@ -39,10 +39,12 @@ def kl_passes(problem: Problem, bases: Array, H: Array) -> Iterator[Iterate]:
         bases = _kl_update(bases, H, _over_model(V, bases, H).T)
         problem.progress.check()
         quotient = _over_model(V, bases, H)
-        logs = np.log(np.maximum(_entries(quotient), _TINY))
-        modelled = bases.sum(axis=1, dtype=np.float64) @ H.sum(axis=1, dtype=np.float64)
-        divergence = (logs * _entries(V)).sum(dtype=np.float64) - total + modelled
-        yield Iterate(bases, H, max(float(divergence), 0) / total)
+        yield Iterate(bases, H, _divergence(V, bases, H, quotient) / total)
+
+
+def kl_divergence(V: Matrix, bases: Array, H: Array) -> float:
+    """Of WH from V, which is dense or CSC."""
+    return _divergence(V, bases, H, _over_model(V, bases, H))
 
 
 def kl_weights(V: Matrix, bases: Array, passes: int) -> Array:
@@ -61,6 +63,12 @@ def without_zeros(factor: Array) -> Array:
 def _kl_update(factor: Array, other: Array, quotient: Matrix) -> Array:
     totals = np.maximum(other.sum(axis=1, keepdims=True), _TINY)
     return np.maximum(factor * (other @ quotient) / totals, _TINY)
+
+
+def _divergence(V: Matrix, bases: Array, H: Array, quotient: Matrix) -> float:
+    logs = np.log(np.maximum(_entries(quotient), _TINY))
+    modelled = bases.sum(axis=1, dtype=np.float64) @ H.sum(axis=1, dtype=np.float64)
+    return max(float(((logs - 1) * _entries(V)).sum(dtype=np.float64) + modelled), 0)
 
 
 def _entries(V: Matrix) -> Array:

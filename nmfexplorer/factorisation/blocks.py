@@ -1,0 +1,95 @@
+"""Runs of photos in V, each able to multiply itself by a factor.
+
+They share a large product among the workers, and are cut alike however many there are.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+from scipy import sparse
+
+from nmfexplorer.factorisation.constraint import kernel
+from nmfexplorer.runtime.arrays import Array, Matrix
+
+#: BLAS gets through this many entries in the time that a sparse product takes for one.
+COST_OF_SPARSE_ENTRY = 5
+
+_COST_OF_BLOCK = 1_000_000
+# Each block hands back a full r × terms array, which must stay cheap beside its product.
+_LEAST_COST_PER_TERM = 400
+_VECTOR_WIDTH = 8
+
+
+@dataclass(frozen=True, eq=False)
+class DenseBlock:
+    photos: slice
+    V: Array
+
+    def times_bases(self, bases: Array) -> Array:
+        return bases @ self.V
+
+    def times_weights(self, H: Array) -> Array:
+        return H[:, self.photos] @ self.V.T
+
+
+class SparseBlock:
+    def __init__(self, photos: slice, V: Matrix) -> None:
+        self.photos = photos
+        self._by_photo = V.indptr[photos.start : photos.stop + 1], V.indices, V.data
+        by_term = V[:, photos].tocsr()
+        self._by_term = by_term.indptr, by_term.indices, by_term.data
+
+    def times_bases(self, bases: Array) -> Array:
+        return _sparse_product(bases, *self._by_photo)
+
+    def times_weights(self, H: Array) -> Array:
+        return _sparse_product(H[:, self.photos], *self._by_term)
+
+
+Block: TypeAlias = DenseBlock | SparseBlock
+
+
+def product_cost(V: Matrix) -> int:
+    """The time of a product with V, in entries of a dense array."""
+    return V.nnz * COST_OF_SPARSE_ENTRY if sparse.issparse(V) else V.size
+
+
+def cut_into_blocks(V: Matrix) -> list[Block]:
+    """V is dense or CSC."""
+    terms, photos = V.shape
+    count = product_cost(V) // max(_COST_OF_BLOCK, _LEAST_COST_PER_TERM * terms)
+    width = math.ceil(photos / max(count, 1))
+    spans = [slice(first, first + width) for first in range(0, photos, width)]
+    if sparse.issparse(V):
+        return [SparseBlock(span, V) for span in spans]
+    return [DenseBlock(span, V[:, span]) for span in spans]
+
+
+def _sparse_product(factor: Array, starts: Array, indices: Array, values: Array) -> Array:
+    """`factor` times a CSC array; about twice as fast as SciPy, by filling whole vectors."""
+    rank = len(factor)
+    rows = np.zeros((factor.shape[1], rank + -rank % _VECTOR_WIDTH), factor.dtype)
+    rows[:, :rank] = factor.T
+    return np.ascontiguousarray(_weighted_sums(rows, starts, indices, values)[:, :rank].T)
+
+
+@kernel
+def _weighted_sums(rows: Array, starts: Array, indices: Array, values: Array) -> Array:
+    width = rows.shape[1]
+    sums = np.zeros((len(starts) - 1, width), rows.dtype)
+    for column in range(len(sums)):
+        total, end = sums[column], starts[column + 1]
+        rest = end - (end - starts[column]) % 4
+        for i in range(starts[column], rest, 4):  # four at a time, for fewer writes to `total`
+            a, b = rows[indices[i]], rows[indices[i + 1]]
+            c, d = rows[indices[i + 2]], rows[indices[i + 3]]
+            va, vb, vc, vd = values[i], values[i + 1], values[i + 2], values[i + 3]
+            for k in range(width):
+                total[k] += va * a[k] + vb * b[k] + vc * c[k] + vd * d[k]
+        for i in range(rest, end):
+            a, va = rows[indices[i]], values[i]
+            for k in range(width):
+                total[k] += va * a[k]
+    return sums
