@@ -1,0 +1,76 @@
+import pytest
+
+from nmfexplorer.collection import datasets
+from nmfexplorer.runtime.errors import Cancelled, InputError
+from nmfexplorer.runtime.progress import Progress
+from tests.support.archive_server import serving, tar
+from tests.support.collections import read
+
+
+def test_washington_downloads_once_and_opens_with_its_aliases(data, monkeypatch):
+    files = {file.name: file.read_bytes() for file in (data / "washington-archives").iterdir()}
+    statuses = []
+    with serving(monkeypatch, "washington", files) as requested:
+        folder = datasets.download("washington", Progress(statuses.append))
+        assert datasets.download("washington", Progress()) == datasets.downloaded("washington")
+    assert requested == ["italy.tar", "japan.tar"]
+    assert sum(status.done == status.total for status in statuses) >= 2
+    collection = read(folder)
+    assert collection.dataset == "washington"
+    assert collection.photos[0].keywords == ("rock", "sky", "bush")
+
+
+def test_the_repositorys_top_folder_is_dropped_and_links_are_not_made(monkeypatch, tmp_path):
+    members = {"top/link": str(tmp_path), "top/link/a.txt": b"a", "top/images/b.txt": b"b"}
+    with serving(monkeypatch, "labelmefacade", {"HEAD.tar.gz": tar(members, "w:gz")}):
+        folder = datasets.download("labelmefacade", Progress())
+    assert (folder / "images/b.txt").read_bytes() == b"b"
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"italy.tar": tar({"italy/a": b""})}, "checksum"),
+        ({"iran.tar": None}, "404"),
+        ({"iran.tar": b"<html>Moved</html>"}, "not an archive"),
+        ({"iran.tar": tar({"iran/a": bytes(5000)})[:3000]}, "damaged"),
+        ({"geneva.tar": tar({"geneva/a": b""})}, "connection was cut"),
+        ({"iran.tar": tar({"../../escaped": b""})}, "leads out"),
+        ({"iran.tar": tar({"iran\\..\\..\\escaped": b""})}, "leads out"),
+    ],
+)
+def test_a_failed_download_leaves_nothing_and_offers_a_way_on(monkeypatch, home, files, cause):
+    with (
+        serving(monkeypatch, "washington", files, cut_short=["geneva.tar"]),
+        pytest.raises(InputError, match=f"{cause}.*copy you already have"),
+    ):
+        datasets.download("washington", Progress())
+    assert datasets.downloaded("washington") is None
+    assert not [*home.rglob("*.tar"), *home.rglob("*escaped")]
+
+
+def test_an_absolute_path_in_an_archive_is_refused(monkeypatch, tmp_path):
+    with (
+        serving(monkeypatch, "washington", {"iran.tar": tar({f"{tmp_path}/escaped": b""})}),
+        pytest.raises(InputError, match="leads out"),
+    ):
+        datasets.download("washington", Progress())
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_cancelled_download_keeps_its_finished_archives(monkeypatch):
+    files = {f"{name}.tar": tar({f"{name}/a": b""}) for name in ("geneva", "iran")}
+    progress = Progress(lambda status: "iran" in status.label and progress.cancel())
+    with serving(monkeypatch, "washington", files) as requested:
+        with pytest.raises(Cancelled):
+            datasets.download("washington", progress)
+        assert datasets.downloaded("washington") is None
+        folder = datasets.download("washington", Progress())
+    assert requested.count("geneva.tar") == 1
+    assert sorted(path.name for path in folder.iterdir()) == ["geneva", "iran"]
+
+
+def test_an_unknown_name_lists_the_known_ones():
+    with pytest.raises(InputError, match="labelmefacade, washington"):
+        datasets.dataset_named("corel5k")

@@ -1,0 +1,57 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nmfexplorer.collection.cleanup import suggest_merges, with_edit
+from nmfexplorer.collection.keywords import apply_edits, fold, keyword_table
+from nmfexplorer.runtime.progress import Progress
+
+
+def test_case_spaces_and_accents_never_make_two_keywords():
+    table = keyword_table([["Café ", "red  car"], ["cafe\u0301", "CAFÉ"], [], ["café", "ant"]])
+    assert table.words == ("ant", "café", "red car")
+    assert table.matrix.tolist() == [[0, 1, 1], [0, 1, 0], [0, 0, 0], [1, 1, 0]]
+    assert keyword_table([["a", "b"], ["A"]], min_count=2).words == ("a",)
+
+
+@given(st.text())
+def test_folding_twice_changes_nothing(word):
+    assert fold(fold(word)) == fold(word)
+
+
+WORDS = st.lists(st.sampled_from("abcd"), max_size=3)
+
+
+@given(WORDS, st.lists(st.tuples(WORDS, WORDS), max_size=4))
+def test_combined_edits_act_like_the_edits_in_turn(words, steps):
+    edits, expected = {}, apply_edits(words, {})
+    for old, new in steps:
+        edits = with_edit(edits, old, new)
+        expected = apply_edits(expected, dict.fromkeys(old, tuple(new)))
+    assert apply_edits(words, edits) == expected
+
+
+def merges(counts):
+    return {merge.word: (merge.into, merge.reason) for merge in suggest_merges(counts, Progress())}
+
+
+def test_plurals_spellings_and_typos_are_suggested():
+    counts = {"Leaves": 9, "leaf": 1, "clear sky": 40, "celar sky": 1, "clearsky": 2}
+    counts |= {"building": 5, "buildings": 30, "buildinggs": 1}
+    assert merges(counts) == {
+        "Leaves": ("leaf", "plural"),
+        "celar sky": ("clear sky", "typo"),
+        "clearsky": ("clear sky", "spelling"),
+        "buildings": ("building", "plural"),
+        "buildinggs": ("building", "typo"),
+    }
+
+
+def test_different_words_are_left_alone():
+    counts = {"boat": 50, "goat": 1, "horse": 1, "house": 60, "grass": 9, "glass": 1}
+    assert merges(counts | {"trip 2023": 30, "trip 2024": 1, "desert": 8, "dessert": 7}) == {}
+
+
+@given(st.dictionaries(st.text("abs ", min_size=1, max_size=7).map(fold), st.integers(1, 30)))
+def test_merges_can_be_accepted_in_any_order(counts):
+    suggested = merges(counts)
+    assert all(into in counts and into not in suggested for into, _ in suggested.values())
