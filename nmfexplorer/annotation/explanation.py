@@ -14,9 +14,9 @@ from nmfexplorer.runtime.pool import single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 
 _MOST_SOURCES = 8
-_MOST_OF_EACH_KIND = 600  # photos with the word, and without
-_PENALTY = 3.0
-_BLUR = 0.03  # of the photo's longer side
+_MOST_OF_EACH_KIND = 2000  # photos with the word, and without
+_FULL_FROM = 0.92  # this quantile, so that one peak does not dim the rest
+_BLUR = 0.035  # of the photo's longer side
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +44,10 @@ def explain(
     neighbours = model.respond(query, progress.quiet()).neighbours
     assert neighbours is not None
     with single_threaded_blas():
-        support = _term_support(training, has_word)[located.terms]
         sources = _sources(training, query, neighbours[0], has_word)
+    # A term that is repeated says less each time, so that a wide sky does not drown a small car.
+    repeats = np.bincount(located.terms)[located.terms]
+    support = _term_support(training, has_word)[located.terms] / repeats**0.25
     return Explanation(_spread(located.positions, support, shape), sources)
 
 
@@ -65,21 +67,20 @@ def _sources(
 
 
 def _term_support(training: Observations, has_word: Array) -> Array:
-    """How much each visual term speaks for the word: its weight in a linear ridge regression."""
-    kinds = np.flatnonzero(has_word), np.flatnonzero(~has_word)
-    photos = np.concatenate([kind[:: len(kind) // _MOST_OF_EACH_KIND + 1] for kind in kinds])
-    rows = _rows(training.counts[:, photos])
-    if has_word.all():  # nothing to contrast with, so whatever these photos share
-        return np.asarray(rows.mean(axis=0)).ravel()
-    products = dense(rows @ rows.T)
-    products -= products.mean(0)
-    products -= products.mean(1, keepdims=True)
-    targets = has_word[photos] - has_word[photos].mean()
-    return rows.T @ np.linalg.solve(products + _PENALTY * np.eye(len(photos)), targets)
+    """How much more of each visual term the photos with the word hold than those without.
+
+    The weights of a regression outline objects less well: they spread over the background.
+    """
+    support = np.zeros(training.counts.shape[0])
+    for sign, photos in ((1, np.flatnonzero(has_word)), (-1, np.flatnonzero(~has_word))):
+        if len(photos):
+            sample = photos[:: len(photos) // _MOST_OF_EACH_KIND + 1]
+            support += sign * np.asarray(_rows(training.counts[:, sample]).mean(axis=0)).ravel()
+    return support
 
 
 def _spread(positions: Array, support: Array, shape: tuple[int, int]) -> Array:
-    """The local mean of the terms' support, fading where terms are few."""
+    """The local mean of the support, squared for contrast, and fading where terms are few."""
     x, y = positions.T
     totals, density = (
         ndimage.gaussian_filter(
@@ -87,5 +88,6 @@ def _spread(positions: Array, support: Array, shape: tuple[int, int]) -> Array:
         )
         for weights in (support, None)
     )
-    region = np.maximum(totals, 0) / (density + 0.2 * density.mean() + 1e-12)
-    return (region / max(region.max(), 1e-12)).astype(np.float32)
+    region = (np.maximum(totals, 0) / (density + 0.2 * density.mean() + 1e-12)) ** 2
+    full = max(np.quantile(region, _FULL_FROM), 0.3 * region.max()) or 1
+    return np.minimum(region / full, 1).astype(np.float32)

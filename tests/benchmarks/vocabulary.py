@@ -29,8 +29,9 @@ TERMS = 3000
 
 
 def timed(work, *arguments):
-    start = time.perf_counter()
-    return work(*arguments), time.perf_counter() - start
+    """The result, and the seconds on the clock and on the processors."""
+    start = np.array([time.perf_counter(), time.process_time()])
+    return work(*arguments), [time.perf_counter(), time.process_time()] - start
 
 
 def ours(sample, documents):
@@ -81,11 +82,13 @@ def main():
         terms, learning, quantising = run()
         totals.append(learning + quantising)
         print(
-            f"{name:13} k-means {learning:5.1f} s  quantisation {quantising:5.1f} s  "
+            f"{name:13} k-means {learning[0]:5.1f} s  quantisation {quantising[0]:5.1f} s  "
+            f"processor time {totals[-1][1]:5.1f} s  "
             f"E_ns {e_ns(photos, terms)}",
             flush=True,
         )
-    print(f"{totals[1] / totals[0]:.1f} times as fast")
+    by_clock, by_processor = totals[1] / totals[0]
+    print(f"{by_clock:.1f} times as fast; {by_processor:.1f} times by processor time")
 
 
 if __name__ == "__main__":

@@ -27,7 +27,7 @@ def cues(evidence: Evidence, examples: Array) -> Array:
         softened * scarcity,
         np.sqrt(evidence.votes),
         evidence.closest,
-        evidence.familiarity,
+        evidence.similarities[:, :1],
         regression.clip(min=0) / np.maximum(regression.max(1, keepdims=True), 0.05),
     )
     return np.stack(np.broadcast_arrays(*parts), axis=-1)

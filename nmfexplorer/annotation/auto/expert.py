@@ -17,33 +17,28 @@ _VOTE_POWER = 4
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Each array is photos × words, or broadcasts to it."""
+    """Each array has a row for each query; the first three have a column for each word."""
 
     regression: Array  # about 1 for present and 0 for absent
     votes: Array  # the share of the nearest photos that have the word, by their similarity
     closest: Array  # the similarity of the nearest photo that has it, if that is a neighbour
-    familiarity: Array  # the similarity of the nearest photo of all
+    neighbours: Array  # positions in the district, the nearest first
+    similarities: Array
 
 
 @dataclass(frozen=True, eq=False)
 class Expert:
-    rows: Array  # centred
-    centre: Array
+    """Holds no summaries: with 50,000 photos, a second copy of them would be too dear."""
+
     keywords: Array
     sharpness: float
     mean: Array
     coefficients: Array
 
-    def consult(self, queries: Array, progress: Progress) -> tuple[Evidence, Array, Array]:
-        """The evidence, and each query's nearest training photos with their similarities."""
-        kernel = _kernel(queries - self.centre, self.rows, self.sharpness, progress)
-        neighbours, similarities = _nearest(kernel, progress)
-        regression = self.mean + kernel @ self.coefficients
-        return (
-            _evidence(regression, self.keywords, neighbours, similarities),
-            neighbours,
-            similarities,
-        )
+    def consult(self, queries: Array, rows: Array, progress: Progress) -> Evidence:
+        """`rows` are the summaries that it was trained on."""
+        kernel = _kernel(queries, rows, self.sharpness, progress)
+        return _evidence(self.mean + kernel @ self.coefficients, kernel, self.keywords, progress)
 
 
 def train_expert(
@@ -55,8 +50,6 @@ def train_expert(
     progress: Progress,
 ) -> tuple[Expert, Evidence]:
     """The expert, and the evidence that it would have for each `trial` photo had it not seen it."""
-    centre = rows.mean(0)
-    rows = rows - centre
     kernel = _kernel(rows, rows, smoothing.sharpness, progress)
     ridge = Ridge(kernel, smoothing.penalty, progress)
     targets = keywords + np.float32(_REJECTED) * rejected
@@ -68,8 +61,8 @@ def train_expert(
 
     others = kernel[trial]
     others[np.arange(len(trial)), trial] = 0
-    evidence = _evidence(held_out[trial], keywords, *_nearest(others, progress))
-    return Expert(rows, centre, keywords, smoothing.sharpness, mean, coefficients), evidence
+    expert = Expert(keywords, smoothing.sharpness, mean, coefficients)
+    return expert, _evidence(held_out[trial], others, keywords, progress)
 
 
 def _unanswered_share(keywords: Array) -> Array:
@@ -89,22 +82,18 @@ def _kernel(queries: Array, rows: Array, sharpness: float, progress: Progress) -
     return np.exp(np.maximum(exponents, -18, out=exponents), out=exponents)
 
 
-def _nearest(kernel: Array, progress: Progress) -> tuple[Array, Array]:
+def _evidence(regression: Array, kernel: Array, keywords: Array, progress: Progress) -> Evidence:
     neighbours = np.empty((len(kernel), min(MAX_NEIGHBOURS, kernel.shape[1])), np.intp)
     for block in row_blocks(len(kernel), (kernel.shape[1], 1)):
         progress.check()
         neighbours[block] = largest(kernel[block], neighbours.shape[1])
-    return neighbours, np.take_along_axis(kernel, neighbours, axis=1)
-
-
-def _evidence(
-    regression: Array, keywords: Array, neighbours: Array, similarities: Array
-) -> Evidence:
-    votes, closest = np.zeros_like(regression), np.zeros_like(regression)
+    similarities = np.take_along_axis(kernel, neighbours, axis=1)
     weights = similarities**_VOTE_POWER
     weights /= np.maximum(weights.sum(1, keepdims=True), 1e-35)
+
+    votes, closest = np.zeros_like(regression), np.zeros_like(regression)
     for photos, weight, similarity in zip(neighbours.T, weights.T, similarities.T, strict=True):
         held = keywords[photos]
         votes += held * weight[:, None]
         np.maximum(closest, held * similarity[:, None], out=closest)
-    return Evidence(regression, votes, closest, similarities[:, :1])
+    return Evidence(regression, votes, closest, neighbours, similarities)

@@ -12,6 +12,7 @@ _PENALTIES = (0.1, 0.02, 0.5, 2.0)
 _FEWEST_TO_TUNE = 12
 _MOST_TO_TUNE = 800
 _USUAL_DISTANCE = 1.0  # squared, between unit summaries
+_LEAST_DISTANCE = 1e-4  # below this, rounding would pass for structure
 # Imagined photos without keywords. A word on every example then still fades with distance.
 _BLANK_PHOTOS = 3
 _BLOCK = 256
@@ -43,6 +44,7 @@ def tune(rows: Array, targets: Array, progress: Progress) -> Smoothing:
     distances = squared_distances(points, points, progress).astype(np.float64)
     # One imagined pair gives a scale where there is a single photo, or only copies of it.
     typical = float(distances.sum() + _USUAL_DISTANCE) / (len(sample) * (len(sample) - 1) + 1)
+    typical = max(typical, _LEAST_DISTANCE)
     if len(rows) < _FEWEST_TO_TUNE:
         return Smoothing(_SHARPNESSES[0] / typical, _PENALTIES[0])
     centred = targets[sample] - targets[sample].mean(0)
