@@ -1,5 +1,7 @@
 """Finding photos by how they look. Each search gives positions, best first."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from nmfexplorer.curation.bases import shares
@@ -18,9 +20,9 @@ def by_basis(H: Array, basis: int) -> Array:
     return _best_first(shares(H)[basis])
 
 
-def by_example(looks: Array, photos: Array) -> Array:
-    """Photos like any of some examples. `looks` are centred summaries."""
-    return _best_first((looks @ looks[photos].T).max(axis=1))
+def by_example(looks: Array, photo: int) -> Array:
+    """`looks` are centred summaries."""
+    return _best_first(looks @ looks[photo])
 
 
 def by_region(index: TermIndex, photo: int, box: tuple[float, float, float, float]) -> Array:
@@ -42,7 +44,7 @@ def by_region(index: TermIndex, photo: int, box: tuple[float, float, float, floa
 
 
 def duplicate_groups(
-    graph: Graph, digests: list[str], least: float = NEAR_DUPLICATE
+    graph: Graph, digests: Sequence[str], least: float = NEAR_DUPLICATE
 ) -> list[Array]:
     """Groups of two or more photos that are copies or nearly so, the largest first."""
     from scipy.sparse import coo_array, csgraph

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 import numpy as np
 
@@ -41,17 +42,16 @@ class Catalogue:
         keywords = [tags.keywords(photo) for photo in photos]
         self._tagged = np.array([bool(words) for words in keywords], bool)
         self._confirmed = _inverted(map(fold, words) for words in keywords)
-        self._suggested = _inverted(
-            (fold(word) for word, _ in suggestions.of(position, photo, tags))
-            if suggestions
-            else map(fold, tags.applied([photo])[0].suggestions)
-            for position, photo in enumerate(photos)
-        )
+        self._photos, self._tags, self._suggestions = photos, tags, suggestions
         spellings = {fold(word): word for words in keywords for word in words}
         #: Confirmed keywords, the most used first.
         self.words = sorted(spellings.values(), key=lambda w: (-len(self._confirmed[fold(w)]), w))
 
     @property
+    def tagged_count(self) -> int:
+        return int(self._tagged.sum())
+
+    @cached_property
     def folders(self) -> list[str]:
         """Every folder that leads to a photo."""
         paths = [folder.split("/") for folder in self._folders if folder]
@@ -80,8 +80,16 @@ class Catalogue:
             found &= self._tagged == query.tagged
         return found
 
+    @cached_property
+    def _suggested(self) -> dict[str, Array]:
+        learnt, tags = self._suggestions, self._tags
+        if learnt is None:
+            return _inverted(map(fold, photo.suggestions) for photo in tags.applied(self._photos))
+        found = (learnt.of(position, photo, tags) for position, photo in enumerate(self._photos))
+        return _inverted((fold(word) for word, _ in each) for each in found)
+
     def _is_keyword(self, term: str) -> bool:
-        return term in self._confirmed or term.removeprefix("?") in self._suggested
+        return term in self._confirmed or (term.startswith("?") and term[1:] in self._suggested)
 
     def _term(self, term: str) -> Array:
         if term in self._confirmed:

@@ -20,6 +20,7 @@ from nmfexplorer.runtime.progress import Progress
 Suggested: TypeAlias = tuple[str, float | None]
 
 _FOLDS = 3
+_MOST_ASKED, _WORTH_ASKING = 9, 0.1
 _WORTH_ADDING = 0.5  # to a photo that already has keywords
 
 
@@ -57,9 +58,19 @@ class Suggestions:
     confidences: Array  # photos × words, each from a model that never saw that photo
     offered: Array  # bool, photos × words
 
-    def of(self, position: int, photo: Photo, tags: Tags) -> tuple[Suggested, ...]:
+    def plausible(self, position: int) -> Array:
+        """The words worth asking about: those offered, and the runners-up."""
+        chances = self.confidences[position]
+        likeliest = np.argsort(-chances, kind="stable")[:_MOST_ASKED]
+        runners_up = likeliest[chances[likeliest] >= _WORTH_ASKING]
+        return np.union1d(np.flatnonzero(self.offered[position]), runners_up)
+
+    def of(
+        self, position: int, photo: Photo, tags: Tags, runners_up: bool = False
+    ) -> tuple[Suggested, ...]:
         """A photo's open suggestions, best first. `tags` may be newer than the suggestions."""
-        chances, columns = self.confidences[position], np.flatnonzero(self.offered[position])
+        chances = self.confidences[position]
+        columns = self.plausible(position) if runners_up else np.flatnonzero(self.offered[position])
         ranked = columns[np.argsort(-chances[columns], kind="stable")]
         learnt = [(self.knowledge.words[column], float(chances[column])) for column in ranked]
         seen = set(map(fold, tags.keywords(photo) + tags.rejected(photo)))

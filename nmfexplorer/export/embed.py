@@ -4,7 +4,8 @@ import struct
 import zlib
 from collections.abc import Iterator
 
-from nmfexplorer.export.iptc import with_iptc_keywords
+from nmfexplorer.collection.keywords import distinct
+from nmfexplorer.export.iptc import iptc_keywords, with_iptc_keywords
 from nmfexplorer.export.packet import DamagedMetadata, with_keywords
 from nmfexplorer.export.rows import Row
 
@@ -52,6 +53,8 @@ def _jpeg(content: bytes, row: Row) -> bytes:
             continue
         if pinned:
             kept.append((_COMMENT, bytes(len(body))))
+    if not xmp or b"subject" not in xmp:  # readers will now prefer the XMP, so it must hold them
+        xmp = with_keywords(xmp, distinct(iptc_keywords(photoshop)), ())
     place = next(
         (n for n, (marker, body) in enumerate(kept) if marker != _APP0 and body[:4] != b"Exif"), 0
     )

@@ -18,6 +18,11 @@ _MAX_FIELD_BYTES = 0x7FFF
 _Field = tuple[tuple[int, int], bytes]
 
 
+def iptc_keywords(block: bytes) -> list[str]:
+    record = b"".join(content for number, _, content in _resources(block) if number == _IPTC)
+    return [value.decode() for tag, value in map(_in_utf8, _fields(record)) if tag == _KEYWORD]
+
+
 def with_iptc_keywords(block: bytes, keywords: Sequence[str], rejected: Sequence[str]) -> bytes:
     kept, record = [], b""
     for number, whole, content in _resources(block):

@@ -21,10 +21,13 @@ def write_montages(
     progress: Progress,
 ) -> list[Path]:
     """Files are `basis-07.png`, or `basis-07-sky.png` for a named basis."""
-    from PIL import Image
+    from PIL import Image, PngImagePlugin
 
+    from nmfexplorer.collection.probe import SOFTWARE
     from nmfexplorer.discovery.montage import montage
 
+    mark = PngImagePlugin.PngInfo()  # so that a montage is never read back as a photo
+    mark.add_text("Software", SOFTWARE)
     digits = max(2, len(str(len(ranking))))
 
     def write(basis: int) -> Path:
@@ -32,7 +35,7 @@ def write_montages(
         path = folder / ("-".join([f"basis-{basis + 1:0{digits}}", *words]) + ".png")
         picture = Image.fromarray(montage(photos, ranking[basis]))
         with replacing(path, durable=False) as stream:
-            picture.save(stream, "PNG", compress_level=1)
+            picture.save(stream, "PNG", compress_level=1, pnginfo=mark)
         return path
 
     return list(parallel_map(write, range(len(ranking)), progress, "Drawing montages"))

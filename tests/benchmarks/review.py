@@ -51,9 +51,11 @@ def simulate(observations, table, seed, informative, types):
             queue = informative_photos(found, graph)
         else:
             queue = random.permutation(np.flatnonzero(~knowledge.answered))
-        asked = queue[:REVIEWS_PER_UPDATE]
-        knowledge.keywords[asked] |= truth[asked] & (found.offered[asked] | types)
-        knowledge.rejected[asked] |= found.offered[asked] & ~truth[asked]
+        for photo in queue[:REVIEWS_PER_UPDATE]:
+            asked = found.plausible(photo)
+            knowledge.keywords[photo, asked] = truth[photo, asked]
+            knowledge.rejected[photo, asked] = ~truth[photo, asked]
+            knowledge.keywords[photo] |= truth[photo] & types
     return scores
 
 

@@ -110,7 +110,7 @@ def test_a_smaller_recompressed_copy_is_a_near_duplicate(data, tmp_path):
     ]
     groups = duplicate_groups(build_graph(looks, 5, Progress()), [p.digest for p in index.photos])
     assert pair in [group.tolist() for group in groups]
-    assert by_example(looks, np.array(pair[1:]))[:2].tolist() == pair[::-1]
+    assert by_example(looks, pair[1])[:2].tolist() == pair[::-1]
 
 
 def test_exact_copies_are_duplicates_even_when_blank():

@@ -1,0 +1,129 @@
+"""Choosing an export. The work itself runs behind the status bar."""
+
+from pathlib import Path
+from typing import cast
+
+from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
+
+from nmfexplorer.export.formats import FORMATS, ExportRequest, SuggestedFor
+from nmfexplorer.export.project import export_project
+from nmfexplorer.export.rows import Written
+from nmfexplorer.export.xmp import Naming
+from nmfexplorer.gui.kit.files import choose_folder, choose_new_file
+from nmfexplorer.gui.kit.slider_box import SliderBox
+from nmfexplorer.gui.kit.tasks import State, Task
+from nmfexplorer.gui.kit.widgets import STRETCH, Choice, button, column, label, row, tell
+from nmfexplorer.gui.state.session import Session
+from nmfexplorer.runtime.errors import InputError
+
+_NAMINGS = {"full": "photo.jpg.xmp (digiKam, darktable)", "stem": "photo.xmp (Lightroom, Bridge)"}
+_SUGGESTIONS = {"untagged": "For photos without keywords", "all": "For all photos", "none": "None"}
+_ACCEPT_TIP = "Without this, only confirmed keywords are written as keywords."
+
+
+class _Export(Task[Written]):
+    """Outlives the dialog, and reports how it went."""
+
+    def __init__(self, session: Session, window: QWidget, request: ExportRequest) -> None:
+        super().__init__(session.workers, session)
+        self._session, self._window = session, window
+        self._summary = f"{FORMATS[request.format].unit} to {request.target()}"
+        workspace, project = session.workspace, session.project
+        self.request(lambda progress: export_project(workspace, project, request, progress))
+        self.changed.connect(self._report)
+
+    def _report(self) -> None:
+        if self.result:
+            summary, problems = (
+                f"Exported {self.result.count:,} {self._summary}",
+                self.result.problems,
+            )
+            self._session.said.emit(summary)
+            if problems:
+                text = f"{summary}, but not {len(problems):,} more. {problems[0].reason}"
+                details = "\n".join(f"{each.path}: {each.reason}" for each in problems)
+                tell(self._window, "Export", text, details)
+        elif self.state is State.FAILED:
+            tell(self._window, "Export", self.message)
+        else:
+            self._session.said.emit("The export was cancelled. Files already written were kept.")
+        self.deleteLater()
+
+
+class ExportDialog(QDialog):
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._session, self._window = session, parent
+        self.format = Choice({name: each.title for name, each in FORMATS.items()}, "What to write")
+        self.destination = QLineEdit()
+        self.destination.setAccessibleName("Destination")
+        self.destination.setToolTip("Where to write it")
+        self.naming = Choice(_NAMINGS, "How the program that will read the sidecars names them")
+        self.suggestions = Choice(_SUGGESTIONS, "They are marked, and never pass for keywords")
+        title = "Also write suggestions as keywords, from a confidence of"
+        self.accepting = SliderBox(title, _ACCEPT_TIP, (0, 1), 0.8, step=0.01, optional=True)
+        self.accepting.set_value(None)
+        self.export = button("Export", "Write the files", self._export, "primary")
+        self._description, self.remark = label(role="muted", wrap=True), label(wrap=True)
+        self._form = QFormLayout()
+        self._lay_out()
+        self.format.currentIndexChanged.connect(self._follow_format)
+        self.destination.textChanged.connect(self._check)
+        self._follow_format()
+
+    def _lay_out(self) -> None:
+        self.setWindowTitle("Export")
+        self.resize(620, 360)
+        browse = button("Choose…", "Pick the file or folder", self._browse)
+        self._form.addRow("Format", self.format)
+        self._form.addRow("", self._description)
+        self._form.addRow("To", row(self.destination, browse))
+        self._form.addRow("Named", self.naming)
+        self._form.addRow("Suggestions", self.suggestions)
+        self._form.addRow("", self.accepting)
+        self.export.setDefault(True)
+        buttons = row(STRETCH, button("Cancel", "Write nothing", self.reject), self.export)
+        self.setLayout(column(self._form, STRETCH, self.remark, buttons, margin=16, spacing=12))
+
+    def _follow_format(self) -> None:
+        name, root = str(self.format.value), self._session.collection.root
+        kind = FORMATS[name]
+        self._description.setText(kind.description)
+        self._form.setRowVisible(self.naming, name == "xmp")
+        self._form.setRowVisible(self.suggestions, kind.holds_suggestions)
+        self._form.setRowVisible(self.accepting, kind.holds_keywords)
+        usual = Path.home() / f"{root.name}-{kind.file_name or name}"
+        self.destination.setText(str(root if name == "xmp" else usual))
+
+    def _browse(self) -> None:
+        if name := FORMATS[str(self.format.value)].file_name:
+            chosen = choose_new_file(self, "Export", name, f"*{Path(name).suffix}")
+        else:
+            chosen = choose_folder(self, "Export")
+        if chosen:
+            self.destination.setText(str(chosen))
+
+    def _request(self) -> ExportRequest:
+        destination = Path(self.destination.text().strip())
+        if not destination.is_absolute():
+            raise InputError("Give a full path, or use Choose.")
+        kind = str(self.format.value)
+        scope = self.suggestions.value if FORMATS[kind].holds_suggestions else "all"
+        naming = cast(Naming, self.naming.value)
+        return ExportRequest(
+            kind, destination, naming, cast(SuggestedFor, scope), self.accepting.value
+        )
+
+    def _check(self) -> None:
+        try:
+            target = self._request().target()
+            remark = f"⚠ {target.name} exists, and will be replaced." if target.is_file() else ""
+            usable = True
+        except (InputError, OSError) as error:
+            remark, usable = f"⚠ {error}", False
+        self.remark.setText(remark)
+        self.export.setEnabled(usable)
+
+    def _export(self) -> None:
+        _Export(self._session, self._window, self._request())
+        self.accept()

@@ -1,0 +1,34 @@
+"""A field for typing keywords, which offers those already in use."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QStringListModel, Qt
+from PySide6.QtWidgets import QCompleter, QLineEdit
+
+from nmfexplorer.collection.keywords import distinct, fold
+from nmfexplorer.gui.kit.widgets import tooltip
+
+
+class KeywordField(QLineEdit):
+    def __init__(self, placeholder: str, tip: str) -> None:
+        super().__init__(placeholderText=placeholder, accessibleName=placeholder)
+        self._known: Sequence[str] = ()
+        self._offers = QStringListModel(self)
+        completer = QCompleter(self._offers, self)
+        completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
+        self.setCompleter(completer)
+        self.setToolTip(tooltip(tip))
+
+    def set_known(self, words: Sequence[str]) -> None:
+        if words != self._known:
+            self._known = words
+            self._offers.setStringList(list(words))
+
+    def words(self) -> tuple[str, ...]:
+        """What was typed, in the spellings already in use.
+
+        Commas part keywords, unless the whole is a known one or semicolons part them.
+        """
+        spellings, text = {fold(word): word for word in self._known}, self.text()
+        parts = [text] if fold(text) in spellings else text.split(";" if ";" in text else ",")
+        return distinct(spellings.get(fold(part), part) for part in parts)

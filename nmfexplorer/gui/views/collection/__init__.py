@@ -1,0 +1,1 @@
+"""Internal. Browsing, searching and tagging the photos."""

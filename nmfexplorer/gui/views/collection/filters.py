@@ -1,0 +1,69 @@
+"""Narrowing the photos by folder, date and whether they have keywords."""
+
+from datetime import date
+from typing import cast
+
+from PySide6.QtCore import QDate, QSignalBlocker, Signal
+from PySide6.QtWidgets import QCheckBox, QDateEdit, QWidget
+
+from nmfexplorer.curation.search import Catalogue, Query
+from nmfexplorer.gui.kit.widgets import Choice, label, row, tooltip
+
+_TAGGED: dict[object, str] = {
+    None: "Tagged or not",
+    True: "With keywords",
+    False: "Without keywords",
+}
+
+
+class Filters(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.folder = Choice({}, "Only this folder and those inside it").compact()
+        self.tagged = Choice(_TAGGED, "Whether a photo has a confirmed keyword").compact()
+        self.dated = QCheckBox("Taken")
+        self.since, self.until = (self._date_box(name) for name in ("First day", "Last day"))
+        self.setLayout(
+            row(self.folder, self.tagged, self.dated, self.since, label("to"), self.until)
+        )
+        for signal in (self.folder.activated, self.tagged.activated, self.dated.clicked):
+            signal.connect(self.changed)
+
+    def offer(self, catalogue: Catalogue) -> None:
+        """Folders and dates last as long as the session, so only the first catalogue counts."""
+        if self.folder.count():
+            return
+        self.folder.set_options({None: "All folders", **{name: name for name in catalogue.folders}})
+        dates = catalogue.dates
+        for widget in (self.dated, self.since, self.until):
+            widget.setEnabled(dates is not None)
+        tip = "Only photos taken on these days" if dates else "No photo says when it was taken"
+        self.dated.setToolTip(tooltip(tip))
+        for box, day in zip((self.since, self.until), dates or [date.today()] * 2, strict=True):
+            with QSignalBlocker(box):
+                box.setDate(QDate(day.year, day.month, day.day))
+
+    def query(self, text: str) -> Query:
+        since, until = (
+            cast(date, box.date().toPython()) if self.dated.isChecked() else None
+            for box in (self.since, self.until)
+        )
+        folder, tagged = cast(str | None, self.folder.value), cast(bool | None, self.tagged.value)
+        return Query(text, folder, since, until, tagged)
+
+    def reset(self) -> None:
+        self.folder.set_value(None)
+        self.tagged.set_value(None)
+        self.dated.setChecked(False)
+        self.changed.emit()
+
+    def _date_box(self, name: str) -> QDateEdit:
+        box = QDateEdit(accessibleName=name, toolTip=name, displayFormat="yyyy-MM-dd")
+        box.dateChanged.connect(self._use_dates)
+        return box
+
+    def _use_dates(self) -> None:
+        self.dated.setChecked(True)
+        self.changed.emit()

@@ -1,0 +1,249 @@
+"""The collection as a zoomable map of thumbnails, with lasso selection."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QKeyEvent,
+    QKeySequence,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPen,
+    QPixmap,
+    QPolygonF,
+    QResizeEvent,
+    QTransform,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QApplication, QWidget
+
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.gui.kit.pictures import Pictures, draw_picture
+from nmfexplorer.gui.kit.theme import colours
+from nmfexplorer.runtime.arrays import Array
+
+ZOOM_STEP = 1.4
+
+_SMALLEST_TILE, _SMALL_PICTURE, _LARGEST_TILE = 20, 96, 300  # in pixels
+_MOST_TILES = 1500
+_PAN_STEP = 80
+_ARROWS = {
+    Qt.Key.Key_Left: (1, 0),
+    Qt.Key.Key_Right: (-1, 0),
+    Qt.Key.Key_Up: (0, 1),
+    Qt.Key.Key_Down: (0, -1),
+}
+_ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
+
+
+class PhotoMap(QWidget):
+    """From afar, one photo stands for each square block of cells, so tiles never overlap."""
+
+    picked = Signal(int)
+    selection_changed = Signal()
+
+    def __init__(self, pictures: Pictures, photos: Sequence[Photo]) -> None:
+        super().__init__(accessibleName="Map of the photos")
+        self._pictures, self._photos = pictures, photos
+        self._cells: Array = np.zeros((len(photos), 2), int)
+        self._shown: Array = np.zeros(len(photos), bool)
+        self._selected: Array = np.zeros(len(photos), bool)
+        self._blocks: dict[int, tuple[Array, Array, Array]] = {}
+        self._scale, self._origin = 1.0, QPointF()  # pixels a cell, and where cell 0, 0 is
+        self._fitted = True
+        self._trail: list[QPointF] = []
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        pictures.arrived.connect(self.update)
+
+    def set_photos(self, cells: Array, shown: Array) -> None:
+        """`cells` holds every photo's column and row; those not `shown` are left blank."""
+        moved, self._cells, self._blocks = cells is not self._cells, cells, {}
+        self._shown[:] = False
+        self._shown[shown] = True
+        if moved:
+            self.fit()
+        self.select(self._selected)
+
+    def selected_items(self) -> list[int]:
+        return np.flatnonzero(self._selected).tolist()
+
+    def select(self, photos: Array) -> None:
+        chosen = np.zeros_like(self._selected)
+        chosen[photos] = True
+        before, self._selected = self._selected, chosen & self._shown
+        self.update()
+        if (before != self._selected).any():
+            self.selection_changed.emit()
+
+    def centre_of(self, photo: int) -> QPointF:
+        return self._origin + QPointF(*(self._cells[photo] + 0.5)) * self._scale
+
+    def fit(self) -> None:
+        self._scale, self._fitted = self._fitting_scale(), True
+        extent = QPointF(*(self._cells.max(axis=0) + 1)) * self._scale
+        self._origin = QRectF(self.rect()).center() - extent / 2
+        self.update()
+
+    def zoom(self, factor: float, about: QPointF | None = None) -> None:
+        about = QRectF(self.rect()).center() if about is None else about
+        scale = min(self._scale * factor, _LARGEST_TILE)
+        if scale <= self._fitting_scale():
+            self.fit()
+            return
+        self._origin = about + (self._origin - about) * (scale / self._scale)
+        self._scale = scale
+        self._pan(QPointF())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        if self._fitted:
+            self.fit()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        span = self._span()
+        side, (places, faces, blocks) = span * self._scale, self._blocks_of(span)
+        corners = places * side + (self._origin.x(), self._origin.y())
+        in_sight = ((corners > -side) & (corners < (self.width(), self.height()))).all(axis=1)
+        chosen = np.bincount(blocks, self._selected, len(places)) > 0
+        gap, dimmed = max(side / 40, 0.75), 0.45 if chosen.any() else 1
+        with QPainter(self) as painter:
+            for block in np.flatnonzero(in_sight):
+                x, y = corners[block].tolist()
+                area = QRectF(x, y, side, side).adjusted(gap, gap, -gap, -gap)
+                painter.setOpacity(1 if chosen[block] else dimmed)
+                self._paint_tile(painter, area, faces[block], chosen[block])
+            painter.setOpacity(1)
+            self._paint_lasso(painter)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.zoom(ZOOM_STEP ** (event.angleDelta().y() / 120), event.position())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._trail = [event.position()]
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if event.buttons() & Qt.MouseButton.LeftButton:
+            self._trail.append(event.position())
+            self.update()
+        elif self._trail:
+            self._pan(event.position() - self._trail[-1])
+            self._trail = [event.position()]
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        outline, self._trail = QPolygonF(self._trail), []
+        if event.button() != Qt.MouseButton.LeftButton:
+            return
+        kept = self._selected & bool(event.modifiers() & _ADDING)
+        size = outline.boundingRect()
+        if size.width() + size.height() >= QApplication.startDragDistance():
+            self.select(kept | self._inside(outline))
+            return
+        clicked = self._photo_at(event.position())
+        kept[clicked] ^= True
+        self.select(kept)
+        for photo in clicked.tolist():
+            self.picked.emit(photo)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.zoom(ZOOM_STEP**2, event.position())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if direction := _ARROWS.get(Qt.Key(event.key())):
+            self._pan(QPointF(*direction) * _PAN_STEP)
+        elif event.text() in ("+", "=", "-"):
+            self.zoom(1 / ZOOM_STEP if event.text() == "-" else ZOOM_STEP)
+        elif event.text() == "0":
+            self.fit()
+        elif event.matches(QKeySequence.StandardKey.SelectAll):
+            self.select(self._inside(QPolygonF(QRectF(self.rect()))))
+        elif event.key() == Qt.Key.Key_Escape:
+            self.select(np.zeros(0, int))
+        else:
+            super().keyPressEvent(event)
+
+    def _fitting_scale(self) -> float:
+        room = np.maximum((self.width(), self.height()), 1) / (self._cells.max(axis=0) + 1)
+        return min(0.97 * float(room.min()), _LARGEST_TILE / 2)
+
+    def _pan(self, by: QPointF) -> None:
+        """Never so far that the middle of the view leaves the map."""
+        middle = np.array([self.width(), self.height()]) / 2
+        extent = (self._cells.max(axis=0) + 1) * self._scale
+        wanted = self._origin + by
+        self._origin = QPointF(*np.clip((wanted.x(), wanted.y()), middle - extent, middle))
+        self._fitted = False
+        self.update()
+
+    def _span(self) -> int:
+        """How many cells across a tile is."""
+        least = max(_SMALLEST_TILE, math.sqrt(self.width() * self.height() / _MOST_TILES))
+        return 2 ** max(math.ceil(math.log2(least / self._scale)), 0)
+
+    def _blocks_of(self, span: int) -> tuple[Array, Array, Array]:
+        """Each block's column and row, the photo that stands for it, and each photo's block."""
+        if span not in self._blocks:
+            order = np.argsort(~self._shown, kind="stable")
+            places = self._cells // span
+            keys = places[:, 0] * (places[:, 1].max() + 1) + places[:, 1]
+            found, firsts = np.unique(keys[order], return_index=True)
+            self._blocks[span] = places[order[firsts]], order[firsts], found.searchsorted(keys)
+        return self._blocks[span]
+
+    def _photo_at(self, point: QPointF) -> Array:
+        """One photo, or none."""
+        span = self._span()
+        places, faces, _ = self._blocks_of(span)
+        offset = (point - self._origin) / (span * self._scale)
+        return faces[
+            (places == np.floor([offset.x(), offset.y()])).all(axis=1) & self._shown[faces]
+        ]
+
+    def _inside(self, outline: QPolygonF) -> Array:
+        columns, rows = (self._cells.max(axis=0) + 1).tolist()
+        stencil = QImage(columns, rows, QImage.Format.Format_RGB32)
+        stencil.fill(Qt.GlobalColor.black)
+        to_view = QTransform(self._scale, 0, 0, self._scale, self._origin.x(), self._origin.y())
+        with QPainter(stencil) as painter:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(Qt.GlobalColor.white)
+            painter.drawPolygon(to_view.inverted()[0].map(outline), Qt.FillRule.WindingFill)
+        filled = np.frombuffer(stencil.constBits(), np.uint8).reshape(rows, columns, 4)
+        return filled[self._cells[:, 1], self._cells[:, 0], 1] > 0
+
+    def _paint_tile(self, painter: QPainter, area: QRectF, photo: int, chosen: bool) -> None:
+        if not self._shown[photo]:
+            painter.fillRect(area, QColor(colours().raised))
+            return
+        if area.width() * self.devicePixelRatioF() > _SMALL_PICTURE:
+            draw_picture(painter, area, self._pictures.thumbnail(self._photos[photo]))
+        elif small := self._small_picture(self._photos[photo]):
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawPixmap(area, small, QRectF(small.rect()))
+        else:
+            painter.fillRect(area, QColor(colours().border))
+        if chosen:
+            painter.setPen(QPen(QColor(colours().accent), 2))
+            painter.drawRect(area)
+
+    def _small_picture(self, photo: Photo) -> QPixmap | None:
+        decode = self._pictures.pixels
+        return self._pictures.get(("map", photo.digest), lambda: _square(decode(photo)))
+
+    def _paint_lasso(self, painter: QPainter) -> None:
+        fill = QColor(colours().accent)
+        fill.setAlpha(60)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QPen(QColor(colours().accent), 2))
+        painter.setBrush(fill)
+        painter.drawPolygon(QPolygonF(self._trail), Qt.FillRule.WindingFill)
+
+
+def _square(pixels: Array) -> Array:
+    from PIL import Image, ImageOps
+
+    return np.asarray(ImageOps.fit(Image.fromarray(pixels), (_SMALL_PICTURE, _SMALL_PICTURE)))

@@ -1,0 +1,79 @@
+"""Adding keywords to the selected photos, and removing them."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from PySide6.QtWidgets import QFrame
+
+from nmfexplorer.gui.kit.chips import Chip, Chips, chip_height
+from nmfexplorer.gui.kit.keyword_field import KeywordField
+from nmfexplorer.gui.kit.tasks import Task
+from nmfexplorer.gui.kit.widgets import button, column, counted, label, row
+from nmfexplorer.gui.state.session import Session
+from nmfexplorer.runtime.progress import Progress
+
+_CHIPS = 12
+_TIP = "Part several keywords with commas. Enter adds them."
+
+
+class TagBar(QFrame):
+    """It keeps its height, so that photos never move under the pointer when one is selected."""
+
+    def __init__(self, session: Session, select_all: Callable[[], None]) -> None:
+        super().__init__()
+        self._session = session
+        self._photos: Sequence[int] = ()
+        self.count = label(role="section")
+        self.all = button("Select all", "Select every photo found", select_all, "flat")
+        self.field = KeywordField("Keywords for the selected photos", _TIP)
+        self.add = button("Add", "Give them these keywords", lambda: self._answer(True), "primary")
+        self.remove = button(
+            "Remove",
+            "Take these keywords from them, and stop suggesting them there. No file is changed.",
+            lambda: self._answer(False),
+        )
+        self.chips = Chips()
+        self.chips.setFixedHeight(chip_height(self.fontMetrics()) - 2)
+        self._counting: Task[list[Chip]] = session.task(self)
+        self.setProperty("role", "card")
+        line = row(self.count, self.all, self.field, self.add, self.remove)
+        self.setLayout(column(line, self.chips, margin=8, spacing=6))
+        self.field.returnPressed.connect(self.add.click)
+        self.field.textChanged.connect(self._enable)
+        self.chips.clicked.connect(self._take_chip)
+        self._counting.finished.connect(self.chips.set_chips)
+        self.set_photos([])
+
+    def set_photos(self, photos: Sequence[int]) -> None:
+        self._photos = photos
+        self.count.setText(f"{len(photos):,} selected")
+        self._enable()
+        everything, labelling = self._session.photos, self._session.labelling
+
+        def count(_: Progress) -> list[Chip]:
+            uses = Counter(word for n in photos for word in labelling.keywords(everything[n]))
+            tip = "Click to add it to the rest, or to remove it"
+            return [
+                Chip(word, note=f"×{times:,}" if len(photos) > 1 else "", tip=tip)
+                for word, times in uses.most_common(_CHIPS)
+            ]
+
+        self._counting.request(count, key=(photos, labelling))
+
+    def _enable(self) -> None:
+        for each in (self.add, self.remove):
+            each.setEnabled(bool(self._photos and self.field.text().strip()))
+
+    def _take_chip(self, chip: Chip) -> None:
+        self.field.setText(chip.word)
+
+    def _answer(self, adding: bool) -> None:
+        session, words = self._session, self.field.words()
+        if not words:
+            return
+        photos, tags = [session.photos[n] for n in self._photos], session.labelling.tags
+        tags = tags.confirm(photos, words) if adding else tags.reject(photos, words)
+        what = f"“{', '.join(words)}” {'to' if adding else 'from'} {counted(len(photos), 'photo')}"
+        session.edit(f"{'Add' if adding else 'Remove'} {what}", session.edits.with_tags(tags))
+        session.said.emit(f"{'Added' if adding else 'Removed'} {what}.")
+        self.field.clear()

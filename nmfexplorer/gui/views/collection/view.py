@@ -1,0 +1,226 @@
+"""The Collection view: search, then a grid, a map or sets of duplicates, then tagging."""
+
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtGui import QKeySequence, QShortcut
+from PySide6.QtWidgets import QStackedWidget
+
+from nmfexplorer.curation.likeness import NEAR_DUPLICATE
+from nmfexplorer.curation.search import Query
+from nmfexplorer.gui.kit.keyword_field import KeywordField
+from nmfexplorer.gui.kit.pages import Notice, Pages
+from nmfexplorer.gui.kit.tab_bar import tab_bar
+from nmfexplorer.gui.kit.tasks import Task
+from nmfexplorer.gui.kit.widgets import Choice, button, column, counted, frame, row
+from nmfexplorer.gui.state.navigation import Search
+from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.views.base import View
+from nmfexplorer.gui.views.collection.filters import Filters
+from nmfexplorer.gui.views.collection.photo_map import ZOOM_STEP, PhotoMap
+from nmfexplorer.gui.views.collection.tag_bar import TagBar
+from nmfexplorer.gui.views.collection.thumbnails import Thumbnails
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.workspace import curating
+from nmfexplorer.workspace.curating import Found, Wish
+
+GRID, MAP, DUPLICATES = range(3)
+
+_LAYOUTS = {
+    "Grid": "The photos in order",
+    "Map": "Photos with similar bases lie together",
+    "Duplicates": "Sets of photos that are nearly the same",
+}
+_STRICTNESS: dict[object, str] = {
+    0.97: "Copies",
+    NEAR_DUPLICATE: "Nearly the same",
+    0.8: "The same scene",
+}
+_SEARCH_TIP = (
+    "Keywords or parts of file names, parted by commas.\n"
+    "-car leaves out the photos that have car.\n?sky finds those for which sky is suggested."
+)
+_MAP_HINT = "Drag to select, scroll to zoom, right-drag to move."
+_CELL_WIDTHS = (90, 400)
+
+
+class CollectionView(View):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.search = KeywordField("Search, as in: sky, -car, ?tree", _SEARCH_TIP)
+        self.filters = Filters()
+        self.layouts = tab_bar("Layout", _LAYOUTS)
+        self.strictness = Choice(_STRICTNESS, "How alike the photos of a set must be")
+        self.notice = Notice()
+        self.grid = Thumbnails(session)
+        self.map = PhotoMap(session.pictures, session.photos)
+        self.tag_bar = TagBar(session, self._select_all)
+        self._stack = QStackedWidget()
+        self.pages = Pages(self._stack)
+        self._finding: Task[Found] = self.task()
+        self._mapping: Task[Array] = self.task()
+        self._mapped: tuple[object, object] = (None, None)
+        self._lay_out()
+        self._connect()
+
+    def refresh(self) -> None:
+        session, search = self.session, self._search
+        if (text := search.keyword or search.text) != self.search.text():
+            self.search.setText(text)
+        self.strictness.setVisible(self.layouts.currentIndex() == DUPLICATES)
+        workspace, settings, labelling = session.workspace, session.settings, session.labelling
+        wish = self._wish(text)
+        self._finding.request(
+            lambda progress: curating.find(workspace, settings, labelling, wish, progress),
+            key=(wish, labelling, settings.for_features()),
+        )
+        if self.pages.follow(self._finding, "Looking…") and (found := self._finding.result):
+            self._show(found)
+        self._follow_selection()
+
+    @property
+    def _search(self) -> Search:
+        return self.session.place.search or Search()
+
+    @property
+    def _shown(self) -> PhotoMap | Thumbnails:
+        return self.map if self.layouts.currentIndex() == MAP else self.grid
+
+    def _lay_out(self) -> None:
+        self._stack.addWidget(self.grid)
+        self._stack.addWidget(self.map)
+        self.search.setClearButtonEnabled(True)
+        self.strictness.set_value(NEAR_DUPLICATE)
+        self.filters.hide()
+        self.filtering = button("Filters", "By folder, date or tagging", self._toggle_filters)
+        self.filtering.setCheckable(True)
+        smaller = button("−", "Smaller photos", lambda: self._zoom(1 / ZOOM_STEP), "flat")
+        larger = button("+", "Larger photos", lambda: self._zoom(ZOOM_STEP), "flat")
+        status = row(self.notice, self.strictness, frame(row(smaller, larger, spacing=0)))
+        status.setStretch(0, 1)
+        top = row(self.search, self.filtering, self.layouts)
+        layout = column(top, self.filters, status, self.pages, self.tag_bar, margin=10, spacing=6)
+        layout.setStretchFactor(self.pages, 1)
+        self.setLayout(layout)
+
+    def _connect(self) -> None:
+        self.search.textChanged.connect(self._type)
+        for signal in (
+            self.filters.changed,
+            self.layouts.currentChanged,
+            self.strictness.activated,
+            self.session.suggestions.changed,
+        ):
+            signal.connect(self.invalidate)
+        for photos in (self.grid, self.map):
+            photos.picked.connect(self._inspect)
+            photos.selection_changed.connect(self._follow_selection)
+        self.grid.opened.connect(self._start_tagging)
+        QShortcut(QKeySequence.StandardKey.Find, self).activated.connect(self.search.setFocus)
+
+    def _wish(self, text: str) -> Wish:
+        session, search = self.session, self._search
+        asks_for_suggestions, found = "?" in text, self._finding.result
+        some_untagged = found and 0 < found.catalogue.tagged_count < len(session.photos)
+        if asks_for_suggestions or (some_untagged and session.bases.current):
+            session.want_suggestions()
+        basis, discovery = session.bases.basis_of(search.identity), session.bases.discovery
+        grouping = self.layouts.currentIndex() == DUPLICATES
+        return Wish(
+            self.filters.query(text),
+            session.suggestions.result if asks_for_suggestions else None,
+            (discovery, basis) if discovery and basis is not None else None,
+            search.photo,
+            search.box,
+            float(str(self.strictness.value)) if grouping else None,
+        )
+
+    def _show(self, found: Found) -> None:
+        for field in (self.search, self.tag_bar.field):
+            field.set_known(found.catalogue.words)
+        self.filters.offer(found.catalogue)
+        self.grid.show_found(found)
+        self._stack.setCurrentWidget(self._shown)
+        wish = found.wish
+        narrowed = wish.query != Query() or wish.basis or wish.example is not None
+        offer = ("Show all", self._show_all) if narrowed else None
+        self.notice.say(self._summary(found), offer)
+        if self._finding.stale:
+            self.notice.follow(self._finding, "")
+        if not found.photos:
+            waiting = "?" in wish.query.text and self.session.suggestions.running
+            title = "No duplicates" if wish.duplicates else "No photo matches"
+            self.pages.explain("Learning from your keywords…" if waiting else title, "", offer)
+        elif self._shown is self.map:
+            self._show_map(found)
+
+    def _show_map(self, found: Found) -> None:
+        workspace, bases = self.session.workspace, self.session.bases
+        if bases.current and (discovery := bases.discovery):
+            self._mapping.request(
+                lambda progress: curating.map_cells(workspace, discovery, progress), key=discovery
+            )
+        awaited = self._mapping if bases.current else bases.task
+        cells = self._mapping.result
+        if cells is None:
+            self.pages.follow(awaited, "Laying out the map…", "It places photos by their bases.")
+            if awaited.result is not None:  # earlier bases, which will never be mapped
+                self.pages.explain("Waiting for the bases…")
+            return
+        if awaited.stale:
+            self.notice.follow(awaited, "")
+        if self._mapped[0] is not cells or self._mapped[1] is not found:
+            self._mapped = cells, found
+            self.map.set_photos(cells, np.array(found.photos, int))
+
+    def _summary(self, found: Found) -> str:
+        wish, photos = found.wish, self.session.photos
+        text = counted(len(found.photos), "photo")
+        if wish.duplicates:
+            return f"{text} in {counted(max(found.groups.values(), default=0), 'set')}."
+        if wish.basis and wish.basis[0] is self.session.bases.discovery:
+            return f"{text} with {self.session.basis_title(wish.basis[1])}, strongest first."
+        if wish.example is not None:
+            part = "part of " if wish.box else ""
+            return f"Photos like {part}{photos[wish.example].path}, closest first."
+        if len(found.photos) < len(photos):
+            text = f"{len(found.photos):,} of {counted(len(photos), 'photo')}"
+        else:
+            text += f", {found.catalogue.tagged_count:,} with keywords"
+        return f"{text}. {_MAP_HINT if self._shown is self.map else ''}".strip()
+
+    def _type(self, text: str) -> None:
+        if text != (self._search.keyword or self._search.text):
+            self.session.navigation.select(search=replace(self._search, text=text, keyword=None))
+
+    def _show_all(self) -> None:
+        self.filters.reset()
+        self.session.navigation.go(search=None)
+
+    def _toggle_filters(self) -> None:
+        self.filters.setVisible(self.filtering.isChecked())
+        self.filters.reset()  # a filter that cannot be seen must not hide photos
+
+    def _zoom(self, factor: float) -> None:
+        if self._shown is self.map:
+            self.map.zoom(factor)
+        else:
+            self.grid.set_cell_width(
+                int(np.clip(self.grid.gridSize().width() * factor, *_CELL_WIDTHS))
+            )
+
+    def _select_all(self) -> None:
+        if self._shown is self.map:
+            self.map.select(np.array(self.grid.items, int))
+        else:
+            self.grid.selectAll()
+        self._start_tagging()
+
+    def _start_tagging(self) -> None:
+        self.tag_bar.field.setFocus()
+
+    def _inspect(self, photo: int) -> None:
+        self.session.navigation.select(photo=photo, heat=self._search.identity)
+
+    def _follow_selection(self) -> None:
+        self.tag_bar.set_photos([] if self.pages.explanation else self._shown.selected_items())

@@ -1,0 +1,1 @@
+"""Internal. Accepting and rejecting keywords, from the keyboard."""

@@ -1,0 +1,157 @@
+"""Reviewing a page of photos at a time: those that may deserve a keyword, or may not."""
+
+import itertools
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QPainter
+
+from nmfexplorer.collection.keywords import fold
+from nmfexplorer.curation import review
+from nmfexplorer.curation.suggestions import Suggestions
+from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
+from nmfexplorer.gui.kit.pictures import draw_picture
+from nmfexplorer.gui.kit.theme import colours
+from nmfexplorer.gui.kit.widgets import ElidedLabel, button, column, counted, row
+from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.views.review.sheet import LIKELY, Sheet
+
+_COLUMNS, _ROWS = 4, 3
+_KEYS = "Click or Space ticks a photo, 0 all. Enter keeps the ticked and rejects the rest."
+
+
+class Question(NamedTuple):
+    photo: int
+    word: str
+    chance: float
+
+
+class QuestionGrid(Grid[Question]):
+    """The whole page is always in sight, so that nothing is answered unseen."""
+
+    confirmed = Signal()
+    skipped = Signal()
+    went_back = Signal()
+
+    def __init__(self, session: Session) -> None:
+        self._photos = session.photos
+        self.ticked: set[Question] = set()
+        super().__init__(session.pictures, 1)
+        self.setAccessibleName("Photos to review")
+
+    def fit_cells(self) -> None:
+        room = self.viewport().size() - QSize(2, 2)
+        self.setGridSize(QSize(room.width() // _COLUMNS, room.height() // _ROWS))
+
+    def describe(self, item: Question) -> str:
+        verdict = "keep" if item in self.ticked else "reject"
+        return f"{self._photos[item.photo].path}\n{item.word}: {verdict}"
+
+    def paint_cell(self, painter: QPainter, area: QRectF, item: Question, selected: bool) -> None:
+        palette, ticked = colours(), item in self.ticked
+        draw_card(painter, area, selected)
+        words = area.adjusted(10, area.height() - self.fontMetrics().height() - 10, -10, 0)
+        picture = area.adjusted(4, 4, -4, -words.height())
+        draw_picture(
+            painter, picture, self.pictures.thumbnail(self._photos[item.photo]), crop=False
+        )
+        mark, ink = ("✓", palette.right) if ticked else ("✗", palette.wrong)
+        if ticked:
+            tint = QColor(ink)
+            tint.setAlpha(40)
+            painter.fillRect(words.adjusted(-8, 2, 8, -3), tint)
+        draw_text(painter, words.adjusted(0, 0, -40, 0), f"{mark} {item.word}", ink, bold=ticked)
+        draw_text(painter, words, f"{item.chance:.0%}", palette.muted, right=True)
+
+    def click(self, item: Question, area: QRectF, point: QPointF) -> None:
+        self.ticked ^= {item}
+        self.repaint_cells()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        match event.key():
+            case Qt.Key.Key_Return | Qt.Key.Key_Enter:
+                if not event.isAutoRepeat():
+                    self.confirmed.emit()
+            case Qt.Key.Key_PageDown:
+                self.skipped.emit()
+            case Qt.Key.Key_PageUp:
+                self.went_back.emit()
+            case Qt.Key.Key_Space:
+                self.ticked ^= set(self.selected_items())
+            case Qt.Key.Key_0:
+                self.ticked = set() if self.ticked else set(self.items)
+            case _:
+                super().keyPressEvent(event)
+        self.repaint_cells()
+
+
+class KeywordSheet(Sheet[tuple[Question, ...]]):
+    """Asks about `word`, or with None about the existing keywords that look wrong."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.word: str | None = None
+        self.informative = True
+        self.grid = QuestionGrid(session)
+        hint = ElidedLabel("muted")
+        hint.setText(_KEYS)
+        buttons = row(
+            hint,
+            button("←", "The previous page (Page Up)", self.back),
+            button("Skip →", "Leave these photos unanswered (Page Down)", self.skip),
+            button("Confirm", "Keep the ticked, reject the rest (Enter)", self._confirm, "primary"),
+        )
+        buttons.setStretch(0, 1)
+        self.setLayout(column(self.grid, buttons))
+        self.setFocusProxy(self.grid)
+        self.grid.confirmed.connect(self._confirm)
+        self.grid.skipped.connect(self.skip)
+        self.grid.went_back.connect(self.back)
+
+    def ask_about(self, word: str | None, informative: bool) -> None:
+        if (word, informative) != (self.word, self.informative):
+            self.word, self.informative = word, informative
+            self.restart()
+
+    def next_page(self, suggestions: Suggestions) -> tuple[Question, ...] | None:
+        words, chances = suggestions.knowledge.words, suggestions.confidences
+        passed = {question[:2] for page in self.passed for question in page}
+        questions = (
+            Question(int(photo), words[word], float(chances[photo, word]))
+            for photo, word in self._candidates(suggestions)
+        )
+        waiting = (each for each in questions if each[:2] not in passed and self._is_open(each))
+        return tuple(itertools.islice(waiting, _COLUMNS * _ROWS)) or None
+
+    def present(self, page: tuple[Question, ...]) -> None:
+        self.grid.ticked = {
+            each
+            for each in page
+            if self._has(each) or (self._is_open(each) and each.chance >= LIKELY)
+        }
+        self.grid.set_items(page)
+        self.grid.select_row(0)
+
+    def _candidates(self, suggestions: Suggestions) -> Iterable[tuple[int, int]]:
+        if self.word is None:
+            return review.doubtful_keywords(suggestions)
+        if self.word not in suggestions.knowledge.words:
+            return ()
+        word = suggestions.knowledge.words.index(self.word)
+        photos = review.keyword_candidates(suggestions, word, self.informative)
+        return zip(photos, itertools.repeat(word))
+
+    def _has(self, question: Question) -> bool:
+        return fold(question.word) in map(fold, self.session.keywords(question.photo))
+
+    def _is_open(self, question: Question) -> bool:
+        answer = self.session.labelling.tags.answer(self.session.photos[question.photo])
+        return fold(question.word) not in map(fold, answer.confirmed + answer.rejected)
+
+    def _confirm(self) -> None:
+        tags = self.session.labelling.tags
+        for question in self.page or ():
+            give = tags.confirm if question in self.grid.ticked else tags.reject
+            tags = give([self.session.photos[question.photo]], [question.word])
+        self.answer(f"Review of {counted(len(self.page or ()), 'photo')}", tags)

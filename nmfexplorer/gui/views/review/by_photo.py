@@ -1,0 +1,147 @@
+"""Reviewing one photo at a time."""
+
+import time
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter, QPaintEvent, QPixmap, QShortcut
+from PySide6.QtWidgets import QWidget
+
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.collection.pixels import load_pixels
+from nmfexplorer.curation.suggestions import Suggestions
+from nmfexplorer.gui.kit.keyword_field import KeywordField
+from nmfexplorer.gui.kit.pictures import Pictures, draw_picture
+from nmfexplorer.gui.kit.widgets import ElidedLabel, button, column, frame, label, row
+from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.views.review.checklist import Checklist, Line
+from nmfexplorer.gui.views.review.sheet import LIKELY, Sheet
+
+_LONGEST_SIDE = 1600
+_PANEL_WIDTH = 320
+_SECONDS_BEFORE_READING = 0.5  # later than this, the list must not change under the user's eyes
+_KEYS = "1–9 tick or cross a line, and 0 all. Enter keeps the ticked words and rejects the rest."
+_FIRST = "Nothing to suggest yet. Type a few words for what you see, and suggestions will follow."
+
+
+class _Picture(QWidget):
+    def __init__(self, pictures: Pictures) -> None:
+        super().__init__()
+        self._pictures = pictures
+        self.photo: Photo | None = None
+        pictures.arrived.connect(self.update)
+
+    def fetch(self, photo: Photo) -> QPixmap | None:
+        load = partial(load_pixels, photo.file, _LONGEST_SIDE)
+        return self._pictures.get(("review", photo.digest), load)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.photo:
+            picture = self.fetch(self.photo) or self._pictures.thumbnail(self.photo)
+            with QPainter(self) as painter:
+                draw_picture(painter, QRectF(self.rect()), picture, crop=False)
+
+
+class PhotoSheet(Sheet[int]):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.queue: Sequence[int] = ()
+        self.checklist = Checklist(session.pictures)
+        self.field = KeywordField("Type to add a keyword", "Part several with commas, then Enter")
+        self._picture = _Picture(session.pictures)
+        self._name = ElidedLabel("section")
+        self._hint = label(role="muted", wrap=True)
+        self._shown_at = 0.0
+        self._labelling = session.labelling
+        buttons = row(
+            button("←", "The previous photo (Left)", self.back),
+            button("Skip →", "Leave this photo unanswered (Right)", self.skip),
+            button(
+                "Confirm", "Keep ticked words, reject the rest (Enter)", self._confirm, "primary"
+            ),
+        )
+        buttons.setStretch(2, 1)
+        panel = frame(column(self._name, self.field, self.checklist, self._hint, buttons))
+        panel.setFixedWidth(_PANEL_WIDTH)
+        self.setLayout(row(self._picture, panel, spacing=12))
+        self.setFocusProxy(self.checklist)
+        self.checklist.confirmed.connect(self._confirm)
+        self.checklist.skipped.connect(self.skip)
+        self.checklist.went_back.connect(self.back)
+        self.checklist.typed.connect(self._start_typing)
+        self.field.returnPressed.connect(self._add_typed, Qt.ConnectionType.QueuedConnection)
+        leave = QShortcut(Qt.Key.Key_Escape, self.field, context=Qt.ShortcutContext.WidgetShortcut)
+        leave.activated.connect(self._stop_typing)
+
+    def follow(self, suggestions: Suggestions) -> None:
+        super().follow(suggestions)
+        self.field.set_known(suggestions.knowledge.words)
+        unread = time.monotonic() - self._shown_at < _SECONDS_BEFORE_READING
+        may_change = (unread or not self.checklist.items) and not self.checklist.touched
+        if self.page is not None and (may_change or self._labelling is not self.session.labelling):
+            self._list_keywords(self.page)
+
+    def next_page(self, suggestions: Suggestions) -> int | None:
+        waiting = self._waiting(suggestions)
+        page, following = next(waiting, None), next(waiting, None)
+        if following is not None:
+            self._picture.fetch(self.session.photos[following])
+        return page
+
+    def present(self, page: int) -> None:
+        self._picture.photo = self.session.photos[page]
+        self._picture.update()
+        self._name.setText(self._picture.photo.path)
+        self._shown_at = time.monotonic()
+        self._list_keywords(page)
+        self._stop_typing()
+
+    def _waiting(self, suggestions: Suggestions) -> Iterator[int]:
+        """The queue, less what has been dealt with since it was made."""
+        session, passed = self.session, set(self.passed)
+        for position in self.queue:
+            if position not in passed and (
+                not session.keywords(position)
+                or suggestions.of(position, session.photos[position], session.labelling.tags)
+            ):
+                yield position
+
+    def _list_keywords(self, position: int) -> None:
+        session, self._labelling = self.session, self.session.labelling
+        photo, tags, learnt = (
+            session.photos[position],
+            self._labelling.tags,
+            session.suggestions.result,
+        )
+        suggested = learnt.of(position, photo, tags, runners_up=True) if learnt else ()
+        lines = [
+            *(
+                Line(word, (chance or 0) >= LIKELY, "listed" if chance is None else f"{chance:.0%}")
+                for word, chance in suggested
+            ),
+            *(Line(word, True, "has it") for word in session.keywords(position)),
+            *(Line(word, False, "rejected") for word in tags.rejected(photo)),
+        ]
+        self.checklist.start(lines)
+        self._hint.setText(_KEYS if lines else _FIRST)
+
+    def _start_typing(self, text: str) -> None:
+        self.field.setFocus()
+        self.field.insert(text)
+
+    def _stop_typing(self) -> None:
+        self.field.clear()
+        self.checklist.setFocus()
+
+    def _add_typed(self) -> None:
+        self.checklist.add(self.field.words())
+        self._hint.setText(_KEYS)
+        self._stop_typing()
+
+    def _confirm(self) -> None:
+        if self.page is not None:
+            self._add_typed()
+            photo, words = self.session.photos[self.page], self.checklist.words
+            tags = self.session.labelling.tags.record([photo], words(True), words(False))
+            self.answer(f"Review of {photo.path}", tags)

@@ -1,0 +1,86 @@
+"""What the ways of reviewing share: giving an answer, and coming back to it on Undo."""
+
+from typing import Generic, TypeVar
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from nmfexplorer.curation.suggestions import Suggestions
+from nmfexplorer.curation.tags import Tags
+from nmfexplorer.gui.state.session import Session
+from nmfexplorer.workspace.edits import Labelling
+
+Page = TypeVar("Page")
+
+#: A keyword at least this likely starts out ticked.
+LIKELY = 0.5
+
+
+class Sheet(QWidget, Generic[Page]):
+    """Shows one page at a time, which stays as it is until the user has dealt with it."""
+
+    moved = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self.page: Page | None = None
+        #: The pages left behind, each with the keywords as they stood if it was answered.
+        self._behind: list[tuple[Page, Labelling | None]] = []
+
+    @property
+    def passed(self) -> list[Page]:
+        return [page for page, _ in self._behind]
+
+    @property
+    def has_skipped(self) -> bool:
+        return any(before is None for _, before in self._behind)
+
+    def follow(self, suggestions: Suggestions) -> None:
+        """Take up the next page if none is showing."""
+        undone = [n for n, (_, then) in enumerate(self._behind) if then is self.session.labelling]
+        if undone:
+            page = self._behind[undone[0]][0]
+            del self._behind[undone[0] :]
+            self._turn_to(page)
+        elif self.page is None:
+            self._turn_to(self.next_page(suggestions))
+
+    def next_page(self, suggestions: Suggestions) -> Page | None:
+        raise NotImplementedError
+
+    def present(self, page: Page) -> None:
+        raise NotImplementedError
+
+    def answer(self, description: str, tags: Tags) -> None:
+        before = self.session.labelling
+        if tags == before.tags:
+            self.skip()
+        else:
+            self.session.edit(description, self.session.edits.with_tags(tags))
+            self._leave(before)
+
+    def skip(self) -> None:
+        self._leave(None)
+
+    def back(self) -> None:
+        if self._behind:
+            self._turn_to(self._behind.pop()[0])
+            self.moved.emit()
+
+    def restart(self) -> None:
+        self._behind, self.page = [], None
+        self.moved.emit()
+
+    def _leave(self, before: Labelling | None) -> None:
+        if self.page is not None:
+            self._behind.append((self.page, before))
+            self.page = None
+        if suggestions := self.session.suggestions.result:
+            self.follow(suggestions)  # at once, so that the next key lands on the next page
+        self.moved.emit()
+
+    def _turn_to(self, page: Page | None) -> None:
+        self.page = page
+        if page is not None:
+            self.present(page)

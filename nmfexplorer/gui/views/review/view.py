@@ -1,0 +1,129 @@
+"""The Review view: what is asked, in which order, and how far the tagging has come."""
+
+from PySide6.QtWidgets import QStackedWidget
+
+from nmfexplorer.curation.suggestions import Suggestions
+from nmfexplorer.gui.kit.pages import Notice, Offer, Pages
+from nmfexplorer.gui.kit.tab_bar import tab_bar
+from nmfexplorer.gui.kit.tasks import State, Task
+from nmfexplorer.gui.kit.widgets import Choice, column, counted, row
+from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.views.base import View
+from nmfexplorer.gui.views.review.by_keyword import KeywordSheet
+from nmfexplorer.gui.views.review.by_photo import PhotoSheet
+from nmfexplorer.workspace import curating
+
+BY_PHOTO, BY_KEYWORD, DOUBTS = range(3)
+
+_WAYS = {
+    "By photo": "Settle all the keywords of one photo at a time",
+    "By keyword": "Settle one keyword for a page of photos at a time",
+    "Doubtful keywords": "Keywords from your files that do not seem to fit their photos",
+}
+_ORDERS: dict[object, str] = {True: "Most informative first", False: "Most confident first"}
+_ORDER_TIP = "Informative photos teach the most; confident ones are the quickest to accept."
+_ALL_DONE = {
+    BY_PHOTO: ("Nothing to review", "No photo is waiting for an answer in this order."),
+    BY_KEYWORD: ("No more photos for this keyword", "Choose another keyword above."),
+    DOUBTS: ("No keyword looks wrong", "A keyword can be checked once five photos have it."),
+}
+
+
+class ReviewView(View):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.ways = tab_bar("Ways to review", _WAYS)
+        self.word = Choice(
+            {}, "The keyword to review; the most often suggested come first"
+        ).compact(16)
+        self.order = Choice(_ORDERS, _ORDER_TIP)
+        self.notice = Notice()
+        self.by_photo, self.by_keyword = PhotoSheet(session), KeywordSheet(session)
+        self._stack = QStackedWidget()
+        self.pages = Pages(self._stack)
+        self._queue: Task[list[int]] = self.task()
+        self._listed: Suggestions | None = None
+        self._wants_focus = True
+        for sheet in (self.by_photo, self.by_keyword):
+            self._stack.addWidget(sheet)
+            sheet.moved.connect(self._take_keys)
+        layout = column(row(self.ways, self.word, self.order, self.notice), self.pages, margin=10)
+        layout.setStretchFactor(self.pages, 1)
+        self.setLayout(layout)
+        for signal in (self.ways.tabBarClicked, self.word.activated, session.navigation.moved):
+            signal.connect(self._take_keys)
+        self.ways.currentChanged.connect(self.invalidate)
+        self.order.activated.connect(self._reorder)
+        session.suggestions.changed.connect(self.invalidate)
+
+    def refresh(self) -> None:
+        learning, way = self.session.suggestions, self.ways.currentIndex()
+        self.word.setVisible(way == BY_KEYWORD)
+        self.order.setVisible(way != DOUBTS)
+        self.session.want_suggestions()
+        if (suggestions := learning.result) is None:
+            self.pages.follow(learning, "Looking at the photos…")
+            return
+        self._take_up(suggestions)
+        sheet = self.by_photo if way == BY_PHOTO else self.by_keyword
+        if way == BY_PHOTO:
+            self._request_queue(suggestions)
+        else:
+            word = str(self.word.value) if way == BY_KEYWORD else None
+            self.by_keyword.ask_about(word, bool(self.order.value))
+        sheet.follow(suggestions)
+        self._stack.setCurrentWidget(sheet)
+        if sheet.page is None:
+            self._explain(
+                suggestions,
+                ("Go back to the skipped", sheet.restart) if sheet.has_skipped else None,
+            )
+            return
+        self.pages.show_content()
+        if self._wants_focus:
+            self._wants_focus = False
+            sheet.setFocus()
+
+    def _take_up(self, suggestions: Suggestions) -> None:
+        learning, known = self.session.suggestions, suggestions.knowledge
+        if learning.state in (State.FAILED, State.CANCELLED):
+            self.notice.follow(learning, "")
+        else:
+            tally = f"{known.tagged.sum():,} of {counted(len(known.tagged), 'photo')} tagged."
+            self.notice.say(f"{tally} Learning…" if learning.running else tally)
+        if suggestions is not self._listed and not self.word.view().isVisible():
+            self._listed = suggestions
+            counts = dict(zip(known.words, suggestions.offered.sum(axis=0).tolist(), strict=True))
+            words = sorted(counts, key=lambda word: -counts[word])
+            self.word.set_options({word: f"{word}  ({counts[word]:,})" for word in words})
+
+    def _request_queue(self, suggestions: Suggestions) -> None:
+        workspace, settings = self.session.workspace, self.session.settings
+        informative = bool(self.order.value)
+        self._queue.request(
+            lambda progress: curating.photo_queue(
+                workspace, settings, suggestions, informative, progress
+            ),
+            key=(suggestions, informative),
+            patient=True,
+        )
+        self.by_photo.queue = self._queue.result or ()
+
+    def _explain(self, suggestions: Suggestions, offer: Offer | None) -> None:
+        way = self.ways.currentIndex()
+        if way == BY_PHOTO and self._queue.result is None:
+            self.pages.follow(self._queue, "Choosing the photos to ask about…")
+        elif way != BY_PHOTO and not suggestions.knowledge.words:
+            start = "Review by photo", lambda: self.ways.setCurrentIndex(BY_PHOTO)
+            self.pages.explain("No keywords yet", "Tag a few photos first.", start)
+        else:
+            self.pages.explain(*_ALL_DONE[way], offer)
+
+    def _reorder(self) -> None:
+        self._queue.clear()
+        self.by_photo.queue = ()
+        self.by_photo.restart()
+
+    def _take_keys(self) -> None:
+        self._wants_focus = True
+        self.invalidate()
