@@ -12,6 +12,7 @@ from nmfexplorer.experiments.splits import SPLITS
 from nmfexplorer.factorisation.settings import SOLVERS
 from nmfexplorer.features.settings import FEATURES, WEIGHTINGS
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.workspace import command_line
 from nmfexplorer.workspace.settings import Settings
 
 
@@ -77,8 +78,8 @@ OPTIONS = {
 }
 
 READING = ("labels", "aliases", "source", "folder_keywords", "photos")
-TERMS = ("features", "terms", "weighting", "seed")
-FIT = ("rank", "sparseness", "sparseness_h", "solver")
+TERMS = command_line.TERMS
+FIT = command_line.FIT
 DISCOVERY = ("discovery", "segmentations")
 ANNOTATOR = ("method", "variant", "projection", "tau", "cost", "kernel", "rarity", "min_count")
 GENERATION = ("words", "threshold")

@@ -24,6 +24,7 @@ from nmfexplorer.workspace.settings import Settings
 from nmfexplorer.workspace.workspace import Workspace
 
 _TRIALS_KEPT = 10
+_MOST_EXAMPLES_SAVED = 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,6 +140,16 @@ def training_set(
         known.keywords[chosen],
         known.rejected[chosen],
     )
+
+
+def training_set_to_save(
+    workspace: Workspace, settings: Settings, labelling: Labelling, progress: Progress
+) -> TrainingSet | None:
+    """None if there is nothing to learn from, or too much to write after every edit."""
+    known = knowledge(workspace, settings, labelling, progress)
+    if not known.words or known.answered.sum() > _MOST_EXAMPLES_SAVED:
+        return None
+    return training_set(workspace, settings, labelling, progress)
 
 
 def train_tagger(training: TrainingSet, settings: Settings, progress: Progress) -> Tagger:

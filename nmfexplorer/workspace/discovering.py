@@ -26,7 +26,7 @@ def discover(workspace: Workspace, settings: Settings, progress: Progress) -> Di
     """The settled result, which depends on the settings and not on how they were reached."""
 
     def compute() -> Discovery:
-        saved = saved_discovery(workspace, settings, progress)
+        saved = _saved(workspace, settings, progress)
         if saved is None:
             return _fit(workspace, settings, None, progress)
         return _with_added_photos(workspace, settings, saved, progress)
@@ -48,12 +48,10 @@ def quick_discovery(
     return _fit(workspace, settings, start, progress.quiet())
 
 
-def first_discovery(
+def provisional_discovery(
     workspace: Workspace, settings: Settings, progress: Progress
 ) -> Discovery | None:
-    """Something to show early if the settled result is far off: saved, or from a few photos."""
-    if saved := saved_discovery(workspace, settings, progress):
-        return replace(saved.over(workspace.digests), stage="provisional")
+    """Bases from a few of the photos, to show early if the settled ones are far off."""
     collection = workspace.collection
     count = max(_PROVISIONAL_PHOTOS, settings.rank or 0)
     if len(collection.photos) < 2 * count or collection.matrix is not None:
@@ -66,9 +64,7 @@ def first_discovery(
     return replace(found.over(workspace.digests), stage="provisional")
 
 
-def saved_discovery(
-    workspace: Workspace, settings: Settings, progress: Progress
-) -> Discovery | None:
+def _saved(workspace: Workspace, settings: Settings, progress: Progress) -> Discovery | None:
     """The project's own bases, if these are the settings that they were fitted with."""
     saved = workspace.saved_discovery
     if saved is None or saved.features != settings.for_features():
@@ -86,6 +82,14 @@ def overlaps(workspace: Workspace, found: Discovery, progress: Progress) -> Over
     return workspace.memo.get(
         "overlaps", found, lambda: overlap_scores(photos, found.ranking, progress), progress
     )
+
+
+def scores(workspace: Workspace, found: Discovery, progress: Progress) -> dict[str, float]:
+    """For the history of runs: the relative error, and the mean ρ where there are outlines."""
+    measured = {"error": found.bases.errors[-1]} if found.bases.errors else {}
+    if best := overlaps(workspace, found, progress.quiet()).best:
+        measured["overlap"] = float(np.mean([each.score for each in best.values()]))
+    return measured
 
 
 def pixel_overlaps(

@@ -48,11 +48,18 @@ def load_project(path: Path, folder: Path | None = None) -> Stored:
     return Stored(_moved(project, folder.resolve()), path, manifest.revision)
 
 
-def open_workspace(project: Project, progress: Progress) -> tuple[Workspace, Project]:
-    """Read the project's folder as it is now."""
+def open_workspace(
+    project: Project, progress: Progress, *, refit: bool = False
+) -> tuple[Workspace, Project]:
+    """Read the project's folder as it is now. `refit` sets its vocabulary and bases aside."""
     collection = read_collection(project.folder, project.reading, progress)
-    landmarks = _landmarks(collection) or project.landmarks
-    return Workspace(collection, project.models), replace(project, landmarks=landmarks)
+    project = replace(project, landmarks=_landmarks(collection) or project.landmarks)
+    if refit:
+        return Workspace(collection), replace(project, training=None, outgrown=False)
+    workspace = Workspace(collection, project.models)
+    if project.roster and project.roster.discovery.digests != workspace.digests:
+        project = replace(project, outgrown=True)
+    return workspace, project
 
 
 def project_for_folder(folder: Path, progress: Progress) -> Stored:

@@ -23,6 +23,7 @@ class Project:
     edits: Edits = field(default_factory=Edits)
     roster: Roster | None = None  # with the settled bases
     training: TrainingSet | None = None  # None once the keywords have changed
+    outgrown: bool = False  # the photos have changed since the vocabulary was learnt
     runs: tuple[Run, ...] = ()
     cells: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # of sweeps
     findings: Mapping[str, Any] = field(default_factory=dict)  # other results, as JSON

@@ -116,6 +116,7 @@ def _document(project: Project) -> dict[str, Any]:
         "keyword_edits": dict(edits.labelling.vocabulary),
         "names": dict(edits.names),
         "hidden": sorted(edits.hidden),
+        "outgrown": project.outgrown,
         "runs": [asdict(run) for run in project.runs],
         "cells": dict(project.cells),
         "findings": dict(project.findings),
@@ -142,6 +143,7 @@ def _project(manifest: Manifest, document: dict[str, Any], arrays: Arrays) -> Pr
         edits=Edits(labelling, names, frozenset(document["hidden"])),
         roster=bases and model_format.read_roster(bases, arrays),
         training=training and model_format.read_training(training, arrays),
+        outgrown=document["outgrown"],
         runs=tuple(
             Run(Settings(**run["settings"]), run["time"], run["scores"]) for run in document["runs"]
         ),

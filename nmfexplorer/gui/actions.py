@@ -1,0 +1,204 @@
+"""The menus, as one table: what each action is called, when it is enabled and what it does."""
+
+import importlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence, QUndoGroup
+from PySide6.QtWidgets import QDialog, QMenu
+
+from nmfexplorer.gui.kit.theme import THEMES, apply_theme
+from nmfexplorer.gui.kit.widgets import literal
+from nmfexplorer.gui.preferences import preferences
+from nmfexplorer.gui.tabs import TABS
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.workspace.recent import recent_projects
+
+if TYPE_CHECKING:
+    from nmfexplorer.gui.state.session import Session
+    from nmfexplorer.gui.window import Window
+
+Keys = QKeySequence.StandardKey
+_RECENT_SHOWN = 10
+
+
+@dataclass(frozen=True)
+class Action:
+    name: str
+    text: str
+    run: Callable[[], object]
+    shortcut: str | Keys = ""
+    needs_collection: bool = True
+
+
+class Menus(QObject):
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window = window
+        self._undo = QUndoGroup(self)
+        self._recent = QMenu("Open &Recent", window)
+        self._recent.aboutToShow.connect(self._list_recent)
+        self._dependent: list[QAction] = []
+        self.actions: dict[str, QAction] = {}
+        for title, entries in self._table().items():
+            menu = window.menuBar().addMenu(title)
+            for entry in entries:
+                self._add(menu, entry)
+        self.actions["quit"].setMenuRole(QAction.MenuRole.QuitRole)
+        self.actions["about"].setMenuRole(QAction.MenuRole.AboutRole)
+        window.session_changed.connect(self._follow_session)
+
+    def _table(self) -> dict[str, list[Action | QAction | QMenu | None]]:
+        window, prompts, dialog = self._window, self._window.prompts, self._dialog
+        return {
+            "&File": [
+                Action("open", "&Open Folder…", prompts.open_folder, Keys.Open, False),
+                Action("project", "Open &Project…", prompts.open_project, "Ctrl+Shift+O", False),
+                self._recent,
+                Action("demo", "Open the &Demo", window.open_demo, "", False),
+                Action("datasets", "&Get a Data Set…", prompts.get_dataset, "", False),
+                None,
+                Action(
+                    "reread", "Look for &New Photos", lambda: self._session.reread(), Keys.Refresh
+                ),
+                Action("sources", "&Keyword Sources…", dialog("label_sources")),
+                Action("problems", "Pro&blems…", dialog("problems")),
+                None,
+                Action("save", "&Save", self._save, Keys.Save),
+                Action("save_as", "Save &As…", prompts.save_as, "Ctrl+Shift+S"),
+                Action("export", "&Export…", dialog("export"), "Ctrl+E"),
+                None,
+                Action("close", "&Close Collection", window.close_collection, Keys.Close),
+                Action("quit", "&Quit", window.close, "Ctrl+Q", False),
+            ],
+            "&Edit": [
+                self._history("undo", self._undo.createUndoAction(self, "&Undo"), Keys.Undo),
+                self._history("redo", self._undo.createRedoAction(self, "&Redo"), Keys.Redo),
+                None,
+                Action("vocabulary", "&Keywords…", dialog("vocabulary"), "Ctrl+K"),
+                Action("command", "Copy as &Command", self._copy_command, "Ctrl+Shift+C"),
+            ],
+            "&View": [
+                *(
+                    Action(name, tab.title, partial(self._show_view, name), f"Ctrl+{number}")
+                    for number, (name, tab) in enumerate(TABS.items(), 1)
+                ),
+                None,
+                Action("back", "&Back", lambda: self._session.navigation.back(), Keys.Back),
+                Action(
+                    "forward", "&Forward", lambda: self._session.navigation.forward(), Keys.Forward
+                ),
+                None,
+                Action("parameters", "Show or Hide &Parameters", self._toggle_parameters, "F9"),
+                self._theme_menu(),
+            ],
+            "&Run": [
+                Action("cancel", "&Cancel", window.workers.cancel_all, "Ctrl+.", False),
+                Action("refit", "&Refit on All Photos", lambda: self._session.refit()),
+                Action("photo", "&Try a New Photo…", prompts.try_photo),
+                Action("reproduce", "Reproduce a &Paper…", dialog("reproduce")),
+            ],
+            "&Help": [
+                Action("guide", "&What the Words Mean", prompts.guide, Keys.HelpContents, False),
+                Action("log", "Show the &Log", prompts.show_log, "", False),
+                Action("about", "&About NMF Explorer", prompts.about, "", False),
+            ],
+        }
+
+    @property
+    def _session(self) -> "Session":
+        assert self._window.session
+        return self._window.session
+
+    def _add(self, menu: QMenu, entry: Action | QAction | QMenu | None) -> None:
+        if entry is None:
+            menu.addSeparator()
+        elif isinstance(entry, QMenu):
+            menu.addMenu(entry)
+        elif isinstance(entry, QAction):
+            menu.addAction(entry)
+        else:
+            action = self.actions[entry.name] = QAction(entry.text, self)
+            if isinstance(entry.shortcut, str):
+                action.setShortcut(entry.shortcut)
+            else:
+                action.setShortcuts(entry.shortcut)
+            action.triggered.connect(lambda: entry.run())
+            menu.addAction(action)
+            if entry.needs_collection:
+                self._dependent.append(action)
+
+    def _history(self, name: str, action: QAction, keys: Keys) -> QAction:
+        action.setShortcuts(keys)
+        self.actions[name] = action
+        return action
+
+    def _dialog(self, name: str) -> Callable[[], None]:
+        """Opens the class `<Name>Dialog` of `dialogs/<name>.py`."""
+
+        def show() -> None:
+            module = importlib.import_module(f"nmfexplorer.gui.dialogs.{name}")
+            kind = getattr(module, f"{name.title().replace('_', '')}Dialog")
+            dialog: QDialog = kind(self._session, self._window.explorer)
+            dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            dialog.open()
+
+        return show
+
+    def _theme_menu(self) -> QMenu:
+        menu = QMenu("&Theme", self._window)
+        group = QActionGroup(menu)
+        for name in THEMES:
+            action = self.actions[name] = group.addAction(name.title())
+            action.setCheckable(True)
+            action.setChecked(name == preferences().value("theme", "system"))
+            action.triggered.connect(partial(self._choose_theme, name))
+            menu.addAction(action)
+        return menu
+
+    def _choose_theme(self, name: str) -> None:
+        preferences().setValue("theme", name)
+        apply_theme(name)
+
+    def _follow_session(self) -> None:
+        session = self._window.session
+        for action in self._dependent:
+            action.setEnabled(session is not None)
+        if session:
+            self._undo.addStack(session.undo_stack)
+        self._undo.setActiveStack(session and session.undo_stack)  # type: ignore[arg-type]
+
+    def _list_recent(self) -> None:
+        self._recent.clear()
+        for entry in recent_projects()[:_RECENT_SHOWN]:
+            self._recent.addAction(literal(entry.title), partial(self._window.open, entry.project))
+        if self._recent.isEmpty():
+            self._recent.addAction("Nothing yet").setEnabled(False)
+
+    def _show_view(self, name: str) -> None:
+        self._session.navigation.go(view=name)
+
+    def _toggle_parameters(self) -> None:
+        if explorer := self._window.explorer:
+            explorer.parameters.setVisible(explorer.parameters.isHidden())
+
+    def _save(self) -> None:
+        autosave = self._session.autosave
+        try:
+            autosave.save_now()
+            self._window.status.say(f"Saved, as every change is, in {autosave.file.path}")
+        except InputError as error:
+            self._window.prompts.report_save_failure(str(error))
+
+    def _copy_command(self) -> None:
+        from nmfexplorer.workspace.command_line import command_line
+
+        session, explorer = self._session, self._window.explorer
+        command, options = (explorer and explorer.view.command()) or (["inspect"], [])
+        self._save()
+        line = command_line(session.project, session.autosave.file.path, command, options)
+        QGuiApplication.clipboard().setText(line)
+        self._window.status.say(f"Copied: {line}")

@@ -1,0 +1,1 @@
+"""Internal. Dialogs. None blocks: they are opened with `open` or `show`."""

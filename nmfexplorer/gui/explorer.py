@@ -1,0 +1,86 @@
+"""The window's content while a collection is open: parameters, a view and the inspector."""
+
+import importlib
+
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabBar, QWidget
+
+from nmfexplorer.gui.kit.widgets import (
+    STRETCH,
+    ElidedLabel,
+    button,
+    column,
+    counted,
+    frame,
+    row,
+    tooltip,
+)
+from nmfexplorer.gui.panels.inspector.panel import Inspector
+from nmfexplorer.gui.panels.parameters import Parameters
+from nmfexplorer.gui.preferences import preferences
+from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.tabs import TABS
+from nmfexplorer.gui.views.base import View
+
+_START_WIDTHS = [230, 840, 296]
+
+
+class Explorer(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        session.setParent(self)
+        self.session = session
+        self.parameters = Parameters(session)
+        self.inspector = Inspector(session)
+        self.tabs = QTabBar(expanding=False, accessibleName="Views")
+        self._views: dict[str, View] = {}
+        self._stack = QStackedWidget()
+        self._back = button("←", "Back", session.navigation.back, "flat")
+        self._forward = button("→", "Forward", session.navigation.forward, "flat")
+        self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
+        self._lay_out()
+        self.tabs.currentChanged.connect(self._choose_tab)
+        session.navigation.moved.connect(self._follow_place)
+        self._follow_place()
+
+    @property
+    def view(self) -> View:
+        """The one on screen. Each is built when it is first wanted."""
+        name = self.session.place.view
+        if name not in self._views:
+            module = importlib.import_module(TABS[name].module)
+            self._views[name] = getattr(module, f"{TABS[name].title}View")(self.session)
+            self._stack.addWidget(self._views[name])
+        return self._views[name]
+
+    def remember_layout(self) -> None:
+        preferences().setValue("splitter", self._splitter.saveState())
+
+    def _lay_out(self) -> None:
+        for tab in TABS.values():
+            self.tabs.setTabToolTip(self.tabs.addTab(tab.title), tooltip(tab.tip))
+        collection = self.session.collection
+        summary = ElidedLabel("muted")
+        name = "Demo (synthetic scenes)" if collection.synthetic else collection.root.name
+        summary.setText(f"{name} · {counted(len(collection.photos), 'photo')}")
+        bar = row(self._back, self._forward, self.tabs, STRETCH, summary, spacing=4)
+        bar.setContentsMargins(8, 0, 12, 0)
+        for widget in (self.parameters, self._stack, self.inspector):
+            self._splitter.addWidget(widget)
+        self._splitter.setStretchFactor(1, 1)
+        if not self._splitter.restoreState(preferences().value("splitter", b"")):  # type: ignore[arg-type]
+            self._splitter.setSizes(_START_WIDTHS)
+        layout = column(frame(bar, "bar"), self._splitter, spacing=0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+
+    def _choose_tab(self, index: int) -> None:
+        self.session.navigation.go(view=list(TABS)[index])
+
+    def _follow_place(self) -> None:
+        navigation = self.session.navigation
+        name = navigation.place.view
+        self._back.setEnabled(navigation.can_go_back)
+        self._forward.setEnabled(navigation.can_go_forward)
+        self.tabs.setCurrentIndex(list(TABS).index(name))
+        self._stack.setCurrentWidget(self.view)
+        self.inspector.setVisible(TABS[name].inspects)

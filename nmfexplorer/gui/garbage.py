@@ -1,0 +1,29 @@
+"""Collecting cycles on the GUI thread alone: a widget freed on a worker thread crashes Qt."""
+
+import gc
+import sys
+
+from PySide6.QtCore import QObject, QTimer
+
+_MILLISECONDS_BETWEEN = 250
+_TURNS_BETWEEN_FULL = 40
+
+
+class Collector(QObject):
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self._turn = 0
+        self._modules = 0
+        gc.disable()
+        timer = QTimer(self, interval=_MILLISECONDS_BETWEEN)
+        timer.timeout.connect(self._collect)
+        timer.start()
+
+    def _collect(self) -> None:
+        self._turn += 1
+        if len(sys.modules) != self._modules:
+            # Imports leave hundreds of thousands of objects that live for ever. Walking
+            # them would stall the window, so they are set aside.
+            self._modules = len(sys.modules)
+            gc.freeze()
+        gc.collect(2 if self._turn % _TURNS_BETWEEN_FULL == 0 else 0)

@@ -1,0 +1,1 @@
+"""Internal. Parts that the views share."""

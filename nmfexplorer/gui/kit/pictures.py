@@ -1,0 +1,141 @@
+"""Thumbnails and other small pictures, made off the GUI thread and kept in bounded memory."""
+
+import functools
+import logging
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+
+import numpy as np
+from PySide6.QtCore import QObject, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPixmap, QTransform
+
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.collection.thumbnails import thumbnail_pixels
+from nmfexplorer.gui.kit.theme import colours
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.errors import InputError
+
+_BYTES_KEPT = 192_000_000
+_DECODED_PHOTOS_KEPT = 400
+_REQUESTS_KEPT = 600  # older ones have scrolled out of sight
+_THREADS = 2
+_MILLISECONDS_BETWEEN_REPAINTS = 25
+
+_log = logging.getLogger(__name__)
+
+
+def to_image(pixels: Array) -> QImage:
+    """RGB or RGBA bytes as an image that owns its memory. Any thread may call this."""
+    pixels = np.ascontiguousarray(pixels, np.uint8)
+    rows, columns, channels = pixels.shape
+    layout = QImage.Format.Format_RGBA8888 if channels == 4 else QImage.Format.Format_RGB888
+    return QImage(pixels.data, columns, rows, columns * channels, layout).copy()
+
+
+def draw_picture(
+    painter: QPainter, area: QRectF, picture: QPixmap | None, *, crop: bool = True
+) -> QRectF:
+    """Fill `area` with the picture, or fit it inside; a placeholder until it is ready."""
+    brush = QBrush(QColor(colours().raised))
+    if picture and not picture.isNull():
+        ratios = (area.width() / picture.width(), area.height() / picture.height())
+        scale = max(ratios) if crop else min(ratios)
+        placed = QRectF(0, 0, picture.width() * scale, picture.height() * scale)
+        placed.moveCenter(area.center())
+        brush = QBrush(picture)
+        brush.setTransform(QTransform(scale, 0, 0, scale, placed.x(), placed.y()))
+        area = area.intersected(placed)
+    painter.save()
+    painter.setRenderHints(
+        QPainter.RenderHint.Antialiasing | QPainter.RenderHint.SmoothPixmapTransform
+    )
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(brush)
+    painter.drawRoundedRect(area, 4, 4)
+    painter.restore()
+    return area
+
+
+class Pictures(QObject):
+    """Ask while painting; `arrived` says when to paint again. The latest wish is served first."""
+
+    arrived = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        #: A photo's small pixels, for `make` functions to start from. Not for the GUI thread.
+        self.pixels = functools.lru_cache(_DECODED_PHOTOS_KEPT)(thumbnail_pixels)
+        self._kept: OrderedDict[Hashable, QPixmap] = OrderedDict()
+        self._bytes = 0
+        self._wishes: OrderedDict[Hashable, Callable[[], Array]] = OrderedDict()
+        self._taken: set[Hashable] = set()
+        self._made: list[tuple[Hashable, QImage]] = []
+        self._threads = 0
+        self._lock = threading.Lock()
+        self._timer = QTimer(self, interval=_MILLISECONDS_BETWEEN_REPAINTS)
+        self._timer.timeout.connect(self._collect)
+
+    @property
+    def busy(self) -> bool:
+        return self._timer.isActive()
+
+    def thumbnail(self, photo: Photo) -> QPixmap | None:
+        return self.get(photo.digest, functools.partial(self.pixels, photo))
+
+    def get(self, key: Hashable, make: Callable[[], Array]) -> QPixmap | None:
+        """The picture under `key`, or None until `make` has run on another thread."""
+        if key in self._kept:
+            self._kept.move_to_end(key)
+            return self._kept[key]
+        with self._lock:
+            if key not in self._taken:
+                self._wishes[key] = make
+                self._wishes.move_to_end(key)
+            if len(self._wishes) > _REQUESTS_KEPT:
+                self._wishes.popitem(last=False)
+            if self._wishes and self._threads < _THREADS:
+                self._threads += 1
+                threading.Thread(target=self._serve, name="nmfexplorer-pictures").start()
+        if not self._timer.isActive():
+            self._timer.start()
+        return None
+
+    def close(self) -> None:
+        with self._lock:
+            self._wishes.clear()
+        self._kept.clear()
+        self.pixels.cache_clear()
+
+    def _serve(self) -> None:
+        while True:
+            with self._lock:
+                if not self._wishes:
+                    self._threads -= 1
+                    return
+                key, make = self._wishes.popitem()
+                self._taken.add(key)
+            image = QImage()  # stays a placeholder if the photo has gone
+            try:
+                image = to_image(make()).convertToFormat(QImage.Format.Format_RGB32)
+            except InputError:
+                pass
+            except Exception:
+                _log.exception("A picture could not be made")
+            with self._lock:
+                self._made.append((key, image))
+
+    def _collect(self) -> None:
+        with self._lock:
+            made, self._made = self._made, []
+            self._taken.difference_update(key for key, _ in made)
+            if not self._threads:
+                self._timer.stop()
+        for key, image in made:
+            self._kept[key] = QPixmap.fromImage(image)
+            self._bytes += 4 * image.width() * image.height()
+        while self._bytes > _BYTES_KEPT and self._kept:
+            _, dropped = self._kept.popitem(last=False)
+            self._bytes -= 4 * dropped.width() * dropped.height()
+        if made:
+            self.arrived.emit()

@@ -1,0 +1,186 @@
+"""Small builders for plain widgets. Whatever text they are given stays text."""
+
+import html
+from collections.abc import Callable, Mapping
+
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QMessageBox,
+    QPushButton,
+    QScrollArea,
+    QVBoxLayout,
+    QWidget,
+)
+
+#: In a `row` or `column`, takes up the spare room.
+STRETCH = None
+Part = QWidget | QLayout | None
+
+
+def tooltip(text: str) -> str:
+    """Escaped, and marked as rich text so that Qt wraps it."""
+    return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>" if text else ""
+
+
+def literal(text: str) -> str:
+    """For buttons, tabs and menus, which read `&` as a shortcut."""
+    return text.replace("&", "&&")
+
+
+def counted(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def label(text: str = "", role: str = "", *, wrap: bool = False, tip: str = "") -> QLabel:
+    """Roles: title, heading, section, muted, error."""
+    widget = QLabel()
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setText(text)
+    widget.setProperty("role", role)
+    widget.setWordWrap(wrap)
+    widget.setToolTip(tooltip(tip))
+    return widget
+
+
+class ElidedLabel(QLabel):
+    """One line that gives way instead of widening the window."""
+
+    def __init__(self, role: str = "") -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setProperty("role", role)
+
+    def setText(self, text: str) -> None:
+        super().setText(text)
+        self.setToolTip(tooltip(text))
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, self.fontMetrics().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), text)
+
+
+def button(text: str, tip: str, on_click: Callable[[], object], role: str = "") -> QPushButton:
+    """Roles: primary, flat."""
+    widget = QPushButton(literal(text))
+    widget.setToolTip(tooltip(tip))
+    widget.setProperty("role", role)
+    widget.setAutoDefault(False)
+    widget.clicked.connect(lambda: on_click())
+    return widget
+
+
+class Choice(QComboBox):
+    """A drop-down of values with titles. `activated` fires only for the user's own choice."""
+
+    def __init__(self, titles: Mapping[object, str] | Mapping[str, str], tip: str) -> None:
+        super().__init__()
+        self._values: list[object] = []
+        self.setToolTip(tooltip(tip))
+        self.setAccessibleDescription(tip)
+        self.setMaxVisibleItems(20)
+        self.set_options(titles)
+
+    def set_options(self, titles: Mapping[object, str] | Mapping[str, str]) -> None:
+        kept = self.value
+        with QSignalBlocker(self):
+            self.clear()
+            self._values = list(titles)
+            self.addItems(list(titles.values()))
+        self.set_value(kept)
+
+    @property
+    def value(self) -> object:
+        return self._values[self.currentIndex()] if self._values else None
+
+    def set_value(self, value: object) -> None:
+        if value in self._values:
+            with QSignalBlocker(self):
+                self.setCurrentIndex(self._values.index(value))
+
+    def compact(self, characters: int = 8) -> "Choice":
+        """Let the box be narrower than its longest title; the list stays wide enough."""
+        self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(characters)
+        return self
+
+    def showPopup(self) -> None:
+        self.view().setMinimumWidth(self.view().sizeHintForColumn(0) + 32)
+        super().showPopup()
+
+
+def _fill(layout: QBoxLayout, parts: tuple[Part, ...], margin: int, spacing: int) -> None:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+
+
+def row(*parts: Part, margin: int = 0, spacing: int = 8) -> QHBoxLayout:
+    layout = QHBoxLayout()
+    _fill(layout, parts, margin, spacing)
+    return layout
+
+
+def column(*parts: Part, margin: int = 0, spacing: int = 8) -> QVBoxLayout:
+    layout = QVBoxLayout()
+    _fill(layout, parts, margin, spacing)
+    return layout
+
+
+def frame(layout: QLayout, role: str = "plain") -> QFrame:
+    """Roles: plain, panel, bar, card, notice."""
+    widget = QFrame()
+    widget.setProperty("role", role)
+    widget.setLayout(layout)
+    return widget
+
+
+def scrolling(content: QWidget) -> QScrollArea:
+    area = QScrollArea()
+    area.setWidgetResizable(True)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setWidget(content)
+    return area
+
+
+def folding(title: str, tip: str, content: QWidget) -> QFrame:
+    """A heading that shows or hides `content`, which starts hidden."""
+
+    def toggle() -> None:
+        content.setVisible(content.isHidden())
+        heading.setText(f"{'▸' if content.isHidden() else '▾'} {literal(title)}")
+
+    heading = button(f"▸ {title}", tip, toggle, "flat")
+    section = frame(column(row(heading, STRETCH), content, spacing=4))
+    content.hide()
+    return section
+
+
+def tell(parent: QWidget, title: str, text: str, details: str = "") -> QMessageBox:
+    """Show a message without stopping the event loop."""
+    box = QMessageBox(parent)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    box.setWindowTitle(title)
+    box.setText(text)
+    box.setDetailedText(details)
+    box.open()
+    return box

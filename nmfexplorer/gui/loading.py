@@ -1,0 +1,49 @@
+"""Opening a collection, on a worker thread. The heavy imports happen here, behind the window."""
+
+import importlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nmfexplorer.gui.tabs import TABS
+from nmfexplorer.runtime.progress import Progress
+
+if TYPE_CHECKING:
+    from nmfexplorer.workspace.opening import Stored
+    from nmfexplorer.workspace.project import Project
+    from nmfexplorer.workspace.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Loaded:
+    workspace: "Workspace"
+    project: "Project"
+    stored: "Stored | None"  # None when the open project has been read again
+
+
+def load(path: Path, photos: Path | None, progress: Progress) -> Loaded:
+    """A folder or a project; `photos` says where a project's folder has gone."""
+    progress.begin(f"Opening {path.name}")
+    from nmfexplorer.workspace import opening
+
+    if opening.is_project(path):
+        stored = opening.load_project(path, photos)
+    else:
+        stored = opening.project_for_folder(path, progress)
+    workspace, project = opening.open_workspace(stored.project, progress)
+    for module in ("nmfexplorer.gui.explorer", *(tab.module for tab in TABS.values())):
+        importlib.import_module(module)
+    return Loaded(workspace, project, stored)
+
+
+def load_demo(progress: Progress) -> Loaded:
+    progress.begin("Opening the demo")
+    from nmfexplorer.collection.demo import make_demo
+
+    return load(make_demo(progress), None, progress)
+
+
+def reload(project: "Project", refit: bool, progress: Progress) -> Loaded:
+    from nmfexplorer.workspace.opening import open_workspace
+
+    return Loaded(*open_workspace(project, progress, refit=refit), None)

@@ -1,0 +1,1 @@
+"""Internal. What surrounds the views: parameters, inspector and status."""

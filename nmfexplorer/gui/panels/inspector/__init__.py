@@ -1,0 +1,1 @@
+"""Internal. The panel that shows one photo."""

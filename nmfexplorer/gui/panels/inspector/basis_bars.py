@@ -1,0 +1,68 @@
+"""A short list of bases, each with a bar for its share."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
+
+from nmfexplorer.discovery.model import Segment
+from nmfexplorer.gui.kit.grid import Grid, draw_text
+from nmfexplorer.gui.kit.pictures import draw_picture
+from nmfexplorer.gui.kit.theme import colours, series_colour
+from nmfexplorer.gui.kit.tiles import segment_picture
+from nmfexplorer.gui.state.session import Session
+
+
+@dataclass(frozen=True)
+class Bar:
+    identity: int
+    title: str
+    share: float
+    example: Segment | None
+
+
+class BasisBars(Grid[Bar]):
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        super().__init__(session.pictures, cell_width=10_000)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+
+    def show_shares(self, shares: list[tuple[int, float]]) -> None:
+        roster = self._session.bases.roster
+        bars = [
+            Bar(
+                roster.identities[basis],
+                self._session.basis_title(basis),
+                share,
+                next(iter(roster.discovery.ranking[basis]), None),
+            )
+            for basis, share in shares
+            if roster
+        ]
+        self.set_items(bars)
+        self.clearSelection()
+        self.fit_cells()
+        self.setFixedHeight(len(bars) * self.gridSize().height() + 2)
+
+    def cell_height(self, width: int) -> int:
+        return self.fontMetrics().height() + 12
+
+    def describe(self, item: Bar) -> str:
+        return f"{item.title}: {item.share:.0%}. Click to open it and see where it is."
+
+    def paint_cell(self, painter: QPainter, area: QRectF, item: Bar, selected: bool) -> None:
+        side = area.height()
+        if item.example:
+            picture = segment_picture(self.pictures, self._session.photos, item.example, 64)
+            draw_picture(painter, QRectF(area.x(), area.y(), side, side), picture)
+        text = area.adjusted(side + 8, 0, 0, -10)
+        ink = colours().accent if selected else colours().text
+        draw_text(painter, text.adjusted(0, 0, -40, 0), item.title, ink)
+        draw_text(painter, text, f"{item.share:.0%}", colours().muted, right=True)
+        painter.setPen(Qt.PenStyle.NoPen)
+        for colour, share in ((colours().raised, 1), (series_colour(item.identity), item.share)):
+            painter.setBrush(QColor(colour))
+            painter.drawRoundedRect(
+                QRectF(text.x(), area.bottom() - 7, text.width() * share, 5), 2, 2
+            )

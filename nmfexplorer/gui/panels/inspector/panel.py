@@ -1,0 +1,257 @@
+"""The selected photo, with its keywords, its bases and the reasons for a prediction."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QWidget
+
+from nmfexplorer.curation.bases import shares
+from nmfexplorer.gui.kit.chips import Chip, Chips
+from nmfexplorer.gui.kit.pages import Pages
+from nmfexplorer.gui.kit.photo_grid import PhotoGrid
+from nmfexplorer.gui.kit.tasks import Task
+from nmfexplorer.gui.kit.widgets import (
+    STRETCH,
+    ElidedLabel,
+    button,
+    column,
+    frame,
+    label,
+    row,
+    scrolling,
+)
+from nmfexplorer.gui.panels.inspector.basis_bars import Bar, BasisBars
+from nmfexplorer.gui.panels.inspector.rendering import Rendering, Scene, render
+from nmfexplorer.gui.panels.inspector.viewer import Viewer
+from nmfexplorer.gui.state.navigation import Place, Search
+from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.views.base import View
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.workspace import annotating, photo_details
+from nmfexplorer.workspace.photo_details import Evidence, Subject
+
+_BASES_LISTED = 6
+_LEAST_SHARE = 0.03
+_SOURCES_SHOWN = 6
+_WHY = "A suggestion, not yet a keyword. Click to see why."
+
+
+@dataclass(frozen=True, eq=False)
+class _Stranger:
+    """What is said of a photo from outside the collection."""
+
+    shares: Array | None
+    words: tuple[tuple[str, float], ...]
+
+
+class Inspector(View):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.viewer = Viewer()
+        self.keywords, self.suggested = Chips(), Chips()
+        self.bases, self.supporters = BasisBars(session), BasisBars(session)
+        self.sources = PhotoGrid(session.pictures, session.photos, cell_width=80)
+        self.similar = button("Find Similar", "Photos that look like this one", self._find_similar)
+        self.region = button("Find a Region", "Then drag a box on the photo", self._start_drawing)
+        self._title = ElidedLabel("section")
+        self._why_title = label(role="section", wrap=True)
+        self._rendering: Task[Rendering] = self.task()
+        self._evidence: Task[Evidence] = self.task()
+        self._stranger: Task[_Stranger] = self.task()
+        self._seen = Place()
+        self._lay_out()
+        self.viewer.choice_changed.connect(self.invalidate)
+        self.viewer.canvas.box_drawn.connect(self._find_region)
+        self.keywords.clicked.connect(self._find_keyword)
+        self.suggested.clicked.connect(self._explain)
+        self.bases.picked.connect(self._open_basis)
+        self.supporters.picked.connect(self._open_basis)
+        self.sources.picked.connect(self._open_photo)
+        session.suggestions.changed.connect(self.invalidate)
+
+    def _lay_out(self) -> None:
+        self.region.setCheckable(True)
+        self.sources.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        leans_on = label("Leans on these tagged photos", "muted")
+        self._sections: dict[str, QWidget] = {
+            "why": frame(
+                column(self._why_title, self.supporters, leans_on, self.sources, spacing=4)
+            ),
+            "keywords": _section("Keywords", self.keywords),
+            "suggested": _section("Suggested", self.suggested),
+            "bases": _section("Bases in this photo", self.bases),
+            "search": frame(row(self.similar, self.region)),
+        }
+        content = column(self._title, self.viewer, *self._sections.values(), STRETCH, margin=12)
+        self.pages = Pages(scrolling(frame(content)))
+        self.setLayout(column(frame(column(self.pages), "panel")))
+        self.setMinimumWidth(self._sections["search"].sizeHint().width() + 40)
+
+    def refresh(self) -> None:
+        place = self.session.place
+        subject = place.dropped or place.photo
+        if subject is None:
+            self.pages.explain(
+                "No photo selected",
+                "Click a photo or a segment, or drop a new photo on the window.",
+            )
+            return
+        self.pages.show_content()
+        self._follow_links(place)
+        self._show_evidence(subject, place)
+        self._show_picture(subject, place)
+        if isinstance(subject, Path):
+            self._show_stranger(subject)
+        else:
+            self._show_member(subject)
+
+    def _follow_links(self, place: Place) -> None:
+        """Switch to the overlay that shows what was just clicked."""
+        seen, self._seen = self._seen, place
+        links = {"evidence": "explained", "segment": "segment", "heat": "heat"}
+        another = (place.photo, place.dropped) != (seen.photo, seen.dropped)
+        for overlay, field in links.items():
+            value = getattr(place, field)
+            if value is not None and (another or value != getattr(seen, field)):
+                self.viewer.overlay.set_value(overlay)
+                return
+        needs = links.get(str(self.viewer.overlay.value))
+        if another and needs in ("explained", "segment") and getattr(place, needs) is None:
+            self.viewer.overlay.set_value("none")
+
+    def _show_picture(self, subject: Subject, place: Place) -> None:
+        session, overlay = self.session, str(self.viewer.overlay.value)
+        roster = session.bases.roster if overlay in ("heat", "bases") else None
+        evidence = None if self._evidence.stale else self._evidence.result
+        scene = Scene(
+            subject,
+            "none" if overlay == "evidence" and self._evidence.running else overlay,
+            self.viewer.level.currentIndex(),
+            session.settings,
+            roster,
+            tuple(map(session.basis_title, range(len(roster.identities) if roster else 0))),
+            session.bases.basis_of(place.heat),
+            place.segment,
+            evidence,
+        )
+        workspace = session.workspace
+        self._rendering.request(lambda progress: render(workspace, scene, progress), key=scene)
+        problem = self._rendering.message or self._evidence.message
+        failed = self._rendering.error is not None
+        self.viewer.show_rendering(None if failed else self._rendering.result, problem)
+
+    def _show_evidence(self, subject: Subject, place: Place) -> None:
+        session, word = self.session, place.explained
+        if word is None:
+            self._evidence.clear()
+        else:
+            workspace, settings, labelling = session.workspace, session.settings, session.labelling
+            found, split = session.bases.discovery, place.teacher and place.teacher.split
+            if place.teacher and place.teacher.method != settings.method:
+                settings = replace(settings, method=place.teacher.method, variant=None)
+
+            def explain(progress: Progress) -> Evidence:
+                question = photo_details.photo_of(workspace, subject), word, split
+                return photo_details.evidence(
+                    workspace, settings, labelling, found, question, progress
+                )
+
+            key = subject, word, split, settings, labelling, found
+            self._evidence.request(explain, key)
+        evidence = None if self._evidence.stale else self._evidence.result
+        self._sections["why"].setVisible(evidence is not None)
+        if evidence:
+            self._why_title.setText(f"Why “{word}”")
+            self.supporters.show_shares(list(evidence.bases[:3]))
+            self.sources.set_items(evidence.sources[:_SOURCES_SHOWN])
+            self.sources.set_cell_width(max((self.viewer.width() - 4) // 3, 40))
+            rows = -(-len(self.sources.items) // 3)
+            self.sources.setFixedHeight(rows * self.sources.gridSize().height() + 4)
+
+    def _show_member(self, position: int) -> None:
+        session = self.session
+        photo, found = session.photos[position], session.bases.discovery
+        keywords = session.keywords(position)
+        if session.has_keywords and not keywords:
+            session.want_suggestions()
+        words = tuple((word, None) for word in photo.suggestions if word not in keywords)
+        if (learnt := session.suggestions.result) and not session.suggestions.stale:
+            words = learnt.of(
+                position, session.labelling.applied([photo])[0], session.labelling.tags
+            )
+        self._show(photo.path, keywords, words, found.weights[:, position] if found else None)
+        self._sections["search"].show()
+
+    def _show_stranger(self, file: Path) -> None:
+        session = self.session
+        workspace, settings, labelling = session.workspace, session.settings, session.labelling
+        found, can_tag = session.bases.discovery, session.has_keywords
+
+        def describe(progress: Progress) -> _Stranger:
+            photo = photo_details.photo_of(workspace, file)
+            weights = found and photo_details.basis_weights(found, photo, progress)
+            words: tuple[tuple[str, float], ...] = ()
+            if can_tag:
+                tagger = annotating.tagger(workspace, settings, labelling, progress)
+                (words,) = tagger.tag_photos([photo], annotating.tagging(settings), progress)
+            return _Stranger(None if weights is None else shares(weights), words)
+
+        self._stranger.request(describe, (file, settings, labelling, found))
+        said = (not self._stranger.stale and self._stranger.result) or _Stranger(None, ())
+        self._show(f"New photo: {file.name}", (), said.words, said.shares)
+        self._sections["search"].hide()
+
+    def _show(
+        self,
+        title: str,
+        keywords: tuple[str, ...],
+        suggested: tuple[tuple[str, float | None], ...],
+        weights: Array | None,
+    ) -> None:
+        self._title.setText(title)
+        self.keywords.set_chips(
+            [Chip(word, tip="Find photos with this keyword") for word in keywords]
+        )
+        self.suggested.set_chips(
+            [Chip(word, "suggested", f"{p:.0%}" if p else "", _WHY) for word, p in suggested]
+        )
+        order = [] if weights is None else np.argsort(-weights)[:_BASES_LISTED].tolist()
+        listed = [(basis, float(weights[basis])) for basis in order if weights is not None]
+        self.bases.show_shares([each for each in listed if each[1] >= _LEAST_SHARE])
+        self._sections["keywords"].setVisible(bool(keywords))
+        self._sections["suggested"].setVisible(bool(suggested))
+        self._sections["bases"].setVisible(bool(self.bases.items))
+
+    def _search(self, search: Search) -> None:
+        self.session.navigation.go(view="collection", search=search)
+
+    def _find_keyword(self, chip: Chip) -> None:
+        self._search(Search(keyword=chip.word))
+
+    def _find_similar(self) -> None:
+        self._search(Search(photo=self.session.place.photo))
+
+    def _start_drawing(self) -> None:
+        self.viewer.canvas.set_drawing(self.region.isChecked())
+
+    def _find_region(self, box: tuple[float, float, float, float]) -> None:
+        self.region.setChecked(False)
+        self._start_drawing()
+        self._search(Search(photo=self.session.place.photo, box=box))
+
+    def _explain(self, chip: Chip) -> None:
+        self.session.navigation.select(explained=chip.word, teacher=None)
+
+    def _open_basis(self, bar: Bar) -> None:
+        self.viewer.overlay.set_value("heat")
+        self.session.navigation.go(view="bases", identity=bar.identity, heat=bar.identity)
+
+    def _open_photo(self, photo: int) -> None:
+        self.session.navigation.go(photo=photo)
+
+
+def _section(title: str, content: QWidget) -> QFrame:
+    return frame(column(label(title, "section"), content, spacing=4))

@@ -1,0 +1,160 @@
+"""The inspector's picture: a photo under one overlay. Made on a worker thread."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from PySide6.QtGui import QImage
+
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.collection.pixels import load_pixels
+from nmfexplorer.discovery.cuts import segmentations
+from nmfexplorer.discovery.model import Segment
+from nmfexplorer.gui.kit.pictures import to_image
+from nmfexplorer.gui.kit.theme import series_colour
+from nmfexplorer.gui.panels.inspector import overlays
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.workspace import photo_details
+from nmfexplorer.workspace.photo_details import Evidence, Subject
+from nmfexplorer.workspace.roster import Roster
+from nmfexplorer.workspace.settings import Settings
+from nmfexplorer.workspace.workspace import Workspace
+
+OVERLAYS = {
+    "none": "Photo alone",
+    "segment": "Segment",
+    "heat": "Heat map of a basis",
+    "bases": "Coloured by basis",
+    "evidence": "Support for a keyword",
+    "cuts": "Segmentation",
+    "keypoints": "Keypoints",
+    "outlines": "True outlines",
+}
+_LARGEST = 1600
+_SMALLEST = 640  # so that lines drawn on a small photo stay thin
+_LEAST_AREA_IN_LEGEND = 0.02
+
+
+@dataclass(frozen=True)
+class Scene:
+    subject: Subject
+    overlay: str
+    level: int
+    settings: Settings
+    roster: Roster | None
+    titles: tuple[str, ...]  # of the bases
+    basis: int | None
+    segment: Segment | None
+    evidence: Evidence | None
+
+
+@dataclass(frozen=True)
+class Rendering:
+    subject: Subject
+    image: QImage
+    legend: tuple[tuple[str, int], ...] = ()  # a name, and the number of its colour
+    note: str = ""
+
+
+_Drawn = tuple[Array, list[tuple[str, int]]]
+
+
+def render(workspace: Workspace, scene: Scene, progress: Progress) -> Rendering:
+    photo = photo_details.photo_of(workspace, scene.subject)
+    pixels = load_pixels(photo.file, _LARGEST)
+    if (scale := _SMALLEST / max(pixels.shape)) > 1:
+        pixels = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
+    painter = _Painter(workspace, scene, photo, pixels, progress)
+    draw: Callable[[], _Drawn] = getattr(painter, scene.overlay)
+    try:
+        drawn, legend = draw()
+    except InputError as error:
+        return Rendering(scene.subject, to_image(pixels), note=str(error))
+    return Rendering(scene.subject, to_image(drawn), tuple(legend))
+
+
+@dataclass(frozen=True)
+class _Painter:
+    """A method for each of `OVERLAYS`. One with nothing to draw raises the reason."""
+
+    workspace: Workspace
+    scene: Scene
+    photo: Photo
+    pixels: Array
+    progress: Progress
+
+    def none(self) -> _Drawn:
+        return self.pixels, []
+
+    def segment(self) -> _Drawn:
+        if self.scene.segment is None:
+            raise InputError("Click a segment in the Bases view to see it here.")
+        return overlays.spotlight(self.pixels, self.scene.segment.mask_at(self._shape)), []
+
+    def heat(self) -> _Drawn:
+        roster, maps = self._maps()
+        basis = self.scene.basis
+        basis = int(maps.sum(axis=(1, 2)).argmax()) if basis is None else basis
+        legend = [(self.scene.titles[basis], roster.identities[basis])]
+        return overlays.heat(self.pixels, maps[basis]), legend
+
+    def bases(self) -> _Drawn:
+        roster, maps = self._maps()
+        winners = overlays.strongest(maps, self._shape)
+        areas = np.bincount(winners[winners >= 0], minlength=len(maps)) / winners.size
+        present = [basis for basis in np.argsort(-areas) if areas[basis]]
+        regions = [(winners == basis, _rgb(roster.identities[basis])) for basis in present]
+        legend = [
+            (self.scene.titles[basis], roster.identities[basis])
+            for basis in present
+            if areas[basis] >= _LEAST_AREA_IN_LEGEND
+        ]
+        return overlays.tinted(self.pixels, regions, 0.55), legend
+
+    def evidence(self) -> _Drawn:
+        if self.scene.evidence is None:
+            raise InputError("Click a predicted keyword to see what supports it.")
+        if not self.scene.evidence.region.any():
+            raise InputError("No one part of this photo speaks for the keyword.")
+        return overlays.heat(self.pixels, self.scene.evidence.region), []
+
+    def cuts(self) -> _Drawn:
+        labels = segmentations(self.photo)[self.scene.level]
+        parts = overlays.strongest(
+            [labels == each for each in range(labels.max() + 1)], self._shape
+        )
+        regions = [(parts == each, _rgb(each)) for each in range(labels.max() + 1)]
+        return overlays.tinted(self.pixels, regions, 0.3), []
+
+    def keypoints(self) -> _Drawn:
+        settings = self.scene.settings
+        located = photo_details.located_terms(self.workspace, settings, self.photo, self.progress)
+        if not len(located.terms):
+            raise InputError("No keypoints were found in this photo.")
+        return overlays.keypoints(self.pixels, located), []
+
+    def outlines(self) -> _Drawn:
+        if self.photo.outlines is None:
+            raise InputError("This photo has no true outlines.")
+        regions = self.photo.outlines.regions(self._shape)
+        numbers = {name: n for n, name in enumerate(sorted({each.label for each in regions}))}
+        coloured = [(each.mask, _rgb(numbers[each.label])) for each in regions]
+        return overlays.tinted(self.pixels, coloured, 0.35), list(numbers.items())
+
+    @property
+    def _shape(self) -> tuple[int, int]:
+        return self.pixels.shape[0], self.pixels.shape[1]
+
+    def _maps(self) -> tuple[Roster, Array]:
+        roster = self.scene.roster
+        if roster is None:
+            raise InputError("The bases have not been found yet.")
+        return roster, photo_details.basis_maps(roster.discovery, self.photo, self.progress)
+
+
+def _rgb(number: int) -> overlays.Colour:
+    colour = series_colour(number)
+    return colour.red(), colour.green(), colour.blue()

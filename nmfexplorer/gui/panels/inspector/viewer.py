@@ -1,0 +1,65 @@
+"""The top of the inspector: the photo, the choice of overlay and its legend."""
+
+import html
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QImage, QResizeEvent
+from PySide6.QtWidgets import QDialog, QWidget
+
+from nmfexplorer.discovery.settings import LEVELS, SINGLE_LEVEL
+from nmfexplorer.gui.kit.theme import series_colour
+from nmfexplorer.gui.kit.widgets import Choice, button, column, label, row
+from nmfexplorer.gui.panels.inspector.canvas import Canvas
+from nmfexplorer.gui.panels.inspector.rendering import OVERLAYS, Rendering
+
+_ASPECT = 0.75
+
+
+class Viewer(QWidget):
+    choice_changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.canvas = Canvas()
+        self.overlay = Choice(OVERLAYS, "What to draw on the photo").compact()
+        self.level = Choice(
+            {n: f"{each.segments} segments, {each.across} px" for n, each in enumerate(LEVELS)},
+            "Which of the 12 Normalized Cuts to show",
+        ).compact()
+        self.level.set_value(LEVELS.index(SINGLE_LEVEL))
+        self.legend = label(role="muted", wrap=True)
+        self.legend.setTextFormat(Qt.TextFormat.RichText)
+        self._shown: Rendering | None = None
+        self._large = Canvas()
+        self._enlarged = QDialog(self, windowTitle="Photo")
+        self._enlarged.setLayout(column(self._large))
+        self._enlarged.resize(960, 700)
+        tools = row(
+            self.overlay, button("Enlarge", "In a window of its own", self._enlarge, "flat")
+        )
+        tools.setStretch(0, 1)
+        self.setLayout(column(self.canvas, tools, self.level, self.legend, spacing=6))
+        self.overlay.activated.connect(self.choice_changed)
+        self.level.activated.connect(self.choice_changed)
+
+    def show_rendering(self, rendering: Rendering | None, problem: str = "") -> None:
+        self.level.setVisible(self.overlay.value == "cuts")
+        entries = [
+            f'<span style="color:{series_colour(number).name()}">■</span>&nbsp;{html.escape(name)}'
+            for name, number in (rendering.legend if rendering else ())
+        ]
+        note = problem or (rendering.note if rendering else "")
+        self.legend.setText(" &nbsp; ".join(entries) or html.escape(note))
+        self.legend.setVisible(bool(entries or note))
+        if rendering is not self._shown:
+            same = bool(rendering and self._shown and rendering.subject == self._shown.subject)
+            for canvas in (self.canvas, self._large):
+                canvas.show_image(rendering.image if rendering else QImage(), keep_zoom=same)
+            self._shown = rendering
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.canvas.setFixedHeight(int(self.width() * _ASPECT))
+
+    def _enlarge(self) -> None:
+        self._enlarged.show()
+        self._enlarged.raise_()

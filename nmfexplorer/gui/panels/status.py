@@ -1,0 +1,73 @@
+"""What is being computed, how long it has left, and what went wrong in reading."""
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QProgressBar, QStatusBar
+
+from nmfexplorer.collection.model import Collection
+from nmfexplorer.gui.kit.tasks import Workers
+from nmfexplorer.gui.kit.widgets import STRETCH, ElidedLabel, button, counted, frame, label, row
+from nmfexplorer.runtime.progress import Status
+
+_MILLISECONDS_BETWEEN_UPDATES = 120  # so that work which ends at once never flashes a bar
+_MILLISECONDS_FOR_MESSAGE = 12_000
+
+
+def describe(status: Status) -> str:
+    text = f"{status.label}: {status.done:,} of {status.total:,}" if status.total else status.label
+    if status.seconds_left is None:
+        return text
+    seconds = round(status.seconds_left)
+    return f"{text}, {f'{seconds} s' if seconds < 90 else f'{round(seconds / 60)} min'} left"
+
+
+class StatusBar(QStatusBar):
+    problems_wanted = Signal()
+
+    def __init__(self, workers: Workers) -> None:
+        super().__init__(sizeGripEnabled=False)
+        self._workers = workers
+        self.stage = label()
+        self.message = ElidedLabel("muted")
+        self.cancel = button(
+            "Cancel", "Stop; what is done so far is kept", workers.cancel_all, "flat"
+        )
+        self.problems = button(
+            "", "What could not be read, and why", self.problems_wanted.emit, "flat"
+        )
+        self._bar = QProgressBar(textVisible=False)
+        self._bar.setFixedWidth(140)
+        self._activity = frame(row(self._bar, self.cancel, self.stage))
+        self._activity.hide()
+        content = frame(row(self._activity, self.message, STRETCH, self.problems, spacing=16))
+        content.setContentsMargins(8, 0, 8, 0)
+        content.setFixedHeight(self.cancel.sizeHint().height())
+        self.addPermanentWidget(content, 1)
+        self._due = QTimer(self, singleShot=True, interval=_MILLISECONDS_BETWEEN_UPDATES)
+        self._due.timeout.connect(self._show_activity)
+        self._expiry = QTimer(self, singleShot=True, interval=_MILLISECONDS_FOR_MESSAGE)
+        self._expiry.timeout.connect(self.message.clear)
+        workers.status_changed.connect(self._note_change)
+        workers.warned.connect(self.say)
+
+    def say(self, message: str) -> None:
+        self.message.setText(message)
+        self._expiry.start()
+
+    def show_problems(self, collection: Collection | None) -> None:
+        count = 0
+        if collection:
+            count = len(collection.skipped) + len(collection.unmatched) + len(collection.warnings)
+        self.problems.setText(f"⚠ {counted(count, 'problem')}")
+        self.problems.setVisible(bool(count))
+
+    def _note_change(self) -> None:
+        if not self._due.isActive():
+            self._due.start()
+
+    def _show_activity(self) -> None:
+        status = self._workers.status
+        self._activity.setVisible(status is not None)
+        if status:
+            self.stage.setText(describe(status))
+            self._bar.setRange(0, status.total or 0)
+            self._bar.setValue(status.done)

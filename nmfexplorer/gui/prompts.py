@@ -1,0 +1,137 @@
+"""The questions that the main window asks, and the messages that it gives."""
+
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Qt, QUrl
+from PySide6.QtGui import QDesktopServices, QGuiApplication
+from PySide6.QtWidgets import QMessageBox
+
+from nmfexplorer.gui.crashes import log_file
+from nmfexplorer.gui.kit.files import choose_file, choose_folder, choose_new_file
+from nmfexplorer.gui.kit.widgets import counted, tell
+from nmfexplorer.workspace.recent import SUFFIX
+
+if TYPE_CHECKING:
+    from nmfexplorer.collection.model import Collection
+    from nmfexplorer.gui.window import Window
+
+_PROJECTS = f"NMF Explorer projects (*{SUFFIX})"
+Role = QMessageBox.ButtonRole
+
+
+class Prompts(QObject):
+    def __init__(self, window: "Window") -> None:
+        super().__init__(window)
+        self._window = window
+        self._showing: set[str] = set()
+
+    def open_folder(self) -> None:
+        if folder := choose_folder(self._window, "Open a folder of photos"):
+            self._window.open(folder)
+
+    def open_project(self) -> None:
+        if file := choose_file(self._window, "Open a project", _PROJECTS):
+            self._window.open(file)
+
+    def save_as(self) -> None:
+        if session := self._window.session:
+            name = session.project.folder.name + SUFFIX
+            if file := choose_new_file(self._window, "Save the project as", name, _PROJECTS):
+                self._window.save_as(file)
+
+    def try_photo(self) -> None:
+        if file := choose_file(self._window, "Try a new photo", "Photos (*)"):
+            self._window.show_photo(file)
+
+    def get_dataset(self) -> None:
+        from nmfexplorer.gui.dialogs.datasets import DatasetsDialog
+
+        dialog = DatasetsDialog(self._window.workers, self._window)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.chosen.connect(self._window.open)
+        dialog.open()
+
+    def guide(self) -> None:
+        from nmfexplorer.gui.dialogs.guide import GuideDialog
+
+        GuideDialog(self._window).show()
+
+    def about(self) -> None:
+        from importlib.metadata import version
+
+        tell(
+            self._window,
+            "About NMF Explorer",
+            f"NMF Explorer {version('nmfexplorer')}\n\n"
+            "Finds what recurs in a folder of photos and tags them, on your own machine.\n\n"
+            "It builds on Tang & Lewis (2008) and on Hardoon, Saunders, Szedmak and "
+            "Shawe-Taylor (2006). MIT licence.",
+        )
+
+    def show_log(self) -> None:
+        self._window.status.say(f"The log is {log_file()}")
+        QDesktopServices.openUrl(QUrl.fromLocalFile(log_file()))
+
+    def locate_photos(self, project: Path, message: str) -> None:
+        def locate() -> None:
+            if folder := choose_folder(self._window, "Where are the photos now?"):
+                self._window.open(project, folder)
+
+        text = message.replace(" (--photos FOLDER)", "")
+        _offer(tell(self._window, "The photos have moved", text), "Find the Folder…", locate)
+
+    def explain_no_photos(self, collection: "Collection") -> None:
+        skipped = collection.skipped
+        reason = (
+            f"{counted(len(skipped), 'file')} could not be read: see the details."
+            if skipped
+            else "Choose a folder that holds JPEG, PNG, TIFF, WebP, BMP, HEIC or RAW files."
+        )
+        details = "\n".join(f"{problem.path}: {problem.reason}" for problem in skipped[:200])
+        tell(self._window, "No photos", f"{collection.root} has no photos. {reason}", details)
+
+    def report_save_failure(self, message: str) -> None:
+        text = f"Your latest changes are not saved. The last saved version is whole.\n\n{message}"
+        if box := self._once("Not saved", text):
+            _offer(box, "Save Elsewhere…", self.save_as)
+
+    def ask_about_unsaved(self, message: str) -> bool:
+        """Whether the collection may be closed. Waits, since closing cannot go on without it."""
+        box = tell(self._window, "Not saved", f"Your latest changes are not saved.\n\n{message}")
+        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)
+        elsewhere = box.addButton("Save Elsewhere…", Role.AcceptRole)
+        discard = box.addButton("Discard the Changes", Role.DestructiveRole)
+        box.setStandardButtons(QMessageBox.StandardButton.Cancel)
+        box.exec()
+        chosen = box.clickedButton()
+        box.deleteLater()
+        if chosen is elsewhere:
+            self.save_as()
+        session = self._window.session
+        return chosen is discard or not (session and session.autosave.pending)
+
+    def report_crash(self, error: BaseException) -> None:
+        details = "".join(traceback.format_exception(error))
+        text = (
+            "Something went wrong that should not have. Your work is safe, and you can carry on."
+            f"\n\n{type(error).__name__}: {error}\n\nThe details are also in {log_file()}"
+        )
+        if box := self._once("Unexpected error", text, details):
+            _offer(box, "Copy the Details", lambda: QGuiApplication.clipboard().setText(details))
+
+    def _once(self, title: str, text: str, details: str = "") -> QMessageBox | None:
+        """Not while the same kind of message is showing: a failure may repeat without end."""
+        if title in self._showing:
+            return None
+        self._showing.add(title)
+        box = tell(self._window, title, text, details)
+        box.finished.connect(lambda: self._showing.discard(title))
+        return box
+
+
+def _offer(box: QMessageBox, text: str, action: Callable[[], object]) -> None:
+    box.addButton(text, Role.ActionRole).clicked.connect(lambda: action())
+    box.setStandardButtons(QMessageBox.StandardButton.Close)

@@ -1,0 +1,95 @@
+"""Where the user is, and the way that led there."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, Signal
+
+from nmfexplorer.discovery.model import Segment
+
+_STEPS_KEPT = 200
+
+
+@dataclass(frozen=True)
+class Search:
+    """What a link asks the Collection view to find: a text, a basis, or the like of a photo."""
+
+    text: str = ""
+    keyword: str | None = None  # exactly this one, whatever characters it holds
+    identity: int | None = None  # of a basis
+    photo: int | None = None
+    box: tuple[float, float, float, float] | None = None  # left, top, right, bottom in `photo`
+
+
+@dataclass(frozen=True)
+class Teacher:
+    """A model of one split's training half."""
+
+    method: str
+    split: int
+
+
+@dataclass(frozen=True)
+class Place:
+    view: str = "bases"
+    identity: int | None = None  # of the basis opened in the Bases view
+    search: Search | None = None
+    # The rest is what the inspector shows.
+    photo: int | None = None
+    dropped: Path | None = None  # a photo from outside the collection
+    segment: Segment | None = None
+    heat: int | None = None  # the identity of the basis whose heat map is offered
+    explained: str | None = None  # a predicted keyword
+    teacher: Teacher | None = None  # what predicted it; None for the model of all photos
+
+
+_INSPECTED = dict.fromkeys(("photo", "dropped", "segment", "heat", "explained", "teacher"))
+
+
+class Navigation(QObject):
+    moved = Signal()
+
+    def __init__(self, parent: QObject, start: Place) -> None:
+        super().__init__(parent)
+        self.place = start
+        self._behind: list[Place] = []
+        self._ahead: list[Place] = []
+
+    @property
+    def can_go_back(self) -> bool:
+        return bool(self._behind)
+
+    @property
+    def can_go_forward(self) -> bool:
+        return bool(self._ahead)
+
+    def go(self, **changes: Any) -> None:
+        """Follow a link: Back returns here."""
+        place = self._changed(changes)
+        if place != self.place:
+            self._behind = [*self._behind[-_STEPS_KEPT:], self.place]
+            self._ahead.clear()
+            self._arrive(place)
+
+    def select(self, **changes: Any) -> None:
+        """The same without a step of history, as for moving through a grid."""
+        self._arrive(self._changed(changes))
+
+    def back(self) -> None:
+        if self._behind:
+            self._ahead.append(self.place)
+            self._arrive(self._behind.pop())
+
+    def forward(self) -> None:
+        if self._ahead:
+            self._behind.append(self.place)
+            self._arrive(self._ahead.pop())
+
+    def _changed(self, changes: dict[str, Any]) -> Place:
+        another_photo = changes.keys() & {"photo", "dropped"}
+        return replace(self.place, **(_INSPECTED | changes if another_photo else changes))
+
+    def _arrive(self, place: Place) -> None:
+        self.place = place
+        self.moved.emit()

@@ -1,0 +1,27 @@
+"""The views, as one table. Each is the class `<Title>View` in `views/<name>/view.py`."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Tab:
+    title: str
+    tip: str
+    inspects: bool  # whether the inspector is shown beside it
+
+    @property
+    def module(self) -> str:
+        return f"nmfexplorer.gui.views.{self.title.lower()}.view"
+
+
+TABS = {
+    tab.title.lower(): tab
+    for tab in (
+        Tab("Collection", "Browse, search and tag the photos", True),
+        Tab("Bases", "What recurs in the photos", True),
+        Tab("Curves", "How well keywords are predicted, by rank and sparseness", False),
+        Tab("Annotations", "Predicted beside true keywords, on photos held back", True),
+        Tab("Review", "Accept or reject suggested keywords", False),
+        Tab("Runs", "Compare the settings that you have tried, and get advice on the rank", False),
+    )
+}

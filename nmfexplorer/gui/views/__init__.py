@@ -1,0 +1,1 @@
+"""Internal. The pages in the middle of the window."""

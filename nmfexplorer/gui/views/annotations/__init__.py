@@ -1,0 +1,1 @@
+"""Internal. Predicted beside true keywords."""

@@ -1,0 +1,136 @@
+"""A card for each test photo: its true keywords, each method's, and its neighbours."""
+
+from collections.abc import Iterator, Sequence
+
+from PySide6.QtCore import QPointF, QRectF, Signal
+from PySide6.QtGui import QPainter
+
+from nmfexplorer.annotation.registry import METHODS
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.gui.kit.chips import Chip, chip_height, draw_chip, place_chips
+from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
+from nmfexplorer.gui.kit.pictures import Pictures, draw_picture
+from nmfexplorer.gui.kit.theme import colours
+from nmfexplorer.workspace.verdicts import Verdicts
+
+_PADDING = 10
+_PHOTO_WIDTH = 168
+_NEIGHBOUR_WIDTH = 54
+_NEIGHBOURS = 3
+_LABEL_CHARACTERS = "Vector spacem"
+_LINES = 2
+
+
+class AnnotationRows(Grid[int]):
+    word_picked = Signal(int, str, int)  # a photo, a word, and which of the methods gave it
+    photo_picked = Signal(int)
+
+    def __init__(self, pictures: Pictures, photos: Sequence[Photo]) -> None:
+        self._photos = photos
+        self.verdicts: Sequence[Verdicts] = ()
+        super().__init__(pictures, cell_width=760)
+        self.setAccessibleName("Test photos")
+        self.picked.connect(self._pick_photo)
+
+    def cell_height(self, width: int) -> int:
+        return self._band * (max(len(self.verdicts), 1) + 1) + self._line + 2 * _PADDING
+
+    def describe(self, item: int) -> str:
+        first = self.verdicts[0]
+        lines = [
+            f"{name}: {', '.join(chip.text for chip in chips)}" for name, chips in self._bands(item)
+        ]
+        return "\n".join([self._photos[first.photos[item]].path, *lines])
+
+    def paint_cell(self, painter: QPainter, area: QRectF, item: int, selected: bool) -> None:
+        first, palette = self.verdicts[0], colours()
+        photo, scores = self._photos[first.photos[item]], first.by_photo
+        draw_card(painter, area, selected)
+        height = min(area.height() - 2 * _PADDING, _PHOTO_WIDTH * 0.75)
+        picture = QRectF(area.x() + _PADDING, area.y() + _PADDING, _PHOTO_WIDTH, height)
+        draw_picture(painter, picture, self.pictures.thumbnail(photo))
+        top = self._band_area(area, 0).translated(0, -self._line)
+        top.setHeight(self._line - 6)
+        top.setLeft(top.left() - self._label_width)
+        summary = (
+            f"E_ns {scores.e_ns[item]:.2f} · precision {scores.precision[item]:.2f} · "
+            f"recall {scores.recall[item]:.2f}"
+        )
+        room = self.fontMetrics().horizontalAdvance(summary) + 12
+        draw_text(painter, top.adjusted(0, 0, -room, 0), photo.path, palette.text, bold=True)
+        draw_text(painter, top, summary, palette.muted, right=True)
+        for number, (name, chips) in enumerate(self._bands(item)):
+            self._paint_band(painter, self._band_area(area, number), name, chips)
+        for neighbour, place in self._neighbours(area, item):
+            draw_picture(painter, place, self.pictures.thumbnail(self._photos[neighbour]))
+
+    def click(self, item: int, area: QRectF, point: QPointF) -> None:
+        photo = int(self.verdicts[0].photos[item])
+        for number, chip, place in self.chips(area, item):
+            if place.contains(point):
+                self.word_picked.emit(photo, chip.word, max(number - 1, 0))
+                return
+        clicked = (each for each, place in self._neighbours(area, item) if place.contains(point))
+        self.photo_picked.emit(next(clicked, photo))
+
+    def chips(self, area: QRectF, item: int) -> Iterator[tuple[int, Chip, QRectF]]:
+        """Each with its band, the true keywords being band 0, and its place."""
+        for number, (_, chips) in enumerate(self._bands(item)):
+            places = place_chips(chips, self.fontMetrics(), self._band_area(area, number))
+            yield from ((number, chip, place) for chip, place in zip(chips, places, strict=False))
+
+    @property
+    def _line(self) -> int:
+        return self.fontMetrics().height() + 8
+
+    @property
+    def _band(self) -> int:
+        return _LINES * chip_height(self.fontMetrics())
+
+    @property
+    def _label_width(self) -> int:
+        return self.fontMetrics().horizontalAdvance(_LABEL_CHARACTERS)
+
+    def _bands(self, item: int) -> Iterator[tuple[str, list[Chip]]]:
+        true_words = self.verdicts[0].true_words(item)
+        yield "True", [Chip(word, "plain" if found else "missed") for word, found in true_words]
+        for each in self.verdicts:
+            calibrated = each.tried.trial.response.confidences is not None
+            sure = calibrated and each.prediction.neighbours is None
+            chips = [
+                Chip(word, mark, f"{p:.0%}" if sure else "") for word, mark, p in each.marked(item)
+            ]
+            yield (
+                METHODS[each.settings.method].title if len(self.verdicts) > 1 else "Predicted",
+                chips,
+            )
+
+    def _band_area(self, area: QRectF, number: int) -> QRectF:
+        left = area.x() + _PHOTO_WIDTH + 2 * _PADDING + self._label_width
+        right = area.right() - _NEIGHBOUR_WIDTH - 2 * _PADDING
+        top = area.y() + _PADDING + self._line + number * self._band
+        return QRectF(left, top, max(right - left, 40), self._band)
+
+    def _paint_band(self, painter: QPainter, area: QRectF, name: str, chips: list[Chip]) -> None:
+        line = chip_height(self.fontMetrics()) - 4
+        heading = QRectF(area.x() - self._label_width, area.y(), self._label_width - 6, line)
+        draw_text(painter, heading, name, colours().muted)
+        places = place_chips(chips, self.fontMetrics(), area)
+        for chip, place in zip(chips, places, strict=False):
+            draw_chip(painter, chip, place)
+        if left_out := len(chips) - len(places):
+            draw_text(
+                painter, heading.translated(0, line + 4), f"+{left_out} more", colours().muted
+            )
+
+    def _neighbours(self, area: QRectF, item: int) -> Iterator[tuple[int, QRectF]]:
+        height = _NEIGHBOUR_WIDTH * 0.72
+        for number, photo in enumerate(self.verdicts[0].neighbours(item, _NEIGHBOURS)):
+            top = area.y() + _PADDING + number * (height + 4)
+            yield (
+                photo,
+                QRectF(area.right() - _PADDING - _NEIGHBOUR_WIDTH, top, _NEIGHBOUR_WIDTH, height),
+            )
+
+    def _pick_photo(self, item: int) -> None:
+        self.photo_picked.emit(int(self.verdicts[0].photos[item]))

@@ -1,0 +1,51 @@
+"""What all views share: they bring themselves up to date, and only while they are seen."""
+
+from PySide6.QtCore import QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from nmfexplorer.gui.kit.tasks import Task
+from nmfexplorer.gui.state.session import Session
+
+#: A command's name, and its options. The path goes between them.
+Command = tuple[list[str], list[str]]
+
+
+class View(QWidget):
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self.session = session
+        self._due = QTimer(self, singleShot=True, interval=0)
+        self._due.timeout.connect(self._refresh_if_seen)
+        for signal in (
+            session.settings_changed,
+            session.edits_changed,
+            session.bases.changed,
+            session.navigation.moved,
+        ):
+            signal.connect(self.invalidate)
+
+    def refresh(self) -> None:
+        """Request what is needed, under keys, and show what there is. Called often: be quick."""
+        raise NotImplementedError
+
+    def command(self) -> Command | None:
+        """For Copy as Command."""
+        return None
+
+    def task(self) -> Task:
+        """A task whose every change refreshes this view."""
+        task = self.session.task(self)
+        task.changed.connect(self.invalidate)
+        return task
+
+    def invalidate(self) -> None:
+        self._due.start()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self.invalidate()
+
+    def _refresh_if_seen(self) -> None:
+        if self.isVisible():
+            self.refresh()

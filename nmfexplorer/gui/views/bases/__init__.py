@@ -1,0 +1,1 @@
+"""Internal. The montages, and one basis in detail."""

@@ -1,0 +1,178 @@
+"""One basis opened: its name, keywords and scores, and its segments, photos and terms."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLineEdit, QTabWidget
+
+from nmfexplorer.curation.likeness import by_basis
+from nmfexplorer.discovery.model import Ranking, Segment
+from nmfexplorer.gui.dialogs.basis_keyword import BasisKeywordDialog
+from nmfexplorer.gui.kit.chips import Chip, Chips
+from nmfexplorer.gui.kit.pages import Pages
+from nmfexplorer.gui.kit.photo_grid import PhotoGrid
+from nmfexplorer.gui.kit.tasks import Task
+from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, label, row, tooltip
+from nmfexplorer.gui.state.navigation import Search
+from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.views.base import View
+from nmfexplorer.gui.views.bases.facts import Facts
+from nmfexplorer.gui.views.bases.grids import SegmentGrid, TermGrid
+from nmfexplorer.workspace import basis_details
+from nmfexplorer.workspace.basis_details import Term
+from nmfexplorer.workspace.results import Discovery
+
+_PHOTOS_SHOWN = 200
+_NO_POSITIONS = "The terms come from your own matrix, which does not say where in a photo they lie."
+
+
+class BasisDetail(View):
+    def __init__(self, session: Session, facts: Facts) -> None:
+        super().__init__(session)
+        self._facts = facts
+        self._shown: tuple[Discovery, int] | None = None
+        self._longer: Task[Ranking] = self.task()
+        self._terms: Task[list[Term]] = self.task()
+        self._number = label(role="heading")
+        self._scores = label(role="muted", wrap=True)
+        self.name = QLineEdit(placeholderText="Give it a name", accessibleName="Name of the basis")
+        self.name.setToolTip(tooltip("The name follows this basis when you move a slider"))
+        self.keywords = Chips()
+        self._keywords_row = frame(row(label("Goes with", "muted"), self.keywords))
+        self.all_bases = button("‹ All bases", "Back to the montages", self._close, "flat")
+        self.hide_it = button("Hide", "Leave it out of the montages", self._toggle_hidden)
+        self.make_keyword = button(
+            "Make a Keyword…", "Tag the photos that show it", self._make_keyword
+        )
+        self.segments = SegmentGrid(session.pictures, session.photos)
+        self.photos = PhotoGrid(session.pictures, session.photos, self._caption)
+        self.terms = TermGrid(session.pictures, session.photos)
+        self.tabs = QTabWidget()
+        self._segment_pages, self._term_pages = Pages(self.segments), Pages(self.terms)
+        self._lay_out()
+        self.name.editingFinished.connect(self._rename)
+        self.keywords.clicked.connect(self._take_name)
+        self.segments.picked.connect(self._show_segment)
+        self.photos.picked.connect(self._show_photo)
+        self.terms.photo_picked.connect(self._show_photo)
+        self.tabs.currentChanged.connect(self.invalidate)
+        facts.changed.connect(self.invalidate)
+
+    def _lay_out(self) -> None:
+        self.tabs.addTab(self._segment_pages, "Segments")
+        self.tabs.addTab(self.photos, "Top photos")
+        self.tabs.addTab(self._term_pages, "Visual terms")
+        self.tabs.setCornerWidget(
+            button("Find in Collection", "All its photos", self._find, "flat")
+        )
+        self._keywords_row.layout().setStretch(1, 1)  # type: ignore[union-attr]
+        top = row(self.all_bases, self._number, self.name, STRETCH, self.make_keyword, self.hide_it)
+        layout = column(top, self._scores, self._keywords_row, self.tabs)
+        layout.setStretch(3, 1)
+        self.setLayout(layout)
+
+    def refresh(self) -> None:
+        session = self.session
+        identity, found = session.place.identity, session.bases.discovery
+        basis = session.bases.basis_of(identity)
+        if found is None or basis is None or identity is None:
+            return
+        if self._shown != (found, basis):
+            self._shown = found, basis
+            self.photos.set_items(by_basis(found.bases.H, basis)[:_PHOTOS_SHOWN].tolist())
+            self.segments.clearSelection()
+        self._number.setText(f"Basis {basis + 1}")
+        if not self.name.isModified():
+            self.name.setText(session.edits.names.get(identity, ""))
+        self.hide_it.setText("Show" if identity in session.edits.hidden else "Hide")
+        # Until the fit settles, a new basis has no lasting identity to attach anything to.
+        for control in (self.name, self.hide_it, self.make_keyword, self.keywords):
+            control.setEnabled(session.bases.current)
+        self._scores.setText(self._facts.in_full(found, basis))
+        tip = "Photos with this keyword tend to show this basis. Click to use it as the name."
+        self.keywords.set_chips([Chip(word, tip=tip) for word in self._facts.keywords(basis)])
+        self._keywords_row.setVisible(bool(self.keywords.chips))
+        self._show_segments(found, basis)
+        self._show_terms(found, basis)
+
+    def _show_segments(self, found: Discovery, basis: int) -> None:
+        workspace, settings = self.session.workspace, self.session.settings
+        segments: Sequence[Segment] = found.ranking[basis]
+        if self.session.bases.current:
+            self._longer.request(
+                lambda progress: basis_details.longer_ranking(workspace, settings, found, progress),
+                key=found,
+            )
+            if self._longer.result and not self._longer.stale:
+                segments = self._longer.result[basis]
+        self.segments.set_items(segments)
+        if segments:
+            self._segment_pages.show_content()
+        else:
+            reason = "No segment matches it." if found.vocabulary.size else _NO_POSITIONS
+            self._segment_pages.explain("No segments", reason)
+
+    def _show_terms(self, found: Discovery, basis: int) -> None:
+        workspace, settings = self.session.workspace, self.session.settings
+        if not found.vocabulary.size:
+            self._term_pages.explain("No patches", _NO_POSITIONS)
+        elif not self.session.bases.current:
+            self._term_pages.explain("Waiting for the bases to settle")
+        elif self.tabs.currentWidget() is self._term_pages:
+            self._terms.request(
+                lambda progress: basis_details.top_terms(
+                    workspace, settings, found, basis, progress
+                ),
+                key=(found, basis),
+            )
+            if self._terms.stale:
+                self._terms.result = None  # another basis's terms would mislead
+            if self._term_pages.follow(self._terms, "Finding examples…"):
+                self.terms.set_items(self._terms.result or [])
+
+    def _caption(self, photo: int) -> str:
+        if self._shown is None:
+            return ""
+        found, basis = self._shown
+        return f"{found.weights[basis, photo]:.0%} of the photo"
+
+    def _rename(self) -> None:
+        identity = self.session.place.identity
+        self.name.setModified(False)
+        if identity is not None:
+            self.session.edit("Name a basis", self.session.edits.naming(identity, self.name.text()))
+
+    def _take_name(self, chip: Chip) -> None:
+        self.name.setText(chip.word)
+        self._rename()
+
+    def _toggle_hidden(self) -> None:
+        identity, edits = self.session.place.identity, self.session.edits
+        if identity is not None:
+            hide = identity not in edits.hidden
+            self.session.edit(
+                "Hide a basis" if hide else "Show a basis", edits.hiding(identity, hide)
+            )
+            if hide:
+                self._close()
+
+    def _make_keyword(self) -> None:
+        if self._shown:
+            dialog = BasisKeywordDialog(self.session, self, self._shown[1])
+            dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            dialog.open()
+
+    def _find(self) -> None:
+        self.session.navigation.go(
+            view="collection", search=Search(identity=self.session.place.identity)
+        )
+
+    def _close(self) -> None:
+        self.session.navigation.go(identity=None)
+
+    def _show_segment(self, segment: Segment) -> None:
+        heat = self.session.place.identity
+        self.session.navigation.select(photo=segment.photo, segment=segment, heat=heat)
+
+    def _show_photo(self, photo: int) -> None:
+        self.session.navigation.select(photo=photo, heat=self.session.place.identity)

@@ -1,0 +1,71 @@
+"""The grids of an opened basis: its segments, and its visual terms as patches."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QPointF, QRectF, Signal
+from PySide6.QtGui import QPainter
+
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.discovery.model import Segment
+from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
+from nmfexplorer.gui.kit.pictures import Pictures, draw_picture
+from nmfexplorer.gui.kit.theme import colours
+from nmfexplorer.gui.kit.tiles import patch_picture, segment_picture
+from nmfexplorer.workspace.basis_details import Term
+
+_TILE_PIXELS = 160
+_PATCHES = 6
+_PADDING = 8
+
+
+class SegmentGrid(Grid[Segment]):
+    def __init__(self, pictures: Pictures, photos: Sequence[Photo]) -> None:
+        self._photos = photos
+        super().__init__(pictures, cell_width=130)
+
+    def cell_height(self, width: int) -> int:
+        return width
+
+    def describe(self, item: Segment) -> str:
+        return f"{self._photos[item.photo].path}\nMatch {item.score:.2f}"
+
+    def paint_cell(self, painter: QPainter, area: QRectF, item: Segment, selected: bool) -> None:
+        if selected:
+            draw_card(painter, area.adjusted(-3, -3, 3, 3), selected)
+        draw_picture(
+            painter, area, segment_picture(self.pictures, self._photos, item, _TILE_PIXELS)
+        )
+
+
+class TermGrid(Grid[Term]):
+    photo_picked = Signal(int)
+
+    def __init__(self, pictures: Pictures, photos: Sequence[Photo]) -> None:
+        self._photos = photos
+        super().__init__(pictures, cell_width=340)
+
+    def cell_height(self, width: int) -> int:
+        return (width - 2 * _PADDING) // _PATCHES + self.fontMetrics().height() + 2 * _PADDING
+
+    def describe(self, item: Term) -> str:
+        return f"Visual term {item.number + 1}: patches of different photos that count as the same"
+
+    def paint_cell(self, painter: QPainter, area: QRectF, item: Term, selected: bool) -> None:
+        draw_card(painter, area, selected)
+        line = area.adjusted(_PADDING, 4, -_PADDING, 0)
+        line.setHeight(self.fontMetrics().height() + 2)
+        draw_text(painter, line, f"Term {item.number + 1}", colours().text)
+        draw_text(painter, line, f"{item.share:.1%} of the basis", colours().muted, right=True)
+        for number, (photo, *place) in enumerate(item.examples):
+            picture = patch_picture(self.pictures, self._photos[photo], *place)
+            draw_picture(painter, self._patch_area(area, number), picture)
+
+    def click(self, item: Term, area: QRectF, point: QPointF) -> None:
+        for number, (photo, *_) in enumerate(item.examples):
+            if self._patch_area(area, number).contains(point):
+                self.photo_picked.emit(photo)
+
+    def _patch_area(self, area: QRectF, number: int) -> QRectF:
+        pitch = (area.width() - 2 * _PADDING + 3) // _PATCHES
+        top = area.bottom() - _PADDING - pitch + 3
+        return QRectF(area.x() + _PADDING + number * pitch, top, pitch - 3, pitch - 3)

@@ -1,0 +1,101 @@
+"""The Bases view: every basis's montage, or the one that has been opened."""
+
+from PySide6.QtWidgets import QCheckBox, QStackedWidget
+
+from nmfexplorer.curation.likeness import by_basis
+from nmfexplorer.discovery.model import Segment
+from nmfexplorer.gui.kit.pages import Notice, Pages
+from nmfexplorer.gui.kit.tasks import State
+from nmfexplorer.gui.kit.widgets import column, counted, row, tooltip
+from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.views.base import Command, View
+from nmfexplorer.gui.views.bases.cards import COLUMNS, ROWS, Card, Cards
+from nmfexplorer.gui.views.bases.detail import BasisDetail
+from nmfexplorer.gui.views.bases.facts import Facts
+from nmfexplorer.workspace.command_line import discovery_flags
+from nmfexplorer.workspace.roster import Roster
+
+_WHAT_THEY_ARE = "A basis is a look that recurs in the photos, found without any keywords."
+
+
+class BasesView(View):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._facts = Facts(session, self)
+        self.notice = Notice()
+        self.show_hidden = QCheckBox(toolTip=tooltip("Also show the bases that you have hidden"))
+        self.cards = Cards(session.pictures, session.photos)
+        self.detail = BasisDetail(session, self._facts)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self.cards)
+        self._stack.addWidget(self.detail)
+        self.pages = Pages(self._stack)
+        top = row(self.notice, self.show_hidden)
+        top.setContentsMargins(4, 0, 4, 0)
+        top.setStretch(0, 1)
+        self.setLayout(column(top, self.pages, margin=8, spacing=4))
+        self.cards.opened.connect(self._open)
+        self.cards.segment_picked.connect(self._show_segment)
+        self.show_hidden.toggled.connect(self.invalidate)
+        self._facts.changed.connect(self.invalidate)
+
+    def command(self) -> Command:
+        return ["discover"], [*discovery_flags(self.session.settings), "--out", "bases"]
+
+    def refresh(self) -> None:
+        bases, edits = self.session.bases, self.session.edits
+        roster = bases.roster
+        hidden = edits.hidden.intersection(roster.identities if roster else ())
+        self.show_hidden.setText(f"Show {len(hidden)} hidden")
+        self.show_hidden.setVisible(bool(hidden))
+        if roster is None:
+            self.pages.follow(bases.task, "Finding what recurs in the photos…", _WHAT_THEY_ARE)
+            return
+        self._facts.update()
+        self.pages.show_content()
+        self._describe(roster)
+        left_out = frozenset() if self.show_hidden.isChecked() else hidden
+        shown = [basis for basis in roster.order if roster.identities[basis] not in left_out]
+        self.cards.faded = bases.task.state in (State.FAILED, State.CANCELLED)
+        self.cards.set_items([self._card(roster, basis) for basis in shown])
+        opened = bases.basis_of(self.session.place.identity) is not None
+        self._stack.setCurrentWidget(self.detail if opened else self.cards)
+
+    def _card(self, roster: Roster, basis: int) -> Card:
+        found, identity = roster.discovery, roster.identities[basis]
+        segments = found.ranking[basis]
+        whole = [] if segments else by_basis(found.bases.H, basis)[: COLUMNS * ROWS].tolist()
+        title = self.session.basis_title(basis)
+        badge = "hidden" if identity in self.session.edits.hidden else roster.changes.get(basis, "")
+        return Card(identity, title, badge, self._facts.in_brief(found, basis), segments, whole)
+
+    def _describe(self, roster: Roster) -> None:
+        bases, found = self.session.bases, roster.discovery
+        if bases.task.state in (State.FAILED, State.CANCELLED):
+            self.notice.follow(bases.task, "")
+        elif found.stage == "provisional":
+            self.notice.say("⟳ Provisional: from a part of the collection, while the rest is read…")
+        elif not bases.current:
+            first = found.stage == "quick"
+            self.notice.say("⟳ A first answer, settling…" if first else "⟳ Out of date, updating…")
+        elif found.projected:
+            added = counted(len(found.projected), "added photo")
+            self.notice.say(
+                f"The bases were fitted without {added}.", ("Refit", self.session.refit)
+            )
+        else:
+            count, photos = counted(found.bases.rank, "basis", "bases"), len(found.digests)
+            fitted = f"{count}, fitted on all {counted(photos, 'photo')}."
+            self.notice.say(f"{fitted} {self._vanished(roster) or _WHAT_THEY_ARE}")
+
+    def _vanished(self, roster: Roster) -> str:
+        names = self.session.edits.names
+        named = ", ".join(names[each] for each in roster.absent if each in names)
+        gone = f"{len(roster.vanished)} vanished or merged." if roster.vanished else ""
+        return f"{gone} Not in this fit: {named}.".strip() if named else gone
+
+    def _open(self, card: Card) -> None:
+        self.session.navigation.go(identity=card.identity)
+
+    def _show_segment(self, card: Card, segment: Segment) -> None:
+        self.session.navigation.go(photo=segment.photo, segment=segment, heat=card.identity)
