@@ -18,9 +18,12 @@ class Choice:
     warnings: list[str] = field(default_factory=list)
 
 
-def choose(found: Sequence[Matched], given: Sequence[Matched], options: ReadOptions) -> Choice:
-    """`given` are the sources in `options.labels`, and `found` all the others."""
-    ranked = sorted(given, key=_precedence) + sorted(found, key=_precedence)
+def by_precedence(found: Sequence[Matched], given: Sequence[Matched]) -> list[Matched]:
+    """`given` are the sources in `ReadOptions.labels`, and `found` all the others."""
+    return sorted(given, key=_precedence) + sorted(found, key=_precedence)
+
+
+def choose(ranked: list[Matched], given: Sequence[Matched], options: ReadOptions) -> Choice:
     if options.sources is not None:
         choice = _with_keywords([m for m in ranked if m.source.name in options.sources])
     else:

@@ -1,6 +1,7 @@
 """When two keywords are the same, and keywords as a matrix."""
 
 import functools
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,6 +15,8 @@ from nmfexplorer.runtime.arrays import Array
 #: Folded keyword → what takes its place; nothing drops it.
 Edits: TypeAlias = Mapping[str, tuple[str, ...]]
 
+_INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff\ud800-\udfff]")
+
 
 @dataclass(frozen=True, eq=False)
 class KeywordTable:
@@ -23,8 +26,8 @@ class KeywordTable:
 
 @functools.lru_cache(maxsize=1 << 16)
 def tidy(word: str) -> str:
-    """The keyword as shown: composed accents, single spaces."""
-    return unicodedata.normalize("NFC", " ".join(word.split()))
+    """The keyword as shown: composed accents, single spaces, no control characters."""
+    return unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", word).split()))
 
 
 @functools.lru_cache(maxsize=1 << 16)

@@ -10,7 +10,7 @@ from nmfexplorer.collection.choosing import Choice
 from nmfexplorer.collection.keywords import Edits, apply_edits, common_spellings, distinct, fold
 from nmfexplorer.collection.listing import File
 from nmfexplorer.collection.matching import Matched
-from nmfexplorer.collection.model import LabelSource, Photo
+from nmfexplorer.collection.model import FOLDERS, LabelSource, Photo
 from nmfexplorer.collection.sources import Entry, Kind, Source
 from nmfexplorer.runtime.arrays import Matrix
 from nmfexplorer.runtime.progress import Progress
@@ -22,7 +22,7 @@ _NOT_KEYWORDS = {"images", "jpegimages", "dcim", "train", "val", "valid", "test"
 def intrinsic_sources(photos: Sequence[Photo]) -> list[Source]:
     """The keywords that need no label file: those inside the photos, and their folders' names."""
     embedded = Source("embedded", "Keywords inside the photos (XMP, IPTC)", Kind.EMBEDDED)
-    folders = Source("folders", "Folder names", Kind.FOLDERS, automatic=False)
+    folders = Source(FOLDERS, "Folder names", Kind.FOLDERS, automatic=False)
     for photo in photos:
         names = distinct(
             name for name in photo.folder.split("/") if fold(name) not in _NOT_KEYWORDS

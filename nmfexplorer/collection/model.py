@@ -52,6 +52,10 @@ class Problem:
     reason: str
 
 
+#: The name of the source that `ReadOptions.folder_keywords` turns on.
+FOLDERS = "folders"
+
+
 @dataclass(frozen=True)
 class LabelSource:
     """One place where keywords or outlines were found, with enough to preview it."""
@@ -81,7 +85,7 @@ class Collection:
     skipped: tuple[Problem, ...] = ()  # files that could not be read
     unmatched: tuple[Problem, ...] = ()  # labels that fit no photo, or more than one
     warnings: tuple[str, ...] = ()
-    sources: tuple[LabelSource, ...] = ()
+    sources: tuple[LabelSource, ...] = ()  # where two speak of one photo, the earlier wins
     spellings: Mapping[str, str] = field(default_factory=dict)  # folded keyword → as shown
     dataset: str | None = None  # the name of a recognised data set
     synthetic: bool = False

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
+from nmfexplorer.collection.keywords import fold
 from nmfexplorer.collection.pixels import PHOTO_SUFFIXES
 
 # These say what a folder holds and not whose it is: images/train/a.jpg has labels/train/a.txt.
@@ -14,6 +15,8 @@ _ROLE_FOLDERS = {
     *("", ".", "..", "images", "image", "img", "imgs", "jpegimages", "photos"),
     *("labels", "label", "annotations", "annotation", "masks", "mask", "segmentationclass"),
 }
+
+_LOOKALIKES = str.maketrans("\\‘’“”–—", "/''\"\"--")
 
 _Parts = tuple[str, ...]
 
@@ -96,9 +99,7 @@ def _closest(paths: Sequence[str], name: str, near: str) -> Sequence[str]:
 
 
 def _plain(name: str) -> str:
-    return unicodedata.normalize("NFC", name.strip().replace("\\", "/").casefold()).removeprefix(
-        "./"
-    )
+    return unicodedata.normalize("NFKC", fold(name)).translate(_LOOKALIKES).removeprefix("./")
 
 
 def _without_suffix(path: str) -> str:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from nmfexplorer.collection.aliases import is_alias_file, read_aliases
-from nmfexplorer.collection.choosing import Choice, choose
+from nmfexplorer.collection.choosing import Choice, by_precedence, choose
 from nmfexplorer.collection.datasets import Dataset, recognise
 from nmfexplorer.collection.demo import MARKER
 from nmfexplorer.collection.formats import masks
@@ -57,7 +57,8 @@ def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Col
     given_matches = match_sources(given, by_path, context)
     found_matches = match_sources(found + intrinsic_sources(photos), by_path, context)
     _keep_names_apart(given_matches, found_matches)
-    choice = choose(found_matches, given_matches, options)
+    ranked = by_precedence(found_matches, given_matches)
+    choice = choose(ranked, given_matches, options)
     labelled, spellings = label_photos(photos, choice, aliases, progress)
     matrix, matrix_warnings = own_matrix(photos, choice)
     return Collection(
@@ -68,7 +69,7 @@ def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Col
         ),
         unmatched=tuple(problem for matched in choice.used for problem in matched.unmatched),
         warnings=(*_warnings(choice, context), *matrix_warnings),
-        sources=tuple(preview(m, m in choice.used) for m in given_matches + found_matches),
+        sources=tuple(preview(m, m in choice.used) for m in ranked),
         spellings=spellings,
         dataset=dataset.name if dataset else None,
         synthetic=(root / MARKER).is_file(),

@@ -122,6 +122,13 @@ def is_class(label: str) -> bool:
     return fold(label) not in _NO_CLASS
 
 
+def required_label(value: Any) -> str:
+    label = tidy("" if value is None else str(value))
+    if not label:
+        raise LabelError("it has no label; give it one")
+    return label
+
+
 def number(value: Any) -> float:
     try:
         result = float(value)

@@ -88,10 +88,12 @@ class Context:
             self.refuse(file, f"it cannot be opened ({error.strerror or error})")
         except MemoryError:
             self.refuse(file, "there is not enough memory to read it; split it")
+        except KeyError as error:
+            self.refuse(file, f"the field {error} is missing; add it, or export the file again")
         except (ValueError, TypeError, LookupError, AttributeError, OverflowError) as error:
             if isinstance(error, InputError):
                 raise
-            self.refuse(file, f"a value is missing or of the wrong kind ({error}); export it again")
+            self.refuse(file, f"a value is of the wrong kind ({error}); export it again")
 
     def refuse(self, file: File, reason: str) -> None:
         if self.is_vital(file):

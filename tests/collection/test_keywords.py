@@ -1,13 +1,13 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nmfexplorer.collection.cleanup import suggest_merges, with_edit
 from nmfexplorer.collection.keywords import apply_edits, fold, keyword_table
+from nmfexplorer.collection.merges import suggest_merges
 from nmfexplorer.runtime.progress import Progress
 
 
 def test_case_spaces_and_accents_never_make_two_keywords():
-    table = keyword_table([["Café ", "red  car"], ["cafe\u0301", "CAFÉ"], [], ["café", "ant"]])
+    table = keyword_table([["Café ", "red  car"], ["cafe\u0301", "CAFÉ\0"], [], ["café", "ant"]])
     assert table.words == ("ant", "café", "red car")
     assert table.matrix.tolist() == [[0, 1, 1], [0, 1, 0], [0, 0, 0], [1, 1, 0]]
     assert keyword_table([["a", "b"], ["A"]], min_count=2).words == ("a",)
@@ -18,16 +18,9 @@ def test_folding_twice_changes_nothing(word):
     assert fold(fold(word)) == fold(word)
 
 
-WORDS = st.lists(st.sampled_from("abcd"), max_size=3)
-
-
-@given(WORDS, st.lists(st.tuples(WORDS, WORDS), max_size=4))
-def test_combined_edits_act_like_the_edits_in_turn(words, steps):
-    edits, expected = {}, apply_edits(words, {})
-    for old, new in steps:
-        edits = with_edit(edits, old, new)
-        expected = apply_edits(expected, dict.fromkeys(old, tuple(new)))
-    assert apply_edits(words, edits) == expected
+def test_an_edit_is_applied_once():
+    edits = {"a": ("b", "C"), "b": ("a",), "d": ()}
+    assert apply_edits(["A", "b", "c", "d"], edits) == ("b", "C", "a")
 
 
 def merges(counts):

@@ -26,6 +26,7 @@ TABLES = {
     "row for each": "file,tag\na.jpg,sky\né.jpg,café\na.jpg,red car\na.jpg,SKY",
     "numbered": "file,tag 1,tag 2,notes\na.jpg,sky,red car,nice\né.jpg,café,,dull",
     "flags": ",sky,red car,café\na.jpg,1,1.0,0\né.jpg,0,,TRUE\nz.jpg,0,0,0",
+    "typed flags": "image;sky;red car;café\na.jpg;1,0;1E0;0\né.jpg;no;-;１",
     "printed lists": "image,labels\na.jpg,\"['sky', 'red car']\"\né.jpg,['café']\nz.jpg,NA",
     "lines in a cell": 'image,keywords\na.jpg,"sky\nred car"\né.jpg,café',
     "address": "url,tags\nfile:///x/a.jpg,sky;red car\nfile:///x/sub/%C3%A9.jpg,café",
@@ -122,10 +123,20 @@ def test_refusals_name_file_and_cause(folder, outside, table, cause):
 
 
 def test_a_stray_value_in_a_flag_column_is_reported(folder, outside):
-    rows = "a.jpg,1,0\n" * 5 + "z.jpg,?,1"
+    rows = "a.jpg,1,0\nz.jpg,?,1"
     collection = read(folder, labels=write(outside, f"image,sky,tree\n{rows}"))
     assert keywords(collection)["z.jpg"] == ("tree",)
-    assert "line 7" in collection.unmatched[0].reason
+    assert "line 3" in collection.unmatched[0].reason
+
+
+def test_a_row_of_totals_hides_no_flag_column(folder, outside):
+    table = "image,sky,tree\na.jpg,1,1\nz.jpg,1,1\nTotal,2,2"
+    assert read(folder, labels=write(outside, table)).photos[0].keywords == ("sky", "tree")
+
+
+def test_a_name_may_have_been_prettified(tmp_path):
+    write(photos(tmp_path, "Ann's dog.jpg") / "labels.csv", "image,tags\nAnn’s\xa0dog.jpg,dog")
+    assert read(tmp_path).photos[0].keywords == ("dog",)
 
 
 @given(st.lists(st.text("ab;,|\\'=+-@ \t\"", min_size=1)), st.text("a'=+-@\t"))

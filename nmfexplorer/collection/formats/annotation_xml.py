@@ -15,6 +15,7 @@ from nmfexplorer.collection.shapes import (
     drawn_entry,
     number,
     rectangle,
+    required_label,
 )
 from nmfexplorer.collection.sources import Context, Kind, Source
 
@@ -34,7 +35,7 @@ def read(root: Element, file: File, context: Context) -> Source | None:
     for position, item in enumerate(root.findall("object"), 1):
         try:
             if _text(item, "deleted").lower() not in ("1", "true"):
-                shapes.append(Shape(_text(item, "name"), _parts(item)))
+                shapes.append(Shape(required_label(item.findtext("name")), _parts(item)))
         except LabelError as error:
             source.problems.append(Problem(file.path, f"object {position}: {error}"))
     written = "/".join(filter(None, [_text(root, "folder"), _text(root, "filename")]))

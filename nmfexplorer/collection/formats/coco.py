@@ -8,7 +8,7 @@ import numpy as np
 
 from nmfexplorer.collection.class_masks import ClassMask, colour_code
 from nmfexplorer.collection.documents import LabelError
-from nmfexplorer.collection.keywords import distinct, tidy
+from nmfexplorer.collection.keywords import distinct
 from nmfexplorer.collection.limits import MAX_PIXELS
 from nmfexplorer.collection.listing import File
 from nmfexplorer.collection.model import Problem
@@ -25,6 +25,7 @@ from nmfexplorer.collection.shapes import (
     drawn_entry,
     number,
     rectangle,
+    required_label,
 )
 from nmfexplorer.collection.sources import Context, Entry, Kind, Source
 
@@ -54,7 +55,7 @@ def read(document: Any, file: File, context: Context) -> Source | None:
 class _Reader:
     def __init__(self, document: Record, file: File, source: Source, context: Context) -> None:
         self.document, self.file, self.source, self.context = document, file, source, context
-        self.categories = {str(c["id"]): tidy(str(c["name"])) for c in document["categories"]}
+        self.categories = {str(c["id"]): c["name"] for c in document["categories"]}
 
     def add_entries(self) -> None:
         by_image = defaultdict(list)
@@ -101,7 +102,7 @@ class _Reader:
         key = str(record.get("category_id"))
         if key not in self.categories:
             raise LabelError(f"category {key} is not listed; add it")
-        return self.categories[key]
+        return required_label(self.categories[key])
 
     def _report(self, reason: str) -> None:
         self.source.problems.append(Problem(self.file.path, reason))

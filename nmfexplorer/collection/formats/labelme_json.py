@@ -22,6 +22,7 @@ from nmfexplorer.collection.shapes import (
     declared_size,
     drawn_entry,
     rectangle,
+    required_label,
 )
 from nmfexplorer.collection.sources import Context, Kind, Source
 from nmfexplorer.runtime.arrays import Array
@@ -38,11 +39,11 @@ def read(document: Any, file: File, context: Context) -> Source | None:
         group = record.get("group_id")
         key = f"shape {position}" if group is None else f"group {group}"
         try:
-            parts = _parts(record)
+            label, parts = required_label(record.get("label")), _parts(record)
         except LabelError as error:
             source.problems.append(Problem(file.path, f"shape {position}: {error}"))
         else:
-            objects[str(record["label"] or ""), key] += parts
+            objects[label, key] += parts
     shapes = [Shape(label, parts) for (label, _), parts in objects.items()]
     shapes += [Shape(flag, []) for flag, ticked in (document.get("flags") or {}).items() if ticked]
     names = [file.path[: -len(".json")], str(document.get("imagePath") or "")]

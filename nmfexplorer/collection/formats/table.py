@@ -10,7 +10,7 @@ from nmfexplorer.collection.cells import split_keywords, unguard
 from nmfexplorer.collection.documents import LabelError
 from nmfexplorer.collection.formats import table_layout
 from nmfexplorer.collection.formats.keyword_files import is_keyword_file
-from nmfexplorer.collection.formats.table_layout import NO, SPLITS, YES, Choice, Layout
+from nmfexplorer.collection.formats.table_layout import Choice, Layout, flag_of, split_of
 from nmfexplorer.collection.keywords import distinct, fold
 from nmfexplorer.collection.listing import File
 from nmfexplorer.collection.model import Problem
@@ -90,7 +90,10 @@ class _Table:
     def sources(self) -> list[Source]:
         taken = {self.layout.image, self.split, self.confidences}
         taken |= {self.origin} if self.exported else set()
-        choices = table_layout.keyword_choices(self.layout, self.rows, taken)[:_MOST_CHOICES]
+        # A row of totals or units says nothing about what a column holds.
+        named = [row for row in self.rows if names_an_image(row.cell(self.layout.image))]
+        telling = named if 2 * len(named) > len(self.rows) else self.rows
+        choices = table_layout.keyword_choices(self.layout, telling, taken)[:_MOST_CHOICES]
         best = next((choice for choice in choices if choice.certain), None)
         return [self._source(choice, choice is best) for choice in choices]
 
@@ -105,7 +108,7 @@ class _Table:
         splits = self._splits(rows, source)
         for row in rows:
             self.context.progress.check()
-            self._add(source, row, distinct(keywords(row)), splits.get(fold(row.cell(self.split))))
+            self._add(source, row, distinct(keywords(row)), splits[row.cell(self.split)])
         if self.sheet.guessed_encoding:
             source.warnings.append(
                 f"{self.file.path} is not UTF-8 and was read as {self.sheet.guessed_encoding}. "
@@ -136,12 +139,19 @@ class _Table:
         return Row(row.line, [*row.cells[:start], joined, *row.cells[end:]])
 
     def _flagged(self, choice: Choice, source: Source) -> Callable[[Row], Iterator[str]]:
+        read = {*choice.columns, self.layout.image, self.split}
+        width = len(self.layout.header.cells) if self.layout.header else 0
+        titled = [self.layout.title(column) for column in range(width) if column not in read]
+        if ignored := list(filter(None, titled)):
+            titles = ", ".join(map(repr, ignored[:5]))
+            source.warnings.append(f"{self.file.path}: not 0/1 columns, so ignored: {titles}.")
+
         def keywords(row: Row) -> Iterator[str]:
             for column in choice.columns:
-                cell = row.cell(column).lower()
-                if cell in YES:
+                cell = row.cell(column)
+                if flag_of(cell):
                     yield self.layout.title(column)
-                elif cell not in NO:
+                elif flag_of(cell) is None:
                     title = self.layout.title(column)
                     self._report(source, row, f"{cell!r} under {title!r} is neither 0 nor 1")
 
@@ -158,16 +168,17 @@ class _Table:
 
         return keywords
 
-    def _splits(self, rows: list[Row], source: Source) -> dict[str, str]:
+    def _splits(self, rows: list[Row], source: Source) -> dict[str, str | None]:
         """Validation photos are trained on, unless there is nothing else to test on."""
-        written = {fold(row.cell(self.split)): row.line for row in reversed(rows)}
-        for value in sorted(written.keys() - SPLITS.keys() - {""})[:3]:
+        lines = {row.cell(self.split): row.line for row in reversed(rows)}
+        splits = {cell: split_of(cell) for cell in lines}
+        for cell in sorted(cell for cell, split in splits.items() if cell and not split)[:3]:
             source.warnings.append(
-                f"{self.file.path}, line {written[value]}: the split {value!r} is neither "
+                f"{self.file.path}, line {lines[cell]}: the split {cell!r} is neither "
                 "train nor test, and was ignored."
             )
-        validation = "train" if "test" in map(SPLITS.get, written) else "test"
-        return {key: validation if name == "validation" else name for key, name in SPLITS.items()}
+        validation = "train" if "test" in splits.values() else "test"
+        return {cell: validation if s == "validation" else s for cell, s in splits.items()}
 
 
 def _separator(cells: Sequence[str], one_each: bool) -> str:

@@ -1,7 +1,10 @@
 """Working out which column of a table is which."""
 
+import functools
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 from nmfexplorer.collection.cells import unguard
@@ -9,9 +12,11 @@ from nmfexplorer.collection.keywords import fold
 from nmfexplorer.collection.names import names_an_image
 from nmfexplorer.collection.sheets import Row
 
-YES = {"1", "1.0", "1,0", "true", "yes", "y", "x", "✓", "✔"}
-NO = {"", "0", "0.0", "0,0", "-1", "false", "no", "n", "-"}
-SPLITS = {
+_FLAGS = {
+    **dict.fromkeys(("1", "true", "yes", "y", "x", "✓", "✔"), True),
+    **dict.fromkeys(("", "0", "-1", "false", "no", "n", "-"), False),
+}
+_SPLITS = {
     **dict.fromkeys(("train", "training", "trainval"), "train"),
     **dict.fromkeys(("test", "testing"), "test"),
     **dict.fromkeys(("val", "valid", "validation", "dev"), "validation"),
@@ -64,6 +69,19 @@ class Layout:
         return unguard(self.header.cell(column)) if self.header else ""
 
 
+@functools.lru_cache(maxsize=256)
+def flag_of(cell: str) -> bool | None:
+    """None if the cell says neither yes nor no."""
+    with suppress(ValueError):
+        cell = f"{float(cell.replace(',', '.')):g}"
+    return _FLAGS.get(cell.lower())
+
+
+@functools.lru_cache(maxsize=256)
+def split_of(cell: str) -> str | None:
+    return _SPLITS.get(_squashed(cell))
+
+
 def layout_score(sample: Sequence[Row], is_photo: IsPhoto) -> tuple[int, ...]:
     """How much these rows look like a label table; used to pick the delimiter."""
     layout = find_layout(sample, is_photo)
@@ -103,7 +121,7 @@ def find_layout(sample: Sequence[Row], is_photo: IsPhoto) -> Layout | None:
 def split_column(layout: Layout, rows: Sequence[Row]) -> int | None:
     titled = layout.columns(_SPLIT_HEADER)
     for column in titled if layout.header else range(max(len(row.cells) for row in rows)):
-        known = [fold(row.cell(column)) in SPLITS for row in rows if row.cell(column)]
+        known = [bool(split_of(row.cell(column))) for row in rows if row.cell(column)]
         if (any(known) and (titled or all(known))) or fold(layout.title(column)) == "split":
             return column
     return None
@@ -114,7 +132,7 @@ def keyword_choices(layout: Layout, rows: Sequence[Row], taken: set[int | None])
     width = len(layout.header.cells) if layout.header else max(len(row.cells) for row in rows)
     free = [column for column in range(width) if column not in taken]
     values = {column: [row.cell(column) for row in rows] for column in free}
-    flags = [column for column in free if layout.title(column) and _are_flags(values[column])]
+    flags = _flag_columns({column: values[column] for column in free if layout.title(column)})
     choices = []
     for pattern in _KEYWORD_HEADERS:
         titled = [column for column in layout.columns(pattern) if column in free]
@@ -150,12 +168,18 @@ def _is_known(title: str) -> bool:
 
 
 def _squashed(title: str) -> str:
-    return re.sub(r"\(.*\)|[\W_]", "", fold(title))
+    return re.sub(r"\(.*\)|[\W_]", "", unicodedata.normalize("NFKC", fold(title)))
 
 
-def _are_flags(cells: Sequence[str]) -> bool:
-    filled = [cell.lower() for cell in cells if cell]
-    return sum(cell in YES or cell in NO for cell in filled) >= _SHARE_OF_FLAGS * len(filled)
+def _flag_columns(values: dict[int, list[str]]) -> list[int]:
+    """Beside a column of 0s and 1s, one that has some is another with mistakes in it."""
+    shares = {}
+    for column, cells in values.items():
+        filled = [flag_of(cell) is not None for cell in cells if cell]
+        shares[column] = sum(filled) / len(filled) if filled else None
+    wide = any(share and share >= _SHARE_OF_FLAGS for share in shares.values())
+    needed = _SHARE_OF_FLAGS / 2 if wide else _SHARE_OF_FLAGS
+    return [column for column, share in shares.items() if share is None or share >= needed]
 
 
 def _marks_any(columns: list[int], flags: list[int], values: dict[int, list[str]]) -> bool:

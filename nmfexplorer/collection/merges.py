@@ -1,12 +1,12 @@
-"""Tidying a vocabulary: merges to suggest, and edits on top of earlier edits."""
+"""Keywords that are probably one: plurals, spellings and typos."""
 
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from nmfexplorer.collection.keywords import Edits, apply_edits, distinct, fold
+from nmfexplorer.collection.keywords import fold
 from nmfexplorer.runtime.progress import Progress
 
 _ENDINGS = (("s", ""), ("es", ""), ("ies", "y"), ("ves", "f"), ("ves", "fe"), ("(s)", ""))
@@ -24,12 +24,6 @@ class Merge:
     word: str
     into: str
     reason: str  # "plural", "spelling" or "typo"
-
-
-def with_edit(edits: Edits, words: Iterable[str], replacement: Iterable[str]) -> Edits:
-    """`edits`, followed by replacing each of `words`; no replacement drops them."""
-    step = dict.fromkeys(map(fold, words), distinct(replacement))
-    return {**step, **{old: apply_edits(new, step) for old, new in edits.items()}}
 
 
 def suggest_merges(counts: Mapping[str, int], progress: Progress) -> list[Merge]:

@@ -1,0 +1,179 @@
+"""Choosing where keywords and outlines come from, with a preview of how they match the photos."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QDialog, QHBoxLayout, QListWidget, QListWidgetItem, QWidget
+
+from nmfexplorer.collection.model import FOLDERS, Collection, LabelSource, ReadOptions
+from nmfexplorer.collection.reader import read_collection
+from nmfexplorer.gui.kit.files import choose_file, choose_folder
+from nmfexplorer.gui.kit.pages import Pages
+from nmfexplorer.gui.kit.photo_grid import PhotoGrid
+from nmfexplorer.gui.kit.tasks import Task
+from nmfexplorer.gui.kit.widgets import (
+    STRETCH,
+    ElidedLabel,
+    button,
+    column,
+    counted,
+    label,
+    row,
+    tooltip,
+)
+from nmfexplorer.gui.state.session import Session
+from nmfexplorer.runtime.progress import Progress
+
+_LABEL_FILES = "Labels (*.csv *.tsv *.txt *.xlsx *.json *.xml *.yaml *.yml *.npz);;All files (*)"
+_ALIAS_FILES = "Tables (*.csv *.tsv *.xlsx)"
+
+
+@dataclass(frozen=True)
+class _Preview:
+    sources: tuple[LabelSource, ...]
+    outcome: str
+
+
+class LabelSourcesDialog(QDialog):
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Keyword sources")
+        self._session = session
+        self._options = session.project.reading
+        self._positions = {photo.path: at for at, photo in enumerate(session.photos)}
+        self._captions: dict[int, str] = {}
+        self._sources: tuple[LabelSource, ...] = ()
+        self._task: Task[_Preview] = session.task(self)
+        self._task.finished.connect(self._show_sources)
+        self._task.changed.connect(self._refresh)
+        self.finished.connect(self._task.cancel)
+
+        self.list = QListWidget()
+        self.list.setSpacing(3)
+        self.list.setFixedWidth(330)
+        self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.list.setToolTip(tooltip("Tick the sources to use; select one to preview it"))
+        self.list.currentRowChanged.connect(self._show_examples)
+        self.list.itemChanged.connect(self._ticked)
+        self.grid = PhotoGrid(session.pictures, session.photos, self._captions.__getitem__, 190)
+        self.pages = Pages(self.grid)
+        self.outcome = label(wrap=True)
+        self.error = label(role="error", wrap=True)
+        self._labels, self._aliases = ElidedLabel("muted"), ElidedLabel("muted")
+        self.apply = button("Apply", "Read the collection in this way", self._apply, "primary")
+        self.reset = button(
+            "Choose Automatically",
+            "Forget these choices, and use what is found in the folder",
+            partial(self._change, labels=None, aliases=None, sources=None, folder_keywords=False),
+        )
+        hint = "Tick the sources to use. Where two speak of one photo, the upper one wins."
+        cancel = button("Cancel", "Change nothing", self.reject)
+        body = row(self.list, self.pages, spacing=12)
+        footer = row(self.reset, STRETCH, cancel, self.apply)
+        layout = column(label(hint, "muted"), body, *self._file_rows(), margin=16)
+        layout.addLayout(column(self.outcome, self.error, footer))
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
+        self.resize(1000, 620)
+        self._task.request(partial(_summarise, session.collection))
+
+    def _file_rows(self) -> tuple[QHBoxLayout, QHBoxLayout]:
+        self.file = button("Labels from a File…", "A table, COCO file or matrix", self._pick_file)
+        folder = button("From a Folder…", "Masks, sidecars or outline files", self._pick_folder)
+        aliases = button("Aliases…", "A clean-up table: written,keywords", self._pick_aliases)
+        return row(self.file, folder, self._labels, STRETCH), row(aliases, self._aliases, STRETCH)
+
+    def _pick_file(self) -> None:
+        if file := choose_file(self, "Choose a file of labels", _LABEL_FILES):
+            self._change(labels=file, sources=None)
+
+    def _pick_folder(self) -> None:
+        if folder := choose_folder(self, "Choose a folder of labels"):
+            self._change(labels=folder, sources=None)
+
+    def _pick_aliases(self) -> None:
+        if file := choose_file(self, "Choose a table of aliases", _ALIAS_FILES):
+            self._change(aliases=file)
+
+    def _ticked(self, item: QListWidgetItem) -> None:
+        self.list.setCurrentItem(item)
+        ticked = [
+            source.name
+            for at, source in enumerate(self._sources)
+            if self.list.item(at).checkState() == Qt.CheckState.Checked
+        ]
+        changes: dict[str, Any] = {"folder_keywords": FOLDERS in ticked}
+        if self._options.sources is not None or self._sources[self.list.row(item)].name != FOLDERS:
+            changes["sources"] = tuple(name for name in ticked if name != FOLDERS)
+        self._change(**changes)
+
+    def _change(self, **changes: Any) -> None:
+        self._options = replace(self._options, **changes)
+        self._task.request(partial(_read, self._session.collection.root, self._options))
+
+    def _refresh(self) -> None:
+        task = self._task
+        self.outcome.setText("Reading…" if task.stale or not task.result else task.result.outcome)
+        self.outcome.setVisible(not task.message)
+        self.error.setText(task.message)
+        self.error.setVisible(bool(task.message))
+        self.apply.setEnabled(not task.stale and self._options != self._session.project.reading)
+        self.reset.setEnabled(self._options != ReadOptions())
+        self._labels.setText(str(self._options.labels or ""))
+        self._aliases.setText(str(self._options.aliases or ""))
+
+    def _show_sources(self, preview: _Preview) -> None:
+        same = [s.name for s in preview.sources] == [s.name for s in self._sources]
+        current = self.list.currentRow() if same else 0
+        self._sources = preview.sources
+        with QSignalBlocker(self.list):
+            self.list.clear()
+            for source in self._sources:
+                item = QListWidgetItem(_described(source), self.list)
+                item.setToolTip(tooltip(item.text()))
+                item.setCheckState(
+                    Qt.CheckState.Checked if source.used else Qt.CheckState.Unchecked
+                )
+            self.list.setCurrentRow(current)
+        self._show_examples(self.list.currentRow())
+
+    def _show_examples(self, at: int) -> None:
+        examples = self._sources[at].examples if at >= 0 else ()
+        self.grid.set_items([])
+        self._captions.clear()
+        for path, words in examples:
+            if path in self._positions:
+                self._captions[self._positions[path]] = ", ".join(words) or "no keywords"
+        self.grid.set_items(list(self._captions))
+        if self._captions:
+            self.pages.show_content()
+        elif self._sources:
+            self.pages.explain("No match", "No name in this source fits one of the photos.")
+        else:
+            self.pages.explain("No labels were found", "Choose a file or a folder that holds some.")
+
+    def _apply(self) -> None:
+        self.accept()
+        self._session.reread(self._options)
+
+
+def _described(source: LabelSource) -> str:
+    unmatched = f", {source.unmatched:,} unmatched" if source.unmatched else ""
+    return f"{source.name}\n{source.description}\n{counted(source.matched, 'photo')}{unmatched}"
+
+
+def _read(root: Path, options: ReadOptions, progress: Progress) -> _Preview:
+    return _summarise(read_collection(root, options, progress), progress)
+
+
+def _summarise(collection: Collection, progress: Progress) -> _Preview:
+    photos = collection.photos
+    outcome = (
+        f"Of {counted(len(photos), 'photo')}, {sum(bool(p.keywords) for p in photos):,} get "
+        f"keywords and {sum(bool(p.outlines) for p in photos):,} get outlines. "
+        f"{counted(len(collection.spellings), 'different keyword')}."
+    )
+    return _Preview(collection.sources, outcome)

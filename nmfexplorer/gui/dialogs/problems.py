@@ -1,0 +1,78 @@
+"""Every file that was skipped and every label that fits no photo, with the reason."""
+
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
+
+from nmfexplorer.collection.cells import guard
+from nmfexplorer.gui.kit.pages import Pages
+from nmfexplorer.gui.kit.text_table import TextTable
+from nmfexplorer.gui.kit.widgets import (
+    STRETCH,
+    button,
+    column,
+    counted,
+    frame,
+    label,
+    row,
+    tooltip,
+)
+from nmfexplorer.gui.state.session import Session
+
+
+class ProblemsDialog(QDialog):
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Problems")
+        self._session = session
+        collection = session.collection
+        self._rows = [
+            *(("Warning", "", warning) for warning in collection.warnings),
+            *(("Skipped", problem.path, problem.reason) for problem in collection.skipped),
+            *(("Unmatched", problem.path, problem.reason) for problem in collection.unmatched),
+        ]
+        summary = (
+            f"{counted(len(collection.skipped), 'file')} skipped, "
+            f"{counted(len(collection.unmatched), 'label')} unmatched, "
+            f"{counted(len(collection.warnings), 'warning')}"
+        )
+        self.search = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
+        self.search.setToolTip(tooltip("Show only the problems that mention this text"))
+        self.search.setMaximumWidth(240)
+        self.search.textChanged.connect(self._filter)
+        self.table = TextTable({"Kind": 100, "File": 240, "Reason": 0}, "Select one to read it all")
+        self.table.selectionModel().selectionChanged.connect(self._show_details)
+        self.details = label(wrap=True)
+        self.details.setMinimumHeight(3 * self.fontMetrics().height())
+        self.copy = button("Copy", "Copy the problems shown, for a spreadsheet", self._copy)
+        self.copy.setVisible(bool(self._rows))
+        self.again = button(
+            "Read Again", "After mending files, read the folder again", self._reread
+        )
+        heading = row(label(summary, "heading"), STRETCH, self.search)
+        self.pages = Pages(frame(column(heading, self.table, self.details)))
+        close = button("Close", "Close this list", self.reject, "primary")
+        self.setLayout(column(self.pages, row(self.copy, self.again, STRETCH, close), margin=16))
+        self.resize(920, 520)
+        self._filter("")
+        if not self._rows:
+            self.pages.explain(
+                "No problems", "Every photo was read, and every label has its photo."
+            )
+
+    def _filter(self, text: str) -> None:
+        text = text.strip().casefold()
+        self.table.set_rows([r for r in self._rows if not text or text in " ".join(r).casefold()])
+        self.table.selectRow(0)
+        self._show_details()
+
+    def _show_details(self) -> None:
+        rows = self.table.selected_rows()
+        self.details.setText(": ".join(filter(None, rows[0][1:])) if rows else "")
+
+    def _copy(self) -> None:
+        lines = ("\t".join(guard(" ".join(cell.split())) for cell in r) for r in self.table.rows)
+        QGuiApplication.clipboard().setText("\n".join(lines))
+
+    def _reread(self) -> None:
+        self.accept()
+        self._session.reread()

@@ -1,0 +1,200 @@
+"""Merging, renaming and dropping keywords. The changes live in the project, never in the files."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from functools import partial
+
+from PySide6.QtGui import QKeySequence
+from PySide6.QtWidgets import QDialog, QLineEdit, QTabWidget, QWidget
+
+from nmfexplorer.collection.cells import split_keywords
+from nmfexplorer.collection.keywords import Edits, common_spellings, distinct, fold
+from nmfexplorer.collection.merges import suggest_merges
+from nmfexplorer.gui.kit.pages import Pages
+from nmfexplorer.gui.kit.photo_grid import PhotoGrid
+from nmfexplorer.gui.kit.tasks import Task
+from nmfexplorer.gui.kit.text_table import Row, TextTable
+from nmfexplorer.gui.kit.widgets import (
+    STRETCH,
+    button,
+    column,
+    counted,
+    frame,
+    label,
+    row,
+    tooltip,
+)
+from nmfexplorer.gui.state.session import Session
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.workspace.edits import Labelling
+from nmfexplorer.workspace.workspace import Workspace
+
+_EXAMPLES = 12
+
+
+@dataclass(frozen=True)
+class _Survey:
+    keywords: list[Row]  # word, photos
+    merges: list[Row]  # word, photos, into, photos, why
+    examples: dict[str, list[int]]  # by folded word
+
+
+class VocabularyDialog(QDialog):
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(parent)
+        self.setWindowTitle("Keywords")
+        self._session = session
+        self._survey = _Survey([], [], {})
+        self._first_step = session.undo_stack.index()
+        self._task: Task[_Survey] = session.task(self)
+        self._task.finished.connect(self._show)
+        self._task.changed.connect(self._enable)
+        self.finished.connect(self._task.cancel)
+        session.edits_changed.connect(self._request)
+
+        self.tabs = QTabWidget()
+        for page in (self._keywords_page(), self._merges_page(), self._changes_page()):
+            self.tabs.addTab(page, "")
+        self.tabs.currentChanged.connect(self._show_examples)
+        self.examples = PhotoGrid(session.pictures, session.photos, cell_width=130)
+        self.examples.setFixedWidth(300)
+        self.examples.setToolTip(tooltip("Photos with the selected keywords"))
+        self.undo = button("Undo", "Take back the last change made here", session.undo_stack.undo)
+        self.undo.setShortcut(QKeySequence.StandardKey.Undo)
+        note = label("Changes are kept in the project. Your files are not rewritten.", "muted")
+        close = button("Close", "Close this window; the changes stay", self.reject, "primary")
+        footer = row(self.undo, note, STRETCH, close)
+        self.setLayout(column(row(self.tabs, self.examples, spacing=12), footer, margin=16))
+        self.resize(940, 600)
+        self._show(self._survey)
+        self._request()
+        self.search.setFocus()
+
+    def _keywords_page(self) -> QWidget:
+        self.search = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
+        self.search.setToolTip(tooltip("Show only the keywords that hold this text"))
+        self.search.textChanged.connect(self._filter)
+        self.keywords = self._table({"Keyword": 400, "Photos": 0}, "Select one or several")
+        self.name = QLineEdit(placeholderText="Select keywords, then type what they become")
+        self.name.setToolTip(tooltip("The new name. To split a keyword, type several: sea; sky"))
+        self.name.textChanged.connect(self._enable)
+        self.keywords.selectionModel().selectionChanged.connect(self._propose_name)
+        self.rename = button("Rename", "Give the selected keywords this one name", self._rename)
+        self.name.returnPressed.connect(self.rename.click)
+        self.drop = button("Drop", "Leave the selected keywords out everywhere", self._drop)
+        actions = row(self.name, self.rename, self.drop)
+        return frame(column(self.search, self.keywords, actions, margin=6))
+
+    def _merges_page(self) -> QWidget:
+        columns = {"Keyword": 160, "Photos": 70, "Merge into": 160, "Its photos": 90, "Why": 0}
+        self.merges = self._table(columns, "Select the merges that are right")
+        self.merge = button("Merge Selected", "Make the selected merges", self._merge_selected)
+        self.merge_all = button("Merge All", "Make every merge in the list", self._merge_all)
+        content = column(self.merges, row(STRETCH, self.merge, self.merge_all), margin=6)
+        self._merge_pages = Pages(frame(content))
+        return self._merge_pages
+
+    def _changes_page(self) -> QWidget:
+        self.changes = self._table({"In the files": 260, "Now": 0}, "Every change made so far")
+        self.restore = button(
+            "Restore", "Read these keywords as the files have them", self._restore
+        )
+        return frame(column(self.changes, row(STRETCH, self.restore), margin=6))
+
+    def _table(self, columns: dict[str, int], tip: str) -> TextTable:
+        table = TextTable(columns, tip)
+        table.selectionModel().selectionChanged.connect(self._show_examples)
+        table.model().modelReset.connect(self._show_examples)
+        return table
+
+    def _request(self) -> None:
+        self._task.request(partial(_survey, self._session.workspace, self._session.labelling))
+
+    def _show(self, survey: _Survey) -> None:
+        self._survey = survey
+        self._filter()
+        self.merges.set_rows(survey.merges)
+        edits = sorted(self._session.labelling.vocabulary.items())
+        self.changes.set_rows([(old, "; ".join(new) or "(dropped)") for old, new in edits])
+        counts = len(survey.keywords), len(survey.merges), len(edits)
+        for at, title in enumerate(("Keywords", "Suggested merges", "Changes")):
+            self.tabs.setTabText(at, f"{title} ({counts[at]:,})")
+        if survey.merges:
+            self._merge_pages.show_content()
+        else:
+            self._merge_pages.explain("Nothing to suggest", "No plurals or typos were found.")
+
+    def _filter(self) -> None:
+        text = fold(self.search.text())
+        self.keywords.set_rows([r for r in self._survey.keywords if not text or text in fold(r[0])])
+        self.name.clear()
+
+    def _propose_name(self) -> None:
+        rows = self.keywords.selected_rows()
+        self.name.setText(max(rows, key=lambda r: r[1])[0].replace(";", "\\;") if rows else "")
+
+    def _show_examples(self) -> None:
+        table = (self.keywords, self.merges, self.changes)[self.tabs.currentIndex()]
+        words = [fold(selected[0]) for selected in table.selected_rows()[:_EXAMPLES]]
+        photos = (photo for word in words for photo in self._survey.examples.get(word, ()))
+        self.examples.set_items(list(dict.fromkeys(photos)))
+        self._enable()
+
+    def _enable(self) -> None:
+        current, selected = not self._task.stale, len(self.keywords.selected_rows())
+        self.rename.setText("Merge" if selected > 1 else "Rename")
+        self.rename.setEnabled(current and bool(selected and self._typed()))
+        self.drop.setEnabled(current and bool(selected))
+        self.merge.setEnabled(current and bool(self.merges.selected_rows()))
+        self.merge_all.setEnabled(current)
+        self.restore.setEnabled(current and bool(self.changes.selected_rows()))
+        self.undo.setEnabled(self._session.undo_stack.index() > self._first_step)
+
+    def _typed(self) -> tuple[str, ...]:
+        return distinct(split_keywords(self.name.text()))
+
+    def _rename(self) -> None:
+        new = self._typed()
+        # A keyword that already has the new name takes its spelling too.
+        respelt = {w: (n,) for w, _ in self._survey.keywords for n in new if fold(w) == fold(n)}
+        self._edit(self.rename.text(), respelt | {w: new for w, _ in self.keywords.selected_rows()})
+
+    def _drop(self) -> None:
+        self._edit("Drop", {word: () for word, _ in self.keywords.selected_rows()})
+
+    def _merge_selected(self) -> None:
+        self._edit("Merge", {merge[0]: (merge[2],) for merge in self.merges.selected_rows()})
+
+    def _merge_all(self) -> None:
+        self._edit("Merge", {merge[0]: (merge[2],) for merge in self.merges.rows})
+
+    def _edit(self, verb: str, changes: Edits) -> None:
+        changes = {word: new for word, new in changes.items() if new != (word,)}
+        if changes:
+            what = next(iter(changes)) if len(changes) == 1 else counted(len(changes), "keyword")
+            self._session.edit(f"{verb} {what}", self._session.edits.renaming(changes))
+
+    def _restore(self) -> None:
+        restored = {old for old, _ in self.changes.selected_rows()}
+        labelling = self._session.labelling
+        kept = {old: new for old, new in labelling.vocabulary.items() if old not in restored}
+        edits = replace(self._session.edits, labelling=replace(labelling, vocabulary=kept))
+        self._session.edit(f"Restore {counted(len(restored), 'keyword')}", edits)
+
+
+def _survey(workspace: Workspace, labelling: Labelling, progress: Progress) -> _Survey:
+    photos = workspace.photos(labelling, progress)
+    spellings = common_spellings(photo.keywords for photo in photos)
+    counts: Counter[str] = Counter()
+    examples: dict[str, list[int]] = {word: [] for word in spellings}
+    for position, photo in enumerate(photos):
+        progress.check()
+        for word in map(fold, photo.keywords):
+            counts[spellings[word]] += 1
+            if len(examples[word]) < _EXAMPLES:
+                examples[word].append(position)
+    merges: list[Row] = [
+        (merge.word, counts[merge.word], merge.into, counts[merge.into], merge.reason)
+        for merge in suggest_merges(counts, progress)
+    ]
+    return _Survey(sorted(counts.items(), key=lambda item: fold(item[0])), merges, examples)
