@@ -20,6 +20,7 @@ from nmfexplorer.runtime.progress import Progress
 
 #: Raise this when a method, solver or score changes its numbers.
 VERSION = 1
+CELL_FILE = "cells.jsonl"  # in a command's output folder
 
 
 @dataclass(frozen=True)

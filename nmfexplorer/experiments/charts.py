@@ -19,6 +19,7 @@ MEASURES = {
     "mean_average_precision": "Mean average precision",
 }
 RANK_AXIS = "Rank r"
+_FEWEST_SPLITS_FOR_A_BAND = 3  # with two, the interval is 13 standard errors each way
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,19 @@ class LineChart:
 
     @property
     def results(self) -> list[Result]:
-        return [point.result for line in self.series + self.references for point in line.points]
+        return [point.result for point in self.points]
+
+    @property
+    def points(self) -> list[Point]:
+        return [point for line in self.series + self.references for point in line.points]
+
+    @property
+    def y_range(self) -> tuple[float, float]:
+        """Fits the lines and bars. Bands may run over, or a wide one would flatten the curves."""
+        heights = [y for p in self.points for y in ((p.low, p.high) if self.error_bars else (p.y,))]
+        low, high = min(heights, default=0.0), max(heights, default=1.0)
+        room = max((high - low) / 8, 0.01)
+        return low - room, high + room
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,7 +170,8 @@ def _curves(
 
 
 def _over_rank(result: Result, measure: str) -> Point:
-    mean, margin = getattr(result.mean, measure), result.margin(measure)
+    mean = getattr(result.mean, measure)
+    margin = result.margin(measure) if len(result.splits) >= _FEWEST_SPLITS_FOR_A_BAND else 0
     return Point(result.settings.rank or 0, mean, mean - margin, mean + margin, result)
 
 

@@ -1,7 +1,7 @@
 """Training on one side of a split and scoring on the other, once or over all splits."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -46,19 +46,19 @@ class Result:
     settings: AnnotationSettings  # resolved
     decision: Decision
     splits: tuple[Scores, ...]
+    mean: Scores = field(init=False)
+    std: Scores = field(init=False)  # the sample standard deviation; 0 for a single split
+
+    def __post_init__(self) -> None:
+        # Now and not on demand, which would leave thousands of them to the window's thread.
+        table = np.array(self.splits)
+        spread = table.std(axis=0, ddof=min(len(table) - 1, 1))
+        object.__setattr__(self, "mean", Scores(*table.mean(axis=0).tolist()))
+        object.__setattr__(self, "std", Scores(*spread.tolist()))
 
     def values(self, measure: str) -> Array:
         """A field of `Scores`, for each split."""
         return np.array([getattr(scores, measure) for scores in self.splits])
-
-    @cached_property
-    def mean(self) -> Scores:
-        return Scores(*np.mean(self.splits, axis=0).tolist())
-
-    @cached_property
-    def std(self) -> Scores:
-        """The sample standard deviation across splits; 0 for a single one."""
-        return Scores(*np.std(self.splits, axis=0, ddof=min(len(self.splits) - 1, 1)).tolist())
 
     def margin(self, measure: str) -> float:
         """Half the width of the 95% confidence interval of the mean over all possible splits."""

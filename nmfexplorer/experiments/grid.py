@@ -7,6 +7,7 @@ from decimal import Decimal, InvalidOperation
 
 from nmfexplorer.annotation.registry import method_named
 from nmfexplorer.annotation.settings import AnnotationSettings
+from nmfexplorer.factorisation.settings import SOLVERS
 from nmfexplorer.runtime.errors import InputError
 
 DEFAULT_RANKS = (5, 10, 20, 40, 70, 100, 150, 200)
@@ -48,6 +49,13 @@ class Grid:
                 for rank in axes[0]
             ]
         return points
+
+    def for_solver(self, solver: str) -> "Grid":
+        """Without the methods that need a sparseness constraint, if the solver has none."""
+        if SOLVERS[solver].accepts_sparseness:
+            return self
+        able = (name for name in self.methods if not method_named(name).default_sparseness)
+        return replace(self, methods=tuple(able))
 
 
 def _as_method(base: AnnotationSettings, name: str) -> AnnotationSettings:

@@ -55,7 +55,7 @@ def test_kcca_solves_the_generalised_eigenproblem(tau):
 
 def test_printed_kcca_generates_by_the_papers_rule():
     observations, keywords = planted()
-    x, y = rows_of(observations), normalize(keywords[TRAIN].astype(float))
+    x, y = rows_of(observations), keywords[TRAIN].astype(float)
     x, y = x - x[TRAIN].mean(axis=0), y - y.mean(axis=0)
     alpha, beta, _ = dual_kcca(x[TRAIN], y, 0.2, 5)
     f = x[TEST] @ x[TRAIN].T @ alpha

@@ -70,13 +70,14 @@ def _train(examples: Examples, settings: AnnotationSettings, progress: Progress)
     centre = images.mean(axis=0)
     images -= centre
     keywords = examples.keywords.astype(np.float32)
-    documents = unit_rows(keywords)
+    printed = settings.variant == "printed"
+    documents = keywords if printed else unit_rows(keywords)
     directions, word_directions, _ = canonical_directions(
         images, documents - documents.mean(axis=0), settings.tau, settings.rank, progress
     )
     directions = directions.astype(np.float32)
     variates = images @ directions
-    if settings.variant == "printed":
+    if printed:
         to_words = word_directions.T.astype(np.float32)
         return _Kcca(space, centre, directions, variates, to_words, 0.0, printed=True)
     frequencies = keywords.mean(axis=0)
@@ -95,7 +96,7 @@ METHOD = Method(
     parameters=("weighting", "rank", "tau", "kernel", "variant", "seed"),
     variants={
         "regression": "Retrieve by cosine; generate by regressing keywords on the image variates",
-        "printed": "As printed: retrieve by inner product; generate by c = f′W_y′",
+        "printed": "As printed: plain keyword counts, inner products, and c = f′W_y′",
     },
     default_rank=10,
 )

@@ -7,16 +7,23 @@ from nmfexplorer.factorisation.settings import FitSettings
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.progress import Progress
 
+# Neighbours settle long before the error does, so the fast solver may stop early here.
+_TOLERANCE, _TOLERANCE_WHEN_SPARSE = 1e-3, 1e-4
+
+
+def _fit_settings(settings: AnnotationSettings) -> FitSettings:
+    assert settings.rank is not None
+    sparseness = settings.sparseness_w, settings.sparseness_h
+    early = _TOLERANCE if sparseness == (None, None) else _TOLERANCE_WHEN_SPARSE
+    tol = early if settings.solver == "hals" else None
+    return FitSettings(settings.rank, *sparseness, settings.solver, settings.seed, tol=tol)
+
 
 def _train(examples: Examples, settings: AnnotationSettings, progress: Progress) -> Retriever:
     from nmfexplorer.factorisation.fit import factorise
     from nmfexplorer.factorisation.projection import project
 
-    assert settings.rank is not None
-    wanted = FitSettings(
-        settings.rank, settings.sparseness_w, settings.sparseness_h, settings.solver, settings.seed
-    )
-    fit = factorise(examples.observations.counts, wanted, progress)
+    fit = factorise(examples.observations.counts, _fit_settings(settings), progress)
 
     def embed(queries: Observations) -> Array:
         return unit_rows(project(fit.W, queries.counts, settings.projection).T)

@@ -1,0 +1,41 @@
+"""Reproducing a paper, as far as a collection's labels allow."""
+
+from nmfexplorer.collection.model import Collection
+from nmfexplorer.experiments.cells import Store
+from nmfexplorer.experiments.papers.hardoon import reproduce_hardoon
+from nmfexplorer.experiments.papers.model import Findings, Protocol, Report, paper_named
+from nmfexplorer.experiments.papers.tang_lewis import reproduce_annotation
+from nmfexplorer.experiments.papers.tang_lewis_discovery import reproduce_discovery
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.progress import Progress
+
+
+def reproduce(
+    paper: str, collection: Collection, protocol: Protocol, store: Store, progress: Progress
+) -> Report:
+    """Annotation fits that `store` holds are not run again."""
+    source = paper_named(paper)
+    run = reproduce_hardoon if paper == "hardoon" else _reproduce_tang_lewis
+    findings = run(collection, protocol, store, progress)
+    return Report(source, collection.root.name, protocol, findings)
+
+
+def _reproduce_tang_lewis(
+    collection: Collection, protocol: Protocol, store: Store, progress: Progress
+) -> Findings:
+    photos = collection.photos
+    has_keywords = sum(bool(photo.keywords) for photo in photos) > 1
+    has_outlines = collection.matrix is None and any(photo.outlines for photo in photos)
+    if not has_keywords and not has_outlines:
+        raise InputError(
+            f"{collection.root} has nothing to score against. Table 1 needs outlines, and the "
+            "rest at least two photos with keywords. Add labels, or choose another collection."
+        )
+    # Annotation goes first, since the full grid states its expected time.
+    annotation = Findings(notes=("Table 2 and Figures 2 to 7 are left out: they need keywords.",))
+    if has_keywords:
+        annotation = reproduce_annotation(collection, protocol, store, progress)
+    discovery = Findings(notes=("Table 1 and Figure 1 are left out: they need object outlines.",))
+    if has_outlines:
+        discovery = reproduce_discovery(collection, protocol, progress)
+    return discovery + annotation

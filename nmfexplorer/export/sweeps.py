@@ -1,0 +1,33 @@
+"""A finished sweep as a folder: its table and its charts."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from nmfexplorer.experiments.charts import (
+    Chart,
+    best_of_each_method,
+    heat_map,
+    precision_recall_chart,
+    rank_chart,
+)
+from nmfexplorer.experiments.evaluation import Result
+from nmfexplorer.export.charts import save_charts
+from nmfexplorer.export.results import write_results
+from nmfexplorer.runtime.progress import Progress
+
+
+def write_sweep(folder: Path, results: Sequence[Result], progress: Progress) -> None:
+    write_results(folder / "sweep.csv", results)
+    charts: dict[str, Chart] = {
+        "precision-recall": precision_recall_chart(best_of_each_method(results))
+    }
+    for decision in dict.fromkeys(result.decision for result in results):
+        name = f"m{decision.neighbours}" if decision.neighbours else "generated"
+        charts[f"curves-{name}"] = curves = rank_chart(results, decision)
+        if len(curves.series) > 1:
+            charts[f"heat-map-{name}"] = heat_map(results, decision)
+    progress.begin("Drawing charts", len(charts))
+    for name, chart in charts.items():
+        for suffix in ("png", "svg"):
+            save_charts(folder / f"{name}.{suffix}", chart)
+        progress.advance()
