@@ -1,0 +1,1 @@
+"""Internal. The Curves view: scores over rank and sparseness."""

@@ -1,0 +1,182 @@
+"""Charts on screen. Their items are kept and refilled, since a sweep redraws many times."""
+
+import math
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QColor, QMouseEvent, QPolygonF
+from PySide6.QtWidgets import QGraphicsPolygonItem
+
+from nmfexplorer.experiments.charts import RANK_AXIS, HeatMap, LineChart, Point, Series
+from nmfexplorer.gui.kit.plot import Plot
+from nmfexplorer.gui.kit.theme import colours, series_colour
+
+#: Each with the character that stands for it in the legend.
+SYMBOLS = (("o", "●"), ("s", "■"), ("d", "◆"), ("t1", "▲"), ("t", "▼"), ("t2", "▶"), ("t3", "◀"))
+DASHES = ((Qt.PenStyle.DashLine, "– –"), (Qt.PenStyle.DotLine, "····"))
+_REACH = 14  # pixels from a point within which the mouse means it
+_MOST_MARKED_POINTS, _MOST_LABELLED_COLUMNS = 30, 14
+
+
+class PointPlot(Plot):
+    """A plot whose points answer to the mouse."""
+
+    hovered = Signal(object)  # a Result, or None
+    picked = Signal(object)
+
+    def __init__(self) -> None:
+        super().__init__("", "")
+        self.setMinimumSize(200, 180)
+        self.plotItem.hideButtons()
+        self.plotItem.setMouseEnabled(x=False, y=False)
+
+    def point_at(self, position: QPointF) -> Point | None:
+        """`position` is in data coordinates."""
+        raise NotImplementedError
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        point = self._under(event)
+        self.setCursor(Qt.CursorShape.PointingHandCursor if point else Qt.CursorShape.ArrowCursor)
+        self.hovered.emit(point and point.result)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if event.button() == Qt.MouseButton.LeftButton and (point := self._under(event)):
+            self.picked.emit(point.result)
+
+    def _under(self, event: QMouseEvent) -> Point | None:
+        on_scene = self.mapToScene(event.position().toPoint())
+        return self.point_at(self.plotItem.vb.mapSceneToView(on_scene))
+
+    def _name(self, title: str, x_title: str, y_title: str) -> None:
+        self.set_titles(x_title, y_title)
+        self.setTitle(title, color=colours().text, bold=True)
+        self.setAccessibleName(f"{y_title} over {x_title}, {title}")
+
+
+class _Curve:
+    def __init__(self, plot: Plot, number: int) -> None:
+        colour, tint = series_colour(number), series_colour(number)
+        tint.setAlpha(24)
+        symbol = SYMBOLS[number % len(SYMBOLS)][0]
+        self._band = QGraphicsPolygonItem()
+        self._band.setBrush(tint)
+        self._band.setPen(Qt.PenStyle.NoPen)
+        self._band.setZValue(-1)
+        self._line = pg.PlotCurveItem(pen=pg.mkPen(colour, width=2))
+        self._bars = pg.PlotCurveItem(pen=pg.mkPen(colour), connect="pairs")
+        self._marks = pg.ScatterPlotItem(pen=None, brush=colour, size=8, symbol=symbol)
+        for item in (self._band, self._bars, self._line, self._marks):
+            plot.addItem(item)
+
+    def draw(self, points: tuple[Point, ...], error_bars: bool) -> None:
+        x, y = np.array([p.x for p in points], float), np.array([p.y for p in points], float)
+        self._line.setData(x, y)
+        marked = slice(None if len(points) <= _MOST_MARKED_POINTS else 0)
+        self._marks.setData(x[marked], y[marked])
+        barred, banded = (points, ()) if error_bars else ((), points)
+        self._bars.setData(
+            np.repeat([p.x for p in barred], 2), np.ravel([(p.low, p.high) for p in barred])
+        )
+        outline = [QPointF(p.x, p.low) for p in banded]
+        outline += [QPointF(p.x, p.high) for p in reversed(banded)]
+        self._band.setPolygon(QPolygonF(outline))
+
+
+class LinePlot(PointPlot):
+    def __init__(self) -> None:
+        super().__init__()
+        self.chart = LineChart("", "", "", ())
+        self._curves: list[_Curve] = []
+        self._levels = [pg.InfiniteLine(angle=0) for _ in DASHES]
+        self._best = pg.ScatterPlotItem(size=18, brush=None)
+        self._slider = pg.InfiniteLine(angle=90)
+        for item in (*self._levels, self._slider, self._best):
+            self.addItem(item, ignoreBounds=True)
+        self.plotItem.disableAutoRange()
+
+    def draw(self, chart: LineChart) -> None:
+        self.chart = chart
+        self._name(chart.title, chart.x_label, chart.y_label)
+        while len(self._curves) < len(chart.series):
+            self._curves.append(_Curve(self, len(self._curves)))
+        for number, curve in enumerate(self._curves):
+            points = chart.series[number].points if number < len(chart.series) else ()
+            curve.draw(points, chart.error_bars)
+        self._draw_levels(chart.references)
+        best = [chart.best] if chart.best else []
+        ring = pg.mkPen(colours().text, width=2)
+        self._best.setData([p.x for p in best], [p.y for p in best], pen=ring)
+        across = [point.x for series in chart.series for point in series.points] or [0, 1]
+        self.setXRange(min(across), max(across), padding=0.06)
+        self.setYRange(*chart.y_range, padding=0)
+
+    def mark_rank(self, rank: int | None) -> None:
+        self._slider.setVisible(rank is not None and self.chart.x_label == RANK_AXIS)
+        self._slider.setPen(pg.mkPen(colours().accent, style=Qt.PenStyle.DashLine))
+        self._slider.setValue(rank or 0)
+
+    def point_at(self, position: QPointF) -> Point | None:
+        width, height = self.plotItem.vb.viewPixelSize()
+
+        def distance(point: Point) -> float:
+            return math.hypot((point.x - position.x()) / width, (point.y - position.y()) / height)
+
+        points = (point for series in self.chart.series for point in series.points)
+        nearest = min(points, key=distance, default=None)
+        return nearest if nearest and distance(nearest) <= _REACH else None
+
+    def _draw_levels(self, references: tuple[Series, ...]) -> None:
+        for number, (line, (dashes, _)) in enumerate(zip(self._levels, DASHES, strict=True)):
+            line.setVisible(number < len(references))
+            if number < len(references):
+                line.setPen(pg.mkPen(colours().muted, width=1.5, style=dashes))
+                line.setValue(references[number].points[0].y)
+
+
+class HeatPlot(PointPlot):
+    """Cell (row, column) covers the unit square from x = column, y = row."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.chart = HeatMap("", "", (), (), {}, None)
+        self._image = pg.ImageItem()
+        self._texts: list[pg.TextItem] = []
+        self._scale = pg.ColorBarItem(colorMap="viridis", interactive=False, width=12)
+        self.addItem(self._image)
+        self._scale.setImageItem(self._image, insert_in=self.plotItem)
+        self.plotItem.showGrid(x=False, y=False)
+        self.plotItem.invertY()
+
+    def draw(self, chart: HeatMap) -> None:
+        self.chart = chart
+        self._name(f"{chart.measure}, {chart.title}", RANK_AXIS, "")
+        self._image.setVisible(bool(chart.cells))
+        values = [point.y for point in chart.cells.values()] or [0.0]
+        low, high = min(values), max(*values, min(values) + 1e-6)
+        if chart.cells:
+            self._image.setImage(np.ma.filled(chart.values(), np.nan), autoLevels=False)
+        self._scale.setLevels((low, high))
+        self._scale.axis.setTextPen(colours().muted)
+        step = max(math.ceil(len(chart.ranks) / _MOST_LABELLED_COLUMNS), 1)
+        for side, names, every in (("bottom", chart.ranks, step), ("left", chart.rows, 1)):
+            ticks = [(place + 0.5, str(name)) for place, name in enumerate(names)]
+            self.getAxis(side).setTicks([ticks[::every]])
+        self.setRange(xRange=(0, len(chart.ranks)), yRange=(0, len(chart.rows)), padding=0)
+        self._write_values(chart, bright_from=low + 0.6 * (high - low), every_cell=step == 1)
+
+    def point_at(self, position: QPointF) -> Point | None:
+        return self.chart.cells.get((math.floor(position.y()), math.floor(position.x())))
+
+    def _write_values(self, chart: HeatMap, bright_from: float, every_cell: bool) -> None:
+        places = [place for place in chart.cells if every_cell or place == chart.best]
+        while len(self._texts) < len(places):
+            self._texts.append(pg.TextItem(anchor=(0.5, 0.5)))
+            self.addItem(self._texts[-1], ignoreBounds=True)
+        for number, text in enumerate(self._texts):
+            text.setVisible(number < len(places))
+        for text, (row, column) in zip(self._texts, places, strict=False):
+            value = chart.cells[row, column].y
+            words = "★ " * ((row, column) == chart.best) + f"{value:.3f}" * every_cell
+            text.setText(words.strip(), QColor("black" if value > bright_from else "white"))
+            text.setPos(column + 0.5, row + 0.5)

@@ -1,0 +1,236 @@
+"""How well keywords are predicted at each rank and sparseness, filling in as fits finish."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QMenu
+
+from nmfexplorer.annotation.settings import Decision
+from nmfexplorer.experiments import charts
+from nmfexplorer.experiments.evaluation import Result
+from nmfexplorer.experiments.grid import Grid
+from nmfexplorer.experiments.sweep import Sweep
+from nmfexplorer.export.charts import save_charts
+from nmfexplorer.gui.kit import files
+from nmfexplorer.gui.kit.pages import Notice, Offer, Pages
+from nmfexplorer.gui.kit.tasks import State
+from nmfexplorer.gui.kit.widgets import STRETCH, Choice, button, column, counted, row, tell
+from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.views.base import Command, View
+from nmfexplorer.gui.views.curves.board import Board
+from nmfexplorer.gui.views.curves.editor import GridEditor
+from nmfexplorer.gui.views.curves.kept_cells import KeptCells
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.workspace import command_line, sweeping
+from nmfexplorer.workspace.settings import Settings
+
+_DECISIONS = tuple(Decision(neighbours=count) for count in (1, 2, 3))
+_KINDS = {"curves": "Curves", "heat-map": "Heat map", "precision-recall": "Precision and recall"}
+#: The settings that a sweep takes from the sliders; the grid sets the rest.
+_READ = (*command_line.TERMS, "solver", "projection", "min_count", "split", "repeats")
+_BANDS = "bands are 95% confidence intervals"
+_MILLISECONDS_BETWEEN_DRAWS = 400
+_MOST_PHOTOS_TO_START_UNASKED = 5000
+
+
+class CurvesView(View):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.sweeping, self._exporting = self.task(), session.task(self)
+        self.shown: Sweep | None = None
+        self._cells = KeptCells(session, self.sweeping)
+        self._wanted = len(session.photos) <= _MOST_PHOTOS_TO_START_UNASKED
+        self._asked: object = None
+        self._answered: object = None  # the request that `shown` belongs to
+        self._drawn: object = None
+        self._pace = QTimer(self, singleShot=True, interval=_MILLISECONDS_BETWEEN_DRAWS)
+        self.editor, self.board, self.notice = GridEditor(session), Board(), Notice()
+        self.pages = Pages(self.board)
+        self._lay_out()
+        self._pace.timeout.connect(self.invalidate)
+        self.sweeping.partial.connect(self._take)
+        self.sweeping.finished.connect(self._take)
+        self.editor.submitted.connect(self._start)
+        self.board.picked.connect(self._adopt)
+        self._exporting.finished.connect(session.said)
+        self._exporting.failed.connect(self._report_failed_export)
+
+    def _lay_out(self) -> None:
+        self.kind = Choice(_KINDS, "How to draw the results.")
+        self.neighbours = Choice(
+            {_DECISIONS: "M = 1, 2, 3", **{(each,): str(each) for each in _DECISIONS}},
+            "M is how many similar photos lend their keywords.",
+        )
+        self.measure = Choice(
+            charts.MEASURES,
+            "E_ns is the share of true keywords found, less the share of wrong ones given: "
+            "1 is perfect and 0 is chance.",
+        )
+        for choice in (self.kind, self.neighbours, self.measure):
+            choice.activated.connect(self.invalidate)
+        self.use_best = button("Use the best", "Set the sliders to the best point.", self._use_best)
+        self.edit = button("Edit grid", "Choose the ranks, sparseness and splits.", self._fold)
+        self.export = button("Export", "Save what is drawn, or its numbers.", lambda: None)
+        self.export.setMenu(menu := QMenu(self))
+        for suffix in ("png", "svg", "csv"):
+            menu.addAction(f"{suffix.upper()}…", lambda suffix=suffix: self._export(suffix))
+        choices = self.kind, self.neighbours, self.measure
+        tools = row(*choices, STRETCH, self.use_best, self.edit, self.export)
+        layout = column(tools, self.editor, self.notice, self.pages, margin=12, spacing=6)
+        layout.setStretch(3, 1)
+        self.setLayout(layout)
+        self.editor.hide()
+
+    def refresh(self) -> None:
+        self.editor.follow_settings()
+        if not self.session.has_keywords:
+            self._rest(
+                "No keywords to predict",
+                "Curves score predicted keywords against true ones. Give some photos keywords.",
+                ("Go to the photos", lambda: self.session.navigation.go(view="collection")),
+            )
+        elif not self._wanted:
+            reason = "On a collection this large they take a while, so they wait for you."
+            self._rest("No curves yet", reason, ("Compute the curves", self._start))
+        else:
+            self._request()
+            self._show()
+        self.use_best.setEnabled(self._current and self.shown is not None)
+        self.export.setEnabled(self._current and self.shown is not None)
+
+    def command(self) -> Command:
+        grid = self._grid()
+        lists = {
+            "--method": grid.methods,
+            "--reference": grid.references,
+            "--rank": grid.ranks,
+            "--sparseness": "nmfsc" in grid.methods and grid.sparseness,
+        }
+        options = command_line.flags(self.session.settings, _READ)
+        for flag, values in lists.items():
+            options += [flag, ",".join(map(str, values))] if values else []
+        return ["sweep"], [*options, "--out", "sweep"]
+
+    @property
+    def _current(self) -> bool:
+        return self._answered == self._asked
+
+    def _rest(self, title: str, reason: str, offer: Offer) -> None:
+        self.sweeping.clear()
+        self.shown = None
+        self.notice.say("")
+        self.pages.explain(title, reason, offer)
+
+    def _grid(self) -> Grid:
+        return self.editor.plan.grid.for_solver(self.session.settings.solver)
+
+    def _start(self) -> None:
+        self._wanted = True
+        self.sweeping.clear()  # so that the same grid runs again after a failure or Cancel
+        self.invalidate()
+
+    def _request(self) -> None:
+        workspace, labelling = self.session.workspace, self.session.labelling
+        settings = Settings(**{name: getattr(self.session.settings, name) for name in _READ})
+        grid, scheduler, store = self._grid(), self.editor.plan.scheduler, self._cells.store
+
+        def work(progress: Progress) -> Sweep:
+            return sweeping.sweep_grid(
+                workspace, settings, labelling, grid, _DECISIONS, store, scheduler, progress
+            )
+
+        self._asked = settings, labelling, grid
+        self.sweeping.request(work, self._asked)
+
+    def _take(self, partial: object) -> None:
+        if isinstance(partial, Sweep) and partial.results:
+            self.shown, self._answered = partial, self._asked
+            if not self._pace.isActive():
+                self._pace.start()
+
+    def _show(self) -> None:
+        task, shown = self.sweeping, self.shown
+        if task.state is State.DONE and not task.result.results:
+            self._answered, self.shown = self._asked, None
+            self.notice.say("")
+            self.pages.explain("Every fit failed", str(task.result.failures[0]))
+        elif task.state is State.FAILED and not (shown and self._current):
+            self.notice.say("")
+            self.pages.explain("No curves", task.message, ("Edit the grid", self.editor.show))
+        elif shown is None:
+            self.notice.say("")
+            self.pages.follow(task, "Fitting the first points", "The curves fill in as fits end.")
+        else:
+            self.pages.show_content()
+            self._draw(shown)
+            self._say_how_far(shown)
+
+    def _draw(self, sweep: Sweep) -> None:
+        kind, decisions, measure = self.kind.value, self.neighbours.value, str(self.measure.value)
+        assert isinstance(decisions, tuple)
+        self.neighbours.setEnabled(kind != "precision-recall")
+        self.measure.setEnabled(kind != "precision-recall")
+        self.board.mark_rank(self.session.settings.rank)
+        if self._drawn == (drawing := (sweep.results, kind, decisions, measure)):
+            return
+        self._drawn, results = drawing, sweep.results
+        if kind == "precision-recall":
+            best = charts.best_of_each_method(results)
+            self.board.show_charts([charts.precision_recall_chart(best)])
+        elif kind == "heat-map":
+            self.board.show_charts([charts.heat_map(results, decisions[0], measure)])
+        else:
+            self.board.show_charts([charts.rank_chart(results, m, measure) for m in decisions])
+
+    def _say_how_far(self, sweep: Sweep) -> None:
+        task, count = self.sweeping, f"{sweep.done:,} of {sweep.total:,} fits"
+        if not self._current:
+            self.notice.follow(task, "")
+        elif task.running:
+            self.notice.say(f"⟳ Filling in: {count}.", ("Stop", task.cancel))
+        elif task.state is not State.DONE:
+            self.notice.say(f"Stopped after {count}. {task.message}", ("Resume", task.retry))
+        elif sweep.failures:
+            self.notice.say(f"⚠ {count}. {sweep.failures[0]}", ("Try again", self._start))
+        else:
+            splits = counted(len(sweep.results[0].splits), "split")
+            spread = "bars span them all" if self.kind.value == "precision-recall" else _BANDS
+            self.notice.say(f"Fitted on the training photos of {splits}; {spread}.")
+
+    def _fold(self) -> None:
+        self.editor.setVisible(self.editor.isHidden())
+        self.editor.ranks.setFocus()
+
+    def _use_best(self) -> None:
+        decisions, measure = self.neighbours.value, str(self.measure.value)
+        assert isinstance(decisions, tuple)
+        results = self.shown.results if self.shown else ()
+        bests = (charts.rank_chart(results, decision, measure).best for decision in decisions)
+        if best := max(filter(None, bests), key=lambda point: point.y, default=None):
+            self._adopt(best.result)
+
+    def _adopt(self, result: Result) -> None:
+        point, session = result.settings, self.session
+        session.change(
+            method=point.method,
+            rank=point.rank or session.settings.rank,
+            sparseness=point.sparseness_w,
+            sparseness_h=point.sparseness_h,
+            neighbours=result.decision.neighbours,
+        )
+        session.said.emit(f"The sliders are set to {charts.point_label(point)}, {result.decision}.")
+
+    def _export(self, suffix: str) -> None:
+        name, drawn = f"{self.kind.value}.{suffix}", self.board.charts
+        if path := files.choose_new_file(self, "Export", name, f"{suffix.upper()} (*.{suffix})"):
+            target = path if path.suffix else path.with_suffix(f".{suffix}")
+            self._exporting.request(lambda _: _saved(target, drawn), patient=True)
+
+    def _report_failed_export(self, reason: str) -> None:
+        tell(self, "Not exported", reason)
+
+
+def _saved(path: Path, drawn: Sequence[charts.Chart]) -> str:
+    save_charts(path, *drawn)
+    return f"Saved {path}"
