@@ -62,18 +62,21 @@ class _Reproduction(Task[Path]):
 
 class ReproduceDialog(QDialog):
     def __init__(self, session: Session, parent: QWidget) -> None:
-        super().__init__(parent, windowTitle=_TITLE)
+        super().__init__(parent)
+        self.setWindowTitle(_TITLE)
         self._session, self._window = session, parent
         self.paper = Choice({name: paper.title for name, paper in PAPERS.items()}, "Which paper.")
         self.features = Choice(
-            {False: "SIFT and the fast solver", True: "The features and solver now chosen"},
+            {"paper": "SIFT and the fast solver", "chosen": "The features and solver now chosen"},
             "The papers use SIFT. The features now chosen are already computed, so start sooner.",
         )
-        self.full = QCheckBox("The paper's whole grid (hours)", toolTip=tooltip(_FULL_TIP))
+        self.full = QCheckBox("The paper's whole grid (hours)")
+        self.full.setToolTip(tooltip(_FULL_TIP))
         self.scheduler = QLineEdit(placeholderText="this machine")
         self.scheduler.setText(str(preferences().value("scheduler", "")))
         self.scheduler.setToolTip(tooltip("A Dask scheduler's address, to use a cluster."))
-        self.folder = QLineEdit(toolTip=tooltip("Where the report, tables and charts go."))
+        self.folder = QLineEdit()
+        self.folder.setToolTip(tooltip("Where the report, tables and charts go."))
         self.start = button("Start", "Run the paper's experiments.", self._start, "primary")
         self._contents = label(role="muted", wrap=True)
         self._suggested = ""
@@ -114,7 +117,7 @@ class ReproduceDialog(QDialog):
 
     def _start(self) -> None:
         settings = self._session.settings
-        chosen = ("features", "terms", "solver") if self.features.value else ()
+        chosen = ("features", "terms", "solver") if self.features.value == "chosen" else ()
         protocol = Protocol(
             full=self.full.isEnabled() and self.full.isChecked(),
             seed=settings.seed,

@@ -69,7 +69,8 @@ class GridEditor(QFrame):
             self.repeats.setValue(settings.repeats)
 
     def _field(self, tip: str, when_empty: str) -> QLineEdit:
-        field = QLineEdit(placeholderText=when_empty, toolTip=tooltip(tip))
+        field = QLineEdit(placeholderText=when_empty)
+        field.setToolTip(tooltip(tip))
         field.returnPressed.connect(self._submit)
         return field
 

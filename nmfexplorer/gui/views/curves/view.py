@@ -1,12 +1,12 @@
 """How well keywords are predicted at each rank and sparseness, filling in as fits finish."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMenu
 
-from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.experiments import charts
 from nmfexplorer.experiments.evaluation import Result
 from nmfexplorer.experiments.grid import Grid
@@ -15,21 +15,19 @@ from nmfexplorer.export.charts import save_charts
 from nmfexplorer.gui.kit import files
 from nmfexplorer.gui.kit.pages import Notice, Offer, Pages
 from nmfexplorer.gui.kit.tasks import State
-from nmfexplorer.gui.kit.widgets import STRETCH, Choice, button, column, counted, row, tell
+from nmfexplorer.gui.kit.widgets import STRETCH, button, column, counted, row, tell
 from nmfexplorer.gui.state.session import Session
 from nmfexplorer.gui.views.base import Command, View
 from nmfexplorer.gui.views.curves.board import Board
+from nmfexplorer.gui.views.curves.choices import DECISIONS, ChartChoices
 from nmfexplorer.gui.views.curves.editor import GridEditor
 from nmfexplorer.gui.views.curves.kept_cells import KeptCells
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.workspace import command_line, sweeping
 from nmfexplorer.workspace.settings import Settings
 
-_DECISIONS = tuple(Decision(neighbours=count) for count in (1, 2, 3))
-_KINDS = {"curves": "Curves", "heat-map": "Heat map", "precision-recall": "Precision and recall"}
 #: The settings that a sweep takes from the sliders; the grid sets the rest.
 _READ = (*command_line.TERMS, "solver", "projection", "min_count", "split", "repeats")
-_BANDS = "bands are 95% confidence intervals"
 _MILLISECONDS_BETWEEN_DRAWS = 400
 _MOST_PHOTOS_TO_START_UNASKED = 5000
 
@@ -53,30 +51,19 @@ class CurvesView(View):
         self.sweeping.finished.connect(self._take)
         self.editor.submitted.connect(self._start)
         self.board.picked.connect(self._adopt)
-        self._exporting.finished.connect(session.said)
+        self._exporting.finished.connect(self._report_export)
         self._exporting.failed.connect(self._report_failed_export)
 
     def _lay_out(self) -> None:
-        self.kind = Choice(_KINDS, "How to draw the results.")
-        self.neighbours = Choice(
-            {_DECISIONS: "M = 1, 2, 3", **{(each,): str(each) for each in _DECISIONS}},
-            "M is how many similar photos lend their keywords.",
-        )
-        self.measure = Choice(
-            charts.MEASURES,
-            "E_ns is the share of true keywords found, less the share of wrong ones given: "
-            "1 is perfect and 0 is chance.",
-        )
-        for choice in (self.kind, self.neighbours, self.measure):
-            choice.activated.connect(self.invalidate)
+        self.choices = ChartChoices()
+        self.choices.changed.connect(self.invalidate)
         self.use_best = button("Use the best", "Set the sliders to the best point.", self._use_best)
         self.edit = button("Edit grid", "Choose the ranks, sparseness and splits.", self._fold)
         self.export = button("Export", "Save what is drawn, or its numbers.", lambda: None)
         self.export.setMenu(menu := QMenu(self))
         for suffix in ("png", "svg", "csv"):
-            menu.addAction(f"{suffix.upper()}…", lambda suffix=suffix: self._export(suffix))
-        choices = self.kind, self.neighbours, self.measure
-        tools = row(*choices, STRETCH, self.use_best, self.edit, self.export)
+            menu.addAction(f"{suffix.upper()}…", partial(self._export, suffix))
+        tools = row(self.choices, STRETCH, self.use_best, self.edit, self.export)
         layout = column(tools, self.editor, self.notice, self.pages, margin=12, spacing=6)
         layout.setStretch(3, 1)
         self.setLayout(layout)
@@ -137,21 +124,21 @@ class CurvesView(View):
 
         def work(progress: Progress) -> Sweep:
             return sweeping.sweep_grid(
-                workspace, settings, labelling, grid, _DECISIONS, store, scheduler, progress
+                workspace, settings, labelling, grid, DECISIONS, store, scheduler, progress
             )
 
         self._asked = settings, labelling, grid
         self.sweeping.request(work, self._asked)
 
-    def _take(self, partial: object) -> None:
-        if isinstance(partial, Sweep) and partial.results:
-            self.shown, self._answered = partial, self._asked
+    def _take(self, so_far: object) -> None:
+        if isinstance(so_far, Sweep) and so_far.results:
+            self.shown, self._answered = so_far, self._asked
             if not self._pace.isActive():
                 self._pace.start()
 
     def _show(self) -> None:
         task, shown = self.sweeping, self.shown
-        if task.state is State.DONE and not task.result.results:
+        if task.state is State.DONE and task.result and not task.result.results:
             self._answered, self.shown = self._asked, None
             self.notice.say("")
             self.pages.explain("Every fit failed", str(task.result.failures[0]))
@@ -167,21 +154,10 @@ class CurvesView(View):
             self._say_how_far(shown)
 
     def _draw(self, sweep: Sweep) -> None:
-        kind, decisions, measure = self.kind.value, self.neighbours.value, str(self.measure.value)
-        assert isinstance(decisions, tuple)
-        self.neighbours.setEnabled(kind != "precision-recall")
-        self.measure.setEnabled(kind != "precision-recall")
         self.board.mark_rank(self.session.settings.rank)
-        if self._drawn == (drawing := (sweep.results, kind, decisions, measure)):
-            return
-        self._drawn, results = drawing, sweep.results
-        if kind == "precision-recall":
-            best = charts.best_of_each_method(results)
-            self.board.show_charts([charts.precision_recall_chart(best)])
-        elif kind == "heat-map":
-            self.board.show_charts([charts.heat_map(results, decisions[0], measure)])
-        else:
-            self.board.show_charts([charts.rank_chart(results, m, measure) for m in decisions])
+        if self._drawn != (drawing := (sweep.results, self.choices.state)):
+            self._drawn = drawing
+            self.board.show_charts(self.choices.charts_of(sweep.results))
 
     def _say_how_far(self, sweep: Sweep) -> None:
         task, count = self.sweeping, f"{sweep.done:,} of {sweep.total:,} fits"
@@ -195,20 +171,15 @@ class CurvesView(View):
             self.notice.say(f"⚠ {count}. {sweep.failures[0]}", ("Try again", self._start))
         else:
             splits = counted(len(sweep.results[0].splits), "split")
-            spread = "bars span them all" if self.kind.value == "precision-recall" else _BANDS
-            self.notice.say(f"Fitted on the training photos of {splits}; {spread}.")
+            self.notice.say(f"Scored on the test photos of {splits}. {self.choices.explanation}")
 
     def _fold(self) -> None:
         self.editor.setVisible(self.editor.isHidden())
         self.editor.ranks.setFocus()
 
     def _use_best(self) -> None:
-        decisions, measure = self.neighbours.value, str(self.measure.value)
-        assert isinstance(decisions, tuple)
-        results = self.shown.results if self.shown else ()
-        bests = (charts.rank_chart(results, decision, measure).best for decision in decisions)
-        if best := max(filter(None, bests), key=lambda point: point.y, default=None):
-            self._adopt(best.result)
+        if self.shown and (best := self.choices.best_of(self.shown.results)):
+            self._adopt(best)
 
     def _adopt(self, result: Result) -> None:
         point, session = result.settings, self.session
@@ -222,15 +193,18 @@ class CurvesView(View):
         session.said.emit(f"The sliders are set to {charts.point_label(point)}, {result.decision}.")
 
     def _export(self, suffix: str) -> None:
-        name, drawn = f"{self.kind.value}.{suffix}", self.board.charts
+        name, drawn = f"{self.choices.kind.value}.{suffix}", self.board.charts
         if path := files.choose_new_file(self, "Export", name, f"{suffix.upper()} (*.{suffix})"):
             target = path if path.suffix else path.with_suffix(f".{suffix}")
             self._exporting.request(lambda _: _saved(target, drawn), patient=True)
+
+    def _report_export(self, path: Path) -> None:
+        self.session.said.emit(f"Saved {path}")
 
     def _report_failed_export(self, reason: str) -> None:
         tell(self, "Not exported", reason)
 
 
-def _saved(path: Path, drawn: Sequence[charts.Chart]) -> str:
+def _saved(path: Path, drawn: Sequence[charts.Chart]) -> Path:
     save_charts(path, *drawn)
-    return f"Saved {path}"
+    return path

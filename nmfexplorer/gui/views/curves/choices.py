@@ -1,0 +1,69 @@
+"""The drop-downs that say how a sweep is drawn."""
+
+from collections.abc import Sequence
+from typing import cast
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
+
+from nmfexplorer.annotation.settings import Decision
+from nmfexplorer.experiments import charts
+from nmfexplorer.experiments.evaluation import Result
+from nmfexplorer.gui.kit.widgets import Choice, row
+
+DECISIONS = tuple(Decision(neighbours=count) for count in (1, 2, 3))
+_KINDS = {"curves": "Curves", "heat-map": "Heat map", "precision-recall": "Precision and recall"}
+_PANELS: dict[object, str] = {DECISIONS: "M = 1, 2, 3"}
+_PANELS |= {(decision,): str(decision) for decision in DECISIONS}
+_SPREADS = {
+    "curves": "Bands are 95% confidence intervals.",
+    "heat-map": "The star marks the best.",
+    "precision-recall": "Each method at its best, for M = 1, 2, 3. Bars span all splits.",
+}
+
+
+class ChartChoices(QWidget):
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.kind = Choice(_KINDS, "How to draw the results.")
+        self.neighbours = Choice(_PANELS, "M is how many similar photos lend their keywords.")
+        self.measure = Choice(
+            charts.MEASURES,
+            "E_ns is the share of true keywords found, less the share of wrong ones given: "
+            "1 is perfect and 0 is chance.",
+        )
+        for choice in (self.kind, self.neighbours, self.measure):
+            choice.activated.connect(self._follow_choice)
+        self.setLayout(row(self.kind, self.neighbours, self.measure))
+
+    @property
+    def state(self) -> tuple[str, tuple[Decision, ...], str]:
+        decisions = cast(tuple[Decision, ...], self.neighbours.value)
+        return str(self.kind.value), decisions, str(self.measure.value)
+
+    @property
+    def explanation(self) -> str:
+        return _SPREADS[str(self.kind.value)]
+
+    def charts_of(self, results: Sequence[Result]) -> list[charts.Chart]:
+        kind, decisions, measure = self.state
+        if kind == "precision-recall":
+            return [charts.precision_recall_chart(charts.best_of_each_method(results))]
+        draw = charts.heat_map if kind == "heat-map" else charts.rank_chart
+        return [draw(results, decision, measure) for decision in decisions]
+
+    def best_of(self, results: Sequence[Result]) -> Result | None:
+        _, decisions, measure = self.state
+        bests = (charts.rank_chart(results, decision, measure).best for decision in decisions)
+        best = max(filter(None, bests), key=lambda point: point.y, default=None)
+        return best.result if best else None
+
+    def _follow_choice(self) -> None:
+        kind, decisions, _ = self.state
+        if kind == "heat-map":  # there is room for one
+            self.neighbours.set_value(decisions[:1])
+        for choice in (self.neighbours, self.measure):
+            choice.setEnabled(kind != "precision-recall")
+        self.changed.emit()
