@@ -74,8 +74,6 @@ class ReadOptions:
     aliases: Path | None = None
     sources: tuple[str, ...] | None = None  # `LabelSource.name`s to use; None chooses
     folder_keywords: bool = False
-    #: Leave for a second reading the masks that are not in the cache: they are slow to decode.
-    defer_masks: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,6 +87,5 @@ class Collection:
     spellings: Mapping[str, str] = field(default_factory=dict)  # folded keyword → as shown
     dataset: str | None = None  # the name of a recognised data set
     synthetic: bool = False
-    deferred: bool = False  # `defer_masks` left some out, with the keywords that they give
     #: A researcher's own terms × photos matrix, which then stands in for features.
     matrix: object | None = None

@@ -42,13 +42,7 @@ def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Col
     given = list(find_sources(inventory.given, replace(context, asked_for=True)))
     found = list(find_sources(inventory.others, replace(context, has_given=bool(options.labels))))
     photos, unreadable = probe_photos(root, inventory.photos, progress)
-    deferred = (
-        options.defer_masks
-        and not options.labels
-        and not masks.are_surveyed(inventory.masks, context)
-    )
-    if not deferred:
-        (given if inventory.masks_given else found).extend(_masks(inventory, dataset, context))
+    (given if inventory.masks_given else found).extend(_masks(inventory, dataset, context))
     if options.labels and not given:
         raise _no_labels_in(options.labels)
 
@@ -73,7 +67,6 @@ def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Col
         spellings=spellings,
         dataset=dataset.name if dataset else None,
         synthetic=(root / MARKER).is_file(),
-        deferred=deferred,
         matrix=matrix,
     )
 

@@ -40,11 +40,6 @@ def examine_files(
     return [results.get(stamp) for stamp in stamps]
 
 
-def all_remembered(files: Sequence[File], key: str, progress: Progress) -> bool:
-    known = _load(key, progress)
-    return all(stamp in known for file in files if (stamp := _stamp(file, progress)))
-
-
 def _stamp(file: File, progress: Progress) -> str:
     progress.check()
     try:

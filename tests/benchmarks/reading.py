@@ -13,9 +13,9 @@ from tests.support.collections import read
 from tests.support.label_files import photo, write
 
 
-def timed(title, folder, **options):
+def timed(title, folder):
     started, used = time.perf_counter(), time.process_time()
-    count = len(read(folder, **options).photos)
+    count = len(read(folder).photos)
     seconds, cpu = time.perf_counter() - started, time.process_time() - used
     print(f"{title:<36}{count:>7} photos{seconds:>7.2f} s{cpu:>7.2f} s of CPU", flush=True)
 
@@ -39,11 +39,9 @@ def main():
     data = Path(os.environ["NMFEXPLORER_DATA"])
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["NMFEXPLORER_CACHE"] = f"{scratch}/cache"
-        timed("labelmefacade, cold, photos", data / "labelmefacade", defer_masks=True)
-        timed("labelmefacade, cold, then masks", data / "labelmefacade")
-        timed("labelmefacade, again", data / "labelmefacade")
         large = many_photos(Path(scratch, "photos"), count)
-        for title, folder in (("corel5k", data / "corel5k"), ("tiny photos", large)):
+        folders = {name: data / name for name in ("labelmefacade", "corel5k")}
+        for title, folder in (folders | {"tiny photos": large}).items():
             timed(f"{title}, cold", folder)
             timed(f"{title}, again", folder)
 

@@ -119,15 +119,6 @@ def test_masks_without_a_legend_get_numbers_and_a_warning(tmp_path):
     assert "classes.csv" in collection.warnings[0]
 
 
-def test_masks_can_wait_until_they_are_in_the_cache(tmp_path):
-    lay_out(photos(tmp_path, "a.jpg"), FORMATS["index mask"])
-    first = read(tmp_path, defer_masks=True)
-    assert first.deferred and keywords(first) == {"a.jpg": ()}
-    read(tmp_path)
-    later = read(tmp_path, defer_masks=True)
-    assert not later.deferred and keywords(later) == {"a.jpg": ("car",)}
-
-
 def test_label_files_follow_their_own_folder(tmp_path):
     photos(tmp_path, "images/train/a.jpg", "images/val/a.jpg", "images/train/b.jpg")
     box = " .5 .5 .2 .2"

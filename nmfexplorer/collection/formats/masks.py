@@ -13,16 +13,12 @@ from nmfexplorer.collection.keywords import distinct
 from nmfexplorer.collection.listing import File
 from nmfexplorer.collection.model import Problem
 from nmfexplorer.collection.pixels import UnreadableImage
-from nmfexplorer.collection.remembered import all_remembered, examine_files
+from nmfexplorer.collection.remembered import examine_files
 from nmfexplorer.collection.shapes import is_class
 from nmfexplorer.collection.sources import Context, Entry, Kind, Source
 from nmfexplorer.runtime.cache import fingerprint
 
 _VERSION = 1
-
-
-def are_surveyed(masks: Sequence[MaskFile], context: Context) -> bool:
-    return all_remembered([mask.file for mask in masks], _key(context), context.progress)
 
 
 def find(
@@ -32,7 +28,8 @@ def find(
     if not masks:
         return
     files = [mask.file for mask in masks]
-    surveys = examine_files(_survey, files, _key(context), context.progress, "Reading masks")
+    key = fingerprint("masks", _VERSION, str(context.root))
+    surveys = examine_files(_survey, files, key, context.progress, "Reading masks")
     companions = Companions(LEGEND_NAME, context)
 
     @functools.cache
@@ -49,10 +46,6 @@ def find(
         nearest = next(filter(None, map(legend_in, companions.above(mask.file))), None)
         customary = VOC_LEGEND if "segmentationclass" in mask.group.lower() else None
         yield _source(mask, survey, given or nearest or known or customary)
-
-
-def _key(context: Context) -> str:
-    return fingerprint("masks", _VERSION, str(context.root))
 
 
 def _survey(file: Path) -> list[Any] | str:
