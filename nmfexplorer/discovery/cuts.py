@@ -7,10 +7,12 @@ import numpy as np
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.collection.pixels import load_pixels
+from nmfexplorer.discovery.grids import grid_shape
 from nmfexplorer.discovery.settings import LEVELS
 from nmfexplorer.discovery.spectral import NEIGHBOURS, smallest_eigenvectors
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Arrays
+from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import single_threaded_blas
 
 VERSION = 2
@@ -37,12 +39,15 @@ class Cuts:
 
 
 def photo_cuts(photo: Photo) -> Cuts:
-    """Cached by content. Raises `InputError` if the photo cannot be read."""
+    """Cached by content. Raises `InputError` if the photo cannot be read or cut."""
 
     def compute() -> Arrays:
         pixels = load_pixels(photo.file, _DECODED_ACROSS)
-        with single_threaded_blas():
-            maps = {str(number): labels for number, labels in enumerate(cut(pixels))}
+        try:
+            with single_threaded_blas():
+                maps = {str(number): labels for number, labels in enumerate(cut(pixels))}
+        except np.linalg.LinAlgError as error:
+            raise InputError(f"The cuts of {photo.path} did not converge.") from error
         return {"edges": _edge_strengths(pixels), **maps}
 
     stored = cache.cached(cache.fingerprint("cuts", VERSION, photo.digest), compute)
@@ -68,16 +73,10 @@ def cut(pixels: Array) -> tuple[Array, ...]:
     return tuple(maps[level] for level in LEVELS)
 
 
-def grid_shape(shape: tuple[int, ...], across: int) -> tuple[int, int]:
-    """The (rows, columns) of an image scaled to `across` pixels along its longer side."""
-    scale = across / max(shape[:2])
-    return max(round(shape[0] * scale), 1), max(round(shape[1] * scale), 1)
-
-
 def lab_colours(pixels: Array, across: int) -> Array:
     shape = grid_shape(pixels.shape, across)
     small = cv2.resize(np.ascontiguousarray(pixels), shape[::-1], interpolation=cv2.INTER_AREA)
-    lab = cv2.cvtColor(small.astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
+    lab: Array = cv2.cvtColor(small.astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
     lab[..., 0] *= _LIGHTNESS_WEIGHT
     return lab
 

@@ -9,7 +9,7 @@ import numpy as np
 from nmfexplorer.discovery import cuts
 from nmfexplorer.discovery.maps import basis_shares
 from nmfexplorer.discovery.methods.auto import Auto
-from nmfexplorer.discovery.methods.base import Method, unit_documents
+from nmfexplorer.discovery.methods.base import Method
 from nmfexplorer.discovery.methods.tang_lewis import ClassicNMF, SparseNMF
 from nmfexplorer.discovery.methods.topics import LDA, PLSA
 from nmfexplorer.discovery.model import Bases, Ranking
@@ -62,17 +62,17 @@ class Discoverer:
         first answer near them."""
         self._require_rank(settings.fit.rank)
         method = _METHODS[settings.method]
-        scheme = "none" if method.needs_counts else settings.weighting
-        weighting = self._recall(
-            "weighting", scheme, lambda: fit_weighting(self.index.counts, scheme)
-        )
-        V = self._weighted(weighting)
-        earlier = Factorisation(start.W, start.H) if start else None
+        weighting = self._weighting(settings)
+        documents = self.documents(settings, progress)
+        if start and method.learns_from_segments:
+            documents = documents[:, : max(_QUICK_DOCUMENTS, settings.fit.rank)]
         with single_threaded_blas():
-            documents = self._documents(settings, weighting, progress, quick=start is not None)
+            earlier = Factorisation(start.W, start.H) if start else None
             fitted = method.learn(documents, settings.fit, progress, earlier)
-        as_fitted = not method.learns_from_segments
-        H = fitted.H if as_fitted else project(fitted.W, V, "nnls", progress)
+        H = fitted.H
+        if method.learns_from_segments:
+            V = self._weighted(weighting)
+            H = np.maximum(project(fitted.W, V, "pinv" if start else "nnls", progress), 0)
         order = np.argsort(-H.sum(axis=1, dtype=np.float64), kind="stable")
         return Bases(
             settings,
@@ -83,6 +83,23 @@ class Discoverer:
             (fitted.sparseness_w, fitted.sparseness_h),
             settled=start is None,
         )
+
+    def documents(self, settings: DiscoverySettings, progress: Progress) -> Matrix:
+        """The weighted terms × documents that the method factorises: photos, or segments."""
+        method, weighting = _METHODS[settings.method], self._weighting(settings)
+
+        def compute() -> Matrix:
+            table = self._table(self._photos_to_learn_from(), progress)
+            return method.documents(table.of(settings.segmentations), weighting)
+
+        if method.learns_from_segments:
+            key = settings.method, settings.segmentations, _key(weighting)
+            segments = self._recall("documents", key, compute)
+            if (
+                segments.shape[1] >= settings.fit.rank
+            ):  # not so without positions, or if all is blank
+                return segments
+        return self._weighted(weighting)
 
     def adopt(self, bases: Bases, progress: Progress) -> Bases:
         """The same bases in the same order, with the weights of this index's photos."""
@@ -95,11 +112,13 @@ class Discoverer:
         method, segmentations = _METHODS[bases.settings.method], bases.settings.segmentations
         weighting = Weighting.from_arrays(bases.weighting)
         photos = self._photos_to_rank(bases)
-        table, vectors = self._recall(
-            "candidates",
-            (photos, bases.settings.method, segmentations, _key(weighting)),
-            lambda: method.candidates(self._table(photos, progress).of(segmentations), weighting),
-        )
+
+        def compute() -> tuple[SegmentTable, Matrix]:
+            table = self._table(photos, progress).of(segmentations, merged=method.ranks_merged)
+            return method.candidates(table, weighting)
+
+        key = photos, bases.settings.method, segmentations, _key(weighting)
+        table, vectors = self._recall("candidates", key, compute)
         if not len(table):
             return ((),) * bases.rank
         progress.check()
@@ -107,12 +126,10 @@ class Discoverer:
 
     def basis_maps(self, bases: Bases, photo: int) -> Array:
         """Each basis's share of each pixel, as r × rows × columns; zeros where there is no say."""
-        table = tabulate(self.index, [photo] if self.index.has_positions else [], Progress())
-        if not len(table):
+        located = self.index.located(photo)
+        if not len(located.terms):
             return np.zeros((bases.rank, 1, 1), np.float32)
-        vectors = unit_documents(Weighting.from_arrays(bases.weighting).apply(table.counts))
-        weights = project(bases.W, vectors, "nnls")
-        return basis_shares(cuts.photo_cuts(self.index.photos[photo]), table, weights)
+        return basis_shares(bases.W, located, cuts.photo_cuts(self.index.photos[photo]).stacked())
 
     def basis_labels(self, bases: Bases, photo: int) -> Array:
         """The photo coloured by basis: the strongest at each pixel, or -1."""
@@ -130,22 +147,9 @@ class Discoverer:
                 f"Choose a rank of at most {self.max_rank}."
             )
 
-    def _documents(
-        self, settings: DiscoverySettings, weighting: Weighting, progress: Progress, quick: bool
-    ) -> Matrix:
-        method, rank = _METHODS[settings.method], settings.fit.rank
-        if not method.learns_from_segments:
-            return self._weighted(weighting)
-
-        def compute() -> Matrix:
-            table = self._table(self._photos_to_learn_from(), progress)
-            return method.documents(table.of(settings.segmentations), weighting)
-
-        key = settings.method, settings.segmentations, _key(weighting)
-        documents = self._recall("documents", key, compute)
-        if documents.shape[1] < rank:  # a matrix without positions, or blank photos
-            return self._weighted(weighting)
-        return documents[:, : max(_QUICK_DOCUMENTS, rank)] if quick else documents
+    def _weighting(self, settings: DiscoverySettings) -> Weighting:
+        scheme = "none" if _METHODS[settings.method].needs_counts else settings.weighting
+        return self._recall("weighting", scheme, lambda: fit_weighting(self.index.counts, scheme))
 
     def _photos_to_learn_from(self) -> tuple[int, ...]:
         photos = self.index.photos

@@ -13,6 +13,8 @@ from nmfexplorer.runtime.errors import InputError
 
 _BACKGROUND = 24
 _SURROUNDINGS_SHOWN = 0.25
+_OUTLINE_SHOWN = 0.7
+_FAINTEST_EDGE = 10  # grey levels
 _MARGIN = 1.1
 _GAP = 4
 _LARGEST_DECODED = 1600
@@ -31,12 +33,11 @@ def segment_tile(pixels: Array, segment: Segment, size: int) -> Array:
     crop = cv2.resize(crop, shown, interpolation=how)
 
     inside = cv2.resize(segment.mask * np.uint8(255), (width, height))[rows, columns]
-    inside = cv2.resize(inside, shown).astype(np.float32) / 255
-    opacity = _SURROUNDINGS_SHOWN + (1 - _SURROUNDINGS_SHOWN) * inside
-    backdrop = np.full_like(crop, _BACKGROUND)
+    cell = scale * width / segment.mask.shape[1]
+    inside = _snapped(cv2.resize(inside, shown), crop, round(cell))
     tile = np.full((size, size, 3), _BACKGROUND, np.uint8)
     x, y = (size - shown[0]) // 2, (size - shown[1]) // 2
-    tile[y : y + shown[1], x : x + shown[0]] = cv2.blendLinear(crop, backdrop, opacity, 1 - opacity)
+    tile[y : y + shown[1], x : x + shown[0]] = _highlighted(crop, inside)
     return tile
 
 
@@ -61,6 +62,30 @@ def montage(
         y, x = (_GAP + pitch * place for place in divmod(number, columns))
         sheet[y : y + size, x : x + size] = load_tile(photos[segment.photo], segment, size)
     return sheet
+
+
+def _snapped(inside: Array, pixels: Array, reach: int) -> Array:
+    """A blurred mask, its border drawn to edges within `reach` pixels by a guided filter."""
+
+    def mean(values: Array) -> Array:
+        return cv2.blur(values, (2 * reach + 1,) * 2)
+
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY).astype(np.float32)
+    mask = inside.astype(np.float32)
+    mean_grey, mean_mask = mean(grey), mean(mask)
+    variance = mean(grey * grey) - mean_grey**2
+    slope = (mean(grey * mask) - mean_grey * mean_mask) / (variance + _FAINTEST_EDGE**2)
+    guided = mean(slope) * grey + mean(mean_mask - slope * mean_grey)
+    return cv2.medianBlur((guided > 127) * np.uint8(255), 3)
+
+
+def _highlighted(pixels: Array, inside: Array) -> Array:
+    """Dimmed outside the mask and outlined, since dimming alone would hide a dark segment."""
+    picture = cv2.convertScaleAbs(pixels, None, _SURROUNDINGS_SHOWN, _BACKGROUND)
+    cv2.copyTo(pixels, inside, picture)
+    border = cv2.dilate(inside, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) - inside
+    opacity = cv2.GaussianBlur(border, (3, 3), 0.5).astype(np.float32) * (_OUTLINE_SHOWN / 255)
+    return cv2.blendLinear(np.full_like(picture, 255), picture, opacity, 1 - opacity)
 
 
 def _crop_side(segment: Segment, width: int, height: int) -> float:

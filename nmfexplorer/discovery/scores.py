@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from nmfexplorer.collection.model import Photo, Region
-from nmfexplorer.discovery.cuts import grid_shape
+from nmfexplorer.discovery.grids import grid_shape
 from nmfexplorer.discovery.model import Ranking, Segment
 from nmfexplorer.discovery.settings import DEFAULT_TOP
 from nmfexplorer.runtime.arrays import Array
@@ -16,7 +16,10 @@ from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
 
-_COMPARED_ACROSS = 256
+# Shrinking outlines can part or join objects, which matters to ρ and not to a count of pixels.
+_OVERLAPS_ACROSS = 768
+_PIXELS_ACROSS = 200
+_MOST_PHOTOS_SCORED = 2000
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ def overlap_scores(
     outlined = [photo for photo in found if photos[photo].outlines]
 
     def compare(photo: int) -> tuple[int, dict[str, Array] | None]:
-        regions = _regions(photos[photo], progress)
+        regions = _regions(photos[photo], _OVERLAPS_ACROSS, progress)
         segments = [segment for _, segment in found[photo]]
         return photo, None if regions is None else _best_overlaps(segments, regions)
 
@@ -84,14 +87,20 @@ def pixel_scores(
     photos: Sequence[Photo], labels_of: Callable[[int], Array], rank: int, progress: Progress
 ) -> PixelScores:
     """Intersection over union of each class with the one basis matched to it, over all outlined
-    pixels. `labels_of(photo)` is that photo coloured by basis, with -1 for none."""
+    pixels (of an even sample, in a large collection). `labels_of(photo)` is that photo coloured
+    by basis, with -1 for none."""
     from scipy.optimize import linear_sum_assignment
 
     def count(photo: int) -> dict[str, Array]:
-        regions = _regions(photos[photo], progress)
-        return _pixels_by_basis(labels_of(photo), regions, rank) if regions else {}
+        regions = _regions(photos[photo], _PIXELS_ACROSS, progress)
+        try:
+            return _pixels_by_basis(labels_of(photo), regions, rank) if regions else {}
+        except InputError as error:
+            progress.warn(f"{photos[photo].path} is left out of the scores. {error}")
+            return {}
 
     outlined = [number for number, photo in enumerate(photos) if photo.outlines]
+    outlined = outlined[:: len(outlined) // (_MOST_PHOTOS_SCORED + 1) + 1]
     totals: defaultdict[str, Array] = defaultdict(lambda: np.zeros(rank + 1))
     for counts in parallel_map(count, outlined, progress, "Scoring every pixel"):
         for name, values in counts.items():
@@ -106,8 +115,8 @@ def pixel_scores(
     return PixelScores(scores)
 
 
-def _regions(photo: Photo, progress: Progress) -> list[Region] | None:
-    across = min(_COMPARED_ACROSS, max(photo.height, photo.width))
+def _regions(photo: Photo, across: int, progress: Progress) -> list[Region] | None:
+    across = min(across, max(photo.height, photo.width))
     shape = grid_shape((photo.height, photo.width), across)
     try:
         return photo.outlines.regions(shape) if photo.outlines else None
@@ -120,15 +129,19 @@ def _best_overlaps(segments: list[Segment], regions: list[Region]) -> dict[str, 
     """For each class, each segment's overlap with the object of that class that suits it best."""
     if not regions:
         return {}
-    masks = np.array([segment.mask_at(regions[0].mask.shape).ravel() for segment in segments])
-    areas = np.count_nonzero(masks, axis=1)
+    masks = np.array([np.packbits(segment.mask_at(regions[0].mask.shape)) for segment in segments])
+    areas = _bits_set(masks)
     best: dict[str, Array] = {}
     for region in regions:
-        inside = np.flatnonzero(region.mask)
-        shared = np.count_nonzero(masks[:, inside], axis=1)
-        overlaps = shared / np.maximum(areas + len(inside) - shared, 1)
+        inside = np.packbits(region.mask)
+        shared = _bits_set(masks & inside)
+        overlaps = shared / np.maximum(areas + _bits_set(inside) - shared, 1)
         best[region.label] = np.maximum(best.get(region.label, 0), overlaps)
     return best
+
+
+def _bits_set(packed: Array) -> Array:
+    return np.bitwise_count(packed).sum(axis=-1, dtype=np.int64)
 
 
 def _pixels_by_basis(labels: Array, regions: list[Region], rank: int) -> dict[str, Array]:

@@ -7,6 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from nmfexplorer.discovery import cuts
+from nmfexplorer.discovery.grids import pixels_at
+from nmfexplorer.discovery.merging import Merger
 from nmfexplorer.discovery.settings import LEVELS, SINGLE_LEVEL
 from nmfexplorer.discovery.wholeness import wholeness
 from nmfexplorer.features.index import TermIndex
@@ -17,7 +19,7 @@ from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
 
-_VERSION = 1
+_VERSION = 4
 _FIELDS = {
     "photos": np.int32,
     "levels": np.uint8,
@@ -34,7 +36,7 @@ class SegmentTable:
     """Segments that hold at least one term, each photo's together."""
 
     photos: Array
-    levels: Array  # positions in `LEVELS`
+    levels: Array  # positions in `LEVELS`; those beyond are merged segmentations
     labels: Array  # in that level's map
     wholeness: Array
     counts: Matrix  # CSC, terms × segments
@@ -56,28 +58,34 @@ class SegmentTable:
             counts=self.counts[:, segments],
         )
 
-    def of(self, segmentations: str) -> "SegmentTable":
-        if segmentations == "multiple":
-            return self
-        return self.take(np.flatnonzero(self.levels == LEVELS.index(SINGLE_LEVEL)))
+    @property
+    def is_merged(self) -> Array:
+        return self.levels >= len(LEVELS)
+
+    def of(self, segmentations: str, *, merged: bool = False) -> "SegmentTable":
+        if segmentations == "single":
+            return self.take(np.flatnonzero(self.levels == LEVELS.index(SINGLE_LEVEL)))
+        return self if merged else self.take(np.flatnonzero(~self.is_merged))
 
 
 def tabulate(index: TermIndex, photos: Sequence[int], progress: Progress) -> SegmentTable:
-    """Cut these photos and count the terms in each segment, skipping any that fails."""
+    """Segment these photos and count the terms in each segment, skipping any photo that fails."""
+    merger = Merger(index.vocabulary)
 
     def describe(photo: int) -> tuple[int, tuple[Array, ...], Arrays] | None:
         try:
             found = cuts.photo_cuts(index.photos[photo])
-        except (InputError, np.linalg.LinAlgError) as error:
+        except InputError as error:
             progress.warn(f"{index.photos[photo].path} could not be segmented. {error}")
             return None
-        return photo, found.maps, _segments(index, photo, found)
+        stored = _segments(index, photo, found, merger)
+        # A copy, since a view would keep the whole cache entry in memory.
+        return photo, (*found.maps, *stored.pop("merged").copy()), stored
 
     maps = {}
     parts: dict[str, list[Array]] = {name: [np.zeros(0, kind)] for name, kind in _FIELDS.items()}
-    for photo, its_maps, stored in filter(
-        None, parallel_map(describe, photos, progress, "Segmenting")
-    ):
+    described = parallel_map(describe, photos, progress, "Segmenting")
+    for photo, its_maps, stored in filter(None, described):
         maps[photo] = its_maps
         for name, array in {**stored, "photos": np.full(len(stored["levels"]), photo)}.items():
             parts[name].append(array)
@@ -88,21 +96,23 @@ def tabulate(index: TermIndex, photos: Sequence[int], progress: Progress) -> Seg
     return SegmentTable(**joined, counts=counts, maps=maps)
 
 
-def _segments(index: TermIndex, photo: int, found: cuts.Cuts) -> Arrays:
+def _segments(index: TermIndex, photo: int, found: cuts.Cuts, merger: Merger) -> Arrays:
     digest = index.photos[photo].digest
     key = cache.fingerprint("segments", _VERSION, cuts.VERSION, index.vocabulary.key, digest)
     stored = cache.load(key)
     if stored is None:
-        stored = _count_terms(found, index.located(photo))
-        if len(stored["terms"]):  # else the photo may only be missing for now
+        stacked, located = found.stacked(), index.located(photo)
+        merged = merger.merged(stacked, located)
+        stored = _count_terms(np.concatenate([stacked, merged]), found.edges, located)
+        stored["merged"] = merged
+        if len(located.terms):  # else the photo may only be missing for now
             cache.store(key, stored)
     return stored
 
 
-def _count_terms(found: cuts.Cuts, located: LocatedTerms) -> Arrays:
-    levels, labels, owners = _number_segments(found.stacked())
-    shape = np.array(owners.shape[1:])
-    rows, columns = np.clip((located.positions[:, ::-1] * shape).astype(int), 0, shape - 1).T
+def _count_terms(maps: Array, edges: Array, located: LocatedTerms) -> Arrays:
+    levels, labels, owners = _number_segments(maps)
+    rows, columns = pixels_at(located.positions, edges.shape)
     present, terms = np.unique(located.terms, return_inverse=True)
     cells = owners[:, rows, columns] * len(present) + terms
     counts = np.bincount(cells.ravel(), minlength=len(levels) * len(present))
@@ -112,7 +122,7 @@ def _count_terms(found: cuts.Cuts, located: LocatedTerms) -> Arrays:
     return {
         "levels": levels[kept].astype(np.uint8),
         "labels": labels[kept].astype(np.uint8),
-        "wholeness": wholeness(owners, found.edges, counts)[kept],
+        "wholeness": wholeness(owners, edges, counts)[kept],
         "lengths": lengths[kept],
         "terms": _compact(present[counts.nonzero()[1]]),
         "counts": _compact(counts[counts > 0]),

@@ -6,13 +6,14 @@ of the other cuts. Nothing here knows what is in the photo, or where things tend
 
 import numpy as np
 
+from nmfexplorer.discovery.grids import common_pieces
 from nmfexplorer.runtime.arrays import Array
 
 # The power of each cue, chosen on the tuning half of LabelMeFacade (tests/benchmarks/discovery.py).
-_CONTRAST = 0.6
-_BORDER = 0.3
+_CONTRAST = 1.1
+_BORDER = 0.2
 _RECURRENCE = 0.15
-_AREA = 0.1
+_AREA = 0.12
 _STRONGEST_BORDER = 4.0  # times the photo's mean edge strength
 
 
@@ -22,24 +23,16 @@ def wholeness(owners: Array, edges: Array, counts: Array) -> Array:
     `owners` (levels × rows × columns) holds the number of each pixel's segment at each level, and
     `counts` is segments × terms.
     """
-    pieces, members = _pieces(owners, len(counts))
+    pieces = common_pieces(owners)
     sizes = np.bincount(pieces.ravel()).astype(np.float32)
+    members = np.zeros((len(counts), len(sizes)), bool)  # which segment holds which piece
+    members[owners, pieces] = True
     return (
         _contrast(counts, len(owners)) ** _CONTRAST
         * _border_strength(pieces, members, edges.astype(np.float32)) ** _BORDER
         * _recurrence(members, sizes, owners.min(axis=(1, 2))) ** _RECURRENCE
         * (members @ sizes / pieces.size) ** _AREA
     ).astype(np.float32)
-
-
-def _pieces(owners: Array, segments: int) -> tuple[Array, Array]:
-    """A map of the pieces that no cut divides, and segments × pieces: which holds which."""
-    flat = owners.reshape(len(owners), -1)
-    keys = np.ravel_multi_index(flat - flat.min(axis=1, keepdims=True), np.ptp(flat, axis=1) + 1)
-    _, examples, pieces = np.unique(keys, return_index=True, return_inverse=True)
-    members = np.zeros((segments, len(examples)), bool)
-    members[flat[:, examples], np.arange(len(examples))] = True
-    return pieces.reshape(owners.shape[1:]), members
 
 
 def _contrast(counts: Array, levels: int) -> Array:

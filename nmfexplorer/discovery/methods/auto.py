@@ -12,7 +12,8 @@ from nmfexplorer.features.weighting import Weighting
 from nmfexplorer.runtime.arrays import Array, Matrix
 
 _DOCUMENTS_PER_PHOTO = 24
-_CANDIDATES_PER_PHOTO = 48
+_CANDIDATES_PER_PHOTO = 80
+_MERGED_HANDICAP = 0.85  # merging makes the very contrast that wholeness rewards
 _MOST_DOCUMENTS = 10_000
 _CROWD = 1000
 _CROWDING_POWER = 0.25
@@ -21,6 +22,7 @@ _BLOCK = 2000
 
 class Auto(Method):
     learns_from_segments = True
+    ranks_merged = True
 
     def documents(self, table: SegmentTable, weighting: Weighting) -> Matrix:
         best = _most_whole(table, _DOCUMENTS_PER_PHOTO)
@@ -32,7 +34,15 @@ class Auto(Method):
         table, vectors = super().candidates(
             table.take(_most_whole(table, _CANDIDATES_PER_PHOTO)), weighting
         )
-        return table, scaled_documents(vectors, table.wholeness)
+        handicaps = np.where(table.is_merged, _MERGED_HANDICAP, 1)
+        return table, scaled_documents(vectors, table.wholeness * handicaps)
+
+    def score(self, vectors: Matrix, W: Array) -> Array:
+        """Less for a segment that suits another basis better, so that montages differ."""
+        scores = super().score(vectors, W)
+        preference = scores / np.maximum(scores.max(axis=1, keepdims=True), 1e-12)
+        scores *= np.square(preference, out=preference)
+        return scores
 
 
 def _most_whole(table: SegmentTable, per_photo: int) -> Array:

@@ -23,6 +23,8 @@ class Method:
     learns_from_segments = False
     #: Whether it models raw counts, whatever weighting was chosen.
     needs_counts = False
+    #: Whether it ranks merged segments as well as those of the cuts.
+    ranks_merged = False
 
     def documents(self, table: SegmentTable, weighting: Weighting) -> Matrix:
         """Terms × documents, in an order such that the first few are a fair sample."""

@@ -1,0 +1,76 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
+
+from nmfexplorer.discovery.model import Bases, Segment, ranking_from_arrays, ranking_to_arrays
+from nmfexplorer.discovery.montage import montage, segment_tile
+from nmfexplorer.discovery.settings import DiscoverySettings
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.progress import Progress
+from tests.support.discovery import chosen
+
+masks = arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=9)).filter(np.any)
+segments = st.builds(Segment, st.integers(0, 99), st.floats(0, 1), masks)
+
+
+def plain(ranking):
+    return [[(s.photo, s.score, s.mask.tolist()) for s in ranked] for ranked in ranking]
+
+
+@given(st.lists(st.lists(segments, max_size=3), max_size=3))
+def test_a_ranking_survives_saving(ranking):
+    assert plain(ranking_from_arrays(ranking_to_arrays(ranking))) == plain(ranking)
+
+
+def test_saved_bases_rank_as_before(discoverer):
+    bases = discoverer.fit(chosen(weighting="tfidf", sparseness_w=0.6), Progress())
+    loaded = Bases.from_arrays(bases.to_arrays())
+    for name in ("settings", "errors", "sparseness", "settled"):
+        assert getattr(loaded, name) == getattr(bases, name)
+    before, after = (discoverer.rank(each, 5, Progress()) for each in (bases, loaded))
+    assert plain(before) == plain(after)
+
+
+def test_a_segment_keeps_its_place_at_any_size():
+    mask = np.zeros((10, 20), bool)
+    mask[2:6, 5:20] = True
+    segment = Segment(0, 1, mask)
+    assert segment.box == (0.25, 0.2, 1, 0.6)
+    large = Segment(0, 1, segment.mask_at((100, 200)))
+    assert large.box == segment.box
+    assert large.area == pytest.approx(segment.area, abs=0.005)
+
+
+@pytest.mark.parametrize("field", ["method", "weighting", "segmentations"])
+def test_unknown_names_are_refused_with_the_choices(field):
+    with pytest.raises(InputError, match=r"'typo'.*Choose from"):
+        DiscoverySettings(**{field: "typo"})
+
+
+def test_a_tile_shows_the_segment_bright_and_its_surroundings_dim():
+    mask = np.zeros((50, 100), bool)
+    mask[20:30, 60:90] = True
+    pixels = np.full((200, 400, 3), 200, np.uint8)
+    pixels[:, :200] = 0
+    tile = segment_tile(pixels, Segment(0, 1, mask), 64)
+    assert (tile[32, 10:54] == 200).all()
+    assert (tile[3] > 40).all() and (tile[3] < 100).all()
+
+
+@given(mask=masks, shape=st.tuples(*[st.sampled_from([1, 2, 30, 900])] * 2))
+def test_tiles_are_square_whatever_the_photo(mask, shape):
+    tile = segment_tile(np.zeros((*shape, 3), np.uint8), Segment(0, 1, mask), 32)
+    assert (tile.shape, tile.dtype) == ((32, 32, 3), np.uint8)
+
+
+def test_a_montage_leaves_a_blank_for_a_photo_that_has_gone(scenes, tmp_path):
+    photos = [scenes[0], replace(scenes[1], file=tmp_path / "gone.jpg")]
+    whole = np.ones((4, 6), bool)
+    sheet = montage(photos, [Segment(0, 1, whole), Segment(1, 1, whole)], size=40, columns=2)
+    left, right = np.hsplit(sheet, 2)
+    assert np.ptp(left) > 50
+    assert np.ptp(right) == 0
