@@ -6,7 +6,8 @@ Perry 2009): bases that only fit noise make that worse.
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -47,6 +48,14 @@ class Advice:
     def at_limit(self) -> bool:
         """Whether a higher rank than any that was tried might be better still."""
         return self.suggested is not None and self.suggested == self.points[-1].rank
+
+    def to_json(self) -> dict[str, Any]:
+        return {"suggested": self.suggested, "points": [asdict(point) for point in self.points]}
+
+    @classmethod
+    def from_json(cls, document: dict[str, Any]) -> "Advice":
+        points = tuple(AdvicePoint(**point) for point in document["points"])
+        return cls(points, document["suggested"])
 
 
 def advise(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,6 +28,11 @@ class Generation:
     @property
     def rank(self) -> int:
         return len(self.shares)
+
+
+class Node(NamedTuple):
+    generation: int
+    basis: int
 
 
 def lineage_ranks(rank: int, highest: int) -> list[int]:
@@ -64,3 +70,28 @@ def trace_lineage(fits: Sequence[Factorisation]) -> tuple[Generation, ...]:
             )
         )
     return tuple(generations)
+
+
+def ancestors(generations: Sequence[Generation], node: Node) -> list[Node]:
+    """The oldest first."""
+    parent = generations[node.generation].parents[node.basis]
+    if parent is None:
+        return []
+    above = Node(node.generation - 1, parent)
+    return [*ancestors(generations, above), above]
+
+
+def children(generations: Sequence[Generation], node: Node) -> list[Node]:
+    """The most similar first; any others split from it."""
+    if node.generation + 1 == len(generations):
+        return []
+    below = generations[node.generation + 1]
+    return [Node(node.generation + 1, b) for b in below.order if below.parents[b] == node.basis]
+
+
+def descendants(generations: Sequence[Generation], node: Node) -> list[Node]:
+    return [
+        each
+        for child in children(generations, node)
+        for each in (child, *descendants(generations, child))
+    ]

@@ -58,6 +58,11 @@ def match_bases(old_W: Array, new_W: Array) -> Matching:
     )
 
 
+def match_by_photos(old_H: Array, new_H: Array) -> Matching:
+    """Bases over other terms can still be compared by the photos that they occur in."""
+    return match_bases(old_H.T - old_H.mean(axis=1), new_H.T - new_H.mean(axis=1))
+
+
 def basis_cosines(old_W: Array, new_W: Array) -> Array:
     """Old bases × new bases."""
     with single_threaded_blas():

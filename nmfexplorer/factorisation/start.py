@@ -73,7 +73,7 @@ def _extended(
     if len(bases) == rank:
         return bases, H
     target = problem.target
-    explained = np.vecdot(H, 2 * target.times_bases(bases) - (bases @ bases.T) @ H, axis=0)
+    explained = (H * (2 * target.times_bases(bases) - (bases @ bases.T) @ H)).sum(axis=0)
     errors = target.energies - explained
     while len(bases) < rank:
         problem.progress.check()

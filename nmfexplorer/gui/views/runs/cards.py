@@ -1,0 +1,138 @@
+"""The two lists of a comparison: matched montages, and photos whose keywords changed."""
+
+from PySide6.QtCore import QPointF, QRectF
+from PySide6.QtGui import QPainter
+
+from nmfexplorer.discovery.model import Segment
+from nmfexplorer.gui.kit.chips import Chip, chip_height, draw_chip, place_chips
+from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
+from nmfexplorer.gui.kit.pictures import draw_picture
+from nmfexplorer.gui.kit.theme import colours
+from nmfexplorer.gui.kit.tiles import segment_picture
+from nmfexplorer.gui.state.session import Session
+from nmfexplorer.workspace.comparing import BasesComparison, BasisPair, KeywordChange
+
+_PADDING = 8
+_LINE = 22
+_TILES_A_SIDE = 4
+_TILE = 96
+_BETWEEN_SIDES = 14
+_THUMBNAIL = (120, 88)
+_ONE_COLUMN = 480
+
+
+class PairGrid(Grid[BasisPair]):
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._compared: BasesComparison | None = None
+        super().__init__(session.pictures, _ONE_COLUMN)
+        self.setAccessibleName("Matched bases")
+
+    def show_comparison(self, compared: BasesComparison | None) -> None:
+        self._compared = compared
+        self.set_items(compared.pairs if compared else ())
+
+    def cell_height(self, width: int) -> int:
+        return int(_side_width(width) / _TILES_A_SIDE) + _LINE + _PADDING
+
+    def describe(self, item: BasisPair) -> str:
+        if item.first is not None and item.second is not None:
+            return (
+                f"Basis {item.first + 1} of A is basis {item.second + 1} of B: {_likeness(item)}."
+            )
+        return f"This basis is only in run {'B' if item.first is None else 'A'}."
+
+    def paint_cell(self, painter: QPainter, area: QRectF, item: BasisPair, selected: bool) -> None:
+        draw_card(painter, area, selected)
+        for run, basis, side in zip("AB", (item.first, item.second), _sides(area), strict=True):
+            heading = QRectF(side.x(), area.y() + 2, side.width(), _LINE)
+            if basis is None:
+                draw_text(painter, side, f"Nothing like it in {run}", colours().muted)
+            else:
+                draw_text(painter, heading, f"{run}: basis {basis + 1}", colours().text, bold=True)
+        draw_text(painter, heading, _likeness(item), colours().muted, right=True)
+        for place, segment in self._tiles(item, area):
+            picture = segment_picture(self.pictures, self._session.photos, segment, _TILE)
+            draw_picture(painter, place, picture)
+
+    def click(self, item: BasisPair, area: QRectF, point: QPointF) -> None:
+        for place, segment in self._tiles(item, area):
+            if place.contains(point):
+                self._session.navigation.go(view="bases", photo=segment.photo, segment=segment)
+
+    def _tiles(self, item: BasisPair, area: QRectF) -> list[tuple[QRectF, Segment]]:
+        assert self._compared is not None
+        rankings = self._compared.first.ranking, self._compared.second.ranking
+        tiles = []
+        for ranking, basis, side in zip(
+            rankings, (item.first, item.second), _sides(area), strict=True
+        ):
+            pitch = side.width() / _TILES_A_SIDE
+            for place, segment in enumerate(
+                () if basis is None else ranking[basis][:_TILES_A_SIDE]
+            ):
+                tiles.append(
+                    (QRectF(side.x() + place * pitch, side.y(), pitch - 2, pitch - 2), segment)
+                )
+        return tiles
+
+
+class ChangeGrid(Grid[KeywordChange]):
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        super().__init__(session.pictures, _ONE_COLUMN)
+        self.setAccessibleName("Photos whose keywords changed")
+        self.opened.connect(self._inspect)
+
+    def cell_height(self, width: int) -> int:
+        return _THUMBNAIL[1] + 2 * _PADDING
+
+    def describe(self, item: KeywordChange) -> str:
+        return (
+            f"{self._session.photos[item.photo].path}\nTrue: {', '.join(item.truth)}\n"
+            f"Only A predicts: {', '.join(item.only_first) or 'nothing'}\n"
+            f"Only B predicts: {', '.join(item.only_second) or 'nothing'}\n"
+            "Double-click to open the photo."
+        )
+
+    def paint_cell(
+        self, painter: QPainter, area: QRectF, item: KeywordChange, selected: bool
+    ) -> None:
+        draw_card(painter, area, selected)
+        photo, palette = self._session.photos[item.photo], colours()
+        picture = QRectF(area.x() + _PADDING, area.y() + _PADDING, *_THUMBNAIL)
+        draw_picture(painter, picture, self.pictures.thumbnail(photo))
+        left = picture.right() + _PADDING
+        line = QRectF(left, picture.y(), area.right() - _PADDING - left, _LINE)
+        ink = palette.right if item.gain > 0 else palette.wrong if item.gain else palette.muted
+        draw_text(painter, line, f"E_ns {item.gain:+.2f}", ink, bold=True, right=True)
+        draw_text(painter, line.adjusted(0, 0, -96, 0), photo.path, palette.text)
+        for title, words in (("Only A", item.only_first), ("Only B", item.only_second)):
+            line = line.translated(0, chip_height(self.fontMetrics()) + 4)
+            draw_text(painter, line, title, palette.muted)
+            chips = [Chip(word, "right" if word in item.truth else "wrong") for word in words]
+            self._draw_chips(painter, line.adjusted(56, 0, 0, 4), chips)
+
+    def _draw_chips(self, painter: QPainter, line: QRectF, chips: list[Chip]) -> None:
+        places = place_chips(chips, self.fontMetrics(), line.adjusted(0, 0, -28, 0))
+        for chip, place in zip(chips, places, strict=False):
+            draw_chip(painter, chip, place)
+        if left_out := len(chips) - len(places):
+            draw_text(painter, line, f"+{left_out}", colours().muted, right=True)
+
+    def _inspect(self, change: KeywordChange) -> None:
+        self._session.navigation.go(view="collection", photo=change.photo)
+
+
+def _likeness(pair: BasisPair) -> str:
+    return "" if pair.cosine is None else f"cosine {pair.cosine:.2f}"
+
+
+def _side_width(width: float) -> float:
+    return (width - 2 * _PADDING - _BETWEEN_SIDES) / 2
+
+
+def _sides(area: QRectF) -> tuple[QRectF, QRectF]:
+    width = _side_width(area.width())
+    left = QRectF(area.x() + _PADDING, area.y() + _LINE + 2, width, width / _TILES_A_SIDE)
+    return left, left.translated(width + _BETWEEN_SIDES, 0)

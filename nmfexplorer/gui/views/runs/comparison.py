@@ -1,0 +1,167 @@
+"""Two runs side by side."""
+
+from nmfexplorer.annotation.registry import method_named
+from nmfexplorer.gui.kit.pages import Notice, Pages
+from nmfexplorer.gui.kit.tasks import State
+from nmfexplorer.gui.kit.widgets import Choice, column, counted, frame, label, row
+from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.views.base import Command, View
+from nmfexplorer.gui.views.runs.cards import ChangeGrid, PairGrid
+from nmfexplorer.gui.views.runs.wording import summary
+from nmfexplorer.workspace import command_line, comparing
+from nmfexplorer.workspace.comparing import BasesComparison, KeywordsComparison
+from nmfexplorer.workspace.settings import Settings
+
+
+class ComparisonPage(View):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.first = Choice({}, "Run A, whose splits both runs are scored on").compact(24)
+        self.second = Choice({}, "Run B").compact(24)
+        self.verdict = label(role="section", wrap=True)
+        self.pairs = PairGrid(session)
+        self.changes = ChangeGrid(session)
+        self.bases_notice, self.keywords_notice = Notice(), Notice()
+        self.bases_pages, self.keywords_pages = Pages(self.pairs), Pages(self.changes)
+        self._listed = 0
+        self._chosen: tuple[int, int] | None = None
+        self._bases, self._keywords = self.task(), self.task()
+        self._keywords.finished.connect(self._record)
+        self.first.activated.connect(self._take_choices)
+        self.second.activated.connect(self._take_choices)
+        self._lay_out()
+        session.project_changed.connect(self.invalidate)
+
+    def choose(self, first: int, second: int) -> None:
+        """By their places in the history."""
+        self._chosen = first, second
+        self._bases.clear()
+        self._keywords.clear()
+        self.invalidate()
+
+    def refresh(self) -> None:
+        runs = self.session.project.runs
+        if len(runs) < 2:
+            self.pages.explain(
+                "Nothing to compare yet", "Move a slider on the left to make a second run."
+            )
+            return
+        self.pages.show_content()
+        self._chosen = self._chosen or (len(runs) - 2, len(runs) - 1)
+        self._list_runs()
+        self.first.set_value(self._chosen[0])
+        self.second.set_value(self._chosen[1])
+        self._refresh_bases(*self._settings())
+        self._refresh_keywords(*self._settings())
+
+    def command(self) -> Command | None:
+        if self._chosen is None:
+            return None
+        first, second = self._settings()
+        names = comparing.differing([Settings(), self.session.settings, first, second])
+        return ["compare"], [
+            part
+            for flag, settings in (("--a", first), ("--b", second))
+            for name in names
+            for value in [getattr(settings, name)]
+            for part in (flag, f"{name}={'none' if value is None else value}")
+        ]
+
+    def _lay_out(self) -> None:
+        choices = row(label("A", "heading"), self.first, label("B", "heading"), self.second)
+        sides = row(
+            column(self.bases_notice, self.bases_pages, spacing=0),
+            column(self.keywords_notice, self.keywords_pages, spacing=0),
+        )
+        content = column(choices, self.verdict, sides)
+        for layout, place in ((choices, 1), (choices, 3), (sides, 0), (sides, 1), (content, 2)):
+            layout.setStretch(place, 1)
+        self.pages = Pages(frame(content))
+        self.setLayout(column(self.pages, margin=12))
+
+    def _settings(self) -> tuple[Settings, Settings]:
+        assert self._chosen is not None
+        runs = self.session.project.runs
+        return runs[self._chosen[0]].settings, runs[self._chosen[1]].settings
+
+    def _list_runs(self) -> None:
+        runs = [run.settings for run in self.session.project.runs]
+        if len(runs) != self._listed:
+            self._listed, names = len(runs), comparing.differing(runs)
+            titles: dict[object, str] = {
+                number: f"Run {number + 1}: {summary(settings, names)}"
+                for number, settings in enumerate(runs)
+            }
+            self.first.set_options(titles)
+            self.second.set_options(titles)
+
+    def _take_choices(self) -> None:
+        chosen = self.first.currentIndex(), self.second.currentIndex()
+        if chosen != self._chosen:
+            self.choose(*chosen)
+
+    def _refresh_bases(self, first: Settings, second: Settings) -> None:
+        workspace = self.session.workspace
+        self._bases.request(
+            lambda progress: comparing.compare_bases(workspace, first, second, progress),
+            key=(first, second),
+        )
+        self.bases_pages.follow(self._bases, "Matching the bases…")
+        compared: BasesComparison | None = self._bases.result
+        self.pairs.show_comparison(compared)
+        if compared is None:
+            self.bases_notice.say("")
+            return
+        matched = sum(pair.cosine is not None for pair in compared.pairs)
+        self.bases_notice.say(
+            f"{counted(matched, 'basis', 'bases')} in both, "
+            f"{compared.first.bases.rank - matched} only in A, "
+            f"{compared.second.bases.rank - matched} only in B. The most changed come first."
+        )
+
+    def _refresh_keywords(self, first: Settings, second: Settings) -> None:
+        session = self.session
+        workspace, labelling, cells = session.workspace, session.labelling, session.project.cells
+        if session.has_keywords:
+            self._keywords.request(
+                lambda p: comparing.compare_keywords(workspace, first, second, labelling, cells, p),
+                key=(first, second, labelling),
+            )
+            self.keywords_pages.follow(self._keywords, "Scoring both runs on the same splits…")
+        else:
+            self._keywords.clear()
+            self.keywords_pages.explain(
+                "No keywords to compare", "Tag some photos, and both runs will be scored here."
+            )
+        compared: KeywordsComparison | None = self._keywords.result
+        self.verdict.setText(compared.verdict if compared else "")
+        self.changes.set_items(compared.changes if compared else ())
+        if compared is None:
+            self.keywords_notice.say("")
+            return
+        tested = counted(compared.tested, "test photo")
+        self.keywords_notice.follow(
+            self._keywords,
+            f"{len(compared.changes):,} of the first split's {tested} get other keywords.",
+        )
+        if not compared.changes:
+            self.keywords_pages.explain("No keywords changed", _why_unchanged(first, second))
+
+    def _record(self, compared: KeywordsComparison) -> None:
+        self.session.keep(cells={**self.session.project.cells, **compared.cells})
+        if self._keywords.state is State.DONE:
+            first, second = self._settings()
+            self.session.record(first, {"e_ns": compared.first.mean.e_ns})
+            if comparing.shares_splits(first, second):
+                self.session.record(second, {"e_ns": compared.second.mean.e_ns})
+
+
+def _why_unchanged(first: Settings, second: Settings) -> str:
+    method = method_named(first.method)
+    fit_differs = set(command_line.FIT).intersection(comparing.differing([first, second]))
+    if fit_differs and "rank" not in method.parameters:
+        return (
+            f"The keyword method, {method.title}, does not use the bases. Choose Classic NMF or "
+            "Sparse NMF to see what rank and sparseness do to keywords."
+        )
+    return "Both runs give every test photo of the first split the same keywords."

@@ -1,0 +1,125 @@
+"""The error of the fit, pass by pass as it runs, and the sparseness that it reaches."""
+
+import itertools
+from dataclasses import dataclass
+
+import pyqtgraph as pg
+
+from nmfexplorer.discovery.model import Bases
+from nmfexplorer.factorisation.model import Pass
+from nmfexplorer.factorisation.settings import SOLVERS
+from nmfexplorer.gui.kit.pages import Notice, Pages
+from nmfexplorer.gui.kit.plot import Plot
+from nmfexplorer.gui.kit.theme import colours, series_colour, theme
+from nmfexplorer.gui.kit.widgets import column, counted, frame, label
+from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.views.base import Command, View
+from nmfexplorer.workspace import command_line
+
+_FITS_SHOWN = 5
+_SPARSENESS = (
+    "Sparseness runs from 0, when all entries are equal, to 1, when only one is not zero. "
+    "S_w is the mean over the bases, and S_h over their weights."
+)
+
+
+@dataclass(frozen=True)
+class _Trace:
+    title: str
+    errors: tuple[float, ...]
+    loss: str
+    colour: int
+
+
+class ConvergencePage(View):
+    """Keeps the last few fits on the plot, so that solvers and settings can be compared."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.summary = label(role="section", wrap=True, tip=_SPARSENESS)
+        self.notice = Notice()
+        self.plot = Plot("Pass", "Relative error", legend=True)
+        self.plot.plotItem.legend.setOffset((-8, 8))
+        #: The errors of the fit that is under way.
+        self.live: list[float] = []
+        self._traces: list[_Trace] = []
+        self._colours = itertools.count()
+        self.pages = Pages(frame(column(self.summary, self.notice, self.plot, spacing=4)))
+        self.setLayout(column(self.pages, margin=12))
+        session.bases.passed.connect(self._take_pass)
+        session.bases.settled.connect(self._keep_settled)
+        theme().changed.connect(self.invalidate)
+        if session.bases.current:
+            self._keep_settled()
+
+    def refresh(self) -> None:
+        bases = self.session.bases
+        if not (self._traces or self.live):
+            self.pages.explain("No fit yet", bases.task.message or "It is drawn here as it runs.")
+            return
+        self.pages.show_content()
+        if bases.current and bases.discovery:
+            self.summary.setText(_outcome(bases.discovery.bases))
+        elif self.live:
+            self.summary.setText(f"Pass {len(self.live)}: error {self.live[-1]:.4f}")
+        self.notice.follow(bases.task, "Change the solver, rank or sparseness to add a curve.")
+        self._draw()
+
+    def command(self) -> Command:
+        return ["discover"], [
+            *command_line.discovery_flags(self.session.settings),
+            "--out",
+            "bases",
+        ]
+
+    def _take_pass(self, latest: Pass) -> None:
+        self.live[latest.number - 1 :] = [latest.error]
+        self.invalidate()
+
+    def _keep_settled(self) -> None:
+        self.live = []
+        if (found := self.session.bases.discovery) and found.bases.errors:
+            bases = found.bases
+            loss = _loss(bases.settings.method, bases.settings.fit.solver)
+            trace = _Trace(_title(bases), bases.errors, loss, next(self._colours))
+            others = [each for each in self._traces if each.title != trace.title]
+            self._traces = [*others, trace][-_FITS_SHOWN:]
+
+    def _draw(self) -> None:
+        """Only curves of the same loss share an axis."""
+        loss = _loss(self.session.settings.discovery, self.session.settings.solver)
+        self.plot.clear()
+        self.plot.set_titles("Pass", loss)
+        for trace in self._traces:
+            if trace.loss == loss:
+                width = 2.5 if trace is self._traces[-1] else 1
+                self._add_curve(
+                    trace.errors, pg.mkPen(series_colour(trace.colour), width=width), trace.title
+                )
+        if self.live:
+            self._add_curve(tuple(self.live), pg.mkPen(colours().text, width=1), "under way")
+
+    def _add_curve(self, errors: tuple[float, ...], pen: object, title: str) -> None:
+        self.plot.plot(range(1, len(errors) + 1), errors, pen=pen, name=title)
+
+
+def _loss(method: str, solver: str) -> str:
+    by_divergence = method in ("plsa", "lda") or solver == "multiplicative-kl"
+    return "Divergence for each count" if by_divergence else "Relative error ‖V − WH‖ / ‖V‖"
+
+
+def _title(bases: Bases) -> str:
+    settings, fit = bases.settings, bases.settings.fit
+    parts = [settings.method, SOLVERS[fit.solver].title, f"r = {fit.rank}"]
+    if settings.method in ("plsa", "lda"):
+        del parts[1]
+    wanted = {"S_w": fit.sparseness_w, "S_h": fit.sparseness_h, "seed": fit.seed or None}
+    return ", ".join(parts + [f"{n} = {v:g}" for n, v in wanted.items() if v is not None])
+
+
+def _outcome(bases: Bases) -> str:
+    reached = "Sparseness reached: S_w = {:.3f}, S_h = {:.3f}.".format(*bases.sparseness)
+    if not bases.errors:
+        return reached
+    passes = counted(len(bases.errors), "pass", "passes")
+    return f"Error {bases.errors[-1]:.4f} after {passes}. {reached}"

@@ -1,0 +1,58 @@
+"""How the bases split as the rank rises: the whole tree, and one basis's line of descent."""
+
+from nmfexplorer.gui.kit.pages import Notice, Pages
+from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, row
+from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.views.base import Command, View
+from nmfexplorer.gui.views.runs.tree import Descent, Tree
+from nmfexplorer.workspace import advising, command_line, discovering
+
+
+class LineagePage(View):
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.tree = Tree(session)
+        self.descent = Descent(session, self.tree)
+        self.notice = Notice()
+        self.go = button("", "Go to the selected basis, or to its rank", self._go)
+        self._tracing = self.task()
+        self.tree.selected.connect(self.invalidate)
+        self.tree.opened.connect(self._go)
+        content = column(row(self.notice, STRETCH, self.go), self.tree, self.descent, spacing=4)
+        content.setStretch(1, 1)
+        self.pages = Pages(frame(content))
+        self.setLayout(column(self.pages, margin=12))
+
+    def refresh(self) -> None:
+        workspace, settings = self.session.workspace, self.session.settings
+        self._tracing.request(
+            lambda progress: advising.lineage(workspace, settings, progress),
+            key=discovering.inputs(settings),
+        )
+        if not self.pages.follow(self._tracing, "Fitting other ranks…"):
+            return
+        self.tree.show_lineage(self._tracing.result)
+        self.descent.update()
+        self.notice.follow(
+            self._tracing,
+            "Each row is a fit. A line joins each basis to the one above that is most like it; "
+            "dashed lines mark splits.",
+        )
+        own = self._basis_on_screen() is not None
+        self.go.setText("Open this basis" if own else f"Use r = {self.tree.rank}")
+
+    def command(self) -> Command:
+        return ["advise"], ["--bases", *command_line.discovery_flags(self.session.settings)]
+
+    def _basis_on_screen(self) -> int | None:
+        """The selected basis, if it is one of those that the Bases view shows."""
+        around = self._tracing.result.around
+        own = around is self.session.bases.discovery and self.tree.rank == around.bases.rank
+        return self.tree.node.basis if own else None
+
+    def _go(self) -> None:
+        basis, roster = self._basis_on_screen(), self.session.bases.roster
+        if basis is None or roster is None:
+            self.session.change(rank=self.tree.rank)
+        else:
+            self.session.navigation.go(view="bases", identity=roster.identities[basis])

@@ -1,0 +1,193 @@
+"""Paints a lineage: a row of bases for each rank, joined to their parents."""
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPainterPath,
+    QPaintEvent,
+    QPen,
+)
+from PySide6.QtWidgets import QToolTip, QWidget
+
+from nmfexplorer.experiments.lineage import Generation, Node, ancestors, children, descendants
+from nmfexplorer.gui.kit.grid import draw_card, draw_text
+from nmfexplorer.gui.kit.pictures import draw_picture
+from nmfexplorer.gui.kit.theme import colours
+from nmfexplorer.gui.kit.tiles import segment_picture
+from nmfexplorer.gui.kit.widgets import tooltip
+from nmfexplorer.gui.state.session import Session
+from nmfexplorer.workspace.advising import Lineage
+
+_GUTTER = 64
+_MARGIN = 8
+_LARGEST_TILE = 56
+_DESCENT_TILE = 76
+_CAPTION = 20
+
+
+class Tree(QWidget):
+    selected = Signal()
+    opened = Signal()
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session = session
+        self.lineage: Lineage | None = None
+        self.generations: tuple[Generation, ...] = ()
+        self.node = Node(0, 0)
+        self.setMinimumHeight(240)
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setAccessibleName("Lineage of the bases")
+        session.pictures.arrived.connect(self.update)
+
+    @property
+    def rank(self) -> int:
+        """Of the selected basis."""
+        return self.generations[self.node.generation].rank
+
+    def show_lineage(self, lineage: Lineage) -> None:
+        if lineage is not self.lineage:
+            self.lineage, self.generations = lineage, lineage.generations
+            ranks = [generation.rank for generation in self.generations]
+            self.node = Node(ranks.index(lineage.around.bases.rank), 0)
+        self.update()
+
+    def area_of(self, node: Node) -> QRectF:
+        generation = self.generations[node.generation]
+        across = (self.width() - _GUTTER - _MARGIN) / generation.rank
+        down = (self.height() - _MARGIN) / len(self.generations)
+        side = min(across * 0.92, down * 0.68, _LARGEST_TILE)
+        area = QRectF(0, 0, side, side)
+        x = _GUTTER + across * (generation.order.index(node.basis) + 0.5)
+        area.moveCenter(QPointF(x, _MARGIN / 2 + down * (node.generation + 0.5)))
+        return area
+
+    def draw_face(self, painter: QPainter, area: QRectF, node: Node) -> None:
+        assert self.lineage is not None
+        session, face = self._session, self.lineage.faces[node.generation][node.basis]
+        picture = face and segment_picture(session.pictures, session.photos, face, _DESCENT_TILE)
+        draw_picture(painter, area, picture)
+        if node == self.node:
+            painter.setPen(QPen(QColor(colours().accent), 2.5))
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+            painter.drawRoundedRect(area.adjusted(-1, -1, 1, 1), 5, 5)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if self.lineage is None:
+            return
+        areas = {node: self.area_of(node) for node in self._nodes()}
+        kin = {*ancestors(self.generations, self.node), *descendants(self.generations, self.node)}
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            draw_card(painter, QRectF(self.rect()), self.hasFocus())
+            for node, area in areas.items():
+                for place, child in enumerate(children(self.generations, node)):
+                    related = child in kin or child == self.node
+                    _draw_link(painter, area, areas[child], split=place > 0, related=related)
+            for node, area in areas.items():
+                self.draw_face(painter, area, node)
+            for number, generation in enumerate(self.generations):
+                middle = areas[Node(number, 0)].center().y()
+                own = generation.rank == self.lineage.around.bases.rank
+                ink = colours().text if own else colours().muted
+                title = QRectF(_MARGIN, middle - _CAPTION / 2, _GUTTER, _CAPTION)
+                draw_text(painter, title, f"r = {generation.rank}", ink, bold=own)
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and (node := self._node_at(QPointF(event.pos()))):
+            QToolTip.showText(event.globalPos(), tooltip(self._describe(node)), self)
+            return True
+        return super().event(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if node := self._node_at(event.position()):
+            self._select(node)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        if self._node_at(event.position()):
+            self.opened.emit()
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        number, order = self.node.generation, self.generations[self.node.generation].order
+        place = order.index(self.node.basis)
+        moves: dict[int, list[Node]] = {
+            Qt.Key.Key_Left: [Node(number, basis) for basis in reversed(order[:place])],
+            Qt.Key.Key_Right: [Node(number, basis) for basis in order[place + 1 :]],
+            Qt.Key.Key_Up: ancestors(self.generations, self.node)[::-1],
+            Qt.Key.Key_Down: children(self.generations, self.node),
+        }
+        if ahead := moves.get(event.key()):
+            self._select(ahead[0])
+        elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
+            self.opened.emit()
+        else:
+            super().keyPressEvent(event)
+
+    def _nodes(self) -> list[Node]:
+        numbered = enumerate(self.generations)
+        return [Node(number, basis) for number, each in numbered for basis in each.order]
+
+    def _node_at(self, point: QPointF) -> Node | None:
+        return next((node for node in self._nodes() if self.area_of(node).contains(point)), None)
+
+    def _select(self, node: Node) -> None:
+        self.node = node
+        self.setAccessibleDescription(self._describe(node))
+        self.selected.emit()
+
+    def _describe(self, node: Node) -> str:
+        generation = self.generations[node.generation]
+        text = (
+            f"Basis {node.basis + 1} at r = {generation.rank}: "
+            f"{generation.shares[node.basis]:.1%} of the weight"
+        )
+        if generation.parents[node.basis] is None:
+            return text
+        return f"{text}, cosine {generation.cosines[node.basis]:.2f} with its parent"
+
+
+class Descent(QWidget):
+    """The selected basis at a readable size, between its ancestors and its children."""
+
+    def __init__(self, session: Session, tree: Tree) -> None:
+        super().__init__()
+        self._tree = tree
+        self.setFixedHeight(_DESCENT_TILE + _CAPTION + 2 * _MARGIN)
+        session.pictures.arrived.connect(self.update)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        generations, chosen = self._tree.generations, self._tree.node
+        if not generations:
+            return
+        line = [*ancestors(generations, chosen), chosen, *children(generations, chosen)]
+        pitch = min(_DESCENT_TILE + _CAPTION, (self.width() - 2 * _MARGIN) / len(line))
+        side = pitch - _CAPTION
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for place, node in enumerate(line):
+                area = QRectF(_MARGIN + place * pitch, _MARGIN, side, side)
+                self._tree.draw_face(painter, area, node)
+                caption = QRectF(area.x(), area.bottom() + 2, pitch, _CAPTION)
+                rank = generations[node.generation].rank
+                draw_text(painter, caption, f"{node.basis + 1} of {rank}", colours().muted)
+                if place:
+                    sign = "+" if line[place - 1].generation == node.generation else "→"
+                    gap = QRectF(area.x() - _CAPTION + 4, area.y(), _CAPTION, side)
+                    draw_text(painter, gap, sign, colours().muted)
+
+
+def _draw_link(painter: QPainter, above: QRectF, below: QRectF, split: bool, related: bool) -> None:
+    start, end = (
+        QPointF(above.center().x(), above.bottom()),
+        QPointF(below.center().x(), below.top()),
+    )
+    bend = QPointF(0, (end.y() - start.y()) / 2)
+    path = QPainterPath(start)
+    path.cubicTo(start + bend, end - bend, end)
+    ink = QColor(colours().accent if related else colours().muted)
+    style = Qt.PenStyle.DashLine if split else Qt.PenStyle.SolidLine
+    painter.strokePath(path, QPen(ink, 2.2 if related else 0.9, style))
