@@ -1,5 +1,7 @@
 """What to ask the user next, so that few answers tag many photos."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from nmfexplorer.curation.graph import Graph
@@ -12,7 +14,15 @@ _PLANNED = 200  # the queue is rebuilt long before that many have been answered
 _LEAST_CHANCE = 0.05  # below this, asking about a keyword wastes the user's time
 _FEWEST_EXAMPLES = 5
 _RECOGNISABLE = 0.3  # the median confidence in a keyword on the photos that have it
-_SUSPECT = 0.2  # as a fraction of that median
+_SUSPECT = 0.1  # as a fraction of that median
+
+
+class Question(NamedTuple):
+    """Does this photo deserve this keyword?"""
+
+    photo: int
+    word: str
+    chance: float
 
 
 def informative_photos(suggestions: Suggestions, graph: Graph) -> Array:
@@ -35,28 +45,29 @@ def confident_photos(suggestions: Suggestions) -> Array:
     return _by_best_offer(suggestions, np.ones(len(suggestions.offered), bool))
 
 
-def keyword_candidates(suggestions: Suggestions, word: int, informative: bool) -> Array:
+def keyword_candidates(suggestions: Suggestions, word: str, informative: bool) -> list[Question]:
     """Photos that may deserve a keyword: the closest calls first, or the likeliest."""
-    knowledge, chances = suggestions.knowledge, suggestions.confidences[:, word]
-    unknown = ~knowledge.keywords[:, word] & ~knowledge.rejected[:, word]
-    photos = np.flatnonzero(unknown & (suggestions.offered[:, word] | (chances >= _LEAST_CHANCE)))
-    distance = np.abs(chances[photos] - (0.5 if informative else 1))
-    return photos[np.argsort(distance, kind="stable")]
+    knowledge = suggestions.knowledge
+    if word not in knowledge.words:
+        return []
+    column = knowledge.words.index(word)
+    chances = suggestions.confidences[:, column]
+    unknown = ~knowledge.keywords[:, column] & ~knowledge.rejected[:, column]
+    photos = np.flatnonzero(unknown & (suggestions.offered[:, column] | (chances >= _LEAST_CHANCE)))
+    order = np.argsort(np.abs(chances[photos] - (0.5 if informative else 1)), kind="stable")
+    return [Question(photo, word, float(chances[photo])) for photo in photos[order].tolist()]
 
 
-def doubtful_keywords(suggestions: Suggestions) -> list[tuple[int, int]]:
-    """(photo, word) where a photo looks unlike the others with its keyword, worst first."""
-    keywords, found = suggestions.knowledge.keywords, []
-    for word in np.flatnonzero(keywords.sum(axis=0) >= _FEWEST_EXAMPLES).tolist():
-        photos = np.flatnonzero(keywords[:, word])
-        chances = suggestions.confidences[photos, word]
-        if (usual := np.median(chances)) >= _RECOGNISABLE:
-            suspect = chances < _SUSPECT * usual
-            found += [
-                (c / usual, int(p), word)
-                for c, p in zip(chances[suspect], photos[suspect], strict=True)
-            ]
-    return [(photo, word) for _, photo, word in sorted(found)]
+def doubtful_keywords(suggestions: Suggestions) -> list[Question]:
+    """Keywords on photos that look unlike the others that have them, worst first."""
+    knowledge, found = suggestions.knowledge, []
+    for column in np.flatnonzero(knowledge.keywords.sum(axis=0) >= _FEWEST_EXAMPLES):
+        photos = np.flatnonzero(knowledge.keywords[:, column])
+        chances, word = suggestions.confidences[:, column], knowledge.words[column]
+        if (usual := np.median(chances[photos])) >= _RECOGNISABLE:
+            for photo in photos[chances[photos] < _SUSPECT * usual].tolist():
+                found.append((chances[photo] / usual, Question(photo, word, float(chances[photo]))))
+    return [question for _, question in sorted(found)]
 
 
 def _by_best_offer(suggestions: Suggestions, among: Array) -> Array:

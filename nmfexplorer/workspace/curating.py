@@ -26,6 +26,7 @@ class Wish:
     example: int | None = None
     box: tuple[float, float, float, float] | None = None  # in the example
     duplicates: float | None = None  # only photos with another at least this alike
+    among: frozenset[int] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +43,8 @@ def find(
     listed = catalogue(workspace, labelling, wish.suggestions, progress)
     order = _order(workspace, settings, wish, progress)
     photos = order[listed.matching(wish.query)[order]].tolist()
+    if wish.among is not None:
+        photos = [photo for photo in photos if photo in wish.among]
     if wish.duplicates is None:
         return Found(wish, listed, photos, {})
     near, wanted = graph(workspace, settings, progress), set(photos)

@@ -69,6 +69,6 @@ def test_wrong_and_missing_keywords_are_found():
     photos = photos_tagged(range(80))
     photos[5] = replace(photos[5], keywords=("sea",))
     suggestions = learnt(photos)
-    sea, hill = map(suggestions.knowledge.words.index, ("sea", "hill"))
-    assert review.doubtful_keywords(suggestions) == [(5, sea)]
-    assert review.keyword_candidates(suggestions, hill, informative=False)[0] == 5
+    assert [question[:2] for question in review.doubtful_keywords(suggestions)] == [(5, "sea")]
+    assert review.keyword_candidates(suggestions, "hill", informative=False)[0].photo == 5
+    assert review.keyword_candidates(suggestions, "renamed since", informative=True) == []

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from PySide6.QtCore import QStringListModel, Qt
+from PySide6.QtCore import QStringListModel, Qt, Signal
 from PySide6.QtWidgets import QCompleter, QLineEdit
 
 from nmfexplorer.collection.keywords import distinct, fold
@@ -10,14 +10,18 @@ from nmfexplorer.gui.kit.widgets import tooltip
 
 
 class KeywordField(QLineEdit):
+    entered = Signal()  # Enter, once the list of offers has finished changing the text
+
     def __init__(self, placeholder: str, tip: str) -> None:
-        super().__init__(placeholderText=placeholder, accessibleName=placeholder)
+        super().__init__(placeholderText=placeholder)
+        self.setAccessibleName(placeholder)
         self._known: Sequence[str] = ()
         self._offers = QStringListModel(self)
         completer = QCompleter(self._offers, self)
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         self.setCompleter(completer)
         self.setToolTip(tooltip(tip))
+        self.returnPressed.connect(self.entered, Qt.ConnectionType.QueuedConnection)
 
     def set_known(self, words: Sequence[str]) -> None:
         if words != self._known:

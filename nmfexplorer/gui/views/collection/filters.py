@@ -7,7 +7,7 @@ from PySide6.QtCore import QDate, QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QDateEdit, QWidget
 
 from nmfexplorer.curation.search import Catalogue, Query
-from nmfexplorer.gui.kit.widgets import Choice, label, row, tooltip
+from nmfexplorer.gui.kit.widgets import Choice, frame, label, row, tooltip
 
 _TAGGED: dict[object, str] = {
     None: "Tagged or not",
@@ -25,9 +25,11 @@ class Filters(QWidget):
         self.tagged = Choice(_TAGGED, "Whether a photo has a confirmed keyword").compact()
         self.dated = QCheckBox("Taken")
         self.since, self.until = (self._date_box(name) for name in ("First day", "Last day"))
-        self.setLayout(
-            row(self.folder, self.tagged, self.dated, self.since, label("to"), self.until)
-        )
+        self._dates = frame(row(self.dated, self.since, label("to"), self.until))
+        layout = row(self.folder, self.tagged, self._dates)
+        for choice in (self.folder, self.tagged):
+            layout.setStretchFactor(choice, 1)
+        self.setLayout(layout)
         for signal in (self.folder.activated, self.tagged.activated, self.dated.clicked):
             signal.connect(self.changed)
 
@@ -35,10 +37,10 @@ class Filters(QWidget):
         """Folders and dates last as long as the session, so only the first catalogue counts."""
         if self.folder.count():
             return
-        self.folder.set_options({None: "All folders", **{name: name for name in catalogue.folders}})
+        folders: dict[object, str] = {name: name for name in catalogue.folders}
+        self.folder.set_options({None: "All folders"} | folders)
         dates = catalogue.dates
-        for widget in (self.dated, self.since, self.until):
-            widget.setEnabled(dates is not None)
+        self._dates.setEnabled(dates is not None)
         tip = "Only photos taken on these days" if dates else "No photo says when it was taken"
         self.dated.setToolTip(tooltip(tip))
         for box, day in zip((self.since, self.until), dates or [date.today()] * 2, strict=True):
@@ -60,7 +62,10 @@ class Filters(QWidget):
         self.changed.emit()
 
     def _date_box(self, name: str) -> QDateEdit:
-        box = QDateEdit(accessibleName=name, toolTip=name, displayFormat="yyyy-MM-dd")
+        box = QDateEdit()
+        box.setAccessibleName(name)
+        box.setToolTip(name)
+        box.setDisplayFormat("yyyy-MM-dd")
         box.dateChanged.connect(self._use_dates)
         return box
 

@@ -3,12 +3,12 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-from PySide6.QtWidgets import QFrame
+from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from nmfexplorer.gui.kit.chips import Chip, Chips, chip_height
 from nmfexplorer.gui.kit.keyword_field import KeywordField
 from nmfexplorer.gui.kit.tasks import Task
-from nmfexplorer.gui.kit.widgets import button, column, counted, label, row
+from nmfexplorer.gui.kit.widgets import ElidedLabel, button, column, counted, frame, label, row
 from nmfexplorer.gui.state.session import Session
 from nmfexplorer.runtime.progress import Progress
 
@@ -19,12 +19,19 @@ _TIP = "Part several keywords with commas. Enter adds them."
 class TagBar(QFrame):
     """It keeps its height, so that photos never move under the pointer when one is selected."""
 
-    def __init__(self, session: Session, select_all: Callable[[], None]) -> None:
+    def __init__(
+        self, session: Session, select_all: Callable[[], None], isolate: Callable[[], None]
+    ) -> None:
         super().__init__()
         self._session = session
         self._photos: Sequence[int] = ()
         self.count = label(role="section")
         self.all = button("Select all", "Select every photo found", select_all, "flat")
+        self.only = button(
+            "Show only these", "In the grid, to check them before tagging", isolate, "flat"
+        )
+        self._hint = ElidedLabel("muted")
+        self._hint.setText("Select photos to tag them together. Shift and Ctrl select several.")
         self.field = KeywordField("Keywords for the selected photos", _TIP)
         self.add = button("Add", "Give them these keywords", lambda: self._answer(True), "primary")
         self.remove = button(
@@ -37,8 +44,11 @@ class TagBar(QFrame):
         self._counting: Task[list[Chip]] = session.task(self)
         self.setProperty("role", "card")
         line = row(self.count, self.all, self.field, self.add, self.remove)
-        self.setLayout(column(line, self.chips, margin=8, spacing=6))
-        self.field.returnPressed.connect(self.add.click)
+        below = frame(row(self._hint, self.chips, self.only))
+        below.setFixedHeight(self.only.sizeHint().height())
+        self.chips.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+        self.setLayout(column(line, below, margin=8, spacing=4))
+        self.field.entered.connect(self.add.click)
         self.field.textChanged.connect(self._enable)
         self.chips.clicked.connect(self._take_chip)
         self._counting.finished.connect(self.chips.set_chips)
@@ -47,6 +57,9 @@ class TagBar(QFrame):
     def set_photos(self, photos: Sequence[int]) -> None:
         self._photos = photos
         self.count.setText(f"{len(photos):,} selected")
+        self._hint.setVisible(not photos)
+        for widget in (self.chips, self.only):
+            widget.setVisible(bool(photos))
         self._enable()
         everything, labelling = self._session.photos, self._session.labelling
 

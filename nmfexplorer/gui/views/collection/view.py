@@ -32,15 +32,15 @@ _LAYOUTS = {
     "Duplicates": "Sets of photos that are nearly the same",
 }
 _STRICTNESS: dict[object, str] = {
-    0.97: "Copies",
+    0.95: "Copies",
     NEAR_DUPLICATE: "Nearly the same",
-    0.8: "The same scene",
+    0.83: "The same scene",
 }
 _SEARCH_TIP = (
     "Keywords or parts of file names, parted by commas.\n"
     "-car leaves out the photos that have car.\n?sky finds those for which sky is suggested."
 )
-_MAP_HINT = "Drag to select, scroll to zoom, right-drag to move."
+_MAP_HINT = "Drag to select, scroll to zoom in on more, right-drag to move."
 _CELL_WIDTHS = (90, 400)
 
 
@@ -54,12 +54,14 @@ class CollectionView(View):
         self.notice = Notice()
         self.grid = Thumbnails(session)
         self.map = PhotoMap(session.pictures, session.photos)
-        self.tag_bar = TagBar(session, self._select_all)
+        self.tag_bar = TagBar(session, self._select_all, self._isolate)
         self._stack = QStackedWidget()
         self.pages = Pages(self._stack)
         self._finding: Task[Found] = self.task()
         self._mapping: Task[Array] = self.task()
         self._mapped: tuple[object, object] = (None, None)
+        self._link = Search()
+        self._among: frozenset[int] | None = None
         self._lay_out()
         self._connect()
 
@@ -67,6 +69,8 @@ class CollectionView(View):
         session, search = self.session, self._search
         if (text := search.keyword or search.text) != self.search.text():
             self.search.setText(text)
+        if replace(search, text="") != self._link:  # a link searches the whole collection
+            self._link, self._among = replace(search, text=""), None
         self.strictness.setVisible(self.layouts.currentIndex() == DUPLICATES)
         workspace, settings, labelling = session.workspace, session.settings, session.labelling
         wish = self._wish(text)
@@ -133,6 +137,7 @@ class CollectionView(View):
             search.photo,
             search.box,
             float(str(self.strictness.value)) if grouping else None,
+            self._among,
         )
 
     def _show(self, found: Found) -> None:
@@ -142,7 +147,7 @@ class CollectionView(View):
         self.grid.show_found(found)
         self._stack.setCurrentWidget(self._shown)
         wish = found.wish
-        narrowed = wish.query != Query() or wish.basis or wish.example is not None
+        narrowed = wish.query != Query() or wish.among or wish.basis or wish.example is not None
         offer = ("Show all", self._show_all) if narrowed else None
         self.notice.say(self._summary(found), offer)
         if self._finding.stale:
@@ -194,8 +199,14 @@ class CollectionView(View):
             self.session.navigation.select(search=replace(self._search, text=text, keyword=None))
 
     def _show_all(self) -> None:
+        self._among = None
         self.filters.reset()
         self.session.navigation.go(search=None)
+
+    def _isolate(self) -> None:
+        self._among = frozenset(self._shown.selected_items())
+        self.layouts.setCurrentIndex(GRID)
+        self.invalidate()
 
     def _toggle_filters(self) -> None:
         self.filters.setVisible(self.filtering.isChecked())

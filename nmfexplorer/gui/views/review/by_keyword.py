@@ -1,15 +1,12 @@
 """Reviewing a page of photos at a time: those that may deserve a keyword, or may not."""
 
 import itertools
-from collections.abc import Iterable
-from typing import NamedTuple
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter
 
 from nmfexplorer.collection.keywords import fold
-from nmfexplorer.curation import review
-from nmfexplorer.curation.suggestions import Suggestions
+from nmfexplorer.curation.review import Question
 from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
 from nmfexplorer.gui.kit.pictures import draw_picture
 from nmfexplorer.gui.kit.theme import colours
@@ -18,13 +15,6 @@ from nmfexplorer.gui.state.session import Session
 from nmfexplorer.gui.views.review.sheet import LIKELY, Sheet
 
 _COLUMNS, _ROWS = 4, 3
-_KEYS = "Click or Space ticks a photo, 0 all. Enter keeps the ticked and rejects the rest."
-
-
-class Question(NamedTuple):
-    photo: int
-    word: str
-    chance: float
 
 
 class QuestionGrid(Grid[Question]):
@@ -39,6 +29,7 @@ class QuestionGrid(Grid[Question]):
         self.ticked: set[Question] = set()
         super().__init__(session.pictures, 1)
         self.setAccessibleName("Photos to review")
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
     def fit_cells(self) -> None:
         room = self.viewport().size() - QSize(2, 2)
@@ -86,16 +77,15 @@ class QuestionGrid(Grid[Question]):
         self.repaint_cells()
 
 
-class KeywordSheet(Sheet[tuple[Question, ...]]):
-    """Asks about `word`, or with None about the existing keywords that look wrong."""
+class KeywordSheet(Sheet[Question, tuple[Question, ...]]):
+    when_done = "No more photos for this keyword", "Choose another keyword above."
+    advice = "Click or Space ticks a photo, 0 all. Enter keeps the ticked and rejects the rest."
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.word: str | None = None
-        self.informative = True
         self.grid = QuestionGrid(session)
         hint = ElidedLabel("muted")
-        hint.setText(_KEYS)
+        hint.setText(self.advice)
         buttons = row(
             hint,
             button("←", "The previous page (Page Up)", self.back),
@@ -109,18 +99,9 @@ class KeywordSheet(Sheet[tuple[Question, ...]]):
         self.grid.skipped.connect(self.skip)
         self.grid.went_back.connect(self.back)
 
-    def ask_about(self, word: str | None, informative: bool) -> None:
-        if (word, informative) != (self.word, self.informative):
-            self.word, self.informative = word, informative
-            self.restart()
-
-    def next_page(self, suggestions: Suggestions) -> tuple[Question, ...] | None:
-        words, chances = suggestions.knowledge.words, suggestions.confidences
+    def next_page(self) -> tuple[Question, ...] | None:
         passed = {question[:2] for page in self.passed for question in page}
-        questions = (
-            Question(int(photo), words[word], float(chances[photo, word]))
-            for photo, word in self._candidates(suggestions)
-        )
+        questions = self.queue.result or ()
         waiting = (each for each in questions if each[:2] not in passed and self._is_open(each))
         return tuple(itertools.islice(waiting, _COLUMNS * _ROWS)) or None
 
@@ -132,15 +113,6 @@ class KeywordSheet(Sheet[tuple[Question, ...]]):
         }
         self.grid.set_items(page)
         self.grid.select_row(0)
-
-    def _candidates(self, suggestions: Suggestions) -> Iterable[tuple[int, int]]:
-        if self.word is None:
-            return review.doubtful_keywords(suggestions)
-        if self.word not in suggestions.knowledge.words:
-            return ()
-        word = suggestions.knowledge.words.index(self.word)
-        photos = review.keyword_candidates(suggestions, word, self.informative)
-        return zip(photos, itertools.repeat(word))
 
     def _has(self, question: Question) -> bool:
         return fold(question.word) in map(fold, self.session.keywords(question.photo))
@@ -155,3 +127,10 @@ class KeywordSheet(Sheet[tuple[Question, ...]]):
             give = tags.confirm if question in self.grid.ticked else tags.reject
             tags = give([self.session.photos[question.photo]], [question.word])
         self.answer(f"Review of {counted(len(self.page or ()), 'photo')}", tags)
+
+
+class DoubtSheet(KeywordSheet):
+    when_done = "No keyword looks wrong", "A keyword can be checked once five photos have it."
+    advice = (
+        "These look unlike other photos with their keyword. Click or Space crosses a wrong one."
+    )

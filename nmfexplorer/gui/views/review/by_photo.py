@@ -1,7 +1,7 @@
 """Reviewing one photo at a time."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 
 from PySide6.QtCore import QRectF, Qt
@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.collection.pixels import load_pixels
-from nmfexplorer.curation.suggestions import Suggestions
+from nmfexplorer.curation.suggestions import Suggested
 from nmfexplorer.gui.kit.keyword_field import KeywordField
 from nmfexplorer.gui.kit.pictures import Pictures, draw_picture
 from nmfexplorer.gui.kit.widgets import ElidedLabel, button, column, frame, label, row
@@ -43,10 +43,11 @@ class _Picture(QWidget):
                 draw_picture(painter, QRectF(self.rect()), picture, crop=False)
 
 
-class PhotoSheet(Sheet[int]):
+class PhotoSheet(Sheet[int, int]):
+    when_done = "Nothing to review", "No photo is waiting for an answer in this order."
+
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.queue: Sequence[int] = ()
         self.checklist = Checklist(session.pictures)
         self.field = KeywordField("Type to add a keyword", "Part several with commas, then Enter")
         self._picture = _Picture(session.pictures)
@@ -70,20 +71,21 @@ class PhotoSheet(Sheet[int]):
         self.checklist.skipped.connect(self.skip)
         self.checklist.went_back.connect(self.back)
         self.checklist.typed.connect(self._start_typing)
-        self.field.returnPressed.connect(self._add_typed, Qt.ConnectionType.QueuedConnection)
+        self.field.entered.connect(self._add_typed)
         leave = QShortcut(Qt.Key.Key_Escape, self.field, context=Qt.ShortcutContext.WidgetShortcut)
         leave.activated.connect(self._stop_typing)
 
-    def follow(self, suggestions: Suggestions) -> None:
-        super().follow(suggestions)
-        self.field.set_known(suggestions.knowledge.words)
+    def follow(self) -> None:
+        super().follow()
+        if learnt := self.session.suggestions.result:
+            self.field.set_known(learnt.knowledge.words)
         unread = time.monotonic() - self._shown_at < _SECONDS_BEFORE_READING
         may_change = (unread or not self.checklist.items) and not self.checklist.touched
         if self.page is not None and (may_change or self._labelling is not self.session.labelling):
             self._list_keywords(self.page)
 
-    def next_page(self, suggestions: Suggestions) -> int | None:
-        waiting = self._waiting(suggestions)
+    def next_page(self) -> int | None:
+        waiting = self._waiting()
         page, following = next(waiting, None), next(waiting, None)
         if following is not None:
             self._picture.fetch(self.session.photos[following])
@@ -97,31 +99,30 @@ class PhotoSheet(Sheet[int]):
         self._list_keywords(page)
         self._stop_typing()
 
-    def _waiting(self, suggestions: Suggestions) -> Iterator[int]:
+    def _waiting(self) -> Iterator[int]:
         """The queue, less what has been dealt with since it was made."""
-        session, passed = self.session, set(self.passed)
-        for position in self.queue:
+        passed = set(self.passed)
+        for position in self.queue.result or ():
             if position not in passed and (
-                not session.keywords(position)
-                or suggestions.of(position, session.photos[position], session.labelling.tags)
+                not self.session.keywords(position) or self._open(position)
             ):
                 yield position
 
+    def _open(self, position: int, runners_up: bool = False) -> tuple[Suggested, ...]:
+        learnt, labelling = self.session.suggestions.result, self.session.labelling
+        (photo,) = labelling.applied([self.session.photos[position]])
+        return learnt.of(position, photo, labelling.tags, runners_up) if learnt else ()
+
     def _list_keywords(self, position: int) -> None:
         session, self._labelling = self.session, self.session.labelling
-        photo, tags, learnt = (
-            session.photos[position],
-            self._labelling.tags,
-            session.suggestions.result,
-        )
-        suggested = learnt.of(position, photo, tags, runners_up=True) if learnt else ()
+        rejected = self._labelling.tags.rejected(session.photos[position])
         lines = [
             *(
                 Line(word, (chance or 0) >= LIKELY, "listed" if chance is None else f"{chance:.0%}")
-                for word, chance in suggested
+                for word, chance in self._open(position, runners_up=True)
             ),
             *(Line(word, True, "has it") for word in session.keywords(position)),
-            *(Line(word, False, "rejected") for word in tags.rejected(photo)),
+            *(Line(word, False, "rejected") for word in rejected),
         ]
         self.checklist.start(lines)
         self._hint.setText(_KEYS if lines else _FIRST)

@@ -31,6 +31,7 @@ class Checklist(Grid[Line]):
     def __init__(self, pictures: Pictures) -> None:
         super().__init__(pictures, _ONE_COLUMN)
         self.setAccessibleName("Keywords for this photo")
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         self.touched = False
 
     def start(self, lines: list[Line]) -> None:

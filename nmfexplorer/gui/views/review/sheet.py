@@ -1,5 +1,7 @@
 """What the ways of reviewing share: giving an answer, and coming back to it on Undo."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Generic, TypeVar
 
 from PySide6.QtCore import Signal
@@ -7,24 +9,31 @@ from PySide6.QtWidgets import QWidget
 
 from nmfexplorer.curation.suggestions import Suggestions
 from nmfexplorer.curation.tags import Tags
+from nmfexplorer.gui.kit.tasks import Task
 from nmfexplorer.gui.state.session import Session
+from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.workspace.edits import Labelling
 
+Entry = TypeVar("Entry")
 Page = TypeVar("Page")
 
 #: A keyword at least this likely starts out ticked.
 LIKELY = 0.5
 
 
-class Sheet(QWidget, Generic[Page]):
+class Sheet(QWidget, Generic[Entry, Page]):
     """Shows one page at a time, which stays as it is until the user has dealt with it."""
 
     moved = Signal()
+    #: The title and the reason to show when the queue has run out.
+    when_done: tuple[str, str]
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
+        self.queue: Task[Sequence[Entry]] = session.task(self)
         self.page: Page | None = None
+        self._topic: object = None
         #: The pages left behind, each with the keywords as they stood if it was answered.
         self._behind: list[tuple[Page, Labelling | None]] = []
 
@@ -36,7 +45,16 @@ class Sheet(QWidget, Generic[Page]):
     def has_skipped(self) -> bool:
         return any(before is None for _, before in self._behind)
 
-    def follow(self, suggestions: Suggestions) -> None:
+    def plan(self, topic: object, work: Callable[[Suggestions, Progress], Sequence[Entry]]) -> None:
+        """Keep the queue up to date with the suggestions. Another topic starts afresh."""
+        if topic != self._topic:
+            self._topic = topic
+            self.queue.clear()
+            self._behind, self.page = [], None
+        if suggestions := self.session.suggestions.result:
+            self.queue.request(partial(work, suggestions), key=suggestions, patient=True)
+
+    def follow(self) -> None:
         """Take up the next page if none is showing."""
         undone = [n for n, (_, then) in enumerate(self._behind) if then is self.session.labelling]
         if undone:
@@ -44,9 +62,9 @@ class Sheet(QWidget, Generic[Page]):
             del self._behind[undone[0] :]
             self._turn_to(page)
         elif self.page is None:
-            self._turn_to(self.next_page(suggestions))
+            self._turn_to(self.next_page())
 
-    def next_page(self, suggestions: Suggestions) -> Page | None:
+    def next_page(self) -> Page | None:
         raise NotImplementedError
 
     def present(self, page: Page) -> None:
@@ -76,8 +94,7 @@ class Sheet(QWidget, Generic[Page]):
         if self.page is not None:
             self._behind.append((self.page, before))
             self.page = None
-        if suggestions := self.session.suggestions.result:
-            self.follow(suggestions)  # at once, so that the next key lands on the next page
+        self.follow()  # at once, so that the next key lands on the next page
         self.moved.emit()
 
     def _turn_to(self, page: Page | None) -> None:

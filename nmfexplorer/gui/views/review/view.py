@@ -2,15 +2,17 @@
 
 from PySide6.QtWidgets import QStackedWidget
 
+from nmfexplorer.curation import review
 from nmfexplorer.curation.suggestions import Suggestions
-from nmfexplorer.gui.kit.pages import Notice, Offer, Pages
+from nmfexplorer.gui.kit.pages import Notice, Pages
 from nmfexplorer.gui.kit.tab_bar import tab_bar
-from nmfexplorer.gui.kit.tasks import State, Task
+from nmfexplorer.gui.kit.tasks import State
 from nmfexplorer.gui.kit.widgets import Choice, column, counted, row
 from nmfexplorer.gui.state.session import Session
 from nmfexplorer.gui.views.base import View
-from nmfexplorer.gui.views.review.by_keyword import KeywordSheet
+from nmfexplorer.gui.views.review.by_keyword import DoubtSheet, KeywordSheet
 from nmfexplorer.gui.views.review.by_photo import PhotoSheet
+from nmfexplorer.gui.views.review.sheet import Sheet
 from nmfexplorer.workspace import curating
 
 BY_PHOTO, BY_KEYWORD, DOUBTS = range(3)
@@ -22,11 +24,6 @@ _WAYS = {
 }
 _ORDERS: dict[object, str] = {True: "Most informative first", False: "Most confident first"}
 _ORDER_TIP = "Informative photos teach the most; confident ones are the quickest to accept."
-_ALL_DONE = {
-    BY_PHOTO: ("Nothing to review", "No photo is waiting for an answer in this order."),
-    BY_KEYWORD: ("No more photos for this keyword", "Choose another keyword above."),
-    DOUBTS: ("No keyword looks wrong", "A keyword can be checked once five photos have it."),
-}
 
 
 class ReviewView(View):
@@ -39,21 +36,23 @@ class ReviewView(View):
         self.order = Choice(_ORDERS, _ORDER_TIP)
         self.notice = Notice()
         self.by_photo, self.by_keyword = PhotoSheet(session), KeywordSheet(session)
+        self.doubts = DoubtSheet(session)
+        self._sheets: list[Sheet] = [self.by_photo, self.by_keyword, self.doubts]
         self._stack = QStackedWidget()
         self.pages = Pages(self._stack)
-        self._queue: Task[list[int]] = self.task()
         self._listed: Suggestions | None = None
         self._wants_focus = True
-        for sheet in (self.by_photo, self.by_keyword):
+        for sheet in self._sheets:
             self._stack.addWidget(sheet)
             sheet.moved.connect(self._take_keys)
+            sheet.queue.changed.connect(self.invalidate)
         layout = column(row(self.ways, self.word, self.order, self.notice), self.pages, margin=10)
         layout.setStretchFactor(self.pages, 1)
         self.setLayout(layout)
         for signal in (self.ways.tabBarClicked, self.word.activated, session.navigation.moved):
             signal.connect(self._take_keys)
         self.ways.currentChanged.connect(self.invalidate)
-        self.order.activated.connect(self._reorder)
+        self.order.activated.connect(self._take_keys)
         session.suggestions.changed.connect(self.invalidate)
 
     def refresh(self) -> None:
@@ -65,19 +64,12 @@ class ReviewView(View):
             self.pages.follow(learning, "Looking at the photos…")
             return
         self._take_up(suggestions)
-        sheet = self.by_photo if way == BY_PHOTO else self.by_keyword
-        if way == BY_PHOTO:
-            self._request_queue(suggestions)
-        else:
-            word = str(self.word.value) if way == BY_KEYWORD else None
-            self.by_keyword.ask_about(word, bool(self.order.value))
-        sheet.follow(suggestions)
+        sheet = self._sheets[way]
+        self._plan(way)
+        sheet.follow()
         self._stack.setCurrentWidget(sheet)
         if sheet.page is None:
-            self._explain(
-                suggestions,
-                ("Go back to the skipped", sheet.restart) if sheet.has_skipped else None,
-            )
+            self._explain(sheet, suggestions)
             return
         self.pages.show_content()
         if self._wants_focus:
@@ -97,32 +89,33 @@ class ReviewView(View):
             words = sorted(counts, key=lambda word: -counts[word])
             self.word.set_options({word: f"{word}  ({counts[word]:,})" for word in words})
 
-    def _request_queue(self, suggestions: Suggestions) -> None:
+    def _plan(self, way: int) -> None:
         workspace, settings = self.session.workspace, self.session.settings
-        informative = bool(self.order.value)
-        self._queue.request(
-            lambda progress: curating.photo_queue(
-                workspace, settings, suggestions, informative, progress
-            ),
-            key=(suggestions, informative),
-            patient=True,
-        )
-        self.by_photo.queue = self._queue.result or ()
+        word, informative = str(self.word.value), bool(self.order.value)
+        if way == BY_PHOTO:
+            self.by_photo.plan(
+                informative,
+                lambda learnt, progress: curating.photo_queue(
+                    workspace, settings, learnt, informative, progress
+                ),
+            )
+        elif way == BY_KEYWORD:
+            self.by_keyword.plan(
+                (word, informative),
+                lambda learnt, _: review.keyword_candidates(learnt, word, informative),
+            )
+        else:
+            self.doubts.plan(None, lambda learnt, _: review.doubtful_keywords(learnt))
 
-    def _explain(self, suggestions: Suggestions, offer: Offer | None) -> None:
-        way = self.ways.currentIndex()
-        if way == BY_PHOTO and self._queue.result is None:
-            self.pages.follow(self._queue, "Choosing the photos to ask about…")
-        elif way != BY_PHOTO and not suggestions.knowledge.words:
+    def _explain(self, sheet: Sheet, suggestions: Suggestions) -> None:
+        if sheet.queue.result is None:
+            self.pages.follow(sheet.queue, "Choosing the photos to ask about…")
+        elif sheet is not self.by_photo and not suggestions.knowledge.words:
             start = "Review by photo", lambda: self.ways.setCurrentIndex(BY_PHOTO)
             self.pages.explain("No keywords yet", "Tag a few photos first.", start)
         else:
-            self.pages.explain(*_ALL_DONE[way], offer)
-
-    def _reorder(self) -> None:
-        self._queue.clear()
-        self.by_photo.queue = ()
-        self.by_photo.restart()
+            again = ("Go back to the skipped", sheet.restart) if sheet.has_skipped else None
+            self.pages.explain(*sheet.when_done, again)
 
     def _take_keys(self) -> None:
         self._wants_focus = True
