@@ -63,9 +63,9 @@ class Prediction:
     neighbours: int | None  # M, if the words were propagated
 
     def ranked(self, query: int) -> list[tuple[int, float]]:
-        """The query's words with their confidences, best first."""
+        """The query's words with their confidences, the surest first."""
         words = np.flatnonzero(self.chosen[query])
-        words = words[np.argsort(-self.strengths[query, words], kind="stable")]
+        words = words[np.lexsort((-self.strengths[query, words], -self.confidences[query, words]))]
         return [(int(word), float(self.confidences[query, word])) for word in words]
 
 

@@ -86,7 +86,7 @@ def _legend(chart: LineChart) -> str:
         for series, (_, sign) in zip(chart.references, DASHES, strict=False)
     ]
     entries += [(colours().text, "◯", "Best")] if chart.best else []
-    return " &emsp; ".join(
+    return "&nbsp;&nbsp;&nbsp;&nbsp; ".join(
         f'<nobr><b style="color: {colour}">{sign}</b> {label}</nobr>'
         for colour, sign, label in entries
     )

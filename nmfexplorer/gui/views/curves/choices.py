@@ -16,7 +16,7 @@ _KINDS = {"curves": "Curves", "heat-map": "Heat map", "precision-recall": "Preci
 _PANELS: dict[object, str] = {DECISIONS: "M = 1, 2, 3"}
 _PANELS |= {(decision,): str(decision) for decision in DECISIONS}
 _SPREADS = {
-    "curves": "Bands are 95% confidence intervals.",
+    "curves": "The band is the 95% confidence interval of the best curve, or the one you point at.",
     "heat-map": "The star marks the best.",
     "precision-recall": "Each method at its best, for M = 1, 2, 3. Bars span all splits.",
 }

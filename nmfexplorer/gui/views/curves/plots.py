@@ -9,6 +9,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPolygonF
 from PySide6.QtWidgets import QGraphicsPolygonItem
 
 from nmfexplorer.experiments.charts import RANK_AXIS, HeatMap, LineChart, Point, Series
+from nmfexplorer.experiments.evaluation import Result
 from nmfexplorer.gui.kit.plot import Plot
 from nmfexplorer.gui.kit.theme import colours, series_colour
 
@@ -57,16 +58,16 @@ class PointPlot(Plot):
 class _Curve:
     def __init__(self, plot: Plot, number: int) -> None:
         colour, tint = series_colour(number), series_colour(number)
-        tint.setAlpha(24)
+        tint.setAlpha(40)
         symbol = SYMBOLS[number % len(SYMBOLS)][0]
-        self._band = QGraphicsPolygonItem()
-        self._band.setBrush(tint)
-        self._band.setPen(Qt.PenStyle.NoPen)
-        self._band.setZValue(-1)
+        self.band = QGraphicsPolygonItem()
+        self.band.setBrush(tint)
+        self.band.setPen(Qt.PenStyle.NoPen)
+        self.band.setZValue(-1)
         self._line = pg.PlotCurveItem(pen=pg.mkPen(colour, width=2))
         self._bars = pg.PlotCurveItem(pen=pg.mkPen(colour), connect="pairs")
         self._marks = pg.ScatterPlotItem(pen=None, brush=colour, size=8, symbol=symbol)
-        for item in (self._band, self._bars, self._line, self._marks):
+        for item in (self.band, self._bars, self._line, self._marks):
             plot.addItem(item)
 
     def draw(self, points: tuple[Point, ...], error_bars: bool) -> None:
@@ -80,7 +81,7 @@ class _Curve:
         )
         outline = [QPointF(p.x, p.low) for p in banded]
         outline += [QPointF(p.x, p.high) for p in reversed(banded)]
-        self._band.setPolygon(QPolygonF(outline))
+        self.band.setPolygon(QPolygonF(outline))
 
 
 class LinePlot(PointPlot):
@@ -94,6 +95,7 @@ class LinePlot(PointPlot):
         for item in (*self._levels, self._slider, self._best):
             self.addItem(item, ignoreBounds=True)
         self.plotItem.disableAutoRange()
+        self.hovered.connect(self._show_band)
 
     def draw(self, chart: LineChart) -> None:
         self.chart = chart
@@ -104,6 +106,7 @@ class LinePlot(PointPlot):
             points = chart.series[number].points if number < len(chart.series) else ()
             curve.draw(points, chart.error_bars)
         self._draw_levels(chart.references)
+        self._show_band(None)
         best = [chart.best] if chart.best else []
         ring = pg.mkPen(colours().text, width=2)
         self._best.setData([p.x for p in best], [p.y for p in best], pen=ring)
@@ -125,6 +128,12 @@ class LinePlot(PointPlot):
         points = (point for series in self.chart.series for point in series.points)
         nearest = min(points, key=distance, default=None)
         return nearest if nearest and distance(nearest) <= _REACH else None
+
+    def _show_band(self, pointed_at: Result | None) -> None:
+        """Of the curve under the mouse, or else the best one: six at once are a grey smear."""
+        wanted = pointed_at or (self.chart.best and self.chart.best.result)
+        for curve, series in zip(self._curves, self.chart.series, strict=False):
+            curve.band.setVisible(any(point.result is wanted for point in series.points))
 
     def _draw_levels(self, references: tuple[Series, ...]) -> None:
         for number, (line, (dashes, _)) in enumerate(zip(self._levels, DASHES, strict=True)):
