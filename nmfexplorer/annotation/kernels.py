@@ -13,7 +13,7 @@ from nmfexplorer.annotation.neighbours import dense, photo_rows, row_blocks, uni
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.progress import Progress
 
-MOST_LANDMARKS = 2500
+MOST_LANDMARKS = 2000
 # Keeps the landmarks' kernel matrix invertible when photos repeat.
 _JITTER = 1e-6
 
