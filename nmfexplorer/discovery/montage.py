@@ -1,4 +1,4 @@
-"""Pictures of segments: each cropped from its photo, with the surroundings dimmed."""
+"""Pictures of segments: each cropped from its photo, with the surroundings washed out."""
 
 from collections.abc import Sequence
 
@@ -11,8 +11,9 @@ from nmfexplorer.discovery.model import Segment
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 
-_BACKGROUND = 24
-_SURROUNDINGS_SHOWN = 0.25
+_WASH = 205  # the grey that surroundings fade towards
+_SURROUNDINGS_SHOWN = 0.28
+_OUTLINE = 40
 _OUTLINE_SHOWN = 0.7
 _FAINTEST_EDGE = 10  # grey levels
 _MARGIN = 1.1
@@ -21,33 +22,29 @@ _LARGEST_DECODED = 1600
 
 
 def segment_tile(pixels: Array, segment: Segment, size: int) -> Array:
-    """A `size` × `size` RGB picture of the whole segment. `pixels` is its photo at any scale."""
+    """A `size` × `size` RGB picture of the segment, or of the fullest part of a long one.
+
+    `pixels` is its photo at any scale.
+    """
     height, width = pixels.shape[:2]
     left, top, right, bottom = segment.box
     side = _crop_side(segment, width, height)
-    columns, rows = _span(left, right, side, width), _span(top, bottom, side, height)
-    crop = pixels[rows, columns]
-    scale = size / max(crop.shape[:2])
-    shown = max(round(crop.shape[1] * scale), 1), max(round(crop.shape[0] * scale), 1)
-    how = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
-    crop = cv2.resize(crop, shown, interpolation=how)
-
-    inside = cv2.resize(segment.mask * np.uint8(255), (width, height))[rows, columns]
-    cell = scale * width / segment.mask.shape[1]
-    inside = _snapped(cv2.resize(inside, shown), crop, round(cell))
-    tile = np.full((size, size, 3), _BACKGROUND, np.uint8)
-    x, y = (size - shown[0]) // 2, (size - shown[1]) // 2
-    tile[y : y + shown[1], x : x + shown[0]] = _highlighted(crop, inside)
-    return tile
+    mask = cv2.resize(segment.mask * np.uint8(255), (width, height))
+    rows = _span(top, bottom, side, cv2.reduce(mask, 1, cv2.REDUCE_AVG).ravel())
+    columns = _span(left, right, side, cv2.reduce(mask, 0, cv2.REDUCE_AVG).ravel())
+    how = cv2.INTER_AREA if size < side else cv2.INTER_LINEAR
+    crop = cv2.resize(pixels[rows, columns], (size, size), interpolation=how)
+    cell = min(round(size / side * width / segment.mask.shape[1]), size)
+    return _highlighted(crop, _snapped(cv2.resize(mask[rows, columns], (size, size)), crop, cell))
 
 
 def load_tile(photo: Photo, segment: Segment, size: int) -> Array:
     """`segment_tile`, decoding no more than it needs. Blank if the photo has gone."""
     zoom = max(photo.width, photo.height) / _crop_side(segment, photo.width, photo.height)
     try:
-        pixels = load_pixels(photo.file, min(round(size * max(zoom, 1)), _LARGEST_DECODED))
+        pixels = load_pixels(photo.file, min(round(size * zoom), _LARGEST_DECODED))
     except InputError:
-        return np.full((size, size, 3), _BACKGROUND, np.uint8)
+        return np.full((size, size, 3), 255, np.uint8)
     return segment_tile(pixels, segment, size)
 
 
@@ -57,11 +54,28 @@ def montage(
     """Tiles in reading order, as one RGB image."""
     rows = max(-(-len(segments) // columns), 1)
     pitch = size + _GAP
-    sheet = np.full((rows * pitch + _GAP, columns * pitch + _GAP, 3), _BACKGROUND, np.uint8)
+    sheet = np.full((rows * pitch + _GAP, columns * pitch + _GAP, 3), 255, np.uint8)
     for number, segment in enumerate(segments):
         y, x = (_GAP + pitch * place for place in divmod(number, columns))
         sheet[y : y + size, x : x + size] = load_tile(photos[segment.photo], segment, size)
     return sheet
+
+
+def _crop_side(segment: Segment, width: int, height: int) -> int:
+    left, top, right, bottom = segment.box
+    wanted = _MARGIN * max((right - left) * width, (bottom - top) * height)
+    return min(max(round(wanted), 1), width, height)
+
+
+def _span(low: float, high: float, side: int, thickness: Array) -> slice:
+    """`side` pixels that hold the most of `thickness`, as near centred between two fractions of
+    its length as that allows."""
+    totals = np.append(0, thickness.cumsum(dtype=np.int64))
+    held = totals[side:] - totals[:-side]
+    starts = np.flatnonzero(held == held.max())
+    centred = ((low + high) * len(thickness) - side) / 2
+    start = starts[np.abs(starts - centred).argmin()]
+    return slice(start, start + side)
 
 
 def _snapped(inside: Array, pixels: Array, reach: int) -> Array:
@@ -80,21 +94,10 @@ def _snapped(inside: Array, pixels: Array, reach: int) -> Array:
 
 
 def _highlighted(pixels: Array, inside: Array) -> Array:
-    """Dimmed outside the mask and outlined, since dimming alone would hide a dark segment."""
-    picture = cv2.convertScaleAbs(pixels, None, _SURROUNDINGS_SHOWN, _BACKGROUND)
-    cv2.copyTo(pixels, inside, picture)
+    """Washed out beyond the mask and outlined, since washing alone would hide a pale segment."""
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    washed = cv2.convertScaleAbs(grey, None, _SURROUNDINGS_SHOWN, _WASH * (1 - _SURROUNDINGS_SHOWN))
+    picture = cv2.copyTo(pixels, inside, cv2.cvtColor(washed, cv2.COLOR_GRAY2RGB))
     border = cv2.dilate(inside, cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))) - inside
     opacity = cv2.GaussianBlur(border, (3, 3), 0.5).astype(np.float32) * (_OUTLINE_SHOWN / 255)
-    return cv2.blendLinear(np.full_like(picture, 255), picture, opacity, 1 - opacity)
-
-
-def _crop_side(segment: Segment, width: int, height: int) -> float:
-    left, top, right, bottom = segment.box
-    return _MARGIN * max((right - left) * width, (bottom - top) * height)
-
-
-def _span(low: float, high: float, side: float, extent: int) -> slice:
-    """`side` pixels centred between two fractions of `extent`, slid back inside the photo."""
-    length = min(max(round(side), 1), extent)
-    start = min(max(round(((low + high) * extent - length) / 2), 0), extent - length)
-    return slice(start, start + length)
+    return cv2.blendLinear(np.full_like(picture, _OUTLINE), picture, opacity, 1 - opacity)

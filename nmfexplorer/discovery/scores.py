@@ -27,6 +27,10 @@ class Best:
     score: float
     basis: int | None
 
+    def row(self) -> dict[str, float | int | None]:
+        """For output, where bases are numbered from 1."""
+        return {"score": self.score, "basis": None if self.basis is None else self.basis + 1}
+
 
 @dataclass(frozen=True, eq=False)
 class Overlaps:

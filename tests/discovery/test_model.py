@@ -51,14 +51,21 @@ def test_unknown_names_are_refused_with_the_choices(field):
         DiscoverySettings(**{field: "typo"})
 
 
-def test_a_tile_shows_the_segment_bright_and_its_surroundings_dim():
+def test_a_tile_shows_the_segment_as_it_is_and_its_surroundings_grey():
     mask = np.zeros((50, 100), bool)
     mask[20:30, 60:90] = True
-    pixels = np.full((200, 400, 3), 200, np.uint8)
+    pixels = np.full((200, 400, 3), (200, 30, 10), np.uint8)
     pixels[:, :200] = 0
     tile = segment_tile(pixels, Segment(0, 1, mask), 64)
-    assert (tile[32, 10:54] == 200).all()
-    assert (tile[3] > 40).all() and (tile[3] < 100).all()
+    assert (tile[32, 10:54] == (200, 30, 10)).all()
+    assert np.ptp(tile[3]) == 0
+
+
+def test_a_tile_of_a_long_segment_shows_its_fullest_part():
+    mask = np.zeros((20, 100), bool)
+    mask[10], mask[:, 75:] = True, True
+    tile = segment_tile(np.full((20, 100, 3), (0, 0, 255), np.uint8), Segment(0, 1, mask), 20)
+    assert (tile == (0, 0, 255)).all()
 
 
 @given(mask=masks, shape=st.tuples(*[st.sampled_from([1, 2, 30, 900])] * 2))

@@ -12,11 +12,11 @@ from nmfexplorer.features.weighting import Weighting
 from nmfexplorer.runtime.arrays import Array, Matrix
 
 _DOCUMENTS_PER_PHOTO = 24
-_CANDIDATES_PER_PHOTO = 80
-_MERGED_HANDICAP = 0.85  # merging makes the very contrast that wholeness rewards
+_CANDIDATES_PER_PHOTO = 72
+_MERGED_HANDICAP = 0.82  # merging makes the very contrast that wholeness rewards
 _MOST_DOCUMENTS = 10_000
 _CROWD = 1000
-_CROWDING_POWER = 0.25
+_CROWDING_POWER = 0.15
 _BLOCK = 2000
 
 
