@@ -26,6 +26,8 @@ def by_precedence(found: Sequence[Matched], given: Sequence[Matched]) -> list[Ma
 def choose(ranked: list[Matched], given: Sequence[Matched], options: ReadOptions) -> Choice:
     if options.sources is not None:
         choice = _with_keywords([m for m in ranked if m.source.name in options.sources])
+        missing = set(options.sources) - {matched.source.name for matched in ranked}
+        choice.warnings += [f"The label source {name!r} was not found." for name in sorted(missing)]
     else:
         choice = _automatic(ranked, given)
     if options.folder_keywords:
@@ -54,7 +56,7 @@ def _automatic(ranked: list[Matched], given: Sequence[Matched]) -> Choice:
         if rival := next((other for other in used if _displaces(other, matched)), None):
             warnings.append(
                 f"Both {rival.source.name} and {source.name} label these photos; the first is "
-                "used. To use the other, choose it as the label source (--labels)."
+                "used. To use the other, choose it under Keyword Sources or with --labels."
             )
         elif matched.entries or source.kind is not Kind.MATRIX:
             used.append(matched)

@@ -37,16 +37,10 @@ def take_inventory(root: Path, labels: Path | None, progress: Progress) -> Inven
     labels = labels.expanduser().resolve() if labels else None
     given = _given_files(labels, root, progress) if labels else []
     named = {file.location for file in given}
-    outside = [] if not labels or root.is_relative_to(labels) else given
-    files = [file for file in files if file.location not in named or not outside]
-
-    images = [file for file in files + outside if file.suffix in PHOTO_SUFFIXES]
-    photos, masks, _ = separate_masks(images, labels if outside else None)
-    if labels and not labels.is_relative_to(root) and outside:
-        photos = [file for file in photos if file.location not in named]
-    photos = _without_raw_twins(photos)
+    photos, masks, lossy = _photos_and_masks(root, files, labels, given)
     if len(photos) > MAX_PHOTOS:
         raise too_many_photos(root)
+    skipped += lossy
     skipped += [
         Problem(file.path, f"{file.suffix} files are not supported; {_UNSUPPORTED[file.suffix]}")
         for file in files
@@ -77,13 +71,25 @@ def _given_files(labels: Path, root: Path, progress: Progress) -> list[File]:
         labels = labels.parent  # YOLO's list of classes stands for the label files below it
     if not labels.is_dir():
         return [File.at(labels, root)]
-    return list_files(labels, "" if labels == root else f"{File.at(labels, root).path}/", progress)[
-        0
-    ]
+    prefix = "" if labels == root else f"{File.at(labels, root).path}/"
+    return list_files(labels, prefix, progress)[0]
+
+
+def _photos_and_masks(
+    root: Path, files: list[File], labels: Path | None, given: list[File]
+) -> tuple[list[File], list[MaskFile], list[Problem]]:
+    """An image outside the collection may be a mask, but never a photo."""
+    outside = dict.fromkeys(file for file in given if not file.file.is_relative_to(root))
+    images = [file for file in (*files, *outside) if file.suffix in PHOTO_SUFFIXES]
+    holds_photos = labels and root.is_relative_to(labels)
+    photos, masks, lossy = separate_masks(images, None if holds_photos else labels)
+    return _without_raw_twins([file for file in photos if file not in outside]), masks, lossy
 
 
 def _without_raw_twins(files: Sequence[File]) -> list[File]:
     """A RAW file and the JPEG made from it are one photo."""
+    if not any(file.suffix in RAW_SUFFIXES for file in files):
+        return list(files)
     developed = {(f.folder, f.stem.lower()) for f in files if f.suffix not in RAW_SUFFIXES}
     return [
         file

@@ -45,8 +45,8 @@ class File:
     @property
     def suffix(self) -> str:
         """In lower case, with its dot."""
-        stem, _, ending = self.name.rpartition(".")
-        return f".{ending.lower()}" if stem else ""
+        _, dot, ending = self.path.rpartition(".")
+        return "" if not dot or "/" in ending else f".{ending.lower()}"
 
 
 def list_files(folder: Path, prefix: str, progress: Progress) -> tuple[list[File], list[Problem]]:

@@ -52,7 +52,7 @@ class PhotoNames:
         start = next((at for at in range(len(parts)) if parts[at:] in self._by_ending), None)
         if start is None:
             return Match([])
-        paths = self._by_ending[parts[start:]]
+        paths: Sequence[str] = self._by_ending[parts[start:]]
         if whole := [path for path in paths if len(_split(path)[0]) == len(parts) - start]:
             paths = whole if start or _folder_parts(name) else paths
         elif start and parts[start - 1] in self._folder_names:
@@ -85,6 +85,11 @@ class PhotoNames:
 
 def names_an_image(text: str) -> bool:
     return "." + text.rpartition(".")[2].strip().lower() in PHOTO_SUFFIXES and "." in text
+
+
+def same_place(first: str, second: str) -> bool:
+    """Whether two paths differ only in their extensions and in folders like `images`."""
+    return _split(first)[0] == _split(second)[0]
 
 
 def _closest(paths: Sequence[str], name: str, near: str) -> Sequence[str]:

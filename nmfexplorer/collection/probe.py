@@ -65,11 +65,10 @@ def _probe(file: Path) -> list[Any]:
     with open_image(file) as image, file.open("rb") as stream:
         if image.info.get("Software") == SOFTWARE:
             raise UnreadableImage(file, f"it is a montage or chart made by {SOFTWARE}")
-        keywords, taken = embedded_keywords(image), date_taken(image)
-        size = image.size
+        size, taken = image.size, date_taken(image)
         image.draft("L", (1, 1))  # a JPEG is still read to its end, at an eighth of its size
         image.load()
         orientation = orientation_of(image)
         digest = hashlib.file_digest(stream, "sha256").hexdigest()[:32]
         date = taken and taken.isoformat()
-        return [*turned(size, orientation), orientation, digest, date, keywords]
+        return [*turned(size, orientation), orientation, digest, date, embedded_keywords(image)]

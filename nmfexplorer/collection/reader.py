@@ -1,6 +1,5 @@
 """Opening a folder as a collection."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from nmfexplorer.collection.inventory import Inventory, take_inventory
 from nmfexplorer.collection.keywords import Edits
 from nmfexplorer.collection.labelling import intrinsic_sources, label_photos, own_matrix, preview
 from nmfexplorer.collection.listing import File
-from nmfexplorer.collection.matching import Matched, match_sources
+from nmfexplorer.collection.matching import match_sources
 from nmfexplorer.collection.model import Collection, Photo, ReadOptions
 from nmfexplorer.collection.names import PhotoNames
 from nmfexplorer.collection.probe import probe_photo, probe_photos
@@ -38,19 +37,15 @@ def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Col
     context = Context(root, PhotoNames(file.path for file in inventory.photos), progress)
     dataset = recognise(inventory.photos, inventory.others)
     aliases = _aliases(options.aliases, inventory, dataset, context)
-    # Label files come first, so that a faulty one is refused before the photos are waited for.
-    given = list(find_sources(inventory.given, replace(context, asked_for=True)))
-    found = list(find_sources(inventory.others, replace(context, has_given=bool(options.labels))))
+    # Labels come first, so that faulty ones are refused before the photos are waited for.
+    given, found = _find_labels(options.labels, inventory, dataset, context)
     photos, unreadable = probe_photos(root, inventory.photos, progress)
-    (given if inventory.masks_given else found).extend(_masks(inventory, dataset, context))
-    if options.labels and not given:
-        raise _no_labels_in(options.labels)
+    skipped = inventory.skipped + unreadable + context.skipped
 
     progress.begin("Matching labels to photos")
     by_path = {photo.path: photo for photo in photos}
     given_matches = match_sources(given, by_path, context)
     found_matches = match_sources(found + intrinsic_sources(photos), by_path, context)
-    _keep_names_apart(given_matches, found_matches)
     ranked = by_precedence(found_matches, given_matches)
     choice = choose(ranked, given_matches, options)
     labelled, spellings = label_photos(photos, choice, aliases, progress)
@@ -58,12 +53,10 @@ def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Col
     return Collection(
         root,
         labelled,
-        skipped=tuple(
-            sorted(inventory.skipped + unreadable + context.skipped, key=lambda p: p.path)
-        ),
+        skipped=tuple(sorted(skipped, key=lambda problem: problem.path)),
         unmatched=tuple(problem for matched in choice.used for problem in matched.unmatched),
         warnings=(*_warnings(choice, context), *matrix_warnings),
-        sources=tuple(preview(m, m in choice.used) for m in ranked),
+        sources=tuple(preview(matched, matched in choice.used) for matched in ranked),
         spellings=spellings,
         dataset=dataset.name if dataset else None,
         synthetic=(root / MARKER).is_file(),
@@ -83,6 +76,24 @@ def _aliases(
     return dataset.aliases if dataset else {}
 
 
+def _find_labels(
+    labels: Path | None, inventory: Inventory, dataset: Dataset | None, context: Context
+) -> tuple[list[Source], list[Source]]:
+    """The sources in `labels`, and all the others."""
+    given = list(find_sources(inventory.given, replace(context, asked_for=True)))
+    found = list(find_sources(inventory.others, replace(context, has_given=bool(labels))))
+    (given if inventory.masks_given else found).extend(_masks(inventory, dataset, context))
+    if labels and not given:
+        raise InputError(
+            f"{labels} holds no labels in a format that can be read. A table needs a column that "
+            "names the photos and one of keywords, under a header like `image,keywords`."
+        )
+    taken = {source.name for source in found}
+    for source in given:
+        source.name += " (chosen)" if source.name in taken else ""
+    return given, found
+
+
 def _masks(inventory: Inventory, dataset: Dataset | None, context: Context) -> list[Source]:
     legend = None
     for file in (file for file in inventory.given if LEGEND_NAME.fullmatch(file.name)):
@@ -90,19 +101,6 @@ def _masks(inventory: Inventory, dataset: Dataset | None, context: Context) -> l
             legend = read_legend(file)
     known = Legend(dataset.colours, by_colour=True) if dataset and dataset.colours else None
     return list(masks.find(inventory.masks, context, legend, known))
-
-
-def _no_labels_in(labels: Path) -> InputError:
-    return InputError(
-        f"{labels} holds no labels in a format that can be read. A table needs a column that "
-        "names the photos and one of keywords, under a header like `image,keywords`."
-    )
-
-
-def _keep_names_apart(given: Sequence[Matched], found: Sequence[Matched]) -> None:
-    taken = {matched.source.name for matched in found}
-    for source in (matched.source for matched in given if matched.source.name in taken):
-        source.name += " (chosen)"
 
 
 def _warnings(choice: Choice, context: Context) -> list[str]:

@@ -25,7 +25,8 @@ def examine_files(
     """`examine` (file → JSON data) of each file; None for what is not a regular file.
 
     All results share the one cache entry `key`, since an entry for each would be slow to reopen.
-    They are stored even after Cancel.
+    They are stored even after Cancel. A string is the reason for a failure, which may pass, and
+    is not stored.
     """
     known = _load(key, progress)
     stamps = [_stamp(file, progress) for file in files]
@@ -64,5 +65,5 @@ def _load(key: str, progress: Progress) -> dict[str, Any]:
 
 
 def _store(key: str, results: dict[str, Any]) -> None:
-    lines = "\n".join(json.dumps(item) for item in results.items())
+    lines = "\n".join(json.dumps(item) for item in results.items() if not isinstance(item[1], str))
     cache.store(key, {"lines": np.frombuffer(lines.encode(), np.uint8)})

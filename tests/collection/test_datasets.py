@@ -3,6 +3,7 @@ import pytest
 from nmfexplorer.collection import datasets
 from nmfexplorer.runtime.errors import Cancelled, InputError
 from nmfexplorer.runtime.progress import Progress
+from tests.support import cli
 from tests.support.archive_server import serving, tar
 from tests.support.collections import read
 
@@ -74,3 +75,14 @@ def test_a_cancelled_download_keeps_its_finished_archives(monkeypatch):
 def test_an_unknown_name_lists_the_known_ones():
     with pytest.raises(InputError, match="labelmefacade, washington"):
         datasets.dataset_named("corel5k")
+
+
+def test_the_command_line_shows_the_terms_and_takes_a_mirror(monkeypatch):
+    with serving(monkeypatch, "washington", {"iran.tar": tar({"iran/a": b""})}) as requested:
+        assert cli.run_json("datasets", "list")["datasets"][0]["path"] is None
+        mirror = f"{datasets.dataset_named('washington').address}/mirror"
+        assert cli.run("datasets", "get", "washington", "--mirror", mirror).status == 2
+        outcome = cli.run("datasets", "get", "washington")
+        assert cli.run_json("datasets", "list")["datasets"][0]["path"] == outcome.out.strip()
+    assert requested == ["mirror/iran.tar", "iran.tar"]
+    assert "public domain" in outcome.err

@@ -119,6 +119,18 @@ def test_masks_without_a_legend_get_numbers_and_a_warning(tmp_path):
     assert "classes.csv" in collection.warnings[0]
 
 
+def test_labels_in_the_folder_above_the_photos(tmp_path):
+    lay_out(photos(tmp_path, "images/a.jpg"), FORMATS["index mask"])
+    assert boxes(read(tmp_path / "images", labels=tmp_path).photos[0]) == CAR
+
+
+def test_jpeg_masks_are_reported_but_photos_of_masks_are_kept(tmp_path):
+    photos(tmp_path, "set/images/a.jpg", "set/masks/a.jpg", "trip/b.jpg", "masks/b.jpg")
+    collection = read(tmp_path)
+    assert list(keywords(collection)) == ["masks/b.jpg", "set/images/a.jpg", "trip/b.jpg"]
+    assert [problem.path for problem in collection.skipped] == ["set/masks/a.jpg"]
+
+
 def test_label_files_follow_their_own_folder(tmp_path):
     photos(tmp_path, "images/train/a.jpg", "images/val/a.jpg", "images/train/b.jpg")
     box = " .5 .5 .2 .2"

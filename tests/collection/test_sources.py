@@ -112,6 +112,7 @@ def test_rival_tables_are_offered_and_complementary_ones_joined(tmp_path):
     assert offered.examples[0] == ("a.jpg", ("old",))
     chosen = read(tmp_path, sources=("backup.csv",))
     assert list(keywords(chosen).values()) == [("old",), ("old",), ()]
+    assert "'gone.csv' was not found" in read(tmp_path, sources=("gone.csv",)).warnings[0]
 
 
 def test_outline_labels_are_keywords_only_without_a_table(tmp_path):

@@ -134,6 +134,16 @@ def test_a_row_of_totals_hides_no_flag_column(folder, outside):
     assert read(folder, labels=write(outside, table)).photos[0].keywords == ("sky", "tree")
 
 
+def test_a_table_of_figures_is_not_taken_for_labels(tmp_path):
+    write(photos(tmp_path, "1.jpg", "2.jpg") / "sweep.csv", "method,neighbours\nnmf,1\nlsi,2")
+    assert read(tmp_path).sources == ()
+
+
+def test_a_table_yet_to_be_filled_in_is_no_fault(tmp_path):
+    write(photos(tmp_path, "a.jpg") / "labels.csv", "image,keywords\n")
+    assert keywords(read(tmp_path)) == {"a.jpg": ()}
+
+
 def test_a_name_may_have_been_prettified(tmp_path):
     write(photos(tmp_path, "Ann's dog.jpg") / "labels.csv", "image,tags\nAnn’s\xa0dog.jpg,dog")
     assert read(tmp_path).photos[0].keywords == ("dog",)

@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nmfexplorer.collection.listing import File
-from nmfexplorer.collection.names import PhotoNames
+from nmfexplorer.collection.model import Problem
+from nmfexplorer.collection.names import PhotoNames, same_place
 
 _LOSSLESS = (".png", ".bmp", ".tif", ".tiff")
+_LOSSY = "it seems to be a mask, and this format blurs classes; save it as PNG"
 _MASK_FOLDER = re.compile(
     r"(.*[-_ ])?(labels?|masks?|annotations?|seg|gt|gtfine|ground[-_ ]?truth|trimaps?|scribbles"
     r"|panoptic|segmentation(s|class\w*|object\w*)?)([-_ ].*)?",
@@ -29,11 +31,11 @@ class MaskFile(NamedTuple):
 
 def separate_masks(
     images: Sequence[File], named_folder: Path | None
-) -> tuple[list[File], list[MaskFile], list[File]]:
-    """Photos, class masks, and the by-products of labelling.
+) -> tuple[list[File], list[MaskFile], list[Problem]]:
+    """Photos, class masks and unusable masks; the by-products of labelling are left out.
 
     A folder called `masks` may hold photos of masks, so most of its files must also be named
-    after photos, unless it is `named_folder`, which the user gave as labels.
+    after photos. `named_folder` was given as labels, and may be called anything.
     """
     groups, plain = defaultdict(list), []
     for file in images:
@@ -42,19 +44,24 @@ def separate_masks(
         else:
             plain.append(file)
     names = PhotoNames(file.path for file in plain)
-    photos, masks, others = list(plain), [], []
+    photos, masks, lossy = list(plain), [], []
     for (group, lossless), members in groups.items():
-        paired = sum(bool(names.find(member.photo).paths) for member in members)
-        by_product = bool(_BY_PRODUCT.search(group.rpartition("/")[2]))
-        if not paired or 2 * paired < min(len(members), len(plain)) or not (lossless or by_product):
+        paired = sum(_has_photo(member, names, lossless) for member in members)
+        if not paired or 2 * paired < min(len(members), len(plain)):
             photos += [member.file for member in members]
+        elif _BY_PRODUCT.search(group.rpartition("/")[2]):
             continue
-        for member in members:
-            if by_product or _OBJECT_ENDING.search(member.file.stem):
-                others.append(member.file)
-            else:
-                masks.append(member)
-    return sorted(photos, key=lambda file: file.path), masks, others
+        elif lossless:
+            masks += [member for member in members if not _OBJECT_ENDING.search(member.file.stem)]
+        else:
+            lossy += [Problem(member.file.path, _LOSSY) for member in members]
+    return sorted(photos, key=lambda file: file.path), masks, lossy
+
+
+def _has_photo(mask: MaskFile, names: PhotoNames, lossless: bool) -> bool:
+    """Cameras reuse names, so a JPEG must also lie right beside its photo's folder."""
+    paths = names.find(mask.photo).paths
+    return bool(paths) and (lossless or any(same_place(path, mask.photo) for path in paths))
 
 
 def _as_mask(file: File, named_folder: Path | None) -> MaskFile | None:

@@ -52,7 +52,7 @@ def _read(file: File, context: Context) -> list[Source]:
     for sheet in read_sheets(file, lambda rows: table_layout.layout_score(rows, is_photo)):
         if layout := table_layout.find_layout(sheet.sample, is_photo):
             rows = _data_rows(sheet, layout, context)
-            sources += _Table(file, sheet, layout, rows, context).sources() if rows else []
+            sources += _Table(file, sheet, layout, rows, context).sources()
     if sources and context.is_vital(file) and not any(source.automatic for source in sources):
         titles = ", ".join(source.name.rpartition("#")[2] for source in sources)
         raise LabelError(f"any of {titles} could hold the keywords; head one of them `keywords`")
@@ -98,7 +98,9 @@ class _Table:
         return [self._source(choice, choice is best) for choice in choices]
 
     def _source(self, choice: Choice, best: bool) -> Source:
-        name = "#".join(filter(None, [self.file.path, self.sheet.title, not best and choice.title]))
+        name = "#".join(
+            filter(None, [self.file.path, self.sheet.title, "" if best else choice.title])
+        )
         description = "Table written by NMF Explorer" if self.exported else "Table"
         description += f", keywords from “{choice.title}”" if choice.title else ""
         kind = Kind.EXPORT if self.exported and not self.context.is_vital(self.file) else Kind.TABLE
@@ -140,8 +142,9 @@ class _Table:
 
     def _flagged(self, choice: Choice, source: Source) -> Callable[[Row], Iterator[str]]:
         read = {*choice.columns, self.layout.image, self.split}
-        width = len(self.layout.header.cells) if self.layout.header else 0
-        titled = [self.layout.title(column) for column in range(width) if column not in read]
+        titled = [
+            self.layout.title(c) for c in range(self.layout.width(self.rows)) if c not in read
+        ]
         if ignored := list(filter(None, titled)):
             titles = ", ".join(map(repr, ignored[:5]))
             source.warnings.append(f"{self.file.path}: not 0/1 columns, so ignored: {titles}.")

@@ -65,6 +65,9 @@ class Layout:
         cells = self.header.cells if self.header else []
         return [at for at, cell in enumerate(cells) if pattern.fullmatch(_squashed(cell))]
 
+    def width(self, rows: Sequence[Row]) -> int:
+        return max((len(row.cells) for row in ([self.header] if self.header else rows)), default=0)
+
     def title(self, column: int) -> str:
         return unguard(self.header.cell(column)) if self.header else ""
 
@@ -105,7 +108,7 @@ def find_layout(sample: Sequence[Row], is_photo: IsPhoto) -> Layout | None:
 
     width = max((len(row.cells) for row in sample), default=0)
     image = max(range(width), key=evidence, default=0)
-    if not any(evidence(image)[:3]):
+    if not any(evidence(image)[1:3]) and not _are_stems(sample, image, is_photo):
         return None
     above = []
     for row in sample:
@@ -120,7 +123,7 @@ def find_layout(sample: Sequence[Row], is_photo: IsPhoto) -> Layout | None:
 
 def split_column(layout: Layout, rows: Sequence[Row]) -> int | None:
     titled = layout.columns(_SPLIT_HEADER)
-    for column in titled if layout.header else range(max(len(row.cells) for row in rows)):
+    for column in titled if layout.header else range(layout.width(rows)):
         known = [bool(split_of(row.cell(column))) for row in rows if row.cell(column)]
         if (any(known) and (titled or all(known))) or fold(layout.title(column)) == "split":
             return column
@@ -129,8 +132,7 @@ def split_column(layout: Layout, rows: Sequence[Row]) -> int | None:
 
 def keyword_choices(layout: Layout, rows: Sequence[Row], taken: set[int | None]) -> list[Choice]:
     """Every way of reading keywords from the table, the likeliest first."""
-    width = len(layout.header.cells) if layout.header else max(len(row.cells) for row in rows)
-    free = [column for column in range(width) if column not in taken]
+    free = [column for column in range(layout.width(rows)) if column not in taken]
     values = {column: [row.cell(column) for row in rows] for column in free}
     flags = _flag_columns({column: values[column] for column in free if layout.title(column)})
     choices = []
@@ -155,6 +157,16 @@ def keyword_choices(layout: Layout, rows: Sequence[Row], taken: set[int | None])
         )
         for column in texts
     ]
+
+
+def _are_stems(sample: Sequence[Row], column: int, is_photo: IsPhoto) -> bool:
+    """Any table of figures has cells that happen to fit `1.jpg`."""
+    cells = [row.cell(column) for row in sample]
+    found = [cell for cell in cells if is_photo(cell)]
+    titled = any(_squashed(cell) in ("id", "name") for cell in cells)
+    return bool(found) and (
+        titled or (3 * len(found) >= len(cells) and not all(map(str.isdecimal, found)))
+    )
 
 
 def _is_header(row: Row) -> bool:

@@ -52,7 +52,7 @@ class LabelSourcesDialog(QDialog):
         self.finished.connect(self._task.cancel)
 
         self.list = QListWidget()
-        self.list.setSpacing(3)
+        self.list.setSpacing(7)
         self.list.setFixedWidth(330)
         self.list.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.list.setToolTip(tooltip("Tick the sources to use; select one to preview it"))

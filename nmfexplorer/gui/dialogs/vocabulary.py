@@ -57,14 +57,15 @@ class VocabularyDialog(QDialog):
             self.tabs.addTab(page, "")
         self.tabs.currentChanged.connect(self._show_examples)
         self.examples = PhotoGrid(session.pictures, session.photos, cell_width=130)
-        self.examples.setFixedWidth(300)
+        self._example_pages = Pages(self.examples)
+        self._example_pages.setFixedWidth(300)
         self.examples.setToolTip(tooltip("Photos with the selected keywords"))
         self.undo = button("Undo", "Take back the last change made here", session.undo_stack.undo)
         self.undo.setShortcut(QKeySequence.StandardKey.Undo)
         note = label("Changes are kept in the project. Your files are not rewritten.", "muted")
         close = button("Close", "Close this window; the changes stay", self.reject, "primary")
         footer = row(self.undo, note, STRETCH, close)
-        self.setLayout(column(row(self.tabs, self.examples, spacing=12), footer, margin=16))
+        self.setLayout(column(row(self.tabs, self._example_pages, spacing=12), footer, margin=16))
         self.resize(940, 600)
         self._show(self._survey)
         self._request()
@@ -137,7 +138,12 @@ class VocabularyDialog(QDialog):
         table = (self.keywords, self.merges, self.changes)[self.tabs.currentIndex()]
         words = [fold(selected[0]) for selected in table.selected_rows()[:_EXAMPLES]]
         photos = (photo for word in words for photo in self._survey.examples.get(word, ()))
-        self.examples.set_items(list(dict.fromkeys(photos)))
+        shown = list(dict.fromkeys(photos))
+        self.examples.set_items(shown)
+        if shown:
+            self._example_pages.show_content()
+        else:
+            self._example_pages.explain("", "Select a keyword to see some of its photos.")
         self._enable()
 
     def _enable(self) -> None:
