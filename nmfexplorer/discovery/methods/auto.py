@@ -17,6 +17,7 @@ _MERGED_HANDICAP = 0.82  # merging makes the very contrast that wholeness reward
 _MOST_DOCUMENTS = 10_000
 _CROWD = 1000
 _CROWDING_POWER = 0.15
+_VARIETY_POWER = 0.6
 _BLOCK = 2000
 
 
@@ -28,7 +29,10 @@ class Auto(Method):
         best = _most_whole(table, _DOCUMENTS_PER_PHOTO)
         chosen = best[shuffled(len(best))[:_MOST_DOCUMENTS]]
         documents = unit_documents(weighting.apply(table.counts[:, chosen]))
-        return scaled_documents(documents, _crowding(documents) ** -_CROWDING_POWER)
+        # Plain and common things count for less, or sky would take a basis for each of its shades.
+        variety = documents.sum(axis=0)  # at unit length, the root of the number of terms in use
+        weights = variety**_VARIETY_POWER / _crowding(documents) ** _CROWDING_POWER
+        return scaled_documents(documents, weights)
 
     def candidates(self, table: SegmentTable, weighting: Weighting) -> tuple[SegmentTable, Matrix]:
         table, vectors = super().candidates(
@@ -53,8 +57,7 @@ def _most_whole(table: SegmentTable, per_photo: int) -> Array:
 
 
 def _crowding(documents: Matrix) -> Array:
-    """About how many of a sample each document resembles. Unless such documents count for less,
-    the commonest plain thing takes a basis for each of its shades."""
+    """About how many of a sample each document resembles."""
     crowd = documents[:, :_CROWD].toarray()
     crowding = np.ones(documents.shape[1], np.float32)
     for first in range(0, len(crowding), _BLOCK):
