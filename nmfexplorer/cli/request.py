@@ -15,7 +15,7 @@ from nmfexplorer.features import dinov2
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import set_jobs
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.workspace.opening import is_project, load_project, open_workspace, with_reading
+from nmfexplorer.workspace.opening import is_project, open_workspace, project_at, with_reading
 from nmfexplorer.workspace.project import Project
 from nmfexplorer.workspace.project_file import save_new
 from nmfexplorer.workspace.settings import Settings
@@ -46,18 +46,10 @@ class Request:
         chosen = {name: value for name, value in self.given.items() if name in _SETTINGS}
         if "words" in chosen:
             chosen["words"] = options.word_count(chosen["words"])
-        if chosen.keys() & {"neighbours", "words", "threshold"}:
-            chosen = dict.fromkeys(("neighbours", "words", "threshold")) | chosen
-        if "method" in chosen:
-            chosen.setdefault("variant", None)
-        return replace(defaults, **chosen)
+        return defaults.overridden(chosen)
 
     def project(self, path: Path) -> Project:
-        """A project supplies the defaults. A folder never picks up the window's saved work."""
-        if is_project(path):
-            project = load_project(path, self.given.get("photos")).project
-        else:
-            project = Project(path.resolve())
+        project = project_at(path, self.given.get("photos"))
         reading = self.reading(project.reading)
         project = project if reading == project.reading else with_reading(project, reading)
         return replace(project, settings=self.settings(project.settings))
@@ -150,7 +142,7 @@ def _parameter(name: str) -> inspect.Parameter:
         help=options.help_of(name),
         show_default=False,
     )
-    annotation = Annotated[option.kind | None, declared]  # type: ignore[valid-type]
+    annotation = Annotated[option.kind | None, declared]  # type: ignore[name-defined]
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
     )

@@ -2,8 +2,9 @@
 
 import importlib
 
-from PySide6.QtWidgets import QSplitter, QStackedWidget, QTabBar, QWidget
+from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
+from nmfexplorer.gui.kit.tab_bar import tab_bar
 from nmfexplorer.gui.kit.widgets import (
     STRETCH,
     ElidedLabel,
@@ -12,7 +13,6 @@ from nmfexplorer.gui.kit.widgets import (
     counted,
     frame,
     row,
-    tooltip,
 )
 from nmfexplorer.gui.panels.inspector.panel import Inspector
 from nmfexplorer.gui.panels.parameters import Parameters
@@ -31,7 +31,7 @@ class Explorer(QWidget):
         self.session = session
         self.parameters = Parameters(session)
         self.inspector = Inspector(session)
-        self.tabs = QTabBar(expanding=False, accessibleName="Views")
+        self.tabs = tab_bar("Views", {tab.title: tab.tip for tab in TABS.values()})
         self._views: dict[str, View] = {}
         self._stack = QStackedWidget()
         self._back = button("←", "Back", session.navigation.back, "flat")
@@ -56,8 +56,6 @@ class Explorer(QWidget):
         preferences().setValue("splitter", self._splitter.saveState())
 
     def _lay_out(self) -> None:
-        for tab in TABS.values():
-            self.tabs.setTabToolTip(self.tabs.addTab(tab.title), tooltip(tab.tip))
         collection = self.session.collection
         summary = ElidedLabel("muted")
         name = "Demo (synthetic scenes)" if collection.synthetic else collection.root.name

@@ -197,5 +197,5 @@ class Window(QMainWindow):
         session = self.session
         title = session and Recent(session.autosave.file.path, session.project.folder).title
         self.setWindowTitle(f"{title} – NMF Explorer" if title else "NMF Explorer")
-        self.status.show_problems(session and session.collection)
+        self.status.show_problems(session.collection if session else None)
         self.session_changed.emit()

@@ -10,6 +10,7 @@ from nmfexplorer.annotation.model import Observations
 from nmfexplorer.annotation.registry import method_named
 from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.annotation.training import Model, train
+from nmfexplorer.collection.keywords import fold
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.curation.suggestions import Knowledge, Suggestions, suggest
 from nmfexplorer.experiments.evaluation import Trial, fit_split, run_trial
@@ -47,6 +48,8 @@ class Tagger:
         self, queries: Observations, decision: Decision, progress: Progress
     ) -> list[tuple[tuple[str, float], ...]]:
         """Each query's keywords with their confidences, best first."""
+        if not len(queries):
+            return []
         response = self.model.respond(queries, progress)
         prediction = decide(response, self.training.keywords, decision)
         return [
@@ -167,6 +170,24 @@ def tagger(
         return train_tagger(training, settings, progress)
 
     return workspace.memo.get("tagger", inputs(settings, labelling), compute, progress, keep=1)
+
+
+def predict(
+    workspace: Workspace,
+    settings: Settings,
+    labelling: Labelling,
+    positions: Sequence[int],
+    progress: Progress,
+) -> list[tuple[tuple[str, float], ...]]:
+    """Keywords for some of the collection's photos, less any that the user has rejected."""
+    model = tagger(workspace, settings, labelling, progress)
+    queries = observations(workspace, settings, progress).take(np.array(positions, int))
+    predicted = model.tag(queries, tagging(settings), progress)
+    rejected = (labelling.tags.rejected(workspace.collection.photos[each]) for each in positions)
+    return [
+        tuple(pair for pair in words if fold(pair[0]) not in map(fold, refused))
+        for words, refused in zip(predicted, rejected, strict=True)
+    ]
 
 
 def suggestions(

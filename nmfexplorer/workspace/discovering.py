@@ -9,7 +9,7 @@ from nmfexplorer.discovery.scores import Overlaps, PixelScores, overlap_scores, 
 from nmfexplorer.discovery.settings import DEFAULT_TOP
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.workspace.results import Discovery
+from nmfexplorer.workspace.results import Discovery, Stage
 from nmfexplorer.workspace.settings import Settings
 from nmfexplorer.workspace.workspace import Workspace
 
@@ -115,7 +115,7 @@ def _fit(
     ranking = finder.rank(bases, DEFAULT_TOP, progress)
     if not warm:
         cache.store(_prepared_key(workspace, settings), {})
-    stage = "quick" if warm else "settled"
+    stage: Stage = "quick" if warm else "settled"
     features = settings.for_features()
     return Discovery(features, index.vocabulary, space, workspace.digests, bases, ranking, stage)
 

@@ -48,6 +48,12 @@ def load_project(path: Path, folder: Path | None = None) -> Stored:
     return Stored(_moved(project, folder.resolve()), path, manifest.revision)
 
 
+def project_at(path: Path, folder: Path | None = None) -> Project:
+    """For scripts, whose results must not depend on what was done in the window: a folder
+    gives a new project."""
+    return load_project(path, folder).project if is_project(path) else Project(path.resolve())
+
+
 def open_workspace(
     project: Project, progress: Progress, *, refit: bool = False
 ) -> tuple[Workspace, Project]:
@@ -76,11 +82,11 @@ def project_for_folder(folder: Path, progress: Progress) -> Stored:
         for path, manifest in manifests.items()
         if _holds(folder, manifest) and not _holds(manifest.folder, manifest)
     )
-    path = next(here, None) or next(moved_here, None)
+    known = next(here, None) or next(moved_here, None)
     fresh = own_folder() / f"{folder.name[:40]}-{fingerprint(str(folder))[:8]}{SUFFIX}"
     try:
-        if path or (fresh.exists() and fresh not in manifests):
-            return load_project(path or fresh, folder)
+        if known or (fresh.exists() and fresh not in manifests):
+            return load_project(known or fresh, folder)
     except InputError as error:
         progress.warn(f"A new project was started. {error}")
     return Stored(Project(folder), fresh, None)
@@ -101,14 +107,14 @@ def _landmarks(collection: Collection) -> tuple[tuple[str, str], ...]:
 def _find_photos(manifest: Manifest, project_file: Path) -> Path | None:
     candidates = _likely_folders(manifest, project_file)
     found = next((folder for folder in candidates if _holds(folder, manifest)), None)
-    return found or (manifest.folder if manifest.folder.is_dir() else None)
+    return found or (manifest.folder if manifest.folder.exists() else None)
 
 
 def _likely_folders(manifest: Manifest, project_file: Path) -> Iterator[Path]:
     yield manifest.folder
     if manifest.relative_folder:
         yield project_file.parent / manifest.relative_folder
-    if not manifest.folder.is_dir():  # renamed, or put beside the project?
+    if not manifest.folder.exists():  # renamed, or put beside the project?
         for parent in (manifest.folder.parent, project_file.parent):
             with suppress(OSError):
                 yield from sorted(filter(Path.is_dir, parent.iterdir()))[:_SIBLINGS_TRIED]

@@ -15,6 +15,8 @@ from nmfexplorer.features.vocabulary import Vocabulary
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.workspace.settings import Settings
 
+Stage = Literal["provisional", "quick", "settled"]
+
 
 def columns_for(wanted: Sequence[str], digests: Sequence[str], matrix: Array) -> Array:
     """`matrix` has a column for each of `digests`; give one for each of `wanted`, or zeros."""
@@ -35,7 +37,7 @@ class Discovery:
     digests: tuple[str, ...]  # of the photos that H and the ranking refer to
     bases: Bases
     ranking: Ranking
-    stage: Literal["provisional", "quick", "settled"] = "settled"
+    stage: Stage = "settled"
     projected: frozenset[str] = frozenset()  # photos added since the fit
 
     @cached_property

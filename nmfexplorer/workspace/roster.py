@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from nmfexplorer.factorisation.matching import Matching, match_bases
+from nmfexplorer.factorisation.matching import Matching, match_bases, match_by_photos
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.workspace.results import Discovery, columns_for
 
@@ -75,20 +75,16 @@ def _last_weights(previous: Roster, discovery: Discovery) -> dict[int, Array]:
 def _match(previous: Roster, discovery: Discovery, weights: Mapping[int, Array]) -> Matching:
     if previous.discovery.space == discovery.space:
         return match_bases(previous.discovery.bases.W, discovery.bases.W)
-    return _match_by_photos([weights[each] for each in previous.identities], discovery.bases.H)
-
-
-def _match_by_photos(old: list[Array], new: Array) -> Matching:
-    """With other terms, bases can still be compared by the photos that they occur in."""
-    old_centred, new_centred = (H.T - H.mean(axis=1) for H in (np.array(old), new))
-    return match_bases(old_centred, new_centred)
+    # With other terms, bases can still be compared by the photos that they occur in.
+    old = np.array([weights[identity] for identity in previous.identities])
+    return match_by_photos(old, discovery.bases.H)
 
 
 def _returning(awaited: dict[int, Array], discovery: Discovery, free: list[int]) -> dict[int, int]:
     if not (awaited and free):
         return {}
     identities = list(awaited)
-    matching = _match_by_photos(list(awaited.values()), discovery.bases.H[free])
+    matching = match_by_photos(np.array(list(awaited.values())), discovery.bases.H[free])
     pairs = zip(free, matching.previous, strict=True)
     return {basis: identities[old] for basis, old in pairs if old is not None}
 

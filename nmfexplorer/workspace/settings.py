@@ -1,5 +1,6 @@
 """Every choice that decides a result. Each stage takes only its own part of them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -13,6 +14,7 @@ from nmfexplorer.runtime.errors import InputError
 
 MOST_REPEATS = 10_000
 _SEEDS = 2**32
+_DECISION = ("neighbours", "words", "threshold")
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,7 @@ class Settings:
 
     method: str = AnnotationSettings.method
     variant: str | None = None
-    projection: str = AnnotationSettings.projection
+    projection: Literal["pinv", "nnls"] = AnnotationSettings.projection
     tau: float = AnnotationSettings.tau
     cost: float = AnnotationSettings.cost
     kernel: str = AnnotationSettings.kernel
@@ -85,6 +87,13 @@ class Settings:
 
     def decision(self) -> Decision:
         return Decision(self.neighbours, self.words, self.threshold)
+
+    def overridden(self, chosen: Mapping[str, Any]) -> "Settings":
+        """With options given by name. One way of choosing keywords displaces the others."""
+        displaced = dict.fromkeys(_DECISION if chosen.keys() & _DECISION else ())
+        if chosen.get("method", self.method) != self.method:
+            displaced["variant"] = None
+        return replace(self, **{**displaced, **chosen})
 
     def changed(self, **changes: Any) -> "Settings":
         """With these changes, and those that follow from them, as when a control is moved."""

@@ -110,3 +110,9 @@ class Driver:
 
     def shot(self, path, widget=None):
         assert (widget or self.window).grab().save(str(path))
+
+
+def colours_in(widget):
+    """How many colours are drawn: thousands for photos, a few for an empty view."""
+    image = widget.grab().toImage()
+    return len(set(image.constBits().cast("I")))

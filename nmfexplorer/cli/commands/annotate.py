@@ -2,7 +2,6 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
-import numpy as np
 import typer
 
 from nmfexplorer.cli import console, options
@@ -52,26 +51,21 @@ def run(
         raise InputError("Photos without keywords have no true word count. Give --words a number.")
     workspace, project = request.open(path)
     _refuse_to_replace_labels(out, workspace, project)
-    photos = workspace.photos(project.edits.labelling, progress)
-    wanted = np.flatnonzero([everything or not photo.keywords for photo in photos])
+    labelling = project.edits.labelling
+    photos = workspace.photos(labelling, progress)
+    wanted = [place for place, photo in enumerate(photos) if everything or not photo.keywords]
+    chosen = [photos[place] for place in wanted]
     if model:
         settings, tagger = _saved_tagger(request, model, progress)
-        decision = annotating.tagging(settings)
-        chosen = [photos[position] for position in wanted]
-        tagged = tagger.tag_photos(chosen, decision, progress) if chosen else []
+        tagged = tagger.tag_photos(chosen, annotating.tagging(settings), progress) if chosen else []
     else:
         settings = project.settings
-        tagger = annotating.tagger(workspace, settings, project.edits.labelling, progress)
-        queries = annotating.observations(workspace, settings, progress).take(wanted)
-        tagged = tagger.tag(queries, annotating.tagging(settings), progress) if len(wanted) else []
+        tagger = annotating.tagger(workspace, settings, labelling, progress)
+        tagged = annotating.predict(workspace, settings, labelling, wanted, progress)
     request.warn_of_unread_options(settings)
-    if not len(wanted):
+    if not wanted:
         progress.warn("No photo lacks keywords, so the table is empty. --all predicts for all.")
-    tags = project.edits.labelling.tags
-    rows = [
-        Row(photo, suggested=tuple(pair for pair in words if pair[0] not in tags.rejected(photo)))
-        for photo, words in zip((photos[position] for position in wanted), tagged, strict=True)
-    ]
+    rows = [Row(photo, suggested=words) for photo, words in zip(chosen, tagged, strict=True)]
     write_table(out, rows)
     save_if_asked(replace(project, settings=settings, training=tagger.training), save)
     document = {

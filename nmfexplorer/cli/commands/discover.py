@@ -15,7 +15,6 @@ from nmfexplorer.cli.request import (
     save_if_asked,
     settings_used,
 )
-from nmfexplorer.discovery.scores import overlap_scores
 from nmfexplorer.discovery.settings import DEFAULT_TOP
 from nmfexplorer.export.coco import write_segments
 from nmfexplorer.export.montages import write_montages
@@ -69,17 +68,13 @@ def run(
         ],
     }
     if any(photo.outlines for photo in photos) and any(ranking):
-        best = overlap_scores(photos, found.ranking, progress).best
+        best = discovering.overlaps(workspace, found, progress).best
         pixels = discovering.pixel_overlaps(workspace, settings, found, progress)
-        document["overlap"] = {name: _scored(each) for name, each in best.items()}
+        document["overlap"] = {name: each.row() for name, each in best.items()}
         document["overlap_note"] = _BEST_BASIS
-        document["pixel_iou"] = {name: _scored(each) for name, each in pixels.classes.items()}
+        document["pixel_iou"] = {name: each.row() for name, each in pixels.classes.items()}
         document["mean_iou"] = pixels.mean_iou
     return Answer(document, lambda: _show(document, out))
-
-
-def _scored(best: Any) -> dict[str, Any]:
-    return {"score": best.score, "basis": None if best.basis is None else best.basis + 1}
 
 
 def _show(document: dict[str, Any], out: Path) -> None:

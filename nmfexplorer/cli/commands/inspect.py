@@ -39,7 +39,7 @@ def run(request: Request, path: Source) -> Answer:
 
 def _describe(photo: Photo, progress: Progress) -> dict[str, Any]:
     try:
-        regions = photo.outlines.regions((photo.height, photo.width)) if photo.outlines else []
+        regions = photo.outlines.areas((photo.height, photo.width)) if photo.outlines else []
     except InputError as error:
         progress.warn(f"The outlines of {photo.path} were left out. {error}")
         regions = []
@@ -50,7 +50,7 @@ def _describe(photo: Photo, progress: Progress) -> dict[str, Any]:
         "keywords": photo.keywords,
         "suggestions": photo.suggestions,
         "split": photo.split,
-        "regions": [{"label": each.label, "area": int(each.mask.sum())} for each in regions],
+        "regions": [{"label": label, "area": area} for label, area in regions],
     }
 
 

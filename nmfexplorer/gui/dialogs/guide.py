@@ -9,7 +9,8 @@ from nmfexplorer.runtime.paths import bundled
 
 class GuideDialog(QDialog):
     def __init__(self, parent: QWidget) -> None:
-        super().__init__(parent, windowTitle="What the words mean")
+        super().__init__(parent)
+        self.setWindowTitle("What the words mean")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         text = QTextBrowser()
         text.document().setDocumentMargin(16)

@@ -28,7 +28,7 @@ class Plot(pg.PlotWidget):
         self.setBackground(palette.panel)
         for side, title in self._titles.items():
             axis = self.plotItem.getAxis(side)
-            axis.enableAutoSIPrefix(False)
+            axis.setSIPrefixEnableRanges(())  # or 0.55 is shown as 550
             axis.setPen(palette.muted)
             axis.setTextPen(palette.muted)
             axis.setLabel(title, color=palette.text)

@@ -24,8 +24,11 @@ class SliderBox(QWidget):
         super().__init__()
         self._step = step
         self.tick = QCheckBox(title) if optional else None
-        self.slider = QSlider(Qt.Orientation.Horizontal, accessibleName=title)
-        self.box = QDoubleSpinBox(accessibleName=title, singleStep=step, keyboardTracking=False)
+        self.slider = QSlider(Qt.Orientation.Horizontal)
+        self.slider.setAccessibleName(title)
+        self.box = QDoubleSpinBox(singleStep=step)
+        self.box.setAccessibleName(title)
+        self.box.setKeyboardTracking(False)
         self.box.setDecimals(0 if step == 1 else 2)
         self.box.setFixedWidth(self.fontMetrics().horizontalAdvance("0.000") + 32)
         self.setToolTip(tooltip(tip))

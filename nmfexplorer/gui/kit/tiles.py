@@ -12,7 +12,7 @@ from nmfexplorer.gui.kit.pictures import Pictures
 from nmfexplorer.runtime.arrays import Array
 
 _PATCH_PIXELS = 96
-_SMALLEST_PATCH = 16
+_SMALLEST_PATCH = 28  # pixels: any fewer cannot be recognised
 
 
 def segment_picture(

@@ -49,7 +49,7 @@ class LiveBases(QObject):
 
     @property
     def discovery(self) -> Discovery | None:
-        return self.roster and self.roster.discovery
+        return self.roster.discovery if self.roster else None
 
     @property
     def current(self) -> bool:

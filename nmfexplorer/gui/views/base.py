@@ -39,6 +39,10 @@ class View(QWidget):
         task.changed.connect(self.invalidate)
         return task
 
+    @property
+    def refresh_due(self) -> bool:
+        return self._due.isActive()
+
     def invalidate(self) -> None:
         self._due.start()
 

@@ -23,7 +23,9 @@ class Welcome(QWidget):
         self._window = window
         prompts = window.prompts
         self.demo = button("Try the Demo", "Synthetic scenes; needs no network", window.open_demo)
-        self.recent = QListWidget(accessibleName="Recent collections", spacing=2)
+        self.recent = QListWidget()
+        self.recent.setAccessibleName("Recent collections")
+        self.recent.setSpacing(2)
         self.recent.setProperty("role", "grid")
         self.recent.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.recent.setTextElideMode(Qt.TextElideMode.ElideMiddle)

@@ -21,6 +21,7 @@ from nmfexplorer.gui.kit.widgets import (
     label,
     row,
     scrolling,
+    tooltip,
 )
 from nmfexplorer.gui.panels.inspector.basis_bars import Bar, BasisBars
 from nmfexplorer.gui.panels.inspector.rendering import Rendering, Scene, render
@@ -211,7 +212,8 @@ class Inspector(View):
         suggested: tuple[tuple[str, float | None], ...],
         weights: Array | None,
     ) -> None:
-        self._title.setText(title)
+        self._title.setText(title.rpartition("/")[2])
+        self._title.setToolTip(tooltip(title))
         self.keywords.set_chips(
             [Chip(word, tip="Find photos with this keyword") for word in keywords]
         )

@@ -124,7 +124,7 @@ class AnnotationRows(Grid[int]):
             )
 
     def _neighbours(self, area: QRectF, item: int) -> Iterator[tuple[int, QRectF]]:
-        height = _NEIGHBOUR_WIDTH * 0.72
+        height = min(_NEIGHBOUR_WIDTH * 0.72, (area.height() - 2 * _PADDING + 4) / _NEIGHBOURS - 4)
         for number, photo in enumerate(self.verdicts[0].neighbours(item, _NEIGHBOURS)):
             top = area.y() + _PADDING + number * (height + 4)
             yield (

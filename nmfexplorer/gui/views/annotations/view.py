@@ -38,7 +38,8 @@ class AnnotationsView(View):
         self.kind = Choice(
             {name: f"{name.title()} split" for name in SPLITS}, "\n".join(SPLITS.values())
         )
-        self.number = QSpinBox(minimum=1, prefix="no. ", keyboardTracking=False)
+        self.number = QSpinBox(minimum=1, prefix="no. ")
+        self.number.setKeyboardTracking(False)
         self.number.setToolTip(tooltip("Which of the repeated splits to show"))
         self.order = Choice(_ORDERS, "Sort the photos by their E_ns")
         self.filter = QLineEdit(placeholderText="Filter by keyword", clearButtonEnabled=True)
@@ -67,7 +68,7 @@ class AnnotationsView(View):
             action.setCheckable(True)
             action.setData(method.name)
             action.toggled.connect(self.invalidate)
-        compare = button("Compare With ▾", "Show other methods' keywords too", lambda: None)
+        compare = button("Compare With", "Show other methods' keywords too", lambda: None)
         compare.setMenu(self.others)
         self.tabs.addTab(self._row_pages, "Photos")
         self.tabs.addTab(self.table, "Keywords")

@@ -34,7 +34,7 @@ class BasisDetail(View):
         self._longer: Task[Ranking] = self.task()
         self._terms: Task[list[Term]] = self.task()
         self._number = label(role="heading")
-        self._scores = label(role="muted", wrap=True)
+        self.scores = label(role="muted", wrap=True)
         self.name = QLineEdit(placeholderText="Give it a name", accessibleName="Name of the basis")
         self.name.setToolTip(tooltip("The name follows this basis when you move a slider"))
         self.keywords = Chips()
@@ -67,7 +67,7 @@ class BasisDetail(View):
         )
         self._keywords_row.layout().setStretch(1, 1)  # type: ignore[union-attr]
         top = row(self.all_bases, self._number, self.name, STRETCH, self.make_keyword, self.hide_it)
-        layout = column(top, self._scores, self._keywords_row, self.tabs)
+        layout = column(top, self.scores, self._keywords_row, self.tabs)
         layout.setStretch(3, 1)
         self.setLayout(layout)
 
@@ -88,7 +88,7 @@ class BasisDetail(View):
         # Until the fit settles, a new basis has no lasting identity to attach anything to.
         for control in (self.name, self.hide_it, self.make_keyword, self.keywords):
             control.setEnabled(session.bases.current)
-        self._scores.setText(self._facts.in_full(found, basis))
+        self.scores.setText(self._facts.in_full(found, basis))
         tip = "Photos with this keyword tend to show this basis. Click to use it as the name."
         self.keywords.set_chips([Chip(word, tip=tip) for word in self._facts.keywords(basis)])
         self._keywords_row.setVisible(bool(self.keywords.chips))

@@ -1,0 +1,49 @@
+"""2,000 random actions in the real window, watching for errors and for growth in memory.
+
+python -m tests.benchmarks.stress [STEPS [SEED]]
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import psutil
+
+from nmfexplorer.gui import application
+from tests.support.collections import facade_part, washington_part
+from tests.support.driver import Driver
+from tests.support.monkey import Monkey
+
+
+def main(steps=2000, seed=0):
+    data = Path(os.environ["NMFEXPLORER_DATA"])
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["NMFEXPLORER_HOME"] = f"{scratch}/home"
+        os.environ["NMFEXPLORER_DINOV2"] = scratch  # the same with or without the model
+        folders = [
+            washington_part(data, Path(scratch, "a"), 12),
+            facade_part(data, Path(scratch, "b")),
+        ]
+        window, errors = application.start(folders[0]), []
+        window.workers.crashed.connect(errors.append)
+        driver = Driver(window).settle()
+
+        def report(step):
+            if errors:
+                raise errors[0]
+            if (step + 1) % (steps // 10) == 0:
+                megabytes = psutil.Process().memory_info().rss / 1e6
+                print(f"{step + 1:5} actions  {megabytes:5.0f} MB", flush=True)
+
+        try:
+            Monkey(driver, folders, seed).run(steps, report)
+        finally:
+            window.close()
+    print("No exception, and nothing stale shown as current.")
+
+
+if __name__ == "__main__":
+    main(*map(int, sys.argv[1:]))
+    sys.stdout.flush()
+    os._exit(0)

@@ -1,0 +1,175 @@
+"""How quickly the real window answers, in a fresh process with an empty cache and then again.
+
+python -m tests.benchmarks.window [FOLDER]     (default: labelmefacade; needs a display)
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+
+class Stopwatch:
+    """Drives the window, and keeps the longest gap between two ticks of a timer in each phase."""
+
+    def __init__(self, window):
+        from PySide6.QtCore import Qt, QTimer
+
+        self.window = window
+        self.stalls = {}
+        self.phase = "opening"
+        self._last = time.perf_counter()
+        self._timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._tick)
+        self._timer.start()
+
+    def _tick(self):
+        now = time.perf_counter()
+        self.stalls[self.phase] = max(self.stalls.get(self.phase, 0), now - self._last)
+        self._last = now
+
+    def until(self, condition):
+        """Seconds until `condition` holds, in a real event loop."""
+        from PySide6.QtCore import QEventLoop
+
+        began, loop = time.perf_counter(), QEventLoop()
+        check = lambda: condition() and loop.quit()  # noqa: E731
+        self._timer.timeout.connect(check)
+        loop.exec()
+        self._timer.timeout.disconnect(check)
+        return time.perf_counter() - began
+
+    def rest(self, seconds=0.3):
+        end = time.perf_counter() + seconds
+        self.until(lambda: time.perf_counter() > end)
+
+    def idle(self):
+        for _ in range(2):
+            self.rest()
+            self.until(lambda: not self.window.workers.busy and not self.window.session.bases.busy)
+
+    def painted(self, wanted=lambda found: True):
+        """Until bases that are `wanted` are on screen with every visible tile."""
+
+        def shown():
+            session = self.window.session
+            found = session and session.bases.discovery
+            return bool(found and wanted(found) and not self.window.explorer.view.refresh_due)
+
+        seconds, began = self.until(shown), time.perf_counter()
+        self.window.explorer.view.cards.viewport().repaint()
+        self.until(lambda: not self.window.session.pictures.busy)
+        return seconds + time.perf_counter() - began
+
+
+def say(what, seconds):
+    print(f"{what:58}{seconds * 1000:8.0f} ms", flush=True)
+
+
+def step(watch, name, right):
+    from PySide6.QtCore import Qt
+    from PySide6.QtTest import QTest
+
+    began, slider = time.perf_counter(), watch.window.explorer.parameters.controls[name].slider
+    QTest.keyClick(slider, Qt.Key.Key_Right if right else Qt.Key.Key_Left)
+    return time.perf_counter() - began
+
+
+def sliders(watch):
+    session = watch.window.session
+    for name in ("rank", "sparseness"):
+        watch.phase, first, settled = f"steps of {name}", [], []
+        for _ in range(7):
+            before = session.bases.discovery
+            seconds = step(watch, name, name == "rank")
+            first.append(seconds + watch.painted(lambda found, old=before: found is not old))
+            settled.append(first[-1] + watch.until(lambda: session.bases.current))
+            watch.rest()
+        say(f"A step of {name}: new montages (median)", statistics.median(first))
+        say(f"A step of {name}: settled (median)", statistics.median(settled))
+    session.change(rank=None, sparseness=None)
+
+
+def neighbours(watch):
+    watch.phase = "opening the other views"
+    watch.window.session.navigation.go(view="annotations")
+    watch.idle()
+    view, times = watch.window.explorer.view, []
+    watch.phase = "steps of M"
+    for _ in range(7):
+        began, before = time.perf_counter(), view.rows.verdicts
+        step(watch, "neighbours", True)
+        watch.until(lambda old=before: view.rows.verdicts is not old)
+        view.rows.viewport().repaint()
+        times.append(time.perf_counter() - began)
+        watch.rest()
+    say("A step of M (median)", statistics.median(times))
+    watch.window.session.change(neighbours=None)
+
+
+def scrolling(watch):
+    from nmfexplorer.gui.kit.grid import Grid
+
+    for name in ("annotations", "collection", "bases"):
+        watch.phase = "opening the other views"
+        watch.window.session.navigation.go(view=name)
+        watch.idle()
+        watch.phase = "scrolling"
+        grid = next(g for g in watch.window.explorer.view.findChildren(Grid) if g.isVisible())
+        for _ in range(100):
+            grid.verticalScrollBar().setValue(grid.verticalScrollBar().value() + 90)
+            watch.rest(0.016)
+
+
+def cancelling(watch):
+    watch.phase, times = "cancelling", []
+    for change in ({"features": "sift"}, {"terms": 2000}, {"rank": 150}, {"solver": "hoyer"}):
+        before = watch.window.session.settings
+        watch.window.session.change(**change)
+        watch.rest(1.5)
+        watch.window.workers.cancel_all()
+        times.append(watch.until(lambda: not watch.window.workers.busy))
+        watch.window.session.set_settings(before)
+        watch.idle()
+    say("Cancel (slowest of four kinds of work)", max(times))
+
+
+def measure(folder, state, launched):
+    from nmfexplorer.gui import application
+
+    window = application.start(folder)
+    window.resize(1366, 768)
+    watch = Stopwatch(window)
+    watch.until(lambda: window.windowHandle().isExposed())
+    say(f"{state}: the window is up", time.time() - launched)
+    watch.painted()
+    say(f"{state}: first montages", time.time() - launched)
+    watch.until(lambda: window.session.bases.current)
+    say(f"{state}: settled on all photos", time.time() - launched)
+    watch.idle()
+    if state == "Saved project":
+        for part in (sliders, neighbours, scrolling, cancelling):
+            part(watch)
+    for phase, seconds in watch.stalls.items():
+        say(f"{state}: longest stall, {phase}", seconds)
+    window.close()
+    os._exit(0)
+
+
+def main(folder=None):
+    folder = folder or Path(os.environ["NMFEXPLORER_DATA"], "labelmefacade")
+    with tempfile.TemporaryDirectory() as scratch:
+        places = {"NMFEXPLORER_CACHE": f"{scratch}/cache", "NMFEXPLORER_HOME": f"{scratch}/home"}
+        for state in ("Empty cache", "Saved project"):
+            command = [sys.executable, "-m", __spec__.name, folder, state, str(time.time())]
+            subprocess.run(command, env=os.environ | places, check=True)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) == 4:
+        measure(Path(sys.argv[1]), sys.argv[2], float(sys.argv[3]))
+    else:
+        main(*sys.argv[1:])

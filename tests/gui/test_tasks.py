@@ -1,0 +1,57 @@
+import threading
+
+import pytest
+
+from nmfexplorer.gui.kit.tasks import State, Task, Workers
+from nmfexplorer.runtime.errors import InputError
+
+
+@pytest.fixture
+def workers(qtbot):
+    workers = Workers()
+    yield workers
+    assert workers.wait(10)
+
+
+def after(gate, value):
+    def work(_):
+        gate.wait()
+        return value
+
+    return work
+
+
+@pytest.mark.parametrize(("patient", "expected"), [(False, [3]), (True, [1, 3])])
+def test_the_newest_request_wins(qtbot, workers, patient, expected):
+    task, gate, delivered = Task(workers, workers), threading.Event(), []
+    task.finished.connect(lambda value: delivered.append((value, task.stale)))
+    for value in (1, 2, 3):
+        task.request(after(gate, value), key=value, patient=patient)
+    gate.set()
+    qtbot.waitUntil(lambda: not workers.busy)
+    assert delivered == [(value, value != 3) for value in expected]
+
+
+def test_a_cancelled_request_waits_to_be_resumed(qtbot, workers):
+    task, gate = Task(workers, workers), threading.Event()
+    task.request(after(gate, 1), key="same")
+    workers.cancel_all()
+    gate.set()
+    qtbot.waitUntil(lambda: not workers.busy)
+    task.request(after(gate, 1), key="same")
+    assert (task.state, task.result) == (State.CANCELLED, None)
+    task.retry()
+    qtbot.waitUntil(lambda: task.result == 1)
+
+
+@pytest.mark.parametrize("error", [InputError("bad"), RuntimeError("bad"), StopIteration("bad")])
+def test_every_failure_ends_the_job_and_only_ours_is_a_crash(qtbot, workers, error):
+    def work(_):
+        raise error
+
+    task, crashes = Task(workers, workers), []
+    workers.crashed.connect(crashes.append)
+    task.request(work)
+    qtbot.waitUntil(lambda: task.state is State.FAILED)
+    assert "bad" in task.message
+    assert crashes == ([] if isinstance(error, InputError) else [error])

@@ -1,0 +1,96 @@
+"""Through the main views with real clicks, on small parts of the real data."""
+
+import shlex
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtTest import QTest
+
+import nmfexplorer
+from nmfexplorer.gui.panels.inspector.rendering import OVERLAYS
+from tests.support.cli import run_json
+from tests.support.collections import facade_part, washington_part
+from tests.support.driver import colours_in
+
+
+def copied_command(driver):
+    driver.menu("command")
+    return shlex.split(QGuiApplication.clipboard().text())[1:]
+
+
+def test_bases_of_real_facades(driver, data, tmp_path):
+    folder = facade_part(data, tmp_path / "facades")
+    view = driver.open(folder).view("bases")
+    driver.type(driver.controls["rank"].box, "6")
+    assert len(view.cards.items) == 6 and "fitted on all 24 photos" in view.notice.text
+    assert colours_in(view.cards) > 2000
+
+    card = view.cards.items[0]
+    driver.click(view.cards, view.cards.tile_area(view.cards.cell_area(0), 1).center())
+    viewer = driver.inspector.viewer
+    assert (driver.session.place.photo, viewer.overlay.value) == (card.segments[1].photo, "segment")
+    pictures = set()
+    for overlay in OVERLAYS.keys() - {"evidence"}:
+        driver.choose(viewer.overlay, overlay)
+        pictures.add(bytes(viewer.canvas.picture.toImage().constBits()))
+    assert len(pictures) == len(OVERLAYS) - 1
+    QTest.keyClick(viewer.canvas, "+")
+    assert viewer.canvas.zoom > 1
+
+    driver.click_cell(driver.inspector.bases, 0)
+    detail = view.detail
+    assert detail.isVisible() and len(detail.segments.items) > 20
+    assert "Overlap ρ" in detail.scores.text() and "Stability" in detail.scores.text()
+    driver.click(detail.tabs.tabBar(), detail.tabs.tabBar().tabRect(2).center())
+    assert detail.terms.items[0].examples and colours_in(detail.terms) > 2000
+    driver.menu("back")
+    assert view.cards.isVisible()
+
+    for name in ("rank", "rank", "sparseness"):
+        QTest.keyClick(driver.controls[name].slider, Qt.Key.Key_Left)
+        driver.wait_until(lambda: driver.session.bases.discovery.stage == "quick")
+        assert not driver.session.bases.current
+    driver.settle()
+    direct = nmfexplorer.discover(nmfexplorer.open_collection(folder), rank=4, sparseness=0.75)
+    assert np.array_equal(driver.session.bases.discovery.bases.W, direct.W)
+
+
+def test_annotations_and_curves_of_real_photos(driver, data, tmp_path):
+    driver.open(washington_part(data, tmp_path / "washington", per_folder=8))
+    assert colours_in(driver.view("collection")) > 2000
+    view = driver.view("annotations")
+    driver.session.change(repeats=1)
+    driver.choose(driver.controls["method"], "nmf")
+    driver.type(driver.controls["rank"].box, "6")
+    assert "16 training photos alone" in view.notice.text
+    one = view.judging.result[0]
+    QTest.keyClick(driver.controls["neighbours"].slider, Qt.Key.Key_Right)
+    driver.settle()
+    two = view.judging.result[0]
+    assert two.tried is one.tried and two.scores.words > one.scores.words
+    assert run_json(*copied_command(driver))["results"][0]["e_ns"] == pytest.approx(two.scores.e_ns)
+
+    driver.choose(view.order, "worst")
+    scores = two.by_photo.e_ns[view.rows.items]
+    assert scores.tolist() == sorted(scores) and scores[0] < scores[-1]
+    _, chip, place = list(view.rows.chips(view.rows.cell_area(0), view.rows.items[0]))[-1]
+    driver.click(view.rows, place.center())
+    sources = driver.inspector.sources.items
+    assert sources and set(sources) <= set(two.tried.trial.split.train)
+    assert all(chip.word in driver.session.keywords(photo) for photo in sources)
+
+    next(action for action in view.others.actions() if action.data() == "kcca").trigger()
+    driver.settle()
+    assert [each.settings.method for each in view.rows.verdicts] == ["nmf", "kcca"]
+    driver.type(view.filter, "football field")
+    shown = [driver.session.photos[two.photos[row]] for row in view.rows.items]
+    assert 0 < len(shown) < 16 and any("football field" in photo.keywords for photo in shown)
+    driver.click(view.tabs.tabBar(), view.tabs.tabBar().tabRect(1).center())
+    header, table = view.table.horizontalHeader(), view.table.model()
+    driver.click(header, QPointF(header.sectionViewportPosition(5) + 20, 8))
+    f1 = [float(table.index(row, 5).data()) for row in range(table.rowCount())]
+    assert f1 in (sorted(f1), sorted(f1, reverse=True)) and min(f1) < max(f1)
+
+    assert colours_in(driver.view("curves")) > 50

@@ -1,0 +1,200 @@
+import os
+import shutil
+import subprocess
+import sys
+
+import psutil
+import pytest
+from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtGui import QDragEnterEvent, QDropEvent
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdit, QSlider
+
+from nmfexplorer.gui.kit import theme
+from nmfexplorer.gui.tabs import TABS
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.workspace.project_format import read_project
+
+
+def drop(driver, path):
+    content = QMimeData()
+    content.setUrls([QUrl.fromLocalFile(path)])
+    rest = (
+        Qt.DropAction.CopyAction,
+        content,
+        Qt.MouseButton.LeftButton,
+        Qt.KeyboardModifier.NoModifier,
+    )
+    QApplication.sendEvent(driver.window, QDragEnterEvent(QPointF(9, 9), *rest))
+    QApplication.sendEvent(driver.window, QDropEvent(QPointF(9, 9), *rest))
+    driver.settle()
+
+
+def open_first_basis(driver):
+    view = driver.view("bases")
+    driver.click(view.cards, view.cards.cell_area(0).topLeft() + QPointF(30, 10))
+    return view
+
+
+def test_a_name_follows_its_basis_and_is_there_after_reopening(demo):
+    demo.type(demo.controls["rank"].box, "6")
+    view = open_first_basis(demo)
+    demo.type(view.detail.name, "<b>R&D</b>")
+    demo.press("‹ All bases")
+    demo.type(demo.controls["rank"].box, "7")
+    assert view.cards.items[0].title.endswith("<b>R&D</b>")
+    assert sum(bool(card.badge) for card in view.cards.items) >= 1
+    demo.menu("undo")
+    assert "R&D" not in view.cards.items[0].title
+    demo.menu("redo")
+    demo.menu("close")
+    recent = demo.window.welcome.recent
+    demo.click(recent, recent.visualItemRect(recent.item(0)).center())
+    cards = demo.view("bases").cards.items
+    assert len(cards) == 7 and cards[0].title.endswith("<b>R&D</b>")
+
+
+def test_a_hidden_basis_can_be_shown_again(demo):
+    view = open_first_basis(demo)
+    demo.press("Hide")
+    assert len(view.cards.items) == 34
+    demo.click(view.show_hidden, QPointF(8, view.show_hidden.height() / 2))
+    assert view.cards.items[0].badge == "hidden"
+
+
+def test_changes_are_saved_without_being_asked(demo, home):
+    demo.type(demo.controls["rank"].box, "3")
+    demo.wait_until(lambda: not demo.session.autosave.pending)
+    (file,) = (home / "projects").glob("*.nmfx")
+    assert read_project(file)[0].roster.discovery.bases.rank == 3
+
+
+def test_after_save_as_the_folder_opens_that_project(demo, scenes, tmp_path):
+    demo.window.save_as(tmp_path / "mine")
+    demo.type(demo.controls["rank"].box, "3")
+    demo.menu("close")
+    demo.open(scenes)
+    assert (demo.session.autosave.file.path.name, demo.session.settings.rank) == ("mine.nmfx", 3)
+
+
+def test_a_failed_save_is_reported_and_tried_again(demo, monkeypatch):
+    def fail(*_):
+        raise InputError("No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr("nmfexplorer.workspace.project_file._write", fail)
+        demo.type(demo.controls["rank"].box, "3")
+        demo.wait_until(demo.dialog)
+        assert "No space left" in demo.dialog().text()
+        demo.press("Close")
+    demo.menu("save")
+    assert read_project(demo.session.autosave.file.path)[0].settings.rank == 3
+
+
+def test_cancel_leaves_the_old_bases_marked_stale_until_resumed(demo):
+    view = demo.view("bases")
+    demo.session.change(seed=71)
+    demo.wait_until(demo.window.status.cancel.isVisible)
+    demo.click(demo.window.status.cancel)
+    assert "Out of date" in view.notice.text and view.cards.items
+    demo.press("Resume")
+    assert demo.session.bases.discovery.features.seed == 71
+
+
+def test_a_dropped_photo_gets_keywords_and_bases(demo, scenes, tmp_path):
+    drop(demo, shutil.copy(demo.session.photos[3].file, tmp_path / "new.jpg"))
+    suggested = {chip.word for chip in demo.inspector.suggested.chips}
+    assert suggested & set(demo.session.keywords(3))
+    assert demo.inspector.bases.items and not demo.inspector.keywords.chips
+    (tmp_path / "notes.txt").write_text("not a photo")
+    drop(demo, tmp_path / "notes.txt")
+    assert "notes.txt" in demo.inspector.viewer.legend.text()
+
+
+def test_a_folder_without_keywords_has_bases_and_says_what_to_do_next(driver, scenes, tmp_path):
+    drop(driver, shutil.copytree(scenes / "images", tmp_path / "plain"))
+    assert driver.view("bases").cards.items
+    assert "No keywords" in driver.view("annotations").pages.explanation
+    driver.press("Start tagging")
+    assert driver.session.place.view == "review"
+
+
+def test_a_folder_without_photos_leaves_the_open_one_alone(demo, scenes, tmp_path):
+    demo.open(tmp_path)
+    assert str(tmp_path) in demo.dialog().text()
+    assert demo.session.collection.root == scenes
+
+
+def test_dinov2_is_not_downloaded_without_asking(demo, monkeypatch, tmp_path):
+    monkeypatch.setenv("NMFEXPLORER_DINOV2", str(tmp_path))
+    demo.choose(demo.controls["features"], "dinov2")
+    assert "huggingface.co" in demo.dialog().text()
+    demo.press("Cancel")
+    assert demo.session.settings.features == demo.controls["features"].value == "colour-texture"
+
+
+@pytest.mark.parametrize("name", TABS)
+def test_each_view_fits_a_small_screen_and_explains_its_controls(demo, name):
+    demo.view(name)
+    assert demo.window.minimumSizeHint().width() <= 1366
+    assert demo.window.minimumSizeHint().height() <= 700
+    explorer = demo.window.explorer
+    for kind in (QAbstractButton, QComboBox, QLineEdit, QSlider):
+        for control in explorer.findChildren(kind):
+            if control.isVisible() and not control.objectName().startswith(("Scroll", "qt_")):
+                assert control.toolTip() or control.parent().toolTip(), control
+
+
+def test_the_dark_theme_repaints_the_window(demo):
+    demo.menu("dark")
+    assert theme.colours() is theme.DARK
+    assert demo.window.grab().toImage().pixelColor(4, 400).lightness() < 60
+
+
+def test_the_arrow_keys_and_enter_open_a_basis(demo):
+    view = demo.view("bases")
+    view.cards.select_row(0)
+    for key in (Qt.Key.Key_Right, Qt.Key.Key_Return):
+        QTest.keyClick(view.cards, key)
+    assert demo.settle().session.place.identity == view.cards.items[1].identity
+
+
+# Starts the app, provokes an error, and closes it when a stage whose name starts so has begun.
+CLOSER = """
+import sys
+from pathlib import Path
+from PySide6.QtCore import QTimer
+from nmfexplorer.gui import application
+start = application.start
+def start_and_watch(path):
+    window = start(path)
+    def watch():
+        if window.workers.status and window.workers.status.label.startswith(sys.argv[1]):
+            QTimer.singleShot(0, window.close)
+    window.workers.status_changed.connect(watch)
+    QTimer.singleShot(0, lambda: 1 / 0)
+    return window
+application.start = start_and_watch
+application.run(Path(sys.argv[2]) if sys.argv[2:] else None)
+"""
+
+
+@pytest.mark.parametrize(
+    "stage", ["Opening", "Paint", "Learning visual", "Segment", "Finding bases"]
+)
+def test_closing_during_any_stage_exits_cleanly(scenes, tmp_path, home, stage):
+    arguments = [stage] if stage == "Paint" else [stage, scenes]  # the first start opens the demo
+    process = psutil.Popen(
+        [sys.executable, "-c", CLOSER, *arguments],
+        env=os.environ | {"NMFEXPLORER_CACHE": str(tmp_path)},
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    )
+    try:
+        # Returns only once no descendant holds the pipes open.
+        _, errors = process.communicate(timeout=120)
+    finally:
+        if process.poll() is None:
+            process.kill()
+    assert process.returncode == 0 and b"Traceback" not in errors
+    assert "ZeroDivisionError" in (home / "nmfexplorer.log").read_text()

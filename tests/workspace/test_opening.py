@@ -1,0 +1,127 @@
+import os
+import shutil
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from nmfexplorer.collection.model import ReadOptions
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.workspace import discovering, opening
+from nmfexplorer.workspace.project_file import save_new
+from tests.support.collections import synthetic_folder
+
+
+def reopen(path, **options):
+    """The project, its bases, and the stages that ran."""
+    stages = []
+    progress = Progress(lambda status: stages.append(status.label))
+    workspace, project = opening.open_workspace(
+        opening.load_project(path).project, Progress(), **options
+    )
+    return workspace, project, discovering.discover(workspace, project.settings, progress), stages
+
+
+def test_a_moved_folder_reopens_with_an_empty_cache_and_no_work(
+    worked, folder, tmp_path, monkeypatch
+):
+    _, project = worked
+    project = replace(project, reading=ReadOptions(labels=folder / "labels.csv"))
+    path = save_new(project, tmp_path / "work.nmfx")
+    moved = folder.rename(folder.with_name("renamed"))
+    monkeypatch.setenv("NMFEXPLORER_CACHE", str(tmp_path / "empty"))
+    _, back, found, stages = reopen(path)
+    assert (back.folder, back.reading.labels, stages) == (moved, moved / "labels.csv", [])
+    assert np.array_equal(found.bases.H, project.roster.discovery.bases.H)
+
+
+def test_photos_that_are_nowhere_obvious_can_be_pointed_to(worked, folder, tmp_path):
+    path = save_new(worked[1], tmp_path / "work.nmfx")
+    (tmp_path / "far").mkdir()
+    moved = folder.rename(tmp_path / "far" / "away")
+    with pytest.raises(opening.PhotosMissing, match="--photos"):
+        opening.load_project(path)
+    assert opening.load_project(path, moved).project.folder == moved
+
+
+def test_a_folder_finds_its_work_after_a_move_but_a_copy_starts_afresh(
+    worked, folder, tmp_path, home
+):
+    stored = opening.project_for_folder(folder, Progress())
+    assert stored.path.is_relative_to(home) and stored.revision is None
+    save_new(worked[1], stored.path)
+    copy = shutil.copytree(folder, tmp_path / "copy")
+    assert opening.project_for_folder(copy, Progress()).project.edits.names == {}
+    moved = folder.rename(tmp_path / "moved")
+    assert opening.project_for_folder(moved, Progress()).project.edits.names == {1: "<b>R&D</b>"}
+
+
+def test_a_damaged_project_of_a_folder_is_reported_and_left_alone(worked, folder):
+    path = save_new(worked[1], opening.project_for_folder(folder, Progress()).path)
+    path.write_bytes(b"damaged")
+    warnings = []
+    stored = opening.project_for_folder(folder, Progress(on_warning=warnings.append))
+    assert "damaged" in warnings[0]
+    assert save_new(stored.project, stored.path) != path
+    assert path.read_bytes() == b"damaged"
+
+
+def test_work_follows_a_renamed_photo(worked, folder, tmp_path):
+    before, project = worked
+    path = save_new(project, tmp_path / "work.nmfx")
+    first = before.collection.photos[0]
+    first.file.rename(folder / f"zzz{first.file.suffix}")
+    workspace, back, found, stages = reopen(path)
+    renamed = workspace.collection.photos[-1]
+    assert (renamed.digest, stages) == (first.digest, [])
+    assert "=1+1" in back.edits.labelling.keywords(renamed)
+    assert np.array_equal(found.bases.H[:, -1], project.roster.discovery.bases.H[:, 0])
+    pairs = zip(project.roster.discovery.ranking[0], found.ranking[0], strict=True)
+    assert all(before.digests[old.photo] == workspace.digests[new.photo] for old, new in pairs)
+
+
+def test_added_photos_are_projected_until_a_refit(worked, folder, tmp_path):
+    _, project = worked
+    path = save_new(project, tmp_path / "work.nmfx")
+    more = sorted((synthetic_folder(tmp_path / "more", 15) / "images").rglob("*.jpg"))
+    for number, file in enumerate(more[-3:]):
+        (folder / "images" / f"added{number}.jpg").write_bytes(file.read_bytes() + b"\0")
+    fitted = project.roster.discovery
+    _, back, found, _ = reopen(path)
+    assert back.outgrown and len(found.projected) == 3
+    assert np.array_equal(found.bases.W, fitted.bases.W)
+    assert found.bases.H.shape == (4, 15) and found.bases.H.any(axis=0).all()
+    _, back, found, _ = reopen(path, refit=True)
+    assert not back.outgrown and not found.projected
+    assert found.vocabulary.key != fitted.vocabulary.key
+
+
+@pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and limits")
+@pytest.mark.parametrize(
+    ("trouble", "status"),
+    [
+        # Killed between writing a cache entry and putting it in place.
+        (
+            "os.replace = lambda *a, r=os.replace: r(*a) if next(n) < 16 else os.kill(me, 9)",
+            -9,
+        ),
+        ("resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))", 0),
+    ],
+    ids=["killed", "disk full"],
+)
+def test_trouble_during_extraction_loses_nothing(worked, tmp_path, monkeypatch, trouble, status):
+    _, project = worked
+    path = save_new(project, tmp_path / "work.nmfx")
+    monkeypatch.setenv("NMFEXPLORER_CACHE", str(tmp_path / "empty"))
+    script = f"""
+import itertools, os, resource, sys, nmfexplorer
+photos, n, me = nmfexplorer.open_collection(sys.argv[1]), itertools.count(), os.getpid()
+{trouble}
+nmfexplorer.discover(photos, rank=3)
+"""
+    assert subprocess.run([sys.executable, "-c", script, path]).returncode == status
+    _, back, found, _ = reopen(path, refit=True)
+    assert back.edits.names == project.edits.names
+    assert np.array_equal(found.bases.W, project.roster.discovery.bases.W)
