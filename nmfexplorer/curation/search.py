@@ -80,6 +80,17 @@ class Catalogue:
             found &= self._tagged == query.tagged
         return found
 
+    def order(self, query: Query) -> Array:
+        """Every photo: by path, or the likeliest first if the query names suggested keywords."""
+        terms = [fold(term) for term in query.text.split(",")]
+        asked = {term[1:].strip() for term in terms if term.startswith("?")}
+        if not self._suggestions:
+            return np.arange(len(self._paths))
+        columns = [
+            n for n, word in enumerate(self._suggestions.knowledge.words) if fold(word) in asked
+        ]
+        return np.argsort(-self._suggestions.confidences[:, columns].prod(axis=1), kind="stable")
+
     @cached_property
     def _suggested(self) -> dict[str, Array]:
         learnt, tags = self._suggestions, self._tags

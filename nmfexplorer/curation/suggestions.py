@@ -7,17 +7,20 @@ from typing import TypeAlias
 import numpy as np
 
 from nmfexplorer.annotation.decide import decide
-from nmfexplorer.annotation.model import Observations, Prediction
+from nmfexplorer.annotation.model import Observations
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.annotation.training import train
 from nmfexplorer.collection.keywords import fold, keyword_table
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.curation.background import background_photos
 from nmfexplorer.curation.tags import Tags
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.progress import Progress
 
 #: A keyword and its confidence. One read from a table has none.
 Suggested: TypeAlias = tuple[str, float | None]
+
+UNFAMILIAR = ""  # no real keyword is empty
 
 _FOLDS = 3
 _MOST_ASKED, _WORTH_ASKING = 9, 0.1
@@ -42,6 +45,16 @@ class Knowledge:
                 if word in columns:
                     rejected[row, columns[word]] = True
         return cls(table.words, table.matrix, rejected)
+
+    def with_background(self, photos: Array) -> "Knowledge":
+        """With one more word, `UNFAMILIAR`, on these photos: a way to say "none of the above"."""
+        if not len(photos):
+            return self
+        keywords, rejected = (
+            np.pad(each, [(0, 0), (0, 1)]) for each in (self.keywords, self.rejected)
+        )
+        keywords[photos, -1] = True
+        return Knowledge((*self.words, UNFAMILIAR), keywords, rejected)
 
     @property
     def tagged(self) -> Array:
@@ -95,41 +108,36 @@ def suggest(
     `second_opinions` also judges each answered photo from the others, which finds keywords
     that are missing or wrong. With no keyword anywhere there is nothing to suggest.
     """
-    confidences = np.zeros(knowledge.keywords.shape, np.float32)
-    offered = np.zeros(knowledge.keywords.shape, bool)
-    answered, tagged = np.flatnonzero(knowledge.answered), knowledge.tagged
-    rounds = [np.flatnonzero(~knowledge.answered)]
-    # In turn, so that a run of similar photos is spread over the folds.
-    judged = answered if second_opinions else answered[~tagged[answered]]
-    folds = _FOLDS if second_opinions else 1
-    rounds += [judged[start::folds] for start in range(folds)]
+    background = background_photos(observations, knowledge.answered)
+    taught = knowledge.with_background(background)
+    confidences = np.zeros(taught.keywords.shape, np.float32)
+    offered = np.zeros(taught.keywords.shape, bool)
+    tagged = knowledge.tagged
+    rounds = _rounds(knowledge, second_opinions)
     progress.begin("Learning from your keywords", len(rounds))
     for queries in rounds:
-        examples = np.setdiff1d(answered, queries)
+        examples = np.union1d(np.setdiff1d(np.flatnonzero(knowledge.answered), queries), background)
         if len(queries) and tagged[examples].any():
-            found = _predict(
-                observations, knowledge, examples, queries, settings, decision, progress
+            keywords, rejected, quiet = (
+                taught.keywords[examples],
+                taught.rejected[examples],
+                progress.quiet(),
             )
+            model = train(observations.take(examples), keywords, settings, quiet, rejected)
+            found = decide(model.respond(observations.take(queries), quiet), keywords, decision)
             confidences[queries] = found.confidences
             sure = found.confidences >= _WORTH_ADDING
             offered[queries] = found.chosen & (sure | ~tagged[queries, None])
         progress.advance()
-    return Suggestions(knowledge, confidences, offered & ~knowledge.keywords & ~knowledge.rejected)
+    offered &= ~taught.keywords & ~taught.rejected
+    real = slice(len(knowledge.words))
+    return Suggestions(knowledge, confidences[:, real], offered[:, real])
 
 
-def _predict(
-    observations: Observations,
-    knowledge: Knowledge,
-    examples: Array,
-    queries: Array,
-    settings: AnnotationSettings,
-    decision: Decision,
-    progress: Progress,
-) -> Prediction:
-    keywords, rejected, quiet = (
-        knowledge.keywords[examples],
-        knowledge.rejected[examples],
-        progress.quiet(),
-    )
-    model = train(observations.take(examples), keywords, settings, quiet, rejected)
-    return decide(model.respond(observations.take(queries), quiet), keywords, decision)
+def _rounds(knowledge: Knowledge, second_opinions: bool) -> list[Array]:
+    """The photos that each model is asked about, and so must not learn from."""
+    answered, unanswered = np.flatnonzero(knowledge.answered), np.flatnonzero(~knowledge.answered)
+    if not second_opinions:
+        return [unanswered]
+    # In turn, so that a run of similar photos is spread over the folds.
+    return [unanswered, *(answered[start::_FOLDS] for start in range(_FOLDS))]

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from nmfexplorer.curation import likeness, review
 from nmfexplorer.curation.graph import Graph, build_graph, centred
 from nmfexplorer.curation.search import Catalogue, Query
@@ -41,7 +39,8 @@ def find(
     workspace: Workspace, settings: Settings, labelling: Labelling, wish: Wish, progress: Progress
 ) -> Found:
     listed = catalogue(workspace, labelling, wish.suggestions, progress)
-    order = _order(workspace, settings, wish, progress)
+    order = _by_looks(workspace, settings, wish, progress)
+    order = listed.order(wish.query) if order is None else order
     photos = order[listed.matching(wish.query)[order]].tolist()
     if wish.among is not None:
         photos = [photo for photo in photos if photo in wish.among]
@@ -97,12 +96,14 @@ def _looks(workspace: Workspace, settings: Settings, progress: Progress) -> Arra
     return workspace.memo.get("looks", settings.for_features(), compute, progress, keep=1)
 
 
-def _order(workspace: Workspace, settings: Settings, wish: Wish, progress: Progress) -> Array:
+def _by_looks(
+    workspace: Workspace, settings: Settings, wish: Wish, progress: Progress
+) -> Array | None:
     if wish.basis:
         found, basis = wish.basis
         return likeness.by_basis(found.bases.H, basis)
     if wish.example is None:
-        return np.arange(len(workspace.digests))
+        return None
     if wish.box:
         return likeness.by_region(workspace.index(settings, progress), wish.example, wish.box)
     return likeness.by_example(_looks(workspace, settings, progress), wish.example)

@@ -7,7 +7,9 @@ from nmfexplorer.annotation.model import Observations
 from nmfexplorer.annotation.neighbours import unit_rows
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.curation import review
+from nmfexplorer.curation.background import background_photos
 from nmfexplorer.curation.graph import build_graph, centred
+from nmfexplorer.curation.search import Catalogue, Query
 from nmfexplorer.curation.suggestions import Knowledge, suggest
 from nmfexplorer.curation.tags import Tags
 from nmfexplorer.runtime.progress import Progress
@@ -72,3 +74,23 @@ def test_wrong_and_missing_keywords_are_found():
     assert [question[:2] for question in review.doubtful_keywords(suggestions)] == [(5, "sea")]
     assert review.keyword_candidates(suggestions, "hill", informative=False)[0].photo == 5
     assert review.keyword_candidates(suggestions, "renamed since", informative=True) == []
+
+
+def test_a_search_for_a_suggested_keyword_puts_the_likeliest_first():
+    photos = photos_tagged(range(40))
+    suggestions = learnt(photos)
+    catalogue, query = Catalogue(photos, Tags(), suggestions), Query("?Sea")
+    found = [n for n in catalogue.order(query) if catalogue.matching(query)[n]]
+    assert sorted(found) == list(range(40, 80, 4))
+    chances = suggestions.confidences[found, suggestions.knowledge.words.index("sea")]
+    assert (np.diff(chances) <= 0).all()
+
+
+def test_tagging_one_kind_of_scene_does_not_spread_its_word_everywhere():
+    suggestions = learnt(photos_tagged(range(0, 60, 4)))
+    assert np.flatnonzero(suggestions.offered[:, 0]).tolist() == list(range(60, 80, 4))
+    assert suggestions.confidences[KINDS != 0].max() < 0.5
+
+
+def test_a_fair_sample_of_answers_needs_no_counter_examples():
+    assert not len(background_photos(OBSERVATIONS, np.arange(80) < 16))

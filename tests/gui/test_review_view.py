@@ -16,6 +16,7 @@ def test_skipping_answers_nothing_and_undo_returns_to_the_photo(demo):
     sheet, session = demo.view("review").by_photo, demo.session
     first = sheet.page
     assert not session.keywords(first) and sheet.checklist.hasFocus()
+    assert sheet.checklist.cell_area(0).top() < 10
     press(demo, sheet.checklist, Qt.Key.Key_Right)
     assert sheet.page != first and not len(session.labelling.tags)
     press(demo, sheet.checklist, Qt.Key.Key_Left)
@@ -64,3 +65,11 @@ def test_a_wrong_keyword_is_listed_and_can_be_removed(driver, tmp_path):
     driver.press("Confirm")
     assert driver.session.keywords(5) == ()
     assert "No keyword looks wrong" in view.pages.explanation
+
+
+def test_the_word_after_a_comma_is_completed(demo):
+    field = demo.view("review").by_photo.field
+    known = demo.session.keywords(0)[0]
+    QTest.keyClicks(field, f"new, {known[:-1]}")
+    assert field.completer().currentCompletion() == f"new, {known}"
+    field.completer().popup().hide()

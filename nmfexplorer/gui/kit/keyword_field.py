@@ -1,12 +1,25 @@
 """A field for typing keywords, which offers those already in use."""
 
+import re
 from collections.abc import Sequence
 
-from PySide6.QtCore import QStringListModel, Qt, Signal
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QStringListModel, Qt, Signal
 from PySide6.QtWidgets import QCompleter, QLineEdit
 
 from nmfexplorer.collection.keywords import distinct, fold
 from nmfexplorer.gui.kit.widgets import tooltip
+
+_LAST_WORD = re.compile(r"[^,;?\s-][^,;]*$|$")
+
+
+class _LastWordCompleter(QCompleter):
+    """Completes what follows the last comma, and keeps the rest."""
+
+    def splitPath(self, path: str) -> list[str]:
+        return [_LAST_WORD.findall(path)[0] or path]
+
+    def pathFromIndex(self, index: QModelIndex | QPersistentModelIndex) -> str:
+        return _LAST_WORD.sub("", self.completionPrefix()) + str(index.data())
 
 
 class KeywordField(QLineEdit):
@@ -17,7 +30,7 @@ class KeywordField(QLineEdit):
         self.setAccessibleName(placeholder)
         self._known: Sequence[str] = ()
         self._offers = QStringListModel(self)
-        completer = QCompleter(self._offers, self)
+        completer = _LastWordCompleter(self._offers, self)
         completer.setCaseSensitivity(Qt.CaseSensitivity.CaseInsensitive)
         self.setCompleter(completer)
         self.setToolTip(tooltip(tip))

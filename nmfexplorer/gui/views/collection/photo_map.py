@@ -30,7 +30,7 @@ from nmfexplorer.runtime.arrays import Array
 ZOOM_STEP = 1.4
 
 _SMALLEST_TILE, _SMALL_PICTURE, _LARGEST_TILE = 20, 96, 300  # in pixels
-_MOST_TILES = 1500
+_MOST_TILES, _MOST_SHARP_TILES = 1500, 200  # more would not fit among the pictures kept
 _PAN_STEP = 80
 _ARROWS = {
     Qt.Key.Key_Left: (1, 0),
@@ -111,12 +111,18 @@ class PhotoMap(QWidget):
         in_sight = ((corners > -side) & (corners < (self.width(), self.height()))).all(axis=1)
         chosen = np.bincount(blocks, self._selected, len(places)) > 0
         gap, dimmed = max(side / 40, 0.75), 0.45 if chosen.any() else 1
+        sharp = (
+            side * self.devicePixelRatioF() > _SMALL_PICTURE and in_sight.sum() <= _MOST_SHARP_TILES
+        )
         with QPainter(self) as painter:
+            painter.setPen(QPen(QColor(colours().accent), 2))
             for block in np.flatnonzero(in_sight):
                 x, y = corners[block].tolist()
                 area = QRectF(x, y, side, side).adjusted(gap, gap, -gap, -gap)
                 painter.setOpacity(1 if chosen[block] else dimmed)
-                self._paint_tile(painter, area, faces[block], chosen[block])
+                self._paint_tile(painter, area, faces[block], bool(sharp))
+                if chosen[block]:
+                    painter.drawRect(area)
             painter.setOpacity(1)
             self._paint_lasso(painter)
 
@@ -215,20 +221,16 @@ class PhotoMap(QWidget):
         filled = np.frombuffer(stencil.constBits(), np.uint8).reshape(rows, columns, 4)
         return filled[self._cells[:, 1], self._cells[:, 0], 1] > 0
 
-    def _paint_tile(self, painter: QPainter, area: QRectF, photo: int, chosen: bool) -> None:
+    def _paint_tile(self, painter: QPainter, area: QRectF, photo: int, sharp: bool) -> None:
         if not self._shown[photo]:
             painter.fillRect(area, QColor(colours().raised))
-            return
-        if area.width() * self.devicePixelRatioF() > _SMALL_PICTURE:
+        elif sharp:
             draw_picture(painter, area, self._pictures.thumbnail(self._photos[photo]))
         elif small := self._small_picture(self._photos[photo]):
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
             painter.drawPixmap(area, small, QRectF(small.rect()))
         else:
             painter.fillRect(area, QColor(colours().border))
-        if chosen:
-            painter.setPen(QPen(QColor(colours().accent), 2))
-            painter.drawRect(area)
 
     def _small_picture(self, photo: Photo) -> QPixmap | None:
         decode = self._pictures.pixels

@@ -63,7 +63,7 @@ class PhotoSheet(Sheet[int, int]):
             ),
         )
         buttons.setStretch(2, 1)
-        panel = frame(column(self._name, self.field, self.checklist, self._hint, buttons))
+        panel = frame(column(self._name, self.field, self._hint, self.checklist, buttons))
         panel.setFixedWidth(_PANEL_WIDTH)
         self.setLayout(row(self._picture, panel, spacing=12))
         self.setFocusProxy(self.checklist)

@@ -31,6 +31,8 @@ class Checklist(Grid[Line]):
     def __init__(self, pictures: Pictures) -> None:
         super().__init__(pictures, _ONE_COLUMN)
         self.setAccessibleName("Keywords for this photo")
+        self.setFlow(self.Flow.TopToBottom)
+        self.setWrapping(False)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         self.touched = False
 

@@ -1,0 +1,44 @@
+"""Counter-examples for when the user has tagged only one corner of the collection.
+
+Shown nothing but stadiums, an annotator would call every photo a stadium.
+"""
+
+import numpy as np
+
+from nmfexplorer.annotation.model import Observations
+from nmfexplorer.curation.graph import centred
+from nmfexplorer.features.summaries import summarise_counts
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.pool import single_threaded_blas
+
+_SAMPLE = 600
+_UNLIKELY = 0.05
+_LEAST_SHARE = 0.3  # of the whole collection; chance alone would give `_UNLIKELY`
+_MOST_ANSWERED = 0.3
+_FEWEST, _MOST = 40, 300
+
+
+def background_photos(observations: Observations, answered: Array) -> Array:
+    """Some of the photos unlike all those `answered` (a mask), if there are many such.
+
+    They teach the annotator to say "none of these". A fair sample of answers gives none.
+    """
+    if not 0 < answered.mean() <= _MOST_ANSWERED:
+        return np.zeros(0, np.intp)
+    known, unknown = (_spread(np.flatnonzero(mask), _SAMPLE) for mask in (answered, ~answered))
+    seen = observations.take(np.concatenate([known, unknown]))
+    rows = summarise_counts(seen.counts) if seen.summaries is None else seen.summaries
+    with single_threaded_blas():
+        looks = centred(rows)
+        likeness = looks[len(known) :] @ looks.T
+    nearest_known = likeness[:, : len(known)].max(axis=1, keepdims=True)
+    closer = ((likeness[:, len(known) :] > nearest_known).sum(axis=1) - 1).clip(0) / len(unknown)
+    # The chance that as many photos, drawn at random, would all lie that far away.
+    strangers = unknown[(1 - closer) ** len(known) < _UNLIKELY]
+    if len(strangers) / len(unknown) * (1 - answered.mean()) < _LEAST_SHARE:
+        return np.zeros(0, np.intp)
+    return _spread(strangers, int(np.clip(len(known), _FEWEST, _MOST)))
+
+
+def _spread(photos: Array, most: int) -> Array:
+    return photos[np.linspace(0, len(photos) - 1, min(most, len(photos))).astype(int)]
