@@ -172,3 +172,12 @@ def test_on_real_photos_the_default_beats_the_keyword_frequency(data, tmp_path):
         for method in ("auto", "prior")
     )
     assert auto["e_ns"] > prior["e_ns"] + 0.1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="desktop entries are for Linux")
+def test_the_desktop_entry_starts_this_environment(tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path))
+    assert run("desktop").status == 0
+    entry = (tmp_path / "applications" / "nmfexplorer.desktop").read_text()
+    assert f'Exec="{sys.executable}" -m nmfexplorer %f' in entry
+    assert list(tmp_path.rglob("nmfexplorer.svg"))
