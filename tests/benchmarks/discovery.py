@@ -42,18 +42,20 @@ def halves(photos):
     return {name: sorted(part, key=lambda photo: photo.path) for name, part in parts.items()}
 
 
-def report_overlap(discoverer, settings, options):
-    photos, seeds = discoverer.index.photos, range(options.seeds)
-    fits = [discoverer.fit(_with(settings, seed=seed), QUIET) for seed in seeds]
+def report_overlap(discoverers, settings, with_pixels):
+    photos = discoverers[0].index.photos
+    fits = [each.fit(_with(settings, seed=seed), QUIET) for seed, each in enumerate(discoverers)]
     # Scored as one long ranking, so that each photo's outlines are drawn once.
-    ranking = sum((discoverer.rank(bases, DEFAULT_TOP, QUIET) for bases in fits), ())
+    ranking = ()
+    for discoverer, bases in zip(discoverers, fits, strict=True):
+        ranking += discoverer.rank(bases, DEFAULT_TOP, QUIET)
     overlaps = overlap_scores(photos, ranking, QUIET)
     rows = [overlaps.classes.index(name) for name in CLASSES]
     best = overlaps.rho[rows].reshape(len(CLASSES), len(fits), -1).max(axis=2)
     by_class = (f"{name} {rho:.3f}" for name, rho in zip(CLASSES, best.mean(axis=1), strict=True))
     print(f"  ρ {best.mean():.3f}:", *by_class, "| by seed", *best.mean(axis=0).round(3))
-    if options.pixels:
-        labels_of = partial(discoverer.basis_labels, fits[0])
+    if with_pixels:
+        labels_of = partial(discoverers[0].basis_labels, fits[0])
         scores = pixel_scores(photos, labels_of, fits[0].rank, QUIET)
         by_class = (f"{name} {best.score:.3f}" for name, best in scores.classes.items())
         print(f"  mean IoU {scores.mean_iou:.3f} (seed 0):", *by_class)
@@ -87,25 +89,28 @@ def main():
     parser.add_argument("--features", default="colour-texture")
     parser.add_argument("--methods", nargs="+", default=["auto"])
     parser.add_argument("--parts", nargs="+", default=["tuning", "held-out", "whole"])
-    parser.add_argument("--seeds", type=int, default=3, help="of the fit, on one vocabulary")
+    parser.add_argument("--seeds", type=int, default=3, help="of the vocabulary and the fit")
     parser.add_argument("--most-segmented", type=int, default=MOST_SEGMENTED)
     parser.add_argument("--pixels", action="store_true", help="also the mean IoU")
     parser.add_argument("--slider", action="store_true", help="time a slider's step instead")
     options = parser.parse_args()
     root = Path(os.environ["NMFEXPLORER_DATA"], "labelmefacade")
     photos = read_collection(root, ReadOptions(), QUIET).photos
-    vocabulary = learn_vocabulary(photos, FeatureSettings(options.features), QUIET)
+    vocabularies = [
+        learn_vocabulary(photos, FeatureSettings(options.features, seed=seed), QUIET)
+        for seed in range(1 if options.slider else options.seeds)
+    ]
     parts = {**halves(photos), "whole": photos}
     for part in ["whole"] if options.slider else options.parts:
-        index = index_photos(parts[part], vocabulary, QUIET)
-        discoverer = Discoverer(index, options.most_segmented)
+        indexes = [index_photos(parts[part], vocabulary, QUIET) for vocabulary in vocabularies]
+        discoverers = [Discoverer(index, options.most_segmented) for index in indexes]
         for method in options.methods:
-            print(f"{method}, {options.features}, {part} ({len(index.photos)} photos)")
+            print(f"{method}, {options.features}, {part} ({len(parts[part])} photos)", flush=True)
             settings = DiscoverySettings(method, fit=FitSettings(DEFAULT_RANK))
             if options.slider:
-                report_slider(discoverer, settings)
+                report_slider(discoverers[0], settings)
             else:
-                report_overlap(discoverer, settings, options)
+                report_overlap(discoverers, settings, options.pixels)
 
 
 if __name__ == "__main__":

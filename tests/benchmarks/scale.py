@@ -1,0 +1,95 @@
+"""Time and peak memory of `discover` and `annotate` on large collections, from an empty cache.
+
+The photos are random crops of Washington and LabelMeFacade. Half of Washington's crops keep their
+photo's keywords, and `annotate` tags all the rest. It runs after `discover`, so it finds the
+features cached. The default sizes take many minutes and about 6 GB of disk; try `--sizes 500`.
+"""
+
+import argparse
+import csv
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from nmfexplorer.collection.cells import join_keywords
+from nmfexplorer.collection.pixels import load_pixels
+from nmfexplorer.runtime.pool import parallel_map
+from nmfexplorer.runtime.progress import Progress
+from tests.support.collections import read
+
+_COMMAND = [sys.executable, "-c", "from nmfexplorer.cli import main; main()"]
+_SOURCE_ACROSS = 640
+
+
+def write_crops(sources, folder, count):
+    """Crop number n comes from source n modulo their count, so each source is decoded once."""
+
+    def write(first):
+        photo, random = sources[first], np.random.default_rng(first)
+        pixels, rows = load_pixels(photo.file, _SOURCE_ACROSS), []
+        for number in range(first, count, len(sources)):
+            size = (random.uniform(0.5, 0.9, 2) * pixels.shape[:2]).astype(int)
+            top, left = random.integers(pixels.shape[:2] - size)
+            name = f"{number // 1000}/{number}.jpg"
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            Image.fromarray(pixels[top:, left:][: size[0], : size[1]]).save(folder / name)
+            tagged = photo.outlines is None and random.random() < 0.5
+            rows.append((name, join_keywords(photo.keywords if tagged else ())))
+        return rows
+
+    written = list(parallel_map(write, range(min(count, len(sources))), Progress(), "Cropping"))
+    with (folder / "labels.csv").open("w", newline="", encoding="utf-8") as stream:
+        csv.writer(stream).writerows([("image", "keywords"), *(r for rs in written for r in rs)])
+
+
+def measure(arguments, scratch):
+    """Seconds, seconds of CPU and peak gigabytes of one command. Needs Linux or macOS."""
+    folders = {"NMFEXPLORER_CACHE": f"{scratch}/cache", "NMFEXPLORER_HOME": f"{scratch}/home"}
+    began = time.perf_counter()
+    command = [*_COMMAND, *map(str, arguments)]
+    with subprocess.Popen(command, env=os.environ | folders, stdout=subprocess.DEVNULL) as child:
+        _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        sys.exit(f"{arguments[0]} ended with status {os.waitstatus_to_exitcode(status)}")
+    peak = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    return time.perf_counter() - began, usage.ru_utime + usage.ru_stime, peak / 1e9
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="+", default=[5000, 50000])
+    sizes = parser.parse_args().sizes
+    data = Path(os.environ["NMFEXPLORER_DATA"])
+    sources = [
+        *read(data / "washington", aliases=data / "washington-aliases.csv").photos,
+        *read(data / "labelmefacade").photos,
+    ]
+    sources.sort(key=lambda photo: photo.digest)
+    totals = []
+    for size in sizes:
+        with tempfile.TemporaryDirectory() as scratch:
+            photos = Path(scratch, "photos")
+            write_crops(sources, photos, size)
+            totals.append(0)
+            for command, out in (("discover", "bases"), ("annotate", "keywords.csv")):
+                seconds, cpu, peak = measure(
+                    [command, photos, "--out", Path(scratch, out)], scratch
+                )
+                totals[-1] += seconds
+                print(
+                    f"{size:,} photos, {command}: {seconds:.0f} s ({cpu:.0f} s of CPU),",
+                    f"peak {peak:.2f} GB",
+                    flush=True,
+                )
+    if len(sizes) > 1:
+        print(f"{sizes[-1] / sizes[0]:.0f}× the photos take {totals[-1] / totals[0]:.1f}× the time")
+
+
+if __name__ == "__main__":
+    main()
