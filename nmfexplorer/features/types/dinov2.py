@@ -14,7 +14,7 @@ from nmfexplorer.runtime.arrays import Array
 _PATCH = 14
 _MOST_PATCHES = 588  # 28 × 21 for a 4:3 photo
 _MOST_ENLARGED = 1.5
-_CLASS_TOKENS = 4  # of the last layers, as in the linear evaluation of Oquab et al.
+_CLASS_TOKENS = 2  # of the last layers
 
 
 def _extract(pixels: Array) -> Descriptors:
@@ -26,9 +26,18 @@ def _extract(pixels: Array) -> Descriptors:
 
 
 def _summarise(photo: Photo) -> Array:
+    """The weights make these parts matter about equally, and outweigh colour if it is added."""
     found = describe(photo, "dinov2")
-    parts = np.vstack([found.whole[-1], found.values.mean(0)])
-    return 0.5 * (parts / np.linalg.norm(parts, axis=1, keepdims=True)).ravel()
+    patches = found.values
+    # Patches with many like them count less, so that a small subject holds its own against sky.
+    crowding = np.square(np.square(np.maximum(patches @ patches.T, 0))).sum(1)
+    parts = (
+        (0.63, found.whole[-1]),
+        (0.8, found.whole[-2]),
+        (0.71, (1 / crowding) @ patches),
+        (1.5, np.concatenate([patches.max(0), patches.min(0)])),
+    )
+    return np.concatenate([weight * part / np.linalg.norm(part) for weight, part in parts])
 
 
 FEATURE = FeatureType(
@@ -36,6 +45,6 @@ FEATURE = FeatureType(
     default_terms=1000,
     longest_side=784,
     extract=_extract,
-    summary=Summary(version=0, length=2 * 384, compute=_summarise),
-    term_weight=0.35,
+    summary=Summary(version=1, length=5 * 384, compute=_summarise),
+    term_weight=0.45,
 )
