@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from nmfexplorer.workspace.project import Project
 
 _SECONDS_TO_STOP = 3
-_AS_READ = ("landmarks", "reading", "outgrown", "training")
 
 
 class Window(QMainWindow):
@@ -154,7 +153,13 @@ class Window(QMainWindow):
         elif old:
             file, view = old.autosave.file, old.place.view
             # The user may have gone on working while the folder was being read.
-            project = replace(old.project, **{name: getattr(project, name) for name in _AS_READ})
+            project = replace(
+                old.project,
+                landmarks=project.landmarks,
+                reading=project.reading,
+                outgrown=project.outgrown,
+                training=None,
+            )
             self._drop_explorer(release=False)
         else:
             return
@@ -166,6 +171,8 @@ class Window(QMainWindow):
         self.explorer = Explorer(session)
         self._pages.setCurrentIndex(self._pages.addWidget(self.explorer))
         self._retitle()
+        if file.held_elsewhere:
+            self.status.say("Another window has this project open, so any edits will go to a copy.")
         session.keep()
         session.bases.update()
 

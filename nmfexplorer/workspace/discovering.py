@@ -45,7 +45,7 @@ def quick_discovery(
     """A first answer for a slider, from an earlier fit with the same features."""
     if workspace.memo.has("discovery", inputs(settings)):
         return discover(workspace, settings, progress)
-    return _fit(workspace, settings, start, progress.quiet())
+    return _fit(workspace, settings, start, progress)
 
 
 def provisional_discovery(

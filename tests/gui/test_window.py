@@ -12,8 +12,10 @@ from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdi
 
 from nmfexplorer.gui.kit import theme
 from nmfexplorer.gui.tabs import TABS
+from nmfexplorer.gui.window import Window
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.workspace.project_format import read_project
+from tests.support.driver import Driver
 
 
 def drop(driver, path):
@@ -75,6 +77,21 @@ def test_after_save_as_the_folder_opens_that_project(demo, scenes, tmp_path):
     demo.menu("close")
     demo.open(scenes)
     assert (demo.session.autosave.file.path.name, demo.session.settings.rank) == ("mine.nmfx", 3)
+
+
+def test_a_second_window_makes_a_copy_only_once_it_has_work_of_its_own(demo, scenes, home):
+    demo.menu("save")
+    second = Driver(Window())
+    second.window.show()
+    second.open(scenes).menu("save")
+    assert len(list((home / "projects").iterdir())) == 1
+    second.type(open_first_basis(second).detail.name, "second")
+    demo.type(open_first_basis(demo).detail.name, "first")
+    for each in (second, demo):
+        each.window.close()
+    second.window.deleteLater()
+    names = [read_project(file)[0].edits.names[0] for file in (home / "projects").iterdir()]
+    assert sorted(names) == ["first", "second"]
 
 
 def test_a_failed_save_is_reported_and_tried_again(demo, monkeypatch):

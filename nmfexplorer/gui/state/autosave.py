@@ -23,6 +23,7 @@ class Autosave(QObject):
         self.file = file
         self._latest = project
         self._saved: Project | None = None
+        self._edits_as_opened = project.edits
         self._known_path = file.path
         self._workers = Workers(self)
         self._task: Task[Project] = Task(self._workers, self)
@@ -33,11 +34,13 @@ class Autosave(QObject):
 
     @property
     def pending(self) -> bool:
-        return self._saved is not self._latest
+        # A second window that only looks must not leave copies behind.
+        only_looking = self.file.held_elsewhere and self._latest.edits == self._edits_as_opened
+        return self._saved is not self._latest and not only_looking
 
     def offer(self, project: Project) -> None:
         self._latest = project
-        if not self._timer.isActive():
+        if self.pending and not self._timer.isActive():
             self._timer.start(_MILLISECONDS_TO_GATHER)
 
     def save_now(self, path: Path | None = None) -> None:

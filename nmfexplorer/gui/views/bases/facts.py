@@ -1,5 +1,7 @@
 """What is measured about the settled bases after their montages are up."""
 
+from typing import Any
+
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
@@ -7,7 +9,7 @@ from nmfexplorer.curation.bases import suggest_names
 from nmfexplorer.discovery.scores import Overlaps
 from nmfexplorer.gui.kit.tasks import Task
 from nmfexplorer.gui.state.session import Session
-from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.workspace import discovering
 from nmfexplorer.workspace.advising import stability
@@ -24,10 +26,11 @@ class Facts(QObject):
         self._session = session
         self._names: Task[list[list[tuple[str, float]]]] = session.task(self)
         self._overlaps: Task[Overlaps] = session.task(self)
-        self._stability: Task[Array] = session.task(self)
+        self._stability: Task[dict[str, Any]] = session.task(self)
         self._tasks: tuple[Task, ...] = (self._names, self._overlaps, self._stability)
         for task in self._tasks:
             task.finished.connect(self.changed)
+        self._stability.finished.connect(self._keep_stability)
         session.bases.changed.connect(self._forget_if_stale)
 
     def update(self) -> None:
@@ -42,7 +45,18 @@ class Facts(QObject):
 
         self._names.request(names, key=(found, labelling))
         self._overlaps.request(lambda p: discovering.overlaps(workspace, found, p.quiet()), found)
-        self._stability.request(lambda p: stability(workspace, settings, found, p.quiet()), found)
+        kept = session.project.findings.get("stability", {})
+
+        def stable(progress: Progress) -> dict[str, Any]:
+            bases = fingerprint(found.bases.W)
+            if kept.get("bases") == bases:
+                return kept
+            return {
+                "bases": bases,
+                "values": stability(workspace, settings, found, progress).tolist(),
+            }
+
+        self._stability.request(stable, found)
 
     def keywords(self, basis: int) -> list[str]:
         return [word for word, _ in self._names.result[basis]] if self._names.result else []
@@ -50,13 +64,13 @@ class Facts(QObject):
     def in_brief(self, found: Discovery, basis: int) -> str:
         parts = [f"{found.prevalence[basis]:.0%} of photos"]
         if self._stability.result is not None:
-            parts.append(f"{self._stability.result[basis]:.0%} stable")
+            parts.append(f"{self._stability.result['values'][basis]:.0%} stable")
         return " · ".join(parts)
 
     def in_full(self, found: Discovery, basis: int) -> str:
         parts = [f"Shown by {found.prevalence[basis]:.0%} of the photos."]
         if self._stability.result is not None:
-            agreement = self._stability.result[basis]
+            agreement = self._stability.result["values"][basis]
             parts.append(
                 f"Stability {agreement:.0%}: how closely other random starts find it again."
             )
@@ -68,6 +82,9 @@ class Facts(QObject):
             listed = ", ".join(f"{overlaps.classes[each]} {rho[each]:.2f}" for each in best)
             parts.append(f"Overlap ρ of its top 20 with the true outlines: {listed}.")
         return " ".join(parts)
+
+    def _keep_stability(self, measured: dict[str, Any]) -> None:
+        self._session.keep(findings={**self._session.project.findings, "stability": measured})
 
     def _forget_if_stale(self) -> None:
         if not self._session.bases.current:
