@@ -30,7 +30,7 @@ def load(path: Path, photos: Path | None, progress: Progress) -> Loaded:
         stored = opening.load_project(path, photos)
     else:
         stored = opening.project_for_folder(path, progress)
-    workspace, project = opening.open_workspace(stored.project, progress)
+    workspace, project = opening.open_despite_labels(stored.project, progress)
     for module in ("nmfexplorer.gui.explorer", *(tab.module for tab in TABS.values())):
         importlib.import_module(module)
     return Loaded(workspace, project, stored)

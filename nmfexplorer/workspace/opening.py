@@ -68,6 +68,20 @@ def open_workspace(
     return workspace, project
 
 
+def open_despite_labels(project: Project, progress: Progress) -> tuple[Workspace, Project]:
+    """For the window: a chosen label file that has gone must not lock the user out."""
+    try:
+        return open_workspace(project, progress)
+    except InputError as error:
+        if project.reading == ReadOptions():
+            raise
+        warning = f"The keyword sources that you chose were set aside. {error}"
+    workspace, project = open_workspace(with_reading(project, ReadOptions()), progress)
+    progress.warn(warning)
+    collection = replace(workspace.collection, warnings=(warning, *workspace.collection.warnings))
+    return Workspace(collection, project.models), project
+
+
 def project_for_folder(folder: Path, progress: Progress) -> Stored:
     """The work last done on these photos, here or before they moved; else a new project."""
     folder = folder.resolve()

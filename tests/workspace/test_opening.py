@@ -68,6 +68,13 @@ def test_a_damaged_project_of_a_folder_is_reported_and_left_alone(worked, folder
     assert path.read_bytes() == b"damaged"
 
 
+def test_a_label_file_that_has_gone_does_not_lock_the_user_out(worked, tmp_path):
+    project = replace(worked[1], reading=ReadOptions(labels=tmp_path / "gone.csv"))
+    workspace, back = opening.open_despite_labels(project, Progress())
+    assert "gone.csv" in workspace.collection.warnings[0]
+    assert back.edits == project.edits
+
+
 def test_work_follows_a_renamed_photo(worked, folder, tmp_path):
     before, project = worked
     path = save_new(project, tmp_path / "work.nmfx")

@@ -1,0 +1,56 @@
+"""Remake the pictures in docs/images, from the public-domain Washington photos.
+
+NMFEXPLORER_DATA=… python -m tests.screenshots
+"""
+
+import os
+import tempfile
+from pathlib import Path
+
+from PySide6.QtCore import QPointF
+
+from nmfexplorer.gui import application
+from tests.support.driver import Driver
+
+IMAGES = Path(__file__).parents[1] / "docs" / "images"
+
+
+def main():
+    window = application.start(Path(os.environ["NMFEXPLORER_DATA"], "washington"))
+    window.resize(1366, 768)
+    driver = Driver(window).settle()
+    IMAGES.mkdir(exist_ok=True)
+
+    def save(name):
+        assert driver.settle().window.grab().save(str(IMAGES / f"{name}.jpg"), quality=88)
+
+    bases = driver.view("bases")
+    for row in range(6):  # name each after the keyword that goes with it best
+        driver.click(bases.cards, bases.cards.cell_area(row).topLeft() + QPointF(30, 10))
+        if names := bases.detail.keywords.places():
+            driver.click(bases.detail.keywords, names[0].center())
+        driver.press("‹ All bases")
+    driver.click(bases.cards, bases.cards.tile_area(bases.cards.cell_area(1), 0).center())
+    save("bases")
+
+    annotations = driver.view("annotations")
+    driver.type(annotations.filter, "mountain")
+    rows = annotations.rows
+    chips = rows.chips(rows.cell_area(0), rows.items[0])
+    driver.click(rows, next(place for _, chip, place in chips if chip.word == "mountain").center())
+    save("annotations")
+
+    driver.view("curves")
+    save("curves")
+
+    driver.menu("dark")
+    tabs = driver.view("collection").layouts
+    driver.click(tabs, tabs.tabRect(1).center())
+    save("map")
+    window.close()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as home:
+        os.environ["NMFEXPLORER_HOME"] = home
+        main()
