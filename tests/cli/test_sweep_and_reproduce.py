@@ -49,6 +49,7 @@ def test_charts_in_the_collection_are_not_read_as_photos(tmp_path):
         (("sweep", "--sparseness", "0.5", "--solver", "multiplicative"), "cannot constrain"),
         (("reproduce hardoon", "--repeats", "0"), "1 or more"),
         (("reproduce hardoon", "--features", "surf"), "surf"),
+        (("reproduce tang-lewis", "--only", "table-1"), "discovery or annotation"),
         (("reproduce lewis",), "tang-lewis or hardoon"),
     ],
 )

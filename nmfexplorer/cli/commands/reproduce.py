@@ -35,6 +35,9 @@ def run(
     min_count: Annotated[
         int | None, _option("N", "Drop keywords seen fewer than N times.", "1; hardoon 2")
     ] = None,
+    only: Annotated[
+        str | None, _option("TASK", "Of tang-lewis: discovery or annotation.", "both")
+    ] = None,
     scheduler: Annotated[str | None, _option("ADDRESS", "Of a Dask scheduler.", "none")] = None,
 ) -> Answer:
     """Measure a paper's tables and figures on this collection, beside the published ones."""
@@ -49,6 +52,7 @@ def run(
         sparseness=None if sparseness is None else parse_fractions(sparseness, "sparseness values"),
         min_count=min_count,
         scheduler=scheduler,
+        only=only,
         **{
             name: request.given[name] for name in request.given.keys() & {"seed", "solver", "split"}
         },

@@ -18,6 +18,7 @@ class Paper:
     contents: str
 
 
+TASKS = ("discovery", "annotation")
 PAPERS = {
     "tang-lewis": Paper(
         "Tang & Lewis 2008",
@@ -56,11 +57,14 @@ class Protocol:
     solver: str = "hals"
     seed: int = 0
     scheduler: str | None = None
+    only: str | None = None  # one of `TASKS`, where the labels allow both
 
     def __post_init__(self) -> None:
         for name, count in (("repeats", self.repeats), ("least keyword count", self.min_count)):
             if count is not None and count < 1:
                 raise InputError(f"The {name} must be 1 or more, not {count}.")
+        if self.only not in (None, *TASKS):
+            raise InputError(f"There is no task {self.only!r}. Choose {' or '.join(TASKS)}.")
         # These check their own fields, before minutes of work and not after.
         FeatureSettings(self.features, self.terms, self.seed)
         FitSettings(1, solver=self.solver, seed=self.seed)

@@ -24,18 +24,24 @@ def _reproduce_tang_lewis(
     collection: Collection, protocol: Protocol, store: Store, progress: Progress
 ) -> Findings:
     photos = collection.photos
-    has_keywords = sum(bool(photo.keywords) for photo in photos) > 1
-    has_outlines = collection.matrix is None and any(photo.outlines for photo in photos)
-    if not has_keywords and not has_outlines:
+    annotates = protocol.only != "discovery" and sum(bool(p.keywords) for p in photos) > 1
+    discovers = protocol.only != "annotation" and any(photo.outlines for photo in photos)
+    discovers = discovers and collection.matrix is None  # a matrix has no positions
+    if not annotates and not discovers:
         raise InputError(
             f"{collection.root} has nothing to score against. Table 1 needs outlines, and the "
             "rest at least two photos with keywords. Add labels, or choose another collection."
         )
     # Annotation goes first, since the full grid states its expected time.
-    annotation = Findings(notes=("Table 2 and Figures 2 to 7 are left out: they need keywords.",))
-    if has_keywords:
+    annotation = _left_out("Table 2 and Figures 2 to 7", "keywords", protocol)
+    if annotates:
         annotation = reproduce_annotation(collection, protocol, store, progress)
-    discovery = Findings(notes=("Table 1 and Figure 1 are left out: they need object outlines.",))
-    if has_outlines:
+    discovery = _left_out("Table 1 and Figure 1", "object outlines", protocol)
+    if discovers:
         discovery = reproduce_discovery(collection, protocol, progress)
     return discovery + annotation
+
+
+def _left_out(parts: str, needed: str, protocol: Protocol) -> Findings:
+    reason = f"only {protocol.only} was asked for" if protocol.only else f"they need {needed}"
+    return Findings(notes=(f"{parts} are left out: {reason}.",))
