@@ -58,7 +58,9 @@ def reproduce_discovery(collection: Collection, protocol: Protocol, progress: Pr
 
     papers = {key: runs(key[0], "none", key[1]) for key in published.OVERLAPS}
     first = papers["nmf", "multiple"][0]
-    classes = _classes(first.overlaps)
+    classes = _classes(
+        {name for found in papers.values() for run in found for name in run.overlaps.classes}
+    )
     if not classes:
         return Findings(notes=("Table 1 is left out: the outlines hold no objects.",))
     scores = {key: _overlaps(found, classes) for key, found in papers.items()}
@@ -98,15 +100,18 @@ def _papers_name(label: str) -> str:
     return fold(label).removesuffix("s")
 
 
-def _classes(overlaps: Overlaps) -> list[str]:
+def _classes(seen: set[str]) -> list[str]:
     """The paper's four if the collection has them all, and otherwise its own."""
-    papers = [name for name in overlaps.classes if _papers_name(name) in published.CLASSES]
-    return papers if len(papers) == len(published.CLASSES) else list(overlaps.classes)
+    papers = [name for name in sorted(seen) if _papers_name(name) in published.CLASSES]
+    return papers if len(papers) == len(published.CLASSES) else sorted(seen)
 
 
 def _overlaps(runs: list[_Run], classes: list[str]) -> Array:
-    """Seeds × classes."""
-    return np.array([[run.overlaps.best[name].score for name in classes] for run in runs])
+    """Seeds × classes. A class that is in none of a run's top photos scores 0."""
+    bests = [run.overlaps.best for run in runs]
+    return np.array(
+        [[best[name].score if name in best else 0 for name in classes] for best in bests]
+    )
 
 
 def _row(label: str, classes: list[str], scores: Array, theirs: tuple[float, ...] = ()) -> Row:
