@@ -79,13 +79,11 @@ def centre_search(centres: Array) -> Search:
 
 def kmeans(points: Array, count: int, seed: int, progress: Progress) -> Array:
     """Up to `count` centres of float32 `points`; fewer if fewer of the points differ."""
-    blocks = [points[i : i + _POINTS_PER_TASK] for i in range(0, len(points), _POINTS_PER_TASK)]
     progress.begin("Learning visual terms", _PASSES)
     with single_threaded_blas():
         centres = _seed(points, count, np.random.default_rng(seed), progress)
         for _ in range(_PASSES):
-            labels = parallel_map(centre_search(centres).nearest, blocks, progress.quiet(), "")
-            centres = _move(centres, points, np.concatenate(list(labels)))
+            centres = _move(centres, points, _assign(centre_search(centres), points, progress))
             progress.advance()
     return centres
 
@@ -99,13 +97,17 @@ def _seed(points: Array, count: int, random: np.random.Generator, progress: Prog
     distances = np.full(len(pool), np.finfo(np.float32).max, np.float64)
     free = np.ones(len(pool), bool)
     for draws in np.array_split(np.arange(count), min(count, _SEEDING_ROUNDS)):
-        progress.check()
         odds = (distances + 1e-12) * free
         drawn = random.choice(len(pool), len(draws), replace=False, p=odds / odds.sum())
         free[drawn] = False
-        offsets = pool - pool[drawn[_FullSearch(pool[drawn]).nearest(pool)]]
+        offsets = pool - pool[drawn[_assign(_FullSearch(pool[drawn]), pool, progress)]]
         distances = np.minimum(distances, np.einsum("ij,ij->i", offsets, offsets))
     return pool[~free]
+
+
+def _assign(search: Search, points: Array, progress: Progress) -> Array:
+    blocks = [points[i : i + _POINTS_PER_TASK] for i in range(0, len(points), _POINTS_PER_TASK)]
+    return np.concatenate(list(parallel_map(search.nearest, blocks, progress.quiet(), "")))
 
 
 def _move(centres: Array, points: Array, labels: Array) -> Array:

@@ -3,13 +3,14 @@
 import pkgutil
 from dataclasses import dataclass
 
+from nmfexplorer.collection.limits import MAX_TERMS
 from nmfexplorer.features import types
 from nmfexplorer.runtime.errors import InputError
 
 #: Found by name, without importing them, so that a new feature type is one file.
 FEATURES = tuple(sorted(m.name.replace("_", "-") for m in pkgutil.iter_modules(types.__path__)))
 WEIGHTINGS = ("none", "tfidf", "sqrt")
-MOST_TERMS = 20_000
+MOST_TERMS = MAX_TERMS
 
 
 def parse_features(text: str) -> tuple[str, ...]:
@@ -30,8 +31,10 @@ class FeatureSettings:
     seed: int = 0
 
     def __post_init__(self) -> None:
-        parse_features(self.features)
-        if self.terms is not None and not 1 <= self.terms <= MOST_TERMS:
-            raise InputError(f"The number of terms must be 1 to {MOST_TERMS:,}, not {self.terms}.")
+        most = MAX_TERMS // len(parse_features(self.features))
+        if self.terms is not None and not 1 <= self.terms <= most:
+            raise InputError(
+                f"The number of terms must be 1 to {most:,} for {self.features}, not {self.terms}."
+            )
         if self.seed < 0:
             raise InputError(f"The seed must be 0 or more, not {self.seed}.")

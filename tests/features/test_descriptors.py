@@ -13,7 +13,14 @@ def test_feature_names_have_one_order_and_spelling():
 
 @pytest.mark.parametrize(
     "wrong",
-    [{"features": "surf"}, {"features": "sift+"}, {"terms": 0}, {"terms": 10**9}, {"seed": -1}],
+    [
+        {"features": "surf"},
+        {"features": "sift+"},
+        {"terms": 0},
+        {"terms": 50_001},
+        {"features": "sift+dinov2", "terms": 25_001},
+        {"seed": -1},
+    ],
 )
 def test_wrong_settings_are_refused(wrong):
     with pytest.raises(InputError):
