@@ -13,7 +13,7 @@ from nmfexplorer.runtime.files import replacing
 
 _FORMATS = ("png", "svg", "csv")
 # Okabe and Ito's colours, which the colour-blind can tell apart; markers differ too, for print.
-_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#333333")
+_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9", "#333333", "#999999")
 _MARKERS = "osD^vPX<>"
 _DASHES = ("--", ":", "-.")
 _INK, _QUIET, _GRID = "#1c2128", "#5d6672", "#e6e9ee"

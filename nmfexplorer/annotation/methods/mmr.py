@@ -56,7 +56,7 @@ METHOD = Method(
     parameters=("weighting", "cost", "kernel", "variant", "seed"),
     variants={
         "centred": "Centre the image features; no bias",
-        "uncentred": "The image features as they are; no bias",
-        "bias": "As printed: the image features as they are, with the bias b",
+        "uncentred": "The image features as they are; no bias. The nearest to the paper",
+        "bias": "The image features as they are, with a penalised bias b",
     },
 )

@@ -34,12 +34,23 @@ _RETRIEVE, _GENERATE = Decision(neighbours=1), Decision(words="truth")
 _NEIGHBOURS = (_RETRIEVE, Decision(neighbours=2), Decision(neighbours=3))
 _MEASURES = ("precision", "recall", "e_ns")
 _WEIGHTINGS = {"tfidf": "TF-IDF", "none": "frequencies"}
-_PRINTED = {"kcca": ("KCCA", "printed"), "mmr": ("MMR", "bias"), "lsi": ("LSI", "whitened")}
+_PRINTED = {"kcca": ("KCCA", "printed"), "mmr": ("MMR", "uncentred"), "lsi": ("LSI", "whitened")}
 _IMPROVED = (
     ("KCCA, improved", "kcca", "regression"),
-    ("MMR, no bias", "mmr", "uncentred"),
+    ("MMR, with a bias", "mmr", "bias"),
     ("MMR, centred", "mmr", "centred"),
     ("LSI, cosine", "lsi", "cosine"),
+)
+
+_NOTES = (
+    "Rows under “As in the paper” follow the printed rules: KCCA (τ = 0.2, 10 directions) "
+    "retrieves by inner product and generates by c = f′W_y′; LSI (k = 40) compares whitened "
+    "coordinates. MMR has C = 10, as the paper gives none, and no bias: the printed free bias "
+    "would meet every margin by itself and leave W = 0.",
+    "Under “Beyond the paper”, improved KCCA retrieves by cosine and regresses the keywords on "
+    "the image variates; centred MMR centres the image features; MMR's bias is penalised "
+    "like W.",
+    "The paper prints percentages; they are shown here as fractions.",
 )
 
 
@@ -82,17 +93,8 @@ def reproduce_hardoon(
         times,
         *_held_out_folders(bench, entries, tested),
     )
-    notes = (
-        "Rows under “As in the paper” follow the printed rules: KCCA (τ = 0.2, 10 directions) "
-        "retrieves by inner product and generates by c = f′W_y′; LSI (k = 40) compares whitened "
-        "coordinates; MMR has its bias. The paper gives no C, so it is 10, and the bias is "
-        "penalised like W, because a free one would leave W = 0.",
-        "Under “Beyond the paper”, improved KCCA retrieves by cosine and regresses the keywords on "
-        "the image variates; centred MMR centres the image features and has no bias.",
-        "The paper prints percentages; they are shown here as fractions.",
-    )
     data = bench.describe_data(published.DICTIONARY_WITHOUT_SINGLES, _SPLITS)
-    return data + Findings(exhibits, (*_claims(tested, protocol.seed), speed), notes)
+    return data + Findings(exhibits, (*_claims(tested, protocol.seed), speed), _NOTES)
 
 
 def _printed(method: str, weighting: str, seed: int) -> AnnotationSettings:

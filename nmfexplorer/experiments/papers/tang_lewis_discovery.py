@@ -29,8 +29,17 @@ from nmfexplorer.runtime.progress import Progress
 
 _MOST_SEEDS = 3
 _MONTAGES, _TILES, _TILE_SIDE = 6, 10, 112
-_TITLES = {"nmf": "NMF", "lda": "LDA", "plsa": "pLSA"}
-_SEGMENTATIONS = {"multiple": "multiple segmentations", "single": "single segmentation"}
+_NMF, _NMF_SINGLE = "NMF, multiple segmentations", "NMF, single segmentation"
+_LDA, _PLSA = "LDA, multiple segmentations", "pLSA, multiple segmentations"
+_ROWS = {
+    _NMF: ("nmf", "none", "multiple"),
+    _NMF_SINGLE: ("nmf", "none", "single"),
+    _LDA: ("lda", "none", "multiple"),
+    _PLSA: ("plsa", "none", "multiple"),
+    "LDA, single segmentation": ("lda", "none", "single"),
+    "NMF, square-rooted counts": ("nmf", "sqrt", "multiple"),
+    "Auto, on the same terms": ("auto", "sqrt", "multiple"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,57 +52,42 @@ def reproduce_discovery(collection: Collection, protocol: Protocol, progress: Pr
     index = index_of(collection, protocol, published.DISCOVERY_TERMS, progress)
     discoverer = Discoverer(index)
     rank = min(DEFAULT_RANK, discoverer.max_rank)
-    seeds = range(protocol.seed, protocol.seed + min(protocol.repeats or _MOST_SEEDS, _MOST_SEEDS))
+    fits = [
+        FitSettings(rank, solver=protocol.solver, seed=protocol.seed + offset)
+        for offset in range(min(protocol.repeats or _MOST_SEEDS, _MOST_SEEDS))
+    ]
 
-    def runs(method: str, weighting: str, segmentations: str) -> list[_Run]:
-        found = []
-        for seed in seeds:
-            fit = FitSettings(rank, solver=protocol.solver, seed=seed)
-            bases = discoverer.fit(
-                DiscoverySettings(method, weighting, fit, segmentations), progress
-            )
-            ranking = discoverer.rank(bases, DEFAULT_TOP, progress)
-            found.append(_Run(ranking, overlap_scores(collection.photos, ranking, progress)))
-        return found
+    def run(settings: DiscoverySettings) -> _Run:
+        ranking = discoverer.rank(discoverer.fit(settings, progress), DEFAULT_TOP, progress)
+        return _Run(ranking, overlap_scores(collection.photos, ranking, progress))
 
-    papers = {key: runs(key[0], "none", key[1]) for key in published.OVERLAPS}
-    first = papers["nmf", "multiple"][0]
-    classes = _classes(
-        {name for found in papers.values() for run in found for name in run.overlaps.classes}
-    )
+    runs = {
+        label: [run(DiscoverySettings(method, weighting, fit, levels)) for fit in fits]
+        for label, (method, weighting, levels) in _ROWS.items()
+    }
+    classes = _classes({c for found in runs.values() for r in found for c in r.overlaps.classes})
     if not classes:
         return Findings(notes=("Table 1 is left out: the outlines hold no objects.",))
-    scores = {key: _overlaps(found, classes) for key, found in papers.items()}
-    rows = [
-        _row(
-            f"{_TITLES[method]}, {_SEGMENTATIONS[levels]}", classes, scores[method, levels], theirs
-        )
-        for (method, levels), theirs in published.OVERLAPS.items()
-    ]
-    rows += [
-        _row(label, classes, _overlaps(runs(method, "sqrt", "multiple"), classes))
-        for label, method in (
-            ("NMF, square-rooted counts", "nmf"),
-            ("Auto, on the same terms", "auto"),
-        )
-    ]
-    note = (
-        f"Overlap ρ of the top {DEFAULT_TOP} segments at r = {rank}, over {len(seeds)} "
-        f"seed{'s' * (len(seeds) > 1)}. Each class is scored by its best basis, a choice that "
-        "uses the ground truth."
-    )
-    table = Table(("Method", *classes, "Mean"), tuple(rows))
+    scores = {label: _overlaps(found, classes) for label, found in runs.items()}
     difference = (
         f"The paper's Table 1 is on {published.OUTLINED_PHOTOS:,} LabelMe photos that are not "
         f"available, with {published.DISCOVERY_TERMS:,} SIFT terms. Here there are "
         f"{len(collection.photos):,} other photos and {index.counts.shape[0]:,} terms, so compare "
         "the order of the methods and not the figures."
     )
-    exhibits = (
-        Exhibit("table-1", "Table 1. Discovering objects", note, table),
-        _figure_1(collection, first),
-    )
+    exhibits = _table_1(classes, scores, fits), _figure_1(collection, runs[_NMF][0])
     return Findings(exhibits, _claims(scores), (difference,))
+
+
+def _table_1(classes: list[str], scores: dict[str, Array], fits: list[FitSettings]) -> Exhibit:
+    rows = tuple(_row(label, classes, found) for label, found in scores.items())
+    note = (
+        f"Overlap ρ of the top {DEFAULT_TOP} segments at r = {fits[0].rank}, over {len(fits)} "
+        f"seed{'s' * (len(fits) > 1)}. Each class is scored by its best basis, a choice that "
+        "uses the ground truth."
+    )
+    table = Table(("Method", *classes, "Mean"), rows)
+    return Exhibit("table-1", "Table 1. Discovering objects", note, table)
 
 
 def _papers_name(label: str) -> str:
@@ -114,7 +108,9 @@ def _overlaps(runs: list[_Run], classes: list[str]) -> Array:
     )
 
 
-def _row(label: str, classes: list[str], scores: Array, theirs: tuple[float, ...] = ()) -> Row:
+def _row(label: str, classes: list[str], scores: Array) -> Row:
+    method, weighting, levels = _ROWS[label]
+    theirs = published.OVERLAPS[method, levels] if weighting == "none" else ()
     by_name = dict(zip(published.CLASSES, theirs, strict=False))
     cells = [
         Measure(float(column.mean()), float(column.std(ddof=1)) if len(column) > 1 else None)
@@ -144,10 +140,10 @@ def _figure_1(collection: Collection, run: _Run) -> Exhibit:
     return Exhibit("figure-1", "Figure 1. What the bases show", note, Montages(pictures))
 
 
-def _claims(scores: dict[tuple[str, str], Array]) -> tuple[Claim, ...]:
-    ours = scores["nmf", "multiple"].mean(axis=1)
+def _claims(scores: dict[str, Array]) -> tuple[Claim, ...]:
+    ours = scores[_NMF].mean(axis=1)
 
-    def claim(statement: str, rival: tuple[str, str]) -> Claim:
+    def claim(statement: str, rival: str) -> Claim:
         theirs = scores[rival].mean(axis=1)
         evidence = f"Mean ρ {ours.mean():.3f} against {theirs.mean():.3f}."
         if ours.min() > theirs.max():
@@ -157,7 +153,7 @@ def _claims(scores: dict[tuple[str, str], Array]) -> tuple[Claim, ...]:
         return Claim(statement, "unclear", f"{evidence} The seeds' scores overlap.")
 
     return (
-        claim("NMF finds objects at least as well as LDA.", ("lda", "multiple")),
-        claim("NMF finds objects at least as well as pLSA.", ("plsa", "multiple")),
-        claim("Multiple segmentations beat a single one.", ("nmf", "single")),
+        claim("NMF finds objects at least as well as LDA.", _LDA),
+        claim("NMF finds objects at least as well as pLSA.", _PLSA),
+        claim("Multiple segmentations beat a single one.", _NMF_SINGLE),
     )
