@@ -3,13 +3,21 @@
 Shown nothing but stadiums, an annotator would call every photo a stadium.
 """
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
-from nmfexplorer.annotation.model import Observations
+from nmfexplorer.annotation.decide import decide
+from nmfexplorer.annotation.model import Observations, Prediction, Response
+from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.curation.graph import centred
 from nmfexplorer.features.summaries import summarise_counts
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.pool import single_threaded_blas
+
+#: The word that counter-examples carry. No real keyword is empty.
+UNFAMILIAR = ""
 
 _SAMPLE = 600
 _UNLIKELY = 0.05
@@ -38,6 +46,20 @@ def background_photos(observations: Observations, answered: Array) -> Array:
     if len(strangers) / len(unknown) * (1 - answered.mean()) < _LEAST_SHARE:
         return np.zeros(0, np.intp)
     return _spread(strangers, int(np.clip(len(known), _FEWEST, _MOST)))
+
+
+def choose_words(
+    response: Response, words: Sequence[str], keywords: Array, decision: Decision
+) -> Prediction:
+    """`decide`, but a photo whose best word is `UNFAMILIAR` may get none.
+
+    Whoever asks for a number of words still gets that many real ones.
+    """
+    real = np.array([word != UNFAMILIAR for word in words])
+    if decision.words and response.scores is not None:
+        response = replace(response, scores=np.where(real, response.scores, -np.inf))
+    prediction = decide(response, keywords, decision)
+    return replace(prediction, chosen=prediction.chosen & real)
 
 
 def _spread(photos: Array, most: int) -> Array:

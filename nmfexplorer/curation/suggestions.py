@@ -6,21 +6,18 @@ from typing import TypeAlias
 
 import numpy as np
 
-from nmfexplorer.annotation.decide import decide
 from nmfexplorer.annotation.model import Observations
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.annotation.training import train
 from nmfexplorer.collection.keywords import fold, keyword_table
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.curation.background import background_photos
+from nmfexplorer.curation.background import UNFAMILIAR, background_photos, choose_words
 from nmfexplorer.curation.tags import Tags
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.progress import Progress
 
 #: A keyword and its confidence. One read from a table has none.
 Suggested: TypeAlias = tuple[str, float | None]
-
-UNFAMILIAR = ""  # no real keyword is empty
 
 _FOLDS = 3
 _MOST_ASKED, _WORTH_ASKING = 9, 0.1
@@ -46,8 +43,12 @@ class Knowledge:
                     rejected[row, columns[word]] = True
         return cls(table.words, table.matrix, rejected)
 
-    def with_background(self, photos: Array) -> "Knowledge":
-        """With one more word, `UNFAMILIAR`, on these photos: a way to say "none of the above"."""
+    def with_background(self, observations: Observations, method: str) -> "Knowledge":
+        """With one more word, `UNFAMILIAR`, on any counter-examples that are needed.
+
+        The papers' methods get none, so that they stay as printed.
+        """
+        photos = background_photos(observations, self.answered) if method == "auto" else ()
         if not len(photos):
             return self
         keywords, rejected = (
@@ -108,23 +109,20 @@ def suggest(
     `second_opinions` also judges each answered photo from the others, which finds keywords
     that are missing or wrong. With no keyword anywhere there is nothing to suggest.
     """
-    background = background_photos(observations, knowledge.answered)
-    taught = knowledge.with_background(background)
+    taught = knowledge.with_background(observations, settings.method)
     confidences = np.zeros(taught.keywords.shape, np.float32)
     offered = np.zeros(taught.keywords.shape, bool)
-    tagged = knowledge.tagged
+    tagged, quiet = knowledge.tagged, progress.quiet()
     rounds = _rounds(knowledge, second_opinions)
     progress.begin("Learning from your keywords", len(rounds))
     for queries in rounds:
-        examples = np.union1d(np.setdiff1d(np.flatnonzero(knowledge.answered), queries), background)
+        left_out = queries[knowledge.answered[queries]]
+        examples = np.setdiff1d(np.flatnonzero(taught.answered), left_out)
         if len(queries) and tagged[examples].any():
-            keywords, rejected, quiet = (
-                taught.keywords[examples],
-                taught.rejected[examples],
-                progress.quiet(),
-            )
+            keywords, rejected = taught.keywords[examples], taught.rejected[examples]
             model = train(observations.take(examples), keywords, settings, quiet, rejected)
-            found = decide(model.respond(observations.take(queries), quiet), keywords, decision)
+            response = model.respond(observations.take(queries), quiet)
+            found = choose_words(response, taught.words, keywords, decision)
             confidences[queries] = found.confidences
             sure = found.confidences >= _WORTH_ADDING
             offered[queries] = found.chosen & (sure | ~tagged[queries, None])

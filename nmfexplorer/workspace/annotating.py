@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nmfexplorer.annotation.decide import decide
 from nmfexplorer.annotation.model import Observations
 from nmfexplorer.annotation.registry import method_named
 from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.annotation.training import Model, train
 from nmfexplorer.collection.keywords import fold
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.curation.background import UNFAMILIAR, choose_words
 from nmfexplorer.curation.suggestions import Knowledge, Suggestions, suggest
 from nmfexplorer.experiments.evaluation import Trial, fit_split, run_trial
 from nmfexplorer.experiments.study import Study, make_study
@@ -51,7 +51,7 @@ class Tagger:
         if not len(queries):
             return []
         response = self.model.respond(queries, progress)
-        prediction = decide(response, self.training.keywords, decision)
+        prediction = choose_words(response, self.training.words, self.training.keywords, decision)
         return [
             tuple((self.training.words[word], chance) for word, chance in prediction.ranked(query))
             for query in range(len(queries))
@@ -129,11 +129,19 @@ def knowledge(
     return workspace.memo.get("knowledge", (labelling, settings.min_count), compute, progress)
 
 
+def lessons(
+    workspace: Workspace, settings: Settings, labelling: Labelling, progress: Progress
+) -> Knowledge:
+    """The answers, and any counter-examples. A tagger learns from the photos `answered` in it."""
+    known = knowledge(workspace, settings, labelling, progress)
+    return known.with_background(observations(workspace, settings, progress), settings.method)
+
+
 def training_set(
     workspace: Workspace, settings: Settings, labelling: Labelling, progress: Progress
 ) -> TrainingSet:
     _require_keywords(workspace, settings, labelling, progress)
-    known = knowledge(workspace, settings, labelling, progress)
+    known = lessons(workspace, settings, labelling, progress)
     chosen = np.flatnonzero(known.answered)
     return TrainingSet(
         settings.for_features(),
@@ -183,6 +191,11 @@ def predict(
     model = tagger(workspace, settings, labelling, progress)
     queries = observations(workspace, settings, progress).take(np.array(positions, int))
     predicted = model.tag(queries, tagging(settings), progress)
+    if UNFAMILIAR in model.training.words and (blank := predicted.count(())):
+        progress.warn(
+            f"{blank:,} photos got no keyword, being unlike all that have one. "
+            "Tag a few of them, or ask for a number of words."
+        )
     rejected = (labelling.tags.rejected(workspace.collection.photos[each]) for each in positions)
     return [
         tuple(pair for pair in words if fold(pair[0]) not in map(fold, refused))
@@ -208,7 +221,8 @@ def can_teach(training: TrainingSet, settings: Settings) -> bool:
     """Whether saved examples hold what these settings need."""
     has_summaries = training.observations.summaries is not None
     enough = has_summaries or not method_named(settings.method).needs_summaries
-    return enough and training.features == settings.for_features()
+    suited = settings.method == "auto" or UNFAMILIAR not in training.words
+    return enough and suited and training.features == settings.for_features()
 
 
 def decisions_to_score(settings: Settings, neighbours: Sequence[int] = ()) -> list[Decision]:

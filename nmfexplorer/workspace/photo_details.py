@@ -100,7 +100,7 @@ def _teacher(
 ) -> tuple[Model, tuple[str, ...], Observations, Array]:
     if split is None:
         tagger = annotating.tagger(workspace, settings, labelling, progress)
-        answered = annotating.knowledge(workspace, settings, labelling, progress).answered
+        answered = annotating.lessons(workspace, settings, labelling, progress).answered
         training = tagger.training
         return tagger.model, training.words, training.observations, np.flatnonzero(answered)
     tried = annotating.split_trial(workspace, settings, labelling, split, progress)

@@ -110,3 +110,39 @@ def test_an_export_that_fails_says_why(demo, tmp_path):
     assert not dialog.export.isEnabled() and "another kind of file" in dialog.remark.text()
     demo.type(dialog.destination, str(tmp_path / "file" / "keywords.csv"))
     assert "Cannot write" in demo.dialog().text()
+
+
+def test_new_suggestions_leave_a_selection_alone(demo):
+    view, session = demo.view("collection"), demo.session
+    demo.type(view.search, "?")
+    demo.click_cell(view.grid, 0)
+    shown, (selected,) = view.grid.items, view.grid.selected_items()
+    other = next(photo for n, photo in enumerate(session.photos) if n not in shown)
+    session.edit("Add", session.edits.with_tags(session.labelling.tags.confirm([other], ["new"])))
+    demo.settle()
+    assert (view.grid.items, view.grid.selected_items()) == (shown, [selected])
+
+
+def test_a_box_drawn_in_the_inspector_finds_photos(demo):
+    view = demo.view("collection")
+    demo.click_cell(view.grid, 4)
+    demo.click(demo.inspector.region)
+    canvas = demo.inspector.viewer.canvas.viewport()
+    start, end = canvas.rect().center(), canvas.rect().center() + QPoint(50, 40)
+    QTest.mousePress(canvas, LEFT, pos=start)
+    for point in ((start + end) / 2, end):
+        QTest.mouseMove(canvas, point)
+    QTest.mouseRelease(canvas, LEFT, pos=end)
+    demo.settle()
+    assert "like part of" in view.notice.text and 4 in view.grid.items[:3]
+
+
+def test_one_flat_photo_can_be_browsed_and_tagged(driver, tmp_path):
+    Image.new("RGB", (64, 48), "grey").save(tmp_path / "only.png")
+    assert show(driver.open(tmp_path), MAP).map.isVisible()
+    assert "No duplicates" in show(driver, DUPLICATES).pages.explanation
+    review = driver.view("review")
+    driver.type(review.by_photo.field, "grey")
+    driver.press("Confirm")
+    assert driver.session.keywords(0) == ("grey",)
+    assert "Nothing to review" in review.pages.explanation

@@ -130,9 +130,12 @@ class CollectionView(View):
             session.want_suggestions()
         basis, discovery = session.bases.basis_of(search.identity), session.bases.discovery
         grouping = self.layouts.currentIndex() == DUPLICATES
+        learnt = session.suggestions.result
+        if found and found.wish.query.text == text and self._shown.selected_items():
+            learnt = found.wish.suggestions  # newer ones would reshuffle a selection in the making
         return Wish(
             self.filters.query(text),
-            session.suggestions.result if asks_for_suggestions else None,
+            learnt if asks_for_suggestions else None,
             (discovery, basis) if discovery and basis is not None else None,
             search.photo,
             search.box,
