@@ -60,7 +60,12 @@ def match_bases(old_W: Array, new_W: Array) -> Matching:
 
 def match_by_photos(old_H: Array, new_H: Array) -> Matching:
     """Bases over other terms can still be compared by the photos that they occur in."""
-    return match_bases(old_H.T - old_H.mean(axis=1), new_H.T - new_H.mean(axis=1))
+    return match_bases(photo_profiles(old_H), photo_profiles(new_H))
+
+
+def photo_profiles(H: Array) -> Array:
+    """Photos × bases, centred, so that the cosine of two columns is their correlation."""
+    return H.T - H.mean(axis=1)
 
 
 def basis_cosines(old_W: Array, new_W: Array) -> Array:

@@ -40,7 +40,8 @@ def rank_advice(
     finder = discovering.discoverer(workspace, settings, progress)
     wanted = replace(settings, rank=1).for_discovery()
     documents = finder.documents(wanted, progress)
-    return advise(documents, wanted.fit, progress, min(highest, finder.max_rank))
+    # Keywords are learnt from half of the photos, and the rank must suit that fit too.
+    return advise(documents, wanted.fit, progress, min(highest, finder.max_rank // 2))
 
 
 def stability(

@@ -3,6 +3,7 @@
 from collections import ChainMap
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from typing import Literal
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from nmfexplorer.experiments.evaluation import Result, fit_split, run_trial, spe
 from nmfexplorer.experiments.paired import PairedTest, paired_test
 from nmfexplorer.experiments.study import Study
 from nmfexplorer.experiments.sweep import sweep
-from nmfexplorer.factorisation.matching import match_bases, match_by_photos
+from nmfexplorer.factorisation.matching import basis_cosines, match_bases, photo_profiles
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
@@ -26,10 +27,11 @@ Cells = Mapping[str, tuple[float, ...]]
 
 @dataclass(frozen=True)
 class BasisPair:
-    """A basis of each run, or of only one."""
+    """A basis of each run, or of only one. A basis that split or grew is in several pairs."""
 
     first: int | None
     second: int | None
+    relation: Literal["same", "split", "merged", "appeared", "vanished"]
     cosine: float | None = None
 
 
@@ -37,7 +39,11 @@ class BasisPair:
 class BasesComparison:
     first: Discovery
     second: Discovery
-    pairs: tuple[BasisPair, ...]  # the most changed first
+    pairs: tuple[BasisPair, ...]  # those in both runs, the most changed first; then the rest
+
+    @property
+    def kept(self) -> int:
+        return sum(pair.relation == "same" for pair in self.pairs)
 
 
 @dataclass(frozen=True)
@@ -88,14 +94,21 @@ def compare_bases(
     workspace: Workspace, first: Settings, second: Settings, progress: Progress
 ) -> BasesComparison:
     old, new = (discovering.discover(workspace, each, progress) for each in (first, second))
-    if old.space == new.space:
-        matching = match_bases(old.bases.W, new.bases.W)
-    else:
-        matching = match_by_photos(old.bases.H, new.bases.H)
-    pairs = [BasisPair(a, None) for a in range(old.bases.rank) if a not in matching.previous]
-    for b, (a, cosine) in enumerate(zip(matching.previous, matching.cosines, strict=True)):
-        pairs.append(BasisPair(a, b, None if a is None else cosine))
-    return BasesComparison(old, new, tuple(sorted(pairs, key=lambda pair: pair.cosine or 0)))
+    same_terms = old.space == new.space
+    sides = [each.bases.W if same_terms else photo_profiles(each.bases.H) for each in (old, new)]
+    matching, cosines = match_bases(*sides), basis_cosines(*sides).tolist()
+    same = [(a, b) for b, a in enumerate(matching.previous) if a is not None]
+    related = [
+        *(BasisPair(a, b, "same", cosines[a][b]) for a, b in same),
+        *(BasisPair(a, b, "split", cosines[a][b]) for a, b in matching.split),
+        *(BasisPair(a, b, "merged", cosines[a][b]) for a, b in matching.merged),
+    ]
+    pairs = (
+        *sorted(related, key=lambda pair: pair.cosine or 0),
+        *(BasisPair(a, None, "vanished") for a in matching.vanished),
+        *(BasisPair(None, b, "appeared") for b in matching.appeared),
+    )
+    return BasesComparison(old, new, pairs)
 
 
 def compare_keywords(

@@ -9,7 +9,7 @@ from nmfexplorer.cli.request import Answer, Request, Source, command
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.workspace import comparing
-from nmfexplorer.workspace.comparing import BasesComparison, KeywordsComparison
+from nmfexplorer.workspace.comparing import BasesComparison, BasisPair, KeywordsComparison
 from nmfexplorer.workspace.project import Project
 from nmfexplorer.workspace.settings import Settings
 
@@ -59,7 +59,7 @@ def run(
         "a": asdict(first),
         "b": asdict(second),
         "bases": [
-            {"a": _number(pair.first), "b": _number(pair.second), "cosine": pair.cosine}
+            dict(zip(("a", "b", "relation", "cosine"), _pair_row(pair), strict=True))
             for pair in bases.pairs
         ],
         "keywords": keywords and _keywords_document(keywords, photos),
@@ -93,13 +93,14 @@ def _settings(request: Request, project: Project, changes: dict[str, Any]) -> Se
                 "Give a project that was used in the window."
             )
         start = request.settings(project.runs[changes["run"] - 1].settings)
-    cleared = {name: value for name, value in changes.items() if value is None}
+    cleared: dict[str, Any] = {name: None for name, value in changes.items() if value is None}
     given = {name: value for name, value in changes.items() if value is not None}
     return replace(request, given=given).settings(replace(start, **cleared))
 
 
-def _number(basis: int | None) -> int | None:
-    return None if basis is None else basis + 1
+def _pair_row(pair: BasisPair) -> tuple[object, ...]:
+    numbers = (None if basis is None else basis + 1 for basis in (pair.first, pair.second))
+    return *numbers, pair.relation, pair.cosine
 
 
 def _keywords_document(compared: KeywordsComparison, photos: Sequence[Photo]) -> dict[str, Any]:
@@ -124,8 +125,8 @@ def _show(
     bases: BasesComparison, keywords: KeywordsComparison | None, photos: Sequence[Photo]
 ) -> None:
     console.print_table(
-        ("basis in A", "basis in B", "cosine"),
-        ((_number(pair.first), _number(pair.second), pair.cosine) for pair in bases.pairs),
+        ("basis in A", "basis in B", "relation", "cosine"),
+        map(_pair_row, bases.pairs),
     )
     if keywords is None:
         console.say("No photo has keywords, so only the bases are compared.")

@@ -19,6 +19,13 @@ _TILE = 96
 _BETWEEN_SIDES = 14
 _THUMBNAIL = (120, 88)
 _ONE_COLUMN = 480
+_RELATIONS = {
+    "same": "Basis {a} is basis {b}.",
+    "split": "Basis {b} split from basis {a}.",
+    "merged": "Basis {a} merged into basis {b}.",
+    "appeared": "Basis {b} is like none in A.",
+    "vanished": "Basis {a} is like none in B.",
+}
 
 
 class PairGrid(Grid[BasisPair]):
@@ -36,11 +43,10 @@ class PairGrid(Grid[BasisPair]):
         return int(_side_width(width) / _TILES_A_SIDE) + _LINE + _PADDING
 
     def describe(self, item: BasisPair) -> str:
-        if item.first is not None and item.second is not None:
-            return (
-                f"Basis {item.first + 1} of A is basis {item.second + 1} of B: {_likeness(item)}."
-            )
-        return f"This basis is only in run {'B' if item.first is None else 'A'}."
+        first, second = (
+            None if basis is None else basis + 1 for basis in (item.first, item.second)
+        )
+        return _RELATIONS[item.relation].format(a=f"{first} of A", b=f"{second} of B")
 
     def paint_cell(self, painter: QPainter, area: QRectF, item: BasisPair, selected: bool) -> None:
         draw_card(painter, area, selected)
@@ -118,14 +124,16 @@ class ChangeGrid(Grid[KeywordChange]):
         for chip, place in zip(chips, places, strict=False):
             draw_chip(painter, chip, place)
         if left_out := len(chips) - len(places):
-            draw_text(painter, line, f"+{left_out}", colours().muted, right=True)
+            draw_text(
+                painter, line.adjusted(0, 0, 0, -8), f"+{left_out}", colours().muted, right=True
+            )
 
     def _inspect(self, change: KeywordChange) -> None:
         self._session.navigation.go(view="collection", photo=change.photo)
 
 
 def _likeness(pair: BasisPair) -> str:
-    return "" if pair.cosine is None else f"cosine {pair.cosine:.2f}"
+    return "" if pair.cosine is None else f"{pair.relation}, cosine {pair.cosine:.2f}"
 
 
 def _side_width(width: float) -> float:

@@ -18,7 +18,8 @@ class ComparisonPage(View):
         super().__init__(session)
         self.first = Choice({}, "Run A, whose splits both runs are scored on").compact(24)
         self.second = Choice({}, "Run B").compact(24)
-        self.verdict = label(role="section", wrap=True)
+        self.verdict = label(wrap=True)
+        self._verdict_frame = frame(column(self.verdict, margin=8), "notice")
         self.pairs = PairGrid(session)
         self.changes = ChangeGrid(session)
         self.bases_notice, self.keywords_notice = Notice(), Notice()
@@ -70,10 +71,20 @@ class ComparisonPage(View):
     def _lay_out(self) -> None:
         choices = row(label("A", "heading"), self.first, label("B", "heading"), self.second)
         sides = row(
-            column(self.bases_notice, self.bases_pages, spacing=0),
-            column(self.keywords_notice, self.keywords_pages, spacing=0),
+            column(
+                label("Bases, the most changed first", "section"),
+                self.bases_notice,
+                self.bases_pages,
+                spacing=0,
+            ),
+            column(
+                label("Keywords that changed", "section"),
+                self.keywords_notice,
+                self.keywords_pages,
+                spacing=0,
+            ),
         )
-        content = column(choices, self.verdict, sides)
+        content = column(choices, self._verdict_frame, sides)
         for layout, place in ((choices, 1), (choices, 3), (sides, 0), (sides, 1), (content, 2)):
             layout.setStretch(place, 1)
         self.pages = Pages(frame(content))
@@ -112,11 +123,11 @@ class ComparisonPage(View):
         if compared is None:
             self.bases_notice.say("")
             return
-        matched = sum(pair.cosine is not None for pair in compared.pairs)
+        matched = compared.kept
         self.bases_notice.say(
             f"{counted(matched, 'basis', 'bases')} in both, "
             f"{compared.first.bases.rank - matched} only in A, "
-            f"{compared.second.bases.rank - matched} only in B. The most changed come first."
+            f"{compared.second.bases.rank - matched} only in B."
         )
 
     def _refresh_keywords(self, first: Settings, second: Settings) -> None:
@@ -135,6 +146,7 @@ class ComparisonPage(View):
             )
         compared: KeywordsComparison | None = self._keywords.result
         self.verdict.setText(compared.verdict if compared else "")
+        self._verdict_frame.setVisible(compared is not None)
         self.changes.set_items(compared.changes if compared else ())
         if compared is None:
             self.keywords_notice.say("")

@@ -92,7 +92,7 @@ class ConvergencePage(View):
         self.plot.set_titles("Pass", loss)
         for trace in self._traces:
             if trace.loss == loss:
-                width = 2.5 if trace is self._traces[-1] else 1
+                width = 3 if trace is self._traces[-1] else 1.5
                 self._add_curve(
                     trace.errors, pg.mkPen(series_colour(trace.colour), width=width), trace.title
                 )
@@ -105,7 +105,7 @@ class ConvergencePage(View):
 
 def _loss(method: str, solver: str) -> str:
     by_divergence = method in ("plsa", "lda") or solver == "multiplicative-kl"
-    return "Divergence for each count" if by_divergence else "Relative error ‖V − WH‖ / ‖V‖"
+    return "Divergence for each count" if by_divergence else "Relative error"
 
 
 def _title(bases: Bases) -> str:

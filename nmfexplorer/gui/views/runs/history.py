@@ -19,10 +19,11 @@ from PySide6.QtWidgets import QTableView
 from nmfexplorer.gui.kit.grid import Index
 from nmfexplorer.gui.kit.pages import Notice, Pages
 from nmfexplorer.gui.kit.tasks import State
-from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, row, tooltip
+from nmfexplorer.gui.kit.widgets import STRETCH, button, column, counted, frame, row, tooltip
 from nmfexplorer.gui.state.session import Session
 from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.runs.wording import setting_text, setting_title
+from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.workspace import comparing
 from nmfexplorer.workspace.results import Run
@@ -150,11 +151,11 @@ class HistoryPage(View):
 
     def _make_table(self) -> QTableView:
         table = QTableView(accessibleName="Runs", showGrid=False, tabKeyNavigation=False)
+        table.setStyleSheet("QTableView::item { padding: 0 5px; }")  # in line with the header
         table.setModel(self._sorted)
         table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         table.verticalHeader().hide()
         header = table.horizontalHeader()
-        header.setStretchLastSection(True)
         header.setHighlightSections(False)
         header.setMinimumSectionSize(96)
         header.setResizeContentsPrecision(20)
@@ -172,7 +173,10 @@ class HistoryPage(View):
         for number in selected if changed else ():
             index = self._sorted.mapFromSource(self._model.index(number, 0))
             selection.select(index, selection.SelectionFlag.Select | selection.SelectionFlag.Rows)
+        header = self.table.horizontalHeader()
+        header.setStretchLastSection(False)  # or the last column keeps its fitted width
         self.table.resizeColumnsToContents()
+        header.setStretchLastSection(True)
         self.table.viewport().update()
 
     def _selected(self) -> list[int]:
@@ -202,11 +206,21 @@ class HistoryPage(View):
         workspace, labelling, stored = session.workspace, session.labelling, session.project.cells
 
         def score(progress: Progress) -> None:
-            cells = dict(stored)
+            cells, refusals = dict(stored), []
             for settings in wanted:
-                result, fresh = comparing.score_run(workspace, settings, labelling, cells, progress)
+                try:
+                    result, fresh = comparing.score_run(
+                        workspace, settings, labelling, cells, progress
+                    )
+                except InputError as error:  # one impossible run must not hold up the others
+                    refusals.append(error)
+                    continue
                 cells |= fresh
                 progress.publish(_Scored(settings, result.mean.e_ns, fresh))
+            if refusals:
+                raise InputError(
+                    f"{counted(len(refusals), 'run')} could not be scored. {refusals[0]}"
+                )
 
         self._scoring.request(score)
 

@@ -25,6 +25,7 @@ from nmfexplorer.workspace.advising import Lineage
 _GUTTER = 64
 _MARGIN = 8
 _LARGEST_TILE = 56
+_SMALLEST_PICTURE = 10
 _DESCENT_TILE = 76
 _CAPTION = 20
 
@@ -69,7 +70,9 @@ class Tree(QWidget):
     def draw_face(self, painter: QPainter, area: QRectF, node: Node) -> None:
         assert self.lineage is not None
         session, face = self._session, self.lineage.faces[node.generation][node.basis]
-        picture = face and segment_picture(session.pictures, session.photos, face, _DESCENT_TILE)
+        picture = None
+        if face is not None and area.width() >= _SMALLEST_PICTURE:
+            picture = segment_picture(session.pictures, session.photos, face, _DESCENT_TILE)
         draw_picture(painter, area, picture)
         if node == self.node:
             painter.setPen(QPen(QColor(colours().accent), 2.5))

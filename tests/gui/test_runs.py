@@ -1,0 +1,187 @@
+"""The Runs view, with real clicks."""
+
+import shlex
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtTest import QTest
+
+from nmfexplorer.experiments.lineage import Node
+from nmfexplorer.workspace import advising
+from tests.support.cli import run_json
+from tests.support.collections import synthetic_folder
+from tests.support.driver import colours_in
+
+
+def page(driver, name, settle=True):
+    view = driver.view("runs")
+    wanted, bar = getattr(view, name), view.tabs.tabBar()
+    driver.click(bar, bar.tabRect(view.tabs.indexOf(wanted)).center(), settle=settle)
+    return wanted
+
+
+def listed(history):
+    """The table as shown: a dictionary for each row."""
+    model = history.table.model()
+    titles = [model.headerData(c, Qt.Orientation.Horizontal) for c in range(model.columnCount())]
+    return [
+        {title: model.index(row, column).data() for column, title in enumerate(titles)}
+        for row in range(model.rowCount())
+    ]
+
+
+def click_run(driver, history, rank, **options):
+    row = [run["r"] for run in listed(history)].index(rank)
+    table = history.table
+    driver.click(table, table.visualRect(table.model().index(row, 0)).center(), **options)
+
+
+def set_rank(driver, rank):
+    driver.type(driver.controls["rank"].box, str(rank))
+
+
+def run_copied_command(driver):
+    driver.menu("command")
+    return run_json(*shlex.split(QGuiApplication.clipboard().text())[1:])
+
+
+def test_a_researcher_finds_the_best_settings_and_they_are_there_after_reopening(demo, monkeypatch):
+    advice = page(demo, "advice")
+    suggested, points = advice.shown.suggested, advice.shown.points
+    assert advice.heading.text() == f"Suggested rank: {suggested}"
+    drawn = advice.errors.listDataItems()[0].getData()
+    np.testing.assert_allclose(drawn, [[p.rank for p in points], [p.error for p in points]])
+    assert run_copied_command(demo)["suggested"] == suggested
+    demo.choose(demo.controls["method"], "nmf")
+    set_rank(demo, 2)
+    demo.click(advice.use)
+    assert demo.session.bases.discovery.bases.rank == suggested > 6
+    assert not advice.use.isEnabled()
+    set_rank(demo, 6)
+    set_rank(demo, 3)
+
+    history = page(demo, "history")
+    assert [run["r"] for run in listed(history)] == ["3", "6", str(suggested), "2", "default"]
+    click_run(demo, history, "2")
+    click_run(demo, history, "6", modifier=Qt.KeyboardModifier.ControlModifier)
+    demo.click(history.compare)
+    comparison = demo.window.explorer.view.comparison
+    assert comparison.isVisible()
+    verdict = comparison.verdict.text()
+    assert "paired over 10 shared splits" in verdict
+    assert {pair.second for pair in comparison.pairs.items} - {None} == set(range(6))
+    assert min(colours_in(comparison.pairs), colours_in(comparison.changes)) > 500
+    printed = run_copied_command(demo)["keywords"]
+    assert f"{printed['test']['difference']:+.3f} ± {printed['test']['margin']:.3f}" in verdict
+    changed = [demo.session.photos[change.photo].path for change in comparison.changes.items]
+    assert changed == [each["image"] for each in printed["changed"]]
+
+    page(demo, "history")
+    scores = {run["r"]: run["E_ns"] for run in listed(history)}
+    assert (scores["2"], scores["3"]) == (f"{printed['a']['e_ns']:.3f}", "")
+    click_run(demo, history, str(suggested))
+    demo.click(history.restore)
+    assert demo.controls["rank"].box.value() == suggested
+
+    lineage = page(demo, "lineage")
+    tree = lineage.tree
+    demo.click(tree, tree.area_of(Node(tree.node.generation, 1)).center())
+    demo.press("Open this basis")
+    assert demo.session.bases.basis_of(demo.session.place.identity) == 1
+    demo.type(demo.window.explorer.view.detail.name, "the second")
+    before = listed(page(demo, "history"))
+
+    demo.menu("close")
+    monkeypatch.delattr(advising, "rank_advice")  # it must come from the project
+    recent = demo.window.welcome.recent
+    demo.click(recent, recent.visualItemRect(recent.item(0)).center())
+    assert listed(page(demo, "history")) == before
+    assert page(demo, "advice").shown.points == points
+    assert demo.session.basis_title(1).endswith("the second")
+    history = page(demo, "history")
+    click_run(demo, history, "2")
+    click_run(demo, history, "6", modifier=Qt.KeyboardModifier.ControlModifier)
+    demo.click(history.compare)
+    assert demo.window.explorer.view.comparison.verdict.text() == verdict
+
+
+def test_runs_can_be_scored_and_sorted(demo):
+    demo.choose(demo.controls["method"], "nmf")
+    for rank in (10, 30, 2):
+        set_rank(demo, rank)
+    history = page(demo, "history")
+    demo.click(history.score)
+    assert "1 run could not be scored. A rank of 30 is too high" in history.notice.text
+    header = history.table.horizontalHeader()
+    column = list(listed(history)[0]).index("E_ns")
+    demo.click(header, QPointF(header.sectionViewportPosition(column) + 20, 8))
+    scores = [float(run["E_ns"]) for run in listed(history) if run["E_ns"]]
+    assert len(set(scores)) == 3
+    assert scores in (sorted(scores), sorted(scores, reverse=True))
+
+
+def test_says_why_the_rank_changed_no_keyword(demo):
+    comparison = page(demo, "comparison")
+    assert "Nothing to compare" in comparison.pages.explanation
+    set_rank(demo, 4)
+    assert "the same keywords" in comparison.verdict.text()
+    assert "does not use the bases" in comparison.keywords_pages.explanation
+
+
+def test_convergence_is_drawn_as_it_runs_with_the_sparseness_reached(demo):
+    set_rank(demo, 5)
+    convergence = page(demo, "convergence")
+    lengths = []
+    demo.session.bases.passed.connect(lambda _: lengths.append(len(convergence.live)))
+    demo.session.change(sparseness=0.7, solver="hoyer")
+    demo.settle()
+    errors = demo.session.bases.discovery.bases.errors
+    assert lengths == list(range(1, len(errors) + 1))
+    assert "S_w = 0.700" in convergence.summary.text()
+    earlier, latest = convergence.plot.listDataItems()
+    assert "HALS" in earlier.name()
+    assert tuple(latest.getData()[1]) == pytest.approx(errors)
+    demo.session.change(solver="multiplicative-kl")
+    demo.settle()
+    assert len(convergence.plot.listDataItems()) == 1
+
+
+def test_the_lineage_can_be_walked_by_keyboard_and_matches_the_command(demo):
+    set_rank(demo, 5)
+    tree = page(demo, "lineage").tree
+    printed = run_copied_command(demo)
+    assert [each["rank"] for each in printed["lineage"]] == [2, 3, 5, 8]
+    assert printed["lineage"][2]["cosines"] == list(tree.generations[2].cosines)
+    assert colours_in(tree) > 500
+    QTest.keyClick(tree, Qt.Key.Key_Down)
+    QTest.keyClick(tree, Qt.Key.Key_Return)
+    demo.settle()
+    assert demo.session.settings.rank == 8
+
+
+def test_cancelled_advice_can_be_resumed(demo):
+    advice = page(demo, "advice", settle=False)
+    demo.wait_until(lambda: advice.shown is not None)
+    demo.window.workers.cancel_all()
+    demo.settle()
+    assert "Cancelled" in advice.notice.text
+    assert not advice.use.isEnabled()
+    demo.press("Resume")
+    assert advice.shown.suggested
+
+
+def test_every_page_copes_with_one_photo_and_no_keywords(driver, tmp_path):
+    folder = tmp_path / "one"
+    folder.mkdir()
+    photo = next(synthetic_folder(tmp_path / "scenes", 2).rglob("*.jpg"))
+    photo.rename(folder / photo.name)
+    driver.open(folder)
+    driver.session.change(weighting="none", discovery="nmf")
+    driver.settle()
+    assert "at least 5" in page(driver, "advice").pages.explanation
+    assert "No keywords" in page(driver, "comparison").keywords_pages.explanation
+    assert page(driver, "lineage").tree.rank == 1
+    assert not page(driver, "history").score.isVisible()
+    assert "Sparseness reached" in page(driver, "convergence").summary.text()
