@@ -95,9 +95,8 @@ class Discoverer:
         if method.learns_from_segments:
             key = settings.method, settings.segmentations, _key(weighting)
             segments = self._recall("documents", key, compute)
-            if (
-                segments.shape[1] >= settings.fit.rank
-            ):  # not so without positions, or if all is blank
+            # There are too few where terms have no positions, or the photos are blank.
+            if segments.shape[1] >= settings.fit.rank:
                 return segments
         return self._weighted(weighting)
 

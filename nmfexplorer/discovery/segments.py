@@ -19,7 +19,7 @@ from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
 
-_VERSION = 5
+_VERSION = 6
 _FIELDS = {
     "photos": np.int32,
     "levels": np.uint8,

@@ -13,7 +13,7 @@ from nmfexplorer.runtime.arrays import Array
 _CONTRAST = 1.1
 _BORDER = 0.2
 _RECURRENCE = 0.15
-_AREA = 0.14
+_AREA = 0.11
 _STRONGEST_BORDER = 4.0  # times the photo's mean edge strength
 
 

@@ -13,7 +13,7 @@ from nmfexplorer.runtime.arrays import Array, Matrix
 
 _DOCUMENTS_PER_PHOTO = 24
 _CANDIDATES_PER_PHOTO = 72
-_MERGED_HANDICAP = 0.82  # merging makes the very contrast that wholeness rewards
+_MERGED_HANDICAP = 0.72  # merging makes the very contrast that wholeness rewards
 _MOST_DOCUMENTS = 10_000
 _CROWD = 1000
 _CROWDING_POWER = 0.15
