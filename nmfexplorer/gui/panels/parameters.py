@@ -10,10 +10,11 @@ from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QFrame, QSpinBox, QWi
 
 from nmfexplorer.annotation.registry import METHODS
 from nmfexplorer.annotation.settings import KERNELS, MAX_NEIGHBOURS, PROJECTIONS
+from nmfexplorer.collection.limits import MAX_TERMS
 from nmfexplorer.discovery import settings as discovery
 from nmfexplorer.experiments.evaluation import spelled_out
 from nmfexplorer.factorisation.settings import SOLVERS
-from nmfexplorer.features.settings import FEATURES, MOST_TERMS, WEIGHTINGS
+from nmfexplorer.features.settings import FEATURES, WEIGHTINGS
 from nmfexplorer.gui.dialogs.model_download import ModelDownload
 from nmfexplorer.gui.kit.slider_box import SliderBox
 from nmfexplorer.gui.kit.widgets import (
@@ -110,7 +111,7 @@ class Parameters(QFrame):
     def _number(self, name: str) -> QSpinBox | QDoubleSpinBox:
         boxes: dict[str, Any] = {
             "terms": partial(
-                QSpinBox, maximum=MOST_TERMS, singleStep=100, specialValueText="Default"
+                QSpinBox, maximum=MAX_TERMS, singleStep=100, specialValueText="Default"
             ),
             "seed": partial(QSpinBox, maximum=999_999),
             "min_count": partial(QSpinBox, minimum=1, maximum=9999),
@@ -133,7 +134,7 @@ class Parameters(QFrame):
     def _show_settings(self) -> None:
         settings, collection = self._session.settings, self._session.collection
         method, found = METHODS[settings.method], self._session.bases.discovery
-        largest = min(len(collection.photos), settings.terms or MOST_TERMS)
+        largest = min(len(collection.photos), settings.terms or MAX_TERMS)
         if found and found.features == settings.for_features():
             largest = min(len(collection.photos), len(found.bases.W))
         rank = settings.for_discovery(largest).fit.rank

@@ -1,6 +1,6 @@
 """A photo that zooms with the wheel or + and −, pans by dragging, and lets a box be drawn."""
 
-from PySide6.QtCore import QPointF, QRect, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
     QImage,
     QKeyEvent,
@@ -80,9 +80,9 @@ class Canvas(QGraphicsView):
             x, y = 1 / whole.width(), 1 / whole.height()
             self.box_drawn.emit((box.left() * x, box.top() * y, box.right() * x, box.bottom() * y))
 
-    def _note_box(self, band: QRect, start: QPointF, end: QPointF) -> None:
+    def _note_box(self, band: QRect) -> None:
         if not band.isNull():
-            self._box = QRectF(start, end).normalized()
+            self._box = self.mapToScene(band).boundingRect()
 
     def _zoom_to(self, zoom: float) -> None:
         self.zoom = min(max(zoom, 1), _MOST_ZOOM)
