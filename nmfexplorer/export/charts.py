@@ -20,6 +20,7 @@ _INK, _QUIET, _GRID = "#1c2128", "#5d6672", "#e6e9ee"
 _WIDTH, _HEIGHT, _DOTS_PER_INCH = 8.0, 4.4, 200
 # The mark keeps a chart that lies in a photo folder from being read as a photo.
 _METADATA = {"png": {"Software": SOFTWARE}, "svg": {"Creator": SOFTWARE}}
+_MOST_BANDS = 3  # more are a grey smear, so then only the best curve has one
 _MOST_MARKED_POINTS, _MOST_LABELLED_COLUMNS = 25, 12
 
 
@@ -57,7 +58,7 @@ def render_charts(kind: str, *charts: Chart) -> bytes:
 def _draw_lines(axes: Any, chart: LineChart) -> None:
     styles = zip(itertools.cycle(_COLOURS), itertools.cycle(_MARKERS))
     for series, (colour, marker) in zip(chart.series, styles, strict=False):
-        _draw_series(axes, series, colour, marker, chart.error_bars)
+        _draw_series(axes, chart, series, colour, marker)
     for series, dashes in zip(chart.references, itertools.cycle(_DASHES)):
         axes.axhline(series.points[0].y, color=_QUIET, ls=dashes, lw=1.2, label=series.label)
     if chart.best is not None:
@@ -72,15 +73,15 @@ def _draw_lines(axes: Any, chart: LineChart) -> None:
         axes.legend(loc="center left", bbox_to_anchor=(1.01, 0.5), frameon=False, fontsize="small")
 
 
-def _draw_series(axes: Any, series: Series, colour: str, marker: str, error_bars: bool) -> None:
+def _draw_series(axes: Any, chart: LineChart, series: Series, colour: str, marker: str) -> None:
     x, y, low, high = zip(*((p.x, p.y, p.low, p.high) for p in series.points), strict=True)
     shown = marker if len(x) <= _MOST_MARKED_POINTS else None
     axes.plot(x, y, color=colour, marker=shown, ms=4.5, lw=1.6, label=series.label)
-    if error_bars:
+    if chart.error_bars:
         axes.vlines(x, low, high, color=colour, lw=1, alpha=0.6)
         axes.plot(x + x, low + high, "_", color=colour, alpha=0.6)
-    else:
-        axes.fill_between(x, low, high, color=colour, alpha=0.09, lw=0)
+    elif len(chart.series) <= _MOST_BANDS or chart.best in series.points:
+        axes.fill_between(x, low, high, color=colour, alpha=0.13, lw=0)
 
 
 def _draw_heat_map(axes: Any, chart: HeatMap) -> None:

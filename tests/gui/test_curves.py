@@ -27,6 +27,7 @@ def pixel_of(plot, x, y):
 def test_draws_a_curve_for_each_sparseness_and_m(curves):
     assert [chart.title for chart in curves.board.charts] == ["M = 1", "M = 2", "M = 3"]
     plot = curves.board.lines[0]
+    assert plot.getAxis("left").autoSIPrefixScale == 1  # 0.55 must not be labelled 550
     assert [series.label for series in plot.chart.series] == ["Classic NMF", "S_w = 0.6"]
     assert [level.label[:3] for level in plot.chart.references] == ["Vec", "LSI"]
     point = plot.chart.series[1].points[0]

@@ -42,7 +42,9 @@ def curves(bench: Bench) -> Findings:
     finished = bench.sweep(_points(bench), NEIGHBOURS)
     results = finished.results
     classic = [result for result in results if result.settings.method == "nmf"]
-    note = f"Means over {len(bench.study.splits)} of the splits, with 95% confidence bands."
+    note = (
+        f"Means over {len(bench.study.splits)} of the splits. A band is a 95% confidence interval."
+    )
     exhibits = [
         Exhibit(
             f"figure-{number}",
