@@ -14,6 +14,7 @@ from scipy import sparse
 
 from nmfexplorer.experiments.stability import agreement
 from nmfexplorer.factorisation.settings import FitSettings
+from nmfexplorer.factorisation.sharing import shared_stages
 from nmfexplorer.runtime.arrays import Array, Matrix
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import parallel_map
@@ -71,8 +72,9 @@ def advise(
             points.sort(key=lambda point: point.rank)
             progress.publish(Advice(tuple(points)))
 
-    measure(_spread_ranks(min(highest, trials.highest_rank)), "Trying ranks")
-    measure(_ranks_beside(suggested_rank(points), points), "Trying ranks near the best")
+    with shared_stages.sharing():
+        measure(_spread_ranks(min(highest, trials.highest_rank)), "Trying ranks")
+        measure(_ranks_beside(suggested_rank(points), points), "Trying ranks near the best")
     return Advice(tuple(points), suggested_rank(points))
 
 

@@ -6,12 +6,13 @@ for every rank: fits at neighbouring ranks then differ in their last steps alone
 """
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 
 import numpy as np
 
 from nmfexplorer.factorisation.constraint import UNCONSTRAINED
 from nmfexplorer.factorisation.model import Factorisation, unit_columns
+from nmfexplorer.factorisation.sharing import Stage, shared_stages
 from nmfexplorer.factorisation.solvers import hals
 from nmfexplorer.factorisation.solvers.problem import Problem
 from nmfexplorer.factorisation.target import Target
@@ -36,13 +37,18 @@ def grown_start(problem: Problem, rank: int, seed: int) -> tuple[Array, Array]:
     target, random = problem.target, np.random.default_rng(seed)
     bases = np.zeros((0, target.terms), target.dtype)
     H = np.zeros((0, target.photos), target.dtype)
-    for stage in _stages():
-        bases, H = _extended(problem, bases, H, min(stage, rank), random)
-        if stage >= rank:
-            break
-        *_, last = islice(hals.passes(problem, bases, H), _PASSES_IN_STAGE)
-        bases, H = last.bases, last.H
-    return bases, H
+    # Hashing V is worth its time only while stages are shared.
+    key = (target.key(), problem.ratio_w, problem.ratio_h, seed) if shared_stages.active else None
+    for size in takewhile(lambda size: size < rank, _stage_sizes()):
+        stage = shared_stages.get((key, size))
+        if stage is None:
+            bases, H = _extended(problem, bases, H, size, random)
+            *_, last = islice(hals.passes(problem, bases, H), _PASSES_IN_STAGE)
+            stage = Stage(last.bases, last.H, random.bit_generator.state)
+            if key:
+                shared_stages.keep((key, size), stage)
+        bases, H, random.bit_generator.state = stage.bases, stage.H, stage.random_state
+    return _extended(problem, bases, H, rank, random)
 
 
 def warm_start(problem: Problem, rank: int, seed: int, start: Factorisation) -> tuple[Array, Array]:
@@ -57,7 +63,7 @@ def warm_start(problem: Problem, rank: int, seed: int, start: Factorisation) -> 
     return _extended(problem, bases, H, rank, np.random.default_rng(seed))
 
 
-def _stages() -> Iterator[int]:
+def _stage_sizes() -> Iterator[int]:
     """4, 8, 16, 24, 32, 48, 64, 96, 128, …: sparse enough to cost only a few full passes."""
     yield from (4, 8)
     stage = 16

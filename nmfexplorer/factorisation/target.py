@@ -14,6 +14,7 @@ from nmfexplorer.factorisation.blocks import (
     product_cost,
 )
 from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
@@ -48,6 +49,12 @@ class Target:
         self._blocks = cut_into_blocks(self.V)
         self.product_cost = product_cost(self.V)
         self._progress = progress.quiet()
+
+    def key(self) -> str:
+        """Equal for equal values."""
+        V = self.V
+        parts = (V.data, V.indices, V.indptr) if sparse.issparse(V) else (V.T,)
+        return fingerprint(V.shape, *parts)
 
     def times_bases(self, bases: Array) -> Array:
         """WᵀV, r × photos."""

@@ -7,6 +7,7 @@ from nmfexplorer.experiments.advice import HIGHEST_RANK, Advice, advise
 from nmfexplorer.experiments.lineage import Generation, lineage_ranks, trace_lineage
 from nmfexplorer.experiments.stability import basis_stability
 from nmfexplorer.factorisation.model import Factorisation
+from nmfexplorer.factorisation.sharing import shared_stages
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
@@ -96,4 +97,5 @@ def _refits(
     def refit(change: dict) -> Bases:
         return finder.fit(replace(base, fit=replace(base.fit, **change)), progress.quiet())
 
-    return list(parallel_map(refit, changes, progress, label))
+    with shared_stages.sharing():
+        return list(parallel_map(refit, changes, progress, label))

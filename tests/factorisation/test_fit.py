@@ -1,3 +1,5 @@
+from unittest.mock import Mock
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -8,6 +10,8 @@ from nmfexplorer.factorisation.fit import factorise
 from nmfexplorer.factorisation.matching import match_bases
 from nmfexplorer.factorisation.model import Factorisation, Pass
 from nmfexplorer.factorisation.settings import SOLVERS, FitSettings
+from nmfexplorer.factorisation.sharing import shared_stages
+from nmfexplorer.factorisation.solvers import hals
 from nmfexplorer.runtime import pool
 from nmfexplorer.runtime.errors import Cancelled, InputError
 from nmfexplorer.runtime.progress import Progress
@@ -58,6 +62,29 @@ def test_extreme_units_only_scale_the_weights(scale):
     plain, scaled = fit(V, 4), fit(V * scale, 4)
     assert np.array_equal(plain.W, scaled.W)
     np.testing.assert_allclose(scaled.H / scale, plain.H, atol=1e-6)
+
+
+def test_sharing_stages_saves_work_and_changes_no_bit(monkeypatch):
+    matrices = planted(20, noise=0.3), planted(20, noise=0.4), thin(), thin(seed=1)
+    cases = [
+        (V, FitSettings(rank, *wanted, seed=seed, max_iter=2))
+        for V in matrices
+        for rank in (17, 5, 8, 26)
+        for wanted, seed in (((), 0), ((), 1), ((0.6,), 0), ((None, 0.6), 0))
+    ]
+    sweeps = Mock(wraps=hals.sweep)
+    monkeypatch.setattr(hals, "sweep", sweeps)
+
+    def fit_all():
+        sweeps.reset_mock()
+        return [factorise(*case, Progress()) for case in cases], sweeps.call_count
+
+    alone, work = fit_all()
+    with shared_stages.sharing():
+        shared, less_work = fit_all()
+    assert all(map(identical, alone, shared))
+    assert less_work < 0.7 * work
+    assert fit_all()[1] == work
 
 
 def test_seeds_differ():

@@ -150,7 +150,9 @@ class HistoryPage(View):
             )
 
     def _make_table(self) -> QTableView:
-        table = QTableView(accessibleName="Runs", showGrid=False, tabKeyNavigation=False)
+        table = QTableView(showGrid=False)
+        table.setAccessibleName("Runs")
+        table.setTabKeyNavigation(False)
         table.setStyleSheet("QTableView::item { padding: 0 5px; }")  # in line with the header
         table.setModel(self._sorted)
         table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)

@@ -25,7 +25,7 @@ from nmfexplorer.workspace.advising import Lineage
 _GUTTER = 64
 _MARGIN = 8
 _LARGEST_TILE = 56
-_SMALLEST_PICTURE = 10
+_SMALLEST_PICTURE = 8
 _DESCENT_TILE = 76
 _CAPTION = 20
 
@@ -70,10 +70,13 @@ class Tree(QWidget):
     def draw_face(self, painter: QPainter, area: QRectF, node: Node) -> None:
         assert self.lineage is not None
         session, face = self._session, self.lineage.faces[node.generation][node.basis]
-        picture = None
-        if face is not None and area.width() >= _SMALLEST_PICTURE:
+        if face is None or area.width() < _SMALLEST_PICTURE:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(QColor(colours().muted))
+            painter.drawRoundedRect(area, 4, 4)
+        else:
             picture = segment_picture(session.pictures, session.photos, face, _DESCENT_TILE)
-        draw_picture(painter, area, picture)
+            draw_picture(painter, area, picture)
         if node == self.node:
             painter.setPen(QPen(QColor(colours().accent), 2.5))
             painter.setBrush(Qt.BrushStyle.NoBrush)
