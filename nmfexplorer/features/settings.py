@@ -10,7 +10,6 @@ from nmfexplorer.runtime.errors import InputError
 #: Found by name, without importing them, so that a new feature type is one file.
 FEATURES = tuple(sorted(m.name.replace("_", "-") for m in pkgutil.iter_modules(types.__path__)))
 WEIGHTINGS = ("none", "tfidf", "sqrt")
-MOST_TERMS = MAX_TERMS
 
 
 def parse_features(text: str) -> tuple[str, ...]:

@@ -61,7 +61,7 @@ def test_summaries_know_a_thing_in_other_colours(network, as_photo):
     photos = [as_photo(pixels) for pixels in (cat, cat[:, ::-1, ::-1], coffee)]
     vocabulary = learn_vocabulary(photos, FeatureSettings("dinov2", 20), Progress())
     rows = summarise(index_photos(photos, vocabulary, Progress()), Progress())
-    assert rows[0] @ rows[1] > rows[0] @ rows[2] + 0.2
+    assert np.linalg.norm(rows[0] - rows[1]) < 0.7 * np.linalg.norm(rows[0] - rows[2])
 
 
 def test_extraction_never_downloads_and_says_what_to_do(not_downloaded, photos, empty_cache):

@@ -8,6 +8,7 @@ from nmfexplorer.runtime.arrays import Array
 _RARITIES = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
 _FEWEST_TO_TUNE = 50
 _UNTUNED_RARITY = 0.1
+_WORTH_OF_WORDS = 0.25  # against 1 for photos; most words have few photos, so theirs is noisier
 _MOST_WORDS = 50
 
 
@@ -34,7 +35,7 @@ def tune_rarity(chances: Array, present: Array, examples: Array) -> float:
         right = chosen & present
         by_photo = np.mean(right.sum(1) / present.sum(1))
         by_word = np.mean(2 * right.sum(0)[occurring] / (chosen.sum(0) + present.sum(0))[occurring])
-        return float(by_photo + by_word)
+        return float(by_photo + _WORTH_OF_WORDS * by_word)
 
     return max(_RARITIES, key=merit)
 

@@ -9,6 +9,8 @@ from nmfexplorer.runtime.progress import Progress
 
 _SHARPNESSES = (1.5, 0.75, 3.0)  # over the mean squared distance; the first wins a tie
 _PENALTIES = (0.1, 0.02, 0.5, 2.0)
+# Neighbours' votes supply the local detail, so the blend is best with a smoother regression.
+_SOFTENING = 0.5
 _FEWEST_TO_TUNE = 12
 _MOST_TO_TUNE = 800
 _USUAL_DISTANCE = 1.0  # squared, between unit summaries
@@ -38,7 +40,7 @@ def squared_distances(queries: Array, references: Array, progress: Progress) -> 
 
 
 def tune(rows: Array, targets: Array, progress: Progress) -> Smoothing:
-    """The smoothing with the least leave-one-out error on an even sample of the photos."""
+    """Choose by the leave-one-out error on an even sample of the photos."""
     sample = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_TO_TUNE)).astype(int)
     points = rows[sample] - rows[sample].mean(0)
     distances = squared_distances(points, points, progress).astype(np.float64)
@@ -57,7 +59,8 @@ def tune(rows: Array, targets: Array, progress: Progress) -> Smoothing:
             gains = 1 / (values + penalty)
             misses = vectors @ (projected * gains[:, None]) / (squares @ gains)[:, None]
             errors[Smoothing(sharpness / typical, penalty)] = float((misses**2).sum())
-    return min(errors, key=errors.__getitem__)
+    best = min(errors, key=errors.__getitem__)
+    return Smoothing(best.sharpness * _SOFTENING, best.penalty)
 
 
 class Ridge:

@@ -26,18 +26,19 @@ def _extract(pixels: Array) -> Descriptors:
 
 
 def _summarise(photo: Photo) -> Array:
-    """The weights make these parts matter about equally, and outweigh colour if it is added."""
+    """The parts that vary least have the largest weights. Together they outweigh colour."""
     found = describe(photo, "dinov2")
     patches = found.values
     # Patches with many like them count less, so that a small subject holds its own against sky.
     crowding = np.square(np.square(np.maximum(patches @ patches.T, 0))).sum(1)
     parts = (
-        (0.63, found.whole[-1]),
+        (0.45, found.whole[-1]),
         (0.8, found.whole[-2]),
-        (0.71, (1 / crowding) @ patches),
-        (1.5, np.concatenate([patches.max(0), patches.min(0)])),
+        (0.65, (1 / crowding) @ patches),
+        (2.2, np.concatenate([patches.max(0), patches.min(0)])),
+        (1.5, patches.std(0)),
     )
-    return np.concatenate([weight * part / np.linalg.norm(part) for weight, part in parts])
+    return np.concatenate([weight * part / (np.linalg.norm(part) or 1) for weight, part in parts])
 
 
 FEATURE = FeatureType(
@@ -45,6 +46,6 @@ FEATURE = FeatureType(
     default_terms=1000,
     longest_side=784,
     extract=_extract,
-    summary=Summary(version=1, length=5 * 384, compute=_summarise),
-    term_weight=0.45,
+    summary=Summary(version=2, length=6 * 384, compute=_summarise),
+    term_weight=0.6,
 )
