@@ -14,12 +14,18 @@ from nmfexplorer.annotation.auto.choice import word_counts
 from nmfexplorer.annotation.auto.districts import district_of, divide
 from nmfexplorer.annotation.auto.ridge import Ridge, tune
 from nmfexplorer.annotation.decide import decide
-from nmfexplorer.annotation.model import Observations
+from nmfexplorer.annotation.model import Observations, Response
 from nmfexplorer.annotation.scores import score
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.annotation.training import train
+from nmfexplorer.collection.keywords import keyword_table
+from nmfexplorer.features.index import index_photos
+from nmfexplorer.features.settings import FeatureSettings
+from nmfexplorer.features.summaries import summarise
+from nmfexplorer.features.vocabulary import learn_vocabulary
 from nmfexplorer.runtime.errors import Cancelled, InputError
 from nmfexplorer.runtime.progress import Progress
+from tests.support.collections import read, washington_part
 
 
 def scenes(count, seed, noise=0.25):
@@ -179,3 +185,21 @@ def test_training_can_be_cancelled():
     progress = Progress(on_status=lambda _: progress.cancel())
     with pytest.raises(Cancelled):
         train(*scenes(50, seed=0), AnnotationSettings(), progress)
+
+
+def test_it_beats_the_commonest_words_on_real_photos(data, tmp_path):
+    photos = read(washington_part(data, tmp_path, per_folder=10)).photos
+    index = index_photos(
+        photos, learn_vocabulary(photos, FeatureSettings(terms=100), Progress()), Progress()
+    )
+    everything = Observations(index.counts, summarise(index, Progress()))
+    keywords = keyword_table([photo.keywords for photo in photos]).matrix
+    tagged = np.flatnonzero(keywords.any(1))
+    known, unknown = tagged[::2], tagged[1::2]
+    response = respond(everything.take(known), keywords[known], everything.take(unknown))
+    commonest = Response(scores=np.tile(keywords[known].mean(0), (len(unknown), 1)))
+    ours, baseline = (
+        score(decide(each, keywords[known], Decision(words=5)), keywords[unknown]).e_ns
+        for each in (response, commonest)
+    )
+    assert ours > baseline + 0.2
