@@ -11,6 +11,7 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdit, QSlider
 
 from nmfexplorer.gui.kit import theme
+from nmfexplorer.gui.kit.plot import Plot
 from nmfexplorer.gui.tabs import TABS
 from nmfexplorer.gui.window import Window
 from nmfexplorer.runtime.errors import InputError
@@ -215,3 +216,13 @@ def test_closing_during_any_stage_exits_cleanly(scenes, tmp_path, home, stage):
             process.kill()
     assert process.returncode == 0 and b"Traceback" not in errors
     assert "ZeroDivisionError" in (home / "nmfexplorer.log").read_text()
+
+
+def test_plots_show_plain_numbers_after_a_change_of_theme(demo):
+    plot = Plot("r", "E_ns")
+    plot.plot([1, 2], [0.3, 0.55])
+    plot.grab()
+    demo.menu("dark")
+    axis = plot.plotItem.getAxis("left")
+    assert axis.autoSIPrefixScale == 1 and "0.001" not in axis.labelString()
+    plot.deleteLater()

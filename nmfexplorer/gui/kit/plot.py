@@ -28,7 +28,8 @@ class Plot(pg.PlotWidget):
         self.setBackground(palette.panel)
         for side, title in self._titles.items():
             axis = self.plotItem.getAxis(side)
-            axis.setSIPrefixEnableRanges(())  # or 0.55 is shown as 550
+            axis.setSIPrefixEnableRanges(())  # both are needed, or 0.55 is shown as 550
+            axis.enableAutoSIPrefix(False)
             axis.setPen(palette.muted)
             axis.setTextPen(palette.muted)
             axis.setLabel(title, color=palette.text)
