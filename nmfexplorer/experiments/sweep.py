@@ -12,6 +12,7 @@ from nmfexplorer.experiments.cluster import run_on_cluster
 from nmfexplorer.experiments.evaluation import Result, spelled_out
 from nmfexplorer.experiments.grid import refinement_levels
 from nmfexplorer.experiments.study import Study
+from nmfexplorer.factorisation.sharing import shared_stages
 from nmfexplorer.runtime.pool import job_count, parallel_map
 from nmfexplorer.runtime.progress import Progress
 
@@ -138,7 +139,7 @@ def expected_seconds(
     store: Store,
     progress: Progress,
 ) -> float:
-    """How long the rest of the sweep would take on this machine, from timing a few cells."""
+    """How long the rest of the sweep would take here, from timing a few cells. Errs long."""
     missing = _Tally(study, points, decisions).add_stored(store, study, progress)
     missing.sort(key=lambda cell: (cell.settings.rank or 0, cell.split))
     count = min(_CELLS_TIMED, len(missing))
@@ -158,6 +159,7 @@ def expected_seconds(
 def _run_here(
     study: Study, cells: Sequence[Cell], label: str, progress: Progress
 ) -> Generator[tuple[Cell, Outcome], None, None]:
-    yield from parallel_map(
-        lambda cell: (cell, run_cell(study, cell, progress.quiet())), cells, progress, label
-    )
+    with shared_stages.sharing():  # fits of one split begin alike; the numbers do not change
+        yield from parallel_map(
+            lambda cell: (cell, run_cell(study, cell, progress.quiet())), cells, progress, label
+        )

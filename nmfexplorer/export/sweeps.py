@@ -1,6 +1,8 @@
 """A finished sweep as a folder: its table and its charts."""
 
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from nmfexplorer.experiments.charts import (
@@ -14,6 +16,8 @@ from nmfexplorer.experiments.evaluation import Result
 from nmfexplorer.export.charts import save_charts
 from nmfexplorer.export.results import write_results
 from nmfexplorer.runtime.progress import Progress
+
+_CHART_FILE = re.compile(r"(curves|heat-map)-(m\d+|generated)\.(png|svg)")
 
 
 def write_sweep(folder: Path, results: Sequence[Result], progress: Progress) -> None:
@@ -31,3 +35,7 @@ def write_sweep(folder: Path, results: Sequence[Result], progress: Progress) -> 
         for suffix in ("png", "svg"):
             save_charts(folder / f"{name}.{suffix}", chart)
         progress.advance()
+    for file in folder.iterdir():  # an earlier sweep's charts would pass for this one's
+        if _CHART_FILE.fullmatch(file.name) and file.stem not in charts:
+            with suppress(OSError):
+                file.unlink()

@@ -32,6 +32,13 @@ def test_sweep_writes_the_numbers_of_evaluate_and_its_charts(scenes, tmp_path):
     }
 
 
+def test_a_new_sweep_removes_the_last_ones_charts_and_nothing_else(scenes, tmp_path):
+    for name in ("curves-m3.png", "curves-mine.png"):
+        (tmp_path / name).touch()
+    run_json("sweep", scenes, *SMALL, "--method", "lsi", "--neighbours", 1, "--out", tmp_path)
+    assert {file.stem for file in tmp_path.glob("curves*")} == {"curves-m1", "curves-mine"}
+
+
 def test_charts_in_the_collection_are_not_read_as_photos(tmp_path):
     photos = len(read(synthetic_folder(tmp_path, 6)).photos)
     run_json("sweep", tmp_path, *SMALL, "--method", "kcca", "--words", 3, "--out", tmp_path / "out")

@@ -3,7 +3,7 @@ import pytest
 from nmfexplorer.annotation.scores import Scores
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.experiments.evaluation import Result
-from nmfexplorer.experiments.papers.claims import alike, beats
+from nmfexplorer.experiments.papers.claims import alike, beats, near_the_best
 
 
 def result(*e_ns):
@@ -27,3 +27,4 @@ def test_verdicts_follow_the_paired_difference(first, is_better, is_level):
 
 def test_one_split_decides_nothing():
     assert beats("", result(0.9), result(0.1)).verdict == "unclear"
+    assert near_the_best("", result(0.9), result(0.9)).verdict == "unclear"

@@ -29,7 +29,8 @@ def near_the_best(statement: str, chosen: Result, best: Result) -> Claim:
         f"E_ns {chosen.mean.e_ns:.3f} there; the best is {best.mean.e_ns:.3f}, "
         f"at “{point_label(best.settings)}”."
     )
-    return Claim(statement, "holds" if close else "does not hold", evidence)
+    several = len(chosen.splits) > 1
+    return Claim(statement, _verdict(several and close, several), evidence)
 
 
 def _verdict(confirmed: bool, refuted: bool) -> Verdict:

@@ -31,7 +31,7 @@ def announce_time(bench: Bench) -> None:
     time = f"{seconds / 3600:.1f} hours" if seconds >= 5400 else f"{seconds / 60:.0f} minutes"
     bench.progress.warn(
         f"The full grid is {len(points) * len(bench.study.splits):,} fits. Expected time for those "
-        f"still to do, on this machine: about {time if seconds >= 90 else 'a minute'}. "
+        f"still to do, on this machine: up to about {time if seconds >= 90 else 'a minute'}. "
         "Finished fits are kept, so you can stop and go on later."
     )
 

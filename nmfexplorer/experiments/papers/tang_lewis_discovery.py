@@ -146,6 +146,8 @@ def _claims(scores: dict[str, Array]) -> tuple[Claim, ...]:
     def claim(statement: str, rival: str) -> Claim:
         theirs = scores[rival].mean(axis=1)
         evidence = f"Mean ρ {ours.mean():.3f} against {theirs.mean():.3f}."
+        if len(ours) < 2:
+            return Claim(statement, "unclear", f"{evidence} That is from a single seed.")
         if ours.min() > theirs.max():
             return Claim(statement, "holds", evidence)
         if ours.max() < theirs.min():
