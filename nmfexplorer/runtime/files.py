@@ -1,6 +1,7 @@
 """Writing files so that a crash or a full disk leaves the previous version whole."""
 
 import os
+import stat
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -29,11 +30,15 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
     draft = path.with_name(f".{uuid.uuid4().hex}.part")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        mode = _mode_to_keep(path)
         with draft.open("xb") as stream:
             yield stream
             if durable:
                 stream.flush()
                 os.fsync(stream.fileno())
+        if mode is not None:
+            with suppress(OSError):  # some file systems have no modes
+                draft.chmod(mode)
         draft.replace(path)
     except OSError as error:
         raise InputError(
@@ -43,3 +48,14 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _mode_to_keep(path: Path) -> int | None:
+    """Renaming over a link, a pipe or a device would destroy it, so those are refused."""
+    try:
+        mode = path.lstat().st_mode
+    except FileNotFoundError:
+        return None
+    if not stat.S_ISREG(mode):
+        raise InputError(f"Cannot write {path}: it is a folder, link or device. Name a plain file.")
+    return stat.S_IMODE(mode)

@@ -28,11 +28,9 @@ class Plot(pg.PlotWidget):
         self.setBackground(palette.panel)
         for side, title in self._titles.items():
             axis = self.plotItem.getAxis(side)
-            axis.setSIPrefixEnableRanges(())  # both are needed, or 0.55 is shown as 550
-            axis.enableAutoSIPrefix(False)
             axis.setPen(palette.muted)
             axis.setTextPen(palette.muted)
-            axis.setLabel(title, color=palette.text)
+            axis.setLabel(title, siPrefixEnableRanges=(), color=palette.text)  # 0.55, not 550
         if (legend := self.plotItem.legend) is not None:
             backdrop = QColor(palette.panel)
             backdrop.setAlpha(215)

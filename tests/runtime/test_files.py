@@ -1,0 +1,26 @@
+import os
+
+import pytest
+
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.files import replacing
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX files")
+
+
+@pytest.mark.parametrize("make", [os.mkfifo, os.mkdir, lambda path: path.symlink_to("other")])
+def test_only_plain_files_are_replaced(tmp_path, make):
+    path = tmp_path / "out"
+    make(path)
+    before = path.lstat()
+    with pytest.raises(InputError, match="plain file"), replacing(path) as stream:
+        stream.write(b"new")
+    assert path.lstat() == before and list(tmp_path.iterdir()) == [path]
+
+
+def test_a_private_file_stays_private(tmp_path):
+    path = tmp_path / "out"
+    path.touch(0o600)
+    with replacing(path) as stream:
+        stream.write(b"new")
+    assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"new", 0o600)
