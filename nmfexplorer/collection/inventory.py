@@ -14,7 +14,9 @@ from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 
 _UNSUPPORTED = {
-    **dict.fromkeys((".gif", ".avif", ".jxl", ".jp2", ".psd"), "save it as JPEG or PNG"),
+    **dict.fromkeys(
+        (".gif", ".avif", ".jxl", ".jp2", ".psd", ".ppm", ".pgm"), "save it as JPEG or PNG"
+    ),
     **dict.fromkeys((".xls", ".ods", ".numbers"), "save it as xlsx or CSV"),
 }
 

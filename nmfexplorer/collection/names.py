@@ -1,6 +1,7 @@
 """Which photo a name in a label file means."""
 
 import functools
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -17,6 +18,8 @@ _ROLE_FOLDERS = {
 }
 
 _LOOKALIKES = str.maketrans("\\‘’“”–—", "/''\"\"--")
+
+_UNDECODED = re.compile("[\udc80-\udcff]+")  # how Python keeps a file name's foreign bytes
 
 _Parts = tuple[str, ...]
 
@@ -83,6 +86,19 @@ class PhotoNames:
         return {part for folder in self._by_folder for part in _plain(folder).split("/")}
 
 
+def legible(path: str) -> str:
+    """A file name in another encoding than the system's, as it was meant to be read."""
+
+    def decoded(found: re.Match[str]) -> str:
+        written = found[0].encode(errors="surrogateescape")
+        try:
+            return written.decode()
+        except UnicodeDecodeError:
+            return written.decode("cp1252", "replace")
+
+    return _UNDECODED.sub(decoded, path)
+
+
 def names_an_image(text: str) -> bool:
     return "." + text.rpartition(".")[2].strip().lower() in PHOTO_SUFFIXES and "." in text
 
@@ -104,7 +120,8 @@ def _closest(paths: Sequence[str], name: str, near: str) -> Sequence[str]:
 
 
 def _plain(name: str) -> str:
-    return unicodedata.normalize("NFKC", fold(name)).translate(_LOOKALIKES).removeprefix("./")
+    folded = unicodedata.normalize("NFKC", fold(legible(name)))
+    return folded.translate(_LOOKALIKES).removeprefix("./")
 
 
 def _without_suffix(path: str) -> str:

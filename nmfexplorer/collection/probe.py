@@ -16,6 +16,7 @@ from nmfexplorer.runtime.progress import Progress
 
 #: As the `Software` of a PNG, keeps our charts and montages from being read as photos.
 SOFTWARE = "NMF Explorer"
+OWN_PICTURE = f"it is a montage or chart made by {SOFTWARE}"
 
 _VERSION = 1
 
@@ -64,7 +65,7 @@ def _probe_or_reason(file: Path) -> list[Any] | str:
 def _probe(file: Path) -> list[Any]:
     with open_image(file) as image, file.open("rb") as stream:
         if image.info.get("Software") == SOFTWARE:
-            raise UnreadableImage(file, f"it is a montage or chart made by {SOFTWARE}")
+            raise UnreadableImage(file, OWN_PICTURE)
         size, taken = image.size, date_taken(image)
         image.draft("L", (1, 1))  # a JPEG is still read to its end, at an eighth of its size
         image.load()

@@ -1,5 +1,6 @@
 """Opening a folder as a collection."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,10 +18,17 @@ from nmfexplorer.collection.listing import File
 from nmfexplorer.collection.matching import match_sources
 from nmfexplorer.collection.model import Collection, Photo, ReadOptions
 from nmfexplorer.collection.names import PhotoNames
-from nmfexplorer.collection.probe import probe_photo, probe_photos
+from nmfexplorer.collection.probe import OWN_PICTURE, probe_photo, probe_photos
 from nmfexplorer.collection.sources import Context, Source
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
+
+_LABEL_FILE_NAME = re.compile(r"(label|keyword|tag|annotation)s?\.\w+", re.IGNORECASE)
+_NO_LABELS = (
+    "holds no labels in a format that can be read. A table needs a column that names the photos "
+    "and one of keywords, under a header like `image,keywords`."
+)
+_SHOWN_PROBLEMS = 10
 
 
 def read_photo(file: Path) -> Photo:
@@ -55,13 +63,31 @@ def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Col
         labelled,
         skipped=tuple(sorted(skipped, key=lambda problem: problem.path)),
         unmatched=tuple(problem for matched in choice.used for problem in matched.unmatched),
-        warnings=(*_warnings(choice, context), *matrix_warnings),
+        warnings=(
+            *_warnings(choice, context),
+            *matrix_warnings,
+            *_unread(found, inventory, context),
+        ),
         sources=tuple(preview(matched, matched in choice.used) for matched in ranked),
         spellings=spellings,
         dataset=dataset.name if dataset else None,
         synthetic=(root / MARKER).is_file(),
         matrix=matrix,
     )
+
+
+def report_problems(collection: Collection, progress: Progress) -> None:
+    """The first few, as warnings, for callers that have no Problems panel."""
+    skipped = (each for each in collection.skipped if each.reason != OWN_PICTURE)
+    problems = [
+        *collection.warnings,
+        *(f"Skipped {each.path}: {each.reason}" for each in skipped),
+        *(f"Unmatched label {each.path}: {each.reason}" for each in collection.unmatched),
+    ]
+    for problem in problems[:_SHOWN_PROBLEMS]:
+        progress.warn(problem)
+    if len(problems) > _SHOWN_PROBLEMS:
+        progress.warn(f"{len(problems) - _SHOWN_PROBLEMS} more: `inspect` lists them all.")
 
 
 def _aliases(
@@ -84,10 +110,7 @@ def _find_labels(
     found = list(find_sources(inventory.others, replace(context, has_given=bool(labels))))
     (given if inventory.masks_given else found).extend(_masks(inventory, dataset, context))
     if labels and not given:
-        raise InputError(
-            f"{labels} holds no labels in a format that can be read. A table needs a column that "
-            "names the photos and one of keywords, under a header like `image,keywords`."
-        )
+        raise InputError(f"{labels} {_NO_LABELS}")
     taken = {source.name for source in found}
     for source in given:
         source.name += " (chosen)" if source.name in taken else ""
@@ -101,6 +124,14 @@ def _masks(inventory: Inventory, dataset: Dataset | None, context: Context) -> l
             legend = read_legend(file)
     known = Legend(dataset.colours, by_colour=True) if dataset and dataset.colours else None
     return list(masks.find(inventory.masks, context, legend, known))
+
+
+def _unread(found: list[Source], inventory: Inventory, context: Context) -> list[str]:
+    """With no labels at all, a file that is named like labels is worth a word."""
+    if found or context.skipped or inventory.given:
+        return []
+    named = [file.path for file in inventory.others if _LABEL_FILE_NAME.fullmatch(file.name)]
+    return [f"{path} {_NO_LABELS}" for path in named[:1]]
 
 
 def _warnings(choice: Choice, context: Context) -> list[str]:

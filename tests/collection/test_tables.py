@@ -1,5 +1,8 @@
 import csv
 import io
+import itertools
+import os
+import sys
 import unicodedata
 
 import openpyxl
@@ -9,6 +12,8 @@ from hypothesis import strategies as st
 
 from nmfexplorer.collection.cells import guard, join_keywords, split_keywords, unguard
 from nmfexplorer.collection.keywords import distinct, fold
+from nmfexplorer.export.rows import Row
+from nmfexplorer.export.table import write_table
 from nmfexplorer.runtime.errors import InputError
 from tests.support.collections import read
 from tests.support.label_files import keywords, photos, write
@@ -182,3 +187,37 @@ def test_any_table_is_read_or_refused(folder, outside, pieces):
     except InputError as error:
         assert "table.csv" in str(error)
         assert "wrong kind" not in str(error)  # what a slip in the parser would be reported as
+
+
+@pytest.mark.parametrize(
+    ("ending", "expected"), [("", ("sea", "sky", "sun")), (";", ("sea sky sun",))]
+)
+def test_lists_with_only_spaces_between_words(tmp_path, ending, expected):
+    lists = [each for n in (3, 2, 1) for each in itertools.combinations(("sea", "sky", "sun"), n)]
+    photos(tmp_path, *(f"{n}.jpg" for n in range(len(lists))))
+    lines = "\n".join(f"{n}.jpg,{' '.join(words)}" for n, words in enumerate(lists))
+    write(tmp_path / "labels.csv", f"image,tags\n{lines}{ending}")
+    collection = read(tmp_path)
+    assert keywords(collection)["0.jpg"] == expected
+    assert ("split at spaces" in "".join(collection.warnings)) == (not ending)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "warning"),
+    [
+        ("credits.csv", "file,camera\na.jpg,Canon", "'camera' was taken for keywords"),
+        ("labels.json", '{"a.jpg": ["sky"]}', "labels.json holds no labels"),
+    ],
+)
+def test_a_guess_and_an_unread_label_file_are_not_silent(tmp_path, name, content, warning):
+    write(photos(tmp_path, "a.jpg") / name, content)
+    assert warning in read(tmp_path).warnings[0]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, file names are always Unicode")
+def test_a_file_name_in_a_legacy_encoding_is_matched_and_written(tmp_path):
+    folder = photos(tmp_path / "photos", os.fsdecode(b"caf\xe9.jpg"))
+    write(folder / "labels.csv", "image,keywords\ncafé.jpg,sky")
+    (photo,) = read(folder).photos
+    write_table(tmp_path / "out.csv", [Row(photo, photo.keywords)])
+    assert "café.jpg,sky" in (tmp_path / "out.csv").read_text("utf-8")

@@ -106,7 +106,9 @@ class _Table:
         kind = Kind.EXPORT if self.exported and not self.context.is_vital(self.file) else Kind.TABLE
         source = Source(name, description, kind, automatic=best)
         rows = [self._regrouped(row, choice) for row in self.rows]
-        keywords = self._flagged(choice, source) if choice.flags else self._listed(choice, rows)
+        keywords = (
+            self._flagged(choice, source) if choice.flags else self._listed(choice, rows, source)
+        )
         splits = self._splits(rows, source)
         for row in rows:
             self.context.progress.check()
@@ -160,10 +162,23 @@ class _Table:
 
         return keywords
 
-    def _listed(self, choice: Choice, rows: list[Row]) -> Callable[[Row], Iterator[str]]:
+    def _listed(
+        self, choice: Choice, rows: list[Row], source: Source
+    ) -> Callable[[Row], Iterator[str]]:
         cells = [row.cell(column) for row in rows for column in choice.columns]
         one_each = len({row.cell(self.layout.image) for row in rows}) < 0.8 * len(rows)
         separator = _separator(cells, one_each)
+        if not (self.exported or one_each) and _are_spaced_lists(cells):
+            separator = " "
+            source.warnings.append(
+                f"{self.file.path}: the keywords were split at spaces. "
+                "To keep them whole, end any one of the cells with `;`."
+            )
+        if choice.guessed and not self.context.is_vital(self.file):
+            source.warnings.append(
+                f"{self.file.path}: the column {choice.title!r} was taken for keywords. If it is "
+                "not, choose another source under Keyword Sources or with --source."
+            )
 
         def keywords(row: Row) -> Iterator[str]:
             for cell in map(row.cell, choice.columns):
@@ -192,6 +207,14 @@ def _separator(cells: Sequence[str], one_each: bool) -> str:
         if count > (filled / 2 if one_each and separator != ";" else 0):
             return separator
     return ";"
+
+
+def _are_spaced_lists(cells: Sequence[str]) -> bool:
+    """`sea sky boat` is a list if few words make many cells, of many lengths."""
+    lists = {tuple(cell.split()) for cell in cells if cell}
+    words = {word for each in lists for word in each}
+    separated = any(mark in cell for cell in cells for mark in ";,|\t\n")
+    return not separated and len(lists) > len(words) and len(set(map(len, lists))) > 2
 
 
 def _words(cell: str, separator: str) -> list[str]:

@@ -51,6 +51,7 @@ class Choice:
     columns: tuple[int, ...]
     flags: bool = False  # the headers are the keywords, and the cells say yes or no
     certain: bool = False
+    guessed: bool = False  # nothing in its header says that it holds keywords
 
 
 @dataclass(frozen=True)
@@ -154,6 +155,7 @@ def keyword_choices(layout: Layout, rows: Sequence[Row], taken: set[int | None])
             layout.title(column) or f"column {column + 1}",
             (column,),
             certain=[column] in (texts, lists),
+            guessed=True,
         )
         for column in texts
     ]
