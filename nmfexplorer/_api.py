@@ -3,13 +3,14 @@
 import os
 import warnings
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_type_hints
 
+import numpy as np
 from PIL import Image
 
-from nmfexplorer.collection.model import ReadOptions
+from nmfexplorer.collection.reader import report_problems
 from nmfexplorer.discovery.montage import montage
 from nmfexplorer.experiments import evaluation
 from nmfexplorer.runtime.arrays import Array
@@ -17,6 +18,7 @@ from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.workspace import annotating, discovering
 from nmfexplorer.workspace.opening import open_workspace, project_at, with_reading
+from nmfexplorer.workspace.project import Project
 from nmfexplorer.workspace.results import Discovery
 from nmfexplorer.workspace.settings import Settings
 from nmfexplorer.workspace.workspace import Workspace
@@ -27,13 +29,9 @@ PathLike = str | os.PathLike[str]
 class Photos:
     """An open collection. It remembers its features, so later calls on it are quick."""
 
-    def __init__(self, path: Path, labels: Path | None, aliases: Path | None) -> None:
-        project = project_at(path)
-        if labels or aliases:
-            saved = project.reading
-            reading = ReadOptions(labels or saved.labels, aliases or saved.aliases)
-            project = with_reading(project, reading)
+    def __init__(self, project: Project) -> None:
         self._workspace, self._project = open_workspace(project, _progress())
+        report_problems(self._workspace.collection, _progress())
         photos = self._workspace.photos(self._project.edits.labelling, _progress())
         #: Relative to the folder, in the order of the columns of H.
         self.paths = [photo.path for photo in photos]
@@ -48,10 +46,8 @@ class Photos:
         return f"<{len(self)} photos in {self._project.folder}>"
 
     def _settings(self, chosen: dict[str, Any]) -> Settings:
-        known = [field.name for field in fields(Settings)]
-        if unknown := sorted(chosen.keys() - known):
-            raise InputError(f"There is no setting {unknown[0]!r}. Choose from {', '.join(known)}.")
-        return self._project.settings.overridden(chosen)
+        checked = {name: _checked(name, value) for name, value in chosen.items()}
+        return self._project.settings.overridden(checked)
 
 
 class Bases:
@@ -64,6 +60,9 @@ class Bases:
 
     def __len__(self) -> int:
         return self._found.bases.rank
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} bases of {self.H.shape[1]} photos>"
 
     def montage(self, basis: int) -> Image.Image:
         """The best segments of one basis, which a notebook shows as a picture."""
@@ -79,22 +78,37 @@ class Bases:
 
 
 def open_collection(
-    path: PathLike, *, labels: PathLike | None = None, aliases: PathLike | None = None
+    path: PathLike,
+    *,
+    labels: PathLike | None = None,
+    aliases: PathLike | None = None,
+    folder_keywords: bool = False,
 ) -> Photos:
     """Read a folder of photos, or a .nmfx project, whose settings then serve as the defaults."""
-    return Photos(Path(path), Path(labels) if labels else None, Path(aliases) if aliases else None)
+    project = project_at(Path(path).expanduser())
+    saved = project.reading
+    reading = replace(
+        saved,
+        labels=Path(labels).expanduser() if labels else saved.labels,
+        aliases=Path(aliases).expanduser() if aliases else saved.aliases,
+        sources=None if labels else saved.sources,
+        folder_keywords=folder_keywords or saved.folder_keywords,
+    )
+    return Photos(project if reading == saved else with_reading(project, reading))
 
 
-def discover(photos: Photos, **settings: Any) -> Bases:
+def discover(photos: Photos | PathLike, **settings: Any) -> Bases:
     """Find the bases, as `nmfexplorer discover` does."""
+    photos = _opened(photos)
     if "method" in settings:
         settings["discovery"] = settings.pop("method")
     found = discovering.discover(photos._workspace, photos._settings(settings), _progress())
     return Bases(photos._workspace, found)
 
 
-def annotate(photos: Photos, **settings: Any) -> dict[str, list[tuple[str, float]]]:
+def annotate(photos: Photos | PathLike, **settings: Any) -> dict[str, list[tuple[str, float]]]:
     """For each photo without keywords: (keyword, confidence) pairs, best first."""
+    photos = _opened(photos)
     chosen, labelling = photos._settings(settings), photos._project.edits.labelling
     wanted = [place for place, path in enumerate(photos.paths) if not photos.keywords[path]]
     tagged = annotating.predict(photos._workspace, chosen, labelling, wanted, _progress())
@@ -102,10 +116,12 @@ def annotate(photos: Photos, **settings: Any) -> dict[str, list[tuple[str, float
 
 
 def evaluate(
-    photos: Photos, *, neighbours: int | Sequence[int] = (), **settings: Any
+    photos: Photos | PathLike, *, neighbours: int | Sequence[int] | None = None, **settings: Any
 ) -> list[dict[str, Any]]:
     """The rows of `nmfexplorer evaluate --json`: one for each number of neighbours."""
-    counts = [neighbours] if isinstance(neighbours, int) else list(neighbours)
+    photos = _opened(photos)
+    listed = np.ravel(() if neighbours is None else neighbours)
+    counts = [_checked("neighbours", count) for count in listed]
     chosen = photos._settings(settings | {"neighbours": counts[0]} if counts else settings)
     study = annotating.study(
         photos._workspace, chosen, photos._project.edits.labelling, _progress()
@@ -113,6 +129,28 @@ def evaluate(
     decisions = annotating.decisions_to_score(chosen, counts)
     results = evaluation.evaluate(study, chosen.for_annotation(), decisions, _progress())
     return [result.row() for result in results]
+
+
+def _opened(photos: Photos | PathLike) -> Photos:
+    return photos if isinstance(photos, Photos) else open_collection(photos)
+
+
+def _checked(name: str, value: Any) -> Any:
+    """The value as `Settings` holds it. Its range is checked there, but not its type."""
+    hints = get_type_hints(Settings)
+    if name not in hints:
+        raise InputError(f"There is no setting {name!r}. Choose from {', '.join(hints)}.")
+    value = value.item() if isinstance(value, np.generic) else value
+    # Whatever is not a class is a literal name.
+    kinds = {
+        each if isinstance(each, type) else str for each in get_args(hints[name]) or [hints[name]]
+    }
+    if type(value) is int and float in kinds:
+        return float(value)
+    if type(value) not in kinds:
+        expected = " or ".join(sorted(kind.__name__ for kind in kinds))
+        raise InputError(f"The setting {name} takes {expected}, not {value!r}.")
+    return value
 
 
 def _progress() -> Progress:

@@ -28,10 +28,18 @@ def main(arguments: list[str] | None = None) -> None:
         else:
             _run_command(arguments)
     except InputError as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename or 'Cannot read or write'}: {error.strerror or error}.")
+    except MemoryError:
+        _fail("There is not enough memory. Try fewer --jobs, fewer --terms or fewer photos.")
     except (Cancelled, KeyboardInterrupt):
         sys.exit(130)
+
+
+def _fail(message: str) -> None:
+    print(f"Error: {message}", file=sys.stderr)
+    sys.exit(2)
 
 
 def _asks_for_window(arguments: list[str]) -> bool:

@@ -96,13 +96,6 @@ def help_of(name: str) -> str:
     return f"{option.help}  [default: {option.default or getattr(Settings, name)}]"
 
 
-def whole_numbers(text: str, flag: str) -> list[int]:
-    try:
-        return list(dict.fromkeys(int(part) for part in text.split(",")))
-    except ValueError:
-        raise InputError(f"{flag} takes whole numbers such as 1,2,3, not {text!r}.") from None
-
-
 def word_count(text: str) -> int | str:
     try:
         return text if text == "truth" else int(text)

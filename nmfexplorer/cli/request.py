@@ -1,7 +1,7 @@
 """What every command starts from: its options, turned into a project and a workspace."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,7 +10,9 @@ import typer
 
 from nmfexplorer.annotation.registry import method_named
 from nmfexplorer.cli import console, options
-from nmfexplorer.collection.model import ReadOptions
+from nmfexplorer.collection.model import Collection, ReadOptions
+from nmfexplorer.collection.reader import report_problems
+from nmfexplorer.export.targets import make_writable_folder
 from nmfexplorer.features import dinov2
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import set_jobs
@@ -26,7 +28,6 @@ SaveAs = Annotated[
     Path | None, typer.Option(metavar="PROJECT", help="Also keep the model in a new .nmfx file.")
 ]
 _SETTINGS = {field.name for field in fields(Settings)}
-_SHOWN_PROBLEMS = 10
 
 
 @dataclass(frozen=True)
@@ -55,31 +56,39 @@ class Request:
         return replace(project, settings=self.settings(project.settings))
 
     def reading(self, defaults: ReadOptions) -> ReadOptions:
+        saved_sources = None if "labels" in self.given else defaults.sources
         return ReadOptions(
             labels=self.given.get("labels", defaults.labels),
             aliases=self.given.get("aliases", defaults.aliases),
-            sources=tuple(self.given["source"]) if "source" in self.given else defaults.sources,
+            sources=tuple(self.given["source"]) if "source" in self.given else saved_sources,
             folder_keywords=self.given.get("folder_keywords", defaults.folder_keywords),
         )
 
     def open(self, path: Path) -> tuple[Workspace, Project]:
         """Ready to compute: problems are reported, and a model that is needed is fetched."""
-        workspace, project = open_workspace(self.project(path), self.progress)
-        self.report_problems(workspace)
-        self.fetch_models(project.settings.for_features().features)
+        workspace, project = self.read(path)
+        report_problems(workspace.collection, self.progress)
+        self._check_against(workspace.collection)
+        if workspace.collection.matrix is None:
+            self.fetch_models(project.settings.for_features().features)
         return workspace, project
 
-    def report_problems(self, workspace: Workspace) -> None:
-        collection = workspace.collection
-        problems = [
-            *collection.warnings,
-            *(f"Skipped {each.path}: {each.reason}" for each in collection.skipped),
-            *(f"Unmatched label {each.path}: {each.reason}" for each in collection.unmatched),
-        ]
-        for problem in problems[:_SHOWN_PROBLEMS]:
-            self.progress.warn(problem)
-        if len(problems) > _SHOWN_PROBLEMS:
-            self.progress.warn(f"{len(problems) - _SHOWN_PROBLEMS} more: `inspect` lists them all.")
+    def read(self, path: Path) -> tuple[Workspace, Project]:
+        workspace, project = open_workspace(self.project(path), self.progress)
+        found = [source.name for source in workspace.collection.sources]
+        for name in self.given.get("source", ()):
+            if name not in found:
+                raise InputError(
+                    f"There is no source {name!r}. Found: {', '.join(found) or 'none'}."
+                )
+        return workspace, project
+
+    def _check_against(self, collection: Collection) -> None:
+        """Before any features are extracted, which may take minutes."""
+        if not collection.photos:
+            raise InputError(f"{collection.root} holds no readable photos. Choose another folder.")
+        if collection.matrix is not None and self.given.keys() & {"features", "terms"}:
+            self.progress.warn("The collection's own matrix takes the place of features and terms.")
 
     def fetch_models(self, features: str) -> None:
         if "dinov2" in features.split("+") and not dinov2.is_available():
@@ -88,14 +97,26 @@ class Request:
     def warn_of_unread_options(self, settings: Settings) -> None:
         read = {name.removesuffix("_w") for name in method_named(settings.method).parameters}
         tuning = {*options.FIT, *options.ANNOTATOR, "weighting"} - {"method", "min_count"}
-        for name in sorted(tuning.intersection(self.given) - read):
-            self.progress.warn(f"--method {settings.method} does not use {options.flag_of(name)}.")
+        self.warn_of_unread(tuning - read, settings.method)
+
+    def warn_of_unread(self, unread: Iterable[str], method: str) -> None:
+        for name in sorted(self.given.keys() & unread):
+            self.progress.warn(f"--method {method} does not use {options.flag_of(name)}.")
+
+
+def check_rank(request: Request, workspace: Workspace) -> None:
+    """The limit that is known before the features are. Each method may have a lower one."""
+    rank, photos = request.given.get("rank", 1), len(workspace.collection.photos)
+    if rank > photos:
+        raise InputError(f"A rank of {rank} is too high for {photos} photos. Choose a lower one.")
 
 
 def check_new_project(path: Path | None) -> None:
     """Before the work, not after it."""
     if path and (path.exists() or not is_project(path)):
         raise InputError(f"--save needs the name of a new .nmfx file, and {path} is not one.")
+    if path:
+        make_writable_folder(path.parent)
 
 
 def save_if_asked(project: Project, path: Path | None) -> None:

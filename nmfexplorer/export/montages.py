@@ -2,9 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
+from PIL import Image, PngImagePlugin
+
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.collection.probe import SOFTWARE
 from nmfexplorer.discovery.model import Ranking
 from nmfexplorer.runtime.files import replacing
 from nmfexplorer.runtime.pool import parallel_map
@@ -20,10 +24,10 @@ def write_montages(
     names: Sequence[str],
     progress: Progress,
 ) -> list[Path]:
-    """Files are `basis-07.png`, or `basis-07-sky.png` for a named basis."""
-    from PIL import Image, PngImagePlugin
+    """Files are `basis-07.png`, or `basis-07-sky.png` for a named basis.
 
-    from nmfexplorer.collection.probe import SOFTWARE
+    They take the place of all earlier montages in the folder, which were of other bases.
+    """
     from nmfexplorer.discovery.montage import montage
 
     mark = PngImagePlugin.PngInfo()  # so that a montage is never read back as a photo
@@ -38,4 +42,16 @@ def write_montages(
             picture.save(stream, "PNG", compress_level=1, pnginfo=mark)
         return path
 
-    return list(parallel_map(write, range(len(ranking)), progress, "Drawing montages"))
+    if not any(ranking):
+        progress.warn("There are no segments to show: no visual term has a position in a photo.")
+    written = list(parallel_map(write, range(len(ranking)), progress, "Drawing montages"))
+    for path in folder.glob("basis-[0-9]*.png"):
+        with suppress(OSError):
+            if not any(map(path.samefile, written)) and _is_ours(path):
+                path.unlink()
+    return written
+
+
+def _is_ours(path: Path) -> bool:
+    with Image.open(path) as picture:
+        return picture.info.get("Software") == SOFTWARE

@@ -10,9 +10,9 @@ from nmfexplorer.export.montages import write_montages
 from nmfexplorer.export.report import write_report
 from nmfexplorer.export.rows import Row, Written, accepting
 from nmfexplorer.export.table import write_table
+from nmfexplorer.export.targets import check_file
 from nmfexplorer.export.xmp import write_sidecars
 from nmfexplorer.features.weighting import Weighting
-from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.workspace import annotating
 from nmfexplorer.workspace.discovering import discover
@@ -25,7 +25,8 @@ def export_project(
     workspace: Workspace, project: Project, request: ExportRequest, progress: Progress
 ) -> Written:
     target = request.target()
-    _refuse_to_replace_labels(target, workspace, project)
+    if usual := FORMATS[request.format].file_name:
+        check_file(target, Path(usual).suffix, workspace.collection, project.reading)
     holds_keywords = FORMATS[request.format].holds_keywords
     rows = _rows(workspace, project, request, progress) if holds_keywords else []
     match request.format:
@@ -37,17 +38,6 @@ def export_project(
         case "copies":
             return write_copies(rows, target, progress)
     return Written(_export_bases(workspace, project, request.format, target, rows, progress))
-
-
-def _refuse_to_replace_labels(target: Path, workspace: Workspace, project: Project) -> None:
-    collection = workspace.collection
-    sources = {collection.root / source.name for source in collection.sources if source.used}
-    if target.is_file() and target.resolve() in {
-        *sources,
-        project.reading.labels,
-        project.reading.aliases,
-    }:
-        raise InputError(f"The collection's labels are read from {target}. Choose a new name.")
 
 
 def _rows(

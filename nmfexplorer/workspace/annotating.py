@@ -250,5 +250,6 @@ def _require_keywords(
         raise InputError(f"No keyword is on {settings.min_count} photos. Lower the least count.")
     raise InputError(
         f"No photo in {workspace.collection.root} has a keyword to learn from. Tag a few in the "
-        "window, or give a label file, such as a labels.csv with the columns image,keywords."
+        "window, give a label file, such as a labels.csv with the columns image,keywords, or use "
+        "the names of its folders (Keyword Sources, or --folder-keywords)."
     )

@@ -13,6 +13,7 @@ import nmfexplorer
 from nmfexplorer.cli import COMMANDS
 from tests.support.cli import run, run_json
 from tests.support.collections import synthetic_folder, washington_part
+from tests.support.label_files import photos, write
 
 
 @pytest.fixture(scope="module")
@@ -90,11 +91,63 @@ def test_annotate_tags_only_untagged_photos_and_reads_back_as_suggestions(partly
     assert not any(image["keywords"] for image in images)
 
 
-def test_annotate_never_replaces_the_labels(partly_tagged):
-    labels = partly_tagged / "labels.csv"
-    before = labels.read_bytes()
-    assert run("annotate", partly_tagged, "--out", labels).status == 2
-    assert labels.read_bytes() == before
+@pytest.mark.parametrize(
+    "name", ["labels.csv", "aliases.csv", "notes.csv", "../other/labels.csv", "../work.nmfx"]
+)
+def test_output_never_replaces_the_users_files(partly_tagged, name):
+    write(partly_tagged / "aliases.csv", "written,keywords\nskies,sky")
+    file = partly_tagged / name
+    before = (file if file.exists() else write(file, "the,only\ncopy,there is")).read_bytes()
+    for command in (["annotate"], ["export", "--format", "csv"]):
+        outcome = run(*command, partly_tagged, "--out", file)
+        assert outcome.status == 2 and "Choose a new name" in outcome.err
+    assert file.read_bytes() == before
+
+
+def test_annotate_replaces_its_predictions_until_one_is_confirmed(partly_tagged):
+    out = partly_tagged / "tags.csv"
+    for words in (3, 2):
+        document = run_json("annotate", partly_tagged, "--out", out, "--words", words)
+        assert rows_of(out)[0]["keywords"].count(";") == words - 1
+    assert document["settings"]["terms"] > 0
+    out.write_text(out.read_text().replace("predicted", "confirmed", 1))
+    assert run("annotate", partly_tagged, "--out", out).status == 2
+
+
+def test_a_saved_model_heeds_a_new_least_count(partly_tagged, tmp_path):
+    model, out = tmp_path / "model.nmfx", tmp_path / "a.csv"
+    assert run("annotate", partly_tagged, "--out", out, "--save", model).status == 0
+    assert run("annotate", partly_tagged, "--out", out, "--min-count", 12).status == 0
+    expected = rows_of(out)
+    run_json("annotate", partly_tagged, "--out", out, "--min-count", 12, "--model", model)
+    assert rows_of(out) == expected
+
+
+def test_discover_again_leaves_no_stale_montage(partly_tagged):
+    out = partly_tagged / "out"
+    assert run("discover", partly_tagged, "--out", out, "--rank", 4).status == 0
+    (out / "basis-09.png").write_text("the user's")
+    outcome = run("discover", partly_tagged, "--out", out, "--rank", 2)
+    assert sorted(file.stem for file in out.glob("*.png")) == ["basis-01", "basis-02", "basis-09"]
+    assert "montage or chart" not in outcome.err
+
+
+def test_the_python_functions_take_paths_and_numpy_numbers(partly_tagged):
+    tagged = nmfexplorer.annotate(partly_tagged, words=np.int64(2), rarity=1)
+    assert {len(words) for words in tagged.values()} == {2}
+    rows = nmfexplorer.evaluate(partly_tagged, neighbours=np.int64(2), repeats=1)
+    assert json.loads(json.dumps(rows))[0]["neighbours"] == 2
+    for wrong in ({"terms": 2.5}, {"features": ["sift"]}, {"seed": None}, {"projection": 1}):
+        with pytest.raises(nmfexplorer.InputError, match=f"{next(iter(wrong))} takes"):
+            nmfexplorer.discover(partly_tagged, **wrong)
+
+
+def test_open_collection_takes_folder_names_and_warns_of_problems(tmp_path):
+    photos(tmp_path, "cat/1.jpg")
+    write(tmp_path / "broken.jpg", "not a photo")
+    with pytest.warns(UserWarning, match="Skipped broken"):
+        opened = nmfexplorer.open_collection(tmp_path, folder_keywords=True)
+    assert opened.keywords == {"cat/1.jpg": ["cat"]}
 
 
 def test_a_saved_model_tags_another_folder_without_its_own_photos(partly_tagged, tmp_path):
@@ -126,11 +179,14 @@ def test_flat_and_tiny_photos_give_a_result_or_a_reason(tmp_path, sizes, feature
     [
         (["--method", "magic"], "no annotation method 'magic'"),
         (["--method", "nmf", "--rank", "500"], "too high"),
+        (["--rank", "500"], "too high"),
+        (["--source", "lables.csv"], "Found: labels.csv"),
+        (["--labels", "x" * 300], "xxx"),
         (["--rank", "0"], "rank"),
         (["--sparseness", "nan"], "between 0 and 1"),
         (["--terms", "50001"], "50,000"),
         (["--features", "sift+"], "no feature type"),
-        (["--neighbours", "1,x"], "whole numbers"),
+        (["--neighbours", "1,x"], "among the neighbours"),
         (["--neighbours", "1", "--words", "3"], "not both"),
         (["--words", "many"], "'truth'"),
         (["--split", "given"], "split"),
@@ -181,3 +237,12 @@ def test_the_desktop_entry_starts_this_environment(tmp_path, monkeypatch):
     entry = (tmp_path / "applications" / "nmfexplorer.desktop").read_text()
     assert f'Exec="{sys.executable}" -m nmfexplorer %f' in entry
     assert list(tmp_path.rglob("nmfexplorer.svg"))
+
+
+def test_labels_displace_the_sources_saved_in_a_project(partly_tagged, tmp_path):
+    model, labels = tmp_path / "model.nmfx", tmp_path / "mine.csv"
+    saving = ("--source", "labels.csv", "--out", tmp_path / "a.csv", "--save", model)
+    first = run_json("annotate", partly_tagged, *saving)["images"][0]["path"]
+    write(labels, f"image,keywords\n{first},mine")
+    images = run_json("inspect", model, "--labels", labels)["images"]
+    assert [image["keywords"] for image in images if image["keywords"]] == [["mine"]]

@@ -11,19 +11,19 @@ from nmfexplorer.cli.request import (
     SaveAs,
     Source,
     check_new_project,
+    check_rank,
     command,
     save_if_asked,
 )
 from nmfexplorer.export.rows import Row
 from nmfexplorer.export.table import write_table
+from nmfexplorer.export.targets import check_file
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.workspace import annotating
 from nmfexplorer.workspace.opening import load_project, open_workspace
-from nmfexplorer.workspace.project import Project
 from nmfexplorer.workspace.project_format import read_project
 from nmfexplorer.workspace.settings import Settings
-from nmfexplorer.workspace.workspace import Workspace
 
 _MODEL = "Tag PATH with what this project has learnt.  [default: learn from PATH's own keywords]"
 
@@ -50,7 +50,7 @@ def run(
     if request.given.get("words") == "truth":
         raise InputError("Photos without keywords have no true word count. Give --words a number.")
     workspace, project = request.open(path)
-    _refuse_to_replace_labels(out, workspace, project)
+    check_file(out, ".csv", workspace.collection, project.reading)
     labelling = project.edits.labelling
     photos = workspace.photos(labelling, progress)
     wanted = [place for place, photo in enumerate(photos) if everything or not photo.keywords]
@@ -59,6 +59,7 @@ def run(
         settings, tagger = _saved_tagger(request, model, progress)
         tagged = tagger.tag_photos(chosen, annotating.tagging(settings), progress) if chosen else []
     else:
+        check_rank(request, workspace)
         settings = project.settings
         tagger = annotating.tagger(workspace, settings, labelling, progress)
         tagged = annotating.predict(workspace, settings, labelling, wanted, progress)
@@ -68,8 +69,11 @@ def run(
     rows = [Row(photo, suggested=words) for photo, words in zip(chosen, tagged, strict=True)]
     write_table(out, rows)
     save_if_asked(replace(project, settings=settings, training=tagger.training), save)
+    resolved = tagger.model.settings
     document = {
-        "settings": asdict(settings) | {"rank": tagger.model.settings.rank},
+        "settings": asdict(settings)
+        | {"terms": tagger.training.observations.counts.shape[0], "rank": resolved.rank}
+        | {"sparseness": resolved.sparseness_w, "variant": resolved.variant},
         "out": out,
         "images": [
             {
@@ -90,21 +94,9 @@ def _saved_tagger(
     project, _ = read_project(model)
     settings = request.settings(project.settings)
     request.fetch_models(settings.for_features().features)
-    if project.training and annotating.can_teach(project.training, settings):
+    same_words = settings.min_count == project.settings.min_count
+    if project.training and same_words and annotating.can_teach(project.training, settings):
         return settings, annotating.train_tagger(project.training, settings, progress)
     stored = load_project(model, request.given.get("photos"))
     workspace, project = open_workspace(stored.project, progress)
     return settings, annotating.tagger(workspace, settings, project.edits.labelling, progress)
-
-
-def _refuse_to_replace_labels(out: Path, workspace: Workspace, project: Project) -> None:
-    collection = workspace.collection
-    precious = {project.reading.labels, project.reading.aliases}
-    precious.update(photo.file for photo in collection.photos)
-    precious.update(
-        collection.root / source.name
-        for source in collection.sources
-        if any(keywords for _, keywords in source.examples)
-    )
-    if out.resolve() in precious:
-        raise InputError(f"{out} is part of the collection. Write the predictions to a new file.")

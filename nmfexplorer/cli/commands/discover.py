@@ -11,18 +11,24 @@ from nmfexplorer.cli.request import (
     SaveAs,
     Source,
     check_new_project,
+    check_rank,
     command,
     save_if_asked,
     settings_used,
 )
-from nmfexplorer.discovery.settings import DEFAULT_TOP
+from nmfexplorer.discovery.settings import DEFAULT_SPARSENESS, DEFAULT_TOP
 from nmfexplorer.export.coco import write_segments
 from nmfexplorer.export.montages import write_montages
-from nmfexplorer.runtime.files import make_folder
+from nmfexplorer.export.targets import make_writable_folder
 from nmfexplorer.workspace import discovering
 from nmfexplorer.workspace.roster import follow
+from nmfexplorer.workspace.settings import Settings
 
 _BEST_BASIS = "Each class is scored by its best basis, a choice that uses the ground truth."
+_UNREAD = {
+    "nmf": ("sparseness", "sparseness_h"),
+    **dict.fromkeys(("plsa", "lda"), ("sparseness", "sparseness_h", "solver", "weighting")),
+}
 
 
 @command(*options.READING, *options.TERMS, *options.DISCOVERY, *options.FIT)
@@ -37,25 +43,24 @@ def run(
     progress = request.progress
     check_new_project(save)
     workspace, project = request.open(path)
+    check_rank(request, workspace)
     settings, photos, edits = project.settings, workspace.collection.photos, project.edits
-    if settings.discovery == "nmf" and request.given.keys() & {"sparseness", "sparseness_h"}:
-        progress.warn("--method nmf does not use a sparseness; --method nmfsc does.")
-    make_folder(out)
+    request.warn_of_unread(_UNREAD.get(settings.discovery, ()), settings.discovery)
+    make_writable_folder(out)
     found = discovering.discover(workspace, settings, progress)
     roster = follow(project.roster, found, edits.cherished)
     names, ranking = roster.names(edits.names), found.ranking
     if top != DEFAULT_TOP:
         finder = discovering.discoverer(workspace, settings, progress)
         ranking = finder.rank(found.bases, top, progress)
-    if not any(ranking):
-        progress.warn("There are no segments to show: no visual term has a position in a photo.")
     write_montages(out, photos, ranking, names, progress)
     write_segments(out / "segments.json", photos, ranking, names, progress)
     save_if_asked(replace(project, roster=roster), save)
 
     document: dict[str, Any] = {
         "settings": settings_used(settings, workspace, progress)
-        | {"method": settings.discovery, "rank": found.bases.rank},
+        | {"method": settings.discovery, "rank": found.bases.rank}
+        | {"sparseness": _sparseness(settings)},
         "bases": [
             {
                 "basis": basis + 1,
@@ -75,6 +80,11 @@ def run(
         document["pixel_iou"] = {name: each.row() for name, each in pixels.classes.items()}
         document["mean_iou"] = pixels.mean_iou
     return Answer(document, lambda: _show(document, out))
+
+
+def _sparseness(settings: Settings) -> float | None:
+    unset = settings.sparseness is None and settings.sparseness_h is None
+    return DEFAULT_SPARSENESS if unset and settings.discovery == "nmfsc" else settings.sparseness
 
 
 def _show(document: dict[str, Any], out: Path) -> None:

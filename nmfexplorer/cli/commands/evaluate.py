@@ -4,8 +4,9 @@ from typing import Annotated
 import typer
 
 from nmfexplorer.cli import console, options
-from nmfexplorer.cli.request import Answer, Request, Source, command, settings_used
+from nmfexplorer.cli.request import Answer, Request, Source, check_rank, command, settings_used
 from nmfexplorer.experiments.evaluation import Result, evaluate
+from nmfexplorer.experiments.grid import parse_counts
 from nmfexplorer.workspace import annotating
 
 _NEIGHBOURS = (
@@ -28,11 +29,12 @@ def run(
     neighbours: Annotated[str | None, typer.Option(metavar="1,2,3", help=_NEIGHBOURS)] = None,
 ) -> Answer:
     """Measure precision, recall and E_ns over repeated splits."""
-    counts = [] if neighbours is None else options.whole_numbers(neighbours, "--neighbours")
+    counts = () if neighbours is None else parse_counts(neighbours, "neighbours")
     if counts:
-        request = replace(request, given={**request.given, "neighbours": counts[0]})
+        request = replace(request, given={**request.given, "neighbours": counts[-1]})
     progress = request.progress
     workspace, project = request.open(path)
+    check_rank(request, workspace)
     settings = project.settings
     request.warn_of_unread_options(settings)
     decisions = annotating.decisions_to_score(settings, counts)

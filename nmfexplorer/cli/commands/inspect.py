@@ -8,7 +8,6 @@ from nmfexplorer.collection.model import Collection, Photo
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.workspace.opening import open_workspace
 
 _COMMONEST = 12
 
@@ -17,7 +16,7 @@ _COMMONEST = 12
 def run(request: Request, path: Source) -> Answer:
     """Show what was read, what was skipped and why."""
     progress = request.progress
-    workspace, project = open_workspace(request.project(path), progress)
+    workspace, project = request.read(path)
     collection = workspace.collection
     photos = workspace.photos(project.edits.labelling, progress)
     # Drawing every outline at full size is slow, and only the JSON holds them.
