@@ -2,7 +2,7 @@
 
 The photos are random crops of Washington and LabelMeFacade. Half of Washington's crops keep their
 photo's keywords, and `annotate` tags all the rest. It runs after `discover`, so it finds the
-features cached. The default sizes take many minutes and about 6 GB of disk; try `--sizes 500`.
+features cached. The default sizes take many minutes and a few GB of disk; try `--sizes 500`.
 """
 
 import argparse

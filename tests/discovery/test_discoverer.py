@@ -11,7 +11,7 @@ from sklearn.metrics.pairwise import cosine_similarity
 from nmfexplorer.discovery import cuts
 from nmfexplorer.discovery.discoverer import Discoverer
 from nmfexplorer.discovery.methods import topics
-from nmfexplorer.discovery.scores import overlap_scores, pixel_scores
+from nmfexplorer.discovery.scores import overlap_scores
 from nmfexplorer.discovery.segments import tabulate
 from nmfexplorer.discovery.settings import METHODS
 from nmfexplorer.factorisation.matching import match_bases
@@ -134,14 +134,17 @@ def test_other_photos_adopt_the_same_bases(discoverer, index):
         few.adopt(replace(bases, W=bases.W[1:]), QUIET)
 
 
-def test_the_photo_coloured_by_basis_follows_its_objects(discoverer, scenes):
-    bases = discoverer.fit(chosen(), QUIET)
+def test_the_photo_coloured_by_basis_agrees_with_the_montages(discoverer):
+    bases, ranking = found(discoverer, chosen(), top=1)
     maps = discoverer.basis_maps(bases, 0)
-    assert maps.shape == (8, 66, 100)
+    assert maps.shape == (8, *discoverer.segmentations(0)[-1].shape)
     assert maps.min() >= 0
     assert maps.sum(axis=0) == pytest.approx(1, abs=1e-4)
-    scores = pixel_scores(scenes[:1], partial(discoverer.basis_labels, bases), 8, QUIET)
-    assert scores.classes["sky"].score > 0.6
+    covered = []
+    for basis, (best,) in enumerate(ranking):
+        labels = discoverer.basis_labels(bases, best.photo)
+        covered.append(np.mean(labels[best.mask_at(labels.shape)] == basis))
+    assert np.mean(covered) > 0.6
 
 
 @pytest.mark.parametrize("method", ["auto", "nmf"])

@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis.extra.numpy import arrays
 
 from nmfexplorer.discovery.grids import common_pieces
+from nmfexplorer.discovery.maps import basis_shares
 from nmfexplorer.discovery.merging import Merger
 from nmfexplorer.discovery.ranking import strongest_photos
 from nmfexplorer.discovery.segments import tabulate
@@ -62,3 +63,10 @@ def test_merging_joins_neighbours_with_like_descriptors_and_never_strangers():
 def test_pixels_share_a_piece_when_they_share_every_label(maps):
     pieces, labels = common_pieces(maps).ravel(), maps.reshape(30, -1).T
     assert np.array_equal(pieces[:, None] == pieces, (labels[:, None] == labels).all(axis=2))
+
+
+def test_heat_maps_carry_a_term_to_the_borders_of_its_segment():
+    halves = np.tile((np.arange(100) >= 70).astype(np.uint8), (12, 20, 1))
+    located = LocatedTerms(np.array([[0.05, 0.5], [0.95, 0.5]]), np.ones(2), np.array([1, 0]))
+    maps = basis_shares(np.eye(2, dtype=np.float32), located, halves)
+    assert np.array_equal(maps.argmax(axis=0), 1 - halves[0])
