@@ -2,6 +2,7 @@
 
 import os
 import stat
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,6 +10,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from nmfexplorer.runtime.errors import InputError
+
+_SECONDS_BEFORE_RETRIES = (0.05, 0.1, 0.25, 0.6)
+
+
+def reachable(path: Path) -> bool:
+    """Unlike `Path.exists`, False and no error in a forbidden folder or on a dropped share."""
+    return os.path.exists(path)  # noqa: PTH110
 
 
 def make_folder(path: Path) -> None:
@@ -39,7 +47,7 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
         if mode is not None:
             with suppress(OSError):  # some file systems have no modes
                 draft.chmod(mode)
-        draft.replace(path)
+        _rename(draft, path, _SECONDS_BEFORE_RETRIES if durable else ())
     except OSError as error:
         raise InputError(
             f"Cannot write {path}: {error.strerror or error}. "
@@ -48,6 +56,16 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _rename(draft: Path, path: Path, pauses: tuple[float, ...]) -> None:
+    """Windows refuses while a virus scanner, a sync client or a reader has either file open."""
+    for pause in pauses:
+        with suppress(PermissionError):
+            draft.replace(path)
+            return
+        time.sleep(pause)
+    draft.replace(path)
 
 
 def _mode_to_keep(path: Path) -> int | None:

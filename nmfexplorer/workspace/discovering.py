@@ -67,9 +67,11 @@ def provisional_discovery(
 def _saved(workspace: Workspace, settings: Settings, progress: Progress) -> Discovery | None:
     """The project's own bases, if these are the settings that they were fitted with."""
     saved = workspace.saved_discovery
-    if saved is None or saved.features != settings.for_features():
+    if saved is None or saved.features != settings.for_features() or not workspace.digests:
         return None
-    largest_rank = min(len(saved.bases.W), len(saved.digests) - len(saved.projected))
+    # Photos may have been removed since, but there were no fewer than bases.
+    photos_fitted = max(len(saved.digests) - len(saved.projected), saved.bases.rank)
+    largest_rank = min(len(saved.bases.W), photos_fitted)
     if saved.bases.settings != settings.for_discovery(largest_rank):
         return None
     if workspace.collection.matrix is not None:

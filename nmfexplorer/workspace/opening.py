@@ -9,8 +9,10 @@ from nmfexplorer.collection.model import Collection, ReadOptions
 from nmfexplorer.collection.reader import read_collection, read_photo
 from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.files import reachable
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.workspace.project import Project
+from nmfexplorer.workspace.project_file import unused_names
 from nmfexplorer.workspace.project_format import Manifest, read_manifest, read_project
 from nmfexplorer.workspace.recent import SUFFIX, own_folder, recent_projects
 from nmfexplorer.workspace.workspace import Workspace
@@ -33,7 +35,7 @@ class Stored:
 
 
 def is_project(path: Path) -> bool:
-    return path.suffix.lower() == SUFFIX and not path.is_dir()
+    return path.suffix.lower() == SUFFIX and not (reachable(path) and path.is_dir())
 
 
 def load_project(path: Path, folder: Path | None = None) -> Stored:
@@ -63,7 +65,8 @@ def open_workspace(
     if refit:
         return Workspace(collection), replace(project, training=None, outgrown=False)
     workspace = Workspace(collection, project.models)
-    if project.roster and project.roster.discovery.digests != workspace.digests:
+    saved = workspace.saved_discovery
+    if saved and (saved.projected or saved.digests != workspace.digests):
         project = replace(project, outgrown=True)
     return workspace, project
 
@@ -103,7 +106,7 @@ def project_for_folder(folder: Path, progress: Progress) -> Stored:
             return load_project(known or fresh, folder)
     except InputError as error:
         progress.warn(f"A new project was started. {error}")
-    return Stored(Project(folder), fresh, None)
+    return Stored(Project(folder), next(unused_names(fresh)), None)
 
 
 def with_reading(project: Project, reading: ReadOptions) -> Project:
@@ -121,14 +124,14 @@ def _landmarks(collection: Collection) -> tuple[tuple[str, str], ...]:
 def _find_photos(manifest: Manifest, project_file: Path) -> Path | None:
     candidates = _likely_folders(manifest, project_file)
     found = next((folder for folder in candidates if _holds(folder, manifest)), None)
-    return found or (manifest.folder if manifest.folder.exists() else None)
+    return found or (manifest.folder if reachable(manifest.folder) else None)
 
 
 def _likely_folders(manifest: Manifest, project_file: Path) -> Iterator[Path]:
     yield manifest.folder
     if manifest.relative_folder:
         yield project_file.parent / manifest.relative_folder
-    if not manifest.folder.exists():  # renamed, or put beside the project?
+    if not reachable(manifest.folder):  # renamed, or put beside the project?
         for parent in (manifest.folder.parent, project_file.parent):
             with suppress(OSError):
                 yield from sorted(filter(Path.is_dir, parent.iterdir()))[:_SIBLINGS_TRIED]

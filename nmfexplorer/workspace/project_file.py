@@ -3,13 +3,14 @@
 import itertools
 import threading
 import uuid
+from collections.abc import Iterator
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.runtime.files import replacing
+from nmfexplorer.runtime.files import reachable, replacing
 from nmfexplorer.runtime.paths import data_folder
 from nmfexplorer.workspace.project import Project
 from nmfexplorer.workspace.project_format import read_manifest, write_project
@@ -61,18 +62,23 @@ class ProjectFile:
 
     def _rewritten(self) -> bool:
         try:
-            return self.path.exists() and read_manifest(self.path).revision != self._revision
+            return reachable(self.path) and read_manifest(self.path).revision != self._revision
         except InputError:
             return True
 
     def _move_to_a_copy(self) -> None:
-        for number in itertools.count(2):
-            path = self.path.with_stem(f"{self.path.stem} ({number})")
-            if not path.exists() and (claim := _claim(path)):
+        for path in unused_names(self.path):
+            if path != self.path and (claim := _claim(path)):
                 if self._claim:
                     self._claim.release()
                 self.path, self._claim, self._revision = path, claim, None
                 return
+
+
+def unused_names(path: Path) -> Iterator[Path]:
+    """Of `path` and its numbered copies, those that are not there yet."""
+    copies = (path.with_stem(f"{path.stem} ({number})") for number in itertools.count(2))
+    return itertools.filterfalse(reachable, itertools.chain([path], copies))
 
 
 def save_new(project: Project, path: Path) -> Path:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.runtime.files import replacing
+from nmfexplorer.runtime.files import reachable, replacing
 from nmfexplorer.runtime.paths import data_folder
 
 SUFFIX = ".nmfx"
@@ -29,7 +29,7 @@ def own_folder() -> Path:
 
 def recent_projects() -> list[Recent]:
     """Those whose files are there now, latest first."""
-    return [entry for entry in _listed() if entry.project.is_file()]
+    return [entry for entry in _listed() if reachable(entry.project)]
 
 
 def remember(project: Path, folder: Path) -> None:

@@ -24,3 +24,17 @@ def test_a_private_file_stays_private(tmp_path):
     with replacing(path) as stream:
         stream.write(b"new")
     assert (path.read_bytes(), path.stat().st_mode & 0o777) == (b"new", 0o600)
+
+
+def test_a_file_that_is_held_for_a_moment_is_still_replaced(tmp_path, monkeypatch):
+    refusals, rename = [PermissionError(), PermissionError()], os.replace
+
+    def held(*paths):
+        if refusals:
+            raise refusals.pop()
+        rename(*paths)
+
+    monkeypatch.setattr(os, "replace", held)
+    with replacing(tmp_path / "out") as stream:
+        stream.write(b"new")
+    assert (tmp_path / "out").read_bytes() == b"new" and not refusals

@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 
 from nmfexplorer.collection.model import ReadOptions
+from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.workspace import discovering, opening
 from nmfexplorer.workspace.project_file import save_new
+from nmfexplorer.workspace.roster import follow
 from tests.support.collections import synthetic_folder
 
 
@@ -64,7 +66,7 @@ def test_a_damaged_project_of_a_folder_is_reported_and_left_alone(worked, folder
     warnings = []
     stored = opening.project_for_folder(folder, Progress(on_warning=warnings.append))
     assert "damaged" in warnings[0]
-    assert save_new(stored.project, stored.path) != path
+    assert save_new(stored.project, stored.path) == stored.path != path
     assert path.read_bytes() == b"damaged"
 
 
@@ -100,9 +102,30 @@ def test_added_photos_are_projected_until_a_refit(worked, folder, tmp_path):
     assert back.outgrown and len(found.projected) == 3
     assert np.array_equal(found.bases.W, fitted.bases.W)
     assert found.bases.H.shape == (4, 15) and found.bases.H.any(axis=0).all()
+    interrupted_refit = replace(back, roster=follow(None, found, ()), outgrown=False)
+    assert opening.open_workspace(interrupted_refit, Progress())[1].outgrown
     _, back, found, _ = reopen(path, refit=True)
     assert not back.outgrown and not found.projected
     assert found.vocabulary.key != fitted.vocabulary.key
+
+
+def test_removing_photos_never_refits_a_small_collection(worked, tmp_path):
+    workspace, project = worked
+    project = replace(project, settings=replace(project.settings, rank=None))
+    fitted = found = discovering.discover(workspace, project.settings, Progress())
+    for photo in workspace.collection.photos[:2]:
+        path = save_new(replace(project, roster=follow(None, found, ())), tmp_path / "work.nmfx")
+        photo.file.unlink()
+        _, _, found, stages = reopen(path)
+        assert stages == [] and np.array_equal(found.bases.W, fitted.bases.W)
+
+
+def test_photos_that_are_all_unreadable_do_not_empty_the_saved_bases(worked, tmp_path):
+    path = save_new(worked[1], tmp_path / "work.nmfx")
+    for photo in worked[0].collection.photos:
+        photo.file.write_bytes(b"offline")
+    with pytest.raises(InputError, match="no readable photos"):
+        reopen(path)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and limits")

@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import shutil
@@ -15,7 +16,7 @@ from hypothesis import strategies as st
 
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.workspace import annotating
+from nmfexplorer.workspace import annotating, opening, recent
 from nmfexplorer.workspace.project_file import ProjectFile, save_new
 from nmfexplorer.workspace.project_format import read_project
 from nmfexplorer.workspace.settings import Settings
@@ -173,3 +174,26 @@ def test_a_full_disk_leaves_the_last_save_and_says_why(saved):
     assert ended.stderr.startswith(f"Cannot write {saved}")
     assert saved.read_bytes() == VERSION_1.read_bytes()
     assert list(saved.parent.iterdir()) == [saved]
+
+
+@posix
+def test_a_dropped_network_drive_is_explained_and_hides_its_recent_project(saved, monkeypatch):
+    project, file = opened(saved)
+    recent.remember(saved, project.folder)
+
+    def dropped(call):
+        def refuse(path, *arguments, **options):
+            if str(path).startswith(str(saved.parent)):
+                raise OSError(errno.EIO, "Input/output error")
+            return call(path, *arguments, **options)
+
+        return refuse
+
+    with monkeypatch.context() as patch:
+        for name in ("stat", "mkdir"):
+            patch.setattr(os, name, dropped(getattr(os, name)))
+        assert recent.recent_projects() == [] and opening.is_project(saved)
+        with pytest.raises(InputError, match="Cannot write"):
+            file.save(project)
+    file.save(project)
+    assert file.path == saved.resolve() and len(recent.recent_projects()) == 1
