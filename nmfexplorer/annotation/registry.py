@@ -28,6 +28,14 @@ def method_named(name: str) -> Method:
     return METHODS[name]
 
 
+def title_of(settings: AnnotationSettings) -> str:
+    """Such as "Sparse NMF, r = 100, S_w = 0.8", for resolved settings."""
+    parts = [method_named(settings.method).title]
+    parts += [f"r = {settings.rank}"] if settings.rank else []
+    parts += [f"S_w = {settings.sparseness_w:g}"] if settings.sparseness_w is not None else []
+    return ", ".join(parts)
+
+
 def resolve(settings: AnnotationSettings, terms: int, photos: int) -> AnnotationSettings:
     """The settings as used on `photos` training photos: defaults filled in, unread fields reset.
 

@@ -9,8 +9,6 @@ from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Arrays
 from nmfexplorer.runtime.errors import InputError
 
-__all__ = ["Descriptors", "UnreadablePhoto", "describe", "read_pixels"]
-
 
 class UnreadablePhoto(InputError):
     """One photo is gone or damaged. Unlike a missing model, that need not stop the rest."""

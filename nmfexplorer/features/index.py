@@ -16,8 +16,6 @@ from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import parallel_map, single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 
-__all__ = ["LocatedTerms", "TermIndex", "index_matrix", "index_photos", "term_examples"]
-
 _NOTHING = LocatedTerms(np.zeros((0, 2), np.float32), np.zeros(0, np.float32), np.zeros(0, np.intp))
 
 

@@ -29,6 +29,12 @@ def make_folder(path: Path) -> None:
         ) from error
 
 
+def cannot_write(path: Path, error: OSError) -> InputError:
+    return InputError(
+        f"Cannot write {path}: {error.strerror or error}. Free some space or choose another place."
+    )
+
+
 @contextmanager
 def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
     """Open a file that takes the place of `path` only if the block finishes.
@@ -49,10 +55,7 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
                 draft.chmod(mode)
         _rename(draft, path, _SECONDS_BEFORE_RETRIES if durable else ())
     except OSError as error:
-        raise InputError(
-            f"Cannot write {path}: {error.strerror or error}. "
-            "Free some space or choose another place."
-        ) from error
+        raise cannot_write(path, error) from error
     finally:
         with suppress(OSError):
             draft.unlink()

@@ -6,9 +6,8 @@ import subprocess
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from nmfexplorer.annotation.registry import method_named
 from nmfexplorer.workspace.project import Project
-from nmfexplorer.workspace.settings import Settings
+from nmfexplorer.workspace.settings import DECISION, Settings
 
 TERMS = ("features", "terms", "weighting", "seed")
 FIT = ("rank", "sparseness", "sparseness_h", "solver")
@@ -33,18 +32,8 @@ def discovery_flags(settings: Settings) -> list[str]:
 
 
 def annotation_flags(settings: Settings) -> list[str]:
-    read = [name.removesuffix("_w") for name in method_named(settings.method).parameters]
-    always = [
-        "method",
-        "features",
-        "terms",
-        "seed",
-        "min_count",
-        "neighbours",
-        "words",
-        "threshold",
-    ]
-    return flags(settings, dict.fromkeys([*always, *read]))
+    always = ["method", "features", "terms", "seed", "min_count", *DECISION]
+    return flags(settings, dict.fromkeys([*always, *settings.read_by_method()]))
 
 
 def command_line(project: Project, file: Path, command: Sequence[str], options: list[str]) -> str:

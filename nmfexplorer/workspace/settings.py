@@ -7,14 +7,13 @@ from typing import Any, Literal
 from nmfexplorer.annotation.registry import method_named
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.discovery.settings import DEFAULT_RANK, DEFAULT_SPARSENESS, DiscoverySettings
-from nmfexplorer.experiments.splits import SPLITS
+from nmfexplorer.experiments.splits import MAX_REPEATS, SPLITS
 from nmfexplorer.factorisation.settings import SOLVERS, FitSettings
 from nmfexplorer.features.settings import FeatureSettings, parse_features
 from nmfexplorer.runtime.errors import InputError
 
-MOST_REPEATS = 10_000
+DECISION = ("neighbours", "words", "threshold")
 _SEEDS = 2**32
-_DECISION = ("neighbours", "words", "threshold")
 
 
 @dataclass(frozen=True)
@@ -52,8 +51,8 @@ class Settings:
             raise InputError(f"The seed must be 0 to {_SEEDS - 1}, not {self.seed}.")
         if self.split not in SPLITS:
             raise InputError(f"There is no split {self.split!r}. Choose {', '.join(SPLITS)}.")
-        if not 1 <= self.repeats <= MOST_REPEATS:
-            raise InputError(f"The repeats must number 1 to {MOST_REPEATS:,}, not {self.repeats}.")
+        if not 1 <= self.repeats <= MAX_REPEATS:
+            raise InputError(f"The repeats must number 1 to {MAX_REPEATS:,}, not {self.repeats}.")
         if self.min_count < 1:
             raise InputError(f"The least keyword count must be 1 or more, not {self.min_count}.")
         # Each part checks its own fields.
@@ -88,9 +87,13 @@ class Settings:
     def decision(self) -> Decision:
         return Decision(self.neighbours, self.words, self.threshold)
 
+    def read_by_method(self) -> list[str]:
+        """The fields of `for_annotation` that the method reads, under their names here."""
+        return [name.removesuffix("_w") for name in method_named(self.method).parameters]
+
     def overridden(self, chosen: Mapping[str, Any]) -> "Settings":
         """With options given by name. One way of choosing keywords displaces the others."""
-        displaced = dict.fromkeys(_DECISION if chosen.keys() & _DECISION else ())
+        displaced = dict.fromkeys(DECISION if chosen.keys() & DECISION else ())
         if chosen.get("method", self.method) != self.method:
             displaced["variant"] = None
         return replace(self, **{**displaced, **chosen})

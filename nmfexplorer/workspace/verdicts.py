@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from nmfexplorer.annotation.model import Prediction
-from nmfexplorer.annotation.registry import method_named
+from nmfexplorer.annotation.registry import title_of
 from nmfexplorer.annotation.scores import (
     KeywordScores,
     PhotoScores,
@@ -55,10 +55,7 @@ class Verdicts:
     @property
     def title(self) -> str:
         used = self.tried.model.settings
-        parts = [method_named(used.method).title]
-        parts += [f"r = {used.rank}"] if used.rank else []
-        parts += [f"S_w = {used.sparseness_w:g}"] if used.sparseness_w is not None else []
-        return ", ".join([*parts, str(spelled_out(self.settings.decision(), used))])
+        return f"{title_of(used)}, {spelled_out(self.settings.decision(), used)}"
 
     def marked(self, row: int) -> list[tuple[str, str, float]]:
         """(word, "right" or "wrong", confidence), best first."""
