@@ -66,21 +66,20 @@ class Window(QMainWindow):
         session = self.session
         if session and path.resolve() in (session.project.folder, session.autosave.file.path):
             session.reread()
-        elif self._save_before_leaving():
+        else:
             self._opening_path = path
             self.opening.request(partial(loading.load, path, photos))
 
     def open_demo(self) -> None:
         if self.session and self.session.collection.synthetic:
             self.session.reread()
-        elif self._save_before_leaving():
+        else:
             self._opening_path = None
             self.opening.request(loading.load_demo)
 
     def close_collection(self) -> bool:
         if not self._save_before_leaving():
             return False
-        self.workers.cancel_all()
         self._drop_explorer(release=True)
         self._retitle()
         return True
@@ -123,6 +122,7 @@ class Window(QMainWindow):
             session.navigation.go(view=view if TABS[view].inspects else "bases", dropped=file)
 
     def _save_before_leaving(self) -> bool:
+        self._finish_up()
         if not self.session:
             return True
         try:
@@ -130,6 +130,12 @@ class Window(QMainWindow):
         except InputError as error:
             return self.prompts.ask_about_unsaved(str(error))
         return True
+
+    def _finish_up(self) -> None:
+        """A name being typed and a sweep's latest cells reach the project only now."""
+        if typing := self.focusWidget():
+            typing.clearFocus()
+        self.workers.cancel_all()
 
     def _reload(self, project: "Project", refit: bool) -> None:
         self._opening_path = None
@@ -142,15 +148,16 @@ class Window(QMainWindow):
 
         self.opening.result = None  # the session alone keeps the collection alive
         old, project, view = self.session, loaded.project, "bases"
-        if not self._save_before_leaving():
+        if not loaded.workspace.collection.photos:
+            self.prompts.explain_no_photos(loaded.workspace.collection)
             return
         if loaded.stored:
-            if not loaded.workspace.collection.photos:
-                self.prompts.explain_no_photos(loaded.workspace.collection)
+            if not self._save_before_leaving():
                 return
             self._drop_explorer(release=True)
             file = ProjectFile(loaded.stored.path, loaded.stored.revision)
         elif old:
+            self._finish_up()
             file, view = old.autosave.file, old.place.view
             # The user may have gone on working while the folder was being read.
             project = replace(
@@ -179,7 +186,6 @@ class Window(QMainWindow):
     def _drop_explorer(self, *, release: bool) -> None:
         explorer, self.explorer = self.explorer, None
         if explorer:
-            self.workers.cancel_all()
             explorer.remember_layout()
             explorer.session.close()
             if release:

@@ -51,11 +51,17 @@ class Tagger:
         if not len(queries):
             return []
         response = self.model.respond(queries, progress)
-        prediction = choose_words(response, self.training.words, self.training.keywords, decision)
-        return [
-            tuple((self.training.words[word], chance) for word, chance in prediction.ranked(query))
-            for query in range(len(queries))
-        ]
+        words, keywords = self.training.words, self.training.keywords
+        chosen = choose_words(response, words, keywords, decision)
+        ranked = [chosen.ranked(query) for query in range(len(queries))]
+        if decision.threshold is None and (blank := ranked.count([])):
+            progress.warn(
+                f"{blank:,} photos are unlike all that have keywords, so each gets one unsure "
+                "guess. Tag a few of them."
+            )
+            guesses = choose_words(response, words, keywords, Decision(words=1))
+            ranked = [each or guesses.ranked(query) for query, each in enumerate(ranked)]
+        return [tuple((words[word], chance) for word, chance in each) for each in ranked]
 
     def tag_photos(
         self, photos: Sequence[Photo], decision: Decision, progress: Progress
@@ -191,11 +197,6 @@ def predict(
     model = tagger(workspace, settings, labelling, progress)
     queries = observations(workspace, settings, progress).take(np.array(positions, int))
     predicted = model.tag(queries, tagging(settings), progress)
-    if UNFAMILIAR in model.training.words and (blank := predicted.count(())):
-        progress.warn(
-            f"{blank:,} photos got no keyword, being unlike all that have one. "
-            "Tag a few of them, or ask for a number of words."
-        )
     rejected = (labelling.tags.rejected(workspace.collection.photos[each]) for each in positions)
     return [
         tuple(pair for pair in words if fold(pair[0]) not in map(fold, refused))

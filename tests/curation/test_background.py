@@ -34,10 +34,11 @@ def predicted(workspace, settings, progress):
     return {photo: words for photo, words in zip(UNTAGGED, found, strict=True) if words}
 
 
-def test_annotating_and_suggesting_agree_that_strangers_get_no_word(workspace):
+def test_strangers_get_no_suggestion_and_only_an_unsure_guess(workspace):
     warnings = []
     found = predicted(workspace, Settings(), Progress(on_warning=warnings.append))
-    assert list(found) == [40, 44] and "36 photos got no keyword" in warnings[0]
+    assert len(found) == len(UNTAGGED) and "36 photos are unlike" in warnings[0]
+    assert [photo for photo, ((_, chance),) in found.items() if chance > 0.3] == [40, 44]
     suggestions = annotating.suggestions(workspace, Settings(), LABELLING, Progress())
     assert np.flatnonzero(suggestions.offered).tolist() == [40, 44]
     assert found[40] == (("red", pytest.approx(suggestions.confidences[40, 0], abs=1e-4)),)

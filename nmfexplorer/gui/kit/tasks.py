@@ -64,7 +64,8 @@ class Workers(QObject):
         return next((status for status in live if status), None)
 
     def cancel_all(self) -> None:
-        for _, task in list(self._running.values()):
+        for job, (_, task) in list(self._running.items()):
+            job.progress.cancel()  # its task may have gone with a dialog
             if shiboken6.isValid(task):
                 task.cancel()
 
@@ -72,8 +73,7 @@ class Workers(QObject):
         """Cancel everything and wait for it. False if some native call has not returned yet."""
         self.cancel_all()
         deadline = time.monotonic() + seconds
-        for job, (thread, _) in self._running.items():
-            job.progress.cancel()
+        for thread, _ in self._running.values():
             thread.join(max(deadline - time.monotonic(), 0))
         return not any(thread.is_alive() for thread, _ in self._running.values())
 

@@ -23,7 +23,7 @@ class Autosave(QObject):
         self.file = file
         self._latest = project
         self._saved: Project | None = None
-        self._edits_as_opened = project.edits
+        self._work_as_opened = _work_in(project)
         self._known_path = file.path
         self._workers = Workers(self)
         self._task: Task[Project] = Task(self._workers, self)
@@ -35,7 +35,7 @@ class Autosave(QObject):
     @property
     def pending(self) -> bool:
         # A second window that only looks must not leave copies behind.
-        only_looking = self.file.held_elsewhere and self._latest.edits == self._edits_as_opened
+        only_looking = self.file.held_elsewhere and _work_in(self._latest) == self._work_as_opened
         return self._saved is not self._latest and not only_looking
 
     def offer(self, project: Project) -> None:
@@ -45,7 +45,7 @@ class Autosave(QObject):
 
     def save_now(self, path: Path | None = None) -> None:
         """Also under another name. Raises `InputError`."""
-        self._timer.stop()
+        self._timer.start(_MILLISECONDS_TO_RETRY)  # in case this fails
         self._workers.wait(_SECONDS_TO_FINISH)
         if path:
             self.file.save_as(self._latest, path)
@@ -53,15 +53,17 @@ class Autosave(QObject):
             remember(self.file.path, self._latest.folder)
         elif self.pending:
             _save(self.file, self._latest)
+        self._timer.stop()
         self._note_saved(self._latest)
 
     def stop(self) -> None:
-        self._timer.stop()
         self._timer.blockSignals(True)
+        self._workers.wait(_SECONDS_TO_FINISH)
 
     def _save_in_background(self) -> None:
         file, project = self.file, self._latest
-        self._task.request(lambda _: _save(file, project), patient=True)
+        if self.pending:
+            self._task.request(lambda _: _save(file, project), patient=True)
 
     def _note_saved(self, project: Project) -> None:
         self._saved = project
@@ -75,6 +77,10 @@ class Autosave(QObject):
     def _try_later(self, message: str) -> None:
         self._timer.start(_MILLISECONDS_TO_RETRY)
         self.failed.emit(message)
+
+
+def _work_in(project: Project) -> object:
+    return project.edits, len(project.cells)
 
 
 def _save(file: ProjectFile, project: Project) -> Project:

@@ -121,7 +121,11 @@ class Session(QObject):
 
     def set_settings(self, settings: Settings) -> None:
         if settings != self.settings:
-            self._scoring.clear()
+            if discovering.inputs(settings) != discovering.inputs(self.settings):
+                self._scoring.clear()
+            if settings.min_count != self.settings.min_count:
+                self._training.clear()
+                self.keep(training=None)
             self.keep(settings=settings)
             self.settings_changed.emit()
 
