@@ -13,6 +13,7 @@ from nmfexplorer.gui.kit.widgets import (
     counted,
     frame,
     row,
+    tab_through_last,
 )
 from nmfexplorer.gui.panels.inspector.panel import Inspector
 from nmfexplorer.gui.panels.parameters import Parameters
@@ -50,6 +51,7 @@ class Explorer(QWidget):
             module = importlib.import_module(TABS[name].module)
             self._views[name] = getattr(module, f"{TABS[name].title}View")(self.session)
             self._stack.addWidget(self._views[name])
+            tab_through_last(self.inspector)
         return self._views[name]
 
     def remember_layout(self) -> None:

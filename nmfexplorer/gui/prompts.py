@@ -69,7 +69,7 @@ class Prompts(QObject):
             "Finds what recurs in a folder of photos and tags them, on your own machine.\n\n"
             "It builds on Tang & Lewis (2008) and on Hardoon, Saunders, Szedmak and "
             "Shawe-Taylor (2006). MIT licence.",
-        )
+        ).setIconPixmap(self._window.windowIcon().pixmap(48))
 
     def show_log(self) -> None:
         self._window.status.say(f"The log is {log_file()}")
@@ -128,6 +128,7 @@ class Prompts(QObject):
             return None
         self._showing.add(title)
         box = tell(self._window, title, text, details)
+        box.setIcon(QMessageBox.Icon.Warning)
         box.finished.connect(lambda: self._showing.discard(title))
         return box
 

@@ -8,6 +8,7 @@ class Tab:
     title: str
     tip: str
     inspects: bool  # whether the inspector is shown beside it
+    sections: tuple[str, ...] = ("bases", "keywords")  # of the parameters: those that start open
 
     @property
     def module(self) -> str:
@@ -17,11 +18,11 @@ class Tab:
 TABS = {
     tab.title.lower(): tab
     for tab in (
-        Tab("Collection", "Browse, search and tag the photos", True),
-        Tab("Bases", "What recurs in the photos", True),
+        Tab("Collection", "Browse, search and tag the photos", True, ("bases",)),
+        Tab("Bases", "What recurs in the photos", True, ("bases",)),
         Tab("Curves", "How well keywords are predicted, by rank and sparseness", False),
         Tab("Annotations", "Predicted beside true keywords, on photos held back", True),
-        Tab("Review", "Accept or reject suggested keywords", False),
+        Tab("Review", "Accept or reject suggested keywords", False, ("keywords",)),
         Tab("Runs", "Compare the settings that you have tried, and get advice on the rank", False),
     )
 }

@@ -22,7 +22,7 @@ def test_search_and_filters_narrow_the_grid(demo):
     word = session.keywords(0)[-1]
     demo.type(view.search, word.upper())
     assert view.grid.items == [n for n in range(40) if word in session.keywords(n)]
-    demo.press("Show all")
+    demo.press("Show All")
     demo.click(view.filtering)
     demo.choose(view.filters.tagged, False)
     untagged = [n for n in range(40) if not session.keywords(n)]
@@ -31,7 +31,7 @@ def test_search_and_filters_narrow_the_grid(demo):
     assert view.grid.items == untagged
     demo.type(view.search, "no such thing")
     assert "No photo matches" in view.pages.explanation
-    demo.press("Show all", view.pages)
+    demo.press("Show All", view.pages)
     assert len(view.grid.items) == 40
 
 
@@ -109,7 +109,7 @@ def test_an_export_that_fails_says_why(demo, tmp_path):
     dialog.destination.setText(str(tmp_path / "file"))
     assert not dialog.export.isEnabled() and "another kind of file" in dialog.remark.text()
     demo.type(dialog.destination, str(tmp_path / "file" / "keywords.csv"))
-    assert "Cannot write" in demo.dialog().text()
+    assert "Cannot make the folder" in demo.dialog().text()
 
 
 def test_new_suggestions_leave_a_selection_alone(demo):

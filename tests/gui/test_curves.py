@@ -54,7 +54,7 @@ def test_a_click_on_a_point_or_a_cell_sets_the_sliders(demo, curves):
     assert (chosen.method, chosen.rank, chosen.sparseness, chosen.neighbours) == ("nmf", 6, None, 1)
 
     demo.choose(curves.choices.neighbours, (Decision(neighbours=3),))
-    demo.press("Use the best")
+    demo.press("Use the Best")
     best = max(heat.chart.results, key=lambda result: result.mean.e_ns)
     assert demo.session.settings.rank == best.settings.rank
 
@@ -67,7 +67,7 @@ def test_the_command_line_gives_the_same_numbers(demo, curves, scenes, tmp_path)
 
 def test_editing_the_grid_runs_only_new_points_and_explains_mistakes(demo, curves):
     kept = len(demo.session.project.cells)
-    demo.press("Edit grid")
+    demo.press("Edit Grid")
     demo.type(curves.editor.ranks, "3,six")
     assert "'six'" in curves.editor.problem.text()
     demo.type(curves.editor.ranks, "3,900")
@@ -112,7 +112,7 @@ def test_exports_what_is_drawn(demo, curves, tmp_path, monkeypatch):
 
 def test_an_unreachable_scheduler_is_explained(demo, curves, monkeypatch):
     monkeypatch.setattr(cluster, "_SECONDS_TO_CONNECT", 0.3)
-    demo.press("Edit grid")
+    demo.press("Edit Grid")
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         curves.editor.scheduler.setText(f"tcp://127.0.0.1:{closed.getsockname()[1]}")
@@ -137,6 +137,6 @@ def test_reproduces_a_paper_from_the_window(demo, tmp_path, monkeypatch):
     demo.choose(dialog.features, "chosen")
     dialog.folder.setText(str(tmp_path))
     demo.press("Start")
-    demo.press("Open the report")
+    demo.press("Open the Report")
     assert [url.toLocalFile() for url in opened] == [(tmp_path / "report.html").as_posix()]
     assert "Table 6" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -88,7 +88,7 @@ def test_a_researcher_finds_the_best_settings_and_they_are_there_after_reopening
     lineage = page(demo, "lineage")
     tree = lineage.tree
     demo.click(tree, tree.area_of(Node(tree.node.generation, 1)).center())
-    demo.press("Open this basis")
+    demo.press("Open This Basis")
     assert demo.session.bases.basis_of(demo.session.place.identity) == 1
     demo.type(demo.window.explorer.view.detail.name, "the second")
     before = listed(page(demo, "history"))
@@ -110,6 +110,7 @@ def test_a_researcher_finds_the_best_settings_and_they_are_there_after_reopening
 
 
 def test_runs_can_be_scored_and_sorted(demo):
+    demo.view("runs")
     demo.choose(demo.controls["method"], "nmf")
     for rank in (10, 30, 2):
         set_rank(demo, rank)

@@ -43,7 +43,7 @@ def test_a_name_follows_its_basis_and_is_there_after_reopening(demo):
     demo.type(demo.controls["rank"].box, "6")
     view = open_first_basis(demo)
     demo.type(view.detail.name, "<b>R&D</b>")
-    demo.press("‹ All bases")
+    demo.press("‹ All Bases")
     demo.type(demo.controls["rank"].box, "7")
     assert view.cards.items[0].title.endswith("<b>R&D</b>")
     assert sum(bool(card.badge) for card in view.cards.items) >= 1
@@ -133,7 +133,7 @@ def test_a_folder_without_keywords_has_bases_and_says_what_to_do_next(driver, sc
     drop(driver, shutil.copytree(scenes / "images", tmp_path / "plain"))
     assert driver.view("bases").cards.items
     assert "No keywords" in driver.view("annotations").pages.explanation
-    driver.press("Start tagging")
+    driver.press("Start Tagging")
     assert driver.session.place.view == "review"
 
 
@@ -226,3 +226,46 @@ def test_plots_show_plain_numbers_after_a_change_of_theme(demo):
     axis = plot.plotItem.getAxis("left")
     assert axis.autoSIPrefixScale == 1 and "0.001" not in axis.labelString()
     plot.deleteLater()
+
+
+def test_each_view_opens_the_parameters_that_bear_on_it(demo):
+    rank, method = demo.controls["rank"], demo.controls["method"]
+    assert rank.isVisible() and not method.isVisible()
+    demo.press("▸ Predicting keywords")
+    demo.session.navigation.select(photo=0)
+    assert method.isVisible()
+    demo.view("review")
+    assert method.isVisible() and not rank.isVisible()
+
+
+def test_the_inspector_teaches_until_a_photo_is_selected(demo):
+    for name in (name for name, tab in TABS.items() if tab.inspects):
+        demo.view(name)
+        assert demo.inspector.primer.isVisible()
+    demo.press("What the Words Mean")
+    demo.press("Close")
+    demo.click_cell(demo.view("collection").grid, 0)
+    assert demo.inspector.viewer.isVisible() and not demo.inspector.primer.isVisible()
+
+
+def test_space_explains_each_keyword_in_turn(demo):
+    rows = demo.view("annotations").rows
+    rows.select_row(0)
+    for _, chip, _ in list(rows.chips(rows.cell_area(0), rows.items[0]))[:2]:
+        QTest.keyClick(rows, Qt.Key.Key_Space)
+        assert demo.settle().session.place.explained == chip.word
+
+
+def test_tab_goes_round_every_view_and_reaches_the_inspector_last(demo):
+    explorer = demo.window.explorer
+    demo.session.navigation.select(photo=0)
+    for name in ("collection", "bases", "annotations", "review", "runs"):
+        view, stops = demo.view(name), []
+        explorer.tabs.setFocus()
+        while explorer.tabs not in stops:
+            QTest.keyClick(demo.window.focusWidget(), Qt.Key.Key_Tab)
+            assert demo.window.focusWidget() not in stops, f"trapped in {name}"
+            stops.append(demo.window.focusWidget())
+        if TABS[name].inspects:
+            after = stops[stops.index(demo.inspector.viewer.canvas) :]
+            assert not any(map(view.isAncestorOf, after))

@@ -19,7 +19,7 @@ class DatasetsDialog(QDialog):
 
     def __init__(self, workers: Workers, parent: QWidget) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Get a data set")
+        self.setWindowTitle("Get a Data Set")
         self._task: Task[Path] = Task(workers, self)
         self._task.changed.connect(self._refresh)
         self._task.partial.connect(self._show_status)

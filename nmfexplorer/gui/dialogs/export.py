@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import cast
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
 from nmfexplorer.export.formats import FORMATS, ExportRequest, SuggestedFor
@@ -65,6 +66,7 @@ class ExportDialog(QDialog):
         self.accepting.set_value(None)
         self.export = button("Export", "Write the files", self._export, "primary")
         self._description, self.remark = label(role="muted", wrap=True), label(wrap=True)
+        self._description.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._form = QFormLayout()
         self._lay_out()
         self.format.currentIndexChanged.connect(self._follow_format)

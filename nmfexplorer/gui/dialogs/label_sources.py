@@ -40,7 +40,7 @@ class _Preview:
 class LabelSourcesDialog(QDialog):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent)
-        self.setWindowTitle("Keyword sources")
+        self.setWindowTitle("Keyword Sources")
         self._session = session
         self._options = session.project.reading
         self._positions = {photo.path: at for at, photo in enumerate(session.photos)}
@@ -62,29 +62,30 @@ class LabelSourcesDialog(QDialog):
         self.pages = Pages(self.grid)
         self.outcome = label(wrap=True)
         self.error = label(role="error", wrap=True)
-        self._labels, self._aliases = ElidedLabel("muted"), ElidedLabel("muted")
+        self._labels = ElidedLabel("muted", path=True)
+        self._aliases = ElidedLabel("muted", path=True)
         self.apply = button("Apply", "Read the collection in this way", self._apply, "primary")
         self.reset = button(
             "Choose Automatically",
             "Forget these choices, and use what is found in the folder",
             partial(self._change, labels=None, aliases=None, sources=None, folder_keywords=False),
         )
-        hint = "Tick the sources to use. Where two speak of one photo, the upper one wins."
+        hint = "Tick the sources to use. Where two label the same photo, the upper one wins."
         cancel = button("Cancel", "Change nothing", self.reject)
         body = row(self.list, self.pages, spacing=12)
         footer = row(self.reset, STRETCH, cancel, self.apply)
-        layout = column(label(hint, "muted"), body, *self._file_rows(), margin=16)
+        layout = column(label(hint, "muted"), body, self._file_row(), margin=16)
         layout.addLayout(column(self.outcome, self.error, footer))
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.resize(1000, 620)
         self._task.request(partial(_summarise, session.collection))
 
-    def _file_rows(self) -> tuple[QHBoxLayout, QHBoxLayout]:
+    def _file_row(self) -> QHBoxLayout:
         self.file = button("Labels from a File…", "A table, COCO file or matrix", self._pick_file)
         folder = button("From a Folder…", "Masks, sidecars or outline files", self._pick_folder)
-        aliases = button("Aliases…", "A clean-up table: written,keywords", self._pick_aliases)
-        return row(self.file, folder, self._labels, STRETCH), row(aliases, self._aliases, STRETCH)
+        aliases = button("Aliases…", "A table of keywords to rename or drop", self._pick_aliases)
+        return row(self.file, folder, self._labels, aliases, self._aliases, STRETCH)
 
     def _pick_file(self) -> None:
         if file := choose_file(self, "Choose a file of labels", _LABEL_FILES):

@@ -10,13 +10,18 @@ from nmfexplorer.gui.kit.widgets import (
     STRETCH,
     button,
     column,
-    counted,
     frame,
     label,
     row,
     tooltip,
 )
+from nmfexplorer.gui.panels.status import count_problems
 from nmfexplorer.gui.state.session import Session
+
+_ABOUT = (
+    "Everything else was read, so you can carry on. A skipped file is left out of the collection. "
+    "An unmatched label is left unused, because its name fits no photo, or more than one."
+)
 
 
 class ProblemsDialog(QDialog):
@@ -30,11 +35,6 @@ class ProblemsDialog(QDialog):
             *(("Skipped", problem.path, problem.reason) for problem in collection.skipped),
             *(("Unmatched", problem.path, problem.reason) for problem in collection.unmatched),
         ]
-        summary = (
-            f"{counted(len(collection.skipped), 'file')} skipped, "
-            f"{counted(len(collection.unmatched), 'label')} unmatched, "
-            f"{counted(len(collection.warnings), 'warning')}"
-        )
         self.search = QLineEdit(placeholderText="Filter", clearButtonEnabled=True)
         self.search.setToolTip(tooltip("Show only the problems that mention this text"))
         self.search.setMaximumWidth(240)
@@ -48,11 +48,12 @@ class ProblemsDialog(QDialog):
         self.again = button(
             "Read Again", "After mending files, read the folder again", self._reread
         )
-        heading = row(label(summary, "heading"), STRETCH, self.search)
-        self.pages = Pages(frame(column(heading, self.table, self.details)))
+        heading = row(label(count_problems(collection), "heading"), STRETCH, self.search)
+        about = label(_ABOUT, "muted", wrap=True)
+        self.pages = Pages(frame(column(heading, about, self.table, self.details)))
         close = button("Close", "Close this list", self.reject, "primary")
         self.setLayout(column(self.pages, row(self.copy, self.again, STRETCH, close), margin=16))
-        self.resize(920, 520)
+        self.resize(860, 440)
         self._filter("")
         if not self._rows:
             self.pages.explain(

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from PySide6.QtCore import QUrl
+from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QMessageBox, QWidget
 
@@ -18,7 +18,7 @@ from nmfexplorer.gui.state.session import Session
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.workspace import sweeping
 
-_TITLE = "Reproduce a paper"
+_TITLE = "Reproduce a Paper"
 _ABOUT = (
     "Measures the paper's tables and figures on these photos, and writes a report that sets "
     "them beside the published ones. It takes minutes; you can keep working meanwhile."
@@ -51,7 +51,7 @@ class _Reproduction(Task[Path]):
         if page := self.result:
             box = tell(self._window, _TITLE, f"The report, tables and charts are in {page.parent}")
             box.setStandardButtons(QMessageBox.StandardButton.Close)
-            opening = box.addButton("Open the report", QMessageBox.ButtonRole.AcceptRole)
+            opening = box.addButton("Open the Report", QMessageBox.ButtonRole.AcceptRole)
             opening.clicked.connect(lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(page)))
         elif self.state is State.FAILED:
             tell(self._window, _TITLE, self.message)
@@ -79,6 +79,7 @@ class ReproduceDialog(QDialog):
         self.folder.setToolTip(tooltip("Where the report, tables and charts go."))
         self.start = button("Start", "Run the paper's experiments.", self._start, "primary")
         self._contents = label(role="muted", wrap=True)
+        self._contents.setAlignment(Qt.AlignmentFlag.AlignTop)
         self._suggested = ""
         self._lay_out()
         self.paper.currentIndexChanged.connect(self._follow_paper)

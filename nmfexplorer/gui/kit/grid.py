@@ -37,6 +37,7 @@ def draw_text(
     *,
     bold: bool = False,
     right: bool = False,
+    elide: Qt.TextElideMode = Qt.TextElideMode.ElideRight,
 ) -> None:
     """One elided line of plain text."""
     painter.save()
@@ -45,7 +46,7 @@ def draw_text(
     painter.setFont(font)
     painter.setPen(QColor(colour))
     side = Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft
-    shown = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, int(area.width()))
+    shown = painter.fontMetrics().elidedText(text, elide, int(area.width()))
     painter.drawText(area, side | Qt.AlignmentFlag.AlignVCenter, shown)
     painter.restore()
 
@@ -86,8 +87,12 @@ class _Cells(QStyledItemDelegate):
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         selected = bool(option.state & QStyle.StateFlag.State_Selected)
         item = self._grid.items[index.row()]
-        self._grid.paint_cell(painter, self._grid.cell_area(index.row()), item, selected)
+        area = self._grid.cell_area(index.row())
+        self._grid.paint_cell(painter, area, item, selected)
         painter.restore()
+        if option.state & QStyle.StateFlag.State_HasFocus and not selected:
+            painter.setPen(QPen(QColor(colours().accent), 2, Qt.PenStyle.DotLine))
+            painter.drawRoundedRect(area.adjusted(-2, -2, 2, 2), 8, 8)
 
 
 class Grid(QListView, Generic[Item]):

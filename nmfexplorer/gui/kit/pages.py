@@ -104,7 +104,7 @@ class Pages(QStackedWidget):
         if task.result is not None:
             self.show_content()
         elif task.state is State.FAILED:
-            self.explain("This cannot be shown", task.message, ("Try again", task.retry))
+            self.explain("This cannot be shown", task.message, ("Try Again", task.retry))
         elif task.state is State.CANCELLED:
             self.explain("Cancelled", "The work done so far is kept.", ("Resume", task.retry))
         else:

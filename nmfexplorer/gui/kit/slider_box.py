@@ -32,9 +32,9 @@ class SliderBox(QWidget):
         self.box.setDecimals(0 if step == 1 else 2)
         self.box.setFixedWidth(self.fontMetrics().horizontalAdvance("0.000") + 32)
         self.setToolTip(tooltip(tip))
-        self.setLayout(
-            column(row(self.tick or label(title), STRETCH, self.box), self.slider, spacing=2)
-        )
+        top = row(self.tick or label(title), STRETCH, self.box)
+        self._column = column(top, self.slider, spacing=2)
+        self.setLayout(self._column)
         self.set_limits(*limits)
         self.set_value(start)
         self.slider.valueChanged.connect(self._slid)
@@ -47,6 +47,9 @@ class SliderBox(QWidget):
         if self.tick and not self.tick.isChecked():
             return None
         return round(self.box.value()) if self._step == 1 else round(self.box.value(), 2)
+
+    def add_caption(self, text: str) -> None:
+        self._column.addWidget(label(text, "muted", wrap=True))
 
     def set_limits(self, low: float, high: float, typed_high: float | None = None) -> None:
         """The number box may go on to `typed_high`, past the slider's end."""
@@ -63,8 +66,9 @@ class SliderBox(QWidget):
         if self.tick:
             self.tick.setChecked(value is not None)
         if bool(self.slider.property("off")) != (value is None):
-            self.slider.setProperty("off", value is None)
-            self.slider.style().polish(self.slider)
+            for part in (self.slider, self.box):
+                part.setProperty("off", value is None)
+                part.style().polish(part)
 
     def _slid(self, position: int) -> None:
         self._edit(position * self._step)

@@ -5,12 +5,13 @@ from dataclasses import asdict, dataclass
 from string import Template
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QGuiApplication, QPalette
+from PySide6.QtGui import QColor, QGuiApplication, QPalette, qGray
 from PySide6.QtWidgets import QApplication
 
 from nmfexplorer.runtime.paths import bundled
 
 THEMES = ("system", "light", "dark")
+_DARKEST_SERIES, _LIGHTEST_SERIES = 110, 160  # as greys; beyond them a line fades into a panel
 
 
 @dataclass(frozen=True)
@@ -77,9 +78,14 @@ def colours() -> Colours:
 def series_colour(number: int) -> QColor:
     """Distinct colours without end, for bases and curves, legible in both themes."""
     golden_turn = 0.381966
-    return QColor.fromHslF(
+    colour = QColor.fromHslF(
         (0.58 + number * golden_turn) % 1, (0.72, 0.55)[number % 2], (0.52, 0.42, 0.62)[number % 3]
     )
+    while qGray(colour.rgb()) < _DARKEST_SERIES:
+        colour = colour.lighter(110)
+    while qGray(colour.rgb()) > _LIGHTEST_SERIES:
+        colour = colour.darker(110)
+    return colour
 
 
 def apply_theme(name: str) -> None:

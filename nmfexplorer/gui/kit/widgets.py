@@ -2,6 +2,7 @@
 
 import html
 from collections.abc import Callable, Mapping
+from itertools import pairwise
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
@@ -52,8 +53,10 @@ def label(text: str = "", role: str = "", *, wrap: bool = False, tip: str = "") 
 class ElidedLabel(QLabel):
     """One line that gives way instead of widening the window."""
 
-    def __init__(self, role: str = "") -> None:
+    def __init__(self, role: str = "", *, path: bool = False) -> None:
         super().__init__()
+        # File names often differ only near their end.
+        self._elide = Qt.TextElideMode.ElideMiddle if path else Qt.TextElideMode.ElideRight
         self.setTextFormat(Qt.TextFormat.PlainText)
         self.setProperty("role", role)
 
@@ -65,7 +68,7 @@ class ElidedLabel(QLabel):
         return QSize(0, self.fontMetrics().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, self.width())
+        text = self.fontMetrics().elidedText(self.text(), self._elide, self.width())
         with QPainter(self) as painter:
             painter.drawText(self.rect(), self.alignment(), text)
 
@@ -160,17 +163,17 @@ def scrolling(content: QWidget) -> QScrollArea:
     return area
 
 
-def folding(title: str, tip: str, content: QWidget) -> QFrame:
-    """A heading that shows or hides `content`, which starts hidden."""
-
-    def toggle() -> None:
-        content.setVisible(content.isHidden())
-        heading.setText(f"{'▸' if content.isHidden() else '▾'} {literal(title)}")
-
-    heading = button(f"▸ {title}", tip, toggle, "flat")
-    section = frame(column(row(heading, STRETCH), content, spacing=4))
-    content.hide()
-    return section
+def tab_through_last(part: QWidget) -> None:
+    """Move the controls of `part` to the end of its window's Tab order."""
+    window, chain = part.window(), []
+    widget = window.nextInFocusChain()
+    while widget and widget is not window:
+        if widget.focusPolicy() & Qt.FocusPolicy.TabFocus and not widget.focusProxy():
+            chain.append(widget)
+        widget = widget.nextInFocusChain()
+    last_other = [each for each in chain if not part.isAncestorOf(each)][-1:]
+    for first, second in pairwise([*last_other, *filter(part.isAncestorOf, chain)]):
+        QWidget.setTabOrder(first, second)
 
 
 def tell(parent: QWidget, title: str, text: str, details: str = "") -> QMessageBox:
@@ -179,6 +182,7 @@ def tell(parent: QWidget, title: str, text: str, details: str = "") -> QMessageB
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+    box.setContentsMargins(6, 10, 6, 6)
     box.setWindowTitle(title)
     box.setText(text)
     box.setDetailedText(details)

@@ -16,19 +16,12 @@ from nmfexplorer.experiments.evaluation import spelled_out
 from nmfexplorer.factorisation.settings import SOLVERS
 from nmfexplorer.features.settings import FEATURES, WEIGHTINGS
 from nmfexplorer.gui.dialogs.model_download import ModelDownload
+from nmfexplorer.gui.kit.folding import Folding
 from nmfexplorer.gui.kit.slider_box import SliderBox
-from nmfexplorer.gui.kit.widgets import (
-    STRETCH,
-    Choice,
-    column,
-    folding,
-    frame,
-    label,
-    scrolling,
-    tooltip,
-)
+from nmfexplorer.gui.kit.widgets import STRETCH, Choice, column, frame, label, scrolling, tooltip
 from nmfexplorer.gui.panels import wording
 from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.tabs import TABS
 
 _SLIDER_END_RANK = 200
 _SLIDER_END_NEIGHBOURS = 10
@@ -46,29 +39,38 @@ class Parameters(QFrame):
         self.controls: dict[str, Any] = {}
         self._forms: dict[str, QFormLayout] = {}
         self._hint = label(role="muted", wrap=True)
-        content = column(
-            label("Finding bases", "section"),
-            self._form({"features": "Features"}),
-            self._slider("rank", "Rank r", (1, _SLIDER_END_RANK), discovery.DEFAULT_RANK),
-            self._slider("sparseness", "Sparseness S_w", (0, 1), 0.8, step=0.05, optional=True),
-            folding("More", "More about finding bases", self._more_about_bases()),
-            label("Predicting keywords", "section"),
-            self._form({"method": "Method"}),
-            self._slider("neighbours", "Neighbours M", (1, 1), 1, optional=True),
-            self._slider("rarity", "Rare words", (0, 1), 0.5, step=0.05, optional=True),
-            self._hint,
-            folding("More", "More about predicting keywords", self._more_about_keywords()),
-            STRETCH,
-            margin=12,
-            spacing=10,
-        )
+        self._view = ""
+        features = self._form({"features": "Features"})
+        self.sections = {"bases": self._about_bases(), "keywords": self._about_keywords()}
+        content = column(features, *self.sections.values(), STRETCH, margin=12, spacing=12)
         self.controls["neighbours"].set_limits(1, _SLIDER_END_NEIGHBOURS, MAX_NEIGHBOURS)
         self.setProperty("role", "panel")
         self.setLayout(column(scrolling(frame(content))))
         self.setMinimumWidth(self.fontMetrics().horizontalAdvance("Sparseness S_w 0.000") + 104)
         session.settings_changed.connect(self._show_settings)
         session.bases.settled.connect(self._show_settings)
+        session.navigation.moved.connect(self._follow_view)
         self._show_settings()
+        self._follow_view()
+
+    def _about_bases(self) -> Folding:
+        content = column(
+            self._slider("rank", "Rank r", (1, _SLIDER_END_RANK), discovery.DEFAULT_RANK),
+            self._slider("sparseness", "Sparseness S_w", (0, 1), 0.8, step=0.05, optional=True),
+            Folding("More", "More about finding bases", self._more_about_bases()),
+            spacing=10,
+        )
+        return Folding("Finding bases", "How recurring looks are found", frame(content), "section")
+
+    def _about_keywords(self) -> Folding:
+        content = column(
+            self._form({"method": "Method"}),
+            self._hint,
+            self._slider("neighbours", "Neighbours M", (1, 1), 1, optional=True),
+            Folding("More", "More about predicting keywords", self._more_about_keywords()),
+            spacing=10,
+        )
+        return Folding("Predicting keywords", "How photos get keywords", frame(content), "section")
 
     def _more_about_bases(self) -> QWidget:
         titles = {"discovery": "Method", "solver": "Solver", "segmentations": "Cuts"}
@@ -81,11 +83,14 @@ class Parameters(QFrame):
     def _more_about_keywords(self) -> QWidget:
         titles = {"words": "Words", "variant": "Variant", "projection": "Projection"}
         titles |= {"kernel": "Kernel", "tau": "τ", "cost": "C", "min_count": "Least count"}
-        slider = self._slider("threshold", "Threshold T", (0, 1), 0.3, step=0.01, optional=True)
-        return frame(column(self._form(titles), slider))
+        rarity = self._slider("rarity", "Rare words", (0, 1), 0.5, step=0.05, optional=True)
+        threshold = self._slider("threshold", "Threshold T", (0, 1), 0.3, step=0.01, optional=True)
+        return frame(column(rarity, threshold, self._form(titles)))
 
     def _slider(self, name: str, title: str, *arguments: Any, **options: Any) -> SliderBox:
         slider = self.controls[name] = SliderBox(title, wording.TIPS[name], *arguments, **options)
+        if name in wording.CAPTIONS:
+            slider.add_caption(wording.CAPTIONS[name])
         slider.edited.connect(partial(self._change, name))
         return slider
 
@@ -110,15 +115,14 @@ class Parameters(QFrame):
 
     def _number(self, name: str) -> QSpinBox | QDoubleSpinBox:
         boxes: dict[str, Any] = {
-            "terms": partial(
-                QSpinBox, maximum=MAX_TERMS, singleStep=100, specialValueText="Default"
-            ),
+            "terms": partial(QSpinBox, maximum=MAX_TERMS, singleStep=100),
             "seed": partial(QSpinBox, maximum=999_999),
             "min_count": partial(QSpinBox, minimum=1, maximum=9999),
             "tau": partial(QDoubleSpinBox, maximum=1.0, singleStep=0.05),
             "cost": partial(QDoubleSpinBox, minimum=0.01, maximum=10_000.0),
         }
         box = boxes[name](keyboardTracking=False, toolTip=tooltip(wording.TIPS[name]))
+        box.setSpecialValueText("Default" if name == "terms" else "")
         box.valueChanged.connect(
             lambda value: self._change(name, (value or None) if name == "terms" else value)
         )
@@ -130,6 +134,12 @@ class Parameters(QFrame):
             return
         self._session.change(**{name: value})
         self._show_settings()
+
+    def _follow_view(self) -> None:
+        if self._view != (view := self._session.place.view):
+            self._view = view
+            for name, section in self.sections.items():
+                section.set_open(name in TABS[view].sections)
 
     def _show_settings(self) -> None:
         settings, collection = self._session.settings, self._session.collection

@@ -20,6 +20,16 @@ def describe(status: Status) -> str:
     return f"{text}, {f'{seconds} s' if seconds < 90 else f'{round(seconds / 60)} min'} left"
 
 
+def count_problems(collection: Collection) -> str:
+    """Empty when there are none."""
+    kinds = (
+        (collection.skipped, "skipped file"),
+        (collection.unmatched, "unmatched label"),
+        (collection.warnings, "warning"),
+    )
+    return ", ".join(counted(len(found), noun) for found, noun in kinds if found)
+
+
 class StatusBar(QStatusBar):
     problems_wanted = Signal()
 
@@ -54,11 +64,9 @@ class StatusBar(QStatusBar):
         self._expiry.start()
 
     def show_problems(self, collection: Collection | None) -> None:
-        count = 0
-        if collection:
-            count = len(collection.skipped) + len(collection.unmatched) + len(collection.warnings)
-        self.problems.setText(f"⚠ {counted(count, 'problem')}")
-        self.problems.setVisible(bool(count))
+        summary = count_problems(collection) if collection else ""
+        self.problems.setText(f"⚠ {summary}")
+        self.problems.setVisible(bool(summary))
 
     def _note_change(self) -> None:
         if not self._due.isActive():

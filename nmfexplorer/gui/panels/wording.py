@@ -36,6 +36,12 @@ TIPS = {
     "cost": "The penalty on training errors: higher fits the training photos more closely.",
     "min_count": "Ignore keywords that fewer photos than this have.",
 }
+#: Always on show, under the sliders that a new user meets first.
+CAPTIONS = {
+    "rank": "How many bases. Few give broad themes; more give finer ones.",
+    "sparseness": "Higher makes each basis narrower: fewer kinds of patch.",
+    "neighbours": "Copy the keywords of the M most similar photos.",
+}
 
 _TITLES = {
     "sift": "SIFT",
@@ -70,7 +76,6 @@ def explain(setting: str, value: object) -> str:
 
 
 def hint(method: Method) -> str:
-    """Says why a slider above would leave the keywords as they are."""
-    if "rank" in method.parameters:
-        return ""
-    return "This method does not depend on r or S_w. The NMF methods do."
+    """What it does, and why the sliders above may leave its keywords as they are."""
+    unmoved = "" if "rank" in method.parameters else " Rank and sparseness do not affect it."
+    return method.description + unmoved

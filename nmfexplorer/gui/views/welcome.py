@@ -74,7 +74,7 @@ class Welcome(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self.recent.clear()
         for entry in recent_projects()[:_RECENT_SHOWN]:
-            item = QListWidgetItem(f"{entry.title}\n{entry.folder}", self.recent)
+            item = QListWidgetItem(f"{entry.title}   ·   {entry.folder}", self.recent)
             item.setData(Qt.ItemDataRole.UserRole, str(entry.project))
             item.setToolTip(tooltip(str(entry.project)))
         count = self.recent.count()

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QWidget
+from PySide6.QtWidgets import QFrame, QStackedWidget, QWidget
 
 from nmfexplorer.curation.bases import shares
 from nmfexplorer.gui.kit.chips import Chip, Chips
-from nmfexplorer.gui.kit.pages import Pages
 from nmfexplorer.gui.kit.photo_grid import PhotoGrid
 from nmfexplorer.gui.kit.tasks import Task
 from nmfexplorer.gui.kit.widgets import (
@@ -24,6 +23,7 @@ from nmfexplorer.gui.kit.widgets import (
     tooltip,
 )
 from nmfexplorer.gui.panels.inspector.basis_bars import Bar, BasisBars
+from nmfexplorer.gui.panels.inspector.primer import Primer
 from nmfexplorer.gui.panels.inspector.rendering import Rendering, Scene, render
 from nmfexplorer.gui.panels.inspector.viewer import Viewer
 from nmfexplorer.gui.state.navigation import Place, Search
@@ -51,13 +51,13 @@ class _Stranger:
 class Inspector(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
-        self.viewer = Viewer()
+        self.viewer, self.primer = Viewer(), Primer()
         self.keywords, self.suggested = Chips(), Chips()
         self.bases, self.supporters = BasisBars(session), BasisBars(session)
         self.sources = PhotoGrid(session.pictures, session.photos, cell_width=80)
         self.similar = button("Find Similar", "Photos that look like this one", self._find_similar)
         self.region = button("Find a Region", "Then drag a box on the photo", self._start_drawing)
-        self._title = ElidedLabel("section")
+        self._title = ElidedLabel("section", path=True)
         self._why_title = label(role="section", wrap=True)
         self._rendering: Task[Rendering] = self.task()
         self._evidence: Task[Evidence] = self.task()
@@ -87,20 +87,19 @@ class Inspector(View):
             "search": frame(row(self.similar, self.region)),
         }
         content = column(self._title, self.viewer, *self._sections.values(), STRETCH, margin=12)
-        self.pages = Pages(scrolling(frame(content)))
-        self.setLayout(column(frame(column(self.pages), "panel")))
+        self._pages = QStackedWidget()
+        self._pages.addWidget(self.primer)
+        self._pages.addWidget(scrolling(frame(content)))
+        self.setLayout(column(frame(column(self._pages), "panel")))
         self.setMinimumWidth(self._sections["search"].sizeHint().width() + 40)
 
     def refresh(self) -> None:
         place = self.session.place
         subject = place.dropped or place.photo
+        self._pages.setCurrentIndex(int(subject is not None))
         if subject is None:
-            self.pages.explain(
-                "No photo selected",
-                "Click a photo or a segment, or drop a new photo on the window.",
-            )
+            self.primer.teach(place.view)
             return
-        self.pages.show_content()
         self._follow_links(place)
         self._show_evidence(subject, place)
         self._show_picture(subject, place)
@@ -150,7 +149,7 @@ class Inspector(View):
             self._evidence.clear()
         else:
             workspace, settings, labelling = session.workspace, session.settings, session.labelling
-            found, split = session.bases.discovery, place.teacher and place.teacher.split
+            found, split = session.bases.discovery, place.teacher.split if place.teacher else None
             if place.teacher and place.teacher.method != settings.method:
                 settings = replace(settings, method=place.teacher.method, variant=None)
 
@@ -178,6 +177,7 @@ class Inspector(View):
         keywords = session.keywords(position)
         if session.has_keywords and not keywords:
             session.want_suggestions()
+        words: tuple[tuple[str, float | None], ...]
         words = tuple((word, None) for word in photo.suggestions if word not in keywords)
         if (learnt := session.suggestions.result) and not session.suggestions.stale:
             words = learnt.of(
@@ -193,7 +193,7 @@ class Inspector(View):
 
         def describe(progress: Progress) -> _Stranger:
             photo = photo_details.photo_of(workspace, file)
-            weights = found and photo_details.basis_weights(found, photo, progress)
+            weights = photo_details.basis_weights(found, photo, progress) if found else None
             words: tuple[tuple[str, float], ...] = ()
             if can_tag:
                 tagger = annotating.tagger(workspace, settings, labelling, progress)

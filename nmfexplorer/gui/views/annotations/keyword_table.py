@@ -73,14 +73,18 @@ class KeywordScoresTable(QTableView):
     word_picked = Signal(str)
 
     def __init__(self) -> None:
-        super().__init__(showGrid=False, accessibleName="Scores of each keyword")
+        super().__init__(showGrid=False)
+        self.setAccessibleName("Scores of each keyword")
         self._scores = _Scores(self)
         self._shown: Verdicts | None = None
         self.setModel(self._scores)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setTabKeyNavigation(False)
         self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Interactive)
+        self.setColumnWidth(0, self.fontMetrics().averageCharWidth() * 22)
         self.horizontalHeader().setSortIndicator(1, Qt.SortOrder.DescendingOrder)
         self.setSortingEnabled(True)
         self.activated.connect(self._pick)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from PySide6.QtCore import QPointF, QRectF, Signal
-from PySide6.QtGui import QPainter
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QPainter
 
 from nmfexplorer.annotation.registry import METHODS
 from nmfexplorer.collection.model import Photo
@@ -28,6 +28,7 @@ class AnnotationRows(Grid[int]):
     def __init__(self, pictures: Pictures, photos: Sequence[Photo]) -> None:
         self._photos = photos
         self.verdicts: Sequence[Verdicts] = ()
+        self._presses = 0
         super().__init__(pictures, cell_width=760)
         self.setAccessibleName("Test photos")
         self.picked.connect(self._pick_photo)
@@ -57,7 +58,8 @@ class AnnotationRows(Grid[int]):
             f"recall {scores.recall[item]:.2f}"
         )
         room = self.fontMetrics().horizontalAdvance(summary) + 12
-        draw_text(painter, top.adjusted(0, 0, -room, 0), photo.path, palette.text, bold=True)
+        title, middle = top.adjusted(0, 0, -room, 0), Qt.TextElideMode.ElideMiddle
+        draw_text(painter, title, photo.path, palette.text, bold=True, elide=middle)
         draw_text(painter, top, summary, palette.muted, right=True)
         for number, (name, chips) in enumerate(self._bands(item)):
             self._paint_band(painter, self._band_area(area, number), name, chips)
@@ -72,6 +74,18 @@ class AnnotationRows(Grid[int]):
                 return
         clicked = (each for each, place in self._neighbours(area, item) if place.contains(point))
         self.photo_picked.emit(next(clicked, photo))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Space does what a click does, for each keyword of the current photo in turn."""
+        row = self.currentIndex().row()
+        if event.key() != Qt.Key.Key_Space or row < 0:
+            super().keyPressEvent(event)
+            return
+        item, area = self.items[row], self.cell_area(row)
+        places = [place for _, _, place in self.chips(area, item)]
+        if places:
+            self.click(item, area, places[self._presses % len(places)].center())
+            self._presses += 1
 
     def chips(self, area: QRectF, item: int) -> Iterator[tuple[int, Chip, QRectF]]:
         """Each with its band, the true keywords being band 0, and its place."""
@@ -133,4 +147,5 @@ class AnnotationRows(Grid[int]):
             )
 
     def _pick_photo(self, item: int) -> None:
+        self._presses = 0
         self.photo_picked.emit(int(self.verdicts[0].photos[item]))

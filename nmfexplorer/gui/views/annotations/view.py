@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QLineEdit, QMenu, QSpinBox, QTabWidget
+from PySide6.QtWidgets import QLineEdit, QMenu, QSpinBox, QTabWidget, QWidget
 
 from nmfexplorer.annotation.registry import METHODS
 from nmfexplorer.collection.keywords import fold
@@ -46,10 +46,11 @@ class AnnotationsView(View):
         self.filter.setToolTip(tooltip("Photos that have, or were given, a keyword with this text"))
         self.others = QMenu(self)
         self.notice = Notice()
-        self.summary = label(wrap=True, tip=_E_NS)
+        self.summary = label(role="section", wrap=True, tip=_E_NS)
         self.rows = AnnotationRows(session.pictures, session.photos)
         self.table = KeywordScoresTable()
         self.tabs = QTabWidget()
+        self._tools = QWidget()
         self._row_pages = Pages(self.rows)
         self.pages = Pages(frame(column(self.summary, self.tabs, spacing=2)))
         self._lay_out()
@@ -74,8 +75,10 @@ class AnnotationsView(View):
         self.tabs.addTab(self.table, "Keywords")
         tip = "Click a keyword to see why. On the right are the most similar training photos."
         self.tabs.setCornerWidget(label(_LEGEND, "muted", tip=tip))
-        tools = row(self.kind, self.number, self.order, self.filter, compare)
-        self.setLayout(column(tools, self.notice, self.pages, margin=12, spacing=4))
+        self._tools.setLayout(row(self.kind, self.number, self.order, self.filter, compare))
+        layout = column(self._tools, self.notice, self.pages, margin=12, spacing=4)
+        layout.setStretchFactor(self.pages, 1)
+        self.setLayout(layout)
 
     def command(self) -> Command:
         settings = self.session.settings
@@ -86,12 +89,13 @@ class AnnotationsView(View):
         self.kind.set_value(settings.split)
         with QSignalBlocker(self.number):
             self.number.setMaximum(1 if settings.split == "given" else settings.repeats)
+        self._tools.setVisible(session.has_keywords)
         if not session.has_keywords:
             self.notice.say("")
             self.pages.explain(
                 "No keywords to learn from yet",
                 "Tag a few photos, and this view will show how well the rest can be predicted.",
-                ("Start tagging", lambda: session.navigation.go(view="review")),
+                ("Start Tagging", lambda: session.navigation.go(view="review")),
             )
             return
         workspace, labelling, split = session.workspace, session.labelling, self.number.value() - 1
@@ -123,7 +127,7 @@ class AnnotationsView(View):
         split = first.tried.trial.split
         self.notice.follow(
             self.judging,
-            f"Fitted on this split's {len(split.train):,} training photos alone, and marked on "
+            f"Fitted on this split's {len(split.train):,} training photos alone, and scored on "
             f"its {counted(len(split.test), 'test photo')}.",
         )
         self.summary.setText("\n".join(map(_summary, verdicts)))
@@ -134,7 +138,7 @@ class AnnotationsView(View):
             self._row_pages.show_content()
         else:
             reason = "No test photo has such a keyword, or was given one."
-            self._row_pages.explain("Nothing matches", reason, ("Show all", self.filter.clear))
+            self._row_pages.explain("Nothing matches", reason, ("Show All", self.filter.clear))
         if self.tabs.currentWidget() is self.table:
             self.table.show_scores(first)
 
@@ -178,5 +182,5 @@ def _summary(verdicts: Verdicts) -> str:
     scores = verdicts.scores
     return (
         f"{verdicts.title}:  E_ns {scores.e_ns:.3f} · precision {scores.precision:.3f} · "
-        f"recall {scores.recall:.3f} · {scores.words:.1f} words a photo"
+        f"recall {scores.recall:.3f} · {scores.words:.1f} keywords a photo"
     )

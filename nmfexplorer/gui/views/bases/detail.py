@@ -35,14 +35,15 @@ class BasisDetail(View):
         self._terms: Task[list[Term]] = self.task()
         self._number = label(role="heading")
         self.scores = label(role="muted", wrap=True)
-        self.name = QLineEdit(placeholderText="Give it a name", accessibleName="Name of the basis")
+        self.name = QLineEdit(placeholderText="Give it a name")
+        self.name.setAccessibleName("Name of the basis")
         self.name.setToolTip(tooltip("The name follows this basis when you move a slider"))
         self.keywords = Chips()
         self._keywords_row = frame(row(label("Goes with", "muted"), self.keywords))
-        self.all_bases = button("‹ All bases", "Back to the montages", self._close, "flat")
+        self.all_bases = button("‹ All Bases", "Back to the montages", self._close, "flat")
         self.hide_it = button("Hide", "Leave it out of the montages", self._toggle_hidden)
         self.make_keyword = button(
-            "Make a Keyword…", "Tag the photos that show it", self._make_keyword
+            "Turn into a Keyword…", "Tag the photos that show it", self._make_keyword
         )
         self.segments = SegmentGrid(session.pictures, session.photos)
         self.photos = PhotoGrid(session.pictures, session.photos, self._caption)
@@ -59,9 +60,12 @@ class BasisDetail(View):
         facts.changed.connect(self.invalidate)
 
     def _lay_out(self) -> None:
-        self.tabs.addTab(self._segment_pages, "Segments")
-        self.tabs.addTab(self.photos, "Top photos")
-        self.tabs.addTab(self._term_pages, "Visual terms")
+        for page, title, tip in (
+            (self._segment_pages, "Segments", "The pieces of photos that match it best"),
+            (self.photos, "Top photos", "The photos that have the most of it"),
+            (self._term_pages, "Visual terms", "The kinds of small patch that it is made of"),
+        ):
+            self.tabs.setTabToolTip(self.tabs.addTab(page, title), tooltip(tip))
         self.tabs.setCornerWidget(
             button("Find in Collection", "All its photos", self._find, "flat")
         )

@@ -26,9 +26,9 @@ class TagBar(QFrame):
         self._session = session
         self._photos: Sequence[int] = ()
         self.count = label(role="section")
-        self.all = button("Select all", "Select every photo found", select_all, "flat")
+        self.all = button("Select All", "Select every photo found", select_all, "flat")
         self.only = button(
-            "Show only these", "In the grid, to check them before tagging", isolate, "flat"
+            "Show Only These", "In the grid, to check them before tagging", isolate, "flat"
         )
         self._hint = ElidedLabel("muted")
         self._hint.setText("Select photos to tag them together. Shift and Ctrl select several.")

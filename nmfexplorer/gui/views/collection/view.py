@@ -103,7 +103,7 @@ class CollectionView(View):
         status = row(self.notice, self.strictness, frame(row(smaller, larger, spacing=0)))
         status.setStretch(0, 1)
         top = row(self.search, self.filtering, self.layouts)
-        layout = column(top, self.filters, status, self.pages, self.tag_bar, margin=10, spacing=6)
+        layout = column(top, self.filters, status, self.pages, self.tag_bar, margin=12, spacing=6)
         layout.setStretchFactor(self.pages, 1)
         self.setLayout(layout)
 
@@ -151,7 +151,7 @@ class CollectionView(View):
         self._stack.setCurrentWidget(self._shown)
         wish = found.wish
         narrowed = wish.query != Query() or wish.among or wish.basis or wish.example is not None
-        offer = ("Show all", self._show_all) if narrowed else None
+        offer = ("Show All", self._show_all) if narrowed else None
         self.notice.say(self._summary(found), offer)
         if self._finding.stale:
             self.notice.follow(self._finding, "")

@@ -12,7 +12,10 @@ from nmfexplorer.gui.kit.theme import colours, series_colour, theme
 from nmfexplorer.gui.kit.widgets import ElidedLabel, column, row
 from nmfexplorer.gui.views.curves.plots import DASHES, SYMBOLS, HeatPlot, LinePlot
 
-_HINT = "Point at a result to read it. Click it to set the sliders to it."
+_HINT = (
+    "Higher is better: E_ns is 1 for exactly the right keywords and 0 for chance. "
+    "Hover over a point to read it; click it to set the sliders."
+)
 
 
 class Board(QFrame):

@@ -13,7 +13,7 @@ from nmfexplorer.gui.kit.widgets import Choice, row
 
 DECISIONS = tuple(Decision(neighbours=count) for count in (1, 2, 3))
 _KINDS = {"curves": "Curves", "heat-map": "Heat map", "precision-recall": "Precision and recall"}
-_PANELS: dict[object, str] = {DECISIONS: "M = 1, 2, 3"}
+_PANELS: dict[object, str] = {DECISIONS: "Neighbours M = 1, 2, 3"}
 _PANELS |= {(decision,): str(decision) for decision in DECISIONS}
 _SPREADS = {
     "curves": "The band is the 95% confidence interval of the best curve, or the one you point at.",

@@ -16,7 +16,7 @@ from nmfexplorer.workspace.settings import Settings
 _DEFAULT_SPARSENESS = "0.5:0.9:0.1"
 _PAPERS_RANKS, _PAPERS_SPLITS = "2:200:2", 100
 _MOST_CURVES = 12
-_SPLITS = {"random": "Random half", "folder": "Whole folders", "given": "As labelled"}
+_SPLITS = {name: f"{name.title()} split" for name in SPLITS}
 _SCHEDULER_TIP = (
     "The address of a Dask scheduler, such as tcp://HOST:8786, to send the fits to a cluster. "
     "Leave it empty to use this machine."
@@ -89,9 +89,9 @@ class GridEditor(QFrame):
             form.addWidget(label(title, "muted"), 0, place)
             form.addWidget(field, 1, place)
         presets = (
-            button("Quick grid", "Fill in a few ranks and 10 splits.", self._fill_quick, "flat"),
+            button("Quick Grid", "Fill in a few ranks and 10 splits.", self._fill_quick, "flat"),
             button(
-                "The paper's grid",
+                "The Paper's Grid",
                 "Fill in Tang & Lewis's: 60,000 fits, which take hours on one machine.",
                 lambda: self._fill(_PAPERS_RANKS, _PAPERS_SPLITS),
                 "flat",

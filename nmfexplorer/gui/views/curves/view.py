@@ -15,7 +15,7 @@ from nmfexplorer.export.charts import save_charts
 from nmfexplorer.gui.kit import files
 from nmfexplorer.gui.kit.pages import Notice, Offer, Pages
 from nmfexplorer.gui.kit.tasks import State
-from nmfexplorer.gui.kit.widgets import STRETCH, button, column, counted, row, tell
+from nmfexplorer.gui.kit.widgets import STRETCH, button, column, counted, frame, row, tell
 from nmfexplorer.gui.state.session import Session
 from nmfexplorer.gui.views.base import Command, View
 from nmfexplorer.gui.views.curves.board import Board
@@ -57,29 +57,30 @@ class CurvesView(View):
     def _lay_out(self) -> None:
         self.choices = ChartChoices()
         self.choices.changed.connect(self.invalidate)
-        self.use_best = button("Use the best", "Set the sliders to the best point.", self._use_best)
-        self.edit = button("Edit grid", "Choose the ranks, sparseness and splits.", self._fold)
+        self.use_best = button("Use the Best", "Set the sliders to the best point.", self._use_best)
+        self.edit = button("Edit Grid", "Choose the ranks, sparseness and splits.", self._fold)
         self.export = button("Export", "Save what is drawn, or its numbers.", lambda: None)
         self.export.setMenu(menu := QMenu(self))
         for suffix in ("png", "svg", "csv"):
             menu.addAction(f"{suffix.upper()}…", partial(self._export, suffix))
-        tools = row(self.choices, STRETCH, self.use_best, self.edit, self.export)
-        layout = column(tools, self.editor, self.notice, self.pages, margin=12, spacing=6)
+        self._tools = frame(row(self.choices, STRETCH, self.use_best, self.edit, self.export))
+        layout = column(self._tools, self.editor, self.notice, self.pages, margin=12, spacing=6)
         layout.setStretch(3, 1)
         self.setLayout(layout)
         self.editor.hide()
 
     def refresh(self) -> None:
         self.editor.follow_settings()
+        self._tools.setVisible(self.session.has_keywords)
         if not self.session.has_keywords:
             self._rest(
-                "No keywords to predict",
-                "Curves score predicted keywords against true ones. Give some photos keywords.",
-                ("Go to the photos", lambda: self.session.navigation.go(view="collection")),
+                "No keywords to learn from yet",
+                "Tag a few photos, and this view will show which settings predict the rest best.",
+                ("Start Tagging", lambda: self.session.navigation.go(view="review")),
             )
         elif not self._wanted:
             reason = "On a collection this large they take a while, so they wait for you."
-            self._rest("No curves yet", reason, ("Compute the curves", self._start))
+            self._rest("No curves yet", reason, ("Compute the Curves", self._start))
         else:
             self._request()
             self._show()
@@ -144,7 +145,7 @@ class CurvesView(View):
             self.pages.explain("Every fit failed", str(task.result.failures[0]))
         elif task.state is State.FAILED and not (shown and self._current):
             self.notice.say("")
-            self.pages.explain("No curves", task.message, ("Edit the grid", self.editor.show))
+            self.pages.explain("No curves", task.message, ("Edit the Grid", self.editor.show))
         elif shown is None:
             self.notice.say("")
             self.pages.follow(task, "Fitting the first points", "The curves fill in as fits end.")
@@ -168,7 +169,7 @@ class CurvesView(View):
         elif task.state is not State.DONE:
             self.notice.say(f"Stopped after {count}. {task.message}", ("Resume", task.retry))
         elif sweep.failures:
-            self.notice.say(f"⚠ {count}. {sweep.failures[0]}", ("Try again", self._start))
+            self.notice.say(f"⚠ {count}. {sweep.failures[0]}", ("Try Again", self._start))
         else:
             splits = counted(len(sweep.results[0].splits), "split")
             self.notice.say(f"Scored on the test photos of {splits}. {self.choices.explanation}")

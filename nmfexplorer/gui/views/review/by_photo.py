@@ -51,7 +51,7 @@ class PhotoSheet(Sheet[int, int]):
         self.checklist = Checklist(session.pictures)
         self.field = KeywordField("Type to add a keyword", "Part several with commas, then Enter")
         self._picture = _Picture(session.pictures)
-        self._name = ElidedLabel("section")
+        self._name = ElidedLabel("section", path=True)
         self._hint = label(role="muted", wrap=True)
         self._shown_at = 0.0
         self._labelling = session.labelling

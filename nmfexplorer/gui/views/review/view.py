@@ -46,7 +46,7 @@ class ReviewView(View):
             self._stack.addWidget(sheet)
             sheet.moved.connect(self._take_keys)
             sheet.queue.changed.connect(self.invalidate)
-        layout = column(row(self.ways, self.word, self.order, self.notice), self.pages, margin=10)
+        layout = column(row(self.ways, self.word, self.order, self.notice), self.pages, margin=12)
         layout.setStretchFactor(self.pages, 1)
         self.setLayout(layout)
         for signal in (self.ways.tabBarClicked, self.word.activated, session.navigation.moved):
@@ -111,10 +111,10 @@ class ReviewView(View):
         if sheet.queue.result is None:
             self.pages.follow(sheet.queue, "Choosing the photos to ask about…")
         elif sheet is not self.by_photo and not suggestions.knowledge.words:
-            start = "Review by photo", lambda: self.ways.setCurrentIndex(BY_PHOTO)
+            start = "Review by Photo", lambda: self.ways.setCurrentIndex(BY_PHOTO)
             self.pages.explain("No keywords yet", "Tag a few photos first.", start)
         else:
-            again = ("Go back to the skipped", sheet.restart) if sheet.has_skipped else None
+            again = ("Go Back to the Skipped", sheet.restart) if sheet.has_skipped else None
             self.pages.explain(*sheet.when_done, again)
 
     def _take_keys(self) -> None:

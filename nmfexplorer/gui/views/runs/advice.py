@@ -30,7 +30,7 @@ class AdvicePage(View):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.heading = label(role="heading")
-        self.use = button("Use this rank", "Set the rank slider to it", self._use, "primary")
+        self.use = button("Use This Rank", "Set the rank slider to it", self._use, "primary")
         self.notice = Notice()
         self.errors = Plot("Rank r", "Held-out error")
         self.agreements = Plot("Rank r", "Agreement between seeds")

@@ -133,7 +133,7 @@ class ChangeGrid(Grid[KeywordChange]):
 
 
 def _likeness(pair: BasisPair) -> str:
-    return "" if pair.cosine is None else f"{pair.relation}, cosine {pair.cosine:.2f}"
+    return "" if pair.cosine is None else f"{pair.relation}, {pair.cosine:.0%} alike"
 
 
 def _side_width(width: float) -> float:

@@ -31,7 +31,7 @@ from nmfexplorer.workspace.settings import Settings
 
 _SCORES = {
     "error": ("Error", "What the bases leave unexplained. It always falls as r rises."),
-    "overlap": ("ρ", "Mean overlap with the true outlines, each class by its best basis."),
+    "overlap": ("Overlap ρ", "Mean overlap with the true outlines, each class by its best basis."),
     "e_ns": ("E_ns", "How well keywords are predicted, over all splits. 1 is perfect."),
     "e_ns_split": ("E_ns, one split", "The same on the split last seen in Annotations."),
 }

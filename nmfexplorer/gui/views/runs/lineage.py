@@ -29,9 +29,10 @@ class LineagePage(View):
             lambda progress: advising.lineage(workspace, settings, progress),
             key=discovering.inputs(settings),
         )
-        if not self.pages.follow(self._tracing, "Fitting other ranks…"):
+        self.pages.follow(self._tracing, "Fitting other ranks…")
+        if (traced := self._tracing.result) is None:
             return
-        self.tree.show_lineage(self._tracing.result)
+        self.tree.show_lineage(traced)
         self.descent.update()
         self.notice.follow(
             self._tracing,
@@ -39,15 +40,15 @@ class LineagePage(View):
             "dashed lines mark splits.",
         )
         own = self._basis_on_screen() is not None
-        self.go.setText("Open this basis" if own else f"Use r = {self.tree.rank}")
+        self.go.setText("Open This Basis" if own else f"Use r = {self.tree.rank}")
 
     def command(self) -> Command:
         return ["advise"], ["--bases", *command_line.discovery_flags(self.session.settings)]
 
     def _basis_on_screen(self) -> int | None:
         """The selected basis, if it is one of those that the Bases view shows."""
-        around = self._tracing.result.around
-        own = around is self.session.bases.discovery and self.tree.rank == around.bases.rank
+        traced, found = self._tracing.result, self.session.bases.discovery
+        own = traced and found and traced.around is found and self.tree.rank == found.bases.rank
         return self.tree.node.basis if own else None
 
     def _go(self) -> None:

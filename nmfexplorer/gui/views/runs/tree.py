@@ -153,7 +153,7 @@ class Tree(QWidget):
         )
         if generation.parents[node.basis] is None:
             return text
-        return f"{text}, cosine {generation.cosines[node.basis]:.2f} with its parent"
+        return f"{text}, {generation.cosines[node.basis]:.0%} like its parent"
 
 
 class Descent(QWidget):

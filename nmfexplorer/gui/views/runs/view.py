@@ -32,6 +32,7 @@ class RunsView(View):
             (self.convergence, "Convergence", "How the error falls as the solver works"),
         ):
             self.tabs.setTabToolTip(self.tabs.addTab(page, title), tooltip(tip))
+        self.tabs.setObjectName("runs")
         self.history.compare_wanted.connect(self._compare)
         self.setLayout(column(self.tabs))
 

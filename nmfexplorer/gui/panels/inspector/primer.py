@@ -1,0 +1,62 @@
+"""How to read the view on screen. It has the inspector's place until a photo is selected."""
+
+from PySide6.QtWidgets import QStackedWidget, QWidget
+
+from nmfexplorer.gui.dialogs.guide import GuideDialog
+from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, label, row, scrolling
+
+_NEW_PHOTO = "Drop one on the window to see its bases and suggested keywords."
+_LESSONS = {
+    "collection": {
+        "Look closer": "Click a photo to see it here, with its keywords and bases.",
+        "Search": "“sky, -car” finds photos with sky and no car. “?tree” finds those for which "
+        "tree is suggested.",
+        "Tag many at once": "Select photos and type their keywords below. The map lays similar "
+        "photos together, so that one drag selects them.",
+        "Try a new photo": _NEW_PHOTO,
+    },
+    "bases": {
+        "Each card is a basis": "Colours and textures that keep turning up together, which is "
+        "often a thing: sky, road, foliage. Each photo is a mix of bases.",
+        "Each tile is a segment": "The piece of a photo that best matches the basis, with the rest "
+        "greyed out. Click one to see it here.",
+        "How stable it is": "Near 100%, other random starts find the same basis. A low "
+        "figure means that it owes much to chance.",
+        "Name what you recognise": "Click a card's title to name the basis, or to turn it into a "
+        "keyword for all the photos that show it.",
+        "Try a new photo": _NEW_PHOTO,
+    },
+    "annotations": {
+        "A fair test": "The method learns from the training photos. It then predicts the keywords "
+        "of the test photos, which it has not seen.",
+        "Precision and recall": "Precision is the share of predicted keywords that are right. "
+        "Recall is the share of true keywords that were found.",
+        "E_ns, the normalised score": "Recall, less a small penalty for each wrong keyword. It is "
+        "1 for exactly the right keywords, and 0 for predicting none or all.",
+        "Ask why": "Click a keyword, or press Space, to see here what supports it. The small "
+        "photos are the most similar training photos.",
+    },
+}
+
+
+class Primer(QStackedWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._pages = {view: self._page(lessons) for view, lessons in _LESSONS.items()}
+        for page in self._pages.values():
+            self.addWidget(page)
+
+    def teach(self, view: str) -> None:
+        self.setCurrentWidget(self._pages[view])
+
+    def _page(self, lessons: dict[str, str]) -> QWidget:
+        paragraphs = (
+            column(label(title, "section"), label(text, "muted", wrap=True), spacing=3)
+            for title, text in lessons.items()
+        )
+        more = button("What the Words Mean", "Every term, in plain words", self._open_guide)
+        content = column(*paragraphs, row(more, STRETCH), STRETCH, margin=16, spacing=18)
+        return scrolling(frame(content))
+
+    def _open_guide(self) -> None:
+        GuideDialog(self.window()).show()
