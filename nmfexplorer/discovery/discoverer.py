@@ -135,9 +135,6 @@ class Discoverer:
         maps = self.basis_maps(bases, photo)
         return np.where(maps.any(axis=0), maps.argmax(axis=0), -1)
 
-    def segmentations(self, photo: int) -> tuple[Array, ...]:
-        return cuts.segmentations(self.index.photos[photo])
-
     def _require_rank(self, rank: int) -> None:
         if rank > self.max_rank:
             terms, photos = self.index.counts.shape

@@ -55,14 +55,12 @@ class PixelScores:
         return sum(best.score for best in self.classes.values()) / max(len(self.classes), 1)
 
 
-def overlap_scores(
-    photos: Sequence[Photo], ranking: Ranking, progress: Progress, top: int = DEFAULT_TOP
-) -> Overlaps:
+def overlap_scores(photos: Sequence[Photo], ranking: Ranking, progress: Progress) -> Overlaps:
     """Tang and Lewis's ρ: intersection over union with a class's best-matching object, or 0 where
-    it has none, averaged over a basis's `top` segments. Photos without outlines are left out."""
+    it has none, averaged over a basis's top segments. Photos without outlines are left out."""
     found: defaultdict[int, list[tuple[int, Segment]]] = defaultdict(list)
     for basis, ranked in enumerate(ranking):
-        for segment in ranked[:top]:
+        for segment in ranked[:DEFAULT_TOP]:
             found[segment.photo].append((basis, segment))
     outlined = [photo for photo in found if photos[photo].outlines]
 
@@ -80,7 +78,7 @@ def overlap_scores(
             for name, values in overlaps.items():
                 totals[name][bases] += values
     # A basis with few segments must not score as well as one with a full set.
-    lengths = np.array([len(ranked[:top]) for ranked in ranking])
+    lengths = np.array([len(ranked[:DEFAULT_TOP]) for ranked in ranking])
     divisors = np.maximum(compared, 1) * lengths.max(initial=1) / np.maximum(lengths, 1)
     classes = tuple(sorted(totals))
     rho = np.array([totals[name] / divisors for name in classes])

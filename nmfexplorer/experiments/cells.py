@@ -8,14 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from nmfexplorer.annotation.registry import method_named
+from nmfexplorer.annotation.registry import method_named, title_of
 from nmfexplorer.annotation.scores import Scores
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.experiments.evaluation import score_split
 from nmfexplorer.experiments.study import Study
 from nmfexplorer.factorisation.settings import SOLVERS
 from nmfexplorer.runtime.cache import fingerprint
-from nmfexplorer.runtime.errors import Cancelled, InputError
+from nmfexplorer.runtime.errors import Cancelled
+from nmfexplorer.runtime.files import cannot_write
 from nmfexplorer.runtime.progress import Progress
 
 #: Raise this when a method, solver or score changes its numbers.
@@ -36,11 +37,9 @@ class Failure:
     reason: str
 
     def __str__(self) -> str:
-        settings = self.cell.settings
-        parts = [method_named(settings.method).title]
-        parts += [f"r = {settings.rank}"] if settings.rank else []
-        parts += [f"S_w = {settings.sparseness_w:g}"] if settings.sparseness_w is not None else []
-        return f"{', '.join(parts)} failed on split {self.cell.split + 1}: {self.reason}"
+        return (
+            f"{title_of(self.cell.settings)} failed on split {self.cell.split + 1}: {self.reason}"
+        )
 
 
 Outcome = list[Scores] | Failure
@@ -122,7 +121,4 @@ class CellFile:
             with self._path.open("a", encoding="utf-8") as stream:
                 stream.write(text)
         except OSError as error:
-            raise InputError(
-                f"Cannot write {self._path}: {error.strerror or error}. "
-                "Free some space or choose another place."
-            ) from error
+            raise cannot_write(self._path, error) from error

@@ -119,19 +119,6 @@ def sweep(
     return tally.so_far()
 
 
-def stored_sweep(
-    study: Study,
-    points: Sequence[AnnotationSettings],
-    decisions: Sequence[Decision],
-    store: Store,
-    progress: Progress,
-) -> Sweep:
-    """As much of the sweep as `store` already holds."""
-    tally = _Tally(study, points, decisions)
-    tally.add_stored(store, study, progress)
-    return tally.so_far()
-
-
 def expected_seconds(
     study: Study,
     points: Sequence[AnnotationSettings],

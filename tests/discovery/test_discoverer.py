@@ -74,7 +74,7 @@ def test_topics_rank_by_kullback_leibler_divergence(discoverer, index):
 def test_a_single_segmentation_is_seven_segments_at_100_pixels(discoverer):
     _, ranking = found(discoverer, chosen("nmf", segmentations="single"))
     for segment in sum(ranking, ()):
-        labels = discoverer.segmentations(segment.photo)[8]
+        labels = cuts.segmentations(discoverer.index.photos[segment.photo])[8]
         assert np.array_equal(segment.mask, labels == labels[segment.mask][0])
 
 
@@ -137,7 +137,7 @@ def test_other_photos_adopt_the_same_bases(discoverer, index):
 def test_the_photo_coloured_by_basis_agrees_with_the_montages(discoverer):
     bases, ranking = found(discoverer, chosen(), top=1)
     maps = discoverer.basis_maps(bases, 0)
-    assert maps.shape == (8, *discoverer.segmentations(0)[-1].shape)
+    assert maps.shape == (8, *cuts.segmentations(discoverer.index.photos[0])[-1].shape)
     assert maps.min() >= 0
     assert maps.sum(axis=0) == pytest.approx(1, abs=1e-4)
     covered = []

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
@@ -9,7 +10,7 @@ from nmfexplorer.experiments import cells
 from nmfexplorer.experiments.cells import CellFile
 from nmfexplorer.experiments.evaluation import evaluate
 from nmfexplorer.experiments.grid import Grid
-from nmfexplorer.experiments.sweep import expected_seconds, stored_sweep, sweep
+from nmfexplorer.experiments.sweep import expected_seconds, sweep
 from nmfexplorer.runtime import pool
 from nmfexplorer.runtime.errors import Cancelled, InputError
 from nmfexplorer.runtime.progress import Progress
@@ -33,6 +34,15 @@ run(planted_study(), CellFile(pathlib.Path(sys.argv[1])), Progress(on_partial=di
 
 def run(study, store, progress=None, points=POINTS):
     return sweep(study, points, DECISIONS, store, progress or Progress())
+
+
+def stored(study, store, points=POINTS, decisions=DECISIONS):
+    """What a sweep publishes before it runs any cell."""
+    published = []
+    progress = Progress(on_partial=lambda so_far: (published.append(so_far), progress.cancel()))
+    with suppress(Cancelled):
+        sweep(study, points, decisions, store, progress)
+    return published[0]
 
 
 @pytest.fixture
@@ -74,7 +84,7 @@ def test_resumes_after_a_kill_with_the_same_result(tmp_path, fits, pytestconfig)
     resumed = run(planted_study(), CellFile(path))
     assert len(fits) == resumed.total - 5
     assert resumed == run(planted_study(), {})
-    assert resumed == stored_sweep(planted_study(), POINTS, DECISIONS, CellFile(path), Progress())
+    assert resumed == stored(planted_study(), CellFile(path))
 
 
 def test_cancelling_keeps_the_finished_cells():
@@ -82,7 +92,7 @@ def test_cancelling_keeps_the_finished_cells():
     progress = Progress(on_partial=lambda so_far: so_far.done == 4 and progress.cancel())
     with pytest.raises(Cancelled):
         run(planted_study(), store, progress)
-    assert stored_sweep(planted_study(), POINTS, DECISIONS, store, Progress()).done == 4
+    assert stored(planted_study(), store).done == 4
 
 
 def test_more_repeats_run_only_the_new_splits(fits):
@@ -99,7 +109,7 @@ def test_never_reuses_cells_of_other_data_or_settings():
     other = planted_study(seed=1)
 
     def reused(study, point, decisions=DECISIONS):
-        return stored_sweep(study, [point], decisions, store, Progress()).done
+        return stored(study, store, [point], decisions).done
 
     assert reused(study, replace(point, tau=0.9)) == 3  # which NMF does not read
     assert not reused(replace(study, observations=other.observations), point)
