@@ -52,7 +52,8 @@ def main(arguments: list[str]) -> int:
     if testing or not arguments or Path(arguments[0]).exists():
         set_up([PYTHON, "-m", "nmfexplorer.runtime.system_libraries"], "Qt cannot start yet.")
     if testing:
-        return subprocess.call([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT)
+        spread = ["--numprocesses=auto", "--maxprocesses=4", "--dist=worksteal"]
+        return subprocess.call([PYTHON, "-m", "pytest", *spread, *arguments[1:]], cwd=ROOT)
     command = [str(PYTHON), "-m", "nmfexplorer", *arguments]
     if os.name == "posix":
         os.execv(PYTHON, command)  # so that signals reach the app itself
