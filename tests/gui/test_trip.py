@@ -77,6 +77,7 @@ def test_annotations_and_curves_of_real_photos(driver, data, tmp_path):
     assert scores.tolist() == sorted(scores) and scores[0] < scores[-1]
     _, chip, place = list(view.rows.chips(view.rows.cell_area(0), view.rows.items[0]))[-1]
     driver.click(view.rows, place.center())
+    driver.wait_until(driver.inspector.sources.isVisible, seconds=30)
     sources = driver.inspector.sources.items
     assert sources and set(sources) <= set(two.tried.trial.split.train)
     assert all(chip.word in driver.session.keywords(photo) for photo in sources)

@@ -5,7 +5,7 @@ import sys
 
 import psutil
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QAbstractButton, QApplication, QComboBox, QLineEdit, QSlider
@@ -28,7 +28,7 @@ def drop(driver, path):
         Qt.MouseButton.LeftButton,
         Qt.KeyboardModifier.NoModifier,
     )
-    QApplication.sendEvent(driver.window, QDragEnterEvent(QPointF(9, 9), *rest))
+    QApplication.sendEvent(driver.window, QDragEnterEvent(QPoint(9, 9), *rest))
     QApplication.sendEvent(driver.window, QDropEvent(QPointF(9, 9), *rest))
     driver.settle()
 
