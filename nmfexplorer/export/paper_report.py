@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from nmfexplorer.collection.cells import join_keywords, unguard
-from nmfexplorer.collection.model import Photo
-from nmfexplorer.collection.pixels import load_pixels
 from nmfexplorer.experiments.papers.claims import LEVEL
 from nmfexplorer.experiments.papers.model import Exhibit, Gallery, Measure, Montages, Report, Table
 from nmfexplorer.export.charts import render_charts, save_charts
-from nmfexplorer.export.inline import inline
+from nmfexplorer.export.pages import inline, inline_photo, write_page
 from nmfexplorer.export.results import write_csv
 from nmfexplorer.runtime.files import replacing
 from nmfexplorer.runtime.progress import Progress
@@ -22,8 +20,6 @@ _PARTS_OF_A_MEASURE = ("", " std", " published", " published std")
 
 def write_paper_report(folder: Path, report: Report, progress: Progress) -> Path:
     """Returns the HTML file."""
-    import jinja2
-
     findings = report.findings
     progress.begin("Writing the report", len(findings.exhibits))
     pictures = {}
@@ -32,19 +28,15 @@ def write_paper_report(folder: Path, report: Report, progress: Progress) -> Path
         progress.advance()
     claims = ([claim.statement, claim.verdict, claim.evidence] for claim in findings.claims)
     write_csv(folder / "claims.csv", [["claim", "verdict", "evidence"], *claims])
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    templates.filters["kind"] = lambda value: type(value).__name__
-    page = templates.get_template("paper.html").render(
+    path = folder / "report.html"
+    write_page(
+        path,
+        "paper.html",
         report=report,
         pictures=pictures,
         verdicts=Counter(claim.verdict for claim in findings.claims),
         level=LEVEL,
     )
-    path = folder / "report.html"
-    with replacing(path) as stream:
-        stream.write(page.encode(errors="replace"))
     return path
 
 
@@ -56,7 +48,7 @@ def _write_exhibit(folder: Path, exhibit: Exhibit) -> list[str]:
         return []
     if isinstance(content, Gallery):
         write_csv(table, _gallery_lines(content))
-        return [_thumbnail(example.photo) for example in content.examples]
+        return [inline_photo(example.photo, _PHOTO_SIDE) for example in content.examples]
     if isinstance(content, Montages):
         return [inline(pixels.view) for _, pixels in content.pictures]
     save_charts(table, content)
@@ -65,10 +57,6 @@ def _write_exhibit(folder: Path, exhibit: Exhibit) -> list[str]:
     with replacing(table.with_suffix(".svg")) as stream:
         stream.write(drawing)
     return ["data:image/svg+xml;base64," + base64.b64encode(drawing).decode()]
-
-
-def _thumbnail(photo: Photo) -> str:
-    return inline(lambda: load_pixels(photo.file, _PHOTO_SIDE))
 
 
 def _table_lines(table: Table) -> Iterator[list[object]]:

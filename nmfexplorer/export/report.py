@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.curation.bases import prevalence
 from nmfexplorer.discovery.model import Bases, Ranking, Segment
-from nmfexplorer.export.inline import inline
+from nmfexplorer.export.pages import inline, inline_photo, write_page
 from nmfexplorer.export.rows import Row
-from nmfexplorer.runtime.files import replacing
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
 
@@ -29,8 +29,6 @@ def write_report(
     hidden: frozenset[int] = frozenset(),
 ) -> None:
     """`rows` holds every photo, in the collection's order."""
-    import jinja2
-
     photos = [row.photo for row in rows]
     shown = [basis for basis in range(bases.rank) if basis not in hidden]
     tiles = parallel_map(lambda b: _tiles(photos, ranking[b]), shown, progress, "Drawing montages")
@@ -39,11 +37,11 @@ def write_report(
         {"number": basis + 1, "name": names[basis], "share": shares[basis], "tiles": pictures}
         for basis, pictures in zip(shown, tiles, strict=True)
     ]
-    pictures = list(parallel_map(_thumbnail, photos[:_MOST_THUMBNAILS], progress, "Adding photos"))
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__package__), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    page = templates.get_template("collection.html").generate(
+    thumbnail = partial(inline_photo, longest_side=_THUMBNAIL_SIDE)
+    pictures = list(parallel_map(thumbnail, photos[:_MOST_THUMBNAILS], progress, "Adding photos"))
+    write_page(
+        path,
+        "collection.html",
         title=title,
         settings=bases.settings,
         cards=cards,
@@ -52,8 +50,6 @@ def write_report(
         tagged=sum(bool(row.confirmed) for row in rows),
         keywords=Counter(word for row in rows for word in row.confirmed).most_common(),
     )
-    with replacing(path) as stream:
-        stream.writelines(part.encode(errors="replace") for part in page)
 
 
 def _tiles(photos: Sequence[Photo], segments: Sequence[Segment]) -> list[tuple[str, str]]:
@@ -64,9 +60,3 @@ def _tiles(photos: Sequence[Photo], segments: Sequence[Segment]) -> list[tuple[s
         return photo.path, inline(lambda: load_tile(photo, segment, _TILE_SIDE))
 
     return [tile(segment) for segment in segments[:_TILES]]
-
-
-def _thumbnail(photo: Photo) -> str:
-    from nmfexplorer.collection.pixels import load_pixels
-
-    return inline(lambda: load_pixels(photo.file, _THUMBNAIL_SIDE))
