@@ -8,7 +8,6 @@ from typing import Annotated, Any
 
 import typer
 
-from nmfexplorer.annotation.registry import method_named
 from nmfexplorer.cli import console, options
 from nmfexplorer.collection.model import Collection, ReadOptions
 from nmfexplorer.collection.reader import report_problems
@@ -95,9 +94,8 @@ class Request:
             dinov2.download(self.progress)
 
     def warn_of_unread_options(self, settings: Settings) -> None:
-        read = {name.removesuffix("_w") for name in method_named(settings.method).parameters}
         tuning = {*options.FIT, *options.ANNOTATOR, "weighting"} - {"method", "min_count"}
-        self.warn_of_unread(tuning - read, settings.method)
+        self.warn_of_unread(tuning.difference(settings.read_by_method()), settings.method)
 
     def warn_of_unread(self, unread: Iterable[str], method: str) -> None:
         for name in sorted(self.given.keys() & unread):

@@ -9,6 +9,7 @@ from nmfexplorer.runtime.arrays import Array
 PRESENT = 0.1
 
 _LEAST_CORRELATION = 0.15
+_MOST_NAMES = 5
 _FEWEST_PHOTOS = 2
 _BINS = 256
 
@@ -24,7 +25,7 @@ def prevalence(H: Array) -> Array:
     return (shares(H) >= PRESENT).mean(axis=1)
 
 
-def suggest_names(H: Array, table: KeywordTable, count: int = 5) -> list[list[tuple[str, float]]]:
+def suggest_names(H: Array, table: KeywordTable) -> list[list[tuple[str, float]]]:
     """For each basis, the keywords that go with it and their correlations, best first.
 
     Only photos with some keyword count, since nothing is known about the others.
@@ -39,7 +40,7 @@ def suggest_names(H: Array, table: KeywordTable, count: int = 5) -> list[list[tu
     return [
         [
             (table.words[word], float(row[word]))
-            for word in np.argsort(-row, kind="stable")[:count]
+            for word in np.argsort(-row, kind="stable")[:_MOST_NAMES]
             if row[word] >= _LEAST_CORRELATION
         ]
         for row in correlations

@@ -16,10 +16,11 @@ from hypothesis import strategies as st
 
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.workspace import annotating, opening, recent
+from nmfexplorer.workspace import opening, recent
 from nmfexplorer.workspace.project_file import ProjectFile, save_new
 from nmfexplorer.workspace.project_format import read_project
 from nmfexplorer.workspace.settings import Settings
+from nmfexplorer.workspace.tagger import train_tagger
 
 VERSION_1 = Path(__file__).with_name("version-1.nmfx")
 posix = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and limits")
@@ -88,7 +89,7 @@ def test_a_version_1_file_opens_whole_and_still_tags():
     assert project.roster.discovery.bases.H.shape == (4, 12)
     assert [len(segments) for segments in project.roster.discovery.ranking] == [12] * 4
     assert (project.cells, project.runs[0].scores) == ({"cell": (0.5, 0.25)}, {"error": 0.5})
-    tagger = annotating.train_tagger(project.training, project.settings, Progress())
+    tagger = train_tagger(project.training, project.settings, Progress())
     tagged = tagger.tag(project.training.observations, project.settings.decision(), Progress())
     assert sum("=1+1" in dict(words) for words in tagged) == 2
 

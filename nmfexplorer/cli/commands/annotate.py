@@ -24,6 +24,7 @@ from nmfexplorer.workspace import annotating
 from nmfexplorer.workspace.opening import load_project, open_workspace
 from nmfexplorer.workspace.project_format import read_project
 from nmfexplorer.workspace.settings import Settings
+from nmfexplorer.workspace.tagger import Tagger, can_teach, train_tagger
 
 _MODEL = "Tag PATH with what this project has learnt.  [default: learn from PATH's own keywords]"
 
@@ -87,16 +88,14 @@ def run(
     return Answer(document, lambda: console.say(f"Wrote keywords for {len(rows)} photos to {out}"))
 
 
-def _saved_tagger(
-    request: Request, model: Path, progress: Progress
-) -> tuple[Settings, annotating.Tagger]:
+def _saved_tagger(request: Request, model: Path, progress: Progress) -> tuple[Settings, Tagger]:
     """From the examples in the project if they serve, so that its photos need not be at hand."""
     project, _ = read_project(model)
     settings = request.settings(project.settings)
     request.fetch_models(settings.for_features().features)
     same_words = settings.min_count == project.settings.min_count
-    if project.training and same_words and annotating.can_teach(project.training, settings):
-        return settings, annotating.train_tagger(project.training, settings, progress)
+    if project.training and same_words and can_teach(project.training, settings):
+        return settings, train_tagger(project.training, settings, progress)
     stored = load_project(model, request.given.get("photos"))
     workspace, project = open_workspace(stored.project, progress)
     return settings, annotating.tagger(workspace, settings, project.edits.labelling, progress)
