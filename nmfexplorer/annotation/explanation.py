@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage, sparse
+from scipy import sparse
 
 from nmfexplorer.annotation.model import Observations
 from nmfexplorer.annotation.neighbours import dense, photo_rows, unit_rows
@@ -81,6 +81,8 @@ def _term_support(training: Observations, has_word: Array) -> Array:
 
 def _spread(positions: Array, support: Array, shape: tuple[int, int]) -> Array:
     """The local mean of the support, squared for contrast, and fading where terms are few."""
+    from scipy import ndimage
+
     x, y = positions.T
     totals, density = (
         ndimage.gaussian_filter(

@@ -85,7 +85,7 @@ class Segment:
         left, right = columns[0] / width, (columns[-1] + 1) / width
         return left, rows[0] / height, right, (rows[-1] + 1) / height
 
-    @property
+    @cached_property
     def area(self) -> float:
         """As a fraction of the photo."""
         return float(self.mask.mean())

@@ -1,7 +1,10 @@
 """The window's content while a collection is open: parameters, a view and the inspector."""
 
 import importlib
+from collections.abc import Callable
+from functools import cached_property
 
+from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
 from nmfexplorer.gui.kit.tab_bar import tab_bar
@@ -15,6 +18,7 @@ from nmfexplorer.gui.kit.widgets import (
     row,
     tab_through_last,
 )
+from nmfexplorer.gui.loading import import_views
 from nmfexplorer.gui.panels.inspector.panel import Inspector
 from nmfexplorer.gui.panels.parameters import Parameters
 from nmfexplorer.gui.preferences import preferences
@@ -22,6 +26,7 @@ from nmfexplorer.gui.state.session import Session
 from nmfexplorer.gui.tabs import TABS
 from nmfexplorer.gui.views.base import View
 
+_MILLISECONDS_BEFORE_IMPORTS = 1500  # the first montages go first
 _START_WIDTHS = [230, 840, 296]
 
 
@@ -30,8 +35,6 @@ class Explorer(QWidget):
         super().__init__()
         session.setParent(self)
         self.session = session
-        self.parameters = Parameters(session)
-        self.inspector = Inspector(session)
         self.tabs = tab_bar("Views", {tab.title: tab.tip for tab in TABS.values()})
         self._views: dict[str, View] = {}
         self._stack = QStackedWidget()
@@ -41,7 +44,25 @@ class Explorer(QWidget):
         self._lay_out()
         self.tabs.currentChanged.connect(self._choose_tab)
         session.navigation.moved.connect(self._follow_place)
-        self._follow_place()
+        QTimer.singleShot(_MILLISECONDS_BEFORE_IMPORTS, self, self._import_views)
+        # Styling all the widgets at once would stall the window, so each part has its own turn.
+        self._to_build: list[Callable[[], object]] = [
+            lambda: self.parameters,
+            lambda: self.inspector,
+            self._restore_layout,
+            self._follow_place,
+        ]
+        QTimer.singleShot(0, self, self._build_next)
+
+    @cached_property
+    def parameters(self) -> Parameters:
+        self._splitter.insertWidget(0, panel := Parameters(self.session))
+        return panel
+
+    @cached_property
+    def inspector(self) -> Inspector:
+        self._splitter.addWidget(panel := Inspector(self.session))
+        return panel
 
     @property
     def view(self) -> View:
@@ -55,7 +76,18 @@ class Explorer(QWidget):
         return self._views[name]
 
     def remember_layout(self) -> None:
-        preferences().setValue("splitter", self._splitter.saveState())
+        if not self._to_build:
+            preferences().setValue("splitter", self._splitter.saveState())
+
+    def _build_next(self) -> None:
+        self._to_build.pop(0)()
+        if self._to_build:
+            QTimer.singleShot(1, self, self._build_next)
+
+    def _restore_layout(self) -> None:
+        self._splitter.setStretchFactor(1, 1)
+        if not self._splitter.restoreState(preferences().value("splitter", b"")):  # type: ignore[arg-type]
+            self._splitter.setSizes(_START_WIDTHS)
 
     def _lay_out(self) -> None:
         collection = self.session.collection
@@ -64,14 +96,13 @@ class Explorer(QWidget):
         summary.setText(f"{name} · {counted(len(collection.photos), 'photo')}")
         bar = row(self._back, self._forward, self.tabs, STRETCH, summary, spacing=4)
         bar.setContentsMargins(8, 0, 12, 0)
-        for widget in (self.parameters, self._stack, self.inspector):
-            self._splitter.addWidget(widget)
-        self._splitter.setStretchFactor(1, 1)
-        if not self._splitter.restoreState(preferences().value("splitter", b"")):  # type: ignore[arg-type]
-            self._splitter.setSizes(_START_WIDTHS)
+        self._splitter.addWidget(self._stack)
         layout = column(frame(bar, "bar"), self._splitter, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)
+
+    def _import_views(self) -> None:
+        self.session.task(self).request(import_views)
 
     def _choose_tab(self, index: int) -> None:
         self.session.navigation.go(view=list(TABS)[index])

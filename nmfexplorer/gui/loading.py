@@ -31,9 +31,16 @@ def load(path: Path, photos: Path | None, progress: Progress) -> Loaded:
     else:
         stored = opening.project_for_folder(path, progress)
     workspace, project = opening.open_despite_labels(stored.project, progress)
-    for module in ("nmfexplorer.gui.explorer", *(tab.module for tab in TABS.values())):
+    for module in ("nmfexplorer.gui.explorer", TABS["bases"].module):
         importlib.import_module(module)
     return Loaded(workspace, project, stored)
+
+
+def import_views(progress: Progress) -> None:
+    """So that a first click on a tab need not wait for it."""
+    for tab in TABS.values():
+        progress.check()
+        importlib.import_module(tab.module)
 
 
 def load_demo(progress: Progress) -> Loaded:

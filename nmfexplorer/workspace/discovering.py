@@ -1,25 +1,36 @@
 """The stages from visual terms to bases and their segments."""
 
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nmfexplorer.discovery.discoverer import Discoverer
 from nmfexplorer.discovery.scores import Overlaps, PixelScores, overlap_scores, pixel_scores
-from nmfexplorer.discovery.settings import DEFAULT_TOP
+from nmfexplorer.discovery.settings import DEFAULT_RANK, DEFAULT_TOP
+from nmfexplorer.features.index import TermIndex
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.workspace.results import Discovery, Stage
 from nmfexplorer.workspace.settings import Settings
 from nmfexplorer.workspace.workspace import Workspace
 
+if TYPE_CHECKING:
+    from nmfexplorer.discovery.discoverer import Discoverer
+
 _FITS_KEPT = 12
-_PROVISIONAL_PHOTOS = 80
+_PROVISIONAL_PHOTOS = 2 * DEFAULT_RANK
 
 
-def discoverer(workspace: Workspace, settings: Settings, progress: Progress) -> Discoverer:
+def discoverer_of(index: TermIndex) -> "Discoverer":
+    # Imported late: it loads Numba, which showing saved bases does not need.
+    from nmfexplorer.discovery.discoverer import Discoverer
+
+    return Discoverer(index)
+
+
+def discoverer(workspace: Workspace, settings: Settings, progress: Progress) -> "Discoverer":
     index = workspace.index(settings, progress)
-    return workspace.memo.get("discoverer", index.key, lambda: Discoverer(index), progress)
+    return workspace.memo.get("discoverer", index.key, lambda: discoverer_of(index), progress)
 
 
 def discover(workspace: Workspace, settings: Settings, progress: Progress) -> Discovery:

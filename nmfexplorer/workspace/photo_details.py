@@ -12,14 +12,13 @@ from nmfexplorer.annotation.training import Model
 from nmfexplorer.collection.keywords import fold
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.collection.reader import read_photo
-from nmfexplorer.discovery.discoverer import Discoverer
-from nmfexplorer.features.index import index_photos
+from nmfexplorer.features.index import TermIndex, index_photos
 from nmfexplorer.features.model import LocatedTerms
 from nmfexplorer.features.summaries import summarise
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.workspace import annotating
+from nmfexplorer.workspace import annotating, discovering
 from nmfexplorer.workspace.edits import Labelling
 from nmfexplorer.workspace.results import Discovery
 from nmfexplorer.workspace.settings import Settings
@@ -57,12 +56,14 @@ def located_terms(
 
 def basis_weights(found: Discovery, photo: Photo, progress: Progress) -> Array:
     """Of a photo that the bases were not fitted on."""
-    return _finder(found, photo, progress).adopt(found.bases, progress.quiet()).H[:, 0]
+    finder = discovering.discoverer_of(_alone(found, photo, progress))
+    return finder.adopt(found.bases, progress.quiet()).H[:, 0]
 
 
 def basis_maps(found: Discovery, photo: Photo, progress: Progress) -> Array:
     """r × rows × columns. Needs only this photo's features, so it works with an empty cache."""
-    return _finder(found, photo, progress).basis_maps(found.bases, 0)
+    finder = discovering.discoverer_of(_alone(found, photo, progress))
+    return finder.basis_maps(found.bases, 0)
 
 
 def evidence(
@@ -129,9 +130,9 @@ def _supporters(maps: Array, region: Array) -> tuple[tuple[int, float], ...]:
     return tuple((int(b), float(shares[b])) for b in order if shares[b] >= _LEAST_SUPPORT)
 
 
-def _finder(found: Discovery, photo: Photo, progress: Progress) -> Discoverer:
+def _alone(found: Discovery, photo: Photo, progress: Progress) -> TermIndex:
     _require_positions(found.vocabulary.size)
-    return Discoverer(index_photos([photo], found.vocabulary, progress.quiet()))
+    return index_photos([photo], found.vocabulary, progress.quiet())
 
 
 def _require_positions(vocabulary_size: int) -> None:

@@ -62,8 +62,9 @@ class Settings:
     def for_features(self) -> FeatureSettings:
         return FeatureSettings("+".join(parse_features(self.features)), self.terms, self.seed)
 
-    def for_discovery(self, largest_rank: int = DEFAULT_RANK) -> DiscoverySettings:
-        rank = max(min(DEFAULT_RANK, largest_rank), 1) if self.rank is None else self.rank
+    def for_discovery(self, largest_rank: int = 2 * DEFAULT_RANK) -> DiscoverySettings:
+        """The default rank leaves each basis two photos: with one, nothing would recur."""
+        rank = max(min(DEFAULT_RANK, largest_rank // 2), 1) if self.rank is None else self.rank
         fit = FitSettings(rank, self.sparseness, self.sparseness_h, self.solver, self.seed)
         return DiscoverySettings(self.discovery, self.weighting, fit, self.segmentations)
 

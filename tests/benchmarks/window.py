@@ -48,8 +48,11 @@ class Stopwatch:
 
     def idle(self):
         for _ in range(2):
-            self.rest()
+            self.rest(1.1)
             self.until(lambda: not self.window.workers.busy and not self.window.session.bases.busy)
+
+    def _view_class(self):
+        return sys.modules["nmfexplorer.gui.views.bases.view"].BasesView
 
     def painted(self, wanted=lambda found: True):
         """Until bases that are `wanted` are on screen with every visible tile."""
@@ -57,7 +60,8 @@ class Stopwatch:
         def shown():
             session = self.window.session
             found = session and session.bases.discovery
-            return bool(found and wanted(found) and not self.window.explorer.view.refresh_due)
+            views = self.window.findChildren(self._view_class()) if found and wanted(found) else []
+            return any(view.isVisible() and not view.refresh_due for view in views)
 
         seconds, began = self.until(shown), time.perf_counter()
         self.window.explorer.view.cards.viewport().repaint()
@@ -103,7 +107,7 @@ def neighbours(watch):
         began, before = time.perf_counter(), view.rows.verdicts
         step(watch, "neighbours", True)
         watch.until(lambda old=before: view.rows.verdicts is not old)
-        view.rows.viewport().repaint()
+        watch.until(lambda: True)  # a turn of the event loop, which paints
         times.append(time.perf_counter() - began)
         watch.rest()
     say("A step of M (median)", statistics.median(times))

@@ -42,7 +42,9 @@ def test_bases_of_real_facades(driver, data, tmp_path):
     driver.click_cell(driver.inspector.bases, 0)
     detail = view.detail
     assert detail.isVisible() and len(detail.segments.items) > 20
-    assert "Overlap ρ" in detail.scores.text() and "Stability" in detail.scores.text()
+    driver.wait_until(
+        lambda: all(fact in detail.scores.text() for fact in ("Overlap", "Stability"))
+    )
     driver.click(detail.tabs.tabBar(), detail.tabs.tabBar().tabRect(2).center())
     assert detail.terms.items[0].examples and colours_in(detail.terms) > 2000
     driver.menu("back")

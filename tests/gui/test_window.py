@@ -60,7 +60,7 @@ def test_a_name_follows_its_basis_and_is_there_after_reopening(demo):
 def test_a_hidden_basis_can_be_shown_again(demo):
     view = open_first_basis(demo)
     demo.press("Hide")
-    assert len(view.cards.items) == 34
+    assert len(view.cards.items) == 19
     demo.click(view.show_hidden, QPointF(8, view.show_hidden.height() / 2))
     assert view.cards.items[0].badge == "hidden"
 

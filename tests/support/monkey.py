@@ -122,7 +122,7 @@ class Monkey:
         if session.bases.current:
             found = session.bases.discovery
             assert (found.stage, found.features) == ("settled", settings.for_features())
-            assert found.bases.settings == settings.for_discovery(found.bases.rank)
+            assert found.bases.settings == settings.for_discovery(2 * found.bases.rank)
             assert found.digests == session.workspace.digests
         if view.refresh_due:
             return

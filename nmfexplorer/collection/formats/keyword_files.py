@@ -46,7 +46,7 @@ def _read(file: File, context: Context) -> Source:
         else:
             fit = "more than one photo" if paths else "no photo"
             source.problems.append(
-                Problem(file.path, f"line {line}: {name} fits {fit} in the folder")
+                Problem(file.path, f"line {line}: the name “{name}” fits {fit} in the folder")
             )
     return source
 

@@ -5,9 +5,12 @@ Only the `work` functions run elsewhere; call everything here from the GUI threa
 
 import enum
 import logging
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Generic, TypeVar
@@ -22,6 +25,14 @@ Result = TypeVar("Result")
 
 _log = logging.getLogger(__name__)
 _NOTHING = object()
+_NICENESS = 10
+
+
+def give_way() -> None:
+    """Let the window go first for a core. On Linux this lowers one thread, and those it starts."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            os.nice(_NICENESS)
 
 
 class State(enum.Enum):
@@ -90,6 +101,7 @@ class Workers(QObject):
 
     def _run(self, job: _Job) -> None:
         outcome: object
+        give_way()
         try:
             state, outcome = State.DONE, job.work(job.progress)
         except Cancelled:

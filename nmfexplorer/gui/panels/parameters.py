@@ -132,8 +132,10 @@ class Parameters(QFrame):
         if name == "features" and "dinov2" in str(value):
             self._download.then(partial(self._session.change, features=value), self._show_settings)
             return
+        before = self._session.settings
         self._session.change(**{name: value})
-        self._show_settings()
+        if self._session.settings is before:
+            self._show_settings()  # the control goes back
 
     def _follow_view(self) -> None:
         if self._view != (view := self._session.place.view):

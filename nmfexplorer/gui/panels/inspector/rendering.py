@@ -9,7 +9,6 @@ from PySide6.QtGui import QImage
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.collection.pixels import load_pixels
-from nmfexplorer.discovery.cuts import segmentations
 from nmfexplorer.discovery.model import Segment
 from nmfexplorer.gui.kit.pictures import to_image
 from nmfexplorer.gui.kit.theme import series_colour
@@ -122,6 +121,8 @@ class _Painter:
         return overlays.heat(self.pixels, self.scene.evidence.region), []
 
     def cuts(self) -> _Drawn:
+        from nmfexplorer.discovery.cuts import segmentations  # loads Numba
+
         labels = segmentations(self.photo)[self.scene.level]
         parts = overlays.strongest(
             [labels == each for each in range(labels.max() + 1)], self._shape

@@ -45,6 +45,7 @@ class AnnotationsView(View):
         self.filter = QLineEdit(placeholderText="Filter by keyword", clearButtonEnabled=True)
         self.filter.setToolTip(tooltip("Photos that have, or were given, a keyword with this text"))
         self.others = QMenu(self)
+        self._showing: object = None
         self.notice = Notice()
         self.summary = label(role="section", wrap=True, tip=_E_NS)
         self.rows = AnnotationRows(session.pictures, session.photos)
@@ -130,6 +131,10 @@ class AnnotationsView(View):
             f"Fitted on this split's {len(split.train):,} training photos alone, and scored on "
             f"its {counted(len(split.test), 'test photo')}.",
         )
+        showing = verdicts, self.filter.text(), self.order.value, self.tabs.currentIndex()
+        if showing == self._showing:
+            return
+        self._showing = showing
         self.summary.setText("\n".join(map(_summary, verdicts)))
         self.rows.verdicts = verdicts
         self.rows.fit_cells()

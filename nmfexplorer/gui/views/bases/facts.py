@@ -3,11 +3,11 @@
 from typing import Any
 
 import numpy as np
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from nmfexplorer.curation.bases import suggest_names
 from nmfexplorer.discovery.scores import Overlaps
-from nmfexplorer.gui.kit.tasks import Task
+from nmfexplorer.gui.kit.tasks import State, Task
 from nmfexplorer.gui.state.session import Session
 from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.progress import Progress
@@ -16,6 +16,7 @@ from nmfexplorer.workspace.advising import stability
 from nmfexplorer.workspace.results import Discovery
 
 _NOTABLE_OVERLAP = 0.25
+_MILLISECONDS_BEFORE_MEASURING = 1000
 
 
 class Facts(QObject):
@@ -31,11 +32,14 @@ class Facts(QObject):
         for task in self._tasks:
             task.finished.connect(self.changed)
         self._stability.finished.connect(self._keep_stability)
+        # These take seconds of both cores, so they wait for the tiles and for the next slider move.
+        self._pause = QTimer(self, singleShot=True, interval=_MILLISECONDS_BEFORE_MEASURING)
+        self._pause.timeout.connect(self._measure)
         session.bases.changed.connect(self._forget_if_stale)
 
     def update(self) -> None:
         session = self._session
-        workspace, settings, labelling = session.workspace, session.settings, session.labelling
+        workspace, labelling = session.workspace, session.labelling
         found = session.bases.discovery
         if found is None or not session.bases.current:
             return
@@ -44,6 +48,14 @@ class Facts(QObject):
             return suggest_names(found.bases.H, workspace.keywords(labelling, 1, progress))
 
         self._names.request(names, key=(found, labelling))
+        if self._stability.state is State.IDLE and not self._pause.isActive():
+            self._pause.start()
+
+    def _measure(self) -> None:
+        session = self._session
+        workspace, settings, found = session.workspace, session.settings, session.bases.discovery
+        if found is None or not session.bases.current:
+            return
         self._overlaps.request(lambda p: discovering.overlaps(workspace, found, p.quiet()), found)
         kept = session.project.findings.get("stability", {})
 
@@ -88,5 +100,6 @@ class Facts(QObject):
 
     def _forget_if_stale(self) -> None:
         if not self._session.bases.current:
+            self._pause.stop()
             for task in self._tasks:
                 task.clear()
