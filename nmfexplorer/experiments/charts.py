@@ -120,8 +120,8 @@ def decisions_chart(results: Iterable[Result], title: str) -> LineChart:
     return LineChart(title, RANK_AXIS, MEASURES["e_ns"], curves, best=_best(curves))
 
 
-def heat_map(results: Iterable[Result], decision: Decision) -> HeatMap:
-    chart = rank_chart(results, decision, "e_ns")
+def heat_map(results: Iterable[Result], decision: Decision, measure: str = "e_ns") -> HeatMap:
+    chart = rank_chart(results, decision, measure)
     ranks = sorted({int(point.x) for curve in chart.series for point in curve.points})
     columns = {rank: column for column, rank in enumerate(ranks)}
     cells = {
