@@ -40,6 +40,7 @@ class Photo:
     taken: datetime | None = None
     outlines: Outlines | None = field(default=None, compare=False, repr=False)
     orientation: int = 1  # EXIF, 1 to 8: how the stored pixels are turned to be upright
+    stamp: str = field(default="", compare=False, repr=False)  # of the file when it was read
 
     @property
     def folder(self) -> str:

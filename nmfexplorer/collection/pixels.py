@@ -11,7 +11,9 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
+from nmfexplorer.collection.identity import content_digest, file_stamp
 from nmfexplorer.collection.limits import MAX_PIXELS
+from nmfexplorer.collection.model import Photo
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 
@@ -59,6 +61,20 @@ def load_pixels(file: Path, longest_side: int | None = None) -> Array:
         if picture.size != size:
             picture = picture.resize(size, Image.Resampling.BICUBIC, reducing_gap=3.0)
         return np.array(upright(_to_rgb(picture), orientation))
+
+
+def photo_pixels(photo: Photo, longest_side: int) -> Array:
+    """For whatever is cached under the photo's digest, which another file must never stand for."""
+    pixels = load_pixels(photo.file, longest_side)
+    try:
+        same = photo.stamp in ("", file_stamp(photo.file)) or (
+            content_digest(photo.file) == photo.digest
+        )
+    except OSError:
+        same = False
+    if not same:
+        raise UnreadableImage(photo.file, "it has changed since it was read; open its folder again")
+    return pixels
 
 
 @contextmanager

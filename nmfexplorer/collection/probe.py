@@ -1,11 +1,11 @@
 """One look at a photo's file: that it decodes, and its size, digest, date and keywords."""
 
-import hashlib
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
+from nmfexplorer.collection.identity import content_digest, file_stamp
 from nmfexplorer.collection.listing import File
 from nmfexplorer.collection.metadata import date_taken, embedded_keywords
 from nmfexplorer.collection.model import Photo, Problem
@@ -27,21 +27,27 @@ def probe_photos(
     """The photos, each with its embedded keywords, and the files that are unreadable."""
     key = fingerprint("probes", _VERSION, str(root))
     photos, problems = [], []
+    stamps = [_stamp(file, progress) for file in files]  # first, so that no change slips between
     probes = examine_files(_probe_or_reason, files, key, progress, "Reading photos")
-    for file, probe in zip(files, probes, strict=True):
+    for file, stamp, probe in zip(files, stamps, probes, strict=True):
         progress.check()
         if isinstance(probe, list):
-            photos.append(_photo(file, probe))
+            photos.append(_photo(file, stamp, probe))
         else:
             problems.append(Problem(file.path, probe or "it is a broken link, or not a file"))
     return photos, problems
 
 
 def probe_photo(file: File) -> Photo:
-    return _photo(file, _probe(file.file))
+    return _photo(file, file_stamp(file.location), _probe(file.file))
 
 
-def _photo(file: File, probe: list[Any]) -> Photo:
+def _stamp(file: File, progress: Progress) -> str:
+    progress.check()
+    return file_stamp(file.location)
+
+
+def _photo(file: File, stamp: str, probe: list[Any]) -> Photo:
     width, height, orientation, digest, taken, keywords = probe
     return Photo(
         file.path,
@@ -52,6 +58,7 @@ def _photo(file: File, probe: list[Any]) -> Photo:
         tuple(keywords),
         taken=datetime.fromisoformat(taken) if taken else None,
         orientation=orientation,
+        stamp=stamp,
     )
 
 
@@ -63,13 +70,13 @@ def _probe_or_reason(file: Path) -> list[Any] | str:
 
 
 def _probe(file: Path) -> list[Any]:
-    with open_image(file) as image, file.open("rb") as stream:
+    with open_image(file) as image:
         if image.info.get("Software") == SOFTWARE:
             raise UnreadableImage(file, OWN_PICTURE)
         size, taken = image.size, date_taken(image)
         image.draft("L", (1, 1))  # a JPEG is still read to its end, at an eighth of its size
         image.load()
         orientation = orientation_of(image)
-        digest = hashlib.file_digest(stream, "sha256").hexdigest()[:32]
+        digest = content_digest(file)
         date = taken and taken.isoformat()
         return [*turned(size, orientation), orientation, digest, date, embedded_keywords(image)]

@@ -1,14 +1,13 @@
 """What was learnt from each file, kept in the cache for as long as the file stays the same."""
 
 import json
-import os
-import stat
 from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from nmfexplorer.collection.identity import file_stamp
 from nmfexplorer.collection.listing import File
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.pool import parallel_map
@@ -43,14 +42,8 @@ def examine_files(
 
 def _stamp(file: File, progress: Progress) -> str:
     progress.check()
-    try:
-        status = os.stat(file.location)  # noqa: PTH116
-    except OSError:
-        return ""
-    if not stat.S_ISREG(status.st_mode):
-        return ""
-    # The change time also moves with permissions, and when a tool restores the modification time.
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {file.path}"
+    stamp = file_stamp(file.location)
+    return stamp and f"{stamp} {file.path}"
 
 
 # A line for each file: one large document would hold the GIL while it is parsed.

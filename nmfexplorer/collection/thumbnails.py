@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.collection.pixels import load_pixels
+from nmfexplorer.collection.pixels import load_pixels, photo_pixels
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Arrays
 
@@ -24,7 +24,7 @@ def thumbnail_pixels(photo: Photo) -> Array:
         free = (side for side in (longest, longest // 2) if side in _SIDES_NOT_RESIZED)
         return load_pixels(photo.file, next(free, _SIDE))
     key = cache.fingerprint("thumbnail", _VERSION, photo.digest)
-    jpeg = cache.cached(key, lambda: _compressed(load_pixels(photo.file, _SIDE)))["jpeg"]
+    jpeg = cache.cached(key, lambda: _compressed(photo_pixels(photo, _SIDE)))["jpeg"]
     with Image.open(io.BytesIO(jpeg.tobytes())) as image:
         return np.array(image)
 

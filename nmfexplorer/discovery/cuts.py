@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.collection.pixels import load_pixels
+from nmfexplorer.collection.pixels import photo_pixels
 from nmfexplorer.discovery.grids import grid_shape
 from nmfexplorer.discovery.settings import LEVELS
 from nmfexplorer.discovery.spectral import NEIGHBOURS, smallest_eigenvectors
@@ -42,7 +42,7 @@ def photo_cuts(photo: Photo) -> Cuts:
     """Cached by content. Raises `InputError` if the photo cannot be read or cut."""
 
     def compute() -> Arrays:
-        pixels = load_pixels(photo.file, _DECODED_ACROSS)
+        pixels = photo_pixels(photo, _DECODED_ACROSS)
         try:
             with single_threaded_blas():
                 maps = {str(number): labels for number, labels in enumerate(cut(pixels))}

@@ -3,7 +3,7 @@
 import numpy as np
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.collection.pixels import load_pixels
+from nmfexplorer.collection.pixels import photo_pixels
 from nmfexplorer.features.model import Descriptors, feature_type
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Arrays
@@ -16,7 +16,7 @@ class UnreadablePhoto(InputError):
 
 def read_pixels(photo: Photo, longest_side: int) -> Array:
     try:
-        return load_pixels(photo.file, longest_side)
+        return photo_pixels(photo, longest_side)
     except InputError as error:
         raise UnreadablePhoto(str(error)) from error
 

@@ -25,9 +25,9 @@ def build(photos, settings=SMALL, progress=None):
 @pytest.fixture
 def decoded(monkeypatch):
     """The files decoded from now on."""
-    files, load = [], descriptors.load_pixels
+    files, load = [], descriptors.photo_pixels
     monkeypatch.setattr(
-        descriptors, "load_pixels", lambda f, side: files.append(f) or load(f, side)
+        descriptors, "photo_pixels", lambda p, side: files.append(p.file) or load(p, side)
     )
     return files
 

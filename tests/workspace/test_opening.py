@@ -11,8 +11,10 @@ from nmfexplorer.collection.model import ReadOptions
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.workspace import discovering, opening
+from nmfexplorer.workspace.project import Project
 from nmfexplorer.workspace.project_file import save_new
 from nmfexplorer.workspace.roster import follow
+from nmfexplorer.workspace.settings import Settings
 from tests.support.collections import synthetic_folder
 
 
@@ -155,3 +157,24 @@ nmfexplorer.discover(photos, rank=3)
     _, back, found, _ = reopen(path, refit=True)
     assert back.edits.names == project.edits.names
     assert np.array_equal(found.bases.W, project.roster.discovery.bases.W)
+
+
+def test_photos_that_swap_names_while_open_never_poison_the_cache(folder, tmp_path, monkeypatch):
+    def bases(workspace, warn=lambda _: None):
+        return discovering.discover(workspace, Settings(terms=8, rank=2), Progress(on_warning=warn))
+
+    monkeypatch.setenv("NMFEXPLORER_CACHE", str(tmp_path / "used"))
+    workspace, project = opening.open_workspace(Project(folder), Progress())
+    first, second, touched = (photo.file for photo in workspace.collection.photos[:3])
+    spare = first.rename(tmp_path / "spare")
+    second.rename(first)
+    spare.rename(second)
+    os.utime(touched, (0, 0))
+    warnings = []
+    bases(workspace, warnings.append)
+    assert any(first.name in each and "has changed" in each for each in warnings)
+    assert not any(touched.name in each for each in warnings)
+    after = bases(opening.open_workspace(project, Progress())[0])
+    monkeypatch.setenv("NMFEXPLORER_CACHE", str(tmp_path / "empty"))
+    clean = bases(opening.open_workspace(project, Progress())[0])
+    assert np.array_equal(after.bases.H, clean.bases.H)
