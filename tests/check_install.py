@@ -3,6 +3,7 @@
 python check_install.py [FOLDER_OF_REAL_PHOTOS]
 """
 
+import logging
 import os
 import subprocess
 import sys
@@ -45,5 +46,6 @@ def main(scratch, photos=None):
 
 
 if __name__ == "__main__":
+    logging.basicConfig()  # the app sends exceptions to its log
     with tempfile.TemporaryDirectory() as folder:
         main(folder, *sys.argv[1:])

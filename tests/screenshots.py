@@ -3,13 +3,14 @@
 NMFEXPLORER_DATA=… python -m tests.screenshots
 """
 
+import logging
 import os
 import tempfile
 from pathlib import Path
 
-from PySide6.QtCore import QPointF
-
+from nmfexplorer.features import dinov2
 from nmfexplorer.gui import application
+from nmfexplorer.runtime.progress import Progress
 from tests.support.driver import Driver
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
@@ -25,13 +26,12 @@ def main():
         assert driver.settle().window.grab().save(str(IMAGES / f"{name}.jpg"), quality=88)
 
     bases = driver.view("bases")
-    for row in range(6):  # name each after the keyword that goes with it best
-        driver.click(bases.cards, bases.cards.cell_area(row).topLeft() + QPointF(30, 10))
-        if names := bases.detail.keywords.places():
-            driver.click(bases.detail.keywords, names[0].center())
-        driver.press("‹ All bases")
+    dinov2.download(Progress())
+    driver.choose(driver.controls["features"], "dinov2")
+    driver.wait_until(lambda: "stable" in bases.cards.items[0].facts, seconds=3600)
     driver.click(bases.cards, bases.cards.tile_area(bases.cards.cell_area(1), 0).center())
     save("bases")
+    driver.choose(driver.controls["features"], "colour-texture")
 
     annotations = driver.view("annotations")
     driver.type(annotations.filter, "mountain")
@@ -40,6 +40,7 @@ def main():
     driver.click(rows, next(place for _, chip, place in chips if chip.word == "mountain").center())
     save("annotations")
 
+    driver.session.change(repeats=3)
     driver.view("curves")
     save("curves")
 
@@ -51,6 +52,7 @@ def main():
 
 
 if __name__ == "__main__":
+    logging.basicConfig()  # the app sends exceptions to its log
     with tempfile.TemporaryDirectory() as home:
         os.environ["NMFEXPLORER_HOME"] = home
         main()

@@ -75,8 +75,12 @@ class Explorer(QWidget):
             tab_through_last(self.inspector)
         return self._views[name]
 
+    @property
+    def built(self) -> bool:
+        return not self._to_build
+
     def remember_layout(self) -> None:
-        if not self._to_build:
+        if self.built:
             preferences().setValue("splitter", self._splitter.saveState())
 
     def _build_next(self) -> None:

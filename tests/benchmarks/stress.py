@@ -3,6 +3,7 @@
 python -m tests.benchmarks.stress [STEPS [SEED]]
 """
 
+import logging
 import os
 import sys
 import tempfile
@@ -44,6 +45,7 @@ def main(steps=2000, seed=0):
 
 
 if __name__ == "__main__":
+    logging.basicConfig()  # the app sends exceptions to its log
     main(*map(int, sys.argv[1:]))
     sys.stdout.flush()
     os._exit(0)

@@ -3,6 +3,7 @@
 python -m tests.benchmarks.window [FOLDER]     (default: labelmefacade; needs a display)
 """
 
+import logging
 import os
 import statistics
 import subprocess
@@ -173,6 +174,7 @@ def main(folder=None):
 
 
 if __name__ == "__main__":
+    logging.basicConfig()  # the app sends exceptions to its log
     if len(sys.argv) == 4:
         measure(Path(sys.argv[1]), sys.argv[2], float(sys.argv[3]))
     else:

@@ -43,16 +43,21 @@ class Driver:
         QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
         time.sleep(0.002)
 
+    def busy(self):
+        explorer, session = self.window.explorer, self.session
+        if self.window.workers.busy or explorer is None:
+            return self.window.workers.busy
+        if not explorer.built or session.bases.busy or session.pictures.busy:
+            return True
+        return explorer.view.refresh_due or explorer.inspector.refresh_due
+
     def settle(self, seconds=180):
         """Until nothing has been computing for a moment."""
         last_busy = time.monotonic()
 
         def quiet():
             nonlocal last_busy
-            session = self.session
-            if self.window.workers.busy or (
-                session and (session.bases.busy or session.pictures.busy)
-            ):
+            if self.busy():
                 last_busy = time.monotonic()
             return time.monotonic() - last_busy > _QUIET_SECONDS
 
