@@ -67,7 +67,7 @@ def _embedded_xmp(image: Image.Image) -> tuple[str, ...] | None:
 
 
 def _iptc(image: Image.Image) -> tuple[str, ...] | None:
-    values = (IptcImagePlugin.getiptcinfo(image) or {}).get(_IPTC_KEYWORDS)
+    values = (IptcImagePlugin.getiptcinfo(image) or {}).get(_IPTC_KEYWORDS)  # type: ignore[arg-type]
     if not values:
         return None
     written = values if isinstance(values, list) else [values]

@@ -85,7 +85,7 @@ def _agglomerate(gram: Array, sizes: Array, touching: Array) -> Array:
             touching[kept, other] = touching[other, kept] = joined
         touching[gone] = touching[:, gone] = False
         costs[gone] = costs[:, gone] = np.inf
-        _price_merges(costs, kept, gram, sizes, touching)
+        _price_merges(costs, int(kept), gram, sizes, touching)
     return history
 
 

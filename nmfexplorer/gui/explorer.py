@@ -62,6 +62,7 @@ class Explorer(QWidget):
     @cached_property
     def inspector(self) -> Inspector:
         self._splitter.addWidget(panel := Inspector(self.session))
+        panel.setVisible(TABS[self.session.place.view].inspects)
         return panel
 
     @property

@@ -26,3 +26,9 @@ def test_photos_that_have_become_unreadable_do_not_empty_the_project(driver, sce
     driver.window.close()
     saved = read_project(session.autosave.file.path)[0]
     assert saved.roster.discovery.bases.H.shape[1] == len(session.photos)
+
+
+def test_reading_the_folder_again_returns_to_a_view_without_the_inspector(demo):
+    demo.view("review")
+    demo.menu("reread")
+    assert demo.session.place.view == "review" and not demo.inspector.isVisible()

@@ -28,7 +28,7 @@ class Legend:
     def name(self, index: int | None, colour: int | None) -> str | None:
         """None if the value is not listed. Black, 0 and 255 need not be: they are no class."""
         key = colour if self.by_colour else index
-        if key in self.names:
+        if key is not None and key in self.names:
             return self.names[key]
         return "void" if key == 0 or (key == 255 and not self.by_colour) else None
 

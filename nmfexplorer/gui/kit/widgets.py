@@ -3,6 +3,7 @@
 import html
 from collections.abc import Callable, Mapping
 from itertools import pairwise
+from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
@@ -86,7 +87,7 @@ def button(text: str, tip: str, on_click: Callable[[], object], role: str = "") 
 class Choice(QComboBox):
     """A drop-down of values with titles. `activated` fires only for the user's own choice."""
 
-    def __init__(self, titles: Mapping[object, str] | Mapping[str, str], tip: str) -> None:
+    def __init__(self, titles: Mapping[Any, str], tip: str) -> None:
         super().__init__()
         self._values: list[object] = []
         self.setToolTip(tooltip(tip))
@@ -94,7 +95,7 @@ class Choice(QComboBox):
         self.setMaxVisibleItems(20)
         self.set_options(titles)
 
-    def set_options(self, titles: Mapping[object, str] | Mapping[str, str]) -> None:
+    def set_options(self, titles: Mapping[Any, str]) -> None:
         kept = self.value
         with QSignalBlocker(self):
             self.clear()

@@ -31,7 +31,8 @@ class Viewer(QWidget):
         self.legend.setTextFormat(Qt.TextFormat.RichText)
         self._shown: Rendering | None = None
         self._large = Canvas()
-        self._enlarged = QDialog(self, windowTitle="Photo")
+        self._enlarged = QDialog(self)
+        self._enlarged.setWindowTitle("Photo")
         self._enlarged.setLayout(column(self._large))
         self._enlarged.resize(960, 700)
         tools = row(
