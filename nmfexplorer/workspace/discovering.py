@@ -80,8 +80,8 @@ def _saved(workspace: Workspace, settings: Settings, progress: Progress) -> Disc
     saved = workspace.saved_discovery
     if saved is None or saved.features != settings.for_features() or not workspace.digests:
         return None
-    # Photos may have been removed since, but there were no fewer than bases.
-    photos_fitted = max(len(saved.digests) - len(saved.projected), saved.bases.rank)
+    # Photos may have been removed since, but a default rank had two for each basis.
+    photos_fitted = max(len(saved.digests) - len(saved.projected), 2 * saved.bases.rank)
     largest_rank = min(len(saved.bases.W), photos_fitted)
     if saved.bases.settings != settings.for_discovery(largest_rank):
         return None
