@@ -26,10 +26,11 @@ def start(path: Path | None) -> Window:
     application.setApplicationName("NMF Explorer")
     application.setDesktopFileName("nmfexplorer")
     sys.setswitchinterval(_SECONDS_PER_TURN)
-    Collector(application)
+    collector = Collector(application)
     _follow_theme()
     application.styleHints().colorSchemeChanged.connect(_follow_theme)
     window = Window()
+    window.collection_closed.connect(collector.sweep_soon)
     catch_crashes(window.workers.crashed.emit)
     window.show()
     if path:

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, QTimer
 
 _MILLISECONDS_BETWEEN = 250
 _TURNS_BETWEEN_FULL = 40
+_MILLISECONDS_FOR_JOBS_TO_END = 1500
 
 
 class Collector(QObject):
@@ -18,6 +19,17 @@ class Collector(QObject):
         timer = QTimer(self, interval=_MILLISECONDS_BETWEEN)
         timer.timeout.connect(self._collect)
         timer.start()
+        self._sweep = QTimer(self, singleShot=True, interval=_MILLISECONDS_FOR_JOBS_TO_END)
+        self._sweep.timeout.connect(self._sweep_everything)
+
+    def sweep_soon(self) -> None:
+        """For when a collection has closed: parts of it may have been set aside too."""
+        self._sweep.start()
+
+    def _sweep_everything(self) -> None:
+        gc.unfreeze()
+        gc.collect()
+        gc.freeze()
 
     def _collect(self) -> None:
         self._turn += 1

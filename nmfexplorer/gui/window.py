@@ -32,6 +32,7 @@ _SECONDS_TO_STOP = 3
 
 class Window(QMainWindow):
     session_changed = Signal()
+    collection_closed = Signal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -193,6 +194,7 @@ class Window(QMainWindow):
             self._pages.removeWidget(explorer)
             explorer.hide()
             explorer.deleteLater()
+            self.collection_closed.emit()
 
     def _explain_failure(self, message: str) -> None:
         from nmfexplorer.workspace.opening import PhotosMissing
