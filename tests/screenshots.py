@@ -29,7 +29,7 @@ def main():
     dinov2.download(Progress())
     driver.choose(driver.controls["features"], "dinov2")
     driver.wait_until(lambda: "stable" in bases.cards.items[0].facts, seconds=3600)
-    driver.click(bases.cards, bases.cards.tile_area(bases.cards.cell_area(1), 0).center())
+    driver.click(bases.cards, bases.cards.tile_area(bases.cards.cell_area(3), 0).center())
     save("bases")
     driver.choose(driver.controls["features"], "colour-texture")
 

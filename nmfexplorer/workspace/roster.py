@@ -59,10 +59,16 @@ def follow(previous: Roster | None, discovery: Discovery, cherished: Collection[
         places=_places(previous.places, identities),
         issued=next(fresh),
         absent={identity: row for identity, row in awaited.items() if identity not in identities},
-        changes=dict.fromkeys(matching.appeared, "new")
-        | {basis: "split" for _, basis in matching.split}
-        | {basis: "merged" for _, basis in matching.merged},
+        changes=_changes(matching) if previous.discovery.space == discovery.space else {},
         vanished=tuple(identity for identity in previous.identities if identity not in identities),
+    )
+
+
+def _changes(matching: Matching) -> dict[int, str]:
+    return (
+        dict.fromkeys(matching.appeared, "new")
+        | {basis: "split" for _, basis in matching.split}
+        | {basis: "merged" for _, basis in matching.merged}
     )
 
 
