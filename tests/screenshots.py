@@ -40,7 +40,6 @@ def main():
     driver.click(rows, next(place for _, chip, place in chips if chip.word == "mountain").center())
     save("annotations")
 
-    driver.session.change(repeats=3)
     driver.view("curves")
     save("curves")
 
