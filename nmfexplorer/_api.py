@@ -12,16 +12,16 @@ from PIL import Image
 
 from nmfexplorer.collection.reader import report_problems
 from nmfexplorer.discovery.montage import montage
-from nmfexplorer.experiments import evaluation
+from nmfexplorer.evaluation import evaluation
+from nmfexplorer.project.model import Project
+from nmfexplorer.project.results import Discovery
+from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.workspace import annotating, discovering
-from nmfexplorer.workspace.opening import open_workspace, project_at, with_reading
-from nmfexplorer.workspace.project import Project
-from nmfexplorer.workspace.results import Discovery
-from nmfexplorer.workspace.settings import Settings
-from nmfexplorer.workspace.workspace import Workspace
+from nmfexplorer.session import annotating, discovering
+from nmfexplorer.session.opening import open_workspace, project_at, with_reading
+from nmfexplorer.session.workspace import Workspace
 
 PathLike = str | os.PathLike[str]
 

@@ -8,8 +8,8 @@ import os
 import tempfile
 from pathlib import Path
 
-from nmfexplorer.features import dinov2
 from nmfexplorer.gui import application
+from nmfexplorer.models import dinov2
 from nmfexplorer.runtime.progress import Progress
 from tests.support.driver import Driver
 

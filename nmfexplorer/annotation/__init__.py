@@ -1,1 +1,1 @@
-"""Internal. Keywords for photos, and their scores."""
+"""Predicting keywords for photos, choosing what to ask the user, and scoring both."""

@@ -3,10 +3,10 @@
 import numpy as np
 
 from nmfexplorer.annotation.model import Prediction, Response
-from nmfexplorer.annotation.neighbours import largest
 from nmfexplorer.annotation.settings import MAX_NEIGHBOURS, Decision
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.linalg import largest
 
 
 def decide(

@@ -6,10 +6,11 @@ import numpy as np
 from scipy import sparse
 
 from nmfexplorer.annotation.model import Observations
-from nmfexplorer.annotation.neighbours import dense, photo_rows, unit_rows
+from nmfexplorer.annotation.retrieval import photo_rows
 from nmfexplorer.annotation.training import Model
 from nmfexplorer.features.model import LocatedTerms
 from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.linalg import dense, unit_rows
 from nmfexplorer.runtime.pool import single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 

@@ -9,8 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from nmfexplorer.annotation.model import Observations
-from nmfexplorer.annotation.neighbours import dense, photo_rows, row_blocks, unit_rows
+from nmfexplorer.annotation.retrieval import photo_rows
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.linalg import dense, row_blocks, unit_rows
 from nmfexplorer.runtime.progress import Progress
 
 MOST_LANDMARKS = 2000

@@ -5,12 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nmfexplorer.annotation.model import Annotator, Examples, Observations, Response
-from nmfexplorer.annotation.neighbours import nearest, unit_rows
 from nmfexplorer.annotation.registry import method_named, resolve
+from nmfexplorer.annotation.retrieval import nearest
 from nmfexplorer.annotation.settings import AnnotationSettings
 from nmfexplorer.features.weighting import Weighting, fit_weighting
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.linalg import unit_rows
 from nmfexplorer.runtime.pool import single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 

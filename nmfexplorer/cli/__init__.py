@@ -1,4 +1,4 @@
-"""Internal. The command line."""
+"""The command line."""
 
 import importlib
 import pkgutil

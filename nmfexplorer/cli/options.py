@@ -8,12 +8,12 @@ from typing import Any
 from nmfexplorer.annotation.registry import METHODS
 from nmfexplorer.annotation.settings import KERNELS, PROJECTIONS
 from nmfexplorer.discovery import settings as discovery
-from nmfexplorer.experiments.splits import SPLITS
+from nmfexplorer.evaluation.splits import SPLITS
 from nmfexplorer.factorisation.settings import SOLVERS
 from nmfexplorer.features.settings import FEATURES, WEIGHTINGS
+from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.workspace import command_line
-from nmfexplorer.workspace.settings import Settings
+from nmfexplorer.session import command_line
 
 
 @dataclass(frozen=True)

@@ -12,15 +12,15 @@ from nmfexplorer.cli import console, options
 from nmfexplorer.collection.model import Collection, ReadOptions
 from nmfexplorer.collection.reader import report_problems
 from nmfexplorer.export.targets import make_writable_folder
-from nmfexplorer.features import dinov2
+from nmfexplorer.models import dinov2
+from nmfexplorer.project.file import save_new
+from nmfexplorer.project.model import Project
+from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import set_jobs
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.workspace.opening import is_project, open_workspace, project_at, with_reading
-from nmfexplorer.workspace.project import Project
-from nmfexplorer.workspace.project_file import save_new
-from nmfexplorer.workspace.settings import Settings
-from nmfexplorer.workspace.workspace import Workspace
+from nmfexplorer.session.opening import is_project, open_workspace, project_at, with_reading
+from nmfexplorer.session.workspace import Workspace
 
 Source = Annotated[Path, typer.Argument(metavar="PATH", help="A folder of photos or a project.")]
 SaveAs = Annotated[

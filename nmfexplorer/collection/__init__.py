@@ -1,1 +1,1 @@
-"""Internal. Files on disk → photos, keywords and outlines."""
+"""A folder → photos with their keywords and outlines."""

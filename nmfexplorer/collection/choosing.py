@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from nmfexplorer.collection.matching import Matched
 from nmfexplorer.collection.model import ReadOptions
-from nmfexplorer.collection.sources import MAIN_TABLE, Kind
+from nmfexplorer.formats.labels.sources import MAIN_TABLE, Kind
 
 _DRAWN = (Kind.OUTLINES, Kind.BOXES)
 _TYPED = (Kind.TABLE, Kind.SIDECARS, Kind.EMBEDDED, Kind.EXPORT)

@@ -11,15 +11,15 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nmfexplorer.collection.archives import Archive, fetch, unpack
-from nmfexplorer.collection.class_masks import colour_code
-from nmfexplorer.collection.documents import LabelError, read_text
-from nmfexplorer.collection.formats.keyword_files import is_keyword_file
-from nmfexplorer.collection.keywords import Edits, fold
-from nmfexplorer.collection.listing import File
+from nmfexplorer.formats.documents import LabelError, read_text
+from nmfexplorer.formats.labels.class_masks import colour_code
+from nmfexplorer.formats.labels.keyword_files import is_keyword_file
+from nmfexplorer.formats.listing import File
+from nmfexplorer.keywords.keyword import Edits, fold
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.paths import bundled, data_folder
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.samples.archives import Archive, fetch, unpack
 
 
 @dataclass(frozen=True)

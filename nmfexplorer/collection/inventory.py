@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from nmfexplorer.collection.formats.legends import LEGEND_NAME
-from nmfexplorer.collection.formats.mask_files import MaskFile, separate_masks
-from nmfexplorer.collection.limits import MAX_PHOTOS
-from nmfexplorer.collection.listing import File, list_files, too_many_photos
 from nmfexplorer.collection.model import Problem
-from nmfexplorer.collection.pixels import PHOTO_SUFFIXES, RAW_SUFFIXES
+from nmfexplorer.formats.images.pixels import PHOTO_SUFFIXES, RAW_SUFFIXES
+from nmfexplorer.formats.labels.legends import LEGEND_NAME
+from nmfexplorer.formats.labels.mask_files import MaskFile, separate_masks
+from nmfexplorer.formats.listing import File, list_files, too_many_photos
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.limits import MAX_PHOTOS
 from nmfexplorer.runtime.progress import Progress
 
 _UNSUPPORTED = {

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 
 from nmfexplorer.collection.choosing import Choice
-from nmfexplorer.collection.keywords import Edits, apply_edits, common_spellings, distinct, fold
-from nmfexplorer.collection.listing import File
 from nmfexplorer.collection.matching import Matched
 from nmfexplorer.collection.model import FOLDERS, LabelSource, Photo
-from nmfexplorer.collection.sources import Entry, Kind, Source
+from nmfexplorer.formats.labels.sources import Entry, Kind, Source
+from nmfexplorer.formats.listing import File
+from nmfexplorer.keywords.keyword import Edits, apply_edits, common_spellings, distinct, fold
 from nmfexplorer.runtime.arrays import Matrix
 from nmfexplorer.runtime.progress import Progress
 

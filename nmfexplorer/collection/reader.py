@@ -4,24 +4,24 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from nmfexplorer.collection.aliases import is_alias_file, read_aliases
 from nmfexplorer.collection.choosing import Choice, by_precedence, choose
 from nmfexplorer.collection.datasets import Dataset, recognise
-from nmfexplorer.collection.demo import MARKER
-from nmfexplorer.collection.formats import masks
-from nmfexplorer.collection.formats.legends import LEGEND_NAME, Legend, read_legend
-from nmfexplorer.collection.formats.registry import find_sources
 from nmfexplorer.collection.inventory import Inventory, take_inventory
-from nmfexplorer.collection.keywords import Edits
 from nmfexplorer.collection.labelling import intrinsic_sources, label_photos, own_matrix, preview
-from nmfexplorer.collection.listing import File
 from nmfexplorer.collection.matching import match_sources
 from nmfexplorer.collection.model import Collection, Photo, ReadOptions
-from nmfexplorer.collection.names import PhotoNames
-from nmfexplorer.collection.probe import OWN_PICTURE, probe_photo, probe_photos
-from nmfexplorer.collection.sources import Context, Source
+from nmfexplorer.formats.images.probe import OWN_PICTURE, probe_photo, probe_photos
+from nmfexplorer.formats.labels import masks
+from nmfexplorer.formats.labels.aliases import is_alias_file, read_aliases
+from nmfexplorer.formats.labels.legends import LEGEND_NAME, Legend, read_legend
+from nmfexplorer.formats.labels.names import PhotoNames
+from nmfexplorer.formats.labels.registry import find_sources
+from nmfexplorer.formats.labels.sources import Context, Source
+from nmfexplorer.formats.listing import File
+from nmfexplorer.keywords.keyword import Edits
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.samples.demo import MARKER
 
 _LABEL_FILE_NAME = re.compile(r"(label|keyword|tag|annotation)s?\.\w+", re.IGNORECASE)
 _NO_LABELS = (

@@ -1,1 +1,1 @@
-"""Internal. Bases, and the segments that show them."""
+"""Finding the bases of a collection, the segments that show them, and their scores."""

@@ -1,1 +1,1 @@
-"""Internal. Results → files."""
+"""Results → files."""

@@ -5,9 +5,9 @@ import itertools
 from pathlib import Path
 from typing import Any
 
-from nmfexplorer.collection.probe import SOFTWARE
-from nmfexplorer.experiments.charts import RANK_AXIS, Chart, HeatMap, LineChart, Series
+from nmfexplorer.evaluation.charts import RANK_AXIS, Chart, HeatMap, LineChart, Series
 from nmfexplorer.export.results import write_results
+from nmfexplorer.formats.images.probe import SOFTWARE
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.files import replacing
 

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.export.embed import embedded
-from nmfexplorer.export.packet import DamagedMetadata
 from nmfexplorer.export.rows import Row, Written, write_each
 from nmfexplorer.export.xmp import existing_sidecar, write_sidecar
+from nmfexplorer.formats.metadata.xmp import DamagedMetadata
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.files import replacing
 from nmfexplorer.runtime.progress import Progress

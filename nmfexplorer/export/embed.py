@@ -4,10 +4,10 @@ import struct
 import zlib
 from collections.abc import Iterator
 
-from nmfexplorer.collection.keywords import distinct
-from nmfexplorer.export.iptc import iptc_keywords, with_iptc_keywords
-from nmfexplorer.export.packet import DamagedMetadata, with_keywords
 from nmfexplorer.export.rows import Row
+from nmfexplorer.formats.metadata.iptc import iptc_keywords, with_iptc_keywords
+from nmfexplorer.formats.metadata.xmp import DamagedMetadata, with_keywords
+from nmfexplorer.keywords.keyword import distinct
 
 _APP0, _APP1, _APP2, _APP13, _COMMENT, _SCAN = 0xE0, 0xE1, 0xE2, 0xED, 0xFE, 0xDA
 _JPEG_XMP = b"http://ns.adobe.com/xap/1.0/\0"

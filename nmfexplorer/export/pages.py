@@ -26,7 +26,7 @@ def write_page(path: Path, template: str, /, **values: object) -> None:
 
 
 def inline_photo(photo: Photo, longest_side: int) -> str:
-    from nmfexplorer.collection.pixels import load_pixels
+    from nmfexplorer.formats.images.pixels import load_pixels
 
     return inline(lambda: load_pixels(photo.file, longest_side))
 

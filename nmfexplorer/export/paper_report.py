@@ -5,12 +5,12 @@ from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
-from nmfexplorer.collection.cells import join_keywords, unguard
-from nmfexplorer.experiments.papers.claims import LEVEL
-from nmfexplorer.experiments.papers.model import Exhibit, Gallery, Measure, Montages, Report, Table
 from nmfexplorer.export.charts import render_charts, save_charts
 from nmfexplorer.export.pages import inline, inline_photo, write_page
 from nmfexplorer.export.results import write_csv
+from nmfexplorer.formats.cells import join_keywords, unguard
+from nmfexplorer.papers.claims import LEVEL
+from nmfexplorer.papers.model import Exhibit, Gallery, Measure, Montages, Report, Table
 from nmfexplorer.runtime.files import replacing
 from nmfexplorer.runtime.progress import Progress
 

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.curation.bases import prevalence
 from nmfexplorer.discovery.model import Bases, Ranking, Segment
+from nmfexplorer.discovery.prevalence import prevalence
 from nmfexplorer.export.pages import inline, inline_photo, write_page
 from nmfexplorer.export.rows import Row
 from nmfexplorer.runtime.pool import parallel_map

@@ -5,8 +5,8 @@ import io
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from nmfexplorer.collection.cells import guard
-from nmfexplorer.experiments.evaluation import Result
+from nmfexplorer.evaluation.evaluation import Result
+from nmfexplorer.formats.cells import guard
 from nmfexplorer.runtime.files import replacing
 
 _FIRST_COLUMNS = (

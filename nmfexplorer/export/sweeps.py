@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from nmfexplorer.experiments.charts import (
+from nmfexplorer.evaluation.charts import (
     Chart,
     best_of_each_method,
     heat_map,
     precision_recall_chart,
     rank_chart,
 )
-from nmfexplorer.experiments.evaluation import Result
+from nmfexplorer.evaluation.evaluation import Result
 from nmfexplorer.export.charts import save_charts
 from nmfexplorer.export.results import write_results
 from nmfexplorer.runtime.progress import Progress

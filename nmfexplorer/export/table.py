@@ -5,9 +5,9 @@ import io
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from nmfexplorer.collection.cells import guard, join_keywords
-from nmfexplorer.collection.names import legible
 from nmfexplorer.export.rows import Row
+from nmfexplorer.formats.cells import guard, join_keywords
+from nmfexplorer.formats.labels.names import legible
 from nmfexplorer.runtime.files import replacing
 
 _HEADER = ["image", "keywords", "confidences", "source"]

@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 
 from nmfexplorer.collection.model import Collection, ReadOptions
-from nmfexplorer.collection.sources import MAIN_TABLE
 from nmfexplorer.export.table import sources_in
+from nmfexplorer.formats.labels.sources import MAIN_TABLE
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.files import make_folder
 

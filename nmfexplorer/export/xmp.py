@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
-from nmfexplorer.export.packet import DamagedMetadata, with_keywords
 from nmfexplorer.export.rows import Row, Written, write_each
+from nmfexplorer.formats.metadata.xmp import DamagedMetadata, with_keywords
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.files import replacing
 from nmfexplorer.runtime.progress import Progress

@@ -1,1 +1,1 @@
-"""Internal. V → W and H. Arrays in, arrays out."""
+"""V → W and H. Arrays in, arrays out."""

@@ -65,6 +65,12 @@ def unit_columns(W: Array) -> Array:
     return W / np.where(lengths > 0, lengths, 1)
 
 
+def shares(H: Array) -> Array:
+    """r × photos: each basis's part of each photo's weight. An empty photo has none."""
+    totals = H.sum(axis=0)
+    return (H / np.where(totals > 0, totals, 1)).astype(np.float32)
+
+
 def _mean_sparseness(rows: Array) -> float:
     used = rows[rows.any(axis=1)]
     return float(sparseness(used).mean()) if len(used) else 0.0

@@ -1,1 +1,1 @@
-"""Internal. Pixels → descriptors with positions → visual terms → V."""
+"""Pixels → descriptors with positions → visual terms → V; whole-photo vectors."""

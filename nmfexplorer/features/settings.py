@@ -3,9 +3,9 @@
 import pkgutil
 from dataclasses import dataclass
 
-from nmfexplorer.collection.limits import MAX_TERMS
 from nmfexplorer.features import types
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.limits import MAX_TERMS
 
 #: Found by name, without importing them, so that a new feature type is one file.
 FEATURES = tuple(sorted(m.name.replace("_", "-") for m in pkgutil.iter_modules(types.__path__)))

@@ -1,1 +1,1 @@
-"""Internal. The window."""
+"""The window."""

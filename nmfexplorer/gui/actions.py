@@ -14,8 +14,8 @@ from nmfexplorer.gui.kit.theme import THEMES, apply_theme
 from nmfexplorer.gui.kit.widgets import literal
 from nmfexplorer.gui.preferences import preferences
 from nmfexplorer.gui.tabs import TABS
+from nmfexplorer.project.recent import recent_projects
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.workspace.recent import recent_projects
 
 if TYPE_CHECKING:
     from nmfexplorer.gui.state.session import Session
@@ -194,7 +194,7 @@ class Menus(QObject):
             self._window.prompts.report_save_failure(str(error))
 
     def _copy_command(self) -> None:
-        from nmfexplorer.workspace.command_line import command_line
+        from nmfexplorer.session.command_line import command_line
 
         session, explorer = self._session, self._window.explorer
         command, options = (explorer and explorer.view.command()) or (["inspect"], [])

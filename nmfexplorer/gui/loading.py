@@ -9,9 +9,9 @@ from nmfexplorer.gui.tabs import TABS
 from nmfexplorer.runtime.progress import Progress
 
 if TYPE_CHECKING:
-    from nmfexplorer.workspace.opening import Stored
-    from nmfexplorer.workspace.project import Project
-    from nmfexplorer.workspace.workspace import Workspace
+    from nmfexplorer.project.model import Project
+    from nmfexplorer.session.opening import Stored
+    from nmfexplorer.session.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Loaded:
 def load(path: Path, photos: Path | None, progress: Progress) -> Loaded:
     """A folder or a project; `photos` says where a project's folder has gone."""
     progress.begin(f"Opening {path.name}")
-    from nmfexplorer.workspace import opening
+    from nmfexplorer.session import opening
 
     if opening.is_project(path):
         stored = opening.load_project(path, photos)
@@ -45,12 +45,12 @@ def import_views(progress: Progress) -> None:
 
 def load_demo(progress: Progress) -> Loaded:
     progress.begin("Opening the demo")
-    from nmfexplorer.collection.demo import make_demo
+    from nmfexplorer.samples.demo import make_demo
 
     return load(make_demo(progress), None, progress)
 
 
 def reload(project: "Project", refit: bool, progress: Progress) -> Loaded:
-    from nmfexplorer.workspace.opening import open_workspace
+    from nmfexplorer.session.opening import open_workspace
 
     return Loaded(*open_workspace(project, progress, refit=refit), None)

@@ -12,7 +12,7 @@ from PySide6.QtWidgets import QMessageBox
 from nmfexplorer.gui.crashes import log_file
 from nmfexplorer.gui.kit.files import choose_file, choose_folder, choose_new_file
 from nmfexplorer.gui.kit.widgets import counted, tell
-from nmfexplorer.workspace.recent import SUFFIX
+from nmfexplorer.project.recent import SUFFIX
 
 if TYPE_CHECKING:
     from nmfexplorer.collection.model import Collection

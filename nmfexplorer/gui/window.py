@@ -18,14 +18,14 @@ from nmfexplorer.gui.preferences import preferences
 from nmfexplorer.gui.prompts import Prompts
 from nmfexplorer.gui.tabs import TABS
 from nmfexplorer.gui.views.welcome import Welcome
+from nmfexplorer.project.recent import SUFFIX, Recent
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.paths import bundled
-from nmfexplorer.workspace.recent import SUFFIX, Recent
 
 if TYPE_CHECKING:
     from nmfexplorer.gui.explorer import Explorer
     from nmfexplorer.gui.state.session import Session
-    from nmfexplorer.workspace.project import Project
+    from nmfexplorer.project.model import Project
 
 _SECONDS_TO_STOP = 3
 
@@ -145,7 +145,7 @@ class Window(QMainWindow):
     def _show_loaded(self, loaded: loading.Loaded) -> None:
         from nmfexplorer.gui.explorer import Explorer
         from nmfexplorer.gui.state.session import Session
-        from nmfexplorer.workspace.project_file import ProjectFile
+        from nmfexplorer.project.file import ProjectFile
 
         self.opening.result = None  # the session alone keeps the collection alive
         old, project, view = self.session, loaded.project, "bases"
@@ -197,7 +197,7 @@ class Window(QMainWindow):
             self.collection_closed.emit()
 
     def _explain_failure(self, message: str) -> None:
-        from nmfexplorer.workspace.opening import PhotosMissing
+        from nmfexplorer.session.opening import PhotosMissing
 
         if isinstance(self.opening.error, PhotosMissing) and self._opening_path:
             self.prompts.locate_photos(self._opening_path, message)

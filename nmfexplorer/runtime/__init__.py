@@ -1,1 +1,1 @@
-"""Internal. Progress and cancellation, errors, files, the disk cache and the pool of workers."""
+"""Progress, errors, atomic files, the cache, the pool of workers and the registry of parts."""

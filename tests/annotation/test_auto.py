@@ -18,11 +18,11 @@ from nmfexplorer.annotation.model import Observations, Response
 from nmfexplorer.annotation.scores import score
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.annotation.training import train
-from nmfexplorer.collection.keywords import keyword_table
 from nmfexplorer.features.index import index_photos
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.summaries import summarise
 from nmfexplorer.features.vocabulary import learn_vocabulary
+from nmfexplorer.keywords.keyword import keyword_table
 from nmfexplorer.runtime.errors import Cancelled, InputError
 from nmfexplorer.runtime.progress import Progress
 from tests.support.collections import read, washington_part

@@ -13,9 +13,9 @@ from nmfexplorer.annotation.registry import METHODS, resolve
 from nmfexplorer.annotation.scores import score
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.annotation.training import train
-from nmfexplorer.collection.keywords import keyword_table
-from nmfexplorer.experiments.evaluation import fit_split, run_trial
-from nmfexplorer.experiments.study import make_study
+from nmfexplorer.evaluation.evaluation import fit_split, run_trial
+from nmfexplorer.evaluation.study import make_study
+from nmfexplorer.keywords.keyword import keyword_table
 from nmfexplorer.runtime.errors import Cancelled, InputError
 from nmfexplorer.runtime.progress import Progress
 from tests.support.studies import photos_of, planted

@@ -17,10 +17,10 @@ from sklearn.cluster import spectral_clustering
 from threadpoolctl import threadpool_limits
 
 from nmfexplorer.collection.model import ReadOptions
-from nmfexplorer.collection.pixels import load_pixels
 from nmfexplorer.collection.reader import read_collection
 from nmfexplorer.discovery import cuts
 from nmfexplorer.discovery.settings import DEFAULT_TOP, LEVELS
+from nmfexplorer.formats.images.pixels import load_pixels
 from nmfexplorer.runtime.progress import Progress
 from tests.support.graphs import affinity_matrix, exact_eigenvectors
 

@@ -17,7 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from nmfexplorer.discovery.discoverer import Discoverer
 from nmfexplorer.discovery.settings import DiscoverySettings
-from nmfexplorer.experiments.advice import advise
+from nmfexplorer.evaluation.advice import advise
 from nmfexplorer.factorisation.fit import factorise
 from nmfexplorer.factorisation.matching import match_bases
 from nmfexplorer.factorisation.settings import FitSettings

@@ -12,13 +12,14 @@ import numpy as np
 from sklearn.decomposition import NMF
 
 from nmfexplorer.annotation.model import Response
-from nmfexplorer.annotation.neighbours import nearest, unit_rows
+from nmfexplorer.annotation.retrieval import nearest
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
-from nmfexplorer.experiments.evaluation import Trial
-from nmfexplorer.experiments.sweep import sweep
+from nmfexplorer.evaluation.evaluation import Trial
+from nmfexplorer.evaluation.sweep import sweep
 from nmfexplorer.factorisation.model import unit_columns
 from nmfexplorer.factorisation.projection import project
 from nmfexplorer.runtime import pool
+from nmfexplorer.runtime.linalg import unit_rows
 from nmfexplorer.runtime.progress import Progress
 from tests.support.real_matrices import washington_sift_study
 

@@ -12,17 +12,17 @@ import numpy as np
 
 from nmfexplorer.annotation.decide import decide
 from nmfexplorer.annotation.model import Observations
+from nmfexplorer.annotation.review import NEIGHBOURS, informative_photos
 from nmfexplorer.annotation.scores import photo_scores
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
+from nmfexplorer.annotation.suggestions import Knowledge, suggest
 from nmfexplorer.annotation.training import train
-from nmfexplorer.collection.keywords import keyword_table
-from nmfexplorer.curation.graph import build_graph, centred
-from nmfexplorer.curation.review import NEIGHBOURS, informative_photos
-from nmfexplorer.curation.suggestions import Knowledge, suggest
+from nmfexplorer.features.graph import build_graph, centred
 from nmfexplorer.features.index import index_photos
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.summaries import summarise
 from nmfexplorer.features.vocabulary import learn_vocabulary
+from nmfexplorer.keywords.keyword import keyword_table
 from nmfexplorer.runtime.progress import Progress
 from tests.support.collections import read
 

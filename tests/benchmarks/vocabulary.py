@@ -15,12 +15,12 @@ from threadpoolctl import threadpool_limits
 
 from nmfexplorer.annotation.model import Observations
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
-from nmfexplorer.collection.keywords import keyword_table
-from nmfexplorer.experiments.evaluation import evaluate
-from nmfexplorer.experiments.study import make_study
+from nmfexplorer.evaluation.evaluation import evaluate
+from nmfexplorer.evaluation.study import make_study
 from nmfexplorer.features.descriptors import describe
 from nmfexplorer.features.kmeans import centre_search, kmeans
 from nmfexplorer.features.vocabulary import sample_descriptors
+from nmfexplorer.keywords.keyword import keyword_table
 from nmfexplorer.runtime import pool
 from nmfexplorer.runtime.progress import Progress
 from tests.support.collections import read

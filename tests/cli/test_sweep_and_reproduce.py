@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from nmfexplorer.experiments.papers import published
+from nmfexplorer.papers import published
 from tests.support.cli import run, run_json
 from tests.support.collections import read, synthetic_folder, washington_part
 

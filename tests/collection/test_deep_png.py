@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from PIL import Image
 
-from nmfexplorer.collection import deep_png
+from nmfexplorer.formats.images import deep_png
 from tests.support.collections import read
 from tests.support.label_files import boxes, photos, write
 

@@ -10,7 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.lib import format as npy
 
-from nmfexplorer.collection import documents, inventory
+from nmfexplorer.collection import inventory
+from nmfexplorer.formats import documents
 from nmfexplorer.runtime.errors import InputError
 from tests.support.collections import read
 from tests.support.label_files import keywords, photo, photos, write

@@ -4,10 +4,10 @@ import shutil
 import numpy as np
 import pytest
 
-from nmfexplorer.collection.demo import make_demo
-from nmfexplorer.collection.keywords import keyword_table
-from nmfexplorer.collection.pixels import load_pixels
+from nmfexplorer.formats.images.pixels import load_pixels
+from nmfexplorer.keywords.keyword import keyword_table
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.samples.demo import make_demo
 from tests.support.collections import corel_part, facade_part, read
 from tests.support.label_files import keywords, regions
 

@@ -8,9 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from nmfexplorer.collection.keywords import distinct
-from nmfexplorer.collection.metadata import xmp_keywords
 from nmfexplorer.collection.reader import read_photo
+from nmfexplorer.formats.metadata.reading import xmp_keywords
+from nmfexplorer.keywords.keyword import distinct
 from nmfexplorer.runtime.errors import InputError
 from tests.support.collections import read
 from tests.support.label_files import coco, keywords, photo, photos, write, xmp

@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nmfexplorer.collection.cells import guard, join_keywords, split_keywords, unguard
-from nmfexplorer.collection.keywords import distinct, fold
 from nmfexplorer.export.rows import Row
 from nmfexplorer.export.table import write_table
+from nmfexplorer.formats.cells import guard, join_keywords, split_keywords, unguard
+from nmfexplorer.keywords.keyword import distinct, fold
 from nmfexplorer.runtime.errors import InputError
 from tests.support.collections import read
 from tests.support.label_files import keywords, photos, write

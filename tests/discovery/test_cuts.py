@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.linalg import eigh, subspace_angles
 
-from nmfexplorer.collection.pixels import load_pixels
 from nmfexplorer.discovery import cuts
 from nmfexplorer.discovery.grids import grid_shape
 from nmfexplorer.discovery.settings import LEVELS
 from nmfexplorer.discovery.spectral import smallest_eigenvectors
+from nmfexplorer.formats.images.pixels import load_pixels
 from tests.support.graphs import affinity_matrix, exact_eigenvectors
 
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from nmfexplorer.curation.tags import Tags
+from nmfexplorer.keywords.answers import Tags
+from nmfexplorer.project.file import save_new
+from nmfexplorer.project.model import Project
+from nmfexplorer.project.settings import Settings
+from nmfexplorer.project.tracking import follow
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.workspace.discovering import discover
-from nmfexplorer.workspace.opening import open_workspace
-from nmfexplorer.workspace.project import Project
-from nmfexplorer.workspace.project_file import save_new
-from nmfexplorer.workspace.roster import follow
-from nmfexplorer.workspace.settings import Settings
+from nmfexplorer.session.discovering import discover
+from nmfexplorer.session.opening import open_workspace
 from tests.support.cli import run, run_json
 from tests.support.collections import read, synthetic_folder
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from nmfexplorer.collection.pixels import load_pixels
 from nmfexplorer.export.copies import write_copies
 from nmfexplorer.export.rows import Row
+from nmfexplorer.formats.images.pixels import load_pixels
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from tests.support.collections import read

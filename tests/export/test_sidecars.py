@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nmfexplorer.collection.keywords import distinct
-from nmfexplorer.export.packet import with_keywords
 from nmfexplorer.export.rows import Row
 from nmfexplorer.export.xmp import write_sidecars
+from nmfexplorer.formats.metadata.xmp import with_keywords
+from nmfexplorer.keywords.keyword import distinct
 from nmfexplorer.runtime.progress import Progress
 from tests.support.collections import read
 from tests.support.tagging import AWKWARD, exiftool, paint

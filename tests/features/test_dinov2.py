@@ -4,12 +4,12 @@ import pytest
 import skimage.data
 from safetensors.numpy import save_file
 
-from nmfexplorer.features import dinov2
 from nmfexplorer.features.descriptors import describe
 from nmfexplorer.features.index import index_photos
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.summaries import summarise
 from nmfexplorer.features.vocabulary import learn_vocabulary
+from nmfexplorer.models import dinov2
 from nmfexplorer.runtime.errors import Cancelled, InputError
 from nmfexplorer.runtime.progress import Progress
 

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from nmfexplorer.collection.pixels import load_pixels
 from nmfexplorer.features.appearance import LENGTH, appearance
 from nmfexplorer.features.index import index_matrix, index_photos
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.summaries import summarise, summarise_counts
 from nmfexplorer.features.vocabulary import learn_vocabulary
+from nmfexplorer.formats.images.pixels import load_pixels
 from nmfexplorer.runtime.progress import Progress
 
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF
 from PySide6.QtGui import QDesktopServices
 
 from nmfexplorer.annotation.settings import Decision
-from nmfexplorer.experiments import cells, cluster
+from nmfexplorer.evaluation import cells, cluster
 from nmfexplorer.gui.kit import files
 from nmfexplorer.gui.kit.theme import series_colour
 from tests.support.cli import run_json

@@ -5,7 +5,7 @@ import shutil
 from PySide6.QtCore import QPointF
 from PySide6.QtTest import QTest
 
-from nmfexplorer.workspace.project_format import read_project
+from nmfexplorer.project.archive import read_project
 
 
 def test_a_name_still_being_typed_is_saved_on_quitting(demo):

@@ -8,8 +8,8 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
-from nmfexplorer.experiments.lineage import Node
-from nmfexplorer.workspace import advising
+from nmfexplorer.evaluation.lineage import Node
+from nmfexplorer.session import advising
 from tests.support.cli import run_json
 from tests.support.collections import synthetic_folder
 from tests.support.driver import colours_in

@@ -14,8 +14,8 @@ from nmfexplorer.gui.kit import theme
 from nmfexplorer.gui.kit.plot import Plot
 from nmfexplorer.gui.tabs import TABS
 from nmfexplorer.gui.window import Window
+from nmfexplorer.project.archive import read_project
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.workspace.project_format import read_project
 from tests.support.driver import Driver
 
 
@@ -100,7 +100,7 @@ def test_a_failed_save_is_reported_and_tried_again(demo, monkeypatch):
         raise InputError("No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr("nmfexplorer.workspace.project_file._write", fail)
+        patch.setattr("nmfexplorer.project.file._write", fail)
         demo.type(demo.controls["rank"].box, "3")
         demo.wait_until(demo.dialog)
         assert "No space left" in demo.dialog().text()

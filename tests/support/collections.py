@@ -2,10 +2,10 @@
 
 import shutil
 
-from nmfexplorer.collection.demo import write_scenes
 from nmfexplorer.collection.model import ReadOptions
 from nmfexplorer.collection.reader import read_collection
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.samples.demo import write_scenes
 
 
 def read(folder, **options):

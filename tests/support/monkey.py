@@ -19,7 +19,7 @@ from nmfexplorer.gui.kit.widgets import Choice
 from nmfexplorer.gui.preferences import preferences
 from nmfexplorer.gui.tabs import TABS
 from nmfexplorer.gui.views.curves.editor import GridEditor
-from nmfexplorer.workspace import annotating
+from nmfexplorer.session import annotating
 
 _KEYS = [Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Space]
 _TEXTS = ["", "sky", "<b>x</b>", "=1+1", "R&D", "?tree", "-car, road", "a;b", "7"]

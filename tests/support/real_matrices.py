@@ -4,11 +4,11 @@ import os
 from pathlib import Path
 
 from nmfexplorer.annotation.model import Observations
-from nmfexplorer.collection.keywords import keyword_table
-from nmfexplorer.experiments.study import make_study
+from nmfexplorer.evaluation.study import make_study
 from nmfexplorer.features.index import index_photos
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.vocabulary import learn_vocabulary
+from nmfexplorer.keywords.keyword import keyword_table
 from nmfexplorer.runtime.progress import Progress
 from tests.support.collections import read
 

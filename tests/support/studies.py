@@ -6,9 +6,9 @@ import numpy as np
 from scipy import sparse
 
 from nmfexplorer.annotation.model import Observations
-from nmfexplorer.collection.keywords import keyword_table
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.experiments.study import make_study
+from nmfexplorer.evaluation.study import make_study
+from nmfexplorer.keywords.keyword import keyword_table
 
 
 def planted(photos=60, words=8, terms=48, seed=0):

@@ -1,1 +1,1 @@
-"""Internal. The parts of the `auto` method: kernel ridge, calibration and the choice of words."""
+"""The parts of the `auto` method: kernel ridge, calibration and the choice of words."""

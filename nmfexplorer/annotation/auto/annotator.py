@@ -11,11 +11,11 @@ from nmfexplorer.annotation.auto.districts import Border, district_of, divide
 from nmfexplorer.annotation.auto.expert import Evidence, Expert, train_expert
 from nmfexplorer.annotation.auto.ridge import tune
 from nmfexplorer.annotation.model import Examples, Observations, Response
-from nmfexplorer.annotation.neighbours import row_blocks
 from nmfexplorer.annotation.settings import MAX_NEIGHBOURS
 from nmfexplorer.features.summaries import summarise_counts
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.linalg import row_blocks
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
 

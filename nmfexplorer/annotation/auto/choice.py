@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nmfexplorer.annotation.neighbours import largest
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.linalg import largest
 
 _RARITIES = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
 _FEWEST_TO_TUNE = 50

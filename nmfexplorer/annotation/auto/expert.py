@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from nmfexplorer.annotation.auto.ridge import Ridge, Smoothing, squared_distances
-from nmfexplorer.annotation.neighbours import largest, row_blocks
 from nmfexplorer.annotation.settings import MAX_NEIGHBOURS
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.linalg import largest, row_blocks
 from nmfexplorer.runtime.progress import Progress
 
 #: A keyword is worth 1 and a missing one 0.

@@ -1,1 +1,1 @@
-"""Internal. One file for each annotation method: it defines `METHOD`, and is found by that."""
+"""One file for each annotation method: it defines `METHOD`, and is found by that."""

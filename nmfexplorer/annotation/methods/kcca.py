@@ -6,9 +6,10 @@ import numpy as np
 
 from nmfexplorer.annotation.kernels import KernelSpace, kernel_space
 from nmfexplorer.annotation.model import Examples, Method, Observations, Response
-from nmfexplorer.annotation.neighbours import nearest, row_blocks, unit_rows
+from nmfexplorer.annotation.retrieval import nearest
 from nmfexplorer.annotation.settings import AnnotationSettings
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.linalg import row_blocks, unit_rows
 from nmfexplorer.runtime.progress import Progress
 
 # Centred views are singular, so τ = 0 keeps a trace of regularisation.

@@ -3,9 +3,10 @@
 import numpy as np
 
 from nmfexplorer.annotation.model import Examples, Method, Observations
-from nmfexplorer.annotation.neighbours import Retriever, dense, photo_rows, unit_rows
+from nmfexplorer.annotation.retrieval import Retriever, photo_rows
 from nmfexplorer.annotation.settings import AnnotationSettings
 from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.linalg import dense, unit_rows
 from nmfexplorer.runtime.progress import Progress
 
 _LARGEST_EXACT_SIDE = 1200

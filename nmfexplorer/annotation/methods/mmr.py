@@ -6,9 +6,9 @@ import numpy as np
 
 from nmfexplorer.annotation.kernels import KernelSpace, kernel_space
 from nmfexplorer.annotation.model import Examples, Method, Observations, Response
-from nmfexplorer.annotation.neighbours import unit_rows
 from nmfexplorer.annotation.settings import AnnotationSettings
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.linalg import unit_rows
 from nmfexplorer.runtime.progress import Progress
 
 

@@ -1,10 +1,11 @@
 """Classic NMF: neighbours by the cosine between basis weights (Tang & Lewis, section 4.2)."""
 
 from nmfexplorer.annotation.model import Examples, Method, Observations
-from nmfexplorer.annotation.neighbours import Retriever, unit_rows
+from nmfexplorer.annotation.retrieval import Retriever
 from nmfexplorer.annotation.settings import AnnotationSettings
 from nmfexplorer.factorisation.settings import FitSettings
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.linalg import unit_rows
 from nmfexplorer.runtime.progress import Progress
 
 # Neighbours settle long before the error does, so the fast solver may stop early here.

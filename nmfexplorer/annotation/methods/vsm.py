@@ -1,9 +1,10 @@
 """The vector space model: neighbours by the cosine between term histograms."""
 
 from nmfexplorer.annotation.model import Examples, Method, Observations
-from nmfexplorer.annotation.neighbours import Retriever, photo_rows, unit_rows
+from nmfexplorer.annotation.retrieval import Retriever, photo_rows
 from nmfexplorer.annotation.settings import AnnotationSettings
 from nmfexplorer.runtime.arrays import Matrix
+from nmfexplorer.runtime.linalg import unit_rows
 from nmfexplorer.runtime.progress import Progress
 
 

@@ -1,1 +1,1 @@
-"""Internal. One file for each command; its `run` is the command."""
+"""One file for each command; its `run` is the command."""

@@ -4,11 +4,11 @@ import typer
 
 from nmfexplorer.cli import console, options
 from nmfexplorer.cli.request import Answer, Request, Source, command, settings_used
-from nmfexplorer.experiments.advice import HIGHEST_RANK, Advice
+from nmfexplorer.evaluation.advice import HIGHEST_RANK, Advice
+from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.workspace import advising
-from nmfexplorer.workspace.settings import Settings
-from nmfexplorer.workspace.workspace import Workspace
+from nmfexplorer.session import advising
+from nmfexplorer.session.workspace import Workspace
 
 _HIGHEST = "The highest rank to try."
 _BASES = "Instead, judge the bases at --rank: how stable each is, and what it split from."

@@ -18,13 +18,13 @@ from nmfexplorer.cli.request import (
 from nmfexplorer.export.rows import Row
 from nmfexplorer.export.table import write_table
 from nmfexplorer.export.targets import check_file
+from nmfexplorer.project.archive import read_project
+from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.workspace import annotating
-from nmfexplorer.workspace.opening import load_project, open_workspace
-from nmfexplorer.workspace.project_format import read_project
-from nmfexplorer.workspace.settings import Settings
-from nmfexplorer.workspace.tagger import Tagger, can_teach, train_tagger
+from nmfexplorer.session import annotating
+from nmfexplorer.session.opening import load_project, open_workspace
+from nmfexplorer.session.tagger import Tagger, can_teach, train_tagger
 
 _MODEL = "Tag PATH with what this project has learnt.  [default: learn from PATH's own keywords]"
 

@@ -7,11 +7,11 @@ import typer
 from nmfexplorer.cli import console, options
 from nmfexplorer.cli.request import Answer, Request, Source, command
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.project.model import Project
+from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.workspace import comparing
-from nmfexplorer.workspace.comparing import BasesComparison, BasisPair, KeywordsComparison
-from nmfexplorer.workspace.project import Project
-from nmfexplorer.workspace.settings import Settings
+from nmfexplorer.session import comparing
+from nmfexplorer.session.comparing import BasesComparison, BasisPair, KeywordsComparison
 
 _NAMES = [field.name for field in fields(Settings)]
 _HELP = (

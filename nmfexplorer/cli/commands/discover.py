@@ -20,9 +20,9 @@ from nmfexplorer.discovery.settings import DEFAULT_SPARSENESS, DEFAULT_TOP
 from nmfexplorer.export.coco import write_segments
 from nmfexplorer.export.montages import write_montages
 from nmfexplorer.export.targets import make_writable_folder
-from nmfexplorer.workspace import discovering
-from nmfexplorer.workspace.roster import follow
-from nmfexplorer.workspace.settings import Settings
+from nmfexplorer.project.settings import Settings
+from nmfexplorer.project.tracking import follow
+from nmfexplorer.session import discovering
 
 _BEST_BASIS = "Each class is scored by its best basis, a choice that uses the ground truth."
 _UNREAD = {

@@ -5,9 +5,9 @@ import typer
 
 from nmfexplorer.cli import console, options
 from nmfexplorer.cli.request import Answer, Request, Source, check_rank, command, settings_used
-from nmfexplorer.experiments.evaluation import Result, evaluate
-from nmfexplorer.experiments.grid import parse_counts
-from nmfexplorer.workspace import annotating
+from nmfexplorer.evaluation.evaluation import Result, evaluate
+from nmfexplorer.evaluation.grid import parse_counts
+from nmfexplorer.session import annotating
 
 _NEIGHBOURS = (
     "Propagate the keywords of the M nearest photos; a row for each M.  "

@@ -6,9 +6,9 @@ import typer
 from nmfexplorer.cli import console, options
 from nmfexplorer.cli.request import Answer, Request, command
 from nmfexplorer.export.formats import FORMATS, ExportRequest, SuggestedFor
-from nmfexplorer.export.project import export_project
 from nmfexplorer.export.xmp import Naming
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.session.exporting import export_project
 
 _FORMAT = f"{', '.join(FORMATS)}."
 _OUT = "A file, or a folder for xmp, copies and montages. For xmp it may be the photos' own."

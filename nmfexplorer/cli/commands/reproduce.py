@@ -6,11 +6,11 @@ import typer
 
 from nmfexplorer.cli import console, options
 from nmfexplorer.cli.request import Answer, Request, Source, command
-from nmfexplorer.experiments.cells import CELL_FILE, CellFile
-from nmfexplorer.experiments.grid import parse_counts, parse_fractions
-from nmfexplorer.experiments.papers.model import PAPERS, Protocol, Report, Table, paper_named
+from nmfexplorer.evaluation.cells import CELL_FILE, CellFile
+from nmfexplorer.evaluation.grid import parse_counts, parse_fractions
 from nmfexplorer.export.paper_report import write_paper_report
-from nmfexplorer.workspace import sweeping
+from nmfexplorer.papers.model import PAPERS, Protocol, Report, Table, paper_named
+from nmfexplorer.session import sweeping
 
 _OUT = "For report.html, the tables and the charts. Run again with the same DIR to resume."
 _FULL = "Tang & Lewis's whole grid: r = 2:200:2, five sparseness values, 100 splits. Takes hours."

@@ -8,15 +8,15 @@ from nmfexplorer.annotation.registry import METHODS, method_named
 from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.cli import console, options
 from nmfexplorer.cli.request import Answer, Request, Source, command, settings_used
-from nmfexplorer.experiments.cells import CELL_FILE, CellFile
-from nmfexplorer.experiments.charts import best_of_each_method
-from nmfexplorer.experiments.grid import DEFAULT_RANKS, Grid, parse_counts, parse_fractions
-from nmfexplorer.experiments.sweep import Sweep
+from nmfexplorer.evaluation.cells import CELL_FILE, CellFile
+from nmfexplorer.evaluation.charts import best_of_each_method
+from nmfexplorer.evaluation.grid import DEFAULT_RANKS, Grid, parse_counts, parse_fractions
+from nmfexplorer.evaluation.sweep import Sweep
 from nmfexplorer.export.sweeps import write_sweep
+from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.workspace import sweeping
-from nmfexplorer.workspace.settings import Settings
+from nmfexplorer.session import sweeping
 
 
 def _list(help: str, default: str) -> Any:

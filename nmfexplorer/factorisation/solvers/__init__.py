@@ -1,1 +1,1 @@
-"""One file for each way of improving W and H, a pass at a time."""
+"""The algorithms that minimise ‖V − WH‖, one to a file."""

@@ -1,1 +1,1 @@
-"""Internal. One module for each feature type, named after it and defining `FEATURE`."""
+"""One module for each feature type, named after it and defining `FEATURE`."""

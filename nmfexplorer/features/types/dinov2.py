@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.features import dinov2
 from nmfexplorer.features.descriptors import describe
 from nmfexplorer.features.imaging import resize_to_cells
 from nmfexplorer.features.model import Descriptors, FeatureType, Summary, on_grid
+from nmfexplorer.models import dinov2
 from nmfexplorer.runtime.arrays import Array
 
 _PATCH = 14

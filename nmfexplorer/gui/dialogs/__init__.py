@@ -1,1 +1,1 @@
-"""Internal. Dialogs. None blocks: they are opened with `open` or `show`."""
+"""Dialogs. None blocks: they are opened with `open` or `show`."""

@@ -5,8 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtWidgets import QDialog, QWidget
 
-from nmfexplorer.collection.keywords import fold
-from nmfexplorer.curation.bases import suggest_names, suggest_threshold
+from nmfexplorer.discovery.prevalence import suggest_names, suggest_threshold
 from nmfexplorer.gui.kit.chips import Chip, Chips
 from nmfexplorer.gui.kit.keyword_field import KeywordField
 from nmfexplorer.gui.kit.photo_grid import PhotoGrid
@@ -14,6 +13,7 @@ from nmfexplorer.gui.kit.slider_box import SliderBox
 from nmfexplorer.gui.kit.tasks import Task
 from nmfexplorer.gui.kit.widgets import STRETCH, button, column, counted, label, row
 from nmfexplorer.gui.state.session import Session
+from nmfexplorer.keywords.keyword import fold
 from nmfexplorer.runtime.progress import Progress
 
 _STEP = 0.01

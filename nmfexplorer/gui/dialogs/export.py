@@ -7,7 +7,6 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
 from nmfexplorer.export.formats import FORMATS, ExportRequest, SuggestedFor
-from nmfexplorer.export.project import export_project
 from nmfexplorer.export.rows import Written
 from nmfexplorer.export.xmp import Naming
 from nmfexplorer.gui.kit.files import choose_folder, choose_new_file
@@ -16,6 +15,7 @@ from nmfexplorer.gui.kit.tasks import State, Task
 from nmfexplorer.gui.kit.widgets import STRETCH, Choice, button, column, label, row, tell
 from nmfexplorer.gui.state.session import Session
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.session.exporting import export_project
 
 _NAMINGS = {"full": "photo.jpg.xmp (digiKam, darktable)", "stem": "photo.xmp (Lightroom, Bridge)"}
 _SUGGESTIONS = {"untagged": "For photos without keywords", "all": "For all photos", "none": "None"}

@@ -6,12 +6,12 @@ from collections.abc import Callable
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMessageBox, QWidget
 
-from nmfexplorer.features import dinov2
 from nmfexplorer.gui.kit.files import choose_folder
 from nmfexplorer.gui.kit.tasks import State, Task
 from nmfexplorer.gui.kit.widgets import tell
 from nmfexplorer.gui.preferences import preferences
 from nmfexplorer.gui.state.session import Session
+from nmfexplorer.models import dinov2
 
 _QUESTION = (
     "DINOv2 finds better bases and keywords than the other features. It needs one download of "

@@ -7,16 +7,16 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QMessageBox, QWidget
 
-from nmfexplorer.experiments.cells import CELL_FILE, CellFile
-from nmfexplorer.experiments.papers.model import PAPERS, Protocol
+from nmfexplorer.evaluation.cells import CELL_FILE, CellFile
 from nmfexplorer.export.paper_report import write_paper_report
 from nmfexplorer.gui.kit import files
 from nmfexplorer.gui.kit.tasks import State, Task
 from nmfexplorer.gui.kit.widgets import STRETCH, Choice, button, column, label, row, tell, tooltip
 from nmfexplorer.gui.preferences import preferences
 from nmfexplorer.gui.state.session import Session
+from nmfexplorer.papers.model import PAPERS, Protocol
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.workspace import sweeping
+from nmfexplorer.session import sweeping
 
 _TITLE = "Reproduce a Paper"
 _ABOUT = (

@@ -7,9 +7,7 @@ from functools import partial
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QLineEdit, QTabWidget, QWidget
 
-from nmfexplorer.collection.cells import split_keywords
-from nmfexplorer.collection.keywords import Edits, common_spellings, distinct, fold
-from nmfexplorer.collection.merges import suggest_merges
+from nmfexplorer.formats.cells import split_keywords
 from nmfexplorer.gui.kit.pages import Pages
 from nmfexplorer.gui.kit.photo_grid import PhotoGrid
 from nmfexplorer.gui.kit.tasks import Task
@@ -25,9 +23,11 @@ from nmfexplorer.gui.kit.widgets import (
     tooltip,
 )
 from nmfexplorer.gui.state.session import Session
+from nmfexplorer.keywords.keyword import Edits, common_spellings, distinct, fold
+from nmfexplorer.keywords.merges import suggest_merges
+from nmfexplorer.project.edits import Labelling
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.workspace.edits import Labelling
-from nmfexplorer.workspace.workspace import Workspace
+from nmfexplorer.session.workspace import Workspace
 
 _EXAMPLES = 12
 

@@ -1,1 +1,1 @@
-"""Internal. Parts that the views share."""
+"""Parts that the views share."""

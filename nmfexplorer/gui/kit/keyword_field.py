@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QStringListModel, Qt, Signal
 from PySide6.QtWidgets import QCompleter, QLineEdit
 
-from nmfexplorer.collection.keywords import distinct, fold
 from nmfexplorer.gui.kit.widgets import tooltip
+from nmfexplorer.keywords.keyword import distinct, fold
 
 _LAST_WORD = re.compile(r"[^,;?\s-][^,;]*$|$")
 

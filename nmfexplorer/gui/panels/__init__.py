@@ -1,1 +1,1 @@
-"""Internal. What surrounds the views: parameters, inspector and status."""
+"""What surrounds the views: parameters, inspector and status."""

@@ -10,9 +10,8 @@ from PySide6.QtWidgets import QDoubleSpinBox, QFormLayout, QFrame, QSpinBox, QWi
 
 from nmfexplorer.annotation.registry import METHODS
 from nmfexplorer.annotation.settings import KERNELS, MAX_NEIGHBOURS, PROJECTIONS
-from nmfexplorer.collection.limits import MAX_TERMS
 from nmfexplorer.discovery import settings as discovery
-from nmfexplorer.experiments.evaluation import spelled_out
+from nmfexplorer.evaluation.evaluation import spelled_out
 from nmfexplorer.factorisation.settings import SOLVERS
 from nmfexplorer.features.settings import FEATURES, WEIGHTINGS
 from nmfexplorer.gui.dialogs.model_download import ModelDownload
@@ -22,6 +21,7 @@ from nmfexplorer.gui.kit.widgets import STRETCH, Choice, column, frame, label, s
 from nmfexplorer.gui.panels import wording
 from nmfexplorer.gui.state.session import Session
 from nmfexplorer.gui.tabs import TABS
+from nmfexplorer.runtime.limits import MAX_TERMS
 
 _SLIDER_END_RANK = 200
 _SLIDER_END_NEIGHBOURS = 10

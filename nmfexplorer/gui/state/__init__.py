@@ -1,1 +1,1 @@
-"""Internal. What the window knows about the open collection. No widgets."""
+"""What the window knows about the open collection. No widgets."""

@@ -5,9 +5,9 @@ from pathlib import Path
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from nmfexplorer.gui.kit.tasks import Task, Workers
-from nmfexplorer.workspace.project import Project
-from nmfexplorer.workspace.project_file import ProjectFile
-from nmfexplorer.workspace.recent import remember
+from nmfexplorer.project.file import ProjectFile
+from nmfexplorer.project.model import Project
+from nmfexplorer.project.recent import remember
 
 _MILLISECONDS_TO_GATHER = 700
 _MILLISECONDS_TO_RETRY = 20_000

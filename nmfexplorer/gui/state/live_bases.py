@@ -6,13 +6,13 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from nmfexplorer.factorisation.model import Pass
 from nmfexplorer.gui.kit.tasks import State, Task, Workers
+from nmfexplorer.project.model import Project
+from nmfexplorer.project.results import Discovery
+from nmfexplorer.project.settings import Settings
+from nmfexplorer.project.tracking import Roster, follow
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.workspace import discovering
-from nmfexplorer.workspace.project import Project
-from nmfexplorer.workspace.results import Discovery
-from nmfexplorer.workspace.roster import Roster, follow
-from nmfexplorer.workspace.settings import Settings
-from nmfexplorer.workspace.workspace import Workspace
+from nmfexplorer.session import discovering
+from nmfexplorer.session.workspace import Workspace
 
 _MILLISECONDS_AT_REST = 350  # before a slider counts as let go
 

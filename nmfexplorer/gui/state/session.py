@@ -7,24 +7,24 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoCommand, QUndoStack
 
+from nmfexplorer.annotation.suggestions import Suggestions
 from nmfexplorer.collection.model import ReadOptions
-from nmfexplorer.curation.suggestions import Suggestions
 from nmfexplorer.gui.kit.pictures import Pictures
 from nmfexplorer.gui.kit.tasks import Task, Workers
 from nmfexplorer.gui.state.autosave import Autosave
 from nmfexplorer.gui.state.live_bases import LiveBases
 from nmfexplorer.gui.state.navigation import Navigation, Place
+from nmfexplorer.project.edits import Edits, Labelling
+from nmfexplorer.project.file import ProjectFile
+from nmfexplorer.project.model import Project
+from nmfexplorer.project.results import TrainingSet
+from nmfexplorer.project.settings import Settings
+from nmfexplorer.project.tracking import Roster
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.workspace import annotating, discovering
-from nmfexplorer.workspace.edits import Edits, Labelling
-from nmfexplorer.workspace.opening import with_reading
-from nmfexplorer.workspace.project import Project
-from nmfexplorer.workspace.project_file import ProjectFile
-from nmfexplorer.workspace.results import TrainingSet
-from nmfexplorer.workspace.roster import Roster
-from nmfexplorer.workspace.settings import Settings
-from nmfexplorer.workspace.workspace import Workspace
+from nmfexplorer.session import annotating, discovering
+from nmfexplorer.session.opening import with_reading
+from nmfexplorer.session.workspace import Workspace
 
 _UNDO_STEPS = 500
 

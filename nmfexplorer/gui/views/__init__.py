@@ -1,1 +1,1 @@
-"""Internal. The pages in the middle of the window."""
+"""The pages in the middle of the window."""

@@ -8,8 +8,8 @@ from PySide6.QtGui import QIcon, QShowEvent
 from PySide6.QtWidgets import QLabel, QListWidget, QListWidgetItem, QWidget
 
 from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, label, row, tooltip
+from nmfexplorer.project.recent import recent_projects
 from nmfexplorer.runtime.paths import bundled
-from nmfexplorer.workspace.recent import recent_projects
 
 if TYPE_CHECKING:
     from nmfexplorer.gui.window import Window

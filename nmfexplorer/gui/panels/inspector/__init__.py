@@ -1,1 +1,1 @@
-"""Internal. The panel that shows one photo."""
+"""The panel that shows one photo."""

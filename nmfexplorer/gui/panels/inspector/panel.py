@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QStackedWidget, QWidget
 
-from nmfexplorer.curation.bases import shares
+from nmfexplorer.factorisation.model import shares
 from nmfexplorer.gui.kit.chips import Chip, Chips
 from nmfexplorer.gui.kit.photo_grid import PhotoGrid
 from nmfexplorer.gui.kit.tasks import Task
@@ -31,8 +31,8 @@ from nmfexplorer.gui.state.session import Session
 from nmfexplorer.gui.views.base import View
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.workspace import annotating, photo_details
-from nmfexplorer.workspace.photo_details import Evidence, Subject
+from nmfexplorer.session import annotating, photo_details
+from nmfexplorer.session.photo_details import Evidence, Subject
 
 _BASES_LISTED = 6
 _LEAST_SHARE = 0.03

@@ -8,19 +8,19 @@ import numpy as np
 from PySide6.QtGui import QImage
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.collection.pixels import load_pixels
 from nmfexplorer.discovery.model import Segment
+from nmfexplorer.formats.images.pixels import load_pixels
 from nmfexplorer.gui.kit.pictures import to_image
 from nmfexplorer.gui.kit.theme import series_colour
 from nmfexplorer.gui.panels.inspector import overlays
+from nmfexplorer.project.settings import Settings
+from nmfexplorer.project.tracking import Roster
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.workspace import photo_details
-from nmfexplorer.workspace.photo_details import Evidence, Subject
-from nmfexplorer.workspace.roster import Roster
-from nmfexplorer.workspace.settings import Settings
-from nmfexplorer.workspace.workspace import Workspace
+from nmfexplorer.session import photo_details
+from nmfexplorer.session.photo_details import Evidence, Subject
+from nmfexplorer.session.workspace import Workspace
 
 OVERLAYS = {
     "none": "Photo alone",

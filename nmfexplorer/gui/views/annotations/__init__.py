@@ -1,1 +1,1 @@
-"""Internal. Predicted beside true keywords."""
+"""Predicted beside true keywords."""

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from nmfexplorer.gui.kit.grid import Index
 from nmfexplorer.runtime.arrays import Array
-from nmfexplorer.workspace.verdicts import Verdicts
+from nmfexplorer.session.verdicts import Verdicts
 
 _COLUMNS = {
     "Keyword": "Double-click one to see its photos",

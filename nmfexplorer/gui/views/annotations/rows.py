@@ -11,7 +11,7 @@ from nmfexplorer.gui.kit.chips import Chip, chip_height, draw_chip, place_chips
 from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
 from nmfexplorer.gui.kit.pictures import Pictures, draw_picture
 from nmfexplorer.gui.kit.theme import colours
-from nmfexplorer.workspace.verdicts import Verdicts
+from nmfexplorer.session.verdicts import Verdicts
 
 _PADDING = 10
 _PHOTO_WIDTH = 168

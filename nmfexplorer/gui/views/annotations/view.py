@@ -7,8 +7,7 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QLineEdit, QMenu, QSpinBox, QTabWidget, QWidget
 
 from nmfexplorer.annotation.registry import METHODS
-from nmfexplorer.collection.keywords import fold
-from nmfexplorer.experiments.splits import SPLITS
+from nmfexplorer.evaluation.splits import SPLITS
 from nmfexplorer.gui.kit.pages import Notice, Pages
 from nmfexplorer.gui.kit.tasks import Task
 from nmfexplorer.gui.kit.widgets import Choice, button, column, counted, frame, label, row, tooltip
@@ -17,10 +16,11 @@ from nmfexplorer.gui.state.session import Session
 from nmfexplorer.gui.views.annotations.keyword_table import KeywordScoresTable
 from nmfexplorer.gui.views.annotations.rows import AnnotationRows
 from nmfexplorer.gui.views.base import Command, View
-from nmfexplorer.workspace import annotating
-from nmfexplorer.workspace.command_line import annotation_flags, flags
-from nmfexplorer.workspace.settings import Settings
-from nmfexplorer.workspace.verdicts import Verdicts, judge
+from nmfexplorer.keywords.keyword import fold
+from nmfexplorer.project.settings import Settings
+from nmfexplorer.session import annotating
+from nmfexplorer.session.command_line import annotation_flags, flags
+from nmfexplorer.session.verdicts import Verdicts, judge
 
 _ORDERS = {"name": "By name", "best": "Best first", "worst": "Worst first"}
 _E_NS = (

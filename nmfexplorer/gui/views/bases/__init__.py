@@ -1,1 +1,1 @@
-"""Internal. The montages, and one basis in detail."""
+"""The montages, and one basis in detail."""

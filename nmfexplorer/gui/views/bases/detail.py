@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QTabWidget
 
-from nmfexplorer.curation.likeness import by_basis
 from nmfexplorer.discovery.model import Ranking, Segment
 from nmfexplorer.gui.dialogs.basis_keyword import BasisKeywordDialog
 from nmfexplorer.gui.kit.chips import Chip, Chips
@@ -18,9 +17,10 @@ from nmfexplorer.gui.state.session import Session
 from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.bases.facts import Facts
 from nmfexplorer.gui.views.bases.grids import SegmentGrid, TermGrid
-from nmfexplorer.workspace import basis_details
-from nmfexplorer.workspace.basis_details import Term
-from nmfexplorer.workspace.results import Discovery
+from nmfexplorer.project.results import Discovery
+from nmfexplorer.search.similarity import by_basis
+from nmfexplorer.session import basis_details
+from nmfexplorer.session.basis_details import Term
 
 _PHOTOS_SHOWN = 200
 _NO_POSITIONS = "The terms come from your own matrix, which does not say where in a photo they lie."

@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from nmfexplorer.curation.bases import suggest_names
+from nmfexplorer.discovery.prevalence import suggest_names
 from nmfexplorer.discovery.scores import Overlaps
 from nmfexplorer.gui.kit.tasks import State, Task
 from nmfexplorer.gui.state.session import Session
+from nmfexplorer.project.results import Discovery
 from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.workspace import discovering
-from nmfexplorer.workspace.advising import stability
-from nmfexplorer.workspace.results import Discovery
+from nmfexplorer.session import discovering
+from nmfexplorer.session.advising import stability
 
 _NOTABLE_OVERLAP = 0.25
 _MILLISECONDS_BEFORE_MEASURING = 1000

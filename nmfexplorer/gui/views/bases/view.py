@@ -2,7 +2,6 @@
 
 from PySide6.QtWidgets import QCheckBox, QStackedWidget
 
-from nmfexplorer.curation.likeness import by_basis
 from nmfexplorer.discovery.model import Segment
 from nmfexplorer.gui.kit.pages import Notice, Pages
 from nmfexplorer.gui.kit.tasks import State
@@ -12,8 +11,9 @@ from nmfexplorer.gui.views.base import Command, View
 from nmfexplorer.gui.views.bases.cards import COLUMNS, ROWS, Card, Cards
 from nmfexplorer.gui.views.bases.detail import BasisDetail
 from nmfexplorer.gui.views.bases.facts import Facts
-from nmfexplorer.workspace.command_line import discovery_flags
-from nmfexplorer.workspace.roster import Roster
+from nmfexplorer.project.tracking import Roster
+from nmfexplorer.search.similarity import by_basis
+from nmfexplorer.session.command_line import discovery_flags
 
 _WHAT_THEY_ARE = "A basis is a look that recurs in the photos, found without any keywords."
 

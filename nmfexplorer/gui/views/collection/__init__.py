@@ -1,1 +1,1 @@
-"""Internal. Browsing, searching and tagging the photos."""
+"""Browsing, searching and tagging the photos."""

@@ -6,8 +6,8 @@ from typing import cast
 from PySide6.QtCore import QDate, QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QDateEdit, QWidget
 
-from nmfexplorer.curation.search import Catalogue, Query
 from nmfexplorer.gui.kit.widgets import Choice, frame, label, row, tooltip
+from nmfexplorer.search.catalogue import Catalogue, Query
 
 _TAGGED: dict[object, str] = {
     None: "Tagged or not",

@@ -6,7 +6,7 @@ from PySide6.QtGui import QPainter
 from nmfexplorer.gui.kit.photo_grid import PhotoGrid
 from nmfexplorer.gui.kit.theme import series_colour
 from nmfexplorer.gui.state.session import Session
-from nmfexplorer.workspace.curating import Found
+from nmfexplorer.session.curating import Found
 
 
 class Thumbnails(PhotoGrid):

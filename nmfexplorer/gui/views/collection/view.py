@@ -6,8 +6,6 @@ import numpy as np
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QStackedWidget
 
-from nmfexplorer.curation.likeness import NEAR_DUPLICATE
-from nmfexplorer.curation.search import Query
 from nmfexplorer.gui.kit.keyword_field import KeywordField
 from nmfexplorer.gui.kit.pages import Notice, Pages
 from nmfexplorer.gui.kit.tab_bar import tab_bar
@@ -21,8 +19,10 @@ from nmfexplorer.gui.views.collection.photo_map import ZOOM_STEP, PhotoMap
 from nmfexplorer.gui.views.collection.tag_bar import TagBar
 from nmfexplorer.gui.views.collection.thumbnails import Thumbnails
 from nmfexplorer.runtime.arrays import Array
-from nmfexplorer.workspace import curating
-from nmfexplorer.workspace.curating import Found, Wish
+from nmfexplorer.search.catalogue import Query
+from nmfexplorer.search.similarity import NEAR_DUPLICATE
+from nmfexplorer.session import curating
+from nmfexplorer.session.curating import Found, Wish
 
 GRID, MAP, DUPLICATES = range(3)
 

@@ -1,1 +1,1 @@
-"""Internal. The Curves view: scores over rank and sparseness."""
+"""The Curves view: scores over rank and sparseness."""

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QLabel
 
-from nmfexplorer.experiments.charts import Chart, HeatMap, LineChart, point_label
-from nmfexplorer.experiments.evaluation import Result
+from nmfexplorer.evaluation.charts import Chart, HeatMap, LineChart, point_label
+from nmfexplorer.evaluation.evaluation import Result
 from nmfexplorer.gui.kit.theme import colours, series_colour, theme
 from nmfexplorer.gui.kit.widgets import ElidedLabel, column, row
 from nmfexplorer.gui.views.curves.plots import DASHES, SYMBOLS, HeatPlot, LinePlot

@@ -7,8 +7,8 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
 from nmfexplorer.annotation.settings import Decision
-from nmfexplorer.experiments import charts
-from nmfexplorer.experiments.evaluation import Result
+from nmfexplorer.evaluation import charts
+from nmfexplorer.evaluation.evaluation import Result
 from nmfexplorer.gui.kit.widgets import Choice, row
 
 DECISIONS = tuple(Decision(neighbours=count) for count in (1, 2, 3))

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QLineEdit, QSpinBox, QWidget
 
-from nmfexplorer.experiments.grid import DEFAULT_RANKS, Grid, parse_counts, parse_fractions
-from nmfexplorer.experiments.splits import MAX_REPEATS, SPLITS
+from nmfexplorer.evaluation.grid import DEFAULT_RANKS, Grid, parse_counts, parse_fractions
+from nmfexplorer.evaluation.splits import MAX_REPEATS, SPLITS
 from nmfexplorer.gui.kit.widgets import STRETCH, Choice, button, column, label, row, tooltip
 from nmfexplorer.gui.preferences import preferences
 from nmfexplorer.gui.state.session import Session
+from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.workspace.settings import Settings
 
 _DEFAULT_SPARSENESS = "0.5:0.9:0.1"
 _PAPERS_RANKS, _PAPERS_SPLITS = "2:200:2", 100

@@ -8,8 +8,8 @@ from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPolygonF
 from PySide6.QtWidgets import QGraphicsPolygonItem
 
-from nmfexplorer.experiments.charts import RANK_AXIS, HeatMap, LineChart, Point, Series
-from nmfexplorer.experiments.evaluation import Result
+from nmfexplorer.evaluation.charts import RANK_AXIS, HeatMap, LineChart, Point, Series
+from nmfexplorer.evaluation.evaluation import Result
 from nmfexplorer.gui.kit.plot import Plot
 from nmfexplorer.gui.kit.theme import colours, series_colour
 

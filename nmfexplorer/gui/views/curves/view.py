@@ -7,10 +7,10 @@ from pathlib import Path
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMenu
 
-from nmfexplorer.experiments import charts
-from nmfexplorer.experiments.evaluation import Result
-from nmfexplorer.experiments.grid import Grid
-from nmfexplorer.experiments.sweep import Sweep
+from nmfexplorer.evaluation import charts
+from nmfexplorer.evaluation.evaluation import Result
+from nmfexplorer.evaluation.grid import Grid
+from nmfexplorer.evaluation.sweep import Sweep
 from nmfexplorer.export.charts import save_charts
 from nmfexplorer.gui.kit import files
 from nmfexplorer.gui.kit.pages import Notice, Offer, Pages
@@ -22,9 +22,9 @@ from nmfexplorer.gui.views.curves.board import Board
 from nmfexplorer.gui.views.curves.choices import DECISIONS, ChartChoices
 from nmfexplorer.gui.views.curves.editor import GridEditor
 from nmfexplorer.gui.views.curves.kept_cells import KeptCells
+from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.workspace import command_line, sweeping
-from nmfexplorer.workspace.settings import Settings
+from nmfexplorer.session import command_line, sweeping
 
 #: The settings that a sweep takes from the sliders; the grid sets the rest.
 _READ = (*command_line.TERMS, "solver", "projection", "min_count", "split", "repeats")

@@ -1,1 +1,1 @@
-"""Internal. Accepting and rejecting keywords, from the keyboard."""
+"""Accepting and rejecting keywords, from the keyboard."""

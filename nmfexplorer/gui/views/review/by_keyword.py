@@ -5,14 +5,14 @@ import itertools
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter
 
-from nmfexplorer.collection.keywords import fold
-from nmfexplorer.curation.review import Question
+from nmfexplorer.annotation.review import Question
 from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
 from nmfexplorer.gui.kit.pictures import draw_picture
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.gui.kit.widgets import ElidedLabel, button, column, counted, row
 from nmfexplorer.gui.state.session import Session
 from nmfexplorer.gui.views.review.sheet import LIKELY, Sheet
+from nmfexplorer.keywords.keyword import fold
 
 _COLUMNS, _ROWS = 4, 3
 

@@ -8,9 +8,9 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPixmap, QShortcut
 from PySide6.QtWidgets import QWidget
 
+from nmfexplorer.annotation.suggestions import Suggested
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.collection.pixels import load_pixels
-from nmfexplorer.curation.suggestions import Suggested
+from nmfexplorer.formats.images.pixels import load_pixels
 from nmfexplorer.gui.kit.keyword_field import KeywordField
 from nmfexplorer.gui.kit.pictures import Pictures, draw_picture
 from nmfexplorer.gui.kit.widgets import ElidedLabel, button, column, frame, label, row

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter
 
-from nmfexplorer.collection.keywords import fold
 from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
 from nmfexplorer.gui.kit.pictures import Pictures
 from nmfexplorer.gui.kit.theme import colours
+from nmfexplorer.keywords.keyword import fold
 
 _ONE_COLUMN = 10_000
 _DIGITS = "123456789"

@@ -7,12 +7,12 @@ from typing import Generic, TypeVar
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from nmfexplorer.curation.suggestions import Suggestions
-from nmfexplorer.curation.tags import Tags
+from nmfexplorer.annotation.suggestions import Suggestions
 from nmfexplorer.gui.kit.tasks import Task
 from nmfexplorer.gui.state.session import Session
+from nmfexplorer.keywords.answers import Tags
+from nmfexplorer.project.edits import Labelling
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.workspace.edits import Labelling
 
 Entry = TypeVar("Entry")
 Page = TypeVar("Page")

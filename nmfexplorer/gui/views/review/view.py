@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QStackedWidget
 
-from nmfexplorer.curation import review
-from nmfexplorer.curation.suggestions import Suggestions
+from nmfexplorer.annotation import review
+from nmfexplorer.annotation.suggestions import Suggestions
 from nmfexplorer.gui.kit.pages import Notice, Pages
 from nmfexplorer.gui.kit.tab_bar import tab_bar
 from nmfexplorer.gui.kit.tasks import State
@@ -13,7 +13,7 @@ from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.review.by_keyword import DoubtSheet, KeywordSheet
 from nmfexplorer.gui.views.review.by_photo import PhotoSheet
 from nmfexplorer.gui.views.review.sheet import Sheet
-from nmfexplorer.workspace import curating
+from nmfexplorer.session import curating
 
 BY_PHOTO, BY_KEYWORD, DOUBTS = range(3)
 

@@ -3,7 +3,7 @@
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
-from nmfexplorer.experiments.advice import Advice
+from nmfexplorer.evaluation.advice import Advice
 from nmfexplorer.gui.kit.pages import Notice, Pages
 from nmfexplorer.gui.kit.plot import Plot
 from nmfexplorer.gui.kit.tasks import State
@@ -13,7 +13,7 @@ from nmfexplorer.gui.state.session import Session
 from nmfexplorer.gui.views.base import Command, View
 from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.workspace import advising, command_line
+from nmfexplorer.session import advising, command_line
 
 _FINDING = "rank advice"
 _ERROR = (

@@ -10,7 +10,7 @@ from nmfexplorer.gui.kit.pictures import draw_picture
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.gui.kit.tiles import segment_picture
 from nmfexplorer.gui.state.session import Session
-from nmfexplorer.workspace.comparing import BasesComparison, BasisPair, KeywordChange
+from nmfexplorer.session.comparing import BasesComparison, BasisPair, KeywordChange
 
 _PADDING = 8
 _LINE = 22

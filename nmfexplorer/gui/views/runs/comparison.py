@@ -8,9 +8,9 @@ from nmfexplorer.gui.state.session import Session
 from nmfexplorer.gui.views.base import Command, View
 from nmfexplorer.gui.views.runs.cards import ChangeGrid, PairGrid
 from nmfexplorer.gui.views.runs.wording import summary
-from nmfexplorer.workspace import command_line, comparing
-from nmfexplorer.workspace.comparing import BasesComparison, KeywordsComparison
-from nmfexplorer.workspace.settings import Settings
+from nmfexplorer.project.settings import Settings
+from nmfexplorer.session import command_line, comparing
+from nmfexplorer.session.comparing import BasesComparison, KeywordsComparison
 
 
 class ComparisonPage(View):

@@ -14,7 +14,7 @@ from nmfexplorer.gui.kit.theme import colours, series_colour, theme
 from nmfexplorer.gui.kit.widgets import column, counted, frame, label
 from nmfexplorer.gui.state.session import Session
 from nmfexplorer.gui.views.base import Command, View
-from nmfexplorer.workspace import command_line
+from nmfexplorer.session import command_line
 
 _FITS_SHOWN = 5
 _SPARSENESS = (

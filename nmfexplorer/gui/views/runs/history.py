@@ -23,11 +23,11 @@ from nmfexplorer.gui.kit.widgets import STRETCH, button, column, counted, frame,
 from nmfexplorer.gui.state.session import Session
 from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.runs.wording import setting_text, setting_title
+from nmfexplorer.project.results import Run
+from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.workspace import comparing
-from nmfexplorer.workspace.results import Run
-from nmfexplorer.workspace.settings import Settings
+from nmfexplorer.session import comparing
 
 _SCORES = {
     "error": ("Error", "What the bases leave unexplained. It always falls as r rises."),

@@ -5,7 +5,7 @@ from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, row
 from nmfexplorer.gui.state.session import Session
 from nmfexplorer.gui.views.base import Command, View
 from nmfexplorer.gui.views.runs.tree import Descent, Tree
-from nmfexplorer.workspace import advising, command_line, discovering
+from nmfexplorer.session import advising, command_line, discovering
 
 
 class LineagePage(View):

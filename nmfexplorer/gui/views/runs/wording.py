@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from nmfexplorer.workspace.settings import Settings
+from nmfexplorer.project.settings import Settings
 
 _TITLES = {
     "rank": "r",

@@ -1,0 +1,100 @@
+"""What to ask the user next, so that few answers tag many photos."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nmfexplorer.annotation.suggestions import Suggestions
+from nmfexplorer.features.graph import Graph
+from nmfexplorer.runtime.arrays import Array
+
+NEIGHBOURS = 30  # how many the graph should give each photo
+
+_PLANNED = 200  # the queue is rebuilt long before that many have been answered
+_LEAST_CHANCE = 0.05  # below this, asking about a keyword wastes the user's time
+_FEWEST_EXAMPLES = 5
+_RECOGNISABLE = 0.3  # the median confidence in a keyword on the photos that have it
+_SUSPECT = 0.1  # as a fraction of that median
+
+
+class Question(NamedTuple):
+    """Does this photo deserve this keyword?"""
+
+    photo: int
+    word: str
+    chance: float
+
+
+def informative_photos(suggestions: Suggestions, graph: Graph) -> Array:
+    """Photos to review: first those with no answer yet, then those with open suggestions.
+
+    Each next photo is the one that most resembles others which nothing answered resembles yet
+    (greedy facility location), counting those more whose suggestions are in doubt. With no
+    keywords at all, that is a tour of the collection's typical scenes.
+    """
+    answered, chances = suggestions.knowledge.answered, suggestions.confidences
+    doubt = np.einsum("ij,ij->i", chances, 1 - chances)
+    need = np.where(answered, 0, (doubt + 1e-6) / (chances.sum(axis=1) + 1e-6))
+    return np.concatenate(
+        [_covering_order(graph, answered, need), _by_best_offer(suggestions, answered)]
+    )
+
+
+def confident_photos(suggestions: Suggestions) -> Array:
+    """Photos with open suggestions, those easiest to accept first."""
+    return _by_best_offer(suggestions, np.ones(len(suggestions.offered), bool))
+
+
+def keyword_candidates(suggestions: Suggestions, word: str, informative: bool) -> list[Question]:
+    """Photos that may deserve a keyword: the closest calls first, or the likeliest."""
+    knowledge = suggestions.knowledge
+    if word not in knowledge.words:
+        return []
+    column = knowledge.words.index(word)
+    chances = suggestions.confidences[:, column]
+    unknown = ~knowledge.keywords[:, column] & ~knowledge.rejected[:, column]
+    photos = np.flatnonzero(unknown & (suggestions.offered[:, column] | (chances >= _LEAST_CHANCE)))
+    order = np.argsort(np.abs(chances[photos] - (0.5 if informative else 1)), kind="stable")
+    return [Question(photo, word, float(chances[photo])) for photo in photos[order].tolist()]
+
+
+def doubtful_keywords(suggestions: Suggestions) -> list[Question]:
+    """Keywords on photos that look unlike the others that have them, worst first."""
+    knowledge, found = suggestions.knowledge, []
+    for column in np.flatnonzero(knowledge.keywords.sum(axis=0) >= _FEWEST_EXAMPLES):
+        photos = np.flatnonzero(knowledge.keywords[:, column])
+        chances, word = suggestions.confidences[:, column], knowledge.words[column]
+        if (usual := np.median(chances[photos])) >= _RECOGNISABLE:
+            for photo in photos[chances[photos] < _SUSPECT * usual].tolist():
+                found.append((chances[photo] / usual, Question(photo, word, float(chances[photo]))))
+    return [question for _, question in sorted(found)]
+
+
+def _by_best_offer(suggestions: Suggestions, among: Array) -> Array:
+    counts = suggestions.offered.sum(axis=1)
+    photos = np.flatnonzero(among & (counts > 0))
+    sums = suggestions.confidences.sum(axis=1, where=suggestions.offered)
+    return photos[np.argsort(-sums[photos] / counts[photos], kind="stable")]
+
+
+def _covering_order(graph: Graph, answered: Array, need: Array) -> Array:
+    count = len(answered)
+    # Row i holds the photos that could speak for photo i, itself among them.
+    speakers = np.column_stack([np.arange(count), graph.neighbours])
+    likeness = np.column_stack([np.ones(count, np.float32), graph.similarities.clip(0, 1)])
+    covered = (likeness * answered[speakers]).max(axis=1)
+
+    def gains_from(photos: Array) -> Array:
+        more = (likeness[photos] - covered[photos, None]).clip(0) * need[photos, None]
+        return np.bincount(speakers[photos].ravel(), more.ravel(), count)
+
+    gains, order = np.where(answered, -np.inf, gains_from(np.arange(count))), []
+    for _ in range(min(_PLANNED, count - answered.sum())):
+        order.append(best := gains.argmax())
+        photos, places = np.nonzero(speakers == best)
+        gains -= gains_from(photos)
+        covered[photos] = np.maximum(covered[photos], likeness[photos, places])
+        gains += gains_from(photos)
+        gains[best] = -np.inf
+    rest = np.argsort(-gains, kind="stable")[: np.isfinite(gains).sum()]
+    return np.array([*order, *rest], np.intp)

@@ -1,1 +1,0 @@
-"""Internal. Tagging, reviewing and searching a collection."""

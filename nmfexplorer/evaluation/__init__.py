@@ -1,0 +1,1 @@
+"""Splits, scores over them, sweeps, rank advice and clusters."""

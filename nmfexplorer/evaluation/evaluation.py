@@ -1,0 +1,140 @@
+"""Training on one side of a split and scoring on the other, once or over all splits."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from nmfexplorer.annotation.decide import decide
+from nmfexplorer.annotation.model import Prediction, Response
+from nmfexplorer.annotation.registry import method_named
+from nmfexplorer.annotation.scores import Scores, score
+from nmfexplorer.annotation.settings import AnnotationSettings, Decision
+from nmfexplorer.annotation.training import Model, train
+from nmfexplorer.evaluation.splits import Split
+from nmfexplorer.evaluation.study import Study
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.pool import parallel_map
+from nmfexplorer.runtime.progress import Progress
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A response to the test photos of one split. Any decision can be read from it at once."""
+
+    split: Split
+    keywords: Array  # of the whole collection
+    response: Response  # row i is photo `split.test[i]`; neighbour j is photo `split.train[j]`
+
+    @cached_property
+    def truth(self) -> Array:
+        return self.keywords[self.split.test]
+
+    def predict(self, decision: Decision) -> Prediction:
+        training = self.keywords[self.split.train]
+        return decide(self.response, training, decision, self.truth.sum(axis=1))
+
+    def score(self, decision: Decision) -> Scores:
+        return score(self.predict(decision), self.truth)
+
+
+@dataclass(frozen=True)
+class Result:
+    """One method, setting and decision over the splits."""
+
+    settings: AnnotationSettings  # resolved
+    decision: Decision
+    splits: tuple[Scores, ...]
+    mean: Scores = field(init=False)
+    std: Scores = field(init=False)  # the sample standard deviation; 0 for a single split
+
+    def __post_init__(self) -> None:
+        # Now and not on demand, which would leave thousands of them to the window's thread.
+        table = np.array(self.splits)
+        spread = table.std(axis=0, ddof=min(len(table) - 1, 1))
+        object.__setattr__(self, "mean", Scores(*table.mean(axis=0).tolist()))
+        object.__setattr__(self, "std", Scores(*spread.tolist()))
+
+    def values(self, measure: str) -> Array:
+        """A field of `Scores`, for each split."""
+        return np.array([getattr(scores, measure) for scores in self.splits])
+
+    def margin(self, measure: str) -> float:
+        """Half the width of the 95% confidence interval of the mean over all possible splits."""
+        from scipy.special import stdtrit
+
+        count = len(self.splits)
+        return float(stdtrit(max(count - 1, 1), 0.975) * getattr(self.std, measure) / count**0.5)
+
+    def row(self) -> dict[str, object]:
+        """For JSON and CSV. Settings that the method does not read are None."""
+        read = method_named(self.settings.method).parameters
+        settings = {
+            "sparseness" if name == "sparseness_w" else name: value if name in read else None
+            for name, value in vars(self.settings).items()
+        }
+        return {
+            **settings,
+            "method": self.settings.method,
+            "neighbours": self.decision.neighbours,
+            "word_count": self.decision.words,
+            "threshold": self.decision.threshold,
+            "repeats": len(self.splits),
+            **self.mean._asdict(),
+            **{f"{name}_std": value for name, value in self.std._asdict().items()},
+        }
+
+
+def fit_split(
+    study: Study, split: Split, settings: AnnotationSettings, progress: Progress
+) -> Model:
+    training = study.observations.take(split.train)
+    return train(training, study.table.matrix[split.train], study.resolve(settings), progress)
+
+
+def run_trial(study: Study, split: Split, model: Model, progress: Progress) -> Trial:
+    response = model.respond(study.observations.take(split.test), progress)
+    return Trial(split, study.table.matrix, response)
+
+
+def score_split(
+    study: Study,
+    split: Split,
+    settings: AnnotationSettings,
+    decisions: Sequence[Decision],
+    progress: Progress,
+) -> list[Scores]:
+    """One fit, scored under each decision."""
+    trial = run_trial(study, split, fit_split(study, split, settings, progress), progress)
+    return [trial.score(decision) for decision in decisions]
+
+
+def spelled_out(decision: Decision, settings: AnnotationSettings) -> Decision:
+    """The method's own way is M = 1, unless it chooses its own number of words."""
+    if decision == Decision() and not method_named(settings.method).generates:
+        return replace(decision, neighbours=1)
+    return decision
+
+
+def evaluate(
+    study: Study, settings: AnnotationSettings, decisions: Sequence[Decision], progress: Progress
+) -> list[Result]:
+    """A result for each decision, from one fit for each split."""
+    settings = study.resolve(settings)
+    decisions = [spelled_out(decision, settings) for decision in decisions]
+    if len(study.splits) == 1:  # let the fit itself report, and use the cores
+        by_split = [score_split(study, study.splits[0], settings, decisions, progress)]
+    else:
+        by_split = list(
+            parallel_map(
+                lambda split: score_split(study, split, settings, decisions, progress.quiet()),
+                study.splits,
+                progress,
+                f"Scoring {len(study.splits)} splits",
+            )
+        )
+    return [
+        Result(settings, decision, scores)
+        for decision, scores in zip(decisions, zip(*by_split, strict=True), strict=True)
+    ]

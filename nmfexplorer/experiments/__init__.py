@@ -1,1 +1,0 @@
-"""Internal. Splits, sweeps, the papers' tables and rank advice."""

@@ -1,1 +1,0 @@
-"""Internal. The tables and figures of the two papers, measured on any collection."""

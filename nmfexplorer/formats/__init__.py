@@ -1,0 +1,1 @@
+"""Bytes ↔ values: images, their metadata, and label files."""

@@ -1,0 +1,1 @@
+"""Decoding photos, and telling one picture from another."""

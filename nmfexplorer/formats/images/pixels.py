@@ -1,0 +1,192 @@
+"""The one decoder: any supported file → upright 8-bit RGB."""
+
+import functools
+import io
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from pathlib import Path
+
+import numpy as np
+from PIL import ExifTags, Image, UnidentifiedImageError
+
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.formats.images.identity import content_digest, file_stamp
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.limits import MAX_PIXELS
+
+RAW_SUFFIXES = frozenset(
+    ".3fr .arw .cr2 .cr3 .crw .dcr .dng .erf .iiq .kdc .mef .mos .mrw .nef .nrw .orf .pef "  # noqa: SIM905
+    ".raf .rw2 .rwl .sr2 .srf .srw .x3f".split()
+)
+PHOTO_SUFFIXES = RAW_SUFFIXES | {
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp"),
+    *(".heic", ".heif", ".hif"),
+}
+
+_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "HEIF")
+_TO_UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
+_LIBRAW_FLIP_TO_ORIENTATION = {3: 3, 5: 8, 6: 6}
+_HUGE_PIXELS = 60_000_000
+_one_huge_image = threading.RLock()
+
+Image.MAX_IMAGE_PIXELS = None  # `open_image` applies our own limit, with a reason
+warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")  # odd metadata
+
+
+class UnreadableImage(InputError):
+    def __init__(self, file: Path, reason: str) -> None:
+        super().__init__(f"Cannot read {file}: {reason}.")
+        self.reason = reason
+
+
+def load_pixels(file: Path, longest_side: int | None = None) -> Array:
+    """Rows × columns × 3 uint8, upright, shrunk to `longest_side` but never enlarged."""
+    with open_image(file) as image:
+        size = _shrunk(image.size, longest_side)
+        image.draft(None, size)
+        image.load()
+        orientation = orientation_of(image)
+        picture = _to_eight_bits(image)
+        if picture.size != size:
+            picture = picture.resize(size, Image.Resampling.BICUBIC, reducing_gap=3.0)
+        return np.array(upright(_to_rgb(picture), orientation))
+
+
+def photo_pixels(photo: Photo, longest_side: int) -> Array:
+    """For whatever is cached under the photo's digest, which another file must never stand for."""
+    pixels = load_pixels(photo.file, longest_side)
+    try:
+        same = photo.stamp in ("", file_stamp(photo.file)) or (
+            content_digest(photo.file) == photo.digest
+        )
+    except OSError:
+        same = False
+    if not same:
+        raise UnreadableImage(photo.file, "it has changed since it was read; open its folder again")
+    return pixels
+
+
+@contextmanager
+def open_image(file: Path) -> Iterator[Image.Image]:
+    """The file as stored, not yet decoded. A failure inside the block is `UnreadableImage`."""
+    _register_heif()
+    try:
+        with _open(file) as image:
+            pixels = image.width * image.height
+            if pixels > MAX_PIXELS:
+                raise UnreadableImage(
+                    file,
+                    f"{image.width} × {image.height} pixels is past the limit of "
+                    f"{MAX_PIXELS // 10**6} megapixels; save a smaller copy",
+                )
+            with _one_huge_image if pixels > _HUGE_PIXELS else nullcontext():
+                yield image
+    except InputError:
+        raise
+    except Exception as error:  # decoders raise nearly every type on damaged data
+        raise UnreadableImage(file, _reason(file, error)) from error
+
+
+def orientation_of(image: Image.Image) -> int:
+    """The EXIF orientation, 1 to 8, that a loaded image has yet to be turned by."""
+    try:
+        orientation = image.getexif().get(ExifTags.Base.Orientation)
+    except Exception:  # damaged metadata must not cost the photo
+        return 1
+    return orientation if orientation in _TO_UPRIGHT else 1
+
+
+def upright(image: Image.Image, orientation: int) -> Image.Image:
+    return image.transpose(_TO_UPRIGHT[orientation]) if orientation in _TO_UPRIGHT else image
+
+
+def turned(size: tuple[int, int], orientation: int) -> tuple[int, int]:
+    """A stored size as it is upright, or the other way round."""
+    return (size[1], size[0]) if orientation >= 5 else size
+
+
+@functools.cache
+def _register_heif() -> None:
+    import pi_heif
+
+    pi_heif.register_heif_opener()
+
+
+def _open(file: Path) -> Image.Image:
+    if file.suffix.lower() in RAW_SUFFIXES:
+        return _raw_preview(file)
+    return Image.open(file, formats=_FORMATS)
+
+
+def _raw_preview(file: Path) -> Image.Image:
+    import rawpy
+
+    with file.open("rb") as stream, rawpy.imread(stream) as raw:
+        orientation = _LIBRAW_FLIP_TO_ORIENTATION.get(raw.sizes.flip, 1)
+        try:
+            preview = raw.extract_thumb().data
+        except (rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError):
+            return Image.fromarray(raw.postprocess(half_size=True, use_camera_wb=True))
+    image = (
+        Image.open(io.BytesIO(preview)) if isinstance(preview, bytes) else Image.fromarray(preview)
+    )
+    if orientation_of(image) == 1:
+        image.getexif()[ExifTags.Base.Orientation] = orientation
+    return image
+
+
+def _reason(file: Path, error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        return "there is not enough memory to decode it; save a smaller copy"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror.lower()
+    if file.is_file() and not file.stat().st_size:
+        return "the file is empty"
+    if isinstance(error, UnidentifiedImageError):
+        return "it is not an image in a supported format, or its header is damaged"
+    return f"the image is damaged or cut short ({str(error).strip()})"
+
+
+def _shrunk(size: tuple[int, int], longest_side: int | None) -> tuple[int, int]:
+    if longest_side is None or max(size) <= longest_side:
+        return size
+    scale = longest_side / max(size)
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def _to_eight_bits(image: Image.Image) -> Image.Image:
+    """In a mode that can be resampled."""
+    if image.mode.startswith(("I", "F")):
+        return _scale_deep_grey(image)
+    if image.has_transparency_data:
+        return image.convert("RGBA")
+    if image.mode == "1":
+        return image.convert("L")
+    return image if image.mode in ("L", "RGB", "CMYK") else image.convert("RGB")
+
+
+def _scale_deep_grey(image: Image.Image) -> Image.Image:
+    """White is the top of the bit depth in use: 12-bit sensors fill little of a 16-bit file."""
+    values = np.nan_to_num(np.array(image, np.float32), copy=False, posinf=0, neginf=0)
+    brightest = float(values.max())
+    bits = max(8, int(brightest).bit_length())
+    white = 1.0 if image.mode == "F" and brightest <= 1 else 2.0 ** (bits + bits % 2) - 1
+    values *= 255 / white
+    return Image.fromarray(values.clip(0, 255, out=values).round(out=values).astype(np.uint8))
+
+
+def _to_rgb(image: Image.Image) -> Image.Image:
+    if image.mode == "RGBA":
+        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
+    return image if image.mode == "RGB" else image.convert("RGB")

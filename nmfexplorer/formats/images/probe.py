@@ -1,0 +1,82 @@
+"""One look at a photo's file: that it decodes, and its size, digest, date and keywords."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from nmfexplorer.collection.model import Photo, Problem
+from nmfexplorer.formats.images.identity import content_digest, file_stamp
+from nmfexplorer.formats.images.pixels import UnreadableImage, open_image, orientation_of, turned
+from nmfexplorer.formats.listing import File
+from nmfexplorer.formats.metadata.reading import date_taken, embedded_keywords
+from nmfexplorer.formats.remembered import examine_files
+from nmfexplorer.runtime.cache import fingerprint
+from nmfexplorer.runtime.progress import Progress
+
+#: As the `Software` of a PNG, keeps our charts and montages from being read as photos.
+SOFTWARE = "NMF Explorer"
+OWN_PICTURE = f"it is a montage or chart made by {SOFTWARE}"
+
+_VERSION = 1
+
+
+def probe_photos(
+    root: Path, files: Sequence[File], progress: Progress
+) -> tuple[list[Photo], list[Problem]]:
+    """The photos, each with its embedded keywords, and the files that are unreadable."""
+    key = fingerprint("probes", _VERSION, str(root))
+    photos, problems = [], []
+    stamps = [_stamp(file, progress) for file in files]  # first, so that no change slips between
+    probes = examine_files(_probe_or_reason, files, key, progress, "Reading photos")
+    for file, stamp, probe in zip(files, stamps, probes, strict=True):
+        progress.check()
+        if isinstance(probe, list):
+            photos.append(_photo(file, stamp, probe))
+        else:
+            problems.append(Problem(file.path, probe or "it is a broken link, or not a file"))
+    return photos, problems
+
+
+def probe_photo(file: File) -> Photo:
+    return _photo(file, file_stamp(file.location), _probe(file.file))
+
+
+def _stamp(file: File, progress: Progress) -> str:
+    progress.check()
+    return file_stamp(file.location)
+
+
+def _photo(file: File, stamp: str, probe: list[Any]) -> Photo:
+    width, height, orientation, digest, taken, keywords = probe
+    return Photo(
+        file.path,
+        file.file,
+        width,
+        height,
+        digest,
+        tuple(keywords),
+        taken=datetime.fromisoformat(taken) if taken else None,
+        orientation=orientation,
+        stamp=stamp,
+    )
+
+
+def _probe_or_reason(file: Path) -> list[Any] | str:
+    try:
+        return _probe(file)
+    except UnreadableImage as error:
+        return error.reason
+
+
+def _probe(file: Path) -> list[Any]:
+    with open_image(file) as image:
+        if image.info.get("Software") == SOFTWARE:
+            raise UnreadableImage(file, OWN_PICTURE)
+        size, taken = image.size, date_taken(image)
+        image.draft("L", (1, 1))  # a JPEG is still read to its end, at an eighth of its size
+        image.load()
+        orientation = orientation_of(image)
+        digest = content_digest(file)
+        date = taken and taken.isoformat()
+        return [*turned(size, orientation), orientation, digest, date, embedded_keywords(image)]

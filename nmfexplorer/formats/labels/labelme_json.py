@@ -1,0 +1,92 @@
+"""The JSON files of labelme, the desktop tool: one for each photo."""
+
+import base64
+import io
+import itertools
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from nmfexplorer.collection.model import Problem
+from nmfexplorer.formats.documents import LabelError
+from nmfexplorer.formats.labels.shapes import (
+    Part,
+    Patch,
+    Polygon,
+    Shape,
+    coordinates,
+    declared_size,
+    drawn_entry,
+    rectangle,
+    required_label,
+)
+from nmfexplorer.formats.labels.sources import Context, Kind, Source
+from nmfexplorer.formats.listing import File
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.limits import MAX_PIXELS
+
+_PEN_RADIUS = 5  # as labelme itself turns points and lines into masks
+
+
+def read(document: Any, file: File, context: Context) -> Source | None:
+    if not isinstance(document, dict) or not isinstance(document.get("shapes"), list):
+        return None
+    source = Source("labelme", "labelme JSON outlines", Kind.OUTLINES)
+    objects: dict[tuple[str, str], list[Part]] = defaultdict(list)
+    for position, record in enumerate(document["shapes"], 1):
+        group = record.get("group_id")
+        key = f"shape {position}" if group is None else f"group {group}"
+        try:
+            label, parts = required_label(record.get("label")), _parts(record)
+        except LabelError as error:
+            source.problems.append(Problem(file.path, f"shape {position}: {error}"))
+        else:
+            objects[label, key] += parts
+    shapes = [Shape(label, parts) for (label, _), parts in objects.items()]
+    shapes += [Shape(flag, []) for flag, ticked in (document.get("flags") or {}).items() if ticked]
+    names = [file.path[: -len(".json")], str(document.get("imagePath") or "")]
+    size = declared_size(document.get("imageWidth"), document.get("imageHeight"))
+    source.entries.append(drawn_entry(names, file, shapes, size))
+    return source
+
+
+def _parts(record: dict[str, Any]) -> list[Part]:
+    kind, points = record.get("shape_type") or "polygon", coordinates(record.get("points"))
+    if kind == "rectangle" and len(points) >= 2:
+        return [rectangle(*points.min(0), *points.max(0))]
+    if kind == "circle" and len(points) == 2:
+        return [_disc(points[0], float(np.hypot(*(points[1] - points[0]))))]
+    if kind in ("point", "points"):
+        return [_disc(point, _PEN_RADIUS) for point in points]
+    if kind in ("line", "linestrip"):
+        return [_stroke(start, end) for start, end in itertools.pairwise(points)]
+    if kind == "mask" and len(points):
+        return [_patch(record.get("mask") or "", points.min(0))]
+    if len(points) < 3:
+        raise LabelError(f"a {kind} cannot have {len(points)} points; draw it again")
+    return [Polygon(points)]
+
+
+def _disc(centre: Array, radius: float) -> Polygon:
+    angles = np.linspace(0, 2 * np.pi, 72, endpoint=False)
+    return Polygon(centre + radius * np.stack([np.cos(angles), np.sin(angles)], 1))
+
+
+def _stroke(start: Array, end: Array) -> Polygon:
+    angle = np.arctan2(*(end - start)[::-1])
+    aside = _PEN_RADIUS * np.array([-np.sin(angle), np.cos(angle)])
+    return Polygon(np.array([start + aside, end + aside, end - aside, start - aside]))
+
+
+def _patch(encoded: str, corner: Array) -> Patch:
+    try:
+        with Image.open(io.BytesIO(base64.b64decode(encoded)), formats=["PNG"]) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise ValueError("past the limit on pixels")
+            mask = np.asarray(image.convert("L")) > 0
+    except (OSError, ValueError, SyntaxError) as error:
+        raise LabelError(f"its mask cannot be read ({error}); draw it again") from None
+    left, top = corner.clip(-MAX_PIXELS, MAX_PIXELS).astype(int).tolist()
+    return Patch(mask, left, top)

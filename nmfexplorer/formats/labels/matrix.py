@@ -1,0 +1,129 @@
+"""A researcher's own terms × images matrix, as `.npz` with the images' paths."""
+
+import math
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.lib import format as npy
+
+from nmfexplorer.formats.documents import LabelError, check_unzipped_size, decode
+from nmfexplorer.formats.labels.sources import Context, Entry, Kind, Source
+from nmfexplorer.formats.listing import File
+from nmfexplorer.runtime.arrays import Matrix
+from nmfexplorer.runtime.limits import MAX_LABEL_BYTES, MAX_PHOTOS, MAX_TERMS
+
+_PATH_KEYS = ("paths", "images", "image_paths", "filenames", "files", "names")
+_MATRIX_KEYS = ("V", "matrix", "counts", "X")
+_EXAMPLE = "save it with numpy.savez(file, V=matrix, paths=list_of_strings)"
+
+
+class _Header(NamedTuple):
+    shape: tuple[int, ...]
+    dtype: np.dtype
+
+
+def find(files: Sequence[File], context: Context) -> Iterator[Source]:
+    for file in (file for file in files if file.suffix == ".npz"):
+        with context.reading(file):
+            check_unzipped_size(file)
+            try:
+                yield _read(file, context)
+            except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+                raise LabelError(f"it is damaged ({error}); save it again") from None
+
+
+def _read(file: File, context: Context) -> Source:
+    headers = _headers(file)
+    texts = [key for key, h in headers.items() if h.dtype.kind in "USO" and len(h.shape) == 1]
+    paths_key = _pick(_PATH_KEYS, texts, "list of image paths")
+    if headers[paths_key].dtype.hasobject:
+        raise LabelError(f"{paths_key} is pickled, which is unsafe to load; {_EXAMPLE}")
+    (count,) = headers[paths_key].shape
+    if count > MAX_PHOTOS:
+        raise LabelError(f"{count:,} images is past the limit of {MAX_PHOTOS:,}; use fewer")
+    with np.load(file.location, allow_pickle=False) as arrays:
+        matrix = _matrix(arrays, headers, count)
+        paths = [decode(p) if isinstance(p, bytes) else p for p in arrays[paths_key].tolist()]
+    if not np.isfinite(matrix.data).all() or (matrix.data < 0).any():
+        raise LabelError("the matrix has negative, NaN or infinite values, which NMF cannot take")
+    exported = {"W", "H"} <= headers.keys()
+    return Source(
+        file.path,
+        f"Matrix of {matrix.shape[0]:,} terms, in place of visual features",
+        Kind.MATRIX,
+        [Entry((path,), file, column=column) for column, path in enumerate(paths)],
+        automatic=context.asked_for or not exported,
+        matrix=matrix,
+    )
+
+
+def _headers(file: File) -> dict[str, _Header]:
+    """The shape that each array claims, which NumPy would allocate without asking."""
+    headers = {}
+    with zipfile.ZipFile(file.location) as archive:
+        for name in (name for name in archive.namelist() if name.endswith(".npy")):
+            with archive.open(name) as stream:
+                first = npy.read_magic(stream) == (1, 0)
+                read = npy.read_array_header_1_0 if first else npy.read_array_header_2_0
+                shape, _, dtype = read(stream)
+            if math.prod(shape) * dtype.itemsize > MAX_LABEL_BYTES:
+                raise LabelError(
+                    f"{name} of shape {shape} is past the limit of 1 GB; use fewer terms"
+                )
+            headers[name.removesuffix(".npy")] = _Header(shape, dtype)
+    return headers
+
+
+def _pick(usual: Sequence[str], keys: list[str], what: str) -> str:
+    found = [key for key in usual if key in keys] or (keys if len(keys) == 1 else [])
+    if not found:
+        raise LabelError(f"no array is clearly the {what}; {_EXAMPLE}")
+    return found[0]
+
+
+def _matrix(arrays: Any, headers: dict[str, _Header], count: int) -> Matrix:
+    from scipy import sparse
+
+    prefix = next((p for p in ("V_", "") if {f"{p}data", f"{p}shape"} <= headers.keys()), None)
+    with np.errstate(over="ignore"):  # too large a value becomes infinite, and is refused
+        if prefix is None:
+            tables = [k for k, h in headers.items() if len(h.shape) == 2 and h.dtype.kind in "biuf"]
+            key = _pick(_MATRIX_KEYS, tables, "matrix")
+            by_rows = _has_images_as_rows(headers[key].shape, count)
+            matrix = sparse.csc_array(arrays[key].astype(np.float32, copy=False))
+        else:
+            shape = tuple(int(side) for side in arrays[f"{prefix}shape"])
+            by_rows = _has_images_as_rows(shape, count)
+            matrix = _sparse(arrays, prefix, shape)
+    return sparse.csc_array(matrix.T if by_rows else matrix)
+
+
+def _sparse(arrays: Any, prefix: str, shape: tuple[int, ...]) -> Matrix:
+    """As `scipy.sparse.save_npz` writes it; compressed columns unless it says otherwise."""
+    from scipy import sparse
+
+    data = arrays[f"{prefix}data"].astype(np.float32)
+    layout = arrays["format"].astype(str).item() if "format" in arrays else "csc"
+    if layout == "coo":
+        where = arrays["coords"] if "coords" in arrays else (arrays["row"], arrays["col"])
+        return sparse.coo_array((data, tuple(where)), shape)
+    build = {"csc": sparse.csc_array, "csr": sparse.csr_array}[layout]
+    matrix = build((data, arrays[f"{prefix}indices"], arrays[f"{prefix}indptr"]), shape)
+    matrix.check_format(full_check=True)
+    matrix.sum_duplicates()
+    return matrix
+
+
+def _has_images_as_rows(shape: tuple[int, ...], count: int) -> bool:
+    rows, columns = shape
+    if count not in shape:
+        raise LabelError(
+            f"the matrix is {rows} × {columns} but has {count} paths; give one a column"
+        )
+    terms = rows if columns == count else columns
+    if not 0 < terms <= MAX_TERMS:
+        raise LabelError(f"it has {terms:,} terms, and the limit is 1 to {MAX_TERMS:,}; change it")
+    return columns != count

@@ -1,0 +1,140 @@
+"""Which photo a name in a label file means."""
+
+import functools
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from nmfexplorer.formats.images.pixels import PHOTO_SUFFIXES
+from nmfexplorer.keywords.keyword import fold
+
+# These say what a folder holds and not whose it is: images/train/a.jpg has labels/train/a.txt.
+_ROLE_FOLDERS = {
+    *("", ".", "..", "images", "image", "img", "imgs", "jpegimages", "photos"),
+    *("labels", "label", "annotations", "annotation", "masks", "mask", "segmentationclass"),
+}
+
+_LOOKALIKES = str.maketrans("\\‘’“”–—", "/''\"\"--")
+
+_UNDECODED = re.compile("[\udc80-\udcff]+")  # how Python keeps a file name's foreign bytes
+
+_Parts = tuple[str, ...]
+
+
+class Match(NamedTuple):
+    """One path is a match; none or several are not."""
+
+    paths: Sequence[str]
+    looseness: int = 0  # 0 when the name says all there is to say about the photo's place
+
+
+class PhotoNames:
+    """Case, accents' encoding, slashes, the extension and the start of the path may all differ."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._paths = dict.fromkeys(paths)
+
+    def find(self, name: str, near: str = "") -> Match:
+        """`near` is the folder of the file in which the name stands."""
+        for path in (f"{near}/{name}", name):
+            if path in self._paths:
+                return Match([path])
+        match = self._find_loosely(name, near)
+        if not match.paths and "%" in name:
+            return self._find_loosely(unquote(name), near)
+        return match
+
+    def in_folder(self, folder: str) -> Sequence[str]:
+        return self._by_folder.get(folder, ())
+
+    def _find_loosely(self, name: str, near: str) -> Match:
+        parts, suffix = _split(name)
+        start = next((at for at in range(len(parts)) if parts[at:] in self._by_ending), None)
+        if start is None:
+            return Match([])
+        paths: Sequence[str] = self._by_ending[parts[start:]]
+        if whole := [path for path in paths if len(_split(path)[0]) == len(parts) - start]:
+            paths = whole if start or _folder_parts(name) else paths
+        elif start and parts[start - 1] in self._folder_names:
+            return Match([])  # it names another folder of this collection
+        paths = [path for path in paths if _split(path)[1] == suffix] or paths
+        if len(paths) > 1:
+            paths = _closest(paths, name, near)
+        return Match(paths, 2 * start + bool(suffix and _split(paths[0])[1] != suffix))
+
+    @functools.cached_property
+    def _by_ending(self) -> dict[_Parts, list[str]]:
+        index = defaultdict(list)
+        for path in self._paths:
+            parts = _split(path)[0]
+            for start in range(len(parts)):
+                index[parts[start:]].append(path)
+        return dict(index)
+
+    @functools.cached_property
+    def _by_folder(self) -> dict[str, list[str]]:
+        index = defaultdict(list)
+        for path in self._paths:
+            index[path.rpartition("/")[0]].append(path)
+        return dict(index)
+
+    @functools.cached_property
+    def _folder_names(self) -> set[str]:
+        return {part for folder in self._by_folder for part in _plain(folder).split("/")}
+
+
+def legible(path: str) -> str:
+    """A file name in another encoding than the system's, as it was meant to be read."""
+
+    def decoded(found: re.Match[str]) -> str:
+        written = found[0].encode(errors="surrogateescape")
+        try:
+            return written.decode()
+        except UnicodeDecodeError:
+            return written.decode("cp1252", "replace")
+
+    return _UNDECODED.sub(decoded, path)
+
+
+def names_an_image(text: str) -> bool:
+    return "." + text.rpartition(".")[2].strip().lower() in PHOTO_SUFFIXES and "." in text
+
+
+def same_place(first: str, second: str) -> bool:
+    """Whether two paths differ only in their extensions and in folders like `images`."""
+    return _split(first)[0] == _split(second)[0]
+
+
+def _closest(paths: Sequence[str], name: str, near: str) -> Sequence[str]:
+    """Those with the very path that is written, or else those under the label file's folder."""
+    for written in (_plain(f"{near}/{name}"), _plain(name)):
+        if same := [path for path in paths if written in (_plain(path), _without_suffix(path))]:
+            return same
+    ending = f"/{_plain(name)}"
+    paths = [path for path in paths if f"/{_plain(path)}".endswith(ending)] or paths
+    home = _folder_parts(f"{near}/")
+    return [path for path in paths if _folder_parts(path)[: len(home)] == home] or paths
+
+
+def _plain(name: str) -> str:
+    folded = unicodedata.normalize("NFKC", fold(legible(name)))
+    return folded.translate(_LOOKALIKES).removeprefix("./")
+
+
+def _without_suffix(path: str) -> str:
+    return _plain(path).rpartition(".")[0]
+
+
+def _folder_parts(name: str) -> _Parts:
+    return _split(name)[0][:-1]
+
+
+@functools.lru_cache(maxsize=1 << 12)
+def _split(name: str) -> tuple[_Parts, str]:
+    """The telling folders followed by the stem, and the extension if it is an image's."""
+    *folders, last = _plain(name).split("/")
+    stem, _, suffix = last.rpartition(".") if names_an_image(last) else (last, "", "")
+    return (*(folder for folder in folders if folder not in _ROLE_FOLDERS), stem), suffix

@@ -1,0 +1,207 @@
+"""Outlines given as polygons, runs or small masks, and how they lie on a photo."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Protocol
+
+import numpy as np
+from PIL import Image
+
+from nmfexplorer.collection.model import Photo, Region
+from nmfexplorer.formats.documents import LabelError
+from nmfexplorer.formats.images.pixels import turned, upright
+from nmfexplorer.formats.labels.sources import Entry
+from nmfexplorer.formats.listing import File
+from nmfexplorer.keywords.keyword import distinct, fold, tidy
+from nmfexplorer.runtime.arrays import Array
+
+Size = tuple[int, int]  # width, height
+
+_NO_CLASS = {"", "void", "_background_", "__background__", "__ignore__"}
+_ASPECT_TOLERANCE = 0.03
+
+
+class Part(Protocol):
+    def draw(self, frame: Size, size: Size) -> Array:
+        """A boolean mask of `size`, for coordinates in an image of `frame`."""
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Polygon:
+    points: Array  # n × 2; the first pixel spans (0, 0) to (1, 1)
+
+    def draw(self, frame: Size, size: Size) -> Array:
+        from pycocotools import mask as rle
+
+        # The rasteriser allocates for the whole perimeter, however far outside it runs.
+        points = np.clip(self.points / frame, -1, 2) * size
+        (encoded,) = rle.frPyObjects([points.ravel().tolist()], size[1], size[0])
+        return Runs(decode_runs(encoded["counts"].decode()), size).draw(size, size)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Runs:
+    """COCO's run lengths: down the columns, starting with background."""
+
+    lengths: Array
+    size: Size
+
+    def draw(self, frame: Size, size: Size) -> Array:
+        flat = np.repeat(np.resize([False, True], len(self.lengths)), self.lengths)
+        return resampled(flat.reshape(self.size).T, size)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Patch:
+    """A small mask with its top left corner."""
+
+    mask: Array
+    left: int
+    top: int
+
+    def draw(self, frame: Size, size: Size) -> Array:
+        whole = Image.new("1", frame)
+        whole.paste(Image.fromarray(self.mask), (self.left, self.top))
+        return resampled(np.asarray(whole) != 0, size)
+
+
+@dataclass(frozen=True, slots=True)
+class Shape:
+    label: str
+    parts: Sequence[Part]
+
+
+@dataclass(frozen=True)
+class Drawing:
+    shapes: Sequence[Shape]
+    size: Size | None = None
+    fractions: bool = False  # coordinates run from 0 to 1
+    orientation: int = 1
+
+    def placed(self, photo: Photo) -> "Drawing":
+        size = self.size or (photo.width, photo.height)
+        return replace(self, size=size, orientation=frame_orientation(size, photo))
+
+    def regions(self, shape: tuple[int, int]) -> list[Region]:
+        return list(self._regions(shape))
+
+    def areas(self, shape: tuple[int, int]) -> list[tuple[str, int]]:
+        return [(r.label, int(np.count_nonzero(r.mask))) for r in self._regions(shape)]
+
+    def _regions(self, shape: tuple[int, int]) -> Iterator[Region]:
+        size = turned((shape[1], shape[0]), self.orientation)
+        frame = (1, 1) if self.fractions else self.size or size
+        for outline in self.shapes:
+            mask = np.zeros(size[::-1], bool)
+            for part in outline.parts:
+                mask |= part.draw(frame, size)
+            if mask.any():
+                yield Region(outline.label, turned_upright(mask, self.orientation))
+
+
+def drawn_entry(
+    names: Iterable[str],
+    file: File,
+    shapes: Iterable[Shape],
+    size: Size | None = None,
+    *,
+    fractions: bool = False,
+) -> Entry:
+    """The entry of an image with these shapes, whose labels can serve as its keywords."""
+    kept = [Shape(tidy(shape.label), shape.parts) for shape in shapes if is_class(shape.label)]
+    return Entry(
+        tuple(filter(None, names)),
+        file,
+        keywords=distinct(shape.label for shape in kept),
+        outlines=Drawing(kept, size, fractions) if kept else None,
+    )
+
+
+def is_class(label: str) -> bool:
+    return fold(label) not in _NO_CLASS
+
+
+def required_label(value: Any) -> str:
+    label = tidy("" if value is None else str(value))
+    if not label:
+        raise LabelError("it has no label; give it one")
+    return label
+
+
+def number(value: Any) -> float:
+    try:
+        result = float(value)
+    except (TypeError, ValueError):
+        result = math.nan
+    if not math.isfinite(result):
+        raise LabelError(f"{str(value)[:40]!r} stands where a number should; correct it")
+    return result
+
+
+def coordinates(values: Any) -> Array:
+    """n × 2, from pairs or from x, y, x, y, …"""
+    try:
+        points = np.asarray(values, float).reshape(-1, 2)
+    except (TypeError, ValueError):
+        points = np.array([math.nan])
+    if not np.isfinite(points).all():
+        raise LabelError(f"the points {str(values)[:40]}… are not pairs of numbers; correct them")
+    return points
+
+
+def rectangle(left: float, top: float, right: float, bottom: float) -> Polygon:
+    return Polygon(np.array([(left, top), (right, top), (right, bottom), (left, bottom)]))
+
+
+def declared_size(width: Any, height: Any) -> Size | None:
+    """None where a tool has left the size blank or at zero."""
+    if not all(str(side or "").strip() for side in (width, height)):
+        return None
+    size = round(number(width)), round(number(height))
+    return size if min(size) > 0 else None
+
+
+def decode_runs(text: str) -> Array:
+    """COCO's compressed counts. pycocotools does not check them, and trusts what it decodes."""
+    codes = np.frombuffer(text.encode(), np.uint8).astype(np.int64) - 48
+    if not codes.size or codes.min() < 0 or codes.max() > 63 or codes[-1] & 32:
+        raise LabelError("its run lengths are damaged; export it again")
+    ends = np.flatnonzero(codes & 32 == 0)  # five bits to a character, the sixth saying "more"
+    starts = np.r_[0, ends[:-1] + 1]
+    shifts = 5 * (np.arange(codes.size) - np.repeat(starts, ends - starts + 1))
+    runs = np.add.reduceat((codes & 31) << shifts, starts) - (
+        (codes[ends] & 16) << shifts[ends] + 1
+    )
+    for first in (1, 2):  # later runs are stored as differences from the run before last
+        runs[first::2] = np.cumsum(runs[first::2])
+    return runs
+
+
+def frame_orientation(size: Size, photo: Photo) -> int:
+    """Outlines are taken to be upright, unless their frame has the stored photo's shape."""
+    lying_as_stored = (size[0] - size[1]) * (photo.width - photo.height) < 0
+    return photo.orientation if lying_as_stored and photo.orientation >= 5 else 1
+
+
+def fits(size: Size, photo: Photo) -> bool:
+    """Whether outlines drawn at `size` need no more than turning and scaling."""
+    width, height = turned(size, frame_orientation(size, photo))
+    return math.isclose(width * photo.height, height * photo.width, rel_tol=_ASPECT_TOLERANCE)
+
+
+def resampled(values: Array, size: Size) -> Array:
+    """The nearest value to the centre of each new pixel."""
+    for axis, count in enumerate(size[::-1]):
+        if count != values.shape[axis]:
+            values = values.take(
+                (2 * np.arange(count) + 1) * values.shape[axis] // (2 * count), axis
+            )
+    return values
+
+
+def turned_upright(values: Array, orientation: int) -> Array:
+    if orientation == 1:
+        return values
+    turned_values = np.array(upright(Image.fromarray(values.astype(np.int32)), orientation))
+    return turned_values.astype(values.dtype)

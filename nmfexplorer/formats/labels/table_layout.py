@@ -1,0 +1,204 @@
+"""Working out which column of a table is which."""
+
+import functools
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from nmfexplorer.formats.cells import unguard
+from nmfexplorer.formats.labels.names import names_an_image
+from nmfexplorer.formats.sheets import Row
+from nmfexplorer.keywords.keyword import fold
+
+_FLAGS = {
+    **dict.fromkeys(("1", "true", "yes", "y", "x", "✓", "✔"), True),
+    **dict.fromkeys(("", "0", "-1", "false", "no", "n", "-"), False),
+}
+_SPLITS = {
+    **dict.fromkeys(("train", "training", "trainval"), "train"),
+    **dict.fromkeys(("test", "testing"), "test"),
+    **dict.fromkeys(("val", "valid", "validation", "dev"), "validation"),
+}
+
+_IMAGE_HEADER = re.compile(
+    r"(source|relative|full)?(image|img|photo|picture|pic|file|path|bild|datei|fichier|foto|imagen)"
+    r"s?(file)?(name|path|id)?"
+)
+# In order of preference.
+_KEYWORD_HEADERS = [
+    re.compile(rf"(image|photo|xmp|iptc|dc|class|true)?({words})(name|list)?s?\d*")
+    for words in (
+        "keyword|schlagw[oö]rt(er)?|stichw[oö]rt(er)?|mots?cl[eé]f?|palabras?claves?",
+        "tag|etiqueta",
+        "label|annotation|word|term|subject|concept",
+        "class(es)?|category|categories|object|species",
+    )
+]
+_SPLIT_HEADER = re.compile(r"(data)?(split|set|subset|partition)")
+_NUMBER_OR_DATE = re.compile(r"[-+\d.,:/ eETZ%]*")
+_SHARE_OF_FLAGS = 0.8
+
+IsPhoto = Callable[[str], bool]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Columns that together could hold the keywords."""
+
+    title: str
+    columns: tuple[int, ...]
+    flags: bool = False  # the headers are the keywords, and the cells say yes or no
+    certain: bool = False
+    guessed: bool = False  # nothing in its header says that it holds keywords
+
+
+@dataclass(frozen=True)
+class Layout:
+    image: int
+    header: Row | None
+
+    def column(self, pattern: re.Pattern[str]) -> int | None:
+        return next(iter(self.columns(pattern)), None)
+
+    def columns(self, pattern: re.Pattern[str]) -> list[int]:
+        cells = self.header.cells if self.header else []
+        return [at for at, cell in enumerate(cells) if pattern.fullmatch(_squashed(cell))]
+
+    def width(self, rows: Sequence[Row]) -> int:
+        return max((len(row.cells) for row in ([self.header] if self.header else rows)), default=0)
+
+    def title(self, column: int) -> str:
+        return unguard(self.header.cell(column)) if self.header else ""
+
+
+@functools.lru_cache(maxsize=256)
+def flag_of(cell: str) -> bool | None:
+    """None if the cell says neither yes nor no."""
+    with suppress(ValueError):
+        cell = f"{float(cell.replace(',', '.')):g}"
+    return _FLAGS.get(cell.lower())
+
+
+@functools.lru_cache(maxsize=256)
+def split_of(cell: str) -> str | None:
+    return _SPLITS.get(_squashed(cell))
+
+
+def layout_score(sample: Sequence[Row], is_photo: IsPhoto) -> tuple[int, ...]:
+    """How much these rows look like a label table; used to pick the delimiter."""
+    layout = find_layout(sample, is_photo)
+    if layout is None:
+        return (0, 0, 0)
+    titles = layout.header.cells if layout.header else []
+    photos = sum(is_photo(row.cell(layout.image)) for row in sample)
+    return (1 + sum(map(_is_known, titles)), photos, len(titles))
+
+
+def find_layout(sample: Sequence[Row], is_photo: IsPhoto) -> Layout | None:
+    """None if no column names images."""
+    headed = next((row for row in sample if _is_header(row)), None)
+
+    def evidence(column: int) -> tuple[bool, bool, bool, int]:
+        cells = [row.cell(column) for row in sample]
+        found = sum(map(is_photo, cells))
+        titled = bool(headed and _IMAGE_HEADER.fullmatch(_squashed(headed.cell(column))))
+        folders = sum("/" in cell or "\\" in cell for cell in cells)
+        return found > 0, any(map(names_an_image, cells)), titled, found + folders
+
+    width = max((len(row.cells) for row in sample), default=0)
+    image = max(range(width), key=evidence, default=0)
+    if not any(evidence(image)[1:3]) and not _are_stems(sample, image, is_photo):
+        return None
+    above = []
+    for row in sample:
+        if names_an_image(row.cell(image)) or (row is not headed and is_photo(row.cell(image))):
+            break
+        above.append(row)
+    beside = [row for row in above if any(row.cells[:image] + row.cells[image + 1 :])]
+    known = [row for row in beside if any(map(_is_known, row.cells))]
+    header = max(known or beside, key=lambda row: (len(row.cells), row.line), default=None)
+    return Layout(image, header)
+
+
+def split_column(layout: Layout, rows: Sequence[Row]) -> int | None:
+    titled = layout.columns(_SPLIT_HEADER)
+    for column in titled if layout.header else range(layout.width(rows)):
+        known = [bool(split_of(row.cell(column))) for row in rows if row.cell(column)]
+        if (any(known) and (titled or all(known))) or fold(layout.title(column)) == "split":
+            return column
+    return None
+
+
+def keyword_choices(layout: Layout, rows: Sequence[Row], taken: set[int | None]) -> list[Choice]:
+    """Every way of reading keywords from the table, the likeliest first."""
+    free = [column for column in range(layout.width(rows)) if column not in taken]
+    values = {column: [row.cell(column) for row in rows] for column in free}
+    flags = _flag_columns({column: values[column] for column in free if layout.title(column)})
+    choices = []
+    for pattern in _KEYWORD_HEADERS:
+        titled = [column for column in layout.columns(pattern) if column in free]
+        if titled and not (len(flags) > len(titled) and _marks_any(titled, flags, values)):
+            choices.append(Choice(layout.title(titled[0]), tuple(titled), certain=True))
+            free = [column for column in free if column not in titled]
+    flags = [column for column in flags if column in free]
+    texts = [column for column in free if column not in flags and _are_words(values[column])]
+    if _marks_any(flags, flags, values):
+        certain = len(flags) > len(texts) or not texts
+        choices.append(Choice("0/1 columns", tuple(flags), flags=True, certain=certain))
+    if not layout.header:
+        return [Choice("", tuple(texts), certain=True)] if texts else []
+    lists = [column for column in texts if any(";" in cell for cell in values[column])]
+    return choices + [
+        Choice(
+            layout.title(column) or f"column {column + 1}",
+            (column,),
+            certain=[column] in (texts, lists),
+            guessed=True,
+        )
+        for column in texts
+    ]
+
+
+def _are_stems(sample: Sequence[Row], column: int, is_photo: IsPhoto) -> bool:
+    """Any table of figures has cells that happen to fit `1.jpg`."""
+    cells = [row.cell(column) for row in sample]
+    found = [cell for cell in cells if is_photo(cell)]
+    titled = any(_squashed(cell) in ("id", "name") for cell in cells)
+    return bool(found) and (
+        titled or (3 * len(found) >= len(cells) and not all(map(str.isdecimal, found)))
+    )
+
+
+def _is_header(row: Row) -> bool:
+    titles = [_squashed(cell) for cell in row.cells if not names_an_image(cell)]
+    return len(titles) > 1 and any(map(_IMAGE_HEADER.fullmatch, titles))
+
+
+def _is_known(title: str) -> bool:
+    patterns = (_IMAGE_HEADER, _SPLIT_HEADER, *_KEYWORD_HEADERS)
+    return any(pattern.fullmatch(_squashed(title)) for pattern in patterns)
+
+
+def _squashed(title: str) -> str:
+    return re.sub(r"\(.*\)|[\W_]", "", unicodedata.normalize("NFKC", fold(title)))
+
+
+def _flag_columns(values: dict[int, list[str]]) -> list[int]:
+    """Beside a column of 0s and 1s, one that has some is another with mistakes in it."""
+    shares = {}
+    for column, cells in values.items():
+        filled = [flag_of(cell) is not None for cell in cells if cell]
+        shares[column] = sum(filled) / len(filled) if filled else None
+    wide = any(share and share >= _SHARE_OF_FLAGS for share in shares.values())
+    needed = _SHARE_OF_FLAGS / 2 if wide else _SHARE_OF_FLAGS
+    return [column for column, share in shares.items() if share is None or share >= needed]
+
+
+def _marks_any(columns: list[int], flags: list[int], values: dict[int, list[str]]) -> bool:
+    return any(cell for column in columns if column in flags for cell in values[column])
+
+
+def _are_words(cells: Sequence[str]) -> bool:
+    return any(not _NUMBER_OR_DATE.fullmatch(cell) and not names_an_image(cell) for cell in cells)

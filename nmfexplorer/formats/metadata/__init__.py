@@ -1,0 +1,1 @@
+"""Keywords and dates in XMP, IPTC and EXIF."""

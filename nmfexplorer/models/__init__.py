@@ -1,0 +1,1 @@
+"""Pretrained networks: pinned weights, downloading and inference."""

@@ -1,0 +1,1 @@
+"""The tables, figures and claims of the two papers, measured on a collection."""

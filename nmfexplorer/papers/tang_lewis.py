@@ -1,0 +1,176 @@
+"""Tang & Lewis 2008, section 4: Table 2, Figures 2 to 7, and the constraints and solvers."""
+
+from dataclasses import replace
+
+from nmfexplorer.annotation.registry import method_named
+from nmfexplorer.annotation.settings import AnnotationSettings, Decision
+from nmfexplorer.collection.model import Collection
+from nmfexplorer.evaluation.cells import Store
+from nmfexplorer.evaluation.charts import point_label, precision_recall_chart
+from nmfexplorer.factorisation.settings import SOLVERS
+from nmfexplorer.papers import published
+from nmfexplorer.papers.bench import (
+    AS_PUBLISHED,
+    IMPROVED,
+    Bench,
+    Results,
+    make_bench,
+    measured,
+)
+from nmfexplorer.papers.claims import alike, beats
+from nmfexplorer.papers.model import Exhibit, Findings, Measure, Protocol, Row, Table
+from nmfexplorer.papers.tang_lewis_curves import (
+    NEIGHBOURS,
+    announce_time,
+    curves,
+    papers_settings,
+)
+from nmfexplorer.runtime.progress import Progress
+
+_PAPERS_SPLITS, _QUICK_SPLITS = 100, 10
+_SPLITS_FOR_SOLVERS = {False: 2, True: 10}  # by `full`; Hoyer's solver is slow
+_MEASURES = ("words", "precision", "recall", "e_ns")
+_BY_M = tuple(f"E_ns, {decision}" for decision in NEIGHBOURS)
+_PAPERS_SOLVERS = {"nmf": "projected-gradient", "nmfsc": "hoyer"}
+
+
+def reproduce_annotation(
+    collection: Collection, protocol: Protocol, store: Store, progress: Progress
+) -> Findings:
+    repeats = _PAPERS_SPLITS if protocol.full else _QUICK_SPLITS
+    bench = make_bench(collection, protocol, 1, repeats, store, progress)
+    if protocol.full:
+        announce_time(bench)
+    methods = {name: papers_settings(name, protocol) for name in published.PROPAGATION}
+    results = bench.scores(list(methods.values()), NEIGHBOURS)
+    return (
+        bench.describe_data(published.DICTIONARY, _PAPERS_SPLITS)
+        + _table_2(bench, methods, results)
+        + curves(bench)
+        + _figures_6_and_7(bench, methods, results)
+        + _constraints(bench, methods["nmfsc"])
+        + _solvers(bench)
+        + _held_out_folders(bench, methods, results)
+    )
+
+
+def _label(bench: Bench, settings: AnnotationSettings) -> str:
+    return point_label(bench.study.resolve(settings))
+
+
+def _table_2(bench: Bench, methods: dict[str, AnnotationSettings], results: Results) -> Findings:
+    rows = []
+    for name, settings in methods.items():
+        for decision, theirs in zip(NEIGHBOURS, published.PROPAGATION[name], strict=True):
+            result = results[settings, decision]
+            cells = (measured(result, *pair) for pair in zip(_MEASURES, theirs, strict=True))
+            rows.append(Row(_label(bench, settings), (str(decision), *cells), AS_PUBLISHED))
+    seed, sparse = bench.protocol.seed, methods["nmfsc"]
+    extras = (
+        ("Random photo", AnnotationSettings("random", seed=seed), NEIGHBOURS),
+        ("Sparse NMF, square-rooted counts", replace(sparse, weighting="sqrt"), NEIGHBOURS),
+        (
+            "Auto, on the same terms",
+            AnnotationSettings(seed=seed),
+            [Decision(words=count) for count in (5, 7, 10)],
+        ),
+    )
+    for label, settings, decisions in extras:
+        for (_, decision), result in bench.scores([settings], decisions).items():
+            cells = (measured(result, name) for name in _MEASURES)
+            rows.append(Row(label, (str(decision), *cells), IMPROVED))
+    table = Table(("Method", "Rule", "Words", "Precision", "Recall", "E_ns"), tuple(rows))
+    note = "Each method at the settings that the paper chose, on unweighted counts."
+    one, _, three = NEIGHBOURS
+    lsi, classic = methods["lsi"], methods["nmf"]
+    claims = (
+        beats("Sparse NMF beats classic NMF (M = 1).", results[sparse, one], results[classic, one]),
+        alike("Sparse NMF is level with LSI at M = 1.", results[sparse, one], results[lsi, one]),
+        beats("Sparse NMF edges past LSI at M = 3.", results[sparse, three], results[lsi, three]),
+    )
+    return Findings((Exhibit("table-2", "Table 2. Propagating keywords", note, table),), claims)
+
+
+def _figures_6_and_7(
+    bench: Bench, methods: dict[str, AnnotationSettings], results: Results
+) -> Findings:
+    chart = precision_recall_chart(
+        {_label(bench, s): [results[s, m] for m in NEIGHBOURS] for s in methods.values()}
+    )
+    shown = {method_named(name).title: methods[name] for name in ("nmf", "nmfsc")}
+    return Findings(
+        (
+            Exhibit(
+                "figure-6",
+                "Figure 6. Precision against recall",
+                "M = 1, 2, 3 from left to right. Bars span the precision of all splits.",
+                chart,
+            ),
+            Exhibit(
+                "figure-7",
+                "Figure 7. Sample annotations",
+                "Test photos of the first split, drawn at random; M = 2.",
+                bench.gallery(shown, NEIGHBOURS[1]),
+            ),
+        )
+    )
+
+
+def _by_m(results: Results, settings: AnnotationSettings) -> tuple[Measure, ...]:
+    return tuple(measured(results[settings, decision], "e_ns") for decision in NEIGHBOURS)
+
+
+def _constraints(bench: Bench, sparse: AnnotationSettings) -> Findings:
+    sparse = bench.study.resolve(sparse)
+    level = sparse.sparseness_w
+    points = {
+        "W": sparse,
+        "H": replace(sparse, sparseness_w=None, sparseness_h=level),
+        "Both": replace(sparse, sparseness_h=level),
+        "Neither": replace(papers_settings("nmf", bench.protocol), rank=sparse.rank),
+    }
+    results = bench.scores(list(points.values()), NEIGHBOURS)
+    rows = tuple(Row(label, _by_m(results, settings)) for label, settings in points.items())
+    note = f"r = {sparse.rank}, sparseness {level}. The paper gives no figures for this."
+    exhibit = Exhibit(
+        "constraints", "Constraining W, H or both", note, Table(("Constrained", *_BY_M), rows)
+    )
+    of_w, of_h, of_both = (results[points[side], NEIGHBOURS[0]] for side in ("W", "H", "Both"))
+    claims = (
+        beats("Constraining W beats constraining H.", of_w, of_h),
+        beats("Constraining W beats constraining both.", of_w, of_both),
+    )
+    return Findings((exhibit,), claims)
+
+
+def _solvers(bench: Bench) -> Findings:
+    bench = bench.on(bench.study.splits[: _SPLITS_FOR_SOLVERS[bench.protocol.full]])
+    points = [
+        replace(papers_settings(method, bench.protocol), solver=solver)
+        for method, theirs in _PAPERS_SOLVERS.items()
+        for solver in ("hals", theirs)
+    ]
+    results = bench.scores(points, NEIGHBOURS)
+    rows = tuple(
+        Row(_label(bench, point), (SOLVERS[point.solver].title, *_by_m(results, point)))
+        for point in points
+    )
+    note = f"The fast solver beside the paper's, on {len(bench.study.splits)} of the splits."
+    table = Table(("Method", "Solver", *_BY_M), rows)
+    return Findings((Exhibit("solvers", "What the solver changes", note, table),))
+
+
+def _held_out_folders(
+    bench: Bench, methods: dict[str, AnnotationSettings], results: Results
+) -> Findings:
+    if (by_folder := bench.on_folders()) is None:
+        return Findings()
+    held_out = by_folder.scores(list(methods.values()), NEIGHBOURS)
+    rows = tuple(
+        Row(method_named(name).title, (split, *_by_m(found, settings)))
+        for name, settings in methods.items()
+        for split, found in ((bench.protocol.split, results), ("folder", held_out))
+    )
+    note = "Photos in one folder often show one scene, which flatters a random split."
+    table = Table(("Method", "Split", *_BY_M), rows)
+    return Findings((Exhibit("folders", "Whole folders held out", note, table),))

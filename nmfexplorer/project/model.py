@@ -1,0 +1,44 @@
+"""Everything that the user made or waited for."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+from nmfexplorer.collection.model import ReadOptions
+from nmfexplorer.project.edits import Edits
+from nmfexplorer.project.results import Discovery, Run, TrainingSet
+from nmfexplorer.project.settings import Settings
+from nmfexplorer.project.tracking import Roster
+
+
+@dataclass(frozen=True, eq=False)
+class Project:
+    folder: Path
+    #: (path, digest) of a few photos, by which the folder is recognised after a move.
+    landmarks: tuple[tuple[str, str], ...] = ()
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    settings: Settings = field(default_factory=Settings)
+    edits: Edits = field(default_factory=Edits)
+    roster: Roster | None = None  # with the settled bases
+    training: TrainingSet | None = None  # None once the keywords have changed
+    outgrown: bool = False  # the photos have changed since the vocabulary was learnt
+    runs: tuple[Run, ...] = ()
+    cells: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # of sweeps
+    findings: Mapping[str, Any] = field(default_factory=dict)  # other results, as JSON
+
+    @property
+    def models(self) -> list[Discovery | TrainingSet]:
+        return [each for each in (self.roster and self.roster.discovery, self.training) if each]
+
+    def recording(self, settings: Settings, scores: Mapping[str, float]) -> "Project":
+        """With these scores added to the run that has these settings, or to a new one."""
+        if not any(run.settings == settings for run in self.runs):
+            time = datetime.now().astimezone().isoformat(timespec="seconds")
+            return replace(self, runs=(*self.runs, Run(settings, time, scores)))
+        runs = (
+            replace(run, scores={**run.scores, **scores}) if run.settings == settings else run
+            for run in self.runs
+        )
+        return replace(self, runs=tuple(runs))

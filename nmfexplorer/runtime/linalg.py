@@ -1,0 +1,40 @@
+"""Row-wise operations on dense and sparse matrices."""
+
+import numpy as np
+
+from nmfexplorer.runtime.arrays import Array, Matrix
+
+_CELLS_PER_BLOCK = 4_000_000
+_MULTIPLICATIONS_PER_BLOCK = 4_000_000_000
+
+
+def dense(matrix: Matrix) -> Array:
+    return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
+
+
+def unit_rows(rows: Matrix) -> Matrix:
+    """Each row at length 1. An empty one stays empty."""
+    if isinstance(rows, np.ndarray):
+        lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+        return rows / np.where(lengths > 0, lengths, 1)[:, None]
+    lengths = np.sqrt(np.asarray(rows.multiply(rows).sum(axis=1)).ravel())
+    return rows.multiply(1 / np.where(lengths > 0, lengths, 1)[:, None]).tocsr()
+
+
+def row_blocks(count: int, against: tuple[int, ...]) -> list[slice]:
+    """Slices of `count` rows whose product with a matrix of shape `against` is small and quick."""
+    rows, width = (max(side, 1) for side in against)
+    size = max(min(_CELLS_PER_BLOCK, _MULTIPLICATIONS_PER_BLOCK // width) // rows, 1)
+    return [slice(start, start + size) for start in range(0, count, size)]
+
+
+def largest(values: Array, count: int) -> Array:
+    """The columns of each row's `count` largest values, in order; ties go to the first."""
+    bar = np.partition(values, -count, axis=1)[:, -count, None]
+    taken = values >= bar
+    for row in np.flatnonzero(taken.sum(axis=1) > count):
+        tied = np.flatnonzero(values[row] == bar[row])
+        taken[row, tied[count - taken[row].sum() :]] = False
+    columns = np.nonzero(taken)[1].reshape(len(values), count)
+    order = np.argsort(-np.take_along_axis(values, columns, axis=1), axis=1, kind="stable")
+    return np.take_along_axis(columns, order, axis=1)

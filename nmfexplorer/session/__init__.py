@@ -1,0 +1,1 @@
+"""One open collection, without Qt: its stages, edits, undo and saving."""

@@ -1,0 +1,184 @@
+"""Two runs side by side: their bases, their scores, and the photos that they tag differently."""
+
+from collections import ChainMap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Literal
+
+import numpy as np
+
+from nmfexplorer.annotation.scores import photo_scores
+from nmfexplorer.evaluation.evaluation import Result, fit_split, run_trial, spelled_out
+from nmfexplorer.evaluation.paired import PairedTest, paired_test
+from nmfexplorer.evaluation.study import Study
+from nmfexplorer.evaluation.sweep import sweep
+from nmfexplorer.factorisation.matching import basis_cosines, match_bases, photo_profiles
+from nmfexplorer.project.edits import Labelling
+from nmfexplorer.project.results import Discovery
+from nmfexplorer.project.settings import Settings
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session import annotating, discovering
+from nmfexplorer.session.workspace import Workspace
+
+Cells = Mapping[str, tuple[float, ...]]
+
+
+@dataclass(frozen=True)
+class BasisPair:
+    """A basis of each run, or of only one. A basis that split or grew is in several pairs."""
+
+    first: int | None
+    second: int | None
+    relation: Literal["same", "split", "merged", "appeared", "vanished"]
+    cosine: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class BasesComparison:
+    first: Discovery
+    second: Discovery
+    pairs: tuple[BasisPair, ...]  # those in both runs, the most changed first; then the rest
+
+    @property
+    def kept(self) -> int:
+        return sum(pair.relation == "same" for pair in self.pairs)
+
+
+@dataclass(frozen=True)
+class KeywordChange:
+    """A test photo of the first split that the runs tag differently."""
+
+    photo: int
+    truth: tuple[str, ...]
+    only_first: tuple[str, ...]
+    only_second: tuple[str, ...]
+    gain: float  # in E_ns, from the first run to the second
+
+
+@dataclass(frozen=True, eq=False)
+class KeywordsComparison:
+    first: Result
+    second: Result
+    test: PairedTest  # of E_ns: over the splits, or over the test photos if there is only one
+    changes: tuple[KeywordChange, ...]  # the greatest first
+    tested: int  # photos on the test side of the first split
+    cells: Cells  # newly scored
+
+    @property
+    def verdict(self) -> str:
+        test, splits = self.test, len(self.first.splits)
+        scores = f"E_ns is {self.first.mean.e_ns:.3f} for A and {self.second.mean.e_ns:.3f} for B"
+        if not self.changes and not test.difference:
+            return f"{scores}: they predict the same keywords."
+        if test.margin is None or test.p_value is None:
+            return f"{scores}, on too few photos to test."
+        better = "B" if test.difference > 0 else "A"
+        outcome = f"{better} is better" if test.significant else "the gap could be chance"
+        chance = "p < 0.001" if test.p_value < 0.001 else f"p = {test.p_value:.3f}"
+        over = f"{splits} shared splits" if splits > 1 else f"{test.pairs} test photos"
+        return (
+            f"{scores}: {outcome}. B − A = {test.difference:+.3f} ± {test.margin:.3f} "
+            f"(95% interval; {chance}, paired over {over})."
+        )
+
+
+def differing(runs: Sequence[Settings]) -> list[str]:
+    """The names of the settings on which these do not all agree."""
+    names = [field.name for field in fields(Settings)]
+    return [name for name in names if len({getattr(run, name) for run in runs}) > 1]
+
+
+def compare_bases(
+    workspace: Workspace, first: Settings, second: Settings, progress: Progress
+) -> BasesComparison:
+    old, new = (discovering.discover(workspace, each, progress) for each in (first, second))
+    same_terms = old.space == new.space
+    sides = [each.bases.W if same_terms else photo_profiles(each.bases.H) for each in (old, new)]
+    matching, cosines = match_bases(*sides), basis_cosines(*sides).tolist()
+    same = [(a, b) for b, a in enumerate(matching.previous) if a is not None]
+    related = [
+        *(BasisPair(a, b, "same", cosines[a][b]) for a, b in same),
+        *(BasisPair(a, b, "split", cosines[a][b]) for a, b in matching.split),
+        *(BasisPair(a, b, "merged", cosines[a][b]) for a, b in matching.merged),
+    ]
+    pairs = (
+        *sorted(related, key=lambda pair: pair.cosine or 0),
+        *(BasisPair(a, None, "vanished") for a in matching.vanished),
+        *(BasisPair(None, b, "appeared") for b in matching.appeared),
+    )
+    return BasesComparison(old, new, pairs)
+
+
+def compare_keywords(
+    workspace: Workspace,
+    first: Settings,
+    second: Settings,
+    labelling: Labelling,
+    cells: Cells,
+    progress: Progress,
+) -> KeywordsComparison:
+    """Both on the splits and the dictionary of `first`. Scores in `cells` are not run again."""
+    shared = annotating.study(workspace, first, labelling, progress)
+    other = replace(shared, observations=annotating.observations(workspace, second, progress))
+    runs = (shared, first), (other, second)
+    fresh: dict[str, tuple[float, ...]] = {}
+    a, b = (_score(study, settings, fresh, cells, progress) for study, settings in runs)
+    chosen = [_chosen_on_first_split(study, settings, progress) for study, settings in runs]
+    truth = shared.table.matrix[shared.splits[0].test]
+    before, after = (photo_scores(words, truth).e_ns for words in chosen)
+    if len(shared.splits) > 1:
+        test = paired_test(a.values("e_ns"), b.values("e_ns"), shared.splits)
+    else:
+        test = paired_test(before, after)
+    changes = _changes(shared, chosen[0], chosen[1], after - before)
+    return KeywordsComparison(a, b, test, changes, len(truth), fresh)
+
+
+def score_run(
+    workspace: Workspace, settings: Settings, labelling: Labelling, cells: Cells, progress: Progress
+) -> tuple[Result, Cells]:
+    """Over its own splits; with the cells that were not in `cells`."""
+    fresh: dict[str, tuple[float, ...]] = {}
+    study = annotating.study(workspace, settings, labelling, progress)
+    return _score(study, settings, fresh, cells, progress), fresh
+
+
+def shares_splits(first: Settings, second: Settings) -> bool:
+    """Whether a comparison scores `second` just as it would be scored alone."""
+    return not {"split", "repeats", "seed", "min_count"}.intersection(differing([first, second]))
+
+
+def _score(
+    study: Study, settings: Settings, fresh: dict, cells: Cells, progress: Progress
+) -> Result:
+    store = ChainMap(fresh, dict(cells))
+    swept = sweep(study, [settings.for_annotation()], [settings.decision()], store, progress)
+    if swept.failures:
+        raise InputError(str(swept.failures[0]))
+    return swept.results[0]
+
+
+def _chosen_on_first_split(study: Study, settings: Settings, progress: Progress) -> Array:
+    split, annotation = study.splits[0], settings.for_annotation()
+    trial = run_trial(study, split, fit_split(study, split, annotation, progress), progress)
+    return trial.predict(spelled_out(settings.decision(), annotation)).chosen
+
+
+def _changes(study: Study, first: Array, second: Array, gains: Array) -> tuple[KeywordChange, ...]:
+    def words(chosen: Array) -> tuple[str, ...]:
+        return tuple(study.table.words[word] for word in np.flatnonzero(chosen))
+
+    photos = study.splits[0].test
+    changes = [
+        KeywordChange(
+            int(photos[row]),
+            words(study.table.matrix[photos[row]]),
+            words(first[row] & ~second[row]),
+            words(second[row] & ~first[row]),
+            float(gains[row]),
+        )
+        for row in np.flatnonzero((first != second).any(axis=1))
+    ]
+    return tuple(sorted(changes, key=lambda change: -abs(change.gain)))

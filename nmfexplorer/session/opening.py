@@ -1,0 +1,163 @@
+"""From a path to a project and its workspace, wherever the photos have got to."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from nmfexplorer.collection.model import Collection, ReadOptions
+from nmfexplorer.collection.reader import read_collection, read_photo
+from nmfexplorer.project.archive import Manifest, read_manifest, read_project
+from nmfexplorer.project.file import unused_names
+from nmfexplorer.project.model import Project
+from nmfexplorer.project.recent import SUFFIX, own_folder, recent_projects
+from nmfexplorer.runtime.cache import fingerprint
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.files import reachable
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.workspace import Workspace
+
+_LANDMARKS = 24
+_SIBLINGS_TRIED = 500
+
+
+class PhotosMissing(InputError):
+    """A project's folder is not where it was, nor anywhere obvious."""
+
+
+@dataclass(frozen=True)
+class Stored:
+    """A project, and the file that it came from or will go to."""
+
+    project: Project
+    path: Path
+    revision: str | None  # None until it has been saved
+
+
+def is_project(path: Path) -> bool:
+    return path.suffix.lower() == SUFFIX and not (reachable(path) and path.is_dir())
+
+
+def load_project(path: Path, folder: Path | None = None) -> Stored:
+    """`folder` says where the photos are now, when they cannot be found."""
+    project, manifest = read_project(path)
+    folder = folder or _find_photos(manifest, path.resolve())
+    if folder is None:
+        raise PhotosMissing(
+            f"The photos of {path.name} are no longer in {manifest.folder}. "
+            "Connect their drive, or say where they are now (--photos FOLDER)."
+        )
+    return Stored(_moved(project, folder.resolve()), path, manifest.revision)
+
+
+def project_at(path: Path, folder: Path | None = None) -> Project:
+    """For scripts, whose results must not depend on what was done in the window: a folder
+    gives a new project."""
+    return load_project(path, folder).project if is_project(path) else Project(path.resolve())
+
+
+def open_workspace(
+    project: Project, progress: Progress, *, refit: bool = False
+) -> tuple[Workspace, Project]:
+    """Read the project's folder as it is now. `refit` sets its vocabulary and bases aside."""
+    collection = read_collection(project.folder, project.reading, progress)
+    project = replace(project, landmarks=_landmarks(collection) or project.landmarks)
+    if refit:
+        return Workspace(collection), replace(project, training=None, outgrown=False)
+    workspace = Workspace(collection, project.models)
+    saved = workspace.saved_discovery
+    if saved and (saved.projected or saved.digests != workspace.digests):
+        project = replace(project, outgrown=True)
+    return workspace, project
+
+
+def open_despite_labels(project: Project, progress: Progress) -> tuple[Workspace, Project]:
+    """For the window: a chosen label file that has gone must not lock the user out."""
+    try:
+        return open_workspace(project, progress)
+    except InputError as error:
+        if project.reading == ReadOptions():
+            raise
+        warning = f"The keyword sources that you chose were set aside. {error}"
+    workspace, project = open_workspace(with_reading(project, ReadOptions()), progress)
+    progress.warn(warning)
+    collection = replace(workspace.collection, warnings=(warning, *workspace.collection.warnings))
+    return Workspace(collection, project.models), project
+
+
+def project_for_folder(folder: Path, progress: Progress) -> Stored:
+    """The work last done on these photos, here or before they moved; else a new project."""
+    folder = folder.resolve()
+    latest_first = [entry.project for entry in recent_projects()]
+    manifests = {}
+    for path in dict.fromkeys([*latest_first, *own_folder().glob(f"*{SUFFIX}")]):
+        with suppress(InputError):
+            manifests[path] = read_manifest(path)
+    here = (path for path, manifest in manifests.items() if manifest.folder == folder)
+    moved_here = (
+        path
+        for path, manifest in manifests.items()
+        if _holds(folder, manifest) and not _holds(manifest.folder, manifest)
+    )
+    known = next(here, None) or next(moved_here, None)
+    fresh = own_folder() / f"{folder.name[:40]}-{fingerprint(str(folder))[:8]}{SUFFIX}"
+    try:
+        if known or (fresh.exists() and fresh not in manifests):
+            return load_project(known or fresh, folder)
+    except InputError as error:
+        progress.warn(f"A new project was started. {error}")
+    return Stored(Project(folder), next(unused_names(fresh)), None)
+
+
+def with_reading(project: Project, reading: ReadOptions) -> Project:
+    """Paths are made absolute, since the project may be opened from anywhere."""
+    labels, aliases = (file and file.resolve() for file in (reading.labels, reading.aliases))
+    reading = replace(reading, labels=labels, aliases=aliases)
+    return replace(project, reading=reading, training=None)
+
+
+def _landmarks(collection: Collection) -> tuple[tuple[str, str], ...]:
+    photos = collection.photos[:: max(len(collection.photos) // _LANDMARKS, 1)]
+    return tuple((photo.path, photo.digest) for photo in photos[:_LANDMARKS])
+
+
+def _find_photos(manifest: Manifest, project_file: Path) -> Path | None:
+    candidates = _likely_folders(manifest, project_file)
+    found = next((folder for folder in candidates if _holds(folder, manifest)), None)
+    return found or (manifest.folder if reachable(manifest.folder) else None)
+
+
+def _likely_folders(manifest: Manifest, project_file: Path) -> Iterator[Path]:
+    yield manifest.folder
+    if manifest.relative_folder:
+        yield project_file.parent / manifest.relative_folder
+    if not reachable(manifest.folder):  # renamed, or put beside the project?
+        for parent in (manifest.folder.parent, project_file.parent):
+            with suppress(OSError):
+                yield from sorted(filter(Path.is_dir, parent.iterdir()))[:_SIBLINGS_TRIED]
+
+
+def _holds(folder: Path, manifest: Manifest) -> bool:
+    """Whether at least half the landmarks are in `folder`, with the same content."""
+    needed = (len(manifest.landmarks) + 1) // 2
+    missing = 0
+    for found_or_missed, (name, digest) in enumerate(manifest.landmarks, 1):
+        try:
+            missing += not (
+                (folder / name).is_file() and read_photo(folder / name).digest == digest
+            )
+        except (InputError, OSError):
+            missing += 1
+        if found_or_missed - missing >= needed:
+            return True
+    return False
+
+
+def _moved(project: Project, folder: Path) -> Project:
+    def follow(file: Path | None) -> Path | None:
+        inside = file and file.is_relative_to(project.folder)
+        return folder / file.relative_to(project.folder) if file and inside else file
+
+    reading = project.reading
+    reading = replace(reading, labels=follow(reading.labels), aliases=follow(reading.aliases))
+    return replace(project, folder=folder, reading=reading)

@@ -1,1 +1,0 @@
-"""Internal. Settings, the stages that they drive, and the project file."""

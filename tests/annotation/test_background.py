@@ -1,0 +1,56 @@
+"""A collection of four kinds of scene, of which only one has been tagged."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from nmfexplorer.project.edits import Labelling
+from nmfexplorer.project.settings import Settings
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session import annotating
+from nmfexplorer.session.photo_details import evidence
+from nmfexplorer.session.workspace import Workspace
+from tests.support.collections import read
+from tests.support.tagging import paint
+
+UNTAGGED = [n for n in range(48) if n % 4 or n >= 40]
+LABELLING = Labelling()
+
+
+@pytest.fixture(scope="module")
+def workspace(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("corner")
+    for number in range(48):
+        with Image.open(paint(folder / f"{number:02}.png", number)) as noise:
+            plain = Image.new("RGB", noise.size, ("red", "blue", "green", "white")[number % 4])
+            Image.blend(plain, noise, 0.1).save(noise.filename)
+    lines = [f"{number:02}.png,red" for number in range(0, 40, 4)]
+    (folder / "labels.csv").write_text("\n".join(["image,keywords", *lines]))
+    return Workspace(read(folder))
+
+
+def predicted(workspace, settings, progress):
+    found = annotating.predict(workspace, settings, LABELLING, UNTAGGED, progress)
+    return {photo: words for photo, words in zip(UNTAGGED, found, strict=True) if words}
+
+
+def test_strangers_get_no_suggestion_and_only_an_unsure_guess(workspace):
+    warnings = []
+    found = predicted(workspace, Settings(), Progress(on_warning=warnings.append))
+    assert len(found) == len(UNTAGGED) and "36 photos are unlike" in warnings[0]
+    assert [photo for photo, ((_, chance),) in found.items() if chance > 0.3] == [40, 44]
+    suggestions = annotating.suggestions(workspace, Settings(), LABELLING, Progress())
+    assert np.flatnonzero(suggestions.offered).tolist() == [40, 44]
+    assert found[40] == (("red", pytest.approx(suggestions.confidences[40, 0], abs=1e-4)),)
+
+
+@pytest.mark.parametrize("settings", [Settings(words=1), Settings(method="vsm")])
+def test_a_number_of_words_and_the_papers_methods_still_tag_every_photo(workspace, settings):
+    found = predicted(workspace, settings, Progress())
+    assert [[word for word, _ in words] for words in found.values()] == [["red"]] * len(UNTAGGED)
+
+
+def test_an_explanation_leans_on_the_right_photos(workspace):
+    question = workspace.collection.photos[40], "red", None
+    sources = evidence(workspace, Settings(), LABELLING, None, question, Progress()).sources
+    assert sources and not {*sources} & {*UNTAGGED}

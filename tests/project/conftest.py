@@ -1,0 +1,1 @@
+from tests.support.projects import folder, worked  # noqa: F401
