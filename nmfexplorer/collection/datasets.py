@@ -1,14 +1,12 @@
-"""The public data sets described in `datasets/`: recognising a copy, and downloading one."""
+"""The public data sets described in `datasets/`, and how to recognise a copy of one."""
 
 import functools
 import hashlib
 import re
-import shutil
 import tomllib
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from nmfexplorer.formats.documents import LabelError, read_text
@@ -17,9 +15,17 @@ from nmfexplorer.formats.labels.keyword_files import is_keyword_file
 from nmfexplorer.formats.listing import File
 from nmfexplorer.keywords.keyword import Edits, fold
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.runtime.paths import bundled, data_folder
-from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.samples.archives import Archive, fetch, unpack
+from nmfexplorer.runtime.paths import bundled
+
+#: A folder that holds this file is shown as synthetic.
+SYNTHETIC_MARKER = "SYNTHETIC.txt"
+
+
+@dataclass(frozen=True)
+class Archive:
+    file: str
+    sha256: str | None = None
+    strip: int = 0  # how many leading folders to drop from the paths inside
 
 
 @dataclass(frozen=True)
@@ -66,53 +72,6 @@ def recognise(photos: Sequence[File], others: Sequence[File]) -> Dataset | None:
 def keyword_digest(text: str) -> str:
     """Unchanged by line ends and spacing."""
     return hashlib.sha256("".join(text.split()).encode()).hexdigest()[:12]
-
-
-def downloaded(name: str) -> Path | None:
-    folder = _home(dataset_named(name))
-    return folder if folder.is_dir() else None
-
-
-def download(name: str, progress: Progress, mirror: str | None = None) -> Path:
-    """The data set's folder, fetched unless it is there. A later try keeps finished archives.
-
-    `mirror` is another address that holds the same archives.
-    """
-    from filelock import FileLock, Timeout
-
-    dataset = dataset_named(name)
-    folder = _home(dataset)
-    try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_suffix(".lock"), timeout=0):
-            if not folder.is_dir():
-                _install(dataset, mirror or dataset.address, folder, progress)
-    except Timeout:
-        raise InputError(f"{dataset.title} is already being downloaded. Wait for that.") from None
-    except OSError as error:
-        raise InputError(f"Cannot write in {folder.parent}: {error.strerror or error}.") from error
-    return folder
-
-
-def _install(dataset: Dataset, address: str, folder: Path, progress: Progress) -> None:
-    """The folder appears only once it is whole."""
-    work = folder.with_name(f".{dataset.name}-download")
-    draft = work / "unpacked"
-    shutil.rmtree(draft, ignore_errors=True)
-    for number, archive in enumerate(dataset.archives, 1):
-        label = f"Downloading {archive.file} ({number} of {len(dataset.archives)})"
-        try:
-            unpack(fetch(archive, address, work, progress, label), archive, draft, progress)
-        except InputError as error:
-            raise InputError(
-                f"{error} Try again later, or open a copy you already have."
-            ) from error
-    draft.replace(folder)
-    shutil.rmtree(work, ignore_errors=True)
-
-
-def _home(dataset: Dataset) -> Path:
-    return data_folder() / "datasets" / dataset.name
 
 
 def _dataset(name: str, document: dict[str, Any]) -> Dataset:

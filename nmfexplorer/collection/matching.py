@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from nmfexplorer.collection.model import Photo, Problem
+from nmfexplorer.collection.model import Photo
 from nmfexplorer.formats.labels.shapes import fits
 from nmfexplorer.formats.labels.sources import Context, Entry, Source
+from nmfexplorer.formats.listing import Problem
 from nmfexplorer.keywords.keyword import distinct, fold
 
 _Rank = tuple[int, int]  # which of its names fitted, and how loosely

@@ -4,27 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
-from typing import Protocol
 
-from nmfexplorer.runtime.arrays import Array
-
-
-@dataclass(frozen=True, eq=False)
-class Region:
-    """One true object: a boolean mask over the upright photo."""
-
-    label: str
-    mask: Array
-
-
-class Outlines(Protocol):
-    """A photo's true objects, drawn on demand because masks are large."""
-
-    def regions(self, shape: tuple[int, int]) -> list[Region]:
-        """The objects at `shape` (rows, columns). In a class mask, each connected component."""
-
-    def areas(self, shape: tuple[int, int]) -> list[tuple[str, int]]:
-        """Each object's label and pixel count, without holding all the masks at once."""
+from nmfexplorer.formats.labels.outlines import Outlines
+from nmfexplorer.formats.listing import Problem
 
 
 @dataclass(frozen=True)
@@ -45,12 +27,6 @@ class Photo:
     @property
     def folder(self) -> str:
         return self.path.rpartition("/")[0]
-
-
-@dataclass(frozen=True)
-class Problem:
-    path: str
-    reason: str
 
 
 #: The name of the source that `ReadOptions.folder_keywords` turns on.

@@ -5,12 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from nmfexplorer.collection.choosing import Choice, by_precedence, choose
-from nmfexplorer.collection.datasets import Dataset, recognise
+from nmfexplorer.collection.datasets import SYNTHETIC_MARKER, Dataset, recognise
 from nmfexplorer.collection.inventory import Inventory, take_inventory
 from nmfexplorer.collection.labelling import intrinsic_sources, label_photos, own_matrix, preview
 from nmfexplorer.collection.matching import match_sources
 from nmfexplorer.collection.model import Collection, Photo, ReadOptions
-from nmfexplorer.formats.images.probe import OWN_PICTURE, probe_photo, probe_photos
+from nmfexplorer.collection.probe import OWN_PICTURE, probe_photo, probe_photos
 from nmfexplorer.formats.labels import masks
 from nmfexplorer.formats.labels.aliases import is_alias_file, read_aliases
 from nmfexplorer.formats.labels.legends import LEGEND_NAME, Legend, read_legend
@@ -21,7 +21,6 @@ from nmfexplorer.formats.listing import File
 from nmfexplorer.keywords.keyword import Edits
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.samples.demo import MARKER
 
 _LABEL_FILE_NAME = re.compile(r"(label|keyword|tag|annotation)s?\.\w+", re.IGNORECASE)
 _NO_LABELS = (
@@ -71,7 +70,7 @@ def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Col
         sources=tuple(preview(matched, matched in choice.used) for matched in ranked),
         spellings=spellings,
         dataset=dataset.name if dataset else None,
-        synthetic=(root / MARKER).is_file(),
+        synthetic=(root / SYNTHETIC_MARKER).is_file(),
         matrix=matrix,
     )
 

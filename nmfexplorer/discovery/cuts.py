@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.collection.pixels import photo_pixels
 from nmfexplorer.discovery.grids import grid_shape
 from nmfexplorer.discovery.settings import LEVELS
 from nmfexplorer.discovery.spectral import NEIGHBOURS, smallest_eigenvectors
-from nmfexplorer.formats.images.pixels import photo_pixels
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Arrays
 from nmfexplorer.runtime.errors import InputError

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from nmfexplorer.collection.model import Photo, Region
+from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.grids import grid_shape
 from nmfexplorer.discovery.model import Ranking, Segment
 from nmfexplorer.discovery.settings import DEFAULT_TOP
+from nmfexplorer.formats.labels.outlines import Region
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import parallel_map

@@ -7,7 +7,7 @@ from typing import Any
 
 from nmfexplorer.evaluation.charts import RANK_AXIS, Chart, HeatMap, LineChart, Series
 from nmfexplorer.export.results import write_results
-from nmfexplorer.formats.images.probe import SOFTWARE
+from nmfexplorer.formats.images.pixels import SOFTWARE
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.files import replacing
 

@@ -9,7 +9,7 @@ from PIL import Image, PngImagePlugin
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.model import Ranking
-from nmfexplorer.formats.images.probe import SOFTWARE
+from nmfexplorer.formats.images.pixels import SOFTWARE
 from nmfexplorer.runtime.files import replacing
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from nmfexplorer.collection.model import Photo, Problem
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.formats.listing import Problem
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.collection.pixels import photo_pixels
 from nmfexplorer.features.model import Descriptors, feature_type
-from nmfexplorer.formats.images.pixels import photo_pixels
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Arrays
 from nmfexplorer.runtime.errors import InputError

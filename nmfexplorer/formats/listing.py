@@ -5,7 +5,6 @@ from collections import deque
 from dataclasses import dataclass
 from pathlib import Path
 
-from nmfexplorer.collection.model import Problem
 from nmfexplorer.formats.images.pixels import PHOTO_SUFFIXES
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.limits import MAX_PHOTOS
@@ -47,6 +46,12 @@ class File:
         """In lower case, with its dot."""
         _, dot, ending = self.path.rpartition(".")
         return "" if not dot or "/" in ending else f".{ending.lower()}"
+
+
+@dataclass(frozen=True)
+class Problem:
+    path: str
+    reason: str
 
 
 def list_files(folder: Path, prefix: str, progress: Progress) -> tuple[list[File], list[Problem]]:

@@ -6,13 +6,11 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from nmfexplorer.collection.datasets import SYNTHETIC_MARKER
 from nmfexplorer.runtime.files import replacing
 from nmfexplorer.runtime.paths import cache_folder
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
-
-#: A folder that holds this file is shown as synthetic.
-MARKER = "SYNTHETIC.txt"
 
 _VERSION = 1
 _ALBUMS = 5
@@ -23,7 +21,7 @@ _PIXELS_FOR_A_KEYWORD = 250
 def make_demo(progress: Progress, count: int = 280) -> Path:
     """The demo's folder in the cache, painted first if any of it is missing."""
     folder = cache_folder() / f"demo-{_VERSION}-{count}" / "Demo"
-    names = [MARKER, "labels.csv", "classes.csv"]
+    names = [SYNTHETIC_MARKER, "labels.csv", "classes.csv"]
     names += [path for number in range(count) for path in _paths(number)]
     if not all((folder / name).is_file() for name in names):
         write_scenes(folder, count, progress)
@@ -39,7 +37,9 @@ def write_scenes(folder: Path, count: int, progress: Progress) -> None:
     legend = (f"{name},{index}\n" for index, name in enumerate(CLASSES))
     _write(folder / "labels.csv", "".join(["image,keywords\n", *rows]).encode())
     _write(folder / "classes.csv", "".join(["name,index\n", *legend]).encode())
-    _write(folder / MARKER, b"NMF Explorer painted these scenes. They are not photographs.\n")
+    _write(
+        folder / SYNTHETIC_MARKER, b"NMF Explorer painted these scenes. They are not photographs.\n"
+    )
 
 
 def _paths(number: int) -> tuple[str, str]:

@@ -3,6 +3,7 @@ import pytest
 from nmfexplorer.collection import datasets
 from nmfexplorer.runtime.errors import Cancelled, InputError
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.samples import downloads
 from tests.support import cli
 from tests.support.archive_server import serving, tar
 from tests.support.collections import read
@@ -12,8 +13,8 @@ def test_washington_downloads_once_and_opens_with_its_aliases(data, monkeypatch)
     files = {file.name: file.read_bytes() for file in (data / "washington-archives").iterdir()}
     statuses = []
     with serving(monkeypatch, "washington", files) as requested:
-        folder = datasets.download("washington", Progress(statuses.append))
-        assert datasets.download("washington", Progress()) == datasets.downloaded("washington")
+        folder = downloads.download("washington", Progress(statuses.append))
+        assert downloads.download("washington", Progress()) == downloads.downloaded("washington")
     assert requested == ["italy.tar", "japan.tar"]
     assert sum(status.done == status.total for status in statuses) >= 2
     collection = read(folder)
@@ -24,7 +25,7 @@ def test_washington_downloads_once_and_opens_with_its_aliases(data, monkeypatch)
 def test_the_repositorys_top_folder_is_dropped_and_links_are_not_made(monkeypatch, tmp_path):
     members = {"top/link": str(tmp_path), "top/link/a.txt": b"a", "top/images/b.txt": b"b"}
     with serving(monkeypatch, "labelmefacade", {"HEAD.tar.gz": tar(members, "w:gz")}):
-        folder = datasets.download("labelmefacade", Progress())
+        folder = downloads.download("labelmefacade", Progress())
     assert (folder / "images/b.txt").read_bytes() == b"b"
     assert not list(tmp_path.iterdir())
 
@@ -46,8 +47,8 @@ def test_a_failed_download_leaves_nothing_and_offers_a_way_on(monkeypatch, home,
         serving(monkeypatch, "washington", files, cut_short=["geneva.tar"]),
         pytest.raises(InputError, match=f"{cause}.*copy you already have"),
     ):
-        datasets.download("washington", Progress())
-    assert datasets.downloaded("washington") is None
+        downloads.download("washington", Progress())
+    assert downloads.downloaded("washington") is None
     assert not [*home.rglob("*.tar"), *home.rglob("*escaped")]
 
 
@@ -56,7 +57,7 @@ def test_an_absolute_path_in_an_archive_is_refused(monkeypatch, tmp_path):
         serving(monkeypatch, "washington", {"iran.tar": tar({f"{tmp_path}/escaped": b""})}),
         pytest.raises(InputError, match="leads out"),
     ):
-        datasets.download("washington", Progress())
+        downloads.download("washington", Progress())
     assert not list(tmp_path.iterdir())
 
 
@@ -65,9 +66,9 @@ def test_a_cancelled_download_keeps_its_finished_archives(monkeypatch):
     progress = Progress(lambda status: "iran" in status.label and progress.cancel())
     with serving(monkeypatch, "washington", files) as requested:
         with pytest.raises(Cancelled):
-            datasets.download("washington", progress)
-        assert datasets.downloaded("washington") is None
-        folder = datasets.download("washington", Progress())
+            downloads.download("washington", progress)
+        assert downloads.downloaded("washington") is None
+        folder = downloads.download("washington", Progress())
     assert requested.count("geneva.tar") == 1
     assert sorted(path.name for path in folder.iterdir()) == ["geneva", "iran"]
 

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image, ImageOps, PngImagePlugin
 
+from nmfexplorer.collection import probe
 from nmfexplorer.collection.model import ReadOptions
+from nmfexplorer.collection.pixels import thumbnail_pixels
 from nmfexplorer.collection.reader import read_collection, read_photo
-from nmfexplorer.formats.images import probe
 from nmfexplorer.formats.images.pixels import load_pixels
-from nmfexplorer.formats.images.thumbnails import thumbnail_pixels
 from nmfexplorer.runtime.errors import Cancelled, InputError
 from nmfexplorer.runtime.progress import Progress
 from tests.support.collections import read

@@ -4,9 +4,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from nmfexplorer.collection.model import Photo, Region
+from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.model import Segment
 from nmfexplorer.discovery.scores import Best, overlap_scores, pixel_scores
+from nmfexplorer.formats.labels.outlines import Region
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 

@@ -6,6 +6,7 @@ from nmfexplorer.cli import console
 from nmfexplorer.cli.request import Answer, Request, command
 from nmfexplorer.collection import datasets
 from nmfexplorer.collection.datasets import Dataset
+from nmfexplorer.samples import downloads
 
 run = typer.Typer(help="List and download public data sets.", no_args_is_help=True)
 
@@ -37,11 +38,11 @@ def get(
     """Download a data set, unless it is already here, and print its folder."""
     dataset = datasets.dataset_named(name)
     console.note(f"{dataset.title}. Credit: {dataset.credit} Terms: {dataset.terms}")
-    folder = datasets.download(name, request.progress, mirror)
+    folder = downloads.download(name, request.progress, mirror)
     return Answer(_record(dataset), lambda: console.say(str(folder)))
 
 
 def _record(dataset: Dataset) -> dict[str, Any]:
     fields = ("name", "title", "summary", "credit", "terms", "address")
     described = {field: getattr(dataset, field) for field in fields}
-    return described | {"path": datasets.downloaded(dataset.name)}
+    return described | {"path": downloads.downloaded(dataset.name)}

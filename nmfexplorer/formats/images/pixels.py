@@ -11,8 +11,6 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
-from nmfexplorer.collection.model import Photo
-from nmfexplorer.formats.images.identity import content_digest, file_stamp
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.limits import MAX_PIXELS
@@ -25,6 +23,9 @@ PHOTO_SUFFIXES = RAW_SUFFIXES | {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp"),
     *(".heic", ".heif", ".hif"),
 }
+
+#: As the `Software` of a PNG, keeps our charts and montages from being read as photos.
+SOFTWARE = "NMF Explorer"
 
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "HEIF")
 _TO_UPRIGHT = {
@@ -61,20 +62,6 @@ def load_pixels(file: Path, longest_side: int | None = None) -> Array:
         if picture.size != size:
             picture = picture.resize(size, Image.Resampling.BICUBIC, reducing_gap=3.0)
         return np.array(upright(_to_rgb(picture), orientation))
-
-
-def photo_pixels(photo: Photo, longest_side: int) -> Array:
-    """For whatever is cached under the photo's digest, which another file must never stand for."""
-    pixels = load_pixels(photo.file, longest_side)
-    try:
-        same = photo.stamp in ("", file_stamp(photo.file)) or (
-            content_digest(photo.file) == photo.digest
-        )
-    except OSError:
-        same = False
-    if not same:
-        raise UnreadableImage(photo.file, "it has changed since it was read; open its folder again")
-    return pixels
 
 
 @contextmanager

@@ -4,7 +4,6 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from nmfexplorer.collection.model import Problem
 from nmfexplorer.formats.documents import LabelError
 from nmfexplorer.formats.labels.shapes import (
     Part,
@@ -17,7 +16,7 @@ from nmfexplorer.formats.labels.shapes import (
     required_label,
 )
 from nmfexplorer.formats.labels.sources import Context, Kind, Source
-from nmfexplorer.formats.listing import File
+from nmfexplorer.formats.listing import File, Problem
 
 
 def read(root: Element, file: File, context: Context) -> Source | None:

@@ -9,8 +9,8 @@ import numpy as np
 from PIL import Image
 from PIL.PngImagePlugin import PngImageFile
 
-from nmfexplorer.collection.model import Photo, Region
 from nmfexplorer.formats.images.pixels import open_image, orientation_of, turned, upright
+from nmfexplorer.formats.labels.outlines import PhotoGeometry, Region
 from nmfexplorer.formats.labels.shapes import Size, frame_orientation, resampled, turned_upright
 from nmfexplorer.runtime.arrays import Array
 
@@ -28,7 +28,7 @@ class ClassMask:
     instances: bool = False  # each value is one object, connected or not
     orientation: int = 1
 
-    def placed(self, photo: Photo) -> "ClassMask":
+    def placed(self, photo: PhotoGeometry) -> "ClassMask":
         size = self.size or (photo.width, photo.height)
         return replace(self, orientation=frame_orientation(size, photo))
 

@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from nmfexplorer.collection.model import Problem
 from nmfexplorer.formats.documents import LabelError
-from nmfexplorer.formats.images.probe import SOFTWARE
+from nmfexplorer.formats.images.pixels import SOFTWARE
 from nmfexplorer.formats.labels.class_masks import ClassMask, colour_code
 from nmfexplorer.formats.labels.shapes import (
     Part,
@@ -25,7 +24,7 @@ from nmfexplorer.formats.labels.shapes import (
     required_label,
 )
 from nmfexplorer.formats.labels.sources import Context, Entry, Kind, Source
-from nmfexplorer.formats.listing import File
+from nmfexplorer.formats.listing import File, Problem
 from nmfexplorer.keywords.keyword import distinct
 from nmfexplorer.runtime.limits import MAX_PIXELS
 

@@ -4,10 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from nmfexplorer.collection.model import Problem
 from nmfexplorer.formats.documents import read_text
 from nmfexplorer.formats.labels.sources import Context, Entry, Kind, Source
-from nmfexplorer.formats.listing import File
+from nmfexplorer.formats.listing import File, Problem
 from nmfexplorer.keywords.keyword import distinct
 
 _FILE_NAME = re.compile(r"descriptions?(\.txt)?", re.IGNORECASE)

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from nmfexplorer.collection.model import Problem
 from nmfexplorer.formats.documents import LabelError
 from nmfexplorer.formats.labels.shapes import (
     Part,
@@ -23,7 +22,7 @@ from nmfexplorer.formats.labels.shapes import (
     required_label,
 )
 from nmfexplorer.formats.labels.sources import Context, Kind, Source
-from nmfexplorer.formats.listing import File
+from nmfexplorer.formats.listing import File, Problem
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.limits import MAX_PIXELS
 

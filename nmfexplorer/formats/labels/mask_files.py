@@ -6,9 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from nmfexplorer.collection.model import Problem
 from nmfexplorer.formats.labels.names import PhotoNames, same_place
-from nmfexplorer.formats.listing import File
+from nmfexplorer.formats.listing import File, Problem
 
 _LOSSLESS = (".png", ".bmp", ".tif", ".tiff")
 _LOSSY = "it seems to be a mask, and this format blurs classes; save it as PNG"

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from nmfexplorer.collection.model import Problem
 from nmfexplorer.formats.images.pixels import UnreadableImage
 from nmfexplorer.formats.labels.class_masks import ClassMask, survey_mask
 from nmfexplorer.formats.labels.companions import Companions
@@ -13,7 +12,7 @@ from nmfexplorer.formats.labels.legends import LEGEND_NAME, VOC_LEGEND, Legend, 
 from nmfexplorer.formats.labels.mask_files import MaskFile
 from nmfexplorer.formats.labels.shapes import is_class
 from nmfexplorer.formats.labels.sources import Context, Entry, Kind, Source
-from nmfexplorer.formats.listing import File
+from nmfexplorer.formats.listing import File, Problem
 from nmfexplorer.formats.remembered import examine_files
 from nmfexplorer.keywords.keyword import distinct
 from nmfexplorer.runtime.cache import fingerprint

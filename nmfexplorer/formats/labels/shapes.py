@@ -8,9 +8,9 @@ from typing import Any, Protocol
 import numpy as np
 from PIL import Image
 
-from nmfexplorer.collection.model import Photo, Region
 from nmfexplorer.formats.documents import LabelError
 from nmfexplorer.formats.images.pixels import turned, upright
+from nmfexplorer.formats.labels.outlines import PhotoGeometry, Region
 from nmfexplorer.formats.labels.sources import Entry
 from nmfexplorer.formats.listing import File
 from nmfexplorer.keywords.keyword import distinct, fold, tidy
@@ -79,7 +79,7 @@ class Drawing:
     fractions: bool = False  # coordinates run from 0 to 1
     orientation: int = 1
 
-    def placed(self, photo: Photo) -> "Drawing":
+    def placed(self, photo: PhotoGeometry) -> "Drawing":
         size = self.size or (photo.width, photo.height)
         return replace(self, size=size, orientation=frame_orientation(size, photo))
 
@@ -178,13 +178,13 @@ def decode_runs(text: str) -> Array:
     return runs
 
 
-def frame_orientation(size: Size, photo: Photo) -> int:
+def frame_orientation(size: Size, photo: PhotoGeometry) -> int:
     """Outlines are taken to be upright, unless their frame has the stored photo's shape."""
     lying_as_stored = (size[0] - size[1]) * (photo.width - photo.height) < 0
     return photo.orientation if lying_as_stored and photo.orientation >= 5 else 1
 
 
-def fits(size: Size, photo: Photo) -> bool:
+def fits(size: Size, photo: PhotoGeometry) -> bool:
     """Whether outlines drawn at `size` need no more than turning and scaling."""
     width, height = turned(size, frame_orientation(size, photo))
     return math.isclose(width * photo.height, height * photo.width, rel_tol=_ASPECT_TOLERANCE)

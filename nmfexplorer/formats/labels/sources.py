@@ -7,10 +7,10 @@ from enum import IntEnum, auto
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
-from nmfexplorer.collection.model import Outlines, Photo, Problem
 from nmfexplorer.formats.documents import LabelError
 from nmfexplorer.formats.labels.names import PhotoNames
-from nmfexplorer.formats.listing import File
+from nmfexplorer.formats.labels.outlines import Outlines, PhotoGeometry
+from nmfexplorer.formats.listing import File, Problem
 from nmfexplorer.runtime.arrays import Matrix
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
@@ -39,7 +39,7 @@ class Unplaced(Protocol):
     def size(self) -> tuple[int, int] | None:
         """The width and height of the image that they were drawn on, if the file says."""
 
-    def placed(self, photo: Photo) -> Outlines: ...
+    def placed(self, photo: PhotoGeometry) -> Outlines: ...
 
 
 @dataclass(frozen=True, slots=True)

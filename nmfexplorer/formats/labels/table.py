@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from nmfexplorer.collection.model import Problem
 from nmfexplorer.formats.cells import split_keywords, unguard
 from nmfexplorer.formats.documents import LabelError
 from nmfexplorer.formats.labels import table_layout
@@ -14,7 +13,7 @@ from nmfexplorer.formats.labels.keyword_files import is_keyword_file
 from nmfexplorer.formats.labels.names import names_an_image
 from nmfexplorer.formats.labels.sources import MAIN_TABLE, Context, Entry, Kind, Source, counted
 from nmfexplorer.formats.labels.table_layout import Choice, Layout, flag_of, split_of
-from nmfexplorer.formats.listing import File
+from nmfexplorer.formats.listing import File, Problem
 from nmfexplorer.formats.sheets import SHEET_SUFFIXES, Row, Sheet, read_sheets
 from nmfexplorer.keywords.keyword import distinct, fold
 

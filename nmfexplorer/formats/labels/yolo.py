@@ -4,12 +4,11 @@ import functools
 import re
 from collections.abc import Iterator, Sequence
 
-from nmfexplorer.collection.model import Problem
 from nmfexplorer.formats.documents import LabelError, read_text, read_yaml
 from nmfexplorer.formats.labels.companions import Companions
 from nmfexplorer.formats.labels.shapes import Polygon, Shape, coordinates, drawn_entry, rectangle
 from nmfexplorer.formats.labels.sources import Context, Kind, Source, counted
-from nmfexplorer.formats.listing import File
+from nmfexplorer.formats.listing import File, Problem
 
 _CLASS_LIST = re.compile(r".*\.ya?ml|.*\.names|_darknet\.labels|classes\.txt", re.IGNORECASE)
 _FIRST_LINE = re.compile(r"\s*\d+(\.0*)?([ \t]+[-+.\deE]+){4}")

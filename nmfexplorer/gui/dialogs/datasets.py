@@ -12,6 +12,7 @@ from nmfexplorer.gui.kit.files import choose_folder
 from nmfexplorer.gui.kit.tasks import Task, Workers
 from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, label, row
 from nmfexplorer.runtime.progress import Progress, Status
+from nmfexplorer.samples import downloads
 
 
 class DatasetsDialog(QDialog):
@@ -46,7 +47,7 @@ class DatasetsDialog(QDialog):
         self._refresh()
 
     def _card(self, dataset: Dataset) -> QFrame:
-        here = datasets.downloaded(dataset.name)
+        here = downloads.downloaded(dataset.name)
         self.buttons[dataset.name] = button(
             "Open" if here else "Download",
             f"Open {here}" if here else f"Download it from {dataset.address} and open it",
@@ -95,4 +96,4 @@ def _download(name: str, outer: Progress) -> Path:
         outer.check()
         outer.publish(status)
 
-    return datasets.download(name, Progress(report))
+    return downloads.download(name, Progress(report))

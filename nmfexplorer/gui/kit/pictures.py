@@ -11,7 +11,7 @@ from PySide6.QtCore import QObject, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPixmap, QTransform
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.formats.images.thumbnails import thumbnail_pixels
+from nmfexplorer.collection.pixels import thumbnail_pixels
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError

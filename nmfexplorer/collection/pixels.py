@@ -1,4 +1,4 @@
-"""Small pictures of photos, fast enough to scroll through."""
+"""The pixels of a collection's photos: for features, and as thumbnails."""
 
 import io
 
@@ -6,7 +6,8 @@ import numpy as np
 from PIL import Image
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.formats.images.pixels import load_pixels, photo_pixels
+from nmfexplorer.formats.images.identity import content_digest, file_stamp
+from nmfexplorer.formats.images.pixels import UnreadableImage, load_pixels
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Arrays
 
@@ -14,6 +15,20 @@ _VERSION = 1
 _SIDE = 384
 _SIDES_NOT_RESIZED = range(320, 513)
 _MOST_PIXELS_UNCACHED = 1_000_000
+
+
+def photo_pixels(photo: Photo, longest_side: int) -> Array:
+    """For whatever is cached under the photo's digest, which another file must never stand for."""
+    pixels = load_pixels(photo.file, longest_side)
+    try:
+        same = photo.stamp in ("", file_stamp(photo.file)) or (
+            content_digest(photo.file) == photo.digest
+        )
+    except OSError:
+        same = False
+    if not same:
+        raise UnreadableImage(photo.file, "it has changed since it was read; open its folder again")
+    return pixels
 
 
 def thumbnail_pixels(photo: Photo) -> Array:

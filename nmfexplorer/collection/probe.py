@@ -5,17 +5,21 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-from nmfexplorer.collection.model import Photo, Problem
+from nmfexplorer.collection.model import Photo
 from nmfexplorer.formats.images.identity import content_digest, file_stamp
-from nmfexplorer.formats.images.pixels import UnreadableImage, open_image, orientation_of, turned
-from nmfexplorer.formats.listing import File
+from nmfexplorer.formats.images.pixels import (
+    SOFTWARE,
+    UnreadableImage,
+    open_image,
+    orientation_of,
+    turned,
+)
+from nmfexplorer.formats.listing import File, Problem
 from nmfexplorer.formats.metadata.reading import date_taken, embedded_keywords
 from nmfexplorer.formats.remembered import examine_files
 from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.progress import Progress
 
-#: As the `Software` of a PNG, keeps our charts and montages from being read as photos.
-SOFTWARE = "NMF Explorer"
 OWN_PICTURE = f"it is a montage or chart made by {SOFTWARE}"
 
 _VERSION = 1

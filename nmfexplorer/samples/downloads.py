@@ -6,11 +6,12 @@ import re
 import shutil
 import tarfile
 import zlib
-from dataclasses import dataclass
 from pathlib import Path
 
+from nmfexplorer.collection.datasets import Archive, Dataset, dataset_named
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.files import replacing
+from nmfexplorer.runtime.paths import data_folder
 from nmfexplorer.runtime.progress import Progress
 
 _CHUNK = 1 << 16
@@ -18,11 +19,51 @@ _SECONDS_OF_SILENCE = 15
 _MOST_BYTES = 4_000_000_000
 
 
-@dataclass(frozen=True)
-class Archive:
-    file: str
-    sha256: str | None = None
-    strip: int = 0  # how many leading folders to drop from the paths inside
+def downloaded(name: str) -> Path | None:
+    folder = _home(dataset_named(name))
+    return folder if folder.is_dir() else None
+
+
+def download(name: str, progress: Progress, mirror: str | None = None) -> Path:
+    """The data set's folder, fetched unless it is there. A later try keeps finished archives.
+
+    `mirror` is another address that holds the same archives.
+    """
+    from filelock import FileLock, Timeout
+
+    dataset = dataset_named(name)
+    folder = _home(dataset)
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_suffix(".lock"), timeout=0):
+            if not folder.is_dir():
+                _install(dataset, mirror or dataset.address, folder, progress)
+    except Timeout:
+        raise InputError(f"{dataset.title} is already being downloaded. Wait for that.") from None
+    except OSError as error:
+        raise InputError(f"Cannot write in {folder.parent}: {error.strerror or error}.") from error
+    return folder
+
+
+def _install(dataset: Dataset, address: str, folder: Path, progress: Progress) -> None:
+    """The folder appears only once it is whole."""
+    work = folder.with_name(f".{dataset.name}-download")
+    draft = work / "unpacked"
+    shutil.rmtree(draft, ignore_errors=True)
+    for number, archive in enumerate(dataset.archives, 1):
+        label = f"Downloading {archive.file} ({number} of {len(dataset.archives)})"
+        try:
+            unpack(fetch(archive, address, work, progress, label), archive, draft, progress)
+        except InputError as error:
+            raise InputError(
+                f"{error} Try again later, or open a copy you already have."
+            ) from error
+    draft.replace(folder)
+    shutil.rmtree(work, ignore_errors=True)
+
+
+def _home(dataset: Dataset) -> Path:
+    return data_folder() / "datasets" / dataset.name
 
 
 def fetch(archive: Archive, address: str, folder: Path, progress: Progress, label: str) -> Path:
