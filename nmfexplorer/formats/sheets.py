@@ -3,7 +3,6 @@
 import csv
 import io
 import itertools
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from nmfexplorer.formats.documents import (
     read_bytes,
 )
 from nmfexplorer.formats.listing import File
+from nmfexplorer.formats.quiet import quiet_decoders
 
 SHEET_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm")
 
@@ -88,9 +88,10 @@ def _workbook(file: File) -> list[Sheet]:
     import openpyxl
 
     check_unzipped_size(file)
-    warnings.filterwarnings("ignore", module=r"openpyxl\.")  # about styles, which are not read
     try:
-        book = openpyxl.load_workbook(io.BytesIO(read_bytes(file)), read_only=True, data_only=True)
+        with quiet_decoders():
+            stream = io.BytesIO(read_bytes(file))
+            book = openpyxl.load_workbook(stream, read_only=True, data_only=True)
     except Exception as error:  # openpyxl lets its parsers' own errors through
         raise _damaged(error) from None
     sheets = []
@@ -103,7 +104,10 @@ def _workbook(file: File) -> list[Sheet]:
 
 def _worksheet_rows(rows: Iterator[tuple[object, ...]]) -> Iterator[Row]:
     try:
-        for line, values in enumerate(rows, 1):
+        for line in itertools.count(1):
+            with quiet_decoders():  # a row is parsed when it is asked for
+                if (values := next(rows, None)) is None:
+                    return
             if cells := _trimmed([_as_shown(value) for value in values]):
                 yield Row(line, cells)
     except Exception as error:

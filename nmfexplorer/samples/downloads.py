@@ -1,12 +1,16 @@
-"""Fetching an archive, and unpacking it without trusting it."""
+"""Downloading and unpacking the public data sets."""
 
-import hashlib
-import io
+import logging
 import re
 import shutil
 import tarfile
+import threading
 import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from nmfexplorer.collection.datasets import Archive, Dataset, dataset_named
 from nmfexplorer.runtime.errors import InputError
@@ -14,12 +18,13 @@ from nmfexplorer.runtime.files import replacing
 from nmfexplorer.runtime.paths import data_folder
 from nmfexplorer.runtime.progress import Progress
 
-_CHUNK = 1 << 16
-_SECONDS_OF_SILENCE = 15
-_MOST_BYTES = 4_000_000_000
+_CHUNK = 1 << 14
+_TIMEOUT_SECONDS = 15
+_MAX_BYTES = 4_000_000_000
 
 
 def downloaded(name: str) -> Path | None:
+    """The data set's folder, if it has been downloaded."""
     folder = _home(dataset_named(name))
     return folder if folder.is_dir() else None
 
@@ -46,7 +51,7 @@ def download(name: str, progress: Progress, mirror: str | None = None) -> Path:
 
 
 def _install(dataset: Dataset, address: str, folder: Path, progress: Progress) -> None:
-    """The folder appears only once it is whole."""
+    """Unpack into a draft folder, and rename it once it is complete."""
     work = folder.with_name(f".{dataset.name}-download")
     draft = work / "unpacked"
     shutil.rmtree(draft, ignore_errors=True)
@@ -67,46 +72,82 @@ def _home(dataset: Dataset) -> Path:
 
 
 def fetch(archive: Archive, address: str, folder: Path, progress: Progress, label: str) -> Path:
-    """The archive in `folder`, which gets it only whole and with the right checksum."""
-    import http.client
-    import urllib.request
+    """Download the archive into `folder`, unless it is there, and verify its checksum."""
+    from urllib.request import url2pathname
 
-    target, url = folder / archive.file, f"{address.rstrip('/')}/{archive.file}"
-    if target.is_file():
-        return target
+    import pooch
+    import requests
+
+    def downloader(url: str, file: str, _: object) -> None:
+        if url.startswith("file:"):  # a mirror on disk, which pooch does not offer
+            shutil.copyfile(url2pathname(urlsplit(url).path), file)
+        else:
+            bar = _ProgressBar(Path(file), url, progress, label)
+            pooch.HTTPDownloader(bar, _CHUNK, timeout=_TIMEOUT_SECONDS)(url, file, None)
+
+    url = f"{address.rstrip('/')}/{archive.file}"
     progress.begin(label)
-    digest = hashlib.sha256()
     try:
-        with urllib.request.urlopen(url, timeout=_SECONDS_OF_SILENCE) as response:
-            expected = int(response.headers.get("Content-Length") or 0)
-            progress.begin(label, expected // 1000 or None)
-            with replacing(target) as stream:
-                while chunk := _next_chunk(response, url):
-                    digest.update(chunk)
-                    before = stream.tell()
-                    stream.write(chunk)
-                    progress.advance(stream.tell() // 1000 - before // 1000)
-                    _check_size(stream.tell(), url)
-                if stream.tell() < expected:
-                    raise InputError(f"Cannot download {url}: the connection was cut.")
-                if archive.sha256 not in (None, digest.hexdigest()):
-                    raise InputError(f"{url} does not have the expected checksum.")
+        with _muted(pooch.get_logger()):
+            return Path(
+                pooch.retrieve(url, archive.sha256, archive.file, folder, downloader=downloader)
+            )
     except InputError:
         raise
-    except (OSError, ValueError, http.client.HTTPException) as error:
+    except requests.exceptions.ChunkedEncodingError as error:
+        raise InputError(f"Cannot download {url}: the connection was cut.") from error
+    except OSError as error:  # which the errors of requests are too
         raise InputError(f"Cannot download {url}: {error}.") from error
-    return target
+    except ValueError as error:
+        raise InputError(f"{url} does not have the expected checksum.") from error
 
 
-def _next_chunk(response: io.BufferedIOBase, url: str) -> bytes:
+@dataclass
+class _ProgressBar:
+    """Stands in for tqdm in pooch: reports progress, and stops on Cancel or past the size cap."""
+
+    file: Path
+    url: str
+    progress: Progress
+    label: str
+    total: int = 0  # pooch sets it to the announced size
+    received: int = 0
+
+    def update(self, _: int) -> None:
+        if not self.received:
+            self.progress.begin(self.label, self.total // 1000 or None)
+        size = self.file.stat().st_size  # pooch counts a short chunk as a whole one
+        _check_size(max(size, self.total), self.url)
+        self.progress.advance(size // 1000 - self.received // 1000)
+        self.received = size
+
+    def reset(self) -> None:
+        pass
+
+    def close(self) -> None:
+        pass
+
+
+@contextmanager
+def _muted(logger: logging.Logger) -> Iterator[None]:
+    """Drop this thread's records for the block: pooch prints each step to standard error."""
+    thread = threading.get_ident()
+
+    def from_another_thread(record: logging.LogRecord) -> bool:
+        return record.thread != thread
+
+    logger.addFilter(from_another_thread)
     try:
-        return response.read1(_CHUNK)
-    except OSError as error:  # or else it would be taken for a failure to write
-        raise InputError(f"Cannot download {url}: {error}.") from error
+        yield
+    finally:
+        logger.removeFilter(from_another_thread)
 
 
 def unpack(file: Path, archive: Archive, folder: Path, progress: Progress) -> None:
-    """Plain files only: no link, device or permission is restored. A bad archive is deleted."""
+    """Extract the plain files: no link, device or permission. A bad archive is deleted.
+
+    `pooch.Untar` cannot be cancelled or capped, and on Python 3.11 lets paths and links escape.
+    """
     progress.begin(f"Unpacking {archive.file}")
     total = 0
     try:
@@ -135,5 +176,5 @@ def _safe_parts(name: str, archive: str) -> list[str]:
 
 
 def _check_size(size: int, name: str) -> None:
-    if size > _MOST_BYTES:
+    if size > _MAX_BYTES:
         raise InputError(f"{name} was refused: it is far larger than the data set.")

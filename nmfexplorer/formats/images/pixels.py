@@ -1,9 +1,6 @@
 """The one decoder: any supported file → upright 8-bit RGB."""
 
-import functools
-import io
 import threading
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -11,6 +8,8 @@ from pathlib import Path
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
+from nmfexplorer.formats.images.openers import open_by_signature
+from nmfexplorer.formats.quiet import quiet_decoders
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.limits import MAX_PIXELS
@@ -27,7 +26,6 @@ PHOTO_SUFFIXES = RAW_SUFFIXES | {
 #: As the `Software` of a PNG, keeps our charts and montages from being read as photos.
 SOFTWARE = "NMF Explorer"
 
-_FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "BMP", "GIF", "HEIF")
 _TO_UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -40,9 +38,6 @@ _TO_UPRIGHT = {
 _LIBRAW_FLIP_TO_ORIENTATION = {3: 3, 5: 8, 6: 6}
 _HUGE_PIXELS = 60_000_000
 _one_huge_image = threading.RLock()
-
-Image.MAX_IMAGE_PIXELS = None  # `open_image` applies our own limit, with a reason
-warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.")  # odd metadata
 
 
 class UnreadableImage(InputError):
@@ -67,9 +62,8 @@ def load_pixels(file: Path, longest_side: int | None = None) -> Array:
 @contextmanager
 def open_image(file: Path) -> Iterator[Image.Image]:
     """The file as stored, not yet decoded. A failure inside the block is `UnreadableImage`."""
-    _register_heif()
     try:
-        with _open(file) as image:
+        with quiet_decoders(), _open(file) as image:
             pixels = image.width * image.height
             if pixels > MAX_PIXELS:
                 raise UnreadableImage(
@@ -103,17 +97,10 @@ def turned(size: tuple[int, int], orientation: int) -> tuple[int, int]:
     return (size[1], size[0]) if orientation >= 5 else size
 
 
-@functools.cache
-def _register_heif() -> None:
-    import pi_heif
-
-    pi_heif.register_heif_opener()
-
-
 def _open(file: Path) -> Image.Image:
     if file.suffix.lower() in RAW_SUFFIXES:
         return _raw_preview(file)
-    return Image.open(file, formats=_FORMATS)
+    return open_by_signature(file)
 
 
 def _raw_preview(file: Path) -> Image.Image:
@@ -125,9 +112,7 @@ def _raw_preview(file: Path) -> Image.Image:
             preview = raw.extract_thumb().data
         except (rawpy.LibRawNoThumbnailError, rawpy.LibRawUnsupportedThumbnailError):
             return Image.fromarray(raw.postprocess(half_size=True, use_camera_wb=True))
-    image = (
-        Image.open(io.BytesIO(preview)) if isinstance(preview, bytes) else Image.fromarray(preview)
-    )
+    image = open_by_signature(preview) if isinstance(preview, bytes) else Image.fromarray(preview)
     if orientation_of(image) == 1:
         image.getexif()[ExifTags.Base.Orientation] = orientation
     return image

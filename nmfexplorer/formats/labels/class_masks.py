@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 from PIL import Image
-from PIL.PngImagePlugin import PngImageFile
 
 from nmfexplorer.formats.images.pixels import open_image, orientation_of, turned, upright
 from nmfexplorer.formats.labels.outlines import PhotoGeometry, Region
@@ -15,7 +14,6 @@ from nmfexplorer.formats.labels.shapes import Size, frame_orientation, resampled
 from nmfexplorer.runtime.arrays import Array
 
 _MOST_VALUES = 4096
-_MOST_DEEP_PIXELS = 10_000_000
 # A speckled mask would otherwise need a whole array for each of thousands of specks.
 _MOST_REGIONS = 500
 
@@ -64,14 +62,8 @@ class ClassMask:
     def _values(self, shape: tuple[int, int]) -> Array:
         size = turned((shape[1], shape[0]), self.orientation)
         with open_image(self.file) as image:
-            if _is_deep(image):
-                from nmfexplorer.formats.images import deep_png
-
-                pixels = deep_png.decode(self.file.read_bytes(), *image.size)
-                values = deep_png.to_rgb(resampled(pixels, size))
-            else:
-                image.load()
-                values = resampled(np.asarray(_plain(upright(image, orientation_of(image)))), size)
+            image.load()
+            values = resampled(np.asarray(_plain(upright(image, orientation_of(image)))), size)
         values = values.astype(np.int32)
         if values.ndim == 3:
             values = values[..., 0] << 16 | values[..., 1] << 8 | values[..., 2]
@@ -84,15 +76,8 @@ def survey_mask(file: Path) -> list[Any] | None:
     None if there are too many values for a mask.
     """
     with open_image(file) as opened:
-        if _is_deep(opened):
-            from nmfexplorer.formats.images import deep_png
-
-            flat = deep_png.decode(file.read_bytes(), *opened.size).ravel()
-            changes = np.append(flat[1:][flat[1:] != flat[:-1]], flat[0])
-            size, image = opened.size, Image.fromarray(deep_png.to_rgb(changes[None]))
-        else:
-            opened.load()
-            size, image = turned(opened.size, orientation_of(opened)), _plain(opened)
+        opened.load()
+        size, image = turned(opened.size, orientation_of(opened)), _plain(opened)
         counted = image.getcolors(_MOST_VALUES)
         palette = image.getpalette() if image.mode == "P" else None
     if counted is None:
@@ -111,13 +96,6 @@ def _described(value: Any, palette: list[int] | None) -> list[int | None]:
     if palette:
         return [value, value, colour_code(*[*palette[3 * value : 3 * value + 3], 0, 0, 0][:3])]
     return [value, value, colour_code(value, value, value) if value < 256 else None]
-
-
-def _is_deep(image: Image.Image) -> bool:
-    """Whether `deep_png` can decode it, in modest memory."""
-    deep = isinstance(image, PngImageFile) and image.tile[0].args == "RGBA;16B"
-    plain = not {"interlace", "exif"} & image.info.keys()
-    return deep and plain and image.width * image.height <= _MOST_DEEP_PIXELS
 
 
 def _plain(image: Image.Image) -> Image.Image:

@@ -1,15 +1,14 @@
 """The JSON files of labelme, the desktop tool: one for each photo."""
 
 import base64
-import io
 import itertools
 from collections import defaultdict
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
 from nmfexplorer.formats.documents import LabelError
+from nmfexplorer.formats.images.openers import open_by_signature
 from nmfexplorer.formats.labels.shapes import (
     Part,
     Patch,
@@ -23,6 +22,7 @@ from nmfexplorer.formats.labels.shapes import (
 )
 from nmfexplorer.formats.labels.sources import Context, Kind, Source
 from nmfexplorer.formats.listing import File, Problem
+from nmfexplorer.formats.quiet import quiet_decoders
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.limits import MAX_PIXELS
 
@@ -81,7 +81,7 @@ def _stroke(start: Array, end: Array) -> Polygon:
 
 def _patch(encoded: str, corner: Array) -> Patch:
     try:
-        with Image.open(io.BytesIO(base64.b64decode(encoded)), formats=["PNG"]) as image:
+        with quiet_decoders(), open_by_signature(base64.b64decode(encoded)) as image:
             if image.width * image.height > MAX_PIXELS:
                 raise ValueError("past the limit on pixels")
             mask = np.asarray(image.convert("L")) > 0

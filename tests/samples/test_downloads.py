@@ -1,3 +1,4 @@
+import pooch
 import pytest
 
 from nmfexplorer.collection import datasets
@@ -87,3 +88,34 @@ def test_the_command_line_shows_the_terms_and_takes_a_mirror(monkeypatch):
         assert cli.run_json("datasets", "list")["datasets"][0]["path"] == outcome.out.strip()
     assert requested == ["mirror/iran.tar", "iran.tar"]
     assert "public domain" in outcome.err
+
+
+@pytest.mark.parametrize("mode", ["w", "w:gz"], ids=["as downloaded", "unpacked"])
+def test_an_archive_past_the_size_cap_is_refused(monkeypatch, home, mode):
+    monkeypatch.setattr(downloads, "_MAX_BYTES", 50_000)
+    with (
+        serving(monkeypatch, "washington", {"iran.tar": tar({"iran/a": bytes(60_000)}, mode)}),
+        pytest.raises(InputError, match="far larger"),
+    ):
+        downloads.download("washington", Progress())
+    assert not [file for file in home.rglob("*") if file.is_file() and file.stat().st_size]
+
+
+def test_cancelling_stops_in_the_middle_of_an_archive(monkeypatch, home):
+    progress = Progress(lambda status: status.total and progress.cancel())
+    with (
+        serving(monkeypatch, "washington", {"iran.tar": tar({"iran/a": bytes(40_000)})}),
+        pytest.raises(Cancelled),
+    ):
+        downloads.download("washington", progress)
+    assert not [file for file in home.rglob("*") if file.is_file() and file.stat().st_size]
+
+
+def test_a_mirror_on_disk_is_read_and_pooch_stays_silent(tmp_path, monkeypatch):
+    records = []
+    monkeypatch.setattr(pooch.get_logger(), "callHandlers", records.append)
+    (tmp_path / "HEAD.tar.gz").write_bytes(tar({"top/a.txt": b"a"}, "w:gz"))
+    folder = downloads.download("labelmefacade", Progress(), tmp_path.as_uri())
+    assert (folder / "a.txt").read_bytes() == b"a"
+    pooch.get_logger().info("another caller")
+    assert [record.msg for record in records] == ["another caller"]

@@ -1,0 +1,70 @@
+"""Opening an image through the Pillow plug-in of its format, and not through `Image.open`.
+
+`Image.open` refuses more than 179 megapixels and knows HEIF only once it is registered. Both are
+settings of the whole process, so they are not ours to change. Callers apply our own limit.
+"""
+
+import io
+import re
+from pathlib import Path
+
+from PIL import Image, UnidentifiedImageError
+from PIL.BmpImagePlugin import BmpImageFile
+from PIL.GifImagePlugin import GifImageFile
+from PIL.ImageFile import ImageFile
+from PIL.JpegImagePlugin import JpegImageFile
+from PIL.PngImagePlugin import PngImageFile
+from PIL.TiffImagePlugin import TiffImageFile
+from PIL.WebPImagePlugin import WebPImageFile
+
+_SIGNATURE_BYTES = 16
+
+
+class _TiffImageFile(TiffImageFile):
+    def load_prepare(self) -> None:
+        if self._im is None:  # the base class checks Pillow's limit if it has to allocate
+            self.im = Image.core.new(self.mode, self._tile_size)
+        super().load_prepare()
+
+
+class _WebPStream(io.BytesIO):
+    """The plug-in checks Pillow's limit if its first read reaches the size in the header."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        return super().read(size and min(size, _SIGNATURE_BYTES))
+
+
+def _open_webp(source: Path | io.BytesIO) -> ImageFile:
+    return WebPImageFile(
+        _WebPStream(source.read_bytes() if isinstance(source, Path) else source.getvalue())
+    )
+
+
+def _open_heif(source: Path | io.BytesIO) -> ImageFile:
+    from pi_heif import HeifImageFile
+
+    return HeifImageFile(source)
+
+
+_OPENERS = {
+    rb"\xff\xd8\xff": JpegImageFile,
+    rb"\x89PNG": PngImageFile,
+    rb"II|MM": _TiffImageFile,
+    rb"RIFF....WEBP": _open_webp,
+    rb"BM": BmpImageFile,
+    rb"GIF8": GifImageFile,
+    rb"....ftyp(he[iv][cxms]|mif1|msf1)": _open_heif,
+}
+
+
+def open_by_signature(source: Path | bytes) -> ImageFile:
+    """Read the header of a file or of encoded bytes, whose first bytes tell the format."""
+    with source.open("rb") if isinstance(source, Path) else io.BytesIO(source) as stream:
+        start = stream.read(_SIGNATURE_BYTES)
+    for signature, opener in _OPENERS.items():
+        if re.match(signature, start, re.DOTALL):
+            try:
+                return opener(source if isinstance(source, Path) else io.BytesIO(source))
+            except SyntaxError as error:  # how a plug-in refuses a header
+                raise UnidentifiedImageError(str(error)) from error
+    raise UnidentifiedImageError("not an image in a supported format")
