@@ -9,7 +9,7 @@ import tempfile
 from pathlib import Path
 
 from nmfexplorer.gui import application
-from nmfexplorer.models import dinov2
+from nmfexplorer.models.dinov2 import DINOV2
 from nmfexplorer.runtime.progress import Progress
 from tests.support.driver import Driver
 
@@ -26,7 +26,7 @@ def main():
         assert driver.settle().window.grab().save(str(IMAGES / f"{name}.jpg"), quality=88)
 
     bases = driver.view("bases")
-    dinov2.download(Progress())
+    DINOV2.download(Progress())
     driver.choose(driver.controls["features"], "dinov2")
     driver.wait_until(lambda: "stable" in bases.cards.items[0].facts, seconds=3600)
     driver.click(bases.cards, bases.cards.tile_area(bases.cards.cell_area(3), 0).center())

@@ -10,7 +10,7 @@ from nmfexplorer.annotation.settings import KERNELS, PROJECTIONS
 from nmfexplorer.discovery import settings as discovery
 from nmfexplorer.evaluation.splits import SPLITS
 from nmfexplorer.factorisation.settings import SOLVERS
-from nmfexplorer.features.settings import FEATURES, WEIGHTINGS
+from nmfexplorer.features.settings import FEATURE_TYPES, WEIGHTING
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.session import command_line
@@ -38,14 +38,14 @@ OPTIONS = {
     "source": Option(list[str], "NAME", "Use this source of those that inspect lists.", "the best"),
     "folder_keywords": Option(bool, "", "Use folder names as keywords.", "off"),
     "photos": Option(Path, "DIR", "Where a project's photos have moved to.", "looked for"),
-    "features": Option(str, "NAME", f"{_one_of(FEATURES)}, or several joined by +."),
+    "features": Option(str, "NAME", f"{_one_of(FEATURE_TYPES)}, or several joined by +."),
     "terms": Option(
         int,
         "N",
         "Visual terms of each feature type.",
         "colour-texture 500, sift 3000, dinov2 1000; fewer for a small collection",
     ),
-    "weighting": Option(str, "NAME", f"Of the term counts: {_one_of(WEIGHTINGS)}."),
+    "weighting": Option(str, "NAME", f"Of the term counts: {_one_of(WEIGHTING.choices)}."),
     "seed": Option(int, "N", "Of the vocabulary, the splits and the factorisation."),
     "rank": Option(
         int,

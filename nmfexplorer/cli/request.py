@@ -12,7 +12,7 @@ from nmfexplorer.cli import console, options
 from nmfexplorer.collection.model import Collection, ReadOptions
 from nmfexplorer.collection.reader import report_problems
 from nmfexplorer.export.targets import make_writable_folder
-from nmfexplorer.models import dinov2
+from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.project.file import save_new
 from nmfexplorer.project.model import Project
 from nmfexplorer.project.settings import Settings
@@ -90,8 +90,9 @@ class Request:
             self.progress.warn("The collection's own matrix takes the place of features and terms.")
 
     def fetch_models(self, features: str) -> None:
-        if "dinov2" in features.split("+") and not dinov2.is_available():
-            dinov2.download(self.progress)
+        for kind in FeatureSettings(features).types:
+            for network in kind.networks:
+                network.download(self.progress)
 
     def warn_of_unread_options(self, settings: Settings) -> None:
         tuning = {*options.FIT, *options.ANNOTATOR, "weighting"} - {"method", "min_count"}

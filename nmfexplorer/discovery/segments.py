@@ -98,7 +98,7 @@ def tabulate(index: TermIndex, photos: Sequence[int], progress: Progress) -> Seg
 
 def _segments(index: TermIndex, photo: int, found: cuts.Cuts, merger: Merger) -> Arrays:
     digest = index.photos[photo].digest
-    key = cache.fingerprint("segments", _VERSION, cuts.VERSION, index.vocabulary.key, digest)
+    key = cache.fingerprint("segments", _VERSION, cuts.VERSION, index.vocabulary.cache_key, digest)
     stored = cache.load(key)
     if stored is None:
         stacked, located = found.stacked(), index.located(photo)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from nmfexplorer.factorisation.settings import FitSettings
-from nmfexplorer.features.settings import WEIGHTINGS
+from nmfexplorer.features.settings import WEIGHTING
 from nmfexplorer.runtime.errors import InputError
 
 METHODS = {
@@ -47,7 +47,7 @@ class DiscoverySettings:
     def __post_init__(self) -> None:
         for what, chosen, known in (
             ("discovery method", self.method, METHODS),
-            ("weighting", self.weighting, WEIGHTINGS),
+            ("weighting", self.weighting, WEIGHTING.choices),
             ("choice of segmentations", self.segmentations, SEGMENTATIONS),
         ):
             if chosen not in known:

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 
 from nmfexplorer.factorisation.fit import factorise
 from nmfexplorer.factorisation.projection import project
-from nmfexplorer.factorisation.settings import FitSettings
+from nmfexplorer.factorisation.settings import SOLVERS, FitSettings
 from nmfexplorer.factorisation.solvers.multiplicative import kl_divergence, kl_weights
 from nmfexplorer.factorisation.target import Target
 from nmfexplorer.runtime.arrays import Array, Matrix
@@ -132,7 +132,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _weights(self, X: Matrix) -> Array:
         bases = self.components_.astype(X.dtype)
-        if self.solver != "multiplicative-kl":
+        if SOLVERS[self.solver].loss == "frobenius":
             return project(bases.T, X.T, "nnls")
         with single_threaded_blas():
             target = Target(X.T, Progress())
@@ -142,7 +142,7 @@ class NMF(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         with single_threaded_blas():
             target, bases = Target(X.T, Progress()), self.components_
             H = H / target.scale
-            if self.solver == "multiplicative-kl":
+            if SOLVERS[self.solver].loss == "kullback-leibler":
                 return math.sqrt(2 * target.scale * kl_divergence(target.V, bases, H))
             relative = target.error(H, H @ H.T, bases @ bases.T, target.times_bases(bases))
             return relative * math.sqrt(target.energy) * target.scale

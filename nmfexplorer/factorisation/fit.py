@@ -1,29 +1,23 @@
 """Factorising a non-negative matrix: V (terms × photos) ≈ W H."""
 
-from collections.abc import Iterator, Sequence
+import pkgutil
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
 from nmfexplorer.factorisation.constraint import constrain_rows, norm_ratio
 from nmfexplorer.factorisation.model import Factorisation, Pass
 from nmfexplorer.factorisation.settings import SOLVERS, FitSettings
-from nmfexplorer.factorisation.solvers import hals, hoyer, multiplicative, projected_gradient
 from nmfexplorer.factorisation.solvers.problem import Iterate, Problem
-from nmfexplorer.factorisation.start import grown_start, random_start, warm_start
+from nmfexplorer.factorisation.start import warm_start
 from nmfexplorer.factorisation.target import Target
 from nmfexplorer.runtime.arrays import Array, Matrix
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 
-_PASSES = {
-    "hals": hals.passes,
-    "projected-gradient": projected_gradient.passes,
-    "hoyer": hoyer.passes,
-    "multiplicative": multiplicative.frobenius_passes,
-    "multiplicative-kl": multiplicative.kl_passes,
-}
 _PASSES_AVERAGED = 5
 
 
@@ -50,7 +44,8 @@ def factorise(
             H = np.zeros((settings.rank, target.photos), target.dtype)
             return _tidied(problem, bases, H, [0.0])
         bases, H = _first_guess(problem, settings, start)
-        last, errors = _converge(_PASSES[settings.solver](problem, bases, H), settings, progress)
+        passes = _imported(SOLVERS[settings.solver].passes)(problem, bases, H)
+        last, errors = _converge(passes, settings, progress)
         return _tidied(problem, last.bases, last.H, errors)
 
 
@@ -67,9 +62,11 @@ def _first_guess(
 ) -> tuple[Array, Array]:
     if start is not None and len(start.W) == problem.target.terms:
         return warm_start(problem, settings.rank, settings.seed, start)
-    if settings.solver == "hals":
-        return grown_start(problem, settings.rank, settings.seed)
-    return random_start(problem.target, settings.rank, settings.seed)
+    return _imported(SOLVERS[settings.solver].start)(problem, settings.rank, settings.seed)
+
+
+def _imported(function: str) -> Callable[..., Any]:
+    return pkgutil.resolve_name(f"{__package__}.{function}")
 
 
 def _converge(

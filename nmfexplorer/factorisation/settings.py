@@ -1,63 +1,141 @@
-"""What a fit is asked to do."""
+"""The solvers, and the settings of a fit."""
 
-import math
-from dataclasses import dataclass
-from numbers import Integral, Real
+from dataclasses import dataclass, replace
+from typing import Any, Literal
 
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.registry import Part, Registry
+from nmfexplorer.runtime.settings import SEED, Parameter
 
 
-@dataclass(frozen=True)
-class Solver:
-    title: str
-    description: str
-    accepts_sparseness: bool
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Solver(Part):
+    """An NMF algorithm.
+
+    Parameters
+    ----------
+    passes
+        "module:function" within this package, imported on first use since Numba is slow to load.
+        The function takes a `Problem`, the bases and H, and yields an `Iterate` for each pass.
+    start
+        Likewise, the function that makes the first bases and H from a `Problem`, rank and seed.
+    loss
+        What it minimises.
+    accepts_sparseness
+        Whether it can hold Hoyer's constraints.
+    max_iter, tol
+        The defaults of `FitSettings`.
+    """
+
+    passes: str
+    start: str = "start:random_start"
+    loss: Literal["frobenius", "kullback-leibler"] = "frobenius"
+    accepts_sparseness: bool = False
     max_iter: int
     tol: float
 
 
-SOLVERS = {
-    "hals": Solver(
-        "Fast (HALS)",
-        "Updates one basis at a time, with extrapolation. Accepts sparseness.",
-        accepts_sparseness=True,
-        max_iter=300,
-        tol=3e-5,
-    ),
-    "projected-gradient": Solver(
-        "Projected gradient (Lin)",
-        "Tang and Lewis's solver for classic NMF. No sparseness.",
-        accepts_sparseness=False,
-        max_iter=200,
-        tol=2e-5,
-    ),
-    "hoyer": Solver(
-        "Hoyer",
-        "Tang and Lewis's solver for sparse NMF. Accepts sparseness; slow.",
-        accepts_sparseness=True,
-        max_iter=1000,
-        tol=1e-5,
-    ),
-    "multiplicative": Solver(
-        "Multiplicative (Frobenius)",
-        "Lee and Seung's updates for the squared error. No sparseness.",
-        accepts_sparseness=False,
-        max_iter=500,
-        tol=1e-5,
-    ),
-    "multiplicative-kl": Solver(
-        "Multiplicative (KL)",
-        "Lee and Seung's updates for the Kullback-Leibler divergence. No sparseness.",
-        accepts_sparseness=False,
-        max_iter=500,
-        tol=1e-5,
-    ),
+HALS = Solver(
+    "hals",
+    "Fast (HALS)",
+    "Updates one basis at a time, with extrapolation. Accepts sparseness.",
+    position=1,
+    passes="solvers.hals:passes",
+    start="start:grown_start",
+    accepts_sparseness=True,
+    max_iter=300,
+    tol=3e-5,
+)
+PROJECTED_GRADIENT = Solver(
+    "projected-gradient",
+    "Projected gradient (Lin)",
+    "Tang and Lewis's solver for classic NMF. No sparseness.",
+    position=2,
+    passes="solvers.projected_gradient:passes",
+    max_iter=200,
+    tol=2e-5,
+)
+HOYER = Solver(
+    "hoyer",
+    "Hoyer",
+    "Tang and Lewis's solver for sparse NMF. Accepts sparseness; slow.",
+    position=3,
+    passes="solvers.hoyer:passes",
+    accepts_sparseness=True,
+    max_iter=1000,
+    tol=1e-5,
+)
+MULTIPLICATIVE = Solver(
+    "multiplicative",
+    "Multiplicative (Frobenius)",
+    "Lee and Seung's updates for the squared error. No sparseness.",
+    position=4,
+    passes="solvers.multiplicative:frobenius_passes",
+    max_iter=500,
+    tol=1e-5,
+)
+MULTIPLICATIVE_KL = Solver(
+    "multiplicative-kl",
+    "Multiplicative (KL)",
+    "Lee and Seung's updates for the Kullback-Leibler divergence. No sparseness.",
+    position=5,
+    passes="solvers.multiplicative:kl_passes",
+    loss="kullback-leibler",
+    max_iter=500,
+    tol=1e-5,
+)
+SOLVERS = Registry("solver", Solver, __name__)
+
+RANK: Parameter[int | None] = Parameter(
+    "rank",
+    None,
+    "How many bases to find. Few give broad themes; more split them into finer ones.",
+    kind=int,
+    minimum=1,
+    unset="the method's own; less for a small collection",
+)
+SPARSENESS: Parameter[float | None] = Parameter(
+    "sparseness",
+    None,
+    "S_w: make each basis use only a few visual terms. 0 is all alike, 1 is a single one.",
+    kind=float,
+    minimum=0,
+    maximum=1,
+    unset="free",
+    start=0.8,
+)
+SPARSENESS_H: Parameter[float | None] = Parameter(
+    "sparseness_h",
+    None,
+    "S_h: make each basis appear in only a few photos. 0 is all alike, 1 is a single one.",
+    title="Sparseness of weights",
+    kind=float,
+    minimum=0,
+    maximum=1,
+    unset="free",
+    start=0.5,
+)
+SOLVER = Parameter(
+    "solver",
+    HALS.name,
+    "The algorithm that fits the bases. The first is much the fastest.",
+    choices=SOLVERS,
+)
+
+_FIT_PARAMETERS: dict[str, Parameter[Any]] = {
+    "solver": SOLVER,
+    "rank": replace(RANK, default=1),  # a fit cannot leave it open
+    "sparseness_w": SPARSENESS,
+    "sparseness_h": SPARSENESS_H,
+    "seed": replace(SEED, maximum=None),  # restarts count up from the user's seed
+    "max_iter": Parameter("max_iter", None, "The most passes.", kind=int, minimum=1),
+    "tol": Parameter("tol", None, "The least gain of a pass.", kind=float, minimum=0),
 }
 
 
 @dataclass(frozen=True)
 class FitSettings:
-    """`max_iter` and `tol` default to the solver's own.
+    """The settings of one factorisation. `max_iter` and `tol` default to the solver's own.
 
     A fit stops once a pass lowers the error by less than `tol` of itself, on average over the
     last few passes. `tol=0` runs all `max_iter` passes.
@@ -66,39 +144,18 @@ class FitSettings:
     rank: int
     sparseness_w: float | None = None
     sparseness_h: float | None = None
-    solver: str = "hals"
+    solver: str = SOLVER.default
     seed: int = 0
     max_iter: int | None = None
     tol: float | None = None
 
     def __post_init__(self) -> None:
-        if self.solver not in SOLVERS:
-            raise InputError(f"There is no solver {self.solver!r}. Choose {', '.join(SOLVERS)}.")
-        _require_whole("rank", self.rank, 1)
-        _require_whole("seed", self.seed, 0)
-        if self.max_iter is not None:
-            _require_whole("number of passes", self.max_iter, 1)
-        if self.tol is not None and not _is_within(self.tol, math.inf):
-            raise InputError(f"The tolerance must be 0 or more, not {self.tol!r}.")
-        for sparseness in (self.sparseness_w, self.sparseness_h):
-            if sparseness is not None:
-                self._require_usable(sparseness)
-
-    def _require_usable(self, sparseness: float) -> None:
-        if not _is_within(sparseness, 1):
-            raise InputError(f"Sparseness must be between 0 and 1, not {sparseness!r}.")
-        if not SOLVERS[self.solver].accepts_sparseness:
+        for name, parameter in _FIT_PARAMETERS.items():
+            parameter.check(getattr(self, name))
+        constrained = self.sparseness_w is not None or self.sparseness_h is not None
+        if constrained and not SOLVERS[self.solver].accepts_sparseness:
             able = " or ".join(name for name, s in SOLVERS.items() if s.accepts_sparseness)
             raise InputError(
                 f"The {self.solver} solver cannot constrain sparseness. "
                 f"Use {able}, or leave sparseness off."
             )
-
-
-def _is_within(value: object, highest: float) -> bool:
-    return isinstance(value, Real) and 0 <= float(value) <= highest
-
-
-def _require_whole(name: str, value: object, lowest: int) -> None:
-    if not isinstance(value, Integral) or int(value) < lowest:
-        raise InputError(f"The {name} must be a whole number, {lowest} or more, not {value!r}.")

@@ -25,8 +25,9 @@ _REFINEMENTS = 2
 _RIDGE = 1e-6
 
 
-def random_start(target: Target, rank: int, seed: int) -> tuple[Array, Array]:
+def random_start(problem: Problem, rank: int, seed: int) -> tuple[Array, Array]:
     """The papers' start, scaled to V. The first rows are the same whatever the rank."""
+    target = problem.target
     rows = np.random.default_rng(seed).random((rank, target.terms + target.photos), target.dtype)
     bases, H = (part.copy() for part in np.hsplit(rows, [target.terms]))
     H *= np.vdot(H, target.times_bases(bases)) / np.vdot(bases @ bases.T, H @ H.T)

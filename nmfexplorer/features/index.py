@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.features.descriptors import UnreadablePhoto, describe
+from nmfexplorer.features.descriptors import UnreadablePhoto
 from nmfexplorer.features.model import LocatedTerms
 from nmfexplorer.features.vocabulary import Vocabulary
 from nmfexplorer.runtime import cache
@@ -48,8 +48,10 @@ class TermIndex:
 
 def index_photos(photos: Sequence[Photo], vocabulary: Vocabulary, progress: Progress) -> TermIndex:
     """Count each photo's terms. One that cannot be read is an empty document, with a warning."""
-    key = cache.fingerprint("index", vocabulary.key, [photo.digest for photo in photos])
-    if stored := cache.load(key):
+    digests = [photo.digest for photo in photos]
+    key = cache.fingerprint("index", vocabulary.key, digests)
+    cache_key = cache.fingerprint("index", vocabulary.cache_key, digests)
+    if stored := cache.load(cache_key):
         return TermIndex(tuple(photos), vocabulary, _as_matrix(stored, vocabulary.size), key)
     failed = []
 
@@ -72,7 +74,7 @@ def index_photos(photos: Sequence[Photo], vocabulary: Vocabulary, progress: Prog
     if failed:  # they may be back next time, so nothing made from this may pass for the whole
         key = cache.fingerprint(key, sorted(failed))
     else:
-        cache.store(key, stored)
+        cache.store(cache_key, stored)
     return TermIndex(tuple(photos), vocabulary, _as_matrix(stored, vocabulary.size), key)
 
 
@@ -91,7 +93,7 @@ def index_matrix(photos: Sequence[Photo], matrix: Matrix) -> TermIndex:
     counts.eliminate_zeros()
     digests = [photo.digest for photo in photos]
     key = cache.fingerprint(digests, counts.shape, counts.data, counts.indices, counts.indptr)
-    return TermIndex(tuple(photos), Vocabulary({}), counts, key)
+    return TermIndex(tuple(photos), Vocabulary({}, {}), counts, key)
 
 
 def term_examples(index: TermIndex, term: int, count: int) -> list[tuple[int, float, float, float]]:
@@ -117,7 +119,12 @@ def _as_matrix(stored: Arrays, terms: int) -> Matrix:
 
 def _locate(photo: Photo, vocabulary: Vocabulary) -> LocatedTerms:
     def quantise() -> Arrays:
-        found = {name: describe(photo, name) for name in vocabulary.features}
+        found = {name: each.describe(photo) for name, each in vocabulary.extractors.items()}
+        for name, each in found.items():
+            length, expected = each.values.shape[1], vocabulary.centres[name].shape[1]
+            if length != expected:
+                cause = f"its descriptors have length {length}, and its terms {expected}"
+                raise vocabulary.extractors[name].fault(photo, cause)
         with single_threaded_blas():
             terms = [vocabulary.quantise(name, each.values) for name, each in found.items()]
         return {
@@ -126,7 +133,9 @@ def _locate(photo: Photo, vocabulary: Vocabulary) -> LocatedTerms:
             "terms": np.concatenate(terms).astype(np.min_scalar_type(vocabulary.size)),
         }
 
-    stored = cache.cached(cache.fingerprint("located", vocabulary.key, photo.digest), quantise)
+    stored = cache.cached(
+        cache.fingerprint("located", vocabulary.cache_key, photo.digest), quantise
+    )
     return LocatedTerms(
         stored["positions"].astype(np.float32),
         stored["sizes"].astype(np.float32),

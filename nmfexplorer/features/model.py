@@ -1,24 +1,41 @@
-"""What every feature type yields, and what it must say about itself."""
+"""What a feature type declares, and what it yields."""
 
-import importlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
 
-from nmfexplorer.collection.model import Photo
+from nmfexplorer.models.weights import Network
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.registry import Part
 
 
 @dataclass(frozen=True, eq=False)
 class Descriptors:
-    """One photo's local descriptors. There may be none."""
+    """One photo's local descriptors. There may be none.
 
-    positions: Array  # n × 2: x and y, as fractions of the width and height
-    sizes: Array  # n: diameter, as a fraction of the longer side
-    values: Array  # n × d
-    grid: tuple[int, int] | None = None  # rows and columns, if they lie on a grid, row by row
-    #: What the feature type says of the photo as a whole, such as a transformer's class token.
+    Parameters
+    ----------
+    positions : array of shape (n, 2)
+        x and y, as fractions of the photo's width and height.
+    sizes : array of shape (n,)
+        The diameter of what each one sees, as a fraction of the photo's longer side.
+    values : array of shape (n, d)
+        Compared by Euclidean distance. d is the same for every photo.
+    grid : (int, int), optional
+        The rows and columns, if the descriptors lie on a grid, row by row.
+    whole : array, optional
+        Anything about the whole photo that a `Summary` needs, such as a class token.
+
+    Examples
+    --------
+    >>> Descriptors(np.array([[0.5, 0.5]]), np.array([1.0]), np.array([[0.2, 0.7, 0.1]])).grid
+    """
+
+    positions: Array
+    sizes: Array
+    values: Array
+    grid: tuple[int, int] | None = None
     whole: Array = field(default_factory=lambda: np.zeros(0, np.float32))
 
 
@@ -33,26 +50,78 @@ class LocatedTerms:
 
 @dataclass(frozen=True)
 class Summary:
-    """A vector for the whole photo, which says more than its term counts do."""
+    """A feature type's own vector for a whole photo, which needs no visual vocabulary.
 
-    version: int
+    Parameters
+    ----------
+    length
+        Of the vector. Distances between photos should be about 1.
+    compute
+        Returns the vector. It is called with the photo's `Descriptors`, and with the feature
+        type's parameters as keywords.
+    version
+        Raise it when `compute` changes, so that cached vectors are left behind.
+    longest_side
+        If given, `compute` gets the RGB pixels at no more than this size instead of descriptors.
+
+    Examples
+    --------
+    >>> mean_colour = Summary(3, lambda descriptors: descriptors.values.mean(axis=0))
+    """
+
     length: int
-    compute: Callable[[Photo], Array]
+    compute: Callable[..., Array]
+    _: KW_ONLY
+    version: int = 1
+    longest_side: int | None = None
 
 
-@dataclass(frozen=True)
-class FeatureType:
-    version: int  # raise it when `extract` changes, so that cached results are left behind
-    default_terms: int
-    longest_side: int  # larger photos are shrunk to this before `extract` sees them
-    extract: Callable[[Array], Descriptors]  # from RGB pixels; called on several threads at once
+@dataclass(frozen=True, eq=False)
+class FeatureType(Part):
+    """A way to describe the patches of a photo.
+
+    A package adds one by naming it in the entry-point group `nmfexplorer.features`.
+
+    Parameters
+    ----------
+    name, title, description
+        As it is typed (lower case, digits and hyphens), as menus show it, and its tooltip.
+    extract
+        Returns `Descriptors`. It is called with RGB pixels (uint8, height × width × 3, as small
+        as 1 × 1) and with each of the `parameters` as a keyword, on several threads at once.
+    parameters
+        Its own settings. Each becomes an option and a control, and is saved with the vocabulary.
+    version
+        Raise it when `extract` changes, so that cached results are left behind.
+    default_terms
+        The size of its vocabulary, unless the user chooses another.
+    longest_side
+        Larger photos are shrunk to this many pixels before `extract` sees them.
+    stored_as
+        The type in which descriptor values are cached. They must lie within its range.
+    summary
+        Its vector for a whole photo, if it has a better one than the term counts.
+    term_weight
+        The length that the term counts are given beside that vector.
+    networks
+        The pretrained networks that it needs.
+
+    Examples
+    --------
+    >>> def colours(pixels):
+    ...     return on_grid(pixels[::16, ::16] / 255)
+    >>> FEATURE = FeatureType("colours", "Colours", "The colour of every 16th pixel.", colours)
+    """
+
+    extract: Callable[..., Descriptors]
+    _: KW_ONLY
+    version: int = 1
+    default_terms: int = 500
+    longest_side: int = 512
     stored_as: type[np.generic] = np.float16
     summary: Summary | None = None
-    term_weight: float = 1.0  # the length of the term counts beside that summary
-
-
-def feature_type(name: str) -> FeatureType:
-    return importlib.import_module(f"{__package__}.types.{name.replace('-', '_')}").FEATURE
+    term_weight: float = 1.0
+    networks: tuple[Network, ...] = ()
 
 
 def grid_positions(rows: int, columns: int) -> Array:
@@ -62,9 +131,22 @@ def grid_positions(rows: int, columns: int) -> Array:
 
 
 def on_grid(values: Array, cells_across: float = 1.0) -> Descriptors:
-    """Descriptors from a rows × columns × d array, each seeing `cells_across` cells."""
+    """Descriptors for the cells of a grid that covers the whole photo.
+
+    Parameters
+    ----------
+    values : array of shape (rows, columns, d)
+        A descriptor for each cell.
+    cells_across
+        How many cells wide the area is that one descriptor sees.
+
+    Examples
+    --------
+    >>> on_grid(np.zeros((1, 2, 8))).positions.tolist()
+    [[0.25, 0.5], [0.75, 0.5]]
+    """
     rows, columns, width = values.shape
-    sizes = np.full(rows * columns, cells_across / max(rows, columns))
+    sizes = np.full(rows * columns, cells_across / max(rows, columns, 1))
     return Descriptors(
-        grid_positions(rows, columns), sizes, values.reshape(-1, width), (rows, columns)
+        grid_positions(rows, columns), sizes, values.reshape(rows * columns, width), (rows, columns)
     )

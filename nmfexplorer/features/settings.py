@@ -1,39 +1,95 @@
-"""The choices that decide a collection's visual terms."""
+"""The installed feature types, and the settings that decide a collection's visual terms."""
 
-import pkgutil
-from dataclasses import dataclass
+from typing import Annotated, Any, Self
 
-from nmfexplorer.features import types
+from pydantic import field_validator, model_validator
+
+from nmfexplorer.features.model import FeatureType
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.limits import MAX_TERMS
+from nmfexplorer.runtime.registry import Part, Registry
+from nmfexplorer.runtime.settings import SEED, Parameter, PartSettings
 
-#: Found by name, without importing them, so that a new feature type is one file.
-FEATURES = tuple(sorted(m.name.replace("_", "-") for m in pkgutil.iter_modules(types.__path__)))
-WEIGHTINGS = ("none", "tfidf", "sqrt")
+FEATURE_TYPES = Registry(
+    "feature type", FeatureType, "nmfexplorer.features.types", "nmfexplorer.features"
+)
+DEFAULT_FEATURES = "colour-texture"
+_SPELLINGS = {"color-texture": "colour-texture"}
 
-
-def parse_features(text: str) -> tuple[str, ...]:
-    """The feature types in a text such as "sift+dinov2": once each, in a fixed order."""
-    names = {name.strip().lower().replace("color", "colour") for name in text.split("+")}
-    if unknown := sorted(names - set(FEATURES)):
-        raise InputError(
-            f"There is no feature type {unknown[0]!r}. "
-            f"Choose from {', '.join(FEATURES)}, or join several with +."
+TERMS: Parameter[int | None] = Parameter(
+    "terms",
+    None,
+    "How many typical patches, or visual terms, each feature type distinguishes.",
+    kind=int,
+    minimum=1,
+    maximum=MAX_TERMS,
+    unset="each feature type's own; fewer for a small collection",
+    start=500,
+)
+WEIGHTING = Parameter(
+    "weighting",
+    "sqrt",
+    "How counts of visual terms are scaled. A square root stops large plain areas from drowning "
+    "out the rest.",
+    choices={
+        scheme.name: scheme
+        for scheme in (
+            Part("none", "None", "The counts as they are."),
+            Part("tfidf", "TF-IDF", "Terms that few photos have count for more."),
+            Part("sqrt", "Square root", "Large plain areas count for less."),
         )
-    return tuple(sorted(names))
+    },
+)
 
 
-@dataclass(frozen=True)
-class FeatureSettings:
-    features: str = "colour-texture"
-    terms: int | None = None  # for each feature type; None takes the type's own default
-    seed: int = 0
+def feature_type(name: str) -> FeatureType:
+    """The installed feature type of that name. Raises `InputError`."""
+    if name not in FEATURE_TYPES:
+        refusal = (
+            f"There is no feature type {name!r}. "
+            f"Choose from {', '.join(FEATURE_TYPES)}, or join several with +."
+        )
+        raise InputError(" ".join([refusal, *FEATURE_TYPES.problems]))
+    return FEATURE_TYPES[name]
 
-    def __post_init__(self) -> None:
-        most = MAX_TERMS // len(parse_features(self.features))
-        if self.terms is not None and not 1 <= self.terms <= most:
-            raise InputError(
+
+class FeatureSettings(PartSettings):
+    """Which feature types describe the photos, and how their vocabulary is learnt.
+
+    Further keywords are the feature types' own parameters. The types need not be installed until
+    `types` is asked for, so that a project which names a missing one still opens.
+    """
+
+    features: str = DEFAULT_FEATURES
+    terms: Annotated[int | None, TERMS] = None
+    seed: Annotated[int, SEED] = 0
+
+    def __init__(
+        self, /, features: str = DEFAULT_FEATURES, terms: int | None = None, **others: Any
+    ) -> None:
+        super().__init__(features=features, terms=terms, **others)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The feature types' names: once each, in alphabetical order."""
+        return tuple(self.features.split("+"))
+
+    @property
+    def types(self) -> tuple[FeatureType, ...]:
+        """The feature types themselves. Raises `InputError` if one is not installed."""
+        return tuple(map(feature_type, self.names))
+
+    @field_validator("features")
+    @classmethod
+    def _normalise(cls, text: str) -> str:
+        names = (name.strip().lower() for name in text.split("+"))
+        return "+".join(sorted({_SPELLINGS.get(name, name) for name in names}))
+
+    @model_validator(mode="after")
+    def _limit_terms(self) -> Self:
+        most = MAX_TERMS // len(self.names)
+        if self.terms is not None and self.terms > most:
+            raise ValueError(
                 f"The number of terms must be 1 to {most:,} for {self.features}, not {self.terms}."
             )
-        if self.seed < 0:
-            raise InputError(f"The seed must be 0 or more, not {self.seed}.")
+        return self

@@ -1,13 +1,13 @@
 """One vector for each whole photo, such that photos of the same things lie close together."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from scipy import sparse
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.features.descriptors import UnreadablePhoto
+from nmfexplorer.features.descriptors import Extractor, UnreadablePhoto
 from nmfexplorer.features.index import TermIndex
-from nmfexplorer.features.model import Summary, feature_type
-from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Matrix
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
@@ -15,34 +15,35 @@ from nmfexplorer.runtime.progress import Progress
 _MOST_COLUMNS = 3072
 
 
-def summarise(index: TermIndex, progress: Progress) -> Array:
-    """float32, photos × d. Each row depends on its own photo and the vocabulary alone.
+def photo_vectors(photos: Sequence[Photo], extractor: Extractor, progress: Progress) -> Array:
+    """A feature type's own vector for each photo, with no vocabulary: float32, photos × d.
 
-    For each feature type it holds the term counts, and the type's own summary if it has one.
-    The row of a photo that was never read is zeros.
+    d is 0 for a type that has no `Summary`. An unreadable photo's row is zeros, with a warning.
+    """
+    rows = np.zeros((len(photos), _length(extractor)), np.float32)
+    _fill(rows, photos, extractor, progress)
+    return rows
+
+
+def summarise(index: TermIndex, progress: Progress) -> Array:
+    """Each feature type's term counts, and then their `photo_vectors`: float32, photos × d.
+
+    A row depends on its own photo and the vocabulary alone. An unreadable photo's is zeros.
     """
     if not index.has_positions:
         return summarise_counts(index.counts)
-    kinds = {name: feature_type(name) for name in index.features}
-    own = {name: kind.summary for name, kind in kinds.items() if kind.summary}
-    terms = np.hstack(
-        [
-            kind.term_weight * summarise_counts(index.counts[index.vocabulary.span(name)])
-            for name, kind in kinds.items()
-        ]
-    )
-    if not own:
-        return terms
-
-    def row(position: int) -> Array:
-        photo = index.photos[position]
-        return np.concatenate(
-            [terms[position], *(_own(photo, *each, progress) for each in own.items())]
-        )
-
-    count, width = len(terms), terms.shape[1] + sum(summary.length for summary in own.values())
-    rows = parallel_map(row, range(count), progress, "Summarising photos")
-    return np.fromiter(rows, np.dtype((np.float32, width)), count)
+    extractors = index.vocabulary.extractors.values()
+    terms = [
+        each.kind.term_weight * summarise_counts(index.counts[index.vocabulary.span(each.name)])
+        for each in extractors
+    ]
+    edges = np.cumsum([sum(part.shape[1] for part in terms), *map(_length, extractors)])
+    rows = np.zeros((len(index.photos), edges[-1]), np.float32)
+    counts, *vectors = np.split(rows, edges[:-1], axis=1)
+    np.concatenate(terms, axis=1, out=counts)
+    for columns, extractor in zip(vectors, extractors, strict=True):
+        _fill(columns, index.photos, extractor, progress)
+    return rows
 
 
 def summarise_counts(counts: Matrix) -> Array:
@@ -60,11 +61,20 @@ def summarise_counts(counts: Matrix) -> Array:
     return rows
 
 
-def _own(photo: Photo, feature: str, summary: Summary, progress: Progress) -> Array:
-    versions = feature_type(feature).version, summary.version
-    key = cache.fingerprint("summary", feature, versions, photo.digest)
-    try:
-        return cache.cached(key, lambda: {"row": summary.compute(photo).astype(np.float16)})["row"]
-    except UnreadablePhoto as error:
-        progress.warn(f"{photo.path} has no {feature} summary. {error}")
-        return np.zeros(summary.length, np.float16)
+def _length(extractor: Extractor) -> int:
+    return extractor.kind.summary.length if extractor.kind.summary else 0
+
+
+def _fill(rows: Array, photos: Sequence[Photo], extractor: Extractor, progress: Progress) -> None:
+    """Write the vectors in place, since a second copy of them could take gigabytes."""
+
+    def vector(photo: Photo) -> Array | int:
+        try:
+            return extractor.vector(photo)
+        except UnreadablePhoto as error:
+            progress.warn(f"{photo.path} has no {extractor.name} summary. {error}")
+            return 0
+
+    if extractor.kind.summary:
+        for row, values in enumerate(parallel_map(vector, photos, progress, "Summarising photos")):
+            rows[row] = values

@@ -1,16 +1,16 @@
 """The visual vocabulary: k-means centres for each feature type, learnt from a bounded sample."""
 
+import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.features.descriptors import UnreadablePhoto, describe
+from nmfexplorer.features.descriptors import Extractor, UnreadablePhoto
 from nmfexplorer.features.kmeans import Search, centre_search, kmeans
-from nmfexplorer.features.model import feature_type
-from nmfexplorer.features.settings import FeatureSettings, parse_features
+from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Arrays
 from nmfexplorer.runtime.errors import InputError
@@ -22,13 +22,16 @@ _MOST_PHOTOS = 1000
 _SAMPLES_PER_TERM = 40
 _FEWEST_SAMPLES = 50_000
 _MOST_SAMPLES = 300_000
+_SETTINGS = ".settings"  # ends the name of an array of JSON; no feature type has a dot
 
 
 @dataclass(frozen=True, eq=False)
 class Vocabulary:
-    """Terms are numbered through the feature types in turn."""
+    """The visual terms, numbered through the feature types in turn."""
 
     centres: Mapping[str, Array]  # feature type → terms × d
+    #: What made the descriptors behind the centres, and so must describe any new photo.
+    extractors: Mapping[str, Extractor]
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -40,8 +43,18 @@ class Vocabulary:
 
     @cached_property
     def key(self) -> str:
-        versions = [(name, feature_type(name).version) for name in self.centres]
+        """Identifies the terms. Projects store it, so it must not depend on this machine."""
+        versions = [
+            (name, each.kind.version, *sorted(each.parameters.items()))
+            for name, each in self.extractors.items()
+        ]
         return cache.fingerprint(_VERSION, versions, *self.centres.values())
+
+    @cached_property
+    def cache_key(self) -> str:
+        """For caching what is made from a photo's terms: it also names the networks' weights."""
+        checksums = [c for each in self.extractors.values() for c in each.checksums.values()]
+        return cache.fingerprint(self.key, checksums) if checksums else self.key
 
     def span(self, feature: str) -> slice:
         """The terms that belong to one feature type."""
@@ -58,50 +71,67 @@ class Vocabulary:
         return {name: centre_search(centres) for name, centres in self.centres.items()}
 
     def to_arrays(self) -> Arrays:
-        return dict(self.centres)
+        arrays = dict(self.centres)
+        for name, each in self.extractors.items():
+            if each.parameters or each.checksums:
+                written = json.dumps({"parameters": each.parameters, "checksums": each.checksums})
+                arrays[name + _SETTINGS] = np.frombuffer(written.encode(), np.uint8)
+        return arrays
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Vocabulary":
-        names = parse_features("+".join(arrays)) if arrays else ()
-        return cls({name: arrays[name].astype(np.float32) for name in names})
+        """Needs no network's weights. Raises `InputError` if a feature type is not installed."""
+        names = sorted(name for name in arrays if not name.endswith(_SETTINGS))
+        return cls(
+            {name: arrays[name].astype(np.float32) for name in names},
+            {name: _saved_extractor(name, arrays.get(name + _SETTINGS)) for name in names},
+        )
+
+
+def _saved_extractor(name: str, written: Array | None) -> Extractor:
+    if written is None:
+        return Extractor.named(name)
+    saved = json.loads(written.tobytes())
+    extractor = Extractor.named(name, FeatureSettings(**saved["parameters"]))
+    return replace(extractor, checksums={**extractor.checksums, **saved["checksums"]})
 
 
 def learn_vocabulary(
     photos: Sequence[Photo], settings: FeatureSettings, progress: Progress
 ) -> Vocabulary:
-    """Depends on the photos' content, and not on their names or order."""
+    """Cluster each feature type's descriptors. The photos' names and order do not matter."""
     by_digest = {photo.digest: photo for photo in photos}
     chosen = [by_digest[digest] for digest in sorted(by_digest)[:_MOST_PHOTOS]]
-    names = parse_features(settings.features)
-    return Vocabulary({name: _learn_centres(chosen, name, settings, progress) for name in names})
+    extractors = {name: Extractor.named(name, settings) for name in settings.names}
+    centres = {
+        name: _learn_centres(chosen, each, settings, progress) for name, each in extractors.items()
+    }
+    return Vocabulary(centres, extractors)
 
 
 def _learn_centres(
-    photos: Sequence[Photo], feature: str, settings: FeatureSettings, progress: Progress
+    photos: Sequence[Photo], extractor: Extractor, settings: FeatureSettings, progress: Progress
 ) -> Array:
-    kind = feature_type(feature)
-    terms = settings.terms or kind.default_terms
+    terms = settings.terms or extractor.kind.default_terms
     digests = [photo.digest for photo in photos]
-    key = cache.fingerprint(
-        "centres", _VERSION, feature, kind.version, terms, settings.seed, digests
-    )
+    key = cache.fingerprint("centres", _VERSION, *extractor.key, terms, settings.seed, digests)
     if stored := cache.load(key):
         centres = stored["centres"]
     else:
-        sample, complete = sample_descriptors(photos, feature, terms, settings.seed, progress)
+        sample, complete = sample_descriptors(photos, extractor, terms, settings.seed, progress)
         centres = kmeans(sample, terms, settings.seed, progress)
         if complete:
             cache.store(key, {"centres": centres})
     if len(centres) < terms:
         progress.warn(
-            f"These photos have too little variety for {terms:,} {feature} terms, "
+            f"These photos have too little variety for {terms:,} {extractor.name} terms, "
             f"so there are {len(centres):,}."
         )
     return centres
 
 
 def sample_descriptors(
-    photos: Sequence[Photo], feature: str, terms: int, seed: int, progress: Progress
+    photos: Sequence[Photo], extractor: Extractor, terms: int, seed: int, progress: Progress
 ) -> tuple[Array, bool]:
     """An equal share of each photo's descriptors, and whether every photo could be read."""
     wanted = min(max(terms * _SAMPLES_PER_TERM, _FEWEST_SAMPLES), _MOST_SAMPLES)
@@ -109,18 +139,25 @@ def sample_descriptors(
 
     def draw(position: int) -> Array | None:
         try:
-            values = describe(photos[position], feature).values
+            values = extractor.describe(photos[position]).values
         except UnreadablePhoto:
             return None  # indexing meets the same photo, and warns
         return values[np.random.default_rng([seed, position]).permutation(len(values))[:share]]
 
-    drawn = parallel_map(draw, range(len(photos)), progress, f"Extracting {feature} features")
+    drawn = parallel_map(
+        draw, range(len(photos)), progress, f"Extracting {extractor.name} features"
+    )
     shares = [values for values in drawn if values is not None]
     if not shares:
         raise InputError("None of the photos can be read. Check that their folder is still there.")
     if not any(len(values) for values in shares):
         raise InputError(
-            f"There are no {feature} features in these photos: they are too flat or too small. "
-            "Use the colour-texture features instead."
+            f"There are no {extractor.name} features in these photos: they are too flat or "
+            "too small. Use the colour-texture features instead."
+        )
+    if len(widths := {values.shape[1] for values in shares}) > 1:
+        raise InputError(
+            f"The feature type {extractor.name} gives descriptors of different lengths: "
+            f"{min(widths)} and {max(widths)}."
         )
     return np.concatenate(shares), len(shares) == len(photos)

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
-from nmfexplorer.features.settings import WEIGHTINGS
+from nmfexplorer.features.settings import WEIGHTING
 from nmfexplorer.runtime.arrays import Array, Arrays, Matrix
-from nmfexplorer.runtime.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,8 +36,7 @@ class Weighting:
 
 def fit_weighting(counts: Matrix, scheme: str) -> Weighting:
     """Learn from terms × photos `counts`; in an experiment, from the training photos alone."""
-    if scheme not in WEIGHTINGS:
-        raise InputError(f"There is no weighting {scheme!r}. Choose from {', '.join(WEIGHTINGS)}.")
+    WEIGHTING.check(scheme)
     terms, photos = counts.shape
     if scheme != "tfidf":
         return Weighting(np.ones(terms, np.float32), 0.5 if scheme == "sqrt" else 1.0)

@@ -45,7 +45,7 @@ def index_of(
     if collection.matrix is not None:
         return index_matrix(collection.photos, collection.matrix)
     terms = protocol.terms or (papers_terms if protocol.features == "sift" else None)
-    settings = FeatureSettings(protocol.features, terms, protocol.seed)
+    settings = FeatureSettings(protocol.features, terms, seed=protocol.seed)
     vocabulary = learn_vocabulary(collection.photos, settings, progress)
     return index_photos(collection.photos, vocabulary, progress)
 

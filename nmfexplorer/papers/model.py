@@ -66,7 +66,7 @@ class Protocol:
         if self.only not in (None, *TASKS):
             raise InputError(f"There is no task {self.only!r}. Choose {' or '.join(TASKS)}.")
         # These check their own fields, before minutes of work and not after.
-        FeatureSettings(self.features, self.terms, self.seed)
+        _ = FeatureSettings(self.features, self.terms, seed=self.seed).types
         FitSettings(1, solver=self.solver, seed=self.seed)
 
 

@@ -1,6 +1,5 @@
 """The fitted models of a project ↔ JSON and named arrays."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -24,7 +23,7 @@ def write_roster(roster: Roster, arrays: Arrays) -> dict[str, Any]:
     arrays |= _under("bases/segments", ranking_to_arrays(found.ranking))
     arrays |= _under("bases/absent", {str(key): row for key, row in roster.absent.items()})
     return {
-        "features": asdict(found.features),
+        "features": dict(found.features),
         "space": found.space,
         "photos": found.digests,
         "projected": sorted(found.projected),
@@ -61,7 +60,7 @@ def write_training(training: TrainingSet, arrays: Arrays) -> dict[str, Any]:
     arrays["training/rejected"] = np.argwhere(training.rejected).astype(np.int32)
     if training.observations.summaries is not None:
         arrays["training/summaries"] = training.observations.summaries
-    return {"features": asdict(training.features), "words": training.words, "shape": counts.shape}
+    return {"features": dict(training.features), "words": training.words, "shape": counts.shape}
 
 
 def read_training(written: dict[str, Any], arrays: Arrays) -> TrainingSet:

@@ -9,7 +9,7 @@ from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.discovery.settings import DEFAULT_RANK, DEFAULT_SPARSENESS, DiscoverySettings
 from nmfexplorer.evaluation.splits import MAX_REPEATS, SPLITS
 from nmfexplorer.factorisation.settings import SOLVERS, FitSettings
-from nmfexplorer.features.settings import FeatureSettings, parse_features
+from nmfexplorer.features.settings import DEFAULT_FEATURES, FeatureSettings
 from nmfexplorer.runtime.errors import InputError
 
 DECISION = ("neighbours", "words", "threshold")
@@ -18,7 +18,7 @@ _SEEDS = 2**32
 
 @dataclass(frozen=True)
 class Settings:
-    features: str = FeatureSettings.features
+    features: str = DEFAULT_FEATURES
     terms: int | None = None
     weighting: str = DiscoverySettings.weighting
     seed: int = 0
@@ -57,10 +57,10 @@ class Settings:
             raise InputError(f"The least keyword count must be 1 or more, not {self.min_count}.")
         # Each part checks its own fields.
         method_named(self.method)
-        self.for_features(), self.for_discovery(), self.for_annotation(), self.decision()
+        self.for_features().types, self.for_discovery(), self.for_annotation(), self.decision()
 
     def for_features(self) -> FeatureSettings:
-        return FeatureSettings("+".join(parse_features(self.features)), self.terms, self.seed)
+        return FeatureSettings(self.features, self.terms, seed=self.seed)
 
     def for_discovery(self, largest_rank: int = 2 * DEFAULT_RANK) -> DiscoverySettings:
         """The default rank leaves each basis two photos: with one, nothing would recur."""

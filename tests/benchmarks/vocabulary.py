@@ -17,7 +17,7 @@ from nmfexplorer.annotation.model import Observations
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.evaluation.evaluation import evaluate
 from nmfexplorer.evaluation.study import make_study
-from nmfexplorer.features.descriptors import describe
+from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.kmeans import centre_search, kmeans
 from nmfexplorer.features.vocabulary import sample_descriptors
 from nmfexplorer.keywords.keyword import keyword_table
@@ -70,8 +70,8 @@ def main():
     pool.set_jobs(options.jobs)
     data = Path(os.environ["NMFEXPLORER_DATA"])
     photos = read(data / "washington", aliases=data / "washington-aliases.csv").photos
-    sample, _ = sample_descriptors(photos, "sift", TERMS, 0, Progress())
-    documents = [describe(photo, "sift").values for photo in photos]
+    sample, _ = sample_descriptors(photos, Extractor.named("sift"), TERMS, 0, Progress())
+    documents = [Extractor.named("sift").describe(photo).values for photo in photos]
     print(f"{len(sample):,} sampled of {sum(map(len, documents)):,}; {pool.job_count()} threads")
 
     totals = []

@@ -183,7 +183,7 @@ def test_flat_and_tiny_photos_give_a_result_or_a_reason(tmp_path, sizes, feature
         (["--source", "lables.csv"], "Found: labels.csv"),
         (["--labels", "x" * 300], "xxx"),
         (["--rank", "0"], "rank"),
-        (["--sparseness", "nan"], "between 0 and 1"),
+        (["--sparseness", "nan"], "from 0 to 1"),
         (["--terms", "50001"], "50,000"),
         (["--features", "sift+"], "no feature type"),
         (["--neighbours", "1,x"], "among the neighbours"),

@@ -54,7 +54,7 @@ def test_merging_joins_neighbours_with_like_descriptors_and_never_strangers():
     centres = np.array([[1, 0], [1, 0.1], [0, 1], [0.1, 1]], np.float32)
     positions = np.column_stack([(np.arange(8) + 0.5) / 8, np.full(8, 0.5)])
     located = LocatedTerms(positions, np.ones(8), np.array([0, 1, 0, 2, 3, 1, 0, 1]))
-    merged = Merger(Vocabulary({"sift": centres})).merged(stripes, located)
+    merged = Merger(Vocabulary.from_arrays({"sift": centres})).merged(stripes, located)
     assert [len(np.unique(labels)) for labels in merged] == [2, 3, 4, 6, 8, 8]
     assert merged[1, 0, ::5].tolist() == [0, 0, 0, 1, 1, 2, 2, 2]
 

@@ -2,13 +2,17 @@ import cv2
 import numpy as np
 import pytest
 
-from nmfexplorer.features.descriptors import UnreadablePhoto, describe
-from nmfexplorer.features.settings import FeatureSettings, parse_features
+from nmfexplorer.features.descriptors import Extractor, UnreadablePhoto
+from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.runtime.errors import InputError
 
 
+def describe(photo, feature):
+    return Extractor.named(feature).describe(photo)
+
+
 def test_feature_names_have_one_order_and_spelling():
-    assert parse_features("SIFT + color-texture+sift") == ("colour-texture", "sift")
+    assert FeatureSettings("SIFT + color-texture+sift").names == ("colour-texture", "sift")
 
 
 @pytest.mark.parametrize(
@@ -24,7 +28,7 @@ def test_feature_names_have_one_order_and_spelling():
 )
 def test_wrong_settings_are_refused(wrong):
     with pytest.raises(InputError):
-        FeatureSettings(**wrong)
+        _ = FeatureSettings(**wrong).types
 
 
 def test_colour_texture_sees_colour_and_orientation_where_they_are(as_photo):

@@ -10,6 +10,7 @@ from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.summaries import summarise
 from nmfexplorer.features.vocabulary import learn_vocabulary
 from nmfexplorer.models import dinov2
+from nmfexplorer.models.dinov2 import DINOV2
 from nmfexplorer.runtime.errors import Cancelled, InputError
 from nmfexplorer.runtime.progress import Progress
 
@@ -30,13 +31,13 @@ RECORDED = {
 
 @pytest.fixture(scope="module")
 def network(data):
-    dinov2.download(Progress())
+    DINOV2.download(Progress())
     return dinov2.load()
 
 
 @pytest.fixture
 def not_downloaded(monkeypatch):
-    monkeypatch.delenv(dinov2.FOLDER_VARIABLE, raising=False)
+    monkeypatch.delenv(DINOV2.folder_variable, raising=False)
     monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: None)
 
 
@@ -65,8 +66,8 @@ def test_summaries_know_a_thing_in_other_colours(network, as_photo):
 
 
 def test_extraction_never_downloads_and_says_what_to_do(not_downloaded, photos, empty_cache):
-    assert not dinov2.is_available()
-    with pytest.raises(InputError, match=dinov2.FOLDER_VARIABLE):
+    assert not DINOV2.is_available()
+    with pytest.raises(InputError, match=DINOV2.folder_variable):
         learn_vocabulary(photos, FeatureSettings("dinov2"), Progress())
 
 
@@ -75,8 +76,8 @@ def test_a_failed_download_says_what_to_do(not_downloaded, monkeypatch):
         raise ConnectionError
 
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", offline)
-    with pytest.raises(InputError, match=f"Check the connection.*{dinov2.FOLDER_VARIABLE}"):
-        dinov2.download(Progress())
+    with pytest.raises(InputError, match=f"Check the connection.*{DINOV2.folder_variable}"):
+        DINOV2.download(Progress())
 
 
 def test_a_download_reports_and_can_be_cancelled(not_downloaded, monkeypatch):
@@ -87,20 +88,20 @@ def test_a_download_reports_and_can_be_cancelled(not_downloaded, monkeypatch):
 
     monkeypatch.setattr(huggingface_hub, "hf_hub_download", fetch)
     seen = []
-    dinov2.download(Progress(on_status=seen.append))
-    assert seen[-1].done == seen[-1].total == dinov2.DOWNLOAD_MEGABYTES
+    DINOV2.download(Progress(on_status=seen.append))
+    assert seen[-1].done == seen[-1].total == DINOV2.megabytes
     progress = Progress(on_status=lambda _: progress.cancel())
     with pytest.raises(Cancelled):
-        dinov2.download(progress)
+        DINOV2.download(progress)
 
 
 def test_a_local_folder_must_hold_these_weights(tmp_path, monkeypatch):
-    monkeypatch.setenv(dinov2.FOLDER_VARIABLE, str(tmp_path))
+    monkeypatch.setenv(DINOV2.folder_variable, str(tmp_path))
     with pytest.raises(InputError, match="holds no model"):
-        dinov2.download(Progress())
+        DINOV2.download(Progress())
     file = tmp_path / "model.safetensors"
     file.write_bytes(b"cut short")
-    assert dinov2.is_available()
+    assert DINOV2.is_available()
     with pytest.raises(InputError, match="is damaged"):
         dinov2.load()
     save_file({"other": np.zeros(3, np.float32)}, file)

@@ -6,7 +6,7 @@ from scipy import sparse
 from scipy.spatial.distance import cdist
 
 from nmfexplorer.features import descriptors, vocabulary
-from nmfexplorer.features.descriptors import describe
+from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.index import index_matrix, index_photos, term_examples
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.vocabulary import Vocabulary, learn_vocabulary
@@ -34,7 +34,7 @@ def decoded(monkeypatch):
 
 def test_counts_are_histograms_of_the_nearest_centres(photos):
     index = build(photos)
-    values = describe(photos[3], "colour-texture").values
+    values = Extractor.named("colour-texture").describe(photos[3]).values
     nearest = cdist(values, index.vocabulary.centres["colour-texture"]).argmin(1)
     assert np.array_equal(index.located(3).terms, nearest)
     assert np.array_equal(index.counts.toarray()[:, 3], np.bincount(nearest, minlength=20))
@@ -52,7 +52,7 @@ def test_the_vocabulary_ignores_order_copies_and_the_cache(photos, empty_cache):
     first = learn_vocabulary(photos, SMALL, Progress())
     empty_cache()
     assert learn_vocabulary([*photos[::-1], photos[0]], SMALL, Progress()).key == first.key
-    assert learn_vocabulary(photos, replace(SMALL, seed=1), Progress()).key != first.key
+    assert learn_vocabulary(photos, SMALL.using(seed=1), Progress()).key != first.key
 
 
 def test_the_vocabulary_reads_a_bounded_number_of_photos(photos, empty_cache, decoded, monkeypatch):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy import sparse
 
-from nmfexplorer.features.settings import WEIGHTINGS
+from nmfexplorer.features.settings import WEIGHTING
 from nmfexplorer.features.weighting import Weighting, fit_weighting
 from nmfexplorer.runtime.errors import InputError
 
@@ -26,7 +26,7 @@ def test_each_scheme_follows_its_formula(scheme, expected):
 
 @given(
     arrays(np.float32, array_shapes(min_dims=2, max_dims=2), elements=st.integers(0, 3)),
-    st.sampled_from(WEIGHTINGS),
+    st.sampled_from(list(WEIGHTING.choices)),
 )
 def test_sparse_dense_and_stored_weightings_agree_and_keep_every_term(counts, scheme):
     original = sparse.csc_array(counts)

@@ -3,9 +3,7 @@
 import cv2
 import numpy as np
 
-from nmfexplorer.collection.model import Photo
 from nmfexplorer.features import appearance
-from nmfexplorer.features.descriptors import read_pixels
 from nmfexplorer.features.imaging import COLOUR_WEIGHTS, cell_means, resize_to_cells, to_lab
 from nmfexplorer.features.model import Descriptors, FeatureType, Summary, on_grid
 from nmfexplorer.runtime.arrays import Array
@@ -34,15 +32,13 @@ def _oriented_energy(lightness: Array) -> Array:
     return np.abs(cv2.merge([dx, (dx + dy) * 0.5**0.5, dy, (dx - dy) * 0.5**0.5]))
 
 
-def _summarise(photo: Photo) -> Array:
-    return appearance.appearance(read_pixels(photo, appearance.SIDE))
-
-
 FEATURE = FeatureType(
-    version=1,
+    "colour-texture",
+    "Colour-texture",
+    "Colour and texture on a fine grid. Fast, and needs no download.",
+    _extract,
     default_terms=500,
     longest_side=_SIDE,
-    extract=_extract,
-    summary=Summary(version=1, length=appearance.LENGTH, compute=_summarise),
+    summary=Summary(appearance.LENGTH, appearance.appearance, longest_side=appearance.SIDE),
     term_weight=0.35,
 )

@@ -4,8 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from nmfexplorer.collection.model import Photo
-from nmfexplorer.features.descriptors import describe
 from nmfexplorer.features.imaging import resize_to_cells
 from nmfexplorer.features.model import Descriptors, FeatureType, Summary, on_grid
 from nmfexplorer.models import dinov2
@@ -25,9 +23,8 @@ def _extract(pixels: Array) -> Descriptors:
     return replace(on_grid(patches, cells_across=3), whole=class_tokens[-_CLASS_TOKENS:])
 
 
-def _summarise(photo: Photo) -> Array:
+def _summarise(found: Descriptors) -> Array:
     """The parts that vary least have the largest weights. Together they outweigh colour."""
-    found = describe(photo, "dinov2")
     patches = found.values
     # Patches with many like them count less, so that a small subject holds its own against sky.
     crowding = np.square(np.square(np.maximum(patches @ patches.T, 0))).sum(1)
@@ -42,10 +39,13 @@ def _summarise(photo: Photo) -> Array:
 
 
 FEATURE = FeatureType(
-    version=1,
+    "dinov2",
+    "DINOv2",
+    "A pretrained network's view of each patch. By far the best, and slower; needs one download.",
+    _extract,
     default_terms=1000,
     longest_side=784,
-    extract=_extract,
-    summary=Summary(version=2, length=6 * 384, compute=_summarise),
+    summary=Summary(6 * 384, _summarise, version=2),
     term_weight=0.6,
+    networks=(dinov2.DINOV2,),
 )

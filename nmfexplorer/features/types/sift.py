@@ -21,5 +21,11 @@ def _extract(pixels: Array) -> Descriptors:
 
 
 FEATURE = FeatureType(
-    version=1, default_terms=3000, longest_side=1024, extract=_extract, stored_as=np.uint8
+    "sift",
+    "SIFT",
+    "Grey gradients around corners and spots, as in both papers.",
+    _extract,
+    default_terms=3000,
+    longest_side=1024,
+    stored_as=np.uint8,
 )

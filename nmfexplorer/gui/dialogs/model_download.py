@@ -11,11 +11,11 @@ from nmfexplorer.gui.kit.tasks import State, Task
 from nmfexplorer.gui.kit.widgets import tell
 from nmfexplorer.gui.preferences import preferences
 from nmfexplorer.gui.state.session import Session
-from nmfexplorer.models import dinov2
+from nmfexplorer.models.dinov2 import DINOV2
 
 _QUESTION = (
     "DINOv2 finds better bases and keywords than the other features. It needs one download of "
-    f"{dinov2.DOWNLOAD_MEGABYTES} MB from huggingface.co (facebook/dinov2-small, Apache licence "
+    f"{DINOV2.megabytes} MB from huggingface.co (facebook/dinov2-small, Apache licence "
     "2.0).\n\nYour photos stay on this computer. Describing them takes up to half a second each, "
     "once."
 )
@@ -32,12 +32,12 @@ class ModelDownload(QObject):
         self._fetching: Task[None] = session.task(self)
         self._fetching.changed.connect(self._follow_download)
         if folder := preferences().value("dinov2_folder"):
-            os.environ.setdefault(dinov2.FOLDER_VARIABLE, str(folder))
+            os.environ.setdefault(DINOV2.folder_variable, str(folder))
 
     def then(self, ready: Callable[[], object], declined: Callable[[], object]) -> None:
         """Call one of the two, once the model is here or the user has done without."""
         self._ready, self._declined = ready, declined
-        self._looking.request(lambda _: dinov2.is_available())
+        self._looking.request(lambda _: DINOV2.is_available())
 
     def _ask_unless(self, available: bool) -> None:
         if available:
@@ -51,15 +51,15 @@ class ModelDownload(QObject):
         box.setStandardButtons(QMessageBox.StandardButton.Cancel)
 
     def _fetch(self) -> None:
-        os.environ.pop(dinov2.FOLDER_VARIABLE, None)
+        os.environ.pop(DINOV2.folder_variable, None)
         preferences().remove("dinov2_folder")
-        self._fetching.request(dinov2.download)
+        self._fetching.request(DINOV2.download)
 
     def _use_local_folder(self) -> None:
         if folder := choose_folder(self._parent, "The folder that holds model.safetensors"):
-            os.environ[dinov2.FOLDER_VARIABLE] = str(folder)
+            os.environ[DINOV2.folder_variable] = str(folder)
             preferences().setValue("dinov2_folder", str(folder))
-            self._fetching.request(dinov2.download)  # only checks the folder
+            self._fetching.request(DINOV2.download)  # only checks the folder
 
     def _follow_download(self) -> None:
         if self._fetching.state is State.DONE:

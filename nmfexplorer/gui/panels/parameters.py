@@ -13,7 +13,7 @@ from nmfexplorer.annotation.settings import KERNELS, MAX_NEIGHBOURS, PROJECTIONS
 from nmfexplorer.discovery import settings as discovery
 from nmfexplorer.evaluation.evaluation import spelled_out
 from nmfexplorer.factorisation.settings import SOLVERS
-from nmfexplorer.features.settings import FEATURES, WEIGHTINGS
+from nmfexplorer.features.settings import FEATURE_TYPES, WEIGHTING
 from nmfexplorer.gui.dialogs.model_download import ModelDownload
 from nmfexplorer.gui.kit.folding import Folding
 from nmfexplorer.gui.kit.slider_box import SliderBox
@@ -178,7 +178,7 @@ def _show_value(control: Any, value: object) -> None:
 
 def _options(name: str) -> Mapping[object, str] | None:
     """For a setting that is a choice: each value's title."""
-    mixes = (mix for size in (1, 2, 3) for mix in combinations(FEATURES, size))
+    mixes = (mix for size in (1, 2, 3) for mix in combinations(FEATURE_TYPES, size))
     counts = {count: str(count) for count in _OFFERED_WORD_COUNTS}
     options: dict[str, Mapping[Any, str]] = {
         "features": {"+".join(mix): " + ".join(map(wording.title, mix)) for mix in mixes},
@@ -190,7 +190,7 @@ def _options(name: str) -> Mapping[object, str] | None:
     names = {
         "discovery": discovery.METHODS,
         "segmentations": discovery.SEGMENTATIONS,
-        "weighting": WEIGHTINGS,
+        "weighting": WEIGHTING.choices,
         "projection": PROJECTIONS,
         "kernel": KERNELS,
     }

@@ -1,0 +1,198 @@
+"""Finding, downloading and checking a network's weights. Only `download` goes online."""
+
+import hashlib
+import os
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from nmfexplorer.runtime import cache
+from nmfexplorer.runtime.arrays import Arrays
+from nmfexplorer.runtime.errors import Cancelled, InputError
+from nmfexplorer.runtime.progress import Progress
+
+_hashing = threading.Lock()  # the pool's workers all ask at once
+_downloading = threading.Lock()
+_checksums: dict[str, str] = {}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Network:
+    """A pretrained network on the Hugging Face Hub, pinned to one commit.
+
+    Parameters
+    ----------
+    name, title
+        In lower case, and as people read it.
+    repository, revision
+        Where it is on the Hub, and the commit's hash.
+    files
+        The SHA-256 of each file that is needed, by its name.
+    megabytes, licence
+        What a user is told before the download.
+    """
+
+    name: str
+    title: str
+    repository: str
+    revision: str
+    files: Mapping[str, str]
+    megabytes: int
+    licence: str
+
+    @property
+    def folder_variable(self) -> str:
+        """The environment variable that names a local folder to use in place of the download."""
+        return f"NMFEXPLORER_{self.name.upper().replace('-', '_')}"
+
+    def is_available(self) -> bool:
+        """Whether it can be loaded without a download."""
+        return all(self._find(name) for name in self.files)
+
+    def checksum(self) -> str:
+        """Identifies the weights in use: a local folder's own, or else the pinned ones."""
+        local = {name: self._find(name) for name in self.files if self._folder}
+        found = {name: _sha256(file) for name, file in local.items() if file}
+        return "+".join({**self.files, **found}.values())
+
+    def path(self, name: str) -> Path:
+        """Where one of the `files` is. Raises `InputError` if it is not on this machine."""
+        if file := self._find(name):
+            return file
+        if self._folder:
+            raise InputError(
+                f"{self.folder_variable} is {self._folder}, which holds no {name}. "
+                f"Unset it, or {self._by_hand}"
+            )
+        raise InputError(
+            f"The {self.name} features need a model of {self.megabytes:,} MB that is not on this "
+            "machine. Choose them in the window or on the command line to download it, "
+            f"or {self._by_hand}"
+        )
+
+    def download(self, progress: Progress) -> None:
+        """Fetch what is missing or damaged into the Hugging Face cache.
+
+        A local folder is only checked for its files. Raises `InputError` or `Cancelled`.
+        """
+        missing = [name for name in self.files if not self._find(name)]
+        if not missing:
+            return
+        if self._folder:
+            self.path(missing[0])
+        progress.begin(f"Downloading {self.title} ({self.megabytes:,} MB)", self.megabytes)
+        for name in missing:
+            # The Hub's client hands back a damaged copy unless it is forced to fetch again.
+            copies = (self._fetch(name, progress, force) for force in (False, True))
+            if not any(_sha256(file) == self.files[name] for file in copies):
+                raise InputError(
+                    f"The download of {self.title} does not have the right checksum. "
+                    f"Try again, or {self._by_hand}"
+                )
+
+    def unusable(self, file: Path) -> InputError:
+        """The error for a file that could not be loaded."""
+        return InputError(
+            f"{file} is damaged, or is not the weights of {self.repository}. "
+            f"Delete it and download it again, or {self._by_hand}"
+        )
+
+    @property
+    def _folder(self) -> str:
+        return os.environ.get(self.folder_variable, "")
+
+    @property
+    def _by_hand(self) -> str:
+        return (
+            f"fetch {', '.join(self.files)} from https://huggingface.co/{self.repository} on any "
+            f"machine and set {self.folder_variable} to its folder."
+        )
+
+    def _find(self, name: str) -> Path | None:
+        if self._folder:
+            file = Path(self._folder).expanduser() / name
+            return file if file.is_file() else None
+        from huggingface_hub import try_to_load_from_cache
+
+        for revision in (self.revision, "main"):  # an unpinned download may hold the same bytes
+            found = try_to_load_from_cache(self.repository, name, revision=revision)
+            if isinstance(found, str) and _sha256(Path(found)) == self.files[name]:
+                return Path(found)
+        return None
+
+    def _fetch(self, name: str, progress: Progress, force: bool) -> Path:
+        from huggingface_hub import hf_hub_download
+
+        try:
+            with _plain_http():
+                return Path(
+                    hf_hub_download(
+                        self.repository,
+                        name,
+                        revision=self.revision,
+                        force_download=force,
+                        tqdm_class=_bar_for(progress),
+                    )
+                )
+        except Cancelled:
+            raise
+        except Exception as error:  # the hub's errors and its HTTP client's share no other base
+            progress.check()
+            raise InputError(
+                f"{self.title} could not be downloaded ({type(error).__name__}). "
+                f"Check the connection and the free space and try again, or {self._by_hand}"
+            ) from error
+
+
+def _sha256(file: Path) -> str:
+    """A file's checksum, remembered on disk until the file changes."""
+
+    def read() -> Arrays:
+        with file.open("rb") as stream:
+            return {"sha256": np.array(hashlib.file_digest(stream, "sha256").hexdigest())}
+
+    try:
+        status = file.stat()
+        stamp = status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino
+        key = cache.fingerprint("sha256", str(file.absolute()), stamp)
+        with _hashing:
+            if key not in _checksums:
+                _checksums[key] = cache.cached(key, read)["sha256"].item()
+    except OSError as error:
+        raise InputError(f"{file} cannot be read: {error.strerror}.") from error
+    return _checksums[key]
+
+
+@contextmanager
+def _plain_http() -> Iterator[None]:
+    """Plain HTTP reports on the calling thread, so it can be cancelled; Xet transfers do not."""
+    from huggingface_hub import constants
+
+    with _downloading:
+        before, constants.HF_HUB_DISABLE_XET = constants.HF_HUB_DISABLE_XET, True
+        try:
+            yield
+        finally:
+            constants.HF_HUB_DISABLE_XET = before
+
+
+def _bar_for(progress: Progress) -> Any:
+    """A progress bar class for the hub, which draws nothing and reports whole megabytes."""
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Bar(tqdm):
+        def __init__(self, *args: Any, **options: Any) -> None:
+            super().__init__(*args, **{**options, "disable": True})
+            self._received = 0
+
+        def update(self, n: float | None = 1) -> None:
+            before = self._received // 1_000_000
+            self._received += int(n or 0)
+            progress.advance(self._received // 1_000_000 - before)
+
+    return Bar
