@@ -11,7 +11,7 @@ import typer
 from nmfexplorer.cli import console, options
 from nmfexplorer.collection.model import Collection, ReadOptions
 from nmfexplorer.collection.reader import report_problems
-from nmfexplorer.export.targets import make_writable_folder
+from nmfexplorer.export.guard import check_folder
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.project.file import save_new
 from nmfexplorer.project.model import Project
@@ -115,7 +115,7 @@ def check_new_project(path: Path | None) -> None:
     if path and (path.exists() or not is_project(path)):
         raise InputError(f"--save needs the name of a new .nmfx file, and {path} is not one.")
     if path:
-        make_writable_folder(path.parent)
+        check_folder(path.parent)
 
 
 def save_if_asked(project: Project, path: Path | None) -> None:

@@ -1,11 +1,7 @@
-"""A sweep's unit of work, one fit on one split, and where finished ones are kept."""
+"""A sweep's unit of work, one fit on one split, and the keys of its scores."""
 
-import json
-import math
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Protocol
 
 from nmfexplorer.annotation.registry import method_named, title_of
@@ -16,12 +12,10 @@ from nmfexplorer.evaluation.study import Study
 from nmfexplorer.factorisation.settings import SOLVERS
 from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.errors import Cancelled
-from nmfexplorer.runtime.files import cannot_write
 from nmfexplorer.runtime.progress import Progress
 
 #: Raise this when a method, solver or score changes its numbers.
 VERSION = 1
-CELL_FILE = "cells.jsonl"  # in a command's output folder
 
 
 @dataclass(frozen=True)
@@ -92,33 +86,3 @@ def _keys(study: Study, cell: Cell) -> list[str]:
         (solver.max_iter, solver.tol),
     )
     return [fingerprint(fit, decision) for decision in cell.decisions]
-
-
-class CellFile:
-    """A `Store` that appends a line of JSON for each entry, so a kill costs at most that line."""
-
-    def __init__(self, path: Path) -> None:
-        self._path = path
-        self._entries: dict[str, tuple[float, ...]] = {}
-        self._append("")  # an unusable folder should show now, not after the first long fit
-        for line in path.read_bytes().splitlines():
-            with suppress(ValueError, TypeError, RecursionError, OverflowError):
-                key, values = json.loads(line)
-                if all(math.isfinite(value) for value in values):
-                    self._entries[key] = tuple(values)
-
-    def get(self, key: str, /) -> tuple[float, ...] | None:
-        return self._entries.get(key)
-
-    def __setitem__(self, key: str, values: tuple[float, ...], /) -> None:
-        # The break comes first, so that it also ends a line that a kill cut short.
-        self._append("\n" + json.dumps([key, values]))
-        self._entries[key] = values
-
-    def _append(self, text: str) -> None:
-        try:
-            self._path.parent.mkdir(parents=True, exist_ok=True)
-            with self._path.open("a", encoding="utf-8") as stream:
-                stream.write(text)
-        except OSError as error:
-            raise cannot_write(self._path, error) from error

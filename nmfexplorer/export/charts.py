@@ -6,10 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from nmfexplorer.evaluation.charts import RANK_AXIS, Chart, HeatMap, LineChart, Series
-from nmfexplorer.export.results import write_results
+from nmfexplorer.export.guard import OutputGuard
+from nmfexplorer.export.signatures import (
+    Signature,
+    is_picture,
+    is_score_table,
+)
+from nmfexplorer.export.tables import results_csv
 from nmfexplorer.formats.images.pixels import SOFTWARE
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.runtime.files import replacing
 
 _FORMATS = ("png", "svg", "csv")
 # Okabe and Ito's colours, which the colour-blind can tell apart; markers differ too, for print.
@@ -24,21 +29,29 @@ _MOST_BANDS = 3  # more are a grey smear, so then only the best curve has one
 _MOST_MARKED_POINTS, _MOST_LABELLED_COLUMNS = 25, 12
 
 
-def save_charts(path: Path, *charts: Chart) -> None:
-    """One below the other, in the format that the suffix names."""
+def save_charts(guard: OutputGuard, path: Path, *charts: Chart, confirmed: bool = False) -> bytes:
+    """Save charts one below the other, in the format that the suffix names.
+
+    Returns the file's content. `confirmed` is as in `OutputGuard.check`.
+    """
     kind = path.suffix.lower().removeprefix(".")
     if kind not in _FORMATS:
         raise InputError(f"Cannot save a chart as {path.name}. End the name in .png, .svg or .csv.")
     if kind == "csv":
-        write_results(path, (result for chart in charts for result in chart.results))
-        return
-    picture = render_charts(kind, *charts)
-    with replacing(path) as stream:
-        stream.write(picture)
+        content = results_csv(result for chart in charts for result in chart.results)
+    else:
+        content = _render(kind, *charts)
+    with guard.writing(path, chart_signature(path), confirmed=confirmed) as stream:
+        stream.write(content)
+    return content
 
 
-def render_charts(kind: str, *charts: Chart) -> bytes:
-    """Any thread may call this: it touches none of pyplot's global state."""
+def chart_signature(path: Path) -> Signature:
+    return is_score_table if path.suffix.lower() == ".csv" else is_picture
+
+
+def _render(kind: str, *charts: Chart) -> bytes:
+    """Draw without pyplot's global state, so that any thread may call this."""
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(_WIDTH, _HEIGHT * len(charts)), layout="constrained")

@@ -2,51 +2,74 @@
 
 import os
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from nmfexplorer.collection.model import Photo
 from nmfexplorer.export.embed import embedded
-from nmfexplorer.export.rows import Row, Written, write_each
+from nmfexplorer.export.formats import ExportFormat, Need
+from nmfexplorer.export.guard import OutputGuard, check_folder
+from nmfexplorer.export.model import PhotoKeywords, Written, write_each
 from nmfexplorer.export.xmp import existing_sidecar, write_sidecar
 from nmfexplorer.formats.metadata.xmp import DamagedMetadata
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.runtime.files import replacing
 from nmfexplorer.runtime.progress import Progress
 
 
-def write_copies(rows: Sequence[Row], folder: Path, progress: Progress) -> Written:
-    """Copy each photo into the same tree of folders under `folder`. No photo is overwritten."""
-    if rows and folder.resolve().is_relative_to(_root(rows[0].photo)):
-        raise InputError(
-            f"{folder} is inside the collection, where the copies would mix with the originals. "
-            "Choose a folder outside it."
-        )
-    return write_each(rows, lambda row: _copy(row, folder, progress), "Writing copies", progress)
+def write_copies(
+    guard: OutputGuard, rows: Sequence[PhotoKeywords], folder: Path, progress: Progress
+) -> Written:
+    """Copy each photo into the same tree of folders under `folder`.
+
+    Nothing is written if a different file has the name of any copy.
+    """
+    folder = check_folder(folder)
+    finished = set()  # by an earlier export, perhaps one that was cancelled
+    progress.begin("Checking the folder", len(rows))
+    for row in rows:
+        target = folder / row.photo.path
+        if guard.check_copy(target, row.photo.file):
+            with suppress(OSError):  # a photo that has gone is reported below
+                if target.read_bytes() != _tagged(row, Progress())[0]:
+                    raise InputError(
+                        f"{target} already exists, and was kept. Choose an empty folder."
+                    )
+                finished.add(row.photo.path)
+        progress.advance()
+
+    def copy(row: PhotoKeywords) -> None:
+        source, target = row.photo.file, folder / row.photo.path
+        content, holds_keywords = _tagged(row, progress)
+        if row.photo.path not in finished:
+            status = source.stat()
+            guard.update(target, None, content)
+            os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
+        sidecar = existing_sidecar(source, "full")
+        if sidecar or not holds_keywords:
+            by_stem = sidecar and sidecar.stem == source.stem
+            write_sidecar(guard, row, target, "stem" if by_stem else "full")
+
+    return write_each(rows, copy, "Writing copies", progress)
 
 
-def _root(photo: Photo) -> Path:
-    return photo.file.absolute().parents[photo.path.count("/")].resolve()
-
-
-def _copy(row: Row, folder: Path, progress: Progress) -> None:
-    source, target = row.photo.file, folder / row.photo.path
-    original = source.read_bytes()
+def _tagged(row: PhotoKeywords, progress: Progress) -> tuple[bytes, bool]:
+    """The content of the copy, and whether its keywords are inside it."""
+    original = row.photo.file.read_bytes()
     try:
         tagged = embedded(original, row) if row.confirmed or row.rejected else original
     except DamagedMetadata as error:
         progress.warn(f"The keywords of {row.photo.path} are in a sidecar, because {error}.")
         tagged = None
-    _write_new(target, tagged or original, source.stat())
-    sidecar = existing_sidecar(source, "full")
-    if sidecar or tagged is None:
-        write_sidecar(row, target, "stem" if sidecar and sidecar.stem == source.stem else "full")
+    return tagged or original, tagged is not None
 
 
-def _write_new(target: Path, content: bytes, original: os.stat_result) -> None:
-    if target.exists():
-        if target.stat().st_size == len(content) and target.read_bytes() == content:
-            return  # from an earlier export, perhaps one that was cancelled
-        raise InputError(f"{target} already exists, and was kept. Choose an empty folder.")
-    with replacing(target, durable=False) as stream:
-        stream.write(content)
-    os.utime(target, ns=(original.st_atime_ns, original.st_mtime_ns))
+COPIES = ExportFormat(
+    "copies",
+    "Tagged copies",
+    "Copies of the photos with their keywords inside, for programs that ignore sidecars. "
+    "No quality is lost, and the originals are not touched.",
+    position=3,
+    unit="copies",
+    needs=Need.KEYWORDS,
+    write=lambda job: write_copies(job.guard, job.rows, job.request.target(), job.progress),
+    check=lambda guard, folder, _: guard.check_outside(folder),
+)

@@ -4,7 +4,7 @@ import struct
 import zlib
 from collections.abc import Iterator
 
-from nmfexplorer.export.rows import Row
+from nmfexplorer.export.model import PhotoKeywords
 from nmfexplorer.formats.metadata.iptc import iptc_keywords, with_iptc_keywords
 from nmfexplorer.formats.metadata.xmp import DamagedMetadata, with_keywords
 from nmfexplorer.keywords.keyword import distinct
@@ -18,7 +18,7 @@ _TIFF_XMP = 700
 _WEBP_HAS_XMP, _WEBP_HAS_ALPHA = 0x04, 0x10
 
 
-def embedded(content: bytes, row: Row) -> bytes | None:
+def embedded(content: bytes, row: PhotoKeywords) -> bytes | None:
     """The file with the row's keywords in it, or None if its format has no place for them."""
     try:
         if content.startswith(b"\xff\xd8"):
@@ -34,11 +34,11 @@ def embedded(content: bytes, row: Row) -> bytes | None:
         raise DamagedMetadata("its metadata is damaged, or has no room left") from error
 
 
-def _packet(old: bytes | None, row: Row) -> bytes:
+def _packet(old: bytes | None, row: PhotoKeywords) -> bytes:
     return with_keywords(old, row.confirmed, row.rejected)
 
 
-def _jpeg(content: bytes, row: Row) -> bytes:
+def _jpeg(content: bytes, row: PhotoKeywords) -> bytes:
     segments, scan = _jpeg_segments(content)
     xmp, photoshop, kept, pinned = None, b"", [], False
     for marker, body in segments:
@@ -83,7 +83,7 @@ def _jpeg_segments(content: bytes) -> tuple[list[tuple[int, bytes]], int]:
             start += 2 + size
 
 
-def _png(content: bytes, row: Row) -> bytes:
+def _png(content: bytes, row: PhotoKeywords) -> bytes:
     xmp, kept, start, kind = None, [], 8, b""
     while kind != b"IEND":
         size, kind = struct.unpack_from(">I4s", content, start)
@@ -103,7 +103,7 @@ def _png_text(body: bytes) -> bytes:
     return zlib.decompressobj().decompress(text, _MAX_PACKET_BYTES) if body[0] else text
 
 
-def _webp(content: bytes, row: Row) -> bytes:
+def _webp(content: bytes, row: PhotoKeywords) -> bytes:
     chunks = list(_webp_chunks(content))
     if chunks[0][0] != b"VP8X":  # the simple layout has no room for metadata
         kind, image = chunks[0]
@@ -130,7 +130,7 @@ def _webp_chunks(content: bytes) -> Iterator[tuple[bytes, bytes]]:
         start += 8 + size + size % 2
 
 
-def _tiff(content: bytes, row: Row) -> bytes:
+def _tiff(content: bytes, row: PhotoKeywords) -> bytes:
     """Append the packet and a new first directory, so that every old offset stays true."""
     order = "<" if content.startswith(b"II") else ">"
     (start,) = struct.unpack_from(order + "I", content, 4)

@@ -1,89 +1,120 @@
-"""What a project can be exported as, and the choices that go with it."""
+"""The registry of export formats, and a request for one of them."""
 
+import os
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from enum import Flag, auto
 from pathlib import Path
-from typing import Literal
+from typing import BinaryIO, Literal
 
-from nmfexplorer.export.xmp import Naming
+from nmfexplorer.collection.model import Collection
+from nmfexplorer.export.guard import OutputGuard, check_folder
+from nmfexplorer.export.model import NamedBases, Naming, PhotoKeywords, Written
+from nmfexplorer.export.signatures import (
+    Signature,
+)
+from nmfexplorer.runtime.arrays import Matrix
 from nmfexplorer.runtime.errors import InputError
-
-
-@dataclass(frozen=True)
-class Format:
-    title: str
-    description: str
-    unit: str  # what the export counts
-    file_name: str | None = None  # the usual one; None for a format that fills a folder
-    holds_keywords: bool = False
-    holds_suggestions: bool = False  # it can keep them apart from confirmed keywords
-
-
-FORMATS = {
-    "csv": Format(
-        "Keyword table (CSV)",
-        "A line for each photo, for spreadsheets and scripts. It also opens here as labels.",
-        "photos",
-        "keywords.csv",
-        holds_keywords=True,
-        holds_suggestions=True,
-    ),
-    "xmp": Format(
-        "XMP sidecars",
-        "A small file for each photo, which digiKam, darktable and Lightroom read. "
-        "All that an existing sidecar holds is kept, but for keywords that you removed.",
-        "sidecars",
-        holds_keywords=True,
-    ),
-    "copies": Format(
-        "Tagged copies",
-        "Copies of the photos with their keywords inside, for programs that ignore sidecars. "
-        "No quality is lost, and the originals are not touched.",
-        "copies",
-        holds_keywords=True,
-    ),
-    "html": Format(
-        "Report (HTML)",
-        "One page with the bases, keywords and photos, which opens in any browser.",
-        "photos",
-        "report.html",
-        holds_keywords=True,
-        holds_suggestions=True,
-    ),
-    "montages": Format("Montages (PNG)", "A picture of each basis's best segments.", "montages"),
-    "coco": Format(
-        "Segment masks (COCO)",
-        "Each basis's best segments as full-size masks, for training and labelling tools.",
-        "segments",
-        "segments.json",
-    ),
-    "npz": Format(
-        "Matrices V, W and H (NumPy)",
-        "The weighted term-by-photo matrix and its two factors, with the photos' paths.",
-        "photos",
-        "matrices.npz",
-    ),
-}
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.runtime.registry import Part, Registry
 
 SuggestedFor = Literal["untagged", "all", "none"]
 
 
+class Need(Flag):
+    """What must be gathered for a format's writer."""
+
+    KEYWORDS = auto()
+    SUGGESTIONS = auto()  # the format can keep them apart from confirmed keywords
+    BASES = auto()
+    MATRIX = auto()
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ExportFormat(Part):
+    """A format that a project can be exported in.
+
+    Parameters
+    ----------
+    unit
+        What the export counts, in the plural.
+    needs
+        What `write` reads from its job.
+    write
+        The writer.
+    file
+        For a format that is one file: its usual name, and how earlier output is recognised.
+    check
+        For a format that fills a folder: refuses it early, given the rank if that is known.
+    sidecars
+        Whether its files belong beside the photos, under the request's `naming`.
+    """
+
+    unit: str
+    needs: Need
+    write: Callable[["ExportJob"], Written]
+    file: tuple[str, Signature] | None = None
+    check: Callable[[OutputGuard, Path, int | None], None] | None = None
+    sidecars: bool = False
+
+    @property
+    def file_name(self) -> str | None:
+        return self.file[0] if self.file else None
+
+
+FORMATS = Registry("format", ExportFormat, "nmfexplorer.export")
+
+
 @dataclass(frozen=True)
 class ExportRequest:
+    """The user's choices for one export."""
+
     format: str
     destination: Path
     naming: Naming = "full"
     suggestions: SuggestedFor = "untagged"
     accept: float | None = None  # suggestions this confident are written as keywords
+    confirmed: bool = False  # the user agreed, in a save dialog, to replace the destination
 
     def __post_init__(self) -> None:
-        if self.format not in FORMATS:
-            raise InputError(f"There is no format {self.format!r}. Choose {', '.join(FORMATS)}.")
+        FORMATS.named(self.format)
         if self.accept is not None and not 0 <= self.accept <= 1:
             raise InputError(f"A confidence lies between 0 and 1, not {self.accept}.")
 
     def target(self) -> Path:
         """The file or folder to write. A folder given for one file gets the usual name in it."""
         name, path = FORMATS[self.format].file_name, self.destination
-        if path.is_file() and (name is None or path.suffix.lower() != Path(name).suffix):
-            raise InputError(f"{path} is another kind of file, and was kept. Choose a new name.")
-        return path / name if name and (path.is_dir() or not path.suffix) else path
+        real = os.path.realpath(path)
+        # Unlike Path's methods, these never raise; the guard explains an impossible name.
+        is_folder = os.path.isdir(real) or not (path.suffix or os.path.lexists(real))  # noqa: PTH112
+        return path / name if name and is_folder else path
+
+    def check(self, guard: OutputGuard, rank: int | None = None) -> None:
+        """Refuse the target before any work is done, and without writing anything."""
+        kind = FORMATS[self.format]
+        if kind.file:
+            guard.check(self.target(), kind.file[1], confirmed=self.confirmed)
+        else:
+            check_folder(self.target())
+        if kind.check:
+            kind.check(guard, self.target(), rank)
+
+
+@dataclass(frozen=True, eq=False)
+class ExportJob:
+    """What a writer is given. Of `rows`, `bases` and `V`, only those that it needs are set."""
+
+    request: ExportRequest
+    guard: OutputGuard
+    collection: Collection
+    progress: Progress
+    rows: Sequence[PhotoKeywords] = ()  # every photo, in the collection's order
+    bases: NamedBases | None = None
+    V: Matrix | None = None
+
+    def writing(self) -> AbstractContextManager[BinaryIO]:
+        """Open the target of a format that is one file."""
+        request, file = self.request, FORMATS[self.request.format].file
+        assert file
+        return self.guard.writing(request.target(), file[1], confirmed=request.confirmed)

@@ -2,61 +2,80 @@
 
 import base64
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-from nmfexplorer.export.charts import render_charts, save_charts
-from nmfexplorer.export.pages import inline, inline_photo, write_page
-from nmfexplorer.export.results import write_csv
+from nmfexplorer.export.charts import chart_signature, save_charts
+from nmfexplorer.export.guard import OutputGuard
+from nmfexplorer.export.report import inline, inline_photo, write_page
+from nmfexplorer.export.signatures import (
+    CLAIM_COLUMNS,
+    GALLERY_COLUMNS,
+    is_report,
+    is_score_table,
+)
+from nmfexplorer.export.sweeps import CellFile
+from nmfexplorer.export.tables import to_csv
 from nmfexplorer.formats.cells import join_keywords, unguard
 from nmfexplorer.papers.claims import LEVEL
-from nmfexplorer.papers.model import Exhibit, Gallery, Measure, Montages, Report, Table
-from nmfexplorer.runtime.files import replacing
+from nmfexplorer.papers.model import Exhibit, Gallery, Measure, Montages, Paper, Report, Table
 from nmfexplorer.runtime.progress import Progress
 
 _PHOTO_SIDE = 420
 _PARTS_OF_A_MEASURE = ("", " std", " published", " published std")
 
 
-def write_paper_report(folder: Path, report: Report, progress: Progress) -> Path:
-    """Returns the HTML file."""
+def open_paper_folder(guard: OutputGuard, folder: Path, paper: Paper) -> CellFile:
+    """Check every name that the report may take, and open the fits that are already there."""
+    guard.check(folder / "report.html", is_report)
+    names = [f"{name}.csv" for name in ("claims", *paper.tables)]
+    names += [f"{name}.{suffix}" for name in paper.charts for suffix in ("csv", "png", "svg")]
+    for name in names:
+        guard.check(folder / name, chart_signature(folder / name))
+    return CellFile(guard, folder)
+
+
+def write_paper_report(
+    guard: OutputGuard, folder: Path, report: Report, progress: Progress
+) -> Path:
+    """Write the page with its tables and charts. Returns the page's path."""
     findings = report.findings
     progress.begin("Writing the report", len(findings.exhibits))
     pictures = {}
     for exhibit in findings.exhibits:
-        pictures[exhibit.name] = _write_exhibit(folder, exhibit)
+        pictures[exhibit.name] = _write_exhibit(guard, folder, exhibit)
         progress.advance()
     claims = ([claim.statement, claim.verdict, claim.evidence] for claim in findings.claims)
-    write_csv(folder / "claims.csv", [["claim", "verdict", "evidence"], *claims])
+    _write_table(guard, folder / "claims.csv", [CLAIM_COLUMNS, *claims])
     path = folder / "report.html"
-    write_page(
-        path,
-        "paper.html",
-        report=report,
-        pictures=pictures,
-        verdicts=Counter(claim.verdict for claim in findings.claims),
-        level=LEVEL,
-    )
+    verdicts = Counter(claim.verdict for claim in findings.claims)
+    with guard.writing(path, is_report) as stream:
+        write_page(
+            stream, "paper.html", report=report, pictures=pictures, verdicts=verdicts, level=LEVEL
+        )
     return path
 
 
-def _write_exhibit(folder: Path, exhibit: Exhibit) -> list[str]:
-    """Write its own files, and return its pictures for the page."""
+def _write_exhibit(guard: OutputGuard, folder: Path, exhibit: Exhibit) -> list[str]:
+    """Write an exhibit's files, and return its pictures for the page."""
     content, table = exhibit.content, folder / f"{exhibit.name}.csv"
     if isinstance(content, Table):
-        write_csv(table, _table_lines(content))
+        _write_table(guard, table, _table_lines(content))
         return []
     if isinstance(content, Gallery):
-        write_csv(table, _gallery_lines(content))
+        _write_table(guard, table, _gallery_lines(content))
         return [inline_photo(example.photo, _PHOTO_SIDE) for example in content.examples]
     if isinstance(content, Montages):
         return [inline(pixels.view) for _, pixels in content.pictures]
-    save_charts(table, content)
-    save_charts(table.with_suffix(".png"), content)
-    drawing = render_charts("svg", content)
-    with replacing(table.with_suffix(".svg")) as stream:
-        stream.write(drawing)
+    save_charts(guard, table, content)
+    save_charts(guard, table.with_suffix(".png"), content)
+    drawing = save_charts(guard, table.with_suffix(".svg"), content)
     return ["data:image/svg+xml;base64," + base64.b64encode(drawing).decode()]
+
+
+def _write_table(guard: OutputGuard, path: Path, lines: Iterable[Sequence[object]]) -> None:
+    with guard.writing(path, is_score_table) as stream:
+        stream.write(to_csv(lines))
 
 
 def _table_lines(table: Table) -> Iterator[list[object]]:
@@ -77,8 +96,7 @@ def _table_lines(table: Table) -> Iterator[list[object]]:
 
 
 def _gallery_lines(gallery: Gallery) -> Iterator[list[object]]:
-    # Not "image" and "keywords": in a collection's folder, that would be read as its labels.
-    yield ["Example", "Given by", "Result"]
+    yield [*GALLERY_COLUMNS]
     for example in gallery.examples:
         for source, words in (("Truth", example.truth), *example.predictions):
             yield [example.photo.path, source, unguard(join_keywords(words))]

@@ -1,49 +1,84 @@
-"""One HTML file that shows a collection's bases and keywords, with every picture inside it."""
+"""HTML pages with every picture inside them, and the report on a collection."""
 
+import base64
+import io
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
-from pathlib import Path
+from typing import BinaryIO
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.discovery.model import Bases, Ranking, Segment
+from nmfexplorer.discovery.model import Segment
 from nmfexplorer.discovery.prevalence import prevalence
-from nmfexplorer.export.pages import inline, inline_photo, write_page
-from nmfexplorer.export.rows import Row
+from nmfexplorer.export.formats import ExportFormat, ExportJob, Need
+from nmfexplorer.export.model import NamedBases, PhotoKeywords, Written
+from nmfexplorer.export.signatures import is_report
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
 
 _TILES, _TILE_SIDE = 10, 128
 _THUMBNAIL_SIDE = 200
 _MOST_THUMBNAILS = 5_000  # about 40 MB; further photos are listed without a picture
+_JPEG_QUALITY = 72
+
+
+def write_page(stream: BinaryIO, template: str, /, **values: object) -> None:
+    """Fill a template, escaping every value."""
+    import jinja2
+
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    templates.filters["kind"] = lambda value: type(value).__name__
+    page = templates.get_template(template).generate(values)
+    stream.writelines(part.encode(errors="replace") for part in page)
+
+
+def inline_photo(photo: Photo, longest_side: int) -> str:
+    from nmfexplorer.formats.images.pixels import load_pixels
+
+    return inline(lambda: load_pixels(photo.file, longest_side))
+
+
+def inline(draw: Callable[[], Array]) -> str:
+    """A picture as a `data:` URL, or an empty string if its photo has gone."""
+    from PIL import Image
+
+    buffer = io.BytesIO()
+    try:
+        Image.fromarray(draw()).save(buffer, "JPEG", quality=_JPEG_QUALITY, optimize=True)
+    except InputError:
+        return ""
+    return "data:image/jpeg;base64," + base64.b64encode(buffer.getvalue()).decode()
 
 
 def write_report(
-    path: Path,
+    stream: BinaryIO,
     title: str,
-    rows: Sequence[Row],
-    bases: Bases,
-    ranking: Ranking,
-    names: Sequence[str],
+    rows: Sequence[PhotoKeywords],
+    bases: NamedBases,
     progress: Progress,
-    hidden: frozenset[int] = frozenset(),
 ) -> None:
-    """`rows` holds every photo, in the collection's order."""
+    """Write a page of bases, keywords and photos. `rows` holds every photo, in order."""
     photos = [row.photo for row in rows]
-    shown = [basis for basis in range(bases.rank) if basis not in hidden]
-    tiles = parallel_map(lambda b: _tiles(photos, ranking[b]), shown, progress, "Drawing montages")
-    shares = prevalence(bases.H)
+    shown = [basis for basis in range(bases.fit.rank) if basis not in bases.hidden]
+    tiles = parallel_map(
+        lambda b: _tiles(photos, bases.ranking[b]), shown, progress, "Drawing montages"
+    )
+    shares = prevalence(bases.fit.H)
     cards = [
-        {"number": basis + 1, "name": names[basis], "share": shares[basis], "tiles": pictures}
+        {"number": basis + 1, "name": bases.names[basis], "share": shares[basis], "tiles": pictures}
         for basis, pictures in zip(shown, tiles, strict=True)
     ]
     thumbnail = partial(inline_photo, longest_side=_THUMBNAIL_SIDE)
     pictures = list(parallel_map(thumbnail, photos[:_MOST_THUMBNAILS], progress, "Adding photos"))
     write_page(
-        path,
+        stream,
         "collection.html",
         title=title,
-        settings=bases.settings,
+        settings=bases.fit.settings,
         cards=cards,
         rows=rows,
         pictures=pictures,
@@ -60,3 +95,22 @@ def _tiles(photos: Sequence[Photo], segments: Sequence[Segment]) -> list[tuple[s
         return photo.path, inline(lambda: load_tile(photo, segment, _TILE_SIDE))
 
     return [tile(segment) for segment in segments[:_TILES]]
+
+
+def _export(job: ExportJob) -> Written:
+    assert job.bases
+    with job.writing() as stream:
+        write_report(stream, job.collection.root.name, job.rows, job.bases, job.progress)
+    return Written(len(job.rows))
+
+
+HTML = ExportFormat(
+    "html",
+    "Report (HTML)",
+    "One page with the bases, keywords and photos, which opens in any browser.",
+    position=4,
+    unit="photos",
+    needs=Need.KEYWORDS | Need.SUGGESTIONS | Need.BASES,
+    write=_export,
+    file=("report.html", is_report),
+)

@@ -1,49 +1,48 @@
 """XMP sidecars. Only confirmed keywords go in, and only rejected ones come out."""
 
-import os
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
 
-from nmfexplorer.export.rows import Row, Written, write_each
+from nmfexplorer.export.formats import ExportFormat, ExportJob, Need
+from nmfexplorer.export.guard import OutputGuard, check_folder
+from nmfexplorer.export.model import Naming, PhotoKeywords, Written, write_each
 from nmfexplorer.formats.metadata.xmp import DamagedMetadata, with_keywords
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.runtime.files import replacing
 from nmfexplorer.runtime.progress import Progress
-
-#: "full" is photo.jpg.xmp (digiKam, darktable); "stem" is photo.xmp (Lightroom, Bridge).
-Naming = Literal["full", "stem"]
 
 _MAX_BYTES = 64_000_000
 
 
 def write_sidecars(
-    rows: Sequence[Row], folder: Path, naming: Naming, progress: Progress
+    guard: OutputGuard,
+    rows: Sequence[PhotoKeywords],
+    folder: Path,
+    naming: Naming,
+    progress: Progress,
 ) -> Written:
     """Write the same tree of folders under `folder`, which may be the collection itself."""
+    folder = check_folder(folder)
     stems = Counter(_stem(row) for row in rows)
 
-    def write(row: Row) -> None:
+    def write(row: PhotoKeywords) -> None:
         shared = naming == "stem" and stems[_stem(row)] > 1
         if shared:
             progress.warn(
                 f"{row.photo.path} shares its name with another photo, "
                 "so its sidecar keeps the photo's extension."
             )
-        write_sidecar(row, folder / row.photo.path, "full" if shared else naming)
+        write_sidecar(guard, row, folder / row.photo.path, "full" if shared else naming)
 
     answered = [row for row in rows if row.confirmed or row.rejected]
     return write_each(answered, write, "Writing sidecars", progress)
 
 
-def write_sidecar(row: Row, place: Path, naming: Naming) -> None:
+def write_sidecar(guard: OutputGuard, row: PhotoKeywords, place: Path, naming: Naming) -> None:
     """Write the sidecar of a photo at `place`, starting from any that the photo already has."""
     names = _names(place, naming)
     target = _first_file(names) or names[0]
     source = target if target.is_file() else existing_sidecar(row.photo.file, naming)
-    if target.is_file() and not os.access(target, os.W_OK):
-        raise InputError(f"{target} is read-only. Make it writable or export to another folder.")
     try:
         before = _read(source) if source else None
         after = with_keywords(before, row.confirmed, row.rejected)
@@ -52,15 +51,14 @@ def write_sidecar(row: Row, place: Path, naming: Naming) -> None:
             f"{source} was left as it is, because {error}. Repair or move it, and export again."
         ) from error
     if source != target or after != before:
-        with replacing(target, durable=source == target) as stream:
-            stream.write(after)
+        guard.update(target, before if source == target else None, after)
 
 
 def existing_sidecar(file: Path, preferred: Naming) -> Path | None:
     return _first_file([*_names(file, preferred), *_names(file, "full"), *_names(file, "stem")])
 
 
-def _stem(row: Row) -> str:
+def _stem(row: PhotoKeywords) -> str:
     return row.photo.path.rpartition(".")[0].casefold()
 
 
@@ -77,3 +75,21 @@ def _read(sidecar: Path) -> bytes:
     if sidecar.stat().st_size > _MAX_BYTES:
         raise DamagedMetadata("it is far too large for a sidecar")
     return sidecar.read_bytes()
+
+
+def _export(job: ExportJob) -> Written:
+    request = job.request
+    return write_sidecars(job.guard, job.rows, request.target(), request.naming, job.progress)
+
+
+XMP = ExportFormat(
+    "xmp",
+    "XMP sidecars",
+    "A small file for each photo, which digiKam, darktable and Lightroom read. "
+    "All that an existing sidecar holds is kept, but for keywords that you removed.",
+    position=2,
+    unit="sidecars",
+    needs=Need.KEYWORDS,
+    write=_export,
+    sidecars=True,
+)

@@ -16,6 +16,9 @@ class Paper:
     title: str
     citation: str
     contents: str
+    #: The names of the exhibits that may get files, which are checked before the work starts.
+    tables: tuple[str, ...]
+    charts: tuple[str, ...]
 
 
 TASKS = ("discovery", "annotation")
@@ -26,12 +29,16 @@ PAPERS = {
         "and Image Auto-annotation”, CIVR 2008.",
         "Table 1 and Figure 1 if the collection has outlines; Table 2, Figures 2 to 7 and "
         "comparisons of constraints and solvers if it has keywords.",
+        ("annotation-data", "table-1", "table-2", "figure-7", "constraints", "solvers", "folders"),
+        (*(f"figure-{number}" for number in range(2, 7)), "heat-map"),
     ),
     "hardoon": Paper(
         "Hardoon et al. 2006",
         "D. R. Hardoon, C. Saunders, S. Szedmak and J. Shawe-Taylor, “A Correlation Approach for "
         "Automatic Image Annotation”, ADMA 2006.",
         "Tables 2 to 7 and run times: KCCA, MMR and LSI, retrieving and generating.",
+        ("annotation-data", *(f"table-{number}" for number in range(2, 8)), "run-times", "folders"),
+        ("precision-recall",),
     ),
 }
 

@@ -1,17 +1,8 @@
-"""Exporting a project: the one way in for both the window and the command line."""
+"""Gathering what an export format needs, for the window and the command line alike."""
 
-from pathlib import Path
-
-from nmfexplorer.export.coco import write_segments
-from nmfexplorer.export.copies import write_copies
-from nmfexplorer.export.formats import FORMATS, ExportRequest
-from nmfexplorer.export.matrices import write_matrices
-from nmfexplorer.export.montages import write_montages
-from nmfexplorer.export.report import write_report
-from nmfexplorer.export.rows import Row, Written, accepting
-from nmfexplorer.export.table import write_table
-from nmfexplorer.export.targets import check_file
-from nmfexplorer.export.xmp import write_sidecars
+from nmfexplorer.export.formats import FORMATS, ExportJob, ExportRequest, Need
+from nmfexplorer.export.guard import OutputGuard
+from nmfexplorer.export.model import NamedBases, PhotoKeywords, Written, accept_suggestions
 from nmfexplorer.features.weighting import Weighting
 from nmfexplorer.project.model import Project
 from nmfexplorer.project.tracking import follow
@@ -24,35 +15,30 @@ from nmfexplorer.session.workspace import Workspace
 def export_project(
     workspace: Workspace, project: Project, request: ExportRequest, progress: Progress
 ) -> Written:
-    target = request.target()
-    if usual := FORMATS[request.format].file_name:
-        check_file(target, Path(usual).suffix, workspace.collection, project.reading)
-    holds_keywords = FORMATS[request.format].holds_keywords
-    rows = _rows(workspace, project, request, progress) if holds_keywords else []
-    match request.format:
-        case "csv":
-            write_table(target, rows)
-            return Written(len(rows))
-        case "xmp":
-            return write_sidecars(rows, target, request.naming, progress)
-        case "copies":
-            return write_copies(rows, target, progress)
-    return Written(_export_bases(workspace, project, request.format, target, rows, progress))
+    kind, guard = FORMATS[request.format], OutputGuard(workspace.collection, project.reading)
+    request.check(guard, project.settings.rank)
+    rows = _rows(workspace, project, request, progress) if Need.KEYWORDS in kind.needs else []
+    bases = _bases(workspace, project, progress) if Need.BASES in kind.needs else None
+    V = None
+    if bases and Need.MATRIX in kind.needs:
+        counts = workspace.index(project.settings, progress).counts
+        V = Weighting.from_arrays(bases.fit.weighting).apply(counts)
+    return kind.write(ExportJob(request, guard, workspace.collection, progress, rows, bases, V))
 
 
 def _rows(
     workspace: Workspace, project: Project, request: ExportRequest, progress: Progress
-) -> list[Row]:
+) -> list[PhotoKeywords]:
     labelling = project.edits.labelling
     photos, tags = workspace.photos(labelling, progress), labelling.tags
-    has_room = FORMATS[request.format].holds_suggestions or request.accept is not None
+    has_room = Need.SUGGESTIONS in FORMATS[request.format].needs or request.accept is not None
     scope = request.suggestions if has_room else "none"
     wanted = [scope == "all" or (scope == "untagged" and not photo.keywords) for photo in photos]
     found = None
     if any(wanted):
         found = annotating.suggestions(workspace, project.settings, labelling, progress)
     rows = [
-        Row(
+        PhotoKeywords(
             photo,
             photo.keywords,
             found.of(position, photo, tags) if found and wanted[position] else (),
@@ -60,35 +46,11 @@ def _rows(
         )
         for position, photo in enumerate(photos)
     ]
-    return rows if request.accept is None else accepting(rows, request.accept)
+    return rows if request.accept is None else accept_suggestions(rows, request.accept)
 
 
-def _export_bases(
-    workspace: Workspace,
-    project: Project,
-    kind: str,
-    target: Path,
-    rows: list[Row],
-    progress: Progress,
-) -> int:
-    photos, edits = workspace.collection.photos, project.edits
-    found = discover(workspace, project.settings, progress)
+def _bases(workspace: Workspace, project: Project, progress: Progress) -> NamedBases:
+    found, edits = discover(workspace, project.settings, progress), project.edits
     roster = follow(project.roster, found, edits.cherished)
-    bases, ranking, names = found.bases, found.ranking, roster.names(edits.names)
-    match kind:
-        case "coco":
-            write_segments(target, photos, ranking, names, progress)
-            return sum(map(len, ranking))
-        case "montages":
-            return len(write_montages(target, photos, ranking, names, progress))
-        case "npz":
-            counts = workspace.index(project.settings, progress).counts
-            V = Weighting.from_arrays(bases.weighting).apply(counts)
-            write_matrices(target, photos, V, bases.W, bases.H)
-        case "html":
-            hidden = frozenset(
-                b for b, each in enumerate(roster.identities) if each in edits.hidden
-            )
-            title = workspace.collection.root.name
-            write_report(target, title, rows, bases, ranking, names, progress, hidden)
-    return len(photos)
+    hidden = frozenset(b for b, each in enumerate(roster.identities) if each in edits.hidden)
+    return NamedBases(found.bases, found.ranking, roster.names(edits.names), hidden)

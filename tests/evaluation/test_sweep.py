@@ -7,10 +7,11 @@ import pytest
 
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.evaluation import cells
-from nmfexplorer.evaluation.cells import CellFile
 from nmfexplorer.evaluation.evaluation import evaluate
 from nmfexplorer.evaluation.grid import Grid
 from nmfexplorer.evaluation.sweep import expected_seconds, sweep
+from nmfexplorer.export.guard import OutputGuard
+from nmfexplorer.export.sweeps import CellFile
 from nmfexplorer.runtime import pool
 from nmfexplorer.runtime.errors import Cancelled, InputError
 from nmfexplorer.runtime.progress import Progress
@@ -21,14 +22,16 @@ DECISIONS = (Decision(neighbours=1), Decision(neighbours=2))
 
 KILLED_PART_WAY = """
 import os, pathlib, sys
-from nmfexplorer.evaluation.cells import CellFile
-from tests.experiments.test_sweep import Progress, planted_study, run
+from nmfexplorer.export.guard import OutputGuard
+from nmfexplorer.export.sweeps import CellFile
+from tests.evaluation.test_sweep import Progress, planted_study, run
 
 def die_after_five(so_far):
     if so_far.done == 5:
         os._exit(9)
 
-run(planted_study(), CellFile(pathlib.Path(sys.argv[1])), Progress(on_partial=die_after_five))
+store = CellFile(OutputGuard(), pathlib.Path(sys.argv[1]))
+run(planted_study(), store, Progress(on_partial=die_after_five))
 """
 
 
@@ -77,14 +80,14 @@ def test_goes_from_coarse_to_fine_and_publishes_each_cell(fits, monkeypatch):
 
 def test_resumes_after_a_kill_with_the_same_result(tmp_path, fits, pytestconfig):
     path = tmp_path / "cells.jsonl"
-    command = [sys.executable, "-c", KILLED_PART_WAY, path]
+    command = [sys.executable, "-c", KILLED_PART_WAY, tmp_path]
     assert subprocess.run(command, cwd=pytestconfig.rootpath).returncode == 9
     with path.open("ab") as stream:
         stream.write(b'\n["a line cut short", [0.1, \xff')
-    resumed = run(planted_study(), CellFile(path))
+    resumed = run(planted_study(), CellFile(OutputGuard(), tmp_path))
     assert len(fits) == resumed.total - 5
     assert resumed == run(planted_study(), {})
-    assert resumed == stored(planted_study(), CellFile(path))
+    assert resumed == stored(planted_study(), CellFile(OutputGuard(), tmp_path))
 
 
 def test_cancelling_keeps_the_finished_cells():
@@ -146,4 +149,4 @@ def test_a_rank_too_high_is_refused_before_any_fit(fits):
 def test_a_store_that_cannot_be_written_says_so_at_once(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match="Cannot write"):
-        CellFile(tmp_path / "file" / "cells.jsonl")
+        CellFile(OutputGuard(), tmp_path / "file")

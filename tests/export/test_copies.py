@@ -5,7 +5,8 @@ import pytest
 from PIL import Image
 
 from nmfexplorer.export.copies import write_copies
-from nmfexplorer.export.rows import Row
+from nmfexplorer.export.guard import OutputGuard
+from nmfexplorer.export.model import PhotoKeywords
 from nmfexplorer.formats.images.pixels import load_pixels
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
@@ -14,8 +15,9 @@ from tests.support.tagging import AWKWARD, exiftool, paint
 
 
 def export(folder, to, *words, rejected=()):
-    rows = [Row(photo, words, rejected=rejected) for photo in read(folder).photos]
-    return write_copies(rows, to, Progress())
+    collection = read(folder)
+    rows = [PhotoKeywords(photo, words, rejected=rejected) for photo in collection.photos]
+    return write_copies(OutputGuard(collection), rows, to, Progress())
 
 
 @pytest.mark.parametrize(
@@ -64,7 +66,8 @@ def test_no_photo_is_ever_overwritten(tmp_path):
     with pytest.raises(InputError, match="inside the collection"):
         export(tmp_path / "in", tmp_path / "in/copies", "sky")
     other = paint(tmp_path / "out/a.jpg", 1).read_bytes()
-    assert "already exists" in export(tmp_path / "in", tmp_path / "out", "sky").problems[0].reason
+    with pytest.raises(InputError, match="already exists"):
+        export(tmp_path / "in", tmp_path / "out", "sky")
     assert (tmp_path / "out/a.jpg").read_bytes() == other
 
 

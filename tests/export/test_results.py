@@ -9,12 +9,12 @@ from scipy import sparse
 
 from nmfexplorer.discovery.model import Bases, Segment
 from nmfexplorer.discovery.settings import DiscoverySettings
-from nmfexplorer.export import matrices
-from nmfexplorer.export.coco import write_segments
-from nmfexplorer.export.montages import write_montages
+from nmfexplorer.export import bases
+from nmfexplorer.export.bases import coco_json, write_montages
+from nmfexplorer.export.guard import OutputGuard
+from nmfexplorer.export.model import NamedBases, PhotoKeywords, accept_suggestions
 from nmfexplorer.export.report import write_report
-from nmfexplorer.export.rows import Row, accepting
-from nmfexplorer.export.table import write_table
+from nmfexplorer.export.tables import keyword_csv
 from nmfexplorer.runtime.progress import Progress
 from tests.support.collections import read
 from tests.support.tagging import AWKWARD, paint
@@ -33,11 +33,11 @@ def photos(tmp_path):
 
 def test_a_table_reads_back_with_suggestions_still_apart(photos, tmp_path):
     rows = [
-        Row(photos[0], AWKWARD, (("guess", 0.25),)),
-        Row(photos[1], (), (("@home", 0.9), ("sky", 0.5))),
-        Row(photos[2]),
+        PhotoKeywords(photos[0], AWKWARD, (("guess", 0.25),)),
+        PhotoKeywords(photos[1], (), (("@home", 0.9), ("sky", 0.5))),
+        PhotoKeywords(photos[2]),
     ]
-    write_table(tmp_path / "labels.csv", rows)
+    (tmp_path / "labels.csv").write_bytes(keyword_csv(rows))
     found = [(photo.keywords, photo.suggestions) for photo in read(tmp_path).photos]
     assert found == [(AWKWARD, ("guess",)), ((), ("@home", "sky")), ((), ())]
     lines = list(csv.reader((tmp_path / "labels.csv").read_text("utf-8-sig").splitlines()))
@@ -47,13 +47,15 @@ def test_a_table_reads_back_with_suggestions_still_apart(photos, tmp_path):
 
 
 def test_only_confident_suggestions_are_accepted(photos):
-    (row,) = accepting([Row(photos[0], ("a",), (("b", 0.8), ("c", 0.7), ("d", None)))], 0.8)
+    (row,) = accept_suggestions(
+        [PhotoKeywords(photos[0], ("a",), (("b", 0.8), ("c", 0.7), ("d", None)))], 0.8
+    )
     assert (row.confirmed, row.suggested) == (("a", "b"), (("c", 0.7), ("d", None)))
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")  # pycocotools' own, under NumPy 2
 def test_pycocotools_reads_the_masks_at_full_size(photos, tmp_path):
-    write_segments(tmp_path / "segments.json", photos, RANKING, ["<b>", ""], Progress())
+    (tmp_path / "segments.json").write_bytes(coco_json(photos, RANKING, ["<b>", ""], Progress()))
     coco = COCO(tmp_path / "segments.json")
     assert [coco.cats[number]["name"] for number in (1, 2)] == ["<b>", "basis 2"]
     first = coco.anns[1]
@@ -64,16 +66,19 @@ def test_pycocotools_reads_the_masks_at_full_size(photos, tmp_path):
 
 @pytest.mark.parametrize("most_dense", [0, 100])
 def test_matrices_read_back_as_a_researchers_own(photos, tmp_path, monkeypatch, most_dense):
-    monkeypatch.setattr(matrices, "_MOST_DENSE_CELLS", most_dense)
+    monkeypatch.setattr(bases, "_MOST_DENSE_CELLS", most_dense)
     V = np.arange(12, dtype=np.float32).reshape(4, 3)
-    matrices.write_matrices(tmp_path / "model.npz", photos, sparse.csr_array(V), W, H)
+    with (tmp_path / "model.npz").open("wb") as stream:
+        bases.write_matrices(stream, photos, sparse.csr_array(V), W, H)
     with np.load(tmp_path / "model.npz") as stored:
         np.testing.assert_array_equal(stored["H"], H)
     np.testing.assert_array_equal(read(tmp_path, labels=tmp_path / "model.npz").matrix.toarray(), V)
 
 
 def test_a_basis_name_cannot_move_its_montage(photos, tmp_path):
-    paths = write_montages(tmp_path / "out", photos, RANKING, ["../blue sky", ""], Progress())
+    paths = write_montages(
+        OutputGuard(), tmp_path / "out", photos, RANKING, ["../blue sky", ""], Progress()
+    )
     assert paths == [tmp_path / "out/basis-01-blue-sky.png", tmp_path / "out/basis-02.png"]
     with Image.open(paths[0]) as picture:
         assert np.asarray(picture).std() > 10
@@ -94,11 +99,18 @@ class Page(HTMLParser):
 
 
 def test_the_report_stands_alone_and_keeps_text_as_text(photos, tmp_path):
-    rows = [Row(photos[0], AWKWARD), Row(photos[1], (), (("<script>", 0.5),)), Row(photos[2])]
+    rows = [
+        PhotoKeywords(photos[0], AWKWARD),
+        PhotoKeywords(photos[1], (), (("<script>", 0.5),)),
+        PhotoKeywords(photos[2]),
+    ]
     photos[2].file.unlink()
-    bases = Bases(DiscoverySettings(), W, H, {})
+    named = NamedBases(
+        Bases(DiscoverySettings(), W, H, {}), RANKING, ["<u>", "unseen"], frozenset({1})
+    )
     path = tmp_path / "report.html"
-    write_report(path, "<i>", rows, bases, RANKING, ["<u>", "unseen"], Progress(), frozenset({1}))
+    with path.open("wb") as stream:
+        write_report(stream, "<i>", rows, named, Progress())
     page = Page(path.read_text("utf-8"))
     assert not {"b", "i", "u"} & {*page.tags} and page.tags.count("script") == 1
     assert {*AWKWARD, "<script>? 50%", "1 <u>"} <= {*page.texts}

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nmfexplorer.export.rows import Row
+from nmfexplorer.export.guard import OutputGuard
+from nmfexplorer.export.model import PhotoKeywords
 from nmfexplorer.export.xmp import write_sidecars
 from nmfexplorer.formats.metadata.xmp import with_keywords
 from nmfexplorer.keywords.keyword import distinct
@@ -32,8 +33,10 @@ def subjects(packet):
 
 
 def export(folder, *words, rejected=(), naming="full", to=None):
-    rows = [Row(photo, words, (("guess", 0.99),), rejected) for photo in read(folder).photos]
-    return write_sidecars(rows, to or folder, naming, Progress())
+    rows = [
+        PhotoKeywords(photo, words, (("guess", 0.99),), rejected) for photo in read(folder).photos
+    ]
+    return write_sidecars(OutputGuard(), rows, to or folder, naming, Progress())
 
 
 @pytest.mark.parametrize(("naming", "name"), [("full", "a.jpg.xmp"), ("stem", "a.xmp")])

@@ -4,7 +4,9 @@ import numpy as np
 from PIL import Image
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
+from PySide6.QtWidgets import QPushButton
 
+from nmfexplorer.gui.dialogs import export
 from nmfexplorer.gui.state.navigation import Search
 from nmfexplorer.gui.views.collection.view import DUPLICATES, MAP
 
@@ -104,12 +106,24 @@ def test_duplicates_are_shown_together(driver, scenes, tmp_path):
 
 
 def test_an_export_that_fails_says_why(demo, tmp_path):
-    (tmp_path / "file").write_text("")
+    (tmp_path / "file").write_text("mine")
     dialog = demo.menu("export")
-    dialog.destination.setText(str(tmp_path / "file"))
-    assert not dialog.export.isEnabled() and "another kind of file" in dialog.remark.text()
-    demo.type(dialog.destination, str(tmp_path / "file" / "keywords.csv"))
-    assert "Cannot make the folder" in demo.dialog().text()
+    for name, cause in (("file", "not earlier output"), ("file/keywords.csv", "no folder")):
+        dialog.destination.setText(str(tmp_path / name))
+        assert not dialog.export.isEnabled() and cause in dialog.remark.text()
+    dialog.destination.setText(str(tmp_path / "late.csv"))
+    (tmp_path / "late.csv").write_text("mine")
+    demo.click(dialog.export)
+    assert "not earlier output" in demo.dialog().text()
+
+
+def test_an_export_replaces_a_file_that_the_save_dialog_asked_about(demo, tmp_path, monkeypatch):
+    (tmp_path / "mine.csv").write_text("mine")
+    monkeypatch.setattr(export, "choose_new_file", lambda *_: tmp_path / "mine.csv")
+    dialog = demo.menu("export")
+    demo.click(next(b for b in dialog.findChildren(QPushButton) if b.text() == "Choose…"))
+    demo.click(dialog.export)
+    assert (tmp_path / "mine.csv").read_text().startswith("image,keywords")
 
 
 def test_new_suggestions_leave_a_selection_alone(demo):

@@ -15,9 +15,9 @@ from nmfexplorer.cli.request import (
     command,
     save_if_asked,
 )
-from nmfexplorer.export.rows import Row
-from nmfexplorer.export.table import write_table
-from nmfexplorer.export.targets import check_file
+from nmfexplorer.export.guard import OutputGuard
+from nmfexplorer.export.model import PhotoKeywords
+from nmfexplorer.export.tables import check_predictions, write_predictions
 from nmfexplorer.project.archive import read_project
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.errors import InputError
@@ -51,7 +51,8 @@ def run(
     if request.given.get("words") == "truth":
         raise InputError("Photos without keywords have no true word count. Give --words a number.")
     workspace, project = request.open(path)
-    check_file(out, ".csv", workspace.collection, project.reading)
+    guard = OutputGuard(workspace.collection, project.reading)
+    out = check_predictions(guard, out)
     labelling = project.edits.labelling
     photos = workspace.photos(labelling, progress)
     wanted = [place for place, photo in enumerate(photos) if everything or not photo.keywords]
@@ -67,8 +68,10 @@ def run(
     request.warn_of_unread_options(settings)
     if not wanted:
         progress.warn("No photo lacks keywords, so the table is empty. --all predicts for all.")
-    rows = [Row(photo, suggested=words) for photo, words in zip(chosen, tagged, strict=True)]
-    write_table(out, rows)
+    rows = [
+        PhotoKeywords(photo, suggested=words) for photo, words in zip(chosen, tagged, strict=True)
+    ]
+    write_predictions(guard, out, rows)
     save_if_asked(replace(project, settings=settings, training=tagger.training), save)
     resolved = tagger.model.settings
     document = {

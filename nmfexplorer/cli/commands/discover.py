@@ -17,9 +17,8 @@ from nmfexplorer.cli.request import (
     settings_used,
 )
 from nmfexplorer.discovery.settings import DEFAULT_SPARSENESS, DEFAULT_TOP
-from nmfexplorer.export.coco import write_segments
-from nmfexplorer.export.montages import write_montages
-from nmfexplorer.export.targets import make_writable_folder
+from nmfexplorer.export.bases import check_discovery_folder, write_discovery
+from nmfexplorer.export.guard import OutputGuard
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.project.tracking import follow
 from nmfexplorer.session import discovering
@@ -46,15 +45,15 @@ def run(
     check_rank(request, workspace)
     settings, photos, edits = project.settings, workspace.collection.photos, project.edits
     request.warn_of_unread(_UNREAD.get(settings.discovery, ()), settings.discovery)
-    make_writable_folder(out)
+    guard = OutputGuard(workspace.collection, project.reading)
+    check_discovery_folder(guard, out, settings.rank)
     found = discovering.discover(workspace, settings, progress)
     roster = follow(project.roster, found, edits.cherished)
     names, ranking = roster.names(edits.names), found.ranking
     if top != DEFAULT_TOP:
         finder = discovering.discoverer(workspace, settings, progress)
         ranking = finder.rank(found.bases, top, progress)
-    write_montages(out, photos, ranking, names, progress)
-    write_segments(out / "segments.json", photos, ranking, names, progress)
+    write_discovery(guard, out, photos, ranking, names, progress)
     save_if_asked(replace(project, roster=roster), save)
 
     document: dict[str, Any] = {

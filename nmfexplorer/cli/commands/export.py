@@ -6,7 +6,7 @@ import typer
 from nmfexplorer.cli import console, options
 from nmfexplorer.cli.request import Answer, Request, command
 from nmfexplorer.export.formats import FORMATS, ExportRequest, SuggestedFor
-from nmfexplorer.export.xmp import Naming
+from nmfexplorer.export.model import Naming
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.session.exporting import export_project
 

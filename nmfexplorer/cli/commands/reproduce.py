@@ -6,9 +6,9 @@ import typer
 
 from nmfexplorer.cli import console, options
 from nmfexplorer.cli.request import Answer, Request, Source, command
-from nmfexplorer.evaluation.cells import CELL_FILE, CellFile
 from nmfexplorer.evaluation.grid import parse_counts, parse_fractions
-from nmfexplorer.export.paper_report import write_paper_report
+from nmfexplorer.export.guard import OutputGuard
+from nmfexplorer.export.paper_report import open_paper_folder, write_paper_report
 from nmfexplorer.papers.model import PAPERS, Protocol, Report, Table, paper_named
 from nmfexplorer.session import sweeping
 
@@ -58,11 +58,12 @@ def run(
         },
     )
     workspace, project = request.open(path)
+    guard = OutputGuard(workspace.collection, project.reading)
+    store = open_paper_folder(guard, out, PAPERS[paper])
     request.fetch_models(features)
-    store = CellFile(out / CELL_FILE)
     labelling = project.edits.labelling
     report = sweeping.reproduce_paper(workspace, labelling, paper, protocol, store, progress)
-    page = write_paper_report(out, report, progress)
+    page = write_paper_report(guard, out, report, progress)
     findings = report.findings
     document = {
         "paper": paper,

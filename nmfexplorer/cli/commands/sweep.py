@@ -8,11 +8,11 @@ from nmfexplorer.annotation.registry import METHODS, method_named
 from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.cli import console, options
 from nmfexplorer.cli.request import Answer, Request, Source, command, settings_used
-from nmfexplorer.evaluation.cells import CELL_FILE, CellFile
 from nmfexplorer.evaluation.charts import best_of_each_method
 from nmfexplorer.evaluation.grid import DEFAULT_RANKS, Grid, parse_counts, parse_fractions
 from nmfexplorer.evaluation.sweep import Sweep
-from nmfexplorer.export.sweeps import write_sweep
+from nmfexplorer.export.guard import OutputGuard
+from nmfexplorer.export.sweeps import open_sweep_folder, write_sweep
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
@@ -67,7 +67,8 @@ def run(
     grid = _with_sparseness(grid, sparseness, sparseness_h, progress)
     decisions = _decisions(request, neighbours)
     workspace, project = request.open(path)
-    settings, store = project.settings, CellFile(out / CELL_FILE)
+    guard = OutputGuard(workspace.collection, project.reading)
+    settings, store = project.settings, open_sweep_folder(guard, out, decisions)
     if methods is None and sparseness is None and sparseness_h is None:
         grid = grid.for_solver(settings.solver)
     finished = sweeping.sweep_grid(
@@ -75,7 +76,7 @@ def run(
     )
     if not finished.results:
         raise InputError(f"Every fit failed. The first: {finished.failures[0]}")
-    write_sweep(out, finished.results, progress)
+    write_sweep(guard, out, finished.results, progress)
     document = {
         "settings": settings_used(settings, workspace, progress) | {"grid": asdict(grid)},
         "results": [result.row() for result in finished.results],

@@ -6,15 +6,16 @@ from typing import cast
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
-from nmfexplorer.export.formats import FORMATS, ExportRequest, SuggestedFor
-from nmfexplorer.export.rows import Written
-from nmfexplorer.export.xmp import Naming
+from nmfexplorer.export.formats import FORMATS, ExportRequest, Need, SuggestedFor
+from nmfexplorer.export.guard import OutputGuard
+from nmfexplorer.export.model import Naming, Written
 from nmfexplorer.gui.kit.files import choose_folder, choose_new_file
 from nmfexplorer.gui.kit.slider_box import SliderBox
 from nmfexplorer.gui.kit.tasks import State, Task
 from nmfexplorer.gui.kit.widgets import STRETCH, Choice, button, column, label, row, tell
 from nmfexplorer.gui.state.session import Session
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.files import reachable
 from nmfexplorer.session.exporting import export_project
 
 _NAMINGS = {"full": "photo.jpg.xmp (digiKam, darktable)", "stem": "photo.xmp (Lightroom, Bridge)"}
@@ -55,6 +56,7 @@ class ExportDialog(QDialog):
     def __init__(self, session: Session, parent: QWidget) -> None:
         super().__init__(parent)
         self._session, self._window = session, parent
+        self._confirmed: Path | None = None  # a file that the save dialog asked about replacing
         self.format = Choice({name: each.title for name, each in FORMATS.items()}, "What to write")
         self.destination = QLineEdit()
         self.destination.setAccessibleName("Destination")
@@ -91,37 +93,46 @@ class ExportDialog(QDialog):
         name, root = str(self.format.value), self._session.collection.root
         kind = FORMATS[name]
         self._description.setText(kind.description)
-        self._form.setRowVisible(self.naming, name == "xmp")
-        self._form.setRowVisible(self.suggestions, kind.holds_suggestions)
-        self._form.setRowVisible(self.accepting, kind.holds_keywords)
+        self._form.setRowVisible(self.naming, kind.sidecars)
+        self._form.setRowVisible(self.suggestions, Need.SUGGESTIONS in kind.needs)
+        self._form.setRowVisible(self.accepting, Need.KEYWORDS in kind.needs)
         usual = Path.home() / f"{root.name}-{kind.file_name or name}"
-        self.destination.setText(str(root if name == "xmp" else usual))
+        self.destination.setText(str(root if kind.sidecars else usual))
 
     def _browse(self) -> None:
         if name := FORMATS[str(self.format.value)].file_name:
             chosen = choose_new_file(self, "Export", name, f"*{Path(name).suffix}")
+            self._confirmed = chosen if chosen and reachable(chosen) else None
         else:
             chosen = choose_folder(self, "Export")
         if chosen:
             self.destination.setText(str(chosen))
+            self._check()  # the text may be the same, and only now confirmed
 
     def _request(self) -> ExportRequest:
         destination = Path(self.destination.text().strip())
         if not destination.is_absolute():
             raise InputError("Give a full path, or use Choose.")
         kind = str(self.format.value)
-        scope = self.suggestions.value if FORMATS[kind].holds_suggestions else "all"
+        scope = self.suggestions.value if Need.SUGGESTIONS in FORMATS[kind].needs else "all"
         naming = cast(Naming, self.naming.value)
         return ExportRequest(
-            kind, destination, naming, cast(SuggestedFor, scope), self.accepting.value
+            kind,
+            destination,
+            naming,
+            cast(SuggestedFor, scope),
+            self.accepting.value,
+            destination == self._confirmed,
         )
 
     def _check(self) -> None:
         try:
-            target = self._request().target()
+            request, session = self._request(), self._session
+            request.check(OutputGuard(session.collection, session.project.reading))
+            target = request.target()
             remark = f"⚠ {target.name} exists, and will be replaced." if target.is_file() else ""
             usable = True
-        except (InputError, OSError) as error:
+        except (ValueError, OSError) as error:
             remark, usable = f"⚠ {error}", False
         self.remark.setText(remark)
         self.export.setEnabled(usable)

@@ -7,8 +7,8 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QMessageBox, QWidget
 
-from nmfexplorer.evaluation.cells import CELL_FILE, CellFile
-from nmfexplorer.export.paper_report import write_paper_report
+from nmfexplorer.export.guard import OutputGuard
+from nmfexplorer.export.paper_report import open_paper_folder, write_paper_report
 from nmfexplorer.gui.kit import files
 from nmfexplorer.gui.kit.tasks import State, Task
 from nmfexplorer.gui.kit.widgets import STRETCH, Choice, button, column, label, row, tell, tooltip
@@ -38,11 +38,12 @@ class _Reproduction(Task[Path]):
         super().__init__(session.workers, session)
         self._session, self._window = session, window
         workspace, labelling = session.workspace, session.labelling
+        guard = OutputGuard(session.collection, session.project.reading)
 
         def work(progress: Progress) -> Path:
-            store = CellFile(folder / CELL_FILE)
+            store = open_paper_folder(guard, folder, PAPERS[paper])
             found = sweeping.reproduce_paper(workspace, labelling, paper, protocol, store, progress)
-            return write_paper_report(folder, found, progress)
+            return write_paper_report(guard, folder, found, progress)
 
         self.request(work)
         self.changed.connect(self._report)

@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nmfexplorer.export.rows import Row
-from nmfexplorer.export.table import write_table
+from nmfexplorer.export.model import PhotoKeywords
+from nmfexplorer.export.tables import keyword_csv
 from nmfexplorer.formats.cells import guard, join_keywords, split_keywords, unguard
 from nmfexplorer.keywords.keyword import distinct, fold
 from nmfexplorer.runtime.errors import InputError
@@ -219,5 +219,5 @@ def test_a_file_name_in_a_legacy_encoding_is_matched_and_written(tmp_path):
     folder = photos(tmp_path / "photos", os.fsdecode(b"caf\xe9.jpg"))
     write(folder / "labels.csv", "image,keywords\ncafé.jpg,sky")
     (photo,) = read(folder).photos
-    write_table(tmp_path / "out.csv", [Row(photo, photo.keywords)])
+    (tmp_path / "out.csv").write_bytes(keyword_csv([PhotoKeywords(photo, photo.keywords)]))
     assert "café.jpg,sky" in (tmp_path / "out.csv").read_text("utf-8")

@@ -12,6 +12,7 @@ from nmfexplorer.evaluation.evaluation import Result
 from nmfexplorer.evaluation.grid import Grid
 from nmfexplorer.evaluation.sweep import Sweep
 from nmfexplorer.export.charts import save_charts
+from nmfexplorer.export.guard import OutputGuard
 from nmfexplorer.gui.kit import files
 from nmfexplorer.gui.kit.pages import Notice, Offer, Pages
 from nmfexplorer.gui.kit.tasks import State
@@ -23,6 +24,7 @@ from nmfexplorer.gui.views.curves.choices import DECISIONS, ChartChoices
 from nmfexplorer.gui.views.curves.editor import GridEditor
 from nmfexplorer.gui.views.curves.kept_cells import KeptCells
 from nmfexplorer.project.settings import Settings
+from nmfexplorer.runtime.files import reachable
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session import command_line, sweeping
 
@@ -197,7 +199,10 @@ class CurvesView(View):
         name, drawn = f"{self.choices.kind.value}.{suffix}", self.board.charts
         if path := files.choose_new_file(self, "Export", name, f"{suffix.upper()} (*.{suffix})"):
             target = path if path.suffix else path.with_suffix(f".{suffix}")
-            self._exporting.request(lambda _: _saved(target, drawn), patient=True)
+            # The dialog asked about replacing `path`, and only if it was there.
+            confirmed = target == path and reachable(path)
+            guard = OutputGuard(self.session.collection, self.session.project.reading)
+            self._exporting.request(lambda _: _saved(guard, target, drawn, confirmed), patient=True)
 
     def _report_export(self, path: Path) -> None:
         self.session.said.emit(f"Saved {path}")
@@ -206,6 +211,6 @@ class CurvesView(View):
         tell(self, "Not exported", reason)
 
 
-def _saved(path: Path, drawn: Sequence[charts.Chart]) -> Path:
-    save_charts(path, *drawn)
+def _saved(guard: OutputGuard, path: Path, drawn: Sequence[charts.Chart], confirmed: bool) -> Path:
+    save_charts(guard, path, *drawn, confirmed=confirmed)
     return path

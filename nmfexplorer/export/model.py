@@ -1,16 +1,23 @@
-"""What every keyword export takes, and what those that write many files give back."""
+"""What the writers take and give back."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.discovery.model import Bases, Ranking
 from nmfexplorer.formats.listing import Problem
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 
+#: "full" is photo.jpg.xmp (digiKam, darktable); "stem" is photo.xmp (Lightroom, Bridge).
+Naming = Literal["full", "stem"]
+
 
 @dataclass(frozen=True)
-class Row:
+class PhotoKeywords:
+    """A photo with its confirmed, suggested and rejected keywords."""
+
     photo: Photo
     confirmed: tuple[str, ...] = ()
     #: (keyword, confidence), best first. Some methods have no confidence to give.
@@ -19,15 +26,27 @@ class Row:
 
 
 @dataclass(frozen=True)
+class NamedBases:
+    """Fitted bases with their top segments, and the user's names ("" for none)."""
+
+    fit: Bases
+    ranking: Ranking
+    names: Sequence[str]
+    hidden: frozenset[int] = frozenset()
+
+
+@dataclass(frozen=True)
 class Written:
+    """How many things an export wrote, and the photos that it could not."""
+
     count: int
     problems: tuple[Problem, ...] = ()
 
 
-def accepting(rows: Iterable[Row], min_confidence: float) -> list[Row]:
-    """Treat confident suggestions as confirmed. Only ever at the user's request."""
+def accept_suggestions(rows: Iterable[PhotoKeywords], min_confidence: float) -> list[PhotoKeywords]:
+    """Turn suggestions of at least this confidence into confirmed keywords."""
 
-    def accept(row: Row) -> Row:
+    def accept(row: PhotoKeywords) -> PhotoKeywords:
         sure = tuple(word for word, chance in row.suggested if (chance or 0) >= min_confidence)
         unsure = tuple(pair for pair in row.suggested if pair[0] not in sure)
         return replace(row, confirmed=row.confirmed + sure, suggested=unsure)
@@ -36,9 +55,12 @@ def accepting(rows: Iterable[Row], min_confidence: float) -> list[Row]:
 
 
 def write_each(
-    rows: Sequence[Row], write: Callable[[Row], None], label: str, progress: Progress
+    rows: Sequence[PhotoKeywords],
+    write: Callable[[PhotoKeywords], None],
+    label: str,
+    progress: Progress,
 ) -> Written:
-    """One photo's failure is reported, and never stops the others."""
+    """Call `write` for each photo, and collect the failures without stopping."""
     problems = []
     progress.begin(label, len(rows))
     for row in rows:

@@ -1,0 +1,213 @@
+"""Bases as files: PNG montages, COCO masks, and the matrices V, W and H."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from PIL import Image, PngImagePlugin
+
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.discovery.model import Ranking, Segment
+from nmfexplorer.export.formats import ExportFormat, ExportJob, Need
+from nmfexplorer.export.guard import OutputGuard
+from nmfexplorer.export.model import Written
+from nmfexplorer.export.signatures import (
+    COCO_DESCRIPTION,
+    is_matrix_file,
+    is_picture,
+    is_segment_file,
+)
+from nmfexplorer.formats.images.pixels import SOFTWARE
+from nmfexplorer.runtime.arrays import Array, Arrays, Matrix
+from nmfexplorer.runtime.pool import parallel_map
+from nmfexplorer.runtime.progress import Progress
+
+_SEGMENTS_FILE = "segments.json"
+_MONTAGE_FILE = re.compile(r"basis-[0-9].*\.png")
+_MOST_LETTERS = 40
+_MOST_CHECKED = 999  # montages, before a rank that may yet be refused
+_MOST_DENSE_CELLS = 50_000_000
+
+
+def check_discovery_folder(guard: OutputGuard, folder: Path, rank: int | None) -> None:
+    """Check the names that `write_discovery` is known to write before the bases are found."""
+    guard.check(folder / _SEGMENTS_FILE, is_segment_file)
+    _check_montages(guard, folder, rank)
+
+
+def write_discovery(
+    guard: OutputGuard,
+    folder: Path,
+    photos: Sequence[Photo],
+    ranking: Ranking,
+    names: Sequence[str],
+    progress: Progress,
+) -> None:
+    """Write the montages and `segments.json`."""
+    guard.check(folder / _SEGMENTS_FILE, is_segment_file)
+    write_montages(guard, folder, photos, ranking, names, progress)
+    document = coco_json(photos, ranking, names, progress)
+    with guard.writing(folder / _SEGMENTS_FILE, is_segment_file) as stream:
+        stream.write(document)
+
+
+def write_montages(
+    guard: OutputGuard,
+    folder: Path,
+    photos: Sequence[Photo],
+    ranking: Ranking,
+    names: Sequence[str],
+    progress: Progress,
+) -> list[Path]:
+    """Write a PNG of each basis's top segments, and remove the montages of earlier bases."""
+    from nmfexplorer.discovery.montage import montage
+
+    paths = [guard.check(folder / name, is_picture) for name in _montage_names(names)]
+    mark = PngImagePlugin.PngInfo()  # so that a montage is never read back as a photo
+    mark.add_text("Software", SOFTWARE)
+
+    def write(basis: int) -> None:
+        picture = Image.fromarray(montage(photos, ranking[basis]))
+        with guard.writing(paths[basis], is_picture) as stream:
+            picture.save(stream, "PNG", compress_level=1, pnginfo=mark)
+
+    if not any(ranking):
+        progress.warn("There are no segments to show: no visual term has a position in a photo.")
+    list(parallel_map(write, range(len(ranking)), progress, "Drawing montages"))
+    guard.remove_stale(folder, _MONTAGE_FILE, is_picture, [path.name for path in paths])
+    return paths
+
+
+def _montage_names(names: Sequence[str]) -> list[str]:
+    """`basis-07.png`, or `basis-07-sky.png` for a named basis."""
+    digits = max(2, len(str(len(names))))
+    return [
+        "-".join([f"basis-{number:0{digits}}", *re.findall(r"\w+", name[:_MOST_LETTERS])]) + ".png"
+        for number, name in enumerate(names, 1)
+    ]
+
+
+def _check_montages(guard: OutputGuard, folder: Path, rank: int | None) -> None:
+    for name in _montage_names([""] * min(rank or 1, _MOST_CHECKED)):
+        guard.check(folder / name, is_picture)
+
+
+def coco_json(
+    photos: Sequence[Photo], ranking: Ranking, names: Sequence[str], progress: Progress
+) -> bytes:
+    """The top segments as COCO instances. Ids start at 1; masks are upright and at full size."""
+    placed = [(basis, segment) for basis, ranked in enumerate(ranking) for segment in ranked]
+    shapes = parallel_map(
+        lambda pair: _shape(pair[1], photos[pair[1].photo]), placed, progress, "Encoding masks"
+    )
+    document = {
+        "info": {"description": COCO_DESCRIPTION},
+        "licenses": [],
+        "images": [
+            {"id": number, "file_name": photo.path, "width": photo.width, "height": photo.height}
+            for number, photo in enumerate(photos, 1)
+        ],
+        "categories": [
+            {"id": number, "name": name or f"basis {number}", "supercategory": "basis"}
+            for number, name in enumerate(names, 1)
+        ],
+        "annotations": [
+            {"id": number, "image_id": segment.photo + 1, "category_id": basis + 1, **shape}
+            for number, ((basis, segment), shape) in enumerate(zip(placed, shapes, strict=True), 1)
+        ],
+    }
+    return json.dumps(document).encode()
+
+
+def _shape(segment: Segment, photo: Photo) -> dict[str, Any]:
+    from pycocotools import mask as rle
+
+    # COCO runs down the columns, and transposing costs far less before the mask is enlarged.
+    turned = replace(segment, mask=np.ascontiguousarray(segment.mask.T))
+    encoded = rle.encode(turned.mask_at((photo.width, photo.height)).T.view(np.uint8))
+    return {
+        "segmentation": {"size": encoded["size"], "counts": encoded["counts"].decode()},
+        "area": int(rle.area(encoded)),
+        "bbox": rle.toBbox(encoded).tolist(),
+        "iscrowd": 0,
+        "score": round(float(segment.score), 6),
+    }
+
+
+def write_matrices(
+    stream: BinaryIO, photos: Sequence[Photo], V: Matrix, W: Array, H: Array
+) -> None:
+    """Write an `.npz`. V is terms × photos; a large sparse one stays in compressed columns."""
+    arrays = {"paths": np.array([photo.path for photo in photos]), "W": W, "H": H, **_parts(V)}
+    np.savez_compressed(stream, allow_pickle=False, **arrays)
+
+
+def _parts(V: Matrix) -> Arrays:
+    if isinstance(V, np.ndarray):
+        return {"V": V}
+    if V.shape[0] * V.shape[1] <= _MOST_DENSE_CELLS:
+        return {"V": V.toarray()}
+    V = V.tocsc()
+    return {
+        "V_data": V.data,
+        "V_indices": V.indices,
+        "V_indptr": V.indptr,
+        "V_shape": np.array(V.shape),
+    }
+
+
+def _export_montages(job: ExportJob) -> Written:
+    assert job.bases
+    shown = job.collection.photos, job.bases.ranking, job.bases.names
+    return Written(len(write_montages(job.guard, job.request.target(), *shown, job.progress)))
+
+
+def _export_coco(job: ExportJob) -> Written:
+    assert job.bases
+    document = coco_json(job.collection.photos, job.bases.ranking, job.bases.names, job.progress)
+    with job.writing() as stream:
+        stream.write(document)
+    return Written(sum(map(len, job.bases.ranking)))
+
+
+def _export_matrices(job: ExportJob) -> Written:
+    assert job.bases and job.V is not None
+    with job.writing() as stream:
+        write_matrices(stream, job.collection.photos, job.V, job.bases.fit.W, job.bases.fit.H)
+    return Written(len(job.collection.photos))
+
+
+MONTAGES = ExportFormat(
+    "montages",
+    "Montages (PNG)",
+    "A picture of each basis's best segments.",
+    position=5,
+    unit="montages",
+    needs=Need.BASES,
+    write=_export_montages,
+    check=_check_montages,
+)
+COCO = ExportFormat(
+    "coco",
+    "Segment masks (COCO)",
+    "Each basis's best segments as full-size masks, for training and labelling tools.",
+    position=6,
+    unit="segments",
+    needs=Need.BASES,
+    write=_export_coco,
+    file=(_SEGMENTS_FILE, is_segment_file),
+)
+NPZ = ExportFormat(
+    "npz",
+    "Matrices V, W and H (NumPy)",
+    "The weighted term-by-photo matrix and its two factors, with the photos' paths.",
+    position=7,
+    unit="photos",
+    needs=Need.BASES | Need.MATRIX,
+    write=_export_matrices,
+    file=("matrices.npz", is_matrix_file),
+)

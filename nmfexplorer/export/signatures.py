@@ -1,0 +1,109 @@
+"""Recognising each kind of file that we write, or that release 1 wrote, by its content."""
+
+import csv
+import io
+import re
+import zipfile
+from collections.abc import Callable
+from typing import BinaryIO, TypeAlias
+
+from nmfexplorer.formats.cells import split_keywords
+from nmfexplorer.formats.images.pixels import SOFTWARE
+
+Signature: TypeAlias = Callable[[BinaryIO], bool]
+
+KEYWORD_COLUMNS = ["image", "keywords", "confidences", "source"]
+RESULT_COLUMNS = [
+    *("method", "rank", "sparseness", "neighbours", "repeats"),
+    *("precision", "recall", "e_ns", "e_ns_std"),
+]
+CLAIM_COLUMNS = ["claim", "verdict", "evidence"]
+# Not "image" and "keywords": in a collection's folder, that would be read as its labels.
+GALLERY_COLUMNS = ["Example", "Given by", "Result"]
+COCO_DESCRIPTION = f"Top-ranked segments of each basis, from {SOFTWARE}"
+
+_HEAD_BYTES = 65_536
+_CELL_LINE = re.compile(rb'^\["[0-9a-f]{32}", \[', re.MULTILINE)
+_FIRST_CELL_CUT_SHORT = re.compile(rb'(\r?\n(\[("[0-9a-f]{0,32}(",? ?)?)?)?)+')
+_MATRIX_MEMBERS = (
+    ["paths", "W", "H", "V"],
+    ["paths", "W", "H", "V_data", "V_indices", "V_indptr", "V_shape"],
+)
+
+
+def is_keyword_table(stream: BinaryIO) -> bool:
+    return _is_keyword_table(stream, ("confirmed", "predicted"))
+
+
+def is_prediction_table(stream: BinaryIO) -> bool:
+    """A keyword table in which no line is confirmed."""
+    return _is_keyword_table(stream, ("predicted",))
+
+
+def is_score_table(stream: BinaryIO) -> bool:
+    """The table of a sweep, of a chart, or of a paper's exhibit."""
+    header, _ = _table(stream)
+    measures = header[:1] == ["Group"] and any(name.endswith(" published std") for name in header)
+    results = header[: len(RESULT_COLUMNS)] == RESULT_COLUMNS
+    return measures or results or header in (CLAIM_COLUMNS, GALLERY_COLUMNS)
+
+
+def is_picture(stream: BinaryIO) -> bool:
+    """A montage or a chart, as PNG or SVG."""
+    head = stream.read(_HEAD_BYTES)
+    if head.startswith(b"\x89PNG"):
+        text = f"Software\0{SOFTWARE}".encode()
+        return len(text).to_bytes(4) + b"tEXt" + text in head
+    creator = rf"<svg .*<cc:Agent>\s*<dc:title>{SOFTWARE}</dc:title>".encode()
+    return re.search(creator, head[:2048], re.DOTALL) is not None
+
+
+def is_report(stream: BinaryIO) -> bool:
+    head = stream.read(_HEAD_BYTES)
+    return f" · {SOFTWARE}</title>".encode() in head and b"color-scheme: light dark" in head
+
+
+def is_segment_file(stream: BinaryIO) -> bool:
+    start = f'{{"info": {{"description": "{COCO_DESCRIPTION}"}}'.encode()
+    return stream.read(len(start)) == start
+
+
+def is_matrix_file(stream: BinaryIO) -> bool:
+    try:
+        members = zipfile.ZipFile(stream).infolist()
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        return False
+    names = [member.filename.removesuffix(".npy") for member in members]
+    return names in _MATRIX_MEMBERS and members[0].compress_type == zipfile.ZIP_DEFLATED
+
+
+def is_cell_file(stream: BinaryIO) -> bool:
+    head = stream.read(_HEAD_BYTES)
+    return bool(_CELL_LINE.search(head) or _FIRST_CELL_CUT_SHORT.fullmatch(head))
+
+
+def _is_keyword_table(stream: BinaryIO, sources: tuple[str, ...]) -> bool:
+    """Confidences that no longer match their keywords show that a line was edited."""
+    header, lines = _table(stream)
+    return header == KEYWORD_COLUMNS and all(
+        source in sources
+        and (
+            not confidences
+            or (source == "predicted" and confidences.count(";") + 1 == len(split_keywords(words)))
+        )
+        for _, words, confidences, source in lines
+    )
+
+
+def _table(stream: BinaryIO) -> tuple[list[str], list[list[str]]]:
+    """The header and the other lines, or nothing unless they are all as wide."""
+    reader = csv.reader(io.TextIOWrapper(stream, encoding="utf-8-sig", newline=""))
+    lines: list[list[str]] = []
+    try:
+        for line in filter(None, reader):
+            if lines and len(line) != len(lines[0]):
+                return [], []
+            lines.append(line)
+    except (csv.Error, UnicodeDecodeError):
+        return [], []
+    return (lines[0], lines[1:]) if lines else ([], [])
