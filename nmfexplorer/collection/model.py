@@ -15,7 +15,7 @@ class Photo:
     file: Path
     width: int  # upright and at full size
     height: int
-    digest: str  # of the content, so that work follows a renamed photo
+    digest: str  # of the picture, whatever its name and metadata: the key of answers and caches
     keywords: tuple[str, ...] = ()  # ground truth; empty means unlabelled
     suggestions: tuple[str, ...] = ()  # predictions read back from a table; never ground truth
     split: str | None = None  # "train" or "test", when the label table says
@@ -23,6 +23,8 @@ class Photo:
     outlines: Outlines | None = field(default=None, compare=False, repr=False)
     orientation: int = 1  # EXIF, 1 to 8: how the stored pixels are turned to be upright
     stamp: str = field(default="", compare=False, repr=False)  # of the file when it was read
+    file_digest: str = field(default="", compare=False, repr=False)  # with the metadata
+    signature: bytes = field(default=b"", compare=False, repr=False)  # see `images.signature`
 
     @property
     def folder(self) -> str:

@@ -6,8 +6,8 @@ import numpy as np
 from PIL import Image
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.formats.images.identity import content_digest, file_stamp
-from nmfexplorer.formats.images.pixels import UnreadableImage, load_pixels
+from nmfexplorer.formats.images.identity import file_stamp, picture_digest
+from nmfexplorer.formats.images.pixels import UnreadableImage, load_pixels, open_image
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Arrays
 
@@ -18,16 +18,15 @@ _MOST_PIXELS_UNCACHED = 1_000_000
 
 
 def photo_pixels(photo: Photo, longest_side: int) -> Array:
-    """For whatever is cached under the photo's digest, which another file must never stand for."""
+    """Upright RGB, refused if the file now holds another picture than the digest names."""
     pixels = load_pixels(photo.file, longest_side)
-    try:
-        same = photo.stamp in ("", file_stamp(photo.file)) or (
-            content_digest(photo.file) == photo.digest
-        )
-    except OSError:
-        same = False
-    if not same:
-        raise UnreadableImage(photo.file, "it has changed since it was read; open its folder again")
+    if photo.stamp not in ("", file_stamp(photo.file)):
+        with open_image(photo.file) as image:
+            image.draft(None, (1, 1))
+            image.load()
+            if picture_digest(photo.file, image) != photo.digest:
+                reason = "it has changed since it was read; open its folder again"
+                raise UnreadableImage(photo.file, reason)
     return pixels
 
 

@@ -1,12 +1,13 @@
-"""One look at a photo's file: that it decodes, and its size, digest, date and keywords."""
+"""One look at a photo's file: that it decodes, and its size, identity, date and keywords."""
 
+import base64
 from collections.abc import Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.formats.images.identity import content_digest, file_stamp
+from nmfexplorer.formats.images.identity import file_digest, file_stamp, picture_digest
 from nmfexplorer.formats.images.pixels import (
     SOFTWARE,
     UnreadableImage,
@@ -14,6 +15,7 @@ from nmfexplorer.formats.images.pixels import (
     orientation_of,
     turned,
 )
+from nmfexplorer.formats.images.signature import signature_of
 from nmfexplorer.formats.listing import File, Problem
 from nmfexplorer.formats.metadata.reading import date_taken, embedded_keywords
 from nmfexplorer.formats.remembered import examine_files
@@ -22,7 +24,7 @@ from nmfexplorer.runtime.progress import Progress
 
 OWN_PICTURE = f"it is a montage or chart made by {SOFTWARE}"
 
-_VERSION = 1
+_VERSION = 2
 
 
 def probe_photos(
@@ -52,7 +54,7 @@ def _stamp(file: File, progress: Progress) -> str:
 
 
 def _photo(file: File, stamp: str, probe: list[Any]) -> Photo:
-    width, height, orientation, digest, taken, keywords = probe
+    width, height, orientation, digest, of_file, signature, taken, keywords = probe
     return Photo(
         file.path,
         file.file,
@@ -63,6 +65,8 @@ def _photo(file: File, stamp: str, probe: list[Any]) -> Photo:
         taken=datetime.fromisoformat(taken) if taken else None,
         orientation=orientation,
         stamp=stamp,
+        file_digest=of_file,
+        signature=base64.b64decode(signature),
     )
 
 
@@ -78,9 +82,8 @@ def _probe(file: Path) -> list[Any]:
         if image.info.get("Software") == SOFTWARE:
             raise UnreadableImage(file, OWN_PICTURE)
         size, taken = image.size, date_taken(image)
-        image.draft("L", (1, 1))  # a JPEG is still read to its end, at an eighth of its size
-        image.load()
+        signature = base64.b64encode(signature_of(image)).decode()  # reads the picture to its end
         orientation = orientation_of(image)
-        digest = content_digest(file)
+        identity = picture_digest(file, image), file_digest(file), signature
         date = taken and taken.isoformat()
-        return [*turned(size, orientation), orientation, digest, date, embedded_keywords(image)]
+        return [*turned(size, orientation), orientation, *identity, date, embedded_keywords(image)]

@@ -15,7 +15,7 @@ from nmfexplorer.project.tracking import follow
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session import discovering, opening
-from tests.support.collections import synthetic_folder
+from tests.support.photo_edits import picture
 
 
 def reopen(path, **options):
@@ -96,9 +96,8 @@ def test_work_follows_a_renamed_photo(worked, folder, tmp_path):
 def test_added_photos_are_projected_until_a_refit(worked, folder, tmp_path):
     _, project = worked
     path = save_new(project, tmp_path / "work.nmfx")
-    more = sorted((synthetic_folder(tmp_path / "more", 15) / "images").rglob("*.jpg"))
-    for number, file in enumerate(more[-3:]):
-        (folder / "images" / f"added{number}.jpg").write_bytes(file.read_bytes() + b"\0")
+    for number in range(3):
+        picture(number).save(folder / "images" / f"added{number}.jpg")
     fitted = project.roster.discovery
     _, back, found, _ = reopen(path)
     assert back.outgrown and len(found.projected) == 3

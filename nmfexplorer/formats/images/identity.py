@@ -1,14 +1,47 @@
-"""Telling whether a file is still the one that was read."""
+"""Exact identities: of a picture, of a whole file, and of a file's state on disk."""
 
 import hashlib
 import os
 import stat
+import struct
 from pathlib import Path
 
+from PIL import Image
 
-def content_digest(file: Path) -> str:
+from nmfexplorer.formats.images import encoded
+from nmfexplorer.formats.images.pixels import RAW_SUFFIXES, orientation_of
+
+_DIGITS = 32
+
+
+def picture_digest(file: Path, image: Image.Image) -> str:
+    """A hash of the encoded picture in `file`, which is open and loaded as `image`.
+
+    Metadata does not change it, except that an orientation other than 1 is appended, as in
+    `-6`. Where the picture cannot be told from the rest of the file, the whole file is hashed.
+    """
+    is_raw = file.suffix.lower() in RAW_SUFFIXES
+    hashed = hashlib.sha256()
+    try:
+        with file.open("rb") as stream:
+            for piece in (encoded.raw if is_raw else encoded.READERS[image.format or ""])(stream):
+                hashed.update(piece)
+        digest = hashed.hexdigest()[:_DIGITS]
+    except (KeyError, ValueError, struct.error):
+        digest = file_digest(file)
+    orientation = orientation_of(image)
+    return digest if orientation == 1 else f"{digest}-{int(orientation)}"
+
+
+def without_orientation(digest: str) -> str:
+    """Equal for the digests of pictures that differ only in their orientation tag."""
+    return digest.partition("-")[0]
+
+
+def file_digest(file: Path) -> str:
+    """A hash of every byte, by which version 1 projects know a photo."""
     with file.open("rb") as stream:
-        return hashlib.file_digest(stream, "sha256").hexdigest()[:32]
+        return hashlib.file_digest(stream, "sha256").hexdigest()[:_DIGITS]
 
 
 def file_stamp(location: str | Path) -> str:

@@ -53,10 +53,10 @@ def load_pixels(file: Path, longest_side: int | None = None) -> Array:
         image.draft(None, size)
         image.load()
         orientation = orientation_of(image)
-        picture = _to_eight_bits(image)
+        picture = to_eight_bits(image)
         if picture.size != size:
             picture = picture.resize(size, Image.Resampling.BICUBIC, reducing_gap=3.0)
-        return np.array(upright(_to_rgb(picture), orientation))
+        return np.array(upright(to_rgb(picture), orientation))
 
 
 @contextmanager
@@ -137,7 +137,7 @@ def _shrunk(size: tuple[int, int], longest_side: int | None) -> tuple[int, int]:
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
 
 
-def _to_eight_bits(image: Image.Image) -> Image.Image:
+def to_eight_bits(image: Image.Image) -> Image.Image:
     """In a mode that can be resampled."""
     if image.mode.startswith(("I", "F")):
         return _scale_deep_grey(image)
@@ -158,7 +158,7 @@ def _scale_deep_grey(image: Image.Image) -> Image.Image:
     return Image.fromarray(values.clip(0, 255, out=values).round(out=values).astype(np.uint8))
 
 
-def _to_rgb(image: Image.Image) -> Image.Image:
+def to_rgb(image: Image.Image) -> Image.Image:
     if image.mode == "RGBA":
         image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image)
     return image if image.mode == "RGB" else image.convert("RGB")
