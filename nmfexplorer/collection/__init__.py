@@ -1,1 +1,1 @@
-"""A folder → photos with their keywords and outlines."""
+"""A folder → photos with their keywords and outlines. Start at `reader.read_collection`."""

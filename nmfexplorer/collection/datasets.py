@@ -9,10 +9,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from nmfexplorer.formats.documents import LabelError, read_text
+from nmfexplorer.formats.files import File, LabelError, read_bytes
 from nmfexplorer.formats.labels.class_masks import colour_code
-from nmfexplorer.formats.labels.keyword_files import is_keyword_file
-from nmfexplorer.formats.listing import File
+from nmfexplorer.formats.labels.keyword_files import KEYWORD_FILES
+from nmfexplorer.formats.text import decode
 from nmfexplorer.keywords.keyword import Edits, fold
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.paths import bundled
@@ -58,9 +58,9 @@ def dataset_named(name: str) -> Dataset:
 
 def recognise(photos: Sequence[File], others: Sequence[File]) -> Dataset | None:
     digests = set()
-    for file in filter(is_keyword_file, others):
+    for file in filter(KEYWORD_FILES.accepts, others):
         with suppress(LabelError, OSError):  # reported when it is read for its keywords
-            digests.add(keyword_digest(read_text(file)))
+            digests.add(keyword_digest(decode(read_bytes(file))))
     for dataset in known_datasets():
         pattern = re.compile(dataset.photo_name) if dataset.photo_name else None
         named = sum(bool(pattern.fullmatch(file.name)) for file in photos) if pattern else 0

@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from nmfexplorer.collection.listing import list_files, too_many_photos
+from nmfexplorer.formats.files import File, Problem
 from nmfexplorer.formats.images.pixels import PHOTO_SUFFIXES, RAW_SUFFIXES
 from nmfexplorer.formats.labels.legends import LEGEND_NAME
 from nmfexplorer.formats.labels.mask_files import MaskFile, separate_masks
-from nmfexplorer.formats.listing import File, Problem, list_files, too_many_photos
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.limits import MAX_PHOTOS
 from nmfexplorer.runtime.progress import Progress

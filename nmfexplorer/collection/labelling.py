@@ -6,11 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from nmfexplorer.collection.choosing import Choice
-from nmfexplorer.collection.matching import Matched
+from nmfexplorer.collection.matching import MatchedLabels
 from nmfexplorer.collection.model import FOLDERS, LabelSource, Photo
-from nmfexplorer.formats.labels.sources import Entry, Kind, Source
-from nmfexplorer.formats.listing import File
+from nmfexplorer.collection.selection import Selection
+from nmfexplorer.formats.files import File
+from nmfexplorer.formats.labels.label_set import LabelEntry, LabelKind, LabelSet
 from nmfexplorer.keywords.keyword import Edits, apply_edits, common_spellings, distinct, fold
 from nmfexplorer.runtime.arrays import Matrix
 from nmfexplorer.runtime.progress import Progress
@@ -19,29 +19,29 @@ _EXAMPLES = 30
 _NOT_KEYWORDS = {"images", "jpegimages", "dcim", "train", "val", "valid", "test"}
 
 
-def intrinsic_sources(photos: Sequence[Photo]) -> list[Source]:
+def photo_label_sets(photos: Sequence[Photo]) -> list[LabelSet]:
     """The keywords that need no label file: those inside the photos, and their folders' names."""
-    embedded = Source("embedded", "Keywords inside the photos (XMP, IPTC)", Kind.EMBEDDED)
-    folders = Source(FOLDERS, "Folder names", Kind.FOLDERS, automatic=False)
+    embedded = LabelSet("embedded", "Keywords inside the photos (XMP, IPTC)", LabelKind.EMBEDDED)
+    folders = LabelSet(FOLDERS, "Folder names", LabelKind.FOLDERS, automatic=False)
     for photo in photos:
         names = distinct(
             name for name in photo.folder.split("/") if fold(name) not in _NOT_KEYWORDS
         )
         for source, words in ((embedded, photo.keywords), (folders, names)):
             if words:
-                source.entries.append(Entry((photo.path,), File("", ""), keywords=words))
+                source.entries.append(LabelEntry((photo.path,), File("", ""), keywords=words))
     return [source for source in (embedded, folders) if source.entries]
 
 
 def label_photos(
-    photos: Sequence[Photo], choice: Choice, aliases: Edits, progress: Progress
+    photos: Sequence[Photo], selection: Selection, aliases: Edits, progress: Progress
 ) -> tuple[tuple[Photo, ...], dict[str, str]]:
     """The labelled photos, and the one spelling that they use for each keyword."""
-    folders = [matched for matched in choice.used if matched.source.kind is Kind.FOLDERS]
+    folders = [matched for matched in selection.used if matched.source.kind is LabelKind.FOLDERS]
     keyword_lists = []
     for photo in photos:
         progress.check()
-        stated = (entry.keywords for entry in _entries(choice.keyword_sources, photo))
+        stated = (entry.keywords for entry in _entries(selection.keyword_sources, photo))
         own = next((words for words in stated if words is not None), ())
         added = [word for entry in _entries(folders, photo) for word in entry.keywords or ()]
         keyword_lists.append(apply_edits([*own, *added], aliases))
@@ -53,7 +53,7 @@ def label_photos(
     labelled = []
     for photo, written in zip(photos, keyword_lists, strict=True):
         progress.check()
-        entries, keywords = _entries(choice.used, photo), spelt(written)
+        entries, keywords = _entries(selection.used, photo), spelt(written)
         suggested = spelt(apply_edits((w for entry in entries for w in entry.suggestions), aliases))
         outlines = next((entry.outlines for entry in entries if entry.outlines), None)
         labelled.append(
@@ -62,15 +62,15 @@ def label_photos(
                 keywords=keywords,
                 suggestions=tuple(word for word in suggested if word not in keywords),
                 split=next((entry.split for entry in entries if entry.split), None),
-                outlines=outlines.placed(photo) if outlines else None,
+                outlines=outlines.aligned_to(photo) if outlines else None,
             )
         )
     return tuple(labelled), spellings
 
 
-def own_matrix(photos: Sequence[Photo], choice: Choice) -> tuple[Matrix | None, list[str]]:
+def user_matrix(photos: Sequence[Photo], selection: Selection) -> tuple[Matrix | None, list[str]]:
     """The chosen matrix with a column for each photo, and a warning if some are empty."""
-    matched = next((m for m in choice.used if m.source.matrix is not None), None)
+    matched = next((m for m in selection.used if m.source.matrix is not None), None)
     if matched is None:
         return None, []
     from scipy import sparse
@@ -84,7 +84,7 @@ def own_matrix(photos: Sequence[Photo], choice: Choice) -> tuple[Matrix | None, 
     return padded[:, columns], [warning] if missing else []
 
 
-def preview(matched: Matched, used: bool) -> LabelSource:
+def preview(matched: MatchedLabels, used: bool) -> LabelSource:
     described = ((path, e.keywords or e.suggestions) for path, e in matched.entries.items())
     return LabelSource(
         matched.source.name,
@@ -96,5 +96,5 @@ def preview(matched: Matched, used: bool) -> LabelSource:
     )
 
 
-def _entries(sources: Sequence[Matched], photo: Photo) -> list[Entry]:
+def _entries(sources: Sequence[MatchedLabels], photo: Photo) -> list[LabelEntry]:
     return [matched.entries[photo.path] for matched in sources if photo.path in matched.entries]

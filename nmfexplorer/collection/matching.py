@@ -5,26 +5,27 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.formats.labels.shapes import fits
-from nmfexplorer.formats.labels.sources import Context, Entry, Source
-from nmfexplorer.formats.listing import Problem
+from nmfexplorer.formats.files import Problem
+from nmfexplorer.formats.labels.context import ReadContext
+from nmfexplorer.formats.labels.label_set import LabelEntry, LabelSet
+from nmfexplorer.formats.labels.outlines import has_same_aspect
 from nmfexplorer.keywords.keyword import distinct, fold
 
 _Rank = tuple[int, int]  # which of its names fitted, and how loosely
 
 
 @dataclass(frozen=True, eq=False)
-class Matched:
-    source: Source
-    entries: dict[str, Entry]  # by photo path, one each
+class MatchedLabels:
+    source: LabelSet
+    entries: dict[str, LabelEntry]  # by photo path, one each
     unmatched: list[Problem]
     warnings: list[str]
 
 
-def match_sources(
-    sources: Iterable[Source], photos: Mapping[str, Photo], context: Context
-) -> list[Matched]:
-    joined: dict[str, Source] = {}
+def match_labels(
+    sources: Iterable[LabelSet], photos: Mapping[str, Photo], context: ReadContext
+) -> list[MatchedLabels]:
+    joined: dict[str, LabelSet] = {}
     for source in sources:
         first = joined.setdefault(source.name, source)
         if first is not source:
@@ -34,24 +35,26 @@ def match_sources(
     return [_match(source, photos, context) for source in joined.values()]
 
 
-def _match(source: Source, photos: Mapping[str, Photo], context: Context) -> Matched:
-    matched = Matched(source, {}, list(source.problems), list(dict.fromkeys(source.warnings)))
-    claims: dict[str, list[tuple[_Rank, Entry]]] = defaultdict(list)
+def _match(source: LabelSet, photos: Mapping[str, Photo], context: ReadContext) -> MatchedLabels:
+    matched = MatchedLabels(source, {}, list(source.problems), list(dict.fromkeys(source.warnings)))
+    claims: dict[str, list[tuple[_Rank, LabelEntry]]] = defaultdict(list)
     for entry in source.entries:
         context.progress.check()
         paths, rank = _candidates(entry, context)
         if len(paths) == 1 and paths[0] in photos:
             claims[paths[0]].append((rank, entry))
         else:
-            matched.unmatched.append(_problem(entry, _why_not(paths)))
+            matched.unmatched.append(_problem(entry, _mismatch_reason(paths)))
     for path, rivals in claims.items():
         context.progress.check()
-        if winners := _settle(path, rivals, matched.unmatched):
+        if winners := _resolve_conflict(path, rivals, matched.unmatched):
             matched.entries[path] = _merged(winners)
     misfits = [
         path
         for path, entry in matched.entries.items()
-        if entry.outlines and entry.outlines.size and not fits(entry.outlines.size, photos[path])
+        if entry.outlines
+        and entry.outlines.size
+        and not has_same_aspect(entry.outlines.size, photos[path])
     ]
     if misfits:
         matched.warnings.append(
@@ -61,7 +64,7 @@ def _match(source: Source, photos: Mapping[str, Photo], context: Context) -> Mat
     return matched
 
 
-def _candidates(entry: Entry, context: Context) -> tuple[list[str], _Rank]:
+def _candidates(entry: LabelEntry, context: ReadContext) -> tuple[list[str], _Rank]:
     ambiguous: list[str] = []
     for position, name in enumerate(entry.names):
         paths, looseness = context.names.find(name, entry.file.folder)
@@ -71,7 +74,7 @@ def _candidates(entry: Entry, context: Context) -> tuple[list[str], _Rank]:
     return ambiguous, (0, 0)
 
 
-def _why_not(paths: list[str]) -> str:
+def _mismatch_reason(paths: list[str]) -> str:
     if not paths:
         return "fits no photo in the collection"
     if len(paths) == 1:
@@ -80,7 +83,9 @@ def _why_not(paths: list[str]) -> str:
     return f"is ambiguous: it fits {len(paths)} photos ({examples}); write its folder too"
 
 
-def _settle(path: str, rivals: list[tuple[_Rank, Entry]], unmatched: list[Problem]) -> list[Entry]:
+def _resolve_conflict(
+    path: str, rivals: list[tuple[_Rank, LabelEntry]], unmatched: list[Problem]
+) -> list[LabelEntry]:
     """The closest names win. `a/x.jpg` and `b/x.jpg` cannot both be `x.jpg`, so neither is."""
     best = min(rank for rank, _ in rivals)
     winners = [entry for rank, entry in rivals if rank == best]
@@ -95,7 +100,7 @@ def _settle(path: str, rivals: list[tuple[_Rank, Entry]], unmatched: list[Proble
     return winners
 
 
-def _merged(entries: list[Entry]) -> Entry:
+def _merged(entries: list[LabelEntry]) -> LabelEntry:
     if len(entries) == 1:
         return entries[0]
     stated = [entry.keywords for entry in entries if entry.keywords is not None]
@@ -107,6 +112,6 @@ def _merged(entries: list[Entry]) -> Entry:
     )
 
 
-def _problem(entry: Entry, reason: str) -> Problem:
+def _problem(entry: LabelEntry, reason: str) -> Problem:
     line = f"line {entry.line}: " if entry.line else ""
     return Problem(entry.file.path, f"{line}{entry.names[-1]} {reason}")

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
 
+from nmfexplorer.formats.files import Problem
 from nmfexplorer.formats.labels.outlines import Outlines
-from nmfexplorer.formats.listing import Problem
 
 
 @dataclass(frozen=True)

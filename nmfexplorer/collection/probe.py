@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.formats.files import File, Problem
 from nmfexplorer.formats.images.identity import file_digest, file_stamp, picture_digest
 from nmfexplorer.formats.images.pixels import (
     SOFTWARE,
@@ -16,7 +17,6 @@ from nmfexplorer.formats.images.pixels import (
     turned,
 )
 from nmfexplorer.formats.images.signature import signature_of
-from nmfexplorer.formats.listing import File, Problem
 from nmfexplorer.formats.metadata.reading import date_taken, embedded_keywords
 from nmfexplorer.formats.remembered import examine_files
 from nmfexplorer.runtime.cache import fingerprint

@@ -4,20 +4,21 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from nmfexplorer.collection.choosing import Choice, by_precedence, choose
 from nmfexplorer.collection.datasets import SYNTHETIC_MARKER, Dataset, recognise
 from nmfexplorer.collection.inventory import Inventory, take_inventory
-from nmfexplorer.collection.labelling import intrinsic_sources, label_photos, own_matrix, preview
-from nmfexplorer.collection.matching import match_sources
+from nmfexplorer.collection.labelling import label_photos, photo_label_sets, preview, user_matrix
+from nmfexplorer.collection.matching import match_labels
 from nmfexplorer.collection.model import Collection, Photo, ReadOptions
 from nmfexplorer.collection.probe import OWN_PICTURE, probe_photo, probe_photos
-from nmfexplorer.formats.labels import masks
+from nmfexplorer.collection.selection import Selection, by_precedence, select_labels
+from nmfexplorer.formats.files import File
 from nmfexplorer.formats.labels.aliases import is_alias_file, read_aliases
+from nmfexplorer.formats.labels.context import ReadContext
+from nmfexplorer.formats.labels.label_set import LabelSet
 from nmfexplorer.formats.labels.legends import LEGEND_NAME, Legend, read_legend
+from nmfexplorer.formats.labels.masks import read_masks
 from nmfexplorer.formats.labels.names import PhotoNames
-from nmfexplorer.formats.labels.registry import find_sources
-from nmfexplorer.formats.labels.sources import Context, Source
-from nmfexplorer.formats.listing import File
+from nmfexplorer.formats.labels.registry import LABEL_FORMATS, read_label_files
 from nmfexplorer.keywords.keyword import Edits
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
@@ -41,7 +42,7 @@ def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Col
     if root.suffix.lower() == ".npz" and root.is_file():
         root, options = root.parent, replace(options, labels=options.labels or root)
     inventory = take_inventory(root, options.labels, progress)
-    context = Context(root, PhotoNames(file.path for file in inventory.photos), progress)
+    context = ReadContext(root, PhotoNames(file.path for file in inventory.photos), progress)
     dataset = recognise(inventory.photos, inventory.others)
     aliases = _aliases(options.aliases, inventory, dataset, context)
     # Labels come first, so that faulty ones are refused before the photos are waited for.
@@ -51,23 +52,23 @@ def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Col
 
     progress.begin("Matching labels to photos")
     by_path = {photo.path: photo for photo in photos}
-    given_matches = match_sources(given, by_path, context)
-    found_matches = match_sources(found + intrinsic_sources(photos), by_path, context)
+    given_matches = match_labels(given, by_path, context)
+    found_matches = match_labels(found + photo_label_sets(photos), by_path, context)
     ranked = by_precedence(found_matches, given_matches)
-    choice = choose(ranked, given_matches, options)
-    labelled, spellings = label_photos(photos, choice, aliases, progress)
-    matrix, matrix_warnings = own_matrix(photos, choice)
+    selection = select_labels(ranked, given_matches, options)
+    labelled, spellings = label_photos(photos, selection, aliases, progress)
+    matrix, matrix_warnings = user_matrix(photos, selection)
     return Collection(
         root,
         labelled,
         skipped=tuple(sorted(skipped, key=lambda problem: problem.path)),
-        unmatched=tuple(problem for matched in choice.used for problem in matched.unmatched),
+        unmatched=tuple(problem for matched in selection.used for problem in matched.unmatched),
         warnings=(
-            *_warnings(choice, context),
+            *_warnings(selection, context),
             *matrix_warnings,
             *_unread(found, inventory, context),
         ),
-        sources=tuple(preview(matched, matched in choice.used) for matched in ranked),
+        sources=tuple(preview(matched, matched in selection.used) for matched in ranked),
         spellings=spellings,
         dataset=dataset.name if dataset else None,
         synthetic=(root / SYNTHETIC_MARKER).is_file(),
@@ -90,42 +91,42 @@ def report_problems(collection: Collection, progress: Progress) -> None:
 
 
 def _aliases(
-    given: Path | None, inventory: Inventory, dataset: Dataset | None, context: Context
+    given: Path | None, inventory: Inventory, dataset: Dataset | None, context: ReadContext
 ) -> Edits:
     files = [file for file in inventory.others if not file.folder and is_alias_file(file)]
     if given:
         files = [File.at(given.expanduser().resolve(), context.root)]
     for file in files:
-        with replace(context, asked_for=bool(given)).reading(file):
-            return read_aliases(file)
+        aliases = replace(context, explicit=bool(given)).read_companion(file, read_aliases)
+        if aliases is not None:
+            return aliases
     return dataset.aliases if dataset else {}
 
 
 def _find_labels(
-    labels: Path | None, inventory: Inventory, dataset: Dataset | None, context: Context
-) -> tuple[list[Source], list[Source]]:
+    labels: Path | None, inventory: Inventory, dataset: Dataset | None, context: ReadContext
+) -> tuple[list[LabelSet], list[LabelSet]]:
     """The sources in `labels`, and all the others."""
-    given = list(find_sources(inventory.given, replace(context, asked_for=True)))
-    found = list(find_sources(inventory.others, replace(context, has_given=bool(labels))))
+    given = read_label_files(inventory.given, replace(context, explicit=True))
+    found = read_label_files(inventory.others, replace(context, has_explicit=bool(labels)))
     (given if inventory.masks_given else found).extend(_masks(inventory, dataset, context))
     if labels and not given:
-        raise InputError(f"{labels} {_NO_LABELS}")
+        raise InputError(" ".join([f"{labels} {_NO_LABELS}", *LABEL_FORMATS.problems]))
     taken = {source.name for source in found}
     for source in given:
         source.name += " (chosen)" if source.name in taken else ""
     return given, found
 
 
-def _masks(inventory: Inventory, dataset: Dataset | None, context: Context) -> list[Source]:
+def _masks(inventory: Inventory, dataset: Dataset | None, context: ReadContext) -> list[LabelSet]:
     legend = None
     for file in (file for file in inventory.given if LEGEND_NAME.fullmatch(file.name)):
-        with replace(context, asked_for=True).reading(file):
-            legend = read_legend(file)
+        legend = replace(context, explicit=True).read_companion(file, read_legend)
     known = Legend(dataset.colours, by_colour=True) if dataset and dataset.colours else None
-    return list(masks.find(inventory.masks, context, legend, known))
+    return list(read_masks(inventory.masks, context, legend, known))
 
 
-def _unread(found: list[Source], inventory: Inventory, context: Context) -> list[str]:
+def _unread(found: list[LabelSet], inventory: Inventory, context: ReadContext) -> list[str]:
     """With no labels at all, a file that is named like labels is worth a word."""
     if found or context.skipped or inventory.given:
         return []
@@ -133,12 +134,15 @@ def _unread(found: list[Source], inventory: Inventory, context: Context) -> list
     return [f"{path} {_NO_LABELS}" for path in named[:1]]
 
 
-def _warnings(choice: Choice, context: Context) -> list[str]:
+def _warnings(selection: Selection, context: ReadContext) -> list[str]:
     warnings = [
         f"{problem.path} was not used: {problem.reason}." for problem in context.skipped[:5]
     ]
-    warnings += choice.warnings
-    for matched in choice.used:
+    warnings += [*LABEL_FORMATS.problems, *context.warnings[:5], *selection.warnings]
+    used = {entry.file.path for matched in selection.used for entry in matched.source.entries}
+    used |= {problem.path for matched in selection.used for problem in matched.unmatched}
+    warnings += context.decoder.warnings(used | context.companions_used)
+    for matched in selection.used:
         warnings += matched.warnings
         if matched.unmatched and not matched.entries:
             warnings.append(f"No label in {matched.source.name} fits a photo of this collection.")

@@ -11,10 +11,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
+from nmfexplorer.collection.listing import list_files
 from nmfexplorer.collection.model import Collection, ReadOptions
 from nmfexplorer.export.signatures import Signature, is_prediction_table
 from nmfexplorer.formats.labels.legends import LEGEND_NAME
-from nmfexplorer.formats.listing import list_files
 from nmfexplorer.project.recent import SUFFIX
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.files import cannot_write, replacing

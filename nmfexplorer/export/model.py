@@ -6,7 +6,7 @@ from typing import Literal
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.model import Bases, Ranking
-from nmfexplorer.formats.listing import Problem
+from nmfexplorer.formats.files import Problem
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 

@@ -16,7 +16,7 @@ from nmfexplorer.export.signatures import (
 )
 from nmfexplorer.export.sweeps import CellFile
 from nmfexplorer.export.tables import to_csv
-from nmfexplorer.formats.cells import join_keywords, unguard
+from nmfexplorer.formats.sheets import join_keywords, unguard
 from nmfexplorer.papers.claims import LEVEL
 from nmfexplorer.papers.model import Exhibit, Gallery, Measure, Montages, Paper, Report, Table
 from nmfexplorer.runtime.progress import Progress

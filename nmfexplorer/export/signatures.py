@@ -7,8 +7,8 @@ import zipfile
 from collections.abc import Callable
 from typing import BinaryIO, TypeAlias
 
-from nmfexplorer.formats.cells import split_keywords
 from nmfexplorer.formats.images.pixels import SOFTWARE
+from nmfexplorer.formats.sheets import split_keywords
 
 Signature: TypeAlias = Callable[[BinaryIO], bool]
 

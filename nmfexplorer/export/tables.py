@@ -16,7 +16,7 @@ from nmfexplorer.export.signatures import (
     is_keyword_table,
     is_prediction_table,
 )
-from nmfexplorer.formats import cells
+from nmfexplorer.formats import sheets
 from nmfexplorer.formats.labels.names import legible
 
 _USUAL_NAME = "keywords.csv"
@@ -50,7 +50,7 @@ def results_csv(results: Iterable[Result]) -> bytes:
 def to_csv(lines: Iterable[Sequence[object]]) -> bytes:
     """Encode a table, with any cell that a spreadsheet would run kept as text."""
     return _encode(
-        [cells.guard(cell) if isinstance(cell, str) else cell for cell in line] for line in lines
+        [sheets.guard(cell) if isinstance(cell, str) else cell for cell in line] for line in lines
     )
 
 
@@ -63,12 +63,12 @@ def _encode(lines: Iterable[Sequence[object]]) -> bytes:
 
 
 def _lines(row: PhotoKeywords) -> Iterator[list[str]]:
-    image = cells.guard(legible(row.photo.path))
+    image = sheets.guard(legible(row.photo.path))
     if row.confirmed:
-        yield [image, cells.join_keywords(row.confirmed), "", "confirmed"]
+        yield [image, sheets.join_keywords(row.confirmed), "", "confirmed"]
     if row.suggested or not row.confirmed:
         chances = ["" if chance is None else f"{chance:.3f}" for _, chance in row.suggested]
-        words = cells.join_keywords(word for word, _ in row.suggested)
+        words = sheets.join_keywords(word for word, _ in row.suggested)
         yield [image, words, ";".join(chances) if any(chances) else "", "predicted"]
 
 

@@ -1,1 +1,1 @@
-"""Bytes ↔ values: images, their metadata, and label files."""
+"""Bytes ↔ values: images, their metadata and label files. Nothing here knows a collection."""

@@ -1,10 +1,8 @@
-"""Label files as text, JSON, XML or YAML, refused quickly when they are past a limit."""
+"""Parsing JSON, XML and YAML, with a limit on nesting and errors that name the line."""
 
-import codecs
 import io
 import json
 import re
-import zipfile
 from collections.abc import Iterator
 from typing import Any
 from xml.etree.ElementTree import Element, ParseError
@@ -14,97 +12,21 @@ import numpy as np
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
-from nmfexplorer.formats.listing import File
-from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.runtime.limits import MAX_LABEL_BYTES, MAX_NESTING
+from nmfexplorer.formats.files import LabelError
+from nmfexplorer.formats.text import detect_encoding
+from nmfexplorer.runtime.limits import MAX_NESTING
 from nmfexplorer.runtime.progress import Progress
 
 _CHUNK = 1 << 20
 _TOO_DEEP = f"it is nested more than {MAX_NESTING} levels deep, which is the limit; flatten it"
-_TOO_LARGE = f"past the limit of {MAX_LABEL_BYTES // 10**9} GB for a label file; split it"
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
-_BYTE_ORDER_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
-}
 
 
-class LabelError(InputError):
-    """A label file cannot be used. Whoever catches this knows the file, and names it."""
-
-    def __init__(self, reason: str, line: int | None = None) -> None:
-        super().__init__(f"line {line}: {reason}" if line else reason)
-
-
-def read_bytes(file: File) -> bytes:
-    check_size(file)
-    return file.file.read_bytes()
-
-
-def check_size(file: File) -> None:
-    if not file.file.is_file():  # reading a pipe would wait for ever
-        raise LabelError("it is missing, or is not a file")
-    size = file.file.stat().st_size
-    if size > MAX_LABEL_BYTES:
-        raise LabelError(f"at {size:,} bytes it is too large, {_TOO_LARGE}")
-
-
-def check_unzipped_size(file: File) -> None:
-    check_size(file)
-    try:
-        with zipfile.ZipFile(file.location) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-    except zipfile.BadZipFile:
-        raise LabelError(f"it is damaged, or is not a {file.suffix} file; save it again") from None
-    if size > MAX_LABEL_BYTES:
-        raise LabelError(f"it unpacks to {size:,} bytes, {_TOO_LARGE}")
-
-
-def read_text(file: File) -> str:
-    return decode(read_bytes(file))
-
-
-def decode(data: bytes) -> str:
-    return data.decode(encoding_of(data), errors="replace")
-
-
-def encoding_of(data: bytes) -> str:
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if data.startswith(mark):
-            return encoding
-    sample = data[:_CHUNK]
-    if sample.count(0) > len(sample) // 4:
-        return "utf-16-le" if sample[1::2].count(0) > sample[::2].count(0) else "utf-16-be"
-    try:
-        data.decode()
-    except UnicodeDecodeError as error:
-        return _legacy_encoding(data[data.rfind(b"\n", 0, error.start) + 1 :][:_CHUNK])
-    return "utf-8-sig"
-
-
-def _legacy_encoding(sample: bytes) -> str:
-    """Detectors do badly on a few accents among plain letters, which is the usual case."""
-    import charset_normalizer
-
-    letters = len(re.findall(rb"[\x80-\xff]", sample))
-    in_runs = sum(map(len, re.findall(rb"[\x80-\xff]{3,}", sample)))
-    if in_runs * 2 > letters:
-        usual = ["cp1251", "cp932", "gb18030", "cp950", "cp949", "cp1253", "cp1255", "cp1256"]
-        if guess := charset_normalizer.from_bytes(sample, cp_isolation=usual).best():
-            return guess.encoding
-    # A Mac has its accented letters where Windows has quotation marks and the like.
-    mac_letters = len(re.findall(rb"[\x81-\x90\x98-\x9f]", sample))
-    return "mac_roman" if mac_letters > len(re.findall(rb"[\xc0-\xff]", sample)) else "cp1252"
-
-
-def read_json(file: File, progress: Progress) -> Any:
+def parse_json(text: str, progress: Progress) -> Any:
     def pause(value: dict[str, Any]) -> dict[str, Any]:
         progress.check()  # a call into Python also lets the window's thread run
         return value
 
-    text = read_text(file)
     if any(depth > MAX_NESTING for depth in _json_depths(text)):
         raise LabelError(_TOO_DEEP)
     try:
@@ -129,16 +51,23 @@ def _json_depths(text: str) -> Iterator[int]:
             yield int(depths.max())
 
 
-def read_xml(file: File, progress: Progress) -> Element:
-    return parse_xml(read_bytes(file), progress)
-
-
-def parse_xml(data: bytes, progress: Progress) -> Element:
-    """The root element. Entities are never expanded."""
+def xml_encoding(data: bytes) -> str:
+    """The legacy encoding that the document declares, or else the detected one."""
     declared = re.match(rb"\s*<\?xml[^>]*encoding=[\"'](?!utf)([\w-]+)", data, re.IGNORECASE)
+    if not declared or data.isascii():
+        return detect_encoding(data)
+    try:
+        data.decode(declared[1].decode())
+    except (LookupError, UnicodeDecodeError):
+        raise LabelError("it is not in the encoding that it declares; save it as UTF-8") from None
+    return declared[1].decode()
+
+
+def parse_xml(data: bytes, progress: Progress, encoding: str | None = None) -> Element:
+    """The root element. Entities are never expanded."""
+    text = data.decode(encoding or xml_encoding(data), errors="replace")
     depth = 0
     try:
-        text = data.decode(declared[1].decode()) if declared else decode(data)
         events = iterparse(io.StringIO(text.strip("\0 \t\r\n")), ("start", "end"))
         for event, _ in events:
             progress.check()
@@ -152,16 +81,13 @@ def parse_xml(data: bytes, progress: Progress) -> Element:
     except ParseError as error:
         reason = f"it is not valid XML ({ErrorString(error.code)}); mend it or export it again"
         raise LabelError(reason, error.position[0]) from None
-    except (LookupError, UnicodeDecodeError):
-        raise LabelError("it is not in the encoding that it declares; save it as UTF-8") from None
     return events.root
 
 
-def read_yaml(file: File) -> Any:
+def parse_yaml(text: str) -> Any:
     """Every scalar stays text, so that a class called `no` is not False."""
     import yaml
 
-    text = read_text(file)
     depth = 0
     try:
         for event in yaml.parse(text, yaml.BaseLoader):

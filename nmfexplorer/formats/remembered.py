@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from nmfexplorer.formats.files import File
 from nmfexplorer.formats.images.identity import file_stamp
-from nmfexplorer.formats.listing import File
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress

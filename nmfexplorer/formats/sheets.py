@@ -1,25 +1,27 @@
-"""CSV, TSV and xlsx files as rows of text."""
+"""CSV, TSV and xlsx files as rows of text, and the escaping of text in their cells."""
 
 import csv
 import io
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from nmfexplorer.formats.documents import (
-    LabelError,
-    check_unzipped_size,
-    encoding_of,
-    read_bytes,
-)
-from nmfexplorer.formats.listing import File
+from nmfexplorer.formats.files import File, LabelError, check_unzipped_size, read_bytes
 from nmfexplorer.formats.quiet import quiet_decoders
+from nmfexplorer.formats.text import TextDecoder
 
 SHEET_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm")
 
 _DELIMITERS = ",;\t|"
 _SAMPLE_ROWS = 200
+
+# An apostrophe before one of these is ours. Text that already looks guarded is guarded again.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_NEEDS_ESCAPE = re.compile(r";|\\(?=[\\;]|\Z)")
+_KEYWORD = re.compile(r"(?:\\[\\;]|[^;])+")
+_ESCAPED = re.compile(r"\\([\\;])")
 
 
 class Row(NamedTuple):
@@ -36,24 +38,24 @@ class Sheet:
     sample: list[Row]  # the first rows that hold anything
     rest: Iterator[Row]  # read only once the sample shows that the table is wanted
     delimiter: str = ";"
-    guessed_encoding: str | None = None
 
     def rows(self) -> Iterator[Row]:
         return itertools.chain(self.sample, self.rest)
 
 
-def read_sheets(file: File, score: Callable[[Sequence[Row]], tuple[int, ...]]) -> list[Sheet]:
+def read_sheets(
+    file: File, decoder: TextDecoder, score: Callable[[Sequence[Row]], tuple[int, ...]]
+) -> list[Sheet]:
     """A text file is split at the delimiter whose first rows get the best `score`."""
     if file.suffix in (".xlsx", ".xlsm"):
         return _workbook(file)
     data = read_bytes(file)
-    encoding = encoding_of(data)
-    guessed = None if encoding.startswith("utf") else encoding
+    encoding = decoder.encoding_of(file, data)
     sheets, errors = [], []
     for delimiter in _DELIMITERS:
         try:
             rows = _delimited(data, encoding, delimiter)
-            sheets.append(Sheet("", _sample(rows), rows, delimiter, guessed))
+            sheets.append(Sheet("", _sample(rows), rows, delimiter))
         except LabelError as error:
             errors.append(error)
     if not sheets:
@@ -61,9 +63,9 @@ def read_sheets(file: File, score: Callable[[Sequence[Row]], tuple[int, ...]]) -
     return [max(sheets, key=lambda sheet: score(sheet.sample))]
 
 
-def read_small_table(file: File) -> list[Row]:
+def read_small_table(file: File, decoder: TextDecoder) -> list[Row]:
     """A legend or a list of aliases: the delimiter is the first that splits the most rows."""
-    sheet = read_sheets(file, lambda rows: (sum(len(row.cells) > 1 for row in rows),))[0]
+    sheet = read_sheets(file, decoder, lambda rows: (sum(len(row.cells) > 1 for row in rows),))[0]
     return list(sheet.rows())
 
 
@@ -129,3 +131,22 @@ def _trimmed(cells: list[str]) -> list[str]:
     while stripped and not stripped[-1]:
         stripped.pop()
     return stripped
+
+
+def guard(text: str) -> str:
+    """Keep a spreadsheet from running the cell as a formula."""
+    return f"'{text}" if _FORMULA.match(text) else text
+
+
+def unguard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def join_keywords(words: Iterable[str]) -> str:
+    """A finished, guarded cell. Keywords are joined by `;`, which inside one is written `\\;`."""
+    return guard(";".join(_NEEDS_ESCAPE.sub(r"\\\g<0>", word) for word in words))
+
+
+def split_keywords(cell: str) -> list[str]:
+    """The inverse of `join_keywords`."""
+    return [_ESCAPED.sub(r"\1", piece) for piece in _KEYWORD.findall(unguard(cell))]

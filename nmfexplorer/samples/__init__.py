@@ -1,1 +1,1 @@
-"""Collections to try the app on: the painted demo, and downloads of public data sets."""
+"""Collections to try: the painted demo, and downloads of public data sets."""

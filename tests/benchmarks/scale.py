@@ -17,8 +17,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from nmfexplorer.formats.cells import join_keywords
 from nmfexplorer.formats.images.pixels import load_pixels
+from nmfexplorer.formats.sheets import join_keywords
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
 from tests.support.collections import read

@@ -15,17 +15,17 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageDraw
-
-from nmfexplorer.collection.model import ReadOptions
-from nmfexplorer.runtime.cache import fingerprint
-from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.workspace import advising, annotating, comparing, discovering
 from nmfexplorer.workspace.opening import open_workspace
 from nmfexplorer.workspace.project import Project
 from nmfexplorer.workspace.project_format import write_project
 from nmfexplorer.workspace.roster import follow
 from nmfexplorer.workspace.settings import Settings
+from PIL import Image, ImageDraw
+
+from nmfexplorer.collection.model import ReadOptions
+from nmfexplorer.runtime.cache import fingerprint
+from nmfexplorer.runtime.progress import Progress
 from tests.compatibility.support import RELEASE_1, keywords_of, rows_of, run_json
 
 PHOTOS = RELEASE_1 / "photos"

@@ -1,1 +1,1 @@
-"""Decoding photos, and telling one picture from another."""
+"""Decoding image files, and telling which picture a file holds."""

@@ -6,6 +6,7 @@ settings of the whole process, so they are not ours to change. Callers apply our
 
 import io
 import re
+from collections.abc import Callable
 from pathlib import Path
 
 from PIL import Image, UnidentifiedImageError
@@ -23,7 +24,7 @@ _SIGNATURE_BYTES = 16
 class _TiffImageFile(TiffImageFile):
     def load_prepare(self) -> None:
         if self._im is None:  # the base class checks Pillow's limit if it has to allocate
-            self.im = Image.core.new(self.mode, self._tile_size)
+            self.im = Image.new(self.mode, self._tile_size, None).im
         super().load_prepare()
 
 
@@ -46,7 +47,7 @@ def _open_heif(source: Path | io.BytesIO) -> ImageFile:
     return HeifImageFile(source)
 
 
-_OPENERS = {
+_OPENERS: dict[bytes, Callable[[Path | io.BytesIO], ImageFile]] = {
     rb"\xff\xd8\xff": JpegImageFile,
     rb"\x89PNG": PngImageFile,
     rb"II|MM": _TiffImageFile,

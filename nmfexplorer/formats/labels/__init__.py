@@ -1,1 +1,1 @@
-"""One reader for each format of keywords or outlines; `registry` lists them."""
+"""Readers of keywords and outlines: a module for each format, which declares a `LabelFormat`."""

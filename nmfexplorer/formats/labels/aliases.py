@@ -2,10 +2,9 @@
 
 import re
 
-from nmfexplorer.formats.cells import split_keywords, unguard
-from nmfexplorer.formats.documents import LabelError
-from nmfexplorer.formats.listing import File
-from nmfexplorer.formats.sheets import read_small_table
+from nmfexplorer.formats.files import File, LabelError
+from nmfexplorer.formats.labels.context import ReadContext
+from nmfexplorer.formats.sheets import read_small_table, split_keywords, unguard
 from nmfexplorer.keywords.keyword import Edits, distinct, fold
 
 _FILE_NAME = re.compile(r"(.*[-_ .])?aliases\.(csv|tsv|xlsx)", re.IGNORECASE)
@@ -17,8 +16,8 @@ def is_alias_file(file: File) -> bool:
     return bool(_FILE_NAME.fullmatch(file.name))
 
 
-def read_aliases(file: File) -> Edits:
-    rows = read_small_table(file)
+def read_aliases(file: File, context: ReadContext) -> Edits:
+    rows = read_small_table(file, context.decoder)
     written, keywords, start = 0, 1, 0
     for position, row in enumerate(rows):
         headers = [fold(cell) for cell in row.cells]

@@ -1,34 +1,35 @@
 """LabelMe XML and Pascal VOC, which share their root, `<annotation>`, and much else."""
 
+from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from nmfexplorer.formats.documents import LabelError
+from nmfexplorer.formats.files import File, LabelError, Problem
+from nmfexplorer.formats.labels.context import ReadContext
+from nmfexplorer.formats.labels.label_set import LabelKind, LabelSet
+from nmfexplorer.formats.labels.registry import LabelFormat
 from nmfexplorer.formats.labels.shapes import (
-    Part,
+    Geometry,
     Polygon,
     Shape,
     declared_size,
-    drawn_entry,
     number,
+    outline_entry,
     rectangle,
     required_label,
 )
-from nmfexplorer.formats.labels.sources import Context, Kind, Source
-from nmfexplorer.formats.listing import File, Problem
 
 
-def read(root: Element, file: File, context: Context) -> Source | None:
-    for element in root.iter():
-        element.tag = element.tag.rpartition("}")[2]
+def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
+    root = context.read_xml(file)
     if root.tag != "annotation":
-        return None
+        return
     if root.find("size") is None and root.find("object/bndbox") is None:
-        source = Source("labelme-xml", "LabelMe XML outlines", Kind.OUTLINES)
+        source = LabelSet("labelme-xml", "LabelMe XML outlines", LabelKind.OUTLINES)
         size = declared_size(root.findtext("imagesize/ncols"), root.findtext("imagesize/nrows"))
     else:
-        source = Source("voc", "Pascal VOC boxes", Kind.BOXES)
+        source = LabelSet("voc", "Pascal VOC boxes", LabelKind.BOXES)
         size = declared_size(root.findtext("size/width"), root.findtext("size/height"))
     shapes = []
     for position, item in enumerate(root.findall("object"), 1):
@@ -38,11 +39,11 @@ def read(root: Element, file: File, context: Context) -> Source | None:
         except LabelError as error:
             source.problems.append(Problem(file.path, f"object {position}: {error}"))
     written = "/".join(filter(None, [_text(root, "folder"), _text(root, "filename")]))
-    source.entries.append(drawn_entry([file.path[: -len(".xml")], written], file, shapes, size))
-    return source
+    source.entries.append(outline_entry([file.path[: -len(".xml")], written], file, shapes, size))
+    yield source
 
 
-def _parts(item: Element) -> list[Part]:
+def _parts(item: Element) -> list[Geometry]:
     """Both formats count pixels from 1."""
     corners = [
         (number(point.findtext("x")), number(point.findtext("y")))
@@ -62,3 +63,12 @@ def _parts(item: Element) -> list[Part]:
 
 def _text(element: Element, tag: str) -> str:
     return (element.findtext(tag) or "").strip()
+
+
+ANNOTATION_XML = LabelFormat(
+    "annotation-xml",
+    "LabelMe and Pascal VOC XML",
+    "A file for each photo, with polygons or boxes.",
+    patterns=("*.xml",),
+    read=read,
+)

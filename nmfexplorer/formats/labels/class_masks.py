@@ -9,13 +9,19 @@ import numpy as np
 from PIL import Image
 
 from nmfexplorer.formats.images.pixels import open_image, orientation_of, turned, upright
-from nmfexplorer.formats.labels.outlines import PhotoGeometry, Region
-from nmfexplorer.formats.labels.shapes import Size, frame_orientation, resampled, turned_upright
+from nmfexplorer.formats.labels.outlines import (
+    PhotoGeometry,
+    Region,
+    Size,
+    frame_orientation,
+    resampled,
+    turned_upright,
+)
 from nmfexplorer.runtime.arrays import Array
 
-_MOST_VALUES = 4096
+_MAX_VALUES = 4096
 # A speckled mask would otherwise need a whole array for each of thousands of specks.
-_MOST_REGIONS = 500
+_MAX_REGIONS = 500
 
 
 @dataclass(frozen=True)
@@ -26,7 +32,7 @@ class ClassMask:
     instances: bool = False  # each value is one object, connected or not
     orientation: int = 1
 
-    def placed(self, photo: PhotoGeometry) -> "ClassMask":
+    def aligned_to(self, photo: PhotoGeometry) -> "ClassMask":
         size = self.size or (photo.width, photo.height)
         return replace(self, orientation=frame_orientation(size, photo))
 
@@ -37,7 +43,7 @@ class ClassMask:
             for number, area in enumerate(areas, 1)
         ]
         found.sort(key=lambda item: -item[0])
-        return [Region(label, parts == number) for _, label, parts, number in found[:_MOST_REGIONS]]
+        return [Region(label, parts == number) for _, label, parts, number in found[:_MAX_REGIONS]]
 
     def areas(self, shape: tuple[int, int]) -> list[tuple[str, int]]:
         found = [(label, area) for label, _, areas in self._objects(shape) for area in areas]
@@ -70,7 +76,7 @@ class ClassMask:
         return turned_upright(values, self.orientation)
 
 
-def survey_mask(file: Path) -> list[Any] | None:
+def mask_values(file: Path) -> list[Any] | None:
     """The mask's size, and [pixel value, index or None, colour or None] for each value in it.
 
     None if there are too many values for a mask.
@@ -78,7 +84,7 @@ def survey_mask(file: Path) -> list[Any] | None:
     with open_image(file) as opened:
         opened.load()
         size, image = turned(opened.size, orientation_of(opened)), _plain(opened)
-        counted = image.getcolors(_MOST_VALUES)
+        counted = image.getcolors(_MAX_VALUES)
         palette = image.getpalette() if image.mode == "P" else None
     if counted is None:
         return None

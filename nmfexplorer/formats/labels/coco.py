@@ -1,39 +1,42 @@
 """COCO JSON: polygons, both kinds of run lengths, boxes and panoptic masks."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import Any
 
 import numpy as np
 
-from nmfexplorer.formats.documents import LabelError
+from nmfexplorer.formats.files import File, LabelError, Problem
 from nmfexplorer.formats.images.pixels import SOFTWARE
 from nmfexplorer.formats.labels.class_masks import ClassMask, colour_code
+from nmfexplorer.formats.labels.context import ReadContext
+from nmfexplorer.formats.labels.label_set import LabelEntry, LabelKind, LabelSet
+from nmfexplorer.formats.labels.outlines import Size
+from nmfexplorer.formats.labels.registry import LabelFormat
 from nmfexplorer.formats.labels.shapes import (
-    Part,
+    Geometry,
     Polygon,
-    Runs,
+    RunLengths,
     Shape,
-    Size,
     coordinates,
     declared_size,
     decode_runs,
-    drawn_entry,
     number,
+    outline_entry,
     rectangle,
     required_label,
 )
-from nmfexplorer.formats.labels.sources import Context, Entry, Kind, Source
-from nmfexplorer.formats.listing import File, Problem
 from nmfexplorer.keywords.keyword import distinct
 from nmfexplorer.runtime.limits import MAX_PIXELS
 
 Record = dict[str, Any]
 
 
-def read(document: Any, file: File, context: Context) -> Source | None:
+def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
+    document = context.read_json(file)
     if not isinstance(document, dict) or not {"images", "categories"} <= document.keys():
-        return None
+        return
     annotations = document.get("annotations") or []
     predicted = SOFTWARE in str(document.get("info")) or any(
         number(record.get("score") or 1) != 1 for record in annotations
@@ -41,18 +44,20 @@ def read(document: Any, file: File, context: Context) -> Source | None:
     outlined = any(
         record.get("segmentation") or "segments_info" in record for record in annotations
     )
-    source = Source(
+    source = LabelSet(
         file.path,
         "COCO predictions" if predicted else "COCO outlines" if outlined else "COCO boxes",
-        Kind.OUTLINES if outlined else Kind.BOXES,
-        automatic=context.asked_for or not predicted,
+        LabelKind.OUTLINES if outlined else LabelKind.BOXES,
+        automatic=context.explicit or not predicted,
     )
     _Reader(document, file, source, context).add_entries()
-    return source
+    yield source
 
 
 class _Reader:
-    def __init__(self, document: Record, file: File, source: Source, context: Context) -> None:
+    def __init__(
+        self, document: Record, file: File, source: LabelSet, context: ReadContext
+    ) -> None:
         self.document, self.file, self.source, self.context = document, file, source, context
         self.categories = {str(c["id"]): c["name"] for c in document["categories"]}
 
@@ -69,11 +74,11 @@ class _Reader:
         for key in by_image:
             self._report(f"annotations refer to image {key}, which the file does not list")
 
-    def _entry(self, image: Record, records: list[Record]) -> Entry:
+    def _entry(self, image: Record, records: list[Record]) -> LabelEntry:
         name = str(image.get("file_name") or image["coco_url"])
         size = declared_size(image.get("width"), image.get("height"))
         if not self.context.names.find(name, self.file.folder).paths:
-            return Entry((name,), self.file)  # people often hold a part of a large set
+            return LabelEntry((name,), self.file)  # people often hold a part of a large set
         if records and "segments_info" in records[0]:
             return self._panoptic_entry(name, records[0], size)
         shapes = []
@@ -82,9 +87,9 @@ class _Reader:
                 shapes.append(Shape(self._label(record), _parts(record)))
             except LabelError as error:
                 self._report(f"annotation {record.get('id')} of {name}: {error}")
-        return drawn_entry([name], self.file, shapes, size)
+        return outline_entry([name], self.file, shapes, size)
 
-    def _panoptic_entry(self, name: str, record: Record, size: Size | None) -> Entry:
+    def _panoptic_entry(self, name: str, record: Record, size: Size | None) -> LabelEntry:
         labels = {
             colour_code(*int(segment["id"]).to_bytes(3, "little")): self._label(segment)
             for segment in record["segments_info"]
@@ -95,7 +100,7 @@ class _Reader:
         if mask is None:
             self._report(f"the panoptic mask {mask_name} is missing")
         outlines = ClassMask(mask, labels, size, instances=True) if mask else None
-        return Entry((name,), self.file, keywords=distinct(labels.values()), outlines=outlines)
+        return LabelEntry((name,), self.file, keywords=distinct(labels.values()), outlines=outlines)
 
     def _label(self, record: Record) -> str:
         key = str(record.get("category_id"))
@@ -107,7 +112,7 @@ class _Reader:
         self.source.problems.append(Problem(self.file.path, reason))
 
 
-def _parts(record: Record) -> list[Part]:
+def _parts(record: Record) -> list[Geometry]:
     segmentation = record.get("segmentation")
     if isinstance(segmentation, dict):
         return [_runs(segmentation)]
@@ -123,7 +128,7 @@ def _parts(record: Record) -> list[Part]:
     return [rectangle(*corner, *(corner + extent))]
 
 
-def _runs(segmentation: Record) -> Runs:
+def _runs(segmentation: Record) -> RunLengths:
     height, width = (round(number(side)) for side in segmentation["size"])
     if min(height, width) < 1 or height * width > MAX_PIXELS:
         raise LabelError(f"a mask of {width} × {height} is empty or past the limit; correct it")
@@ -133,4 +138,13 @@ def _runs(segmentation: Record) -> Runs:
     )
     if (lengths < 0).any() or lengths.sum(dtype=float) != height * width:
         raise LabelError("its run lengths do not add up to its size; export it again")
-    return Runs(lengths.ravel().astype(np.int32), (width, height))
+    return RunLengths(lengths.ravel().astype(np.int32), (width, height))
+
+
+COCO = LabelFormat(
+    "coco",
+    "COCO JSON",
+    "Polygons, run lengths, boxes or panoptic masks of many photos.",
+    patterns=("*.json",),
+    read=read,
+)

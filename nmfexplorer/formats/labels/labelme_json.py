@@ -3,25 +3,27 @@
 import base64
 import itertools
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
-from nmfexplorer.formats.documents import LabelError
+from nmfexplorer.formats.files import File, LabelError, Problem
 from nmfexplorer.formats.images.openers import open_by_signature
+from nmfexplorer.formats.labels.context import ReadContext
+from nmfexplorer.formats.labels.label_set import LabelKind, LabelSet
+from nmfexplorer.formats.labels.registry import LabelFormat
 from nmfexplorer.formats.labels.shapes import (
-    Part,
-    Patch,
+    Geometry,
+    MaskPatch,
     Polygon,
     Shape,
     coordinates,
     declared_size,
-    drawn_entry,
+    outline_entry,
     rectangle,
     required_label,
 )
-from nmfexplorer.formats.labels.sources import Context, Kind, Source
-from nmfexplorer.formats.listing import File, Problem
 from nmfexplorer.formats.quiet import quiet_decoders
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.limits import MAX_PIXELS
@@ -29,11 +31,12 @@ from nmfexplorer.runtime.limits import MAX_PIXELS
 _PEN_RADIUS = 5  # as labelme itself turns points and lines into masks
 
 
-def read(document: Any, file: File, context: Context) -> Source | None:
+def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
+    document = context.read_json(file)
     if not isinstance(document, dict) or not isinstance(document.get("shapes"), list):
-        return None
-    source = Source("labelme", "labelme JSON outlines", Kind.OUTLINES)
-    objects: dict[tuple[str, str], list[Part]] = defaultdict(list)
+        return
+    source = LabelSet("labelme", "labelme JSON outlines", LabelKind.OUTLINES)
+    objects: dict[tuple[str, str], list[Geometry]] = defaultdict(list)
     for position, record in enumerate(document["shapes"], 1):
         group = record.get("group_id")
         key = f"shape {position}" if group is None else f"group {group}"
@@ -47,11 +50,11 @@ def read(document: Any, file: File, context: Context) -> Source | None:
     shapes += [Shape(flag, []) for flag, ticked in (document.get("flags") or {}).items() if ticked]
     names = [file.path[: -len(".json")], str(document.get("imagePath") or "")]
     size = declared_size(document.get("imageWidth"), document.get("imageHeight"))
-    source.entries.append(drawn_entry(names, file, shapes, size))
-    return source
+    source.entries.append(outline_entry(names, file, shapes, size))
+    yield source
 
 
-def _parts(record: dict[str, Any]) -> list[Part]:
+def _parts(record: dict[str, Any]) -> list[Geometry]:
     kind, points = record.get("shape_type") or "polygon", coordinates(record.get("points"))
     if kind == "rectangle" and len(points) >= 2:
         return [rectangle(*points.min(0), *points.max(0))]
@@ -79,7 +82,7 @@ def _stroke(start: Array, end: Array) -> Polygon:
     return Polygon(np.array([start + aside, end + aside, end - aside, start - aside]))
 
 
-def _patch(encoded: str, corner: Array) -> Patch:
+def _patch(encoded: str, corner: Array) -> MaskPatch:
     try:
         with quiet_decoders(), open_by_signature(base64.b64decode(encoded)) as image:
             if image.width * image.height > MAX_PIXELS:
@@ -88,4 +91,13 @@ def _patch(encoded: str, corner: Array) -> Patch:
     except (OSError, ValueError, SyntaxError) as error:
         raise LabelError(f"its mask cannot be read ({error}); draw it again") from None
     left, top = corner.clip(-MAX_PIXELS, MAX_PIXELS).astype(int).tolist()
-    return Patch(mask, left, top)
+    return MaskPatch(mask, left, top)
+
+
+LABELME = LabelFormat(
+    "labelme",
+    "labelme JSON",
+    "A file for each photo, with shapes and flags.",
+    patterns=("*.json",),
+    read=read,
+)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from nmfexplorer.formats.documents import LabelError, read_text
+from nmfexplorer.formats.files import File, LabelError
 from nmfexplorer.formats.labels.class_masks import colour_code
-from nmfexplorer.formats.listing import File
+from nmfexplorer.formats.labels.context import ReadContext
 from nmfexplorer.formats.sheets import Row, read_small_table
 from nmfexplorer.keywords.keyword import fold, tidy
 
@@ -36,11 +36,11 @@ class Legend:
 VOC_LEGEND = Legend(dict(enumerate(_VOC_CLASSES.split())), by_colour=False)
 
 
-def read_legend(file: File) -> Legend:
+def read_legend(file: File, context: ReadContext) -> Legend:
     if file.suffix == ".txt":
-        lines = [tidy(line) for line in read_text(file).strip().splitlines()]
+        lines = [tidy(line) for line in context.read_text(file).strip().splitlines()]
         return Legend(dict(enumerate(lines, -1 if lines[:1] == ["__ignore__"] else 0)), False)
-    rows = read_small_table(file)
+    rows = read_small_table(file, context.decoder)
     for position, row in enumerate(rows):
         headers = [fold(cell) for cell in row.cells]
         name = next((headers.index(title) for title in _NAME_HEADERS if title in headers), None)

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from nmfexplorer.formats.files import File, Problem
 from nmfexplorer.formats.labels.names import PhotoNames, same_place
-from nmfexplorer.formats.listing import File, Problem
 
 _LOSSLESS = (".png", ".bmp", ".tif", ".tiff")
 _LOSSY = "it seems to be a mask, and this format blurs classes; save it as PNG"

@@ -1,18 +1,17 @@
 """Index and colour masks: `images/x.jpg` beside `labels/x.png`, with `classes.csv`."""
 
-import functools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from nmfexplorer.formats.files import Problem
 from nmfexplorer.formats.images.pixels import UnreadableImage
-from nmfexplorer.formats.labels.class_masks import ClassMask, survey_mask
-from nmfexplorer.formats.labels.companions import Companions
+from nmfexplorer.formats.labels.class_masks import ClassMask, mask_values
+from nmfexplorer.formats.labels.context import ReadContext
+from nmfexplorer.formats.labels.label_set import LabelEntry, LabelKind, LabelSet
 from nmfexplorer.formats.labels.legends import LEGEND_NAME, VOC_LEGEND, Legend, read_legend
 from nmfexplorer.formats.labels.mask_files import MaskFile
 from nmfexplorer.formats.labels.shapes import is_class
-from nmfexplorer.formats.labels.sources import Context, Entry, Kind, Source
-from nmfexplorer.formats.listing import File, Problem
 from nmfexplorer.formats.remembered import examine_files
 from nmfexplorer.keywords.keyword import distinct
 from nmfexplorer.runtime.cache import fingerprint
@@ -20,47 +19,41 @@ from nmfexplorer.runtime.cache import fingerprint
 _VERSION = 1
 
 
-def find(
-    masks: Sequence[MaskFile], context: Context, given: Legend | None, known: Legend | None
-) -> Iterator[Source]:
+def read_masks(
+    masks: Sequence[MaskFile], context: ReadContext, given: Legend | None, known: Legend | None
+) -> Iterator[LabelSet]:
     """The legend is the `given` one, or else the nearest on disk, or else a `known` data set's."""
     if not masks:
         return
     files = [mask.file for mask in masks]
     key = fingerprint("masks", _VERSION, str(context.root))
     surveys = examine_files(_survey, files, key, context.progress, "Reading masks")
-    companions = Companions(LEGEND_NAME, context)
-
-    @functools.cache
-    def legend_in(file: File) -> Legend | None:
-        with context.reading(file):
-            return read_legend(file)
-        return None
-
     for mask, survey in zip(masks, surveys, strict=True):
         context.progress.check()
         if not isinstance(survey, list):
             context.skipped.append(Problem(mask.file.path, survey or "it is not a file"))
             continue
-        nearest = next(filter(None, map(legend_in, companions.above(mask.file))), None)
+        nearest = context.nearest_companion(mask.file, LEGEND_NAME, read_legend)
         customary = VOC_LEGEND if "segmentationclass" in mask.group.lower() else None
         yield _source(mask, survey, given or nearest or known or customary)
 
 
 def _survey(file: Path) -> list[Any] | str:
     try:
-        return survey_mask(file) or "it has too many colours for a mask; save it without smoothing"
+        return mask_values(file) or "it has too many colours for a mask; save it without smoothing"
     except UnreadableImage as error:
         return error.reason
 
 
-def _source(mask: MaskFile, survey: list[Any], legend: Legend | None) -> Source:
-    source = Source(f"{mask.group}/" if mask.group else "masks", "Class masks", Kind.OUTLINES)
+def _source(mask: MaskFile, survey: list[Any], legend: Legend | None) -> LabelSet:
+    source = LabelSet(
+        f"{mask.group}/" if mask.group else "masks", "Class masks", LabelKind.OUTLINES
+    )
     place = f"The masks in {mask.group or 'the collection'}"
     (width, height), values = survey
     labels = {}
     for value, index, colour in sorted(values, key=lambda described: described[0]):
-        name = legend.name(index, colour) if legend else _made_up_name(index, colour)
+        name = legend.name(index, colour) if legend else _default_name(index, colour)
         if name is None:
             source.warnings = [f"{place} hold values that the legend lacks; these are no class."]
         elif is_class(name):
@@ -69,11 +62,11 @@ def _source(mask: MaskFile, survey: list[Any], legend: Legend | None) -> Source:
         source.warnings = [f"{place} have no legend. Add classes.csv: name,r,g,b or name,index."]
     outlines = ClassMask(mask.file.file, labels, (width, height))
     words = distinct(labels.values())
-    source.entries.append(Entry((mask.photo,), mask.file, keywords=words, outlines=outlines))
+    source.entries.append(LabelEntry((mask.photo,), mask.file, keywords=words, outlines=outlines))
     return source
 
 
-def _made_up_name(index: int | None, colour: int | None) -> str:
+def _default_name(index: int | None, colour: int | None) -> str:
     if index == 0:
         return "void"
     return f"colour {colour:06x}" if index is None else f"class {index}"

@@ -4,14 +4,16 @@ import math
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib import format as npy
+from numpy.lib.npyio import NpzFile
 
-from nmfexplorer.formats.documents import LabelError, check_unzipped_size, decode
-from nmfexplorer.formats.labels.sources import Context, Entry, Kind, Source
-from nmfexplorer.formats.listing import File
+from nmfexplorer.formats.files import File, LabelError, check_unzipped_size
+from nmfexplorer.formats.labels.context import ReadContext
+from nmfexplorer.formats.labels.label_set import LabelEntry, LabelKind, LabelSet
+from nmfexplorer.formats.labels.registry import LabelFormat
 from nmfexplorer.runtime.arrays import Matrix
 from nmfexplorer.runtime.limits import MAX_LABEL_BYTES, MAX_PHOTOS, MAX_TERMS
 
@@ -25,17 +27,15 @@ class _Header(NamedTuple):
     dtype: np.dtype
 
 
-def find(files: Sequence[File], context: Context) -> Iterator[Source]:
-    for file in (file for file in files if file.suffix == ".npz"):
-        with context.reading(file):
-            check_unzipped_size(file)
-            try:
-                yield _read(file, context)
-            except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
-                raise LabelError(f"it is damaged ({error}); save it again") from None
+def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
+    check_unzipped_size(file)
+    try:
+        yield _read(file, context)
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise LabelError(f"it is damaged ({error}); save it again") from None
 
 
-def _read(file: File, context: Context) -> Source:
+def _read(file: File, context: ReadContext) -> LabelSet:
     headers = _headers(file)
     texts = [key for key, h in headers.items() if h.dtype.kind in "USO" and len(h.shape) == 1]
     paths_key = _pick(_PATH_KEYS, texts, "list of image paths")
@@ -46,16 +46,19 @@ def _read(file: File, context: Context) -> Source:
         raise LabelError(f"{count:,} images is past the limit of {MAX_PHOTOS:,}; use fewer")
     with np.load(file.location, allow_pickle=False) as arrays:
         matrix = _matrix(arrays, headers, count)
-        paths = [decode(p) if isinstance(p, bytes) else p for p in arrays[paths_key].tolist()]
+        paths = arrays[paths_key].tolist()
+    if headers[paths_key].dtype.kind == "S":
+        encoding = context.decoder.encoding_of(file, b"\n".join(paths))
+        paths = [path.decode(encoding, "replace") for path in paths]
     if not np.isfinite(matrix.data).all() or (matrix.data < 0).any():
         raise LabelError("the matrix has negative, NaN or infinite values, which NMF cannot take")
     exported = {"W", "H"} <= headers.keys()
-    return Source(
+    return LabelSet(
         file.path,
         f"Matrix of {matrix.shape[0]:,} terms, in place of visual features",
-        Kind.MATRIX,
-        [Entry((path,), file, column=column) for column, path in enumerate(paths)],
-        automatic=context.asked_for or not exported,
+        LabelKind.MATRIX,
+        [LabelEntry((path,), file, column=column) for column, path in enumerate(paths)],
+        automatic=context.explicit or not exported,
         matrix=matrix,
     )
 
@@ -84,7 +87,7 @@ def _pick(usual: Sequence[str], keys: list[str], what: str) -> str:
     return found[0]
 
 
-def _matrix(arrays: Any, headers: dict[str, _Header], count: int) -> Matrix:
+def _matrix(arrays: NpzFile, headers: dict[str, _Header], count: int) -> Matrix:
     from scipy import sparse
 
     prefix = next((p for p in ("V_", "") if {f"{p}data", f"{p}shape"} <= headers.keys()), None)
@@ -101,7 +104,7 @@ def _matrix(arrays: Any, headers: dict[str, _Header], count: int) -> Matrix:
     return sparse.csc_array(matrix.T if by_rows else matrix)
 
 
-def _sparse(arrays: Any, prefix: str, shape: tuple[int, ...]) -> Matrix:
+def _sparse(arrays: NpzFile, prefix: str, shape: tuple[int, ...]) -> Matrix:
     """As `scipy.sparse.save_npz` writes it; compressed columns unless it says otherwise."""
     from scipy import sparse
 
@@ -127,3 +130,12 @@ def _has_images_as_rows(shape: tuple[int, ...], count: int) -> bool:
     if not 0 < terms <= MAX_TERMS:
         raise LabelError(f"it has {terms:,} terms, and the limit is 1 to {MAX_TERMS:,}; change it")
     return columns != count
+
+
+MATRIX = LabelFormat(
+    "matrix",
+    "NumPy matrices",
+    "Terms × images, in place of visual features.",
+    patterns=("*.npz",),
+    read=read,
+)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from nmfexplorer.formats.images.pixels import PHOTO_SUFFIXES
+from nmfexplorer.formats.text import decode
 from nmfexplorer.keywords.keyword import fold
 
 # These say what a folder holds and not whose it is: images/train/a.jpg has labels/train/a.txt.
@@ -19,7 +20,7 @@ _ROLE_FOLDERS = {
 
 _LOOKALIKES = str.maketrans("\\‘’“”–—", "/''\"\"--")
 
-_UNDECODED = re.compile("[\udc80-\udcff]+")  # how Python keeps a file name's foreign bytes
+_UNDECODED = re.compile("[\udc80-\udcff]")  # how Python keeps a file name's foreign bytes
 
 _Parts = tuple[str, ...]
 
@@ -88,15 +89,9 @@ class PhotoNames:
 
 def legible(path: str) -> str:
     """A file name in another encoding than the system's, as it was meant to be read."""
-
-    def decoded(found: re.Match[str]) -> str:
-        written = found[0].encode(errors="surrogateescape")
-        try:
-            return written.decode()
-        except UnicodeDecodeError:
-            return written.decode("cp1252", "replace")
-
-    return _UNDECODED.sub(decoded, path)
+    if _UNDECODED.search(path):
+        return "/".join(decode(part.encode(errors="surrogateescape")) for part in path.split("/"))
+    return path
 
 
 def names_an_image(text: str) -> bool:

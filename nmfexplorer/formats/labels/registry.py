@@ -1,32 +1,128 @@
-"""Every format that lives in files of its own. A new one is a module and a line here."""
+"""The label formats, and offering each file to those that may know it."""
 
-from collections.abc import Iterator, Sequence
+import fnmatch
+import functools
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass
 
-from nmfexplorer.formats.documents import read_json, read_xml
-from nmfexplorer.formats.labels import (
-    annotation_xml,
-    coco,
-    keyword_files,
-    labelme_json,
-    matrix,
-    sidecars,
-    table,
-    yolo,
+from nmfexplorer.formats.files import File
+from nmfexplorer.formats.labels.context import ReadContext, failure_reason
+from nmfexplorer.formats.labels.label_set import LabelEntry, LabelKind, LabelSet
+from nmfexplorer.runtime.registry import Part, Registry
+
+
+@dataclass(frozen=True, eq=False)
+class LabelFormat(Part):
+    """A kind of file that holds keywords or outlines.
+
+    Parameters
+    ----------
+    name, title, description
+        As for every part.
+    patterns
+        The names of the files to try, such as `("*.json",)`, in any letter case.
+    read
+        `read(file, context)` yields the file's `LabelSet`s, and nothing if the file turns out to
+        be in another format. It raises `LabelError` for a faulty file.
+    read_all
+        In place of `read`, for a format that gains from having all its files at once.
+
+    Examples
+    --------
+    >>> def read(file, context):
+    ...     words = tuple(context.read_text(file).split())
+    ...     entry = LabelEntry((file.path.removesuffix(".tags"),), file, keywords=words)
+    ...     yield LabelSet("tags", "A .tags file beside each photo", entries=[entry])
+    >>> TAGS = LabelFormat("tags", "Tag files", "One a photo.", patterns=("*.tags",), read=read)
+    """
+
+    _: KW_ONLY
+    patterns: tuple[str, ...]
+    read: Callable[[File, ReadContext], Iterable[LabelSet]] | None = None
+    read_all: Callable[[Sequence[File], ReadContext], Iterable[LabelSet]] | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.patterns or not _are_texts(self.patterns):
+            raise TypeError('patterns must be a tuple of text, such as ("*.json",)')
+        if (self.read is None) == (self.read_all is None):
+            raise TypeError("a label format needs either read or read_all")
+
+    def accepts(self, file: File) -> bool:
+        return bool(self._file_name.match(file.name))
+
+    @functools.cached_property
+    def _file_name(self) -> re.Pattern[str]:
+        return re.compile("|".join(map(fnmatch.translate, self.patterns)), re.IGNORECASE)
+
+
+LABEL_FORMATS = Registry(
+    "label format", LabelFormat, "nmfexplorer.formats.labels", "nmfexplorer.label_formats"
 )
-from nmfexplorer.formats.labels.sources import Context, Finder, Source, each_document
-from nmfexplorer.formats.listing import File
-
-_FORMATS: tuple[Finder, ...] = (
-    table.find,
-    keyword_files.find,
-    sidecars.find,
-    each_document(".json", read_json, coco.read, labelme_json.read),
-    each_document(".xml", read_xml, annotation_xml.read),
-    yolo.find,
-    matrix.find,
-)
 
 
-def find_sources(files: Sequence[File], context: Context) -> Iterator[Source]:
-    for find in _FORMATS:
-        yield from find(files, context)
+def read_label_files(files: Sequence[File], context: ReadContext) -> list[LabelSet]:
+    """The label sets that any format finds in `files`. Faults are recorded in `context`."""
+    formats = list(LABEL_FORMATS.values())
+    by_file = [each for each in formats if each.read]
+    candidates = [file for file in files if any(each.accepts(file) for each in by_file)]
+    label_sets = []
+    if candidates:
+        context.progress.begin("Reading labels", len(candidates))
+    for file in candidates:
+        label_sets += _read_file(file, by_file, context)
+        context.progress.advance()
+    for each in formats:
+        if each.read_all and (accepted := list(filter(each.accepts, files))):
+            try:
+                label_sets += list(_checked(each.read_all(accepted, context)))
+            except Exception as error:
+                context.refuse(accepted[0], _reason(error, each))
+    return label_sets
+
+
+def _read_file(file: File, formats: Sequence[LabelFormat], context: ReadContext) -> list[LabelSet]:
+    """Try every format, so that one which fails never costs the labels that another can read."""
+    label_sets, reasons = [], []
+    for each in formats:
+        if each.read and each.accepts(file):
+            try:
+                label_sets += list(_checked(each.read(file, context)))
+            except Exception as error:
+                reasons.append(_reason(error, each))
+    context.forget_documents()
+    if reasons and label_sets:
+        context.warnings.append(f"{file.path} was read, but in another format {reasons[0]}.")
+    elif reasons:
+        context.refuse(file, "; or ".join(dict.fromkeys(reasons)))
+    return label_sets
+
+
+def _reason(error: Exception, label_format: LabelFormat) -> str:
+    return failure_reason(error, f"the reader of {label_format.title}")
+
+
+def _checked(label_sets: Iterable[LabelSet]) -> Iterator[LabelSet]:
+    """Catch a plug-in's mistakes while it is still known whose they are."""
+    for label_set in label_sets:
+        if not isinstance(label_set, LabelSet) or not isinstance(label_set.kind, LabelKind):
+            raise RuntimeError("it must yield instances of LabelSet, each with a LabelKind")
+        if not _are_texts((label_set.name, label_set.description)):
+            raise RuntimeError("the name and description of a LabelSet must be text")
+        if not all(map(_is_entry, label_set.entries)):
+            raise RuntimeError("each LabelEntry needs its file, and tuples of names and keywords")
+        yield label_set
+
+
+def _is_entry(entry: object) -> bool:
+    return (
+        isinstance(entry, LabelEntry)
+        and isinstance(entry.file, File)
+        and bool(entry.names)
+        and all(map(_are_texts, (entry.names, entry.keywords or (), entry.suggestions)))
+    )
+
+
+def _are_texts(values: object) -> bool:
+    return isinstance(values, tuple | list) and all(isinstance(value, str) for value in values)

@@ -1,4 +1,4 @@
-"""Outlines given as polygons, runs or small masks, and how they lie on a photo."""
+"""Outlines given as polygons, run lengths or small masks."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,21 +8,24 @@ from typing import Any, Protocol
 import numpy as np
 from PIL import Image
 
-from nmfexplorer.formats.documents import LabelError
-from nmfexplorer.formats.images.pixels import turned, upright
-from nmfexplorer.formats.labels.outlines import PhotoGeometry, Region
-from nmfexplorer.formats.labels.sources import Entry
-from nmfexplorer.formats.listing import File
+from nmfexplorer.formats.files import File, LabelError
+from nmfexplorer.formats.images.pixels import turned
+from nmfexplorer.formats.labels.label_set import LabelEntry
+from nmfexplorer.formats.labels.outlines import (
+    PhotoGeometry,
+    Region,
+    Size,
+    frame_orientation,
+    resampled,
+    turned_upright,
+)
 from nmfexplorer.keywords.keyword import distinct, fold, tidy
 from nmfexplorer.runtime.arrays import Array
 
-Size = tuple[int, int]  # width, height
-
 _NO_CLASS = {"", "void", "_background_", "__background__", "__ignore__"}
-_ASPECT_TOLERANCE = 0.03
 
 
-class Part(Protocol):
+class Geometry(Protocol):
     def draw(self, frame: Size, size: Size) -> Array:
         """A boolean mask of `size`, for coordinates in an image of `frame`."""
 
@@ -35,13 +38,13 @@ class Polygon:
         from pycocotools import mask as rle
 
         # The rasteriser allocates for the whole perimeter, however far outside it runs.
-        points = np.clip(self.points / frame, -1, 2) * size
+        points = np.clip(np.divide(self.points, frame), -1, 2) * size
         (encoded,) = rle.frPyObjects([points.ravel().tolist()], size[1], size[0])
-        return Runs(decode_runs(encoded["counts"].decode()), size).draw(size, size)
+        return RunLengths(decode_runs(encoded["counts"].decode()), size).draw(size, size)
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Runs:
+class RunLengths:
     """COCO's run lengths: down the columns, starting with background."""
 
     lengths: Array
@@ -53,7 +56,7 @@ class Runs:
 
 
 @dataclass(frozen=True, eq=False, slots=True)
-class Patch:
+class MaskPatch:
     """A small mask with its top left corner."""
 
     mask: Array
@@ -68,18 +71,22 @@ class Patch:
 
 @dataclass(frozen=True, slots=True)
 class Shape:
+    """One labelled object: the union of its parts."""
+
     label: str
-    parts: Sequence[Part]
+    parts: Sequence[Geometry]
 
 
 @dataclass(frozen=True)
-class Drawing:
+class ShapeOutlines:
+    """The `Outlines` of a list of shapes, rasterised on demand."""
+
     shapes: Sequence[Shape]
     size: Size | None = None
     fractions: bool = False  # coordinates run from 0 to 1
     orientation: int = 1
 
-    def placed(self, photo: PhotoGeometry) -> "Drawing":
+    def aligned_to(self, photo: PhotoGeometry) -> "ShapeOutlines":
         size = self.size or (photo.width, photo.height)
         return replace(self, size=size, orientation=frame_orientation(size, photo))
 
@@ -100,21 +107,25 @@ class Drawing:
                 yield Region(outline.label, turned_upright(mask, self.orientation))
 
 
-def drawn_entry(
+def outline_entry(
     names: Iterable[str],
     file: File,
     shapes: Iterable[Shape],
     size: Size | None = None,
     *,
     fractions: bool = False,
-) -> Entry:
-    """The entry of an image with these shapes, whose labels can serve as its keywords."""
+) -> LabelEntry:
+    """The entry of an image with these shapes, whose labels can serve as its keywords.
+
+    `size` is the width and height that they were drawn at, if the file says. With `fractions`,
+    coordinates run from 0 to 1.
+    """
     kept = [Shape(tidy(shape.label), shape.parts) for shape in shapes if is_class(shape.label)]
-    return Entry(
+    return LabelEntry(
         tuple(filter(None, names)),
         file,
         keywords=distinct(shape.label for shape in kept),
-        outlines=Drawing(kept, size, fractions) if kept else None,
+        outlines=ShapeOutlines(kept, size, fractions) if kept else None,
     )
 
 
@@ -176,32 +187,3 @@ def decode_runs(text: str) -> Array:
     for first in (1, 2):  # later runs are stored as differences from the run before last
         runs[first::2] = np.cumsum(runs[first::2])
     return runs
-
-
-def frame_orientation(size: Size, photo: PhotoGeometry) -> int:
-    """Outlines are taken to be upright, unless their frame has the stored photo's shape."""
-    lying_as_stored = (size[0] - size[1]) * (photo.width - photo.height) < 0
-    return photo.orientation if lying_as_stored and photo.orientation >= 5 else 1
-
-
-def fits(size: Size, photo: PhotoGeometry) -> bool:
-    """Whether outlines drawn at `size` need no more than turning and scaling."""
-    width, height = turned(size, frame_orientation(size, photo))
-    return math.isclose(width * photo.height, height * photo.width, rel_tol=_ASPECT_TOLERANCE)
-
-
-def resampled(values: Array, size: Size) -> Array:
-    """The nearest value to the centre of each new pixel."""
-    for axis, count in enumerate(size[::-1]):
-        if count != values.shape[axis]:
-            values = values.take(
-                (2 * np.arange(count) + 1) * values.shape[axis] // (2 * count), axis
-            )
-    return values
-
-
-def turned_upright(values: Array, orientation: int) -> Array:
-    if orientation == 1:
-        return values
-    turned_values = np.array(upright(Image.fromarray(values.astype(np.int32)), orientation))
-    return turned_values.astype(values.dtype)

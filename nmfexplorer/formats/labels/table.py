@@ -5,60 +5,67 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from nmfexplorer.formats.cells import split_keywords, unguard
-from nmfexplorer.formats.documents import LabelError
+from nmfexplorer.formats.files import File, LabelError, Problem
 from nmfexplorer.formats.labels import table_layout
 from nmfexplorer.formats.labels.aliases import is_alias_file
-from nmfexplorer.formats.labels.keyword_files import is_keyword_file
+from nmfexplorer.formats.labels.context import ReadContext
+from nmfexplorer.formats.labels.keyword_files import KEYWORD_FILES
+from nmfexplorer.formats.labels.label_set import MAIN_TABLE, LabelEntry, LabelKind, LabelSet
 from nmfexplorer.formats.labels.names import names_an_image
-from nmfexplorer.formats.labels.sources import MAIN_TABLE, Context, Entry, Kind, Source, counted
-from nmfexplorer.formats.labels.table_layout import Choice, Layout, flag_of, split_of
-from nmfexplorer.formats.listing import File, Problem
-from nmfexplorer.formats.sheets import SHEET_SUFFIXES, Row, Sheet, read_sheets
+from nmfexplorer.formats.labels.registry import LabelFormat
+from nmfexplorer.formats.labels.table_layout import KeywordColumns, Layout, flag_of, split_of
+from nmfexplorer.formats.sheets import (
+    SHEET_SUFFIXES,
+    Row,
+    Sheet,
+    read_sheets,
+    split_keywords,
+    unguard,
+)
 from nmfexplorer.keywords.keyword import distinct, fold
 
 _SOURCE_HEADER = re.compile("source")
 _CONFIDENCE_HEADER = re.compile("confidences")
 _MISSING = {"NA", "N/A", "n/a", "#N/A", "nan", "NaN", "NULL", "null", "None", "-", "[]"}
 _QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
-_MOST_CHOICES = 6
+_MAX_CHOICES = 6
 _EXAMPLE = "a table needs a header like `image,keywords`"
 
 
-def find(files: Sequence[File], context: Context) -> Iterator[Source]:
-    for file in counted([file for file in files if _may_be_table(file, context)], context.progress):
-        with context.reading(file):
-            sources = _read(file, context)
-            if not sources and file.path.lower() == MAIN_TABLE:
-                raise LabelError(f"no column names the photos, or none holds keywords; {_EXAMPLE}")
-            yield from sources
+def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
+    if not _may_be_table(file, context):
+        return
+    sources = _read(file, context)
+    if not sources and file.path.lower() == MAIN_TABLE:
+        raise LabelError(f"no column names the photos, or none holds keywords; {_EXAMPLE}")
+    yield from sources
 
 
-def _may_be_table(file: File, context: Context) -> bool:
+def _may_be_table(file: File, context: ReadContext) -> bool:
     if file.suffix == ".txt" and context.names.find(file.path[:-4]).paths:
         return False  # about one photo
-    if is_keyword_file(file) or (is_alias_file(file) and not context.asked_for):
-        return False
-    return file.suffix in SHEET_SUFFIXES
+    return not KEYWORD_FILES.accepts(file) and (context.explicit or not is_alias_file(file))
 
 
-def _read(file: File, context: Context) -> list[Source]:
+def _read(file: File, context: ReadContext) -> list[LabelSet]:
     @functools.cache
     def is_photo(cell: str) -> bool:
         return bool(cell and context.names.find(unguard(cell), file.folder).paths)
 
     sources = []
-    for sheet in read_sheets(file, lambda rows: table_layout.layout_score(rows, is_photo)):
+    for sheet in read_sheets(
+        file, context.decoder, lambda rows: table_layout.layout_score(rows, is_photo)
+    ):
         if layout := table_layout.find_layout(sheet.sample, is_photo):
             rows = _data_rows(sheet, layout, context)
             sources += _Table(file, sheet, layout, rows, context).sources()
-    if sources and context.is_vital(file) and not any(source.automatic for source in sources):
+    if sources and context.is_required(file) and not any(source.automatic for source in sources):
         titles = ", ".join(source.name.rpartition("#")[2] for source in sources)
         raise LabelError(f"any of {titles} could hold the keywords; head one of them `keywords`")
     return sources
 
 
-def _data_rows(sheet: Sheet, layout: Layout, context: Context) -> list[Row]:
+def _data_rows(sheet: Sheet, layout: Layout, context: ReadContext) -> list[Row]:
     rows = []
     for row in sheet.rows():
         context.progress.check()
@@ -77,7 +84,7 @@ class _Table:
     sheet: Sheet
     layout: Layout
     rows: list[Row]
-    context: Context
+    context: ReadContext
 
     def __post_init__(self) -> None:
         self.split = table_layout.split_column(self.layout, self.rows)
@@ -86,24 +93,28 @@ class _Table:
         origins = {fold(row.cell(self.origin)) for row in self.rows}
         self.exported = bool(origins & {"predicted", "confirmed"})
 
-    def sources(self) -> list[Source]:
+    def sources(self) -> list[LabelSet]:
         taken = {self.layout.image, self.split, self.confidences}
         taken |= {self.origin} if self.exported else set()
         # A row of totals or units says nothing about what a column holds.
         named = [row for row in self.rows if names_an_image(row.cell(self.layout.image))]
         telling = named if 2 * len(named) > len(self.rows) else self.rows
-        choices = table_layout.keyword_choices(self.layout, telling, taken)[:_MOST_CHOICES]
+        choices = table_layout.keyword_choices(self.layout, telling, taken)[:_MAX_CHOICES]
         best = next((choice for choice in choices if choice.certain), None)
         return [self._source(choice, choice is best) for choice in choices]
 
-    def _source(self, choice: Choice, best: bool) -> Source:
+    def _source(self, choice: KeywordColumns, best: bool) -> LabelSet:
         name = "#".join(
             filter(None, [self.file.path, self.sheet.title, "" if best else choice.title])
         )
         description = "Table written by NMF Explorer" if self.exported else "Table"
         description += f", keywords from “{choice.title}”" if choice.title else ""
-        kind = Kind.EXPORT if self.exported and not self.context.is_vital(self.file) else Kind.TABLE
-        source = Source(name, description, kind, automatic=best)
+        kind = (
+            LabelKind.EXPORT
+            if self.exported and not self.context.is_required(self.file)
+            else LabelKind.TABLE
+        )
+        source = LabelSet(name, description, kind, automatic=best)
         rows = [self._regrouped(row, choice) for row in self.rows]
         keywords = (
             self._flagged(choice, source) if choice.flags else self._listed(choice, rows, source)
@@ -112,26 +123,21 @@ class _Table:
         for row in rows:
             self.context.progress.check()
             self._add(source, row, distinct(keywords(row)), splits[row.cell(self.split)])
-        if self.sheet.guessed_encoding:
-            source.warnings.append(
-                f"{self.file.path} is not UTF-8 and was read as {self.sheet.guessed_encoding}. "
-                "If letters look wrong, save it as UTF-8."
-            )
         return source
 
-    def _add(self, source: Source, row: Row, words: tuple[str, ...], split: str | None) -> None:
+    def _add(self, source: LabelSet, row: Row, words: tuple[str, ...], split: str | None) -> None:
         names = (unguard(row.cell(self.layout.image)),)
         if not names[0]:
             self._report(source, row, "the row names no image")
         elif self.exported and fold(row.cell(self.origin)) == "predicted":
-            source.entries.append(Entry(names, self.file, row.line, None, words, split))
+            source.entries.append(LabelEntry(names, self.file, row.line, None, words, split))
         else:
-            source.entries.append(Entry(names, self.file, row.line, words, (), split))
+            source.entries.append(LabelEntry(names, self.file, row.line, words, (), split))
 
-    def _report(self, source: Source, row: Row, reason: str) -> None:
+    def _report(self, source: LabelSet, row: Row, reason: str) -> None:
         source.problems.append(Problem(self.file.path, f"line {row.line}: {reason}"))
 
-    def _regrouped(self, row: Row, choice: Choice) -> Row:
+    def _regrouped(self, row: Row, choice: KeywordColumns) -> Row:
         """A list typed without quotation marks spills over; put it back in its cell."""
         spill = len(row.cells) - len(self.layout.header.cells) if self.layout.header else 0
         if spill <= 0 or choice.flags:
@@ -141,7 +147,7 @@ class _Table:
         joined = "\n".join(row.cells[start:end])
         return Row(row.line, [*row.cells[:start], joined, *row.cells[end:]])
 
-    def _flagged(self, choice: Choice, source: Source) -> Callable[[Row], Iterator[str]]:
+    def _flagged(self, choice: KeywordColumns, source: LabelSet) -> Callable[[Row], Iterator[str]]:
         read = {*choice.columns, self.layout.image, self.split}
         titled = [
             self.layout.title(c) for c in range(self.layout.width(self.rows)) if c not in read
@@ -162,7 +168,7 @@ class _Table:
         return keywords
 
     def _listed(
-        self, choice: Choice, rows: list[Row], source: Source
+        self, choice: KeywordColumns, rows: list[Row], source: LabelSet
     ) -> Callable[[Row], Iterator[str]]:
         cells = [row.cell(column) for row in rows for column in choice.columns]
         one_each = len({row.cell(self.layout.image) for row in rows}) < 0.8 * len(rows)
@@ -173,7 +179,7 @@ class _Table:
                 f"{self.file.path}: the keywords were split at spaces. "
                 "To keep them whole, end any one of the cells with `;`."
             )
-        if choice.guessed and not self.context.is_vital(self.file):
+        if choice.guessed and not self.context.is_required(self.file):
             source.warnings.append(
                 f"{self.file.path}: the column {choice.title!r} was taken for keywords. If it is "
                 "not, choose another source under Keyword Sources or with --source."
@@ -185,7 +191,7 @@ class _Table:
 
         return keywords
 
-    def _splits(self, rows: list[Row], source: Source) -> dict[str, str | None]:
+    def _splits(self, rows: list[Row], source: LabelSet) -> dict[str, str | None]:
         """Validation photos are trained on, unless there is nothing else to test on."""
         lines = {row.cell(self.split): row.line for row in reversed(rows)}
         splits = {cell: split_of(cell) for cell in lines}
@@ -225,3 +231,12 @@ def _words(cell: str, separator: str) -> list[str]:
     if separator == ";":
         return [word for line in lines for word in split_keywords(line)]
     return [word for line in lines for word in unguard(line).split(separator)]
+
+
+TABLE = LabelFormat(
+    "table",
+    "tables",
+    "CSV, TSV or xlsx, with a column that names the photos.",
+    patterns=tuple(f"*{suffix}" for suffix in SHEET_SUFFIXES),
+    read=read,
+)

@@ -7,9 +7,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from nmfexplorer.formats.cells import unguard
 from nmfexplorer.formats.labels.names import names_an_image
-from nmfexplorer.formats.sheets import Row
+from nmfexplorer.formats.sheets import Row, unguard
 from nmfexplorer.keywords.keyword import fold
 
 _FLAGS = {
@@ -44,7 +43,7 @@ IsPhoto = Callable[[str], bool]
 
 
 @dataclass(frozen=True)
-class Choice:
+class KeywordColumns:
     """Columns that together could hold the keywords."""
 
     title: str
@@ -64,7 +63,7 @@ class Layout:
 
     def columns(self, pattern: re.Pattern[str]) -> list[int]:
         cells = self.header.cells if self.header else []
-        return [at for at, cell in enumerate(cells) if pattern.fullmatch(_squashed(cell))]
+        return [at for at, cell in enumerate(cells) if pattern.fullmatch(_normalised(cell))]
 
     def width(self, rows: Sequence[Row]) -> int:
         return max((len(row.cells) for row in ([self.header] if self.header else rows)), default=0)
@@ -83,7 +82,7 @@ def flag_of(cell: str) -> bool | None:
 
 @functools.lru_cache(maxsize=256)
 def split_of(cell: str) -> str | None:
-    return _SPLITS.get(_squashed(cell))
+    return _SPLITS.get(_normalised(cell))
 
 
 def layout_score(sample: Sequence[Row], is_photo: IsPhoto) -> tuple[int, ...]:
@@ -103,7 +102,7 @@ def find_layout(sample: Sequence[Row], is_photo: IsPhoto) -> Layout | None:
     def evidence(column: int) -> tuple[bool, bool, bool, int]:
         cells = [row.cell(column) for row in sample]
         found = sum(map(is_photo, cells))
-        titled = bool(headed and _IMAGE_HEADER.fullmatch(_squashed(headed.cell(column))))
+        titled = bool(headed and _IMAGE_HEADER.fullmatch(_normalised(headed.cell(column))))
         folders = sum("/" in cell or "\\" in cell for cell in cells)
         return found > 0, any(map(names_an_image, cells)), titled, found + folders
 
@@ -131,7 +130,9 @@ def split_column(layout: Layout, rows: Sequence[Row]) -> int | None:
     return None
 
 
-def keyword_choices(layout: Layout, rows: Sequence[Row], taken: set[int | None]) -> list[Choice]:
+def keyword_choices(
+    layout: Layout, rows: Sequence[Row], taken: set[int | None]
+) -> list[KeywordColumns]:
     """Every way of reading keywords from the table, the likeliest first."""
     free = [column for column in range(layout.width(rows)) if column not in taken]
     values = {column: [row.cell(column) for row in rows] for column in free}
@@ -140,18 +141,18 @@ def keyword_choices(layout: Layout, rows: Sequence[Row], taken: set[int | None])
     for pattern in _KEYWORD_HEADERS:
         titled = [column for column in layout.columns(pattern) if column in free]
         if titled and not (len(flags) > len(titled) and _marks_any(titled, flags, values)):
-            choices.append(Choice(layout.title(titled[0]), tuple(titled), certain=True))
+            choices.append(KeywordColumns(layout.title(titled[0]), tuple(titled), certain=True))
             free = [column for column in free if column not in titled]
     flags = [column for column in flags if column in free]
     texts = [column for column in free if column not in flags and _are_words(values[column])]
     if _marks_any(flags, flags, values):
         certain = len(flags) > len(texts) or not texts
-        choices.append(Choice("0/1 columns", tuple(flags), flags=True, certain=certain))
+        choices.append(KeywordColumns("0/1 columns", tuple(flags), flags=True, certain=certain))
     if not layout.header:
-        return [Choice("", tuple(texts), certain=True)] if texts else []
+        return [KeywordColumns("", tuple(texts), certain=True)] if texts else []
     lists = [column for column in texts if any(";" in cell for cell in values[column])]
     return choices + [
-        Choice(
+        KeywordColumns(
             layout.title(column) or f"column {column + 1}",
             (column,),
             certain=[column] in (texts, lists),
@@ -165,23 +166,23 @@ def _are_stems(sample: Sequence[Row], column: int, is_photo: IsPhoto) -> bool:
     """Any table of figures has cells that happen to fit `1.jpg`."""
     cells = [row.cell(column) for row in sample]
     found = [cell for cell in cells if is_photo(cell)]
-    titled = any(_squashed(cell) in ("id", "name") for cell in cells)
+    titled = any(_normalised(cell) in ("id", "name") for cell in cells)
     return bool(found) and (
         titled or (3 * len(found) >= len(cells) and not all(map(str.isdecimal, found)))
     )
 
 
 def _is_header(row: Row) -> bool:
-    titles = [_squashed(cell) for cell in row.cells if not names_an_image(cell)]
+    titles = [_normalised(cell) for cell in row.cells if not names_an_image(cell)]
     return len(titles) > 1 and any(map(_IMAGE_HEADER.fullmatch, titles))
 
 
 def _is_known(title: str) -> bool:
     patterns = (_IMAGE_HEADER, _SPLIT_HEADER, *_KEYWORD_HEADERS)
-    return any(pattern.fullmatch(_squashed(title)) for pattern in patterns)
+    return any(pattern.fullmatch(_normalised(title)) for pattern in patterns)
 
 
-def _squashed(title: str) -> str:
+def _normalised(title: str) -> str:
     return re.sub(r"\(.*\)|[\W_]", "", unicodedata.normalize("NFKC", fold(title)))
 
 

@@ -1,1 +1,1 @@
-"""Keywords and dates in XMP, IPTC and EXIF."""
+"""Reading and writing the keywords and dates in XMP, IPTC and EXIF."""

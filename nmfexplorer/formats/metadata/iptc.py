@@ -1,10 +1,12 @@
 """Changing the IPTC keywords in a block of Photoshop resources, which older programs read."""
 
 import hashlib
+import itertools
 import struct
 from collections.abc import Iterator, Sequence
 
 from nmfexplorer.formats.metadata.xmp import DamagedMetadata
+from nmfexplorer.formats.text import detect_encoding, is_utf8
 from nmfexplorer.keywords.keyword import fold
 
 _IPTC, _IPTC_DIGEST = 0x0404, 0x0425
@@ -20,7 +22,7 @@ _Field = tuple[tuple[int, int], bytes]
 
 def iptc_keywords(block: bytes) -> list[str]:
     record = b"".join(content for number, _, content in _resources(block) if number == _IPTC)
-    return [value.decode() for tag, value in map(_in_utf8, _fields(record)) if tag == _KEYWORD]
+    return [value.decode() for tag, value in _utf8_fields(record) if tag == _KEYWORD]
 
 
 def with_iptc_keywords(block: bytes, keywords: Sequence[str], rejected: Sequence[str]) -> bytes:
@@ -56,7 +58,7 @@ def _resource(number: int, content: bytes) -> bytes:
 
 
 def _edited(record: bytes, keywords: Sequence[str], rejected: Sequence[str]) -> bytes:
-    fields = [_in_utf8(field) for field in _fields(record) if field[0] != _CHARACTER_SET]
+    fields = [field for field in _utf8_fields(record) if field[0] != _CHARACTER_SET]
     present = {fold(value.decode()) for tag, value in fields if tag == _KEYWORD}
     unwanted = set(map(fold, rejected))
     fields = [f for f in fields if f[0] != _KEYWORD or fold(f[1].decode()) not in unwanted]
@@ -81,12 +83,12 @@ def _fields(record: bytes) -> Iterator[_Field]:
         yield (group, number), record[start - size : start]
 
 
-def _in_utf8(field: _Field) -> _Field:
-    tag, value = field
-    if tag[0] != 2 or tag in _BINARY:
-        return field
-    try:
-        value.decode()
-    except UnicodeDecodeError:
-        return tag, value.decode("cp1252", errors="replace").encode()
-    return field
+def _utf8_fields(record: bytes) -> list[_Field]:
+    """The fields, with their text in UTF-8. Programs may have added to them in other encodings."""
+    fields = list(_fields(record))
+    legacy = [tag[0] == 2 and tag not in _BINARY and not is_utf8(value) for tag, value in fields]
+    encoding = detect_encoding(b"\n".join(value for _, value in itertools.compress(fields, legacy)))
+    return [
+        (tag, value.decode(encoding, "replace").encode() if recode else value)
+        for (tag, value), recode in zip(fields, legacy, strict=True)
+    ]

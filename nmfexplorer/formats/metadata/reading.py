@@ -7,7 +7,8 @@ from xml.etree.ElementTree import Element
 
 from PIL import ExifTags, Image, IptcImagePlugin
 
-from nmfexplorer.formats.documents import decode, parse_xml
+from nmfexplorer.formats.documents import parse_xml
+from nmfexplorer.formats.text import decode
 from nmfexplorer.keywords.keyword import distinct
 from nmfexplorer.runtime.progress import Progress
 

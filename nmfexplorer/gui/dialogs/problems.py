@@ -3,7 +3,7 @@
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
-from nmfexplorer.formats.cells import guard
+from nmfexplorer.formats.sheets import guard
 from nmfexplorer.gui.kit.pages import Pages
 from nmfexplorer.gui.kit.text_table import TextTable
 from nmfexplorer.gui.kit.widgets import (

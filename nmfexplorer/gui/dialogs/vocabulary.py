@@ -7,7 +7,7 @@ from functools import partial
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QLineEdit, QTabWidget, QWidget
 
-from nmfexplorer.formats.cells import split_keywords
+from nmfexplorer.formats.sheets import split_keywords
 from nmfexplorer.gui.kit.pages import Pages
 from nmfexplorer.gui.kit.photo_grid import PhotoGrid
 from nmfexplorer.gui.kit.tasks import Task

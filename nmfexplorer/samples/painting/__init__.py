@@ -1,1 +1,1 @@
-"""Painting the synthetic outdoor scenes of the demo."""
+"""Painting the demo's scenes, each with its class mask."""

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from nmfexplorer.export.model import PhotoKeywords
 from nmfexplorer.export.tables import keyword_csv
-from nmfexplorer.formats.cells import guard, join_keywords, split_keywords, unguard
+from nmfexplorer.formats.sheets import guard, join_keywords, split_keywords, unguard
 from nmfexplorer.keywords.keyword import distinct, fold
 from nmfexplorer.runtime.errors import InputError
 from tests.support.collections import read

@@ -1,10 +1,10 @@
-"""The files under a folder, each once."""
+"""Listing the files under a folder, each once."""
 
 import os
 from collections import deque
-from dataclasses import dataclass
 from pathlib import Path
 
+from nmfexplorer.formats.files import File, Problem
 from nmfexplorer.formats.images.pixels import PHOTO_SUFFIXES
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.limits import MAX_PHOTOS
@@ -13,45 +13,6 @@ from nmfexplorer.runtime.progress import Progress
 _SYSTEM_FOLDERS = {"__macosx", "@eadir", "$recycle.bin", "system volume information"}
 # Until the listing is done, each photo may still turn out to have a mask or a RAW twin.
 _MAX_IMAGE_FILES = 3 * MAX_PHOTOS
-
-
-@dataclass(frozen=True, slots=True)
-class File:
-    path: str  # relative to the collection when inside it, with forward slashes
-    location: str  # absolute; a string, because a `Path` for each file is slow at this scale
-
-    @classmethod
-    def at(cls, location: Path, root: Path) -> "File":
-        inside = location.is_relative_to(root)
-        return cls((location.relative_to(root) if inside else location).as_posix(), str(location))
-
-    @property
-    def file(self) -> Path:
-        return Path(self.location)
-
-    @property
-    def folder(self) -> str:
-        return self.path.rpartition("/")[0]
-
-    @property
-    def name(self) -> str:
-        return self.path.rpartition("/")[2]
-
-    @property
-    def stem(self) -> str:
-        return self.name.rpartition(".")[0] or self.name
-
-    @property
-    def suffix(self) -> str:
-        """In lower case, with its dot."""
-        _, dot, ending = self.path.rpartition(".")
-        return "" if not dot or "/" in ending else f".{ending.lower()}"
-
-
-@dataclass(frozen=True)
-class Problem:
-    path: str
-    reason: str
 
 
 def list_files(folder: Path, prefix: str, progress: Progress) -> tuple[list[File], list[Problem]]:

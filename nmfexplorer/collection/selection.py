@@ -1,0 +1,121 @@
+"""Which of the sources that were found to use, and in what order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from nmfexplorer.collection.matching import MatchedLabels
+from nmfexplorer.collection.model import ReadOptions
+from nmfexplorer.formats.labels.label_set import MAIN_TABLE, LabelKind
+
+_OUTLINE_KINDS = (LabelKind.OUTLINES, LabelKind.BOXES)
+_KEYWORD_KINDS = (LabelKind.TABLE, LabelKind.SIDECARS, LabelKind.EMBEDDED, LabelKind.EXPORT)
+
+
+@dataclass
+class Selection:
+    used: list[MatchedLabels]  # where several speak of a photo, the first wins
+    keyword_sources: list[MatchedLabels]  # likewise; leaves out outlines that only outline
+    warnings: list[str] = field(default_factory=list)
+
+
+def by_precedence(
+    found: Sequence[MatchedLabels], given: Sequence[MatchedLabels]
+) -> list[MatchedLabels]:
+    """`given` are the sources in `ReadOptions.labels`, and `found` all the others."""
+    return sorted(given, key=_precedence) + sorted(found, key=_precedence)
+
+
+def select_labels(
+    ranked: list[MatchedLabels], given: Sequence[MatchedLabels], options: ReadOptions
+) -> Selection:
+    if options.sources is not None:
+        selection = _with_keywords([m for m in ranked if m.source.name in options.sources])
+        missing = set(options.sources) - {matched.source.name for matched in ranked}
+        selection.warnings += [
+            f"The label source {name!r} was not found." for name in sorted(missing)
+        ]
+    else:
+        selection = _automatic(ranked, given)
+    if options.folder_keywords:
+        selection.used += [
+            m for m in ranked if m.source.kind is LabelKind.FOLDERS and m not in selection.used
+        ]
+    return selection
+
+
+def _precedence(matched: MatchedLabels) -> tuple[LabelKind, bool, int, str]:
+    source = matched.source
+    labelled = sum(bool(entry.keywords) for entry in matched.entries.values())
+    return source.kind, source.name.lower() != MAIN_TABLE, -labelled, source.name
+
+
+def _automatic(ranked: list[MatchedLabels], given: Sequence[MatchedLabels]) -> Selection:
+    """Given labels replace what is found: all its keywords, and its outlines if they have any."""
+    kinds = {matched.source.kind for matched in given}
+    replaced = {LabelKind.MATRIX} & kinds
+    replaced |= {*_KEYWORD_KINDS} if kinds - {LabelKind.MATRIX} else set()
+    replaced |= {*_OUTLINE_KINDS} if kinds & {*_OUTLINE_KINDS} else set()
+    used: list[MatchedLabels] = []
+    warnings = []
+    for matched in ranked:
+        source = matched.source
+        if not source.automatic or (matched not in given and source.kind in replaced):
+            continue
+        if rival := next((other for other in used if _are_alternatives(other, matched)), None):
+            warnings.append(
+                f"Both {rival.source.name} and {source.name} label these photos; the first is "
+                "used. To use the other, choose it under Keyword Sources or with --labels."
+            )
+        elif matched.entries or source.kind is not LabelKind.MATRIX:
+            used.append(matched)
+    selection = _with_keywords(used)
+    if not given:
+        selection = _preferring_outline_labels(selection)
+    selection.warnings += warnings + _unused_tables(ranked, used)
+    return selection
+
+
+def _are_alternatives(first: MatchedLabels, second: MatchedLabels) -> bool:
+    """train.csv and test.csv add up; two tables about the same photos are alternatives."""
+    kind = first.source.kind
+    if kind is not second.source.kind or kind not in (
+        LabelKind.TABLE,
+        LabelKind.OUTLINES,
+        LabelKind.MATRIX,
+    ):
+        return False
+    shared = len(first.entries.keys() & second.entries.keys())
+    return kind is LabelKind.MATRIX or 2 * shared > min(len(first.entries), len(second.entries))
+
+
+def _with_keywords(used: list[MatchedLabels]) -> Selection:
+    """Outline labels serve as keywords only where no table gives any."""
+    tabled = any(m.source.kind is LabelKind.TABLE and m.entries for m in used)
+    left_out = (LabelKind.FOLDERS, *_OUTLINE_KINDS) if tabled else (LabelKind.FOLDERS,)
+    return Selection(used, [matched for matched in used if matched.source.kind not in left_out])
+
+
+def _preferring_outline_labels(selection: Selection) -> Selection:
+    """In a set gathered from the web, a few photos still carry their owners' unrelated tags."""
+    sources = selection.keyword_sources
+    embedded = next((m for m in sources if m.source.kind is LabelKind.EMBEDDED), None)
+    outlined = {path for m in sources if m.source.kind in _OUTLINE_KINDS for path in m.entries}
+    stray = len(outlined & embedded.entries.keys()) if embedded else 0
+    if embedded and 0 < 2 * stray <= len(outlined):
+        sources.sort(
+            key=lambda matched: (matched.source.kind is LabelKind.EXPORT, matched is embedded)
+        )
+        selection.warnings.append(
+            f"Only {stray} of the {len(outlined)} outlined photos have embedded keywords, "
+            "so the outline labels are used for all of them."
+        )
+    return selection
+
+
+def _unused_tables(ranked: list[MatchedLabels], used: list[MatchedLabels]) -> list[str]:
+    tables = [matched for matched in ranked if matched.source.kind is LabelKind.TABLE]
+    if not tables or any(matched in used for matched in tables):
+        return []
+    file = tables[0].source.name.partition("#")[0]
+    unclear = not any(matched.source.automatic for matched in tables)
+    return [f"{file} was not used: head its column of keywords `keywords`."] if unclear else []

@@ -1,0 +1,88 @@
+"""What the reader of a label format returns."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum, auto
+
+from nmfexplorer.formats.files import File, Problem
+from nmfexplorer.formats.labels.outlines import RawOutlines
+from nmfexplorer.runtime.arrays import Matrix
+
+#: Holds the collection's labels by convention, so a fault in it stops the reading.
+MAIN_TABLE = "labels.csv"
+
+
+class LabelKind(IntEnum):
+    """Sets the precedence of labels: where two sets label one photo, the earlier kind wins."""
+
+    TABLE = auto()
+    SIDECARS = auto()
+    EMBEDDED = auto()
+    OUTLINES = auto()
+    BOXES = auto()
+    EXPORT = auto()  # a table that this app wrote
+    FOLDERS = auto()
+    MATRIX = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class LabelEntry:
+    """The labels of one image, as a label file gives them.
+
+    Parameters
+    ----------
+    names
+        The image's name as written, and any other ways of finding it, best first.
+    file, line
+        Where the entry stands, for messages.
+    keywords
+        `None` leaves them to other sources; `()` says that the image has none.
+    suggestions
+        Predicted keywords, which are never ground truth.
+    split
+        "train", "test" or `None`.
+    outlines
+        Its objects, as `outline_entry` makes them.
+    column
+        Its column in the matrix of its `LabelSet`.
+    """
+
+    names: tuple[str, ...]
+    file: File
+    line: int | None = None
+    keywords: tuple[str, ...] | None = None
+    suggestions: tuple[str, ...] = ()
+    split: str | None = None
+    outlines: RawOutlines | None = None
+    column: int | None = None
+
+
+@dataclass
+class LabelSet:
+    """Labels that the user can choose as a whole, under Keyword Sources or with `--source`.
+
+    Parameters
+    ----------
+    name
+        Saved in projects. Sets of one name are joined, so a reader may return one for each file.
+    description
+        A few words, shown beside the name.
+    kind
+        Its precedence among other sets.
+    entries
+        One or more for each image.
+    problems, warnings
+        Faulty parts that were left out, and remarks on the whole set.
+    automatic
+        If false, it is offered but used only on request.
+    matrix
+        Terms × images, in place of visual features.
+    """
+
+    name: str
+    description: str
+    kind: LabelKind = LabelKind.TABLE
+    entries: list[LabelEntry] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    automatic: bool = True
+    matrix: Matrix | None = None
