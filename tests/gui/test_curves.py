@@ -110,6 +110,17 @@ def test_exports_what_is_drawn(demo, curves, tmp_path, monkeypatch):
     assert [row["method"] for row in rows[::3]] == ["vsm", "lsi", "nmf", "nmfsc"]
 
 
+def test_a_chart_replaces_only_the_file_that_was_confirmed(demo, curves, tmp_path, monkeypatch):
+    mine = tmp_path / "mine.png"
+    mine.write_text("mine")
+    for chosen, replaced in ((tmp_path / "mine", False), (mine, True)):
+        monkeypatch.setattr(files, "choose_new_file", lambda *_, chosen=chosen: chosen)
+        curves.export.menu().actions()[0].trigger()
+        demo.settle()
+        assert mine.read_bytes().startswith(b"\x89PNG") == replaced
+    assert "was kept" in demo.dialog().text()
+
+
 def test_an_unreachable_scheduler_is_explained(demo, curves, monkeypatch):
     monkeypatch.setattr(cluster, "_SECONDS_TO_CONNECT", 0.3)
     demo.press("Edit Grid")
