@@ -70,7 +70,7 @@ def recognise(photos: Sequence[File], others: Sequence[File]) -> Dataset | None:
 
 
 def keyword_digest(text: str) -> str:
-    """Unchanged by line ends and spacing."""
+    """A digest of a keyword file that ignores line ends and spacing."""
     return hashlib.sha256("".join(text.split()).encode()).hexdigest()[:12]
 
 

@@ -80,7 +80,7 @@ def _given_files(labels: Path, root: Path, progress: Progress) -> list[File]:
 def _photos_and_masks(
     root: Path, files: list[File], labels: Path | None, given: list[File]
 ) -> tuple[list[File], list[MaskFile], list[Problem]]:
-    """An image outside the collection may be a mask, but never a photo."""
+    """Separate photos from masks. An image outside the collection can only be a mask."""
     outside = dict.fromkeys(file for file in given if not file.file.is_relative_to(root))
     images = [file for file in (*files, *outside) if file.suffix in PHOTO_SUFFIXES]
     holds_photos = labels and root.is_relative_to(labels)
@@ -89,7 +89,7 @@ def _photos_and_masks(
 
 
 def _without_raw_twins(files: Sequence[File]) -> list[File]:
-    """A RAW file and the JPEG made from it are one photo."""
+    """Drop each RAW file that has a developed photo of the same name beside it."""
     if not any(file.suffix in RAW_SUFFIXES for file in files):
         return list(files)
     developed = {(f.folder, f.stem.lower()) for f in files if f.suffix not in RAW_SUFFIXES}

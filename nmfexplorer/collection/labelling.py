@@ -1,4 +1,4 @@
-"""Putting what the chosen sources say onto the photos."""
+"""Applying the selected label sets to the photos."""
 
 import itertools
 from collections.abc import Iterable, Sequence

@@ -1,4 +1,4 @@
-"""Giving each entry of a source to its photo, or saying why it has none."""
+"""Matching each label entry to its photo, and reporting those that fit none or several."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -86,7 +86,7 @@ def _mismatch_reason(paths: list[str]) -> str:
 def _resolve_conflict(
     path: str, rivals: list[tuple[_Rank, LabelEntry]], unmatched: list[Problem]
 ) -> list[LabelEntry]:
-    """The closest names win. `a/x.jpg` and `b/x.jpg` cannot both be `x.jpg`, so neither is."""
+    """Keep the entries whose names fit best; none, if different names fit equally loosely."""
     best = min(rank for rank, _ in rivals)
     winners = [entry for rank, entry in rivals if rank == best]
     if best[1] and len({fold(entry.names[best[0]]) for entry in winners}) > 1:

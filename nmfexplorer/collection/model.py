@@ -1,4 +1,4 @@
-"""What a collection is, once it has been read."""
+"""The value types of a collection: its photos, label sources and reading options."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.formats.file_cache import map_files_cached
 from nmfexplorer.formats.files import File, Problem
 from nmfexplorer.formats.images.identity import file_digest, file_stamp, picture_digest
 from nmfexplorer.formats.images.pixels import (
@@ -14,31 +15,32 @@ from nmfexplorer.formats.images.pixels import (
     UnreadableImage,
     open_image,
     orientation_of,
-    turned,
+    oriented_size,
 )
 from nmfexplorer.formats.images.signature import signature_of
 from nmfexplorer.formats.metadata.reading import date_taken, embedded_keywords
-from nmfexplorer.formats.remembered import examine_files
+from nmfexplorer.formats.text import TextDecoder
 from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.progress import Progress
 
 OWN_PICTURE = f"it is a montage or chart made by {SOFTWARE}"
 
-_VERSION = 2
+_VERSION = 3
 
 
 def probe_photos(
-    root: Path, files: Sequence[File], progress: Progress
+    root: Path, files: Sequence[File], decoder: TextDecoder, progress: Progress
 ) -> tuple[list[Photo], list[Problem]]:
     """The photos, each with its embedded keywords, and the files that are unreadable."""
     key = fingerprint("probes", _VERSION, str(root))
     photos, problems = [], []
     stamps = [_stamp(file, progress) for file in files]  # first, so that no change slips between
-    probes = examine_files(_probe_or_reason, files, key, progress, "Reading photos")
+    probes = map_files_cached(_probe_or_reason, files, key, progress, "Reading photos")
     for file, stamp, probe in zip(files, stamps, probes, strict=True):
         progress.check()
         if isinstance(probe, list):
             photos.append(_photo(file, stamp, probe))
+            decoder.record(file, probe[-1], "The IPTC text")
         else:
             problems.append(Problem(file.path, probe or "it is a broken link, or not a file"))
     return photos, problems
@@ -54,7 +56,7 @@ def _stamp(file: File, progress: Progress) -> str:
 
 
 def _photo(file: File, stamp: str, probe: list[Any]) -> Photo:
-    width, height, orientation, digest, of_file, signature, taken, keywords = probe
+    width, height, orientation, digest, of_file, signature, taken, keywords, _ = probe
     return Photo(
         file.path,
         file.file,
@@ -86,4 +88,10 @@ def _probe(file: Path) -> list[Any]:
         orientation = orientation_of(image)
         identity = picture_digest(file, image), file_digest(file), signature
         date = taken and taken.isoformat()
-        return [*turned(size, orientation), orientation, *identity, date, embedded_keywords(image)]
+        return [
+            *oriented_size(size, orientation),
+            orientation,
+            *identity,
+            date,
+            *embedded_keywords(image),
+        ]

@@ -14,7 +14,7 @@ from nmfexplorer.collection.selection import Selection, by_precedence, select_la
 from nmfexplorer.formats.files import File
 from nmfexplorer.formats.labels.aliases import is_alias_file, read_aliases
 from nmfexplorer.formats.labels.context import ReadContext
-from nmfexplorer.formats.labels.label_set import LabelSet
+from nmfexplorer.formats.labels.label_set import LabelKind, LabelSet
 from nmfexplorer.formats.labels.legends import LEGEND_NAME, Legend, read_legend
 from nmfexplorer.formats.labels.masks import read_masks
 from nmfexplorer.formats.labels.names import PhotoNames
@@ -32,12 +32,12 @@ _SHOWN_PROBLEMS = 10
 
 
 def read_photo(file: Path) -> Photo:
-    """One loose file, with its embedded keywords."""
+    """Read one photo outside any collection, with its embedded keywords."""
     return probe_photo(File(file.name, str(file)))
 
 
 def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Collection:
-    """`root` is a folder, or a `.npz` matrix in the folder of its photos."""
+    """Read a folder of photos and labels, or the folder of a `.npz` matrix."""
     root = root.expanduser().resolve()
     if root.suffix.lower() == ".npz" and root.is_file():
         root, options = root.parent, replace(options, labels=options.labels or root)
@@ -47,7 +47,7 @@ def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Col
     aliases = _aliases(options.aliases, inventory, dataset, context)
     # Labels come first, so that faulty ones are refused before the photos are waited for.
     given, found = _find_labels(options.labels, inventory, dataset, context)
-    photos, unreadable = probe_photos(root, inventory.photos, progress)
+    photos, unreadable = probe_photos(root, inventory.photos, context.decoder, progress)
     skipped = inventory.skipped + unreadable + context.skipped
 
     progress.begin("Matching labels to photos")
@@ -77,7 +77,7 @@ def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Col
 
 
 def report_problems(collection: Collection, progress: Progress) -> None:
-    """The first few, as warnings, for callers that have no Problems panel."""
+    """Report the first few problems as warnings, for callers with no Problems panel."""
     skipped = (each for each in collection.skipped if each.reason != OWN_PICTURE)
     problems = [
         *collection.warnings,
@@ -127,7 +127,7 @@ def _masks(inventory: Inventory, dataset: Dataset | None, context: ReadContext) 
 
 
 def _unread(found: list[LabelSet], inventory: Inventory, context: ReadContext) -> list[str]:
-    """With no labels at all, a file that is named like labels is worth a word."""
+    """Warn of a file that is named like labels, if no labels were found at all."""
     if found or context.skipped or inventory.given:
         return []
     named = [file.path for file in inventory.others if _LABEL_FILE_NAME.fullmatch(file.name)]
@@ -139,11 +139,20 @@ def _warnings(selection: Selection, context: ReadContext) -> list[str]:
         f"{problem.path} was not used: {problem.reason}." for problem in context.skipped[:5]
     ]
     warnings += [*LABEL_FORMATS.problems, *context.warnings[:5], *selection.warnings]
-    used = {entry.file.path for matched in selection.used for entry in matched.source.entries}
-    used |= {problem.path for matched in selection.used for problem in matched.unmatched}
-    warnings += context.decoder.warnings(used | context.companions_used)
+    warnings += context.decoder.warnings(_files_used(selection) | context.companions_used)
     for matched in selection.used:
         warnings += matched.warnings
         if matched.unmatched and not matched.entries:
             warnings.append(f"No label in {matched.source.name} fits a photo of this collection.")
     return warnings
+
+
+def _files_used(selection: Selection) -> set[str]:
+    """The paths of the files that the selected labels were read from."""
+    paths: set[str] = set()
+    for matched in selection.used:
+        paths.update(entry.file.path for entry in matched.source.entries)
+        paths.update(problem.path for problem in matched.unmatched)
+        if matched.source.kind is LabelKind.EMBEDDED:
+            paths.update(matched.entries)
+    return paths

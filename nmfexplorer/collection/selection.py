@@ -1,4 +1,4 @@
-"""Which of the sources that were found to use, and in what order."""
+"""Selecting the label sets to use, and their order of precedence."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -50,7 +50,7 @@ def _precedence(matched: MatchedLabels) -> tuple[LabelKind, bool, int, str]:
 
 
 def _automatic(ranked: list[MatchedLabels], given: Sequence[MatchedLabels]) -> Selection:
-    """Given labels replace what is found: all its keywords, and its outlines if they have any."""
+    """The default selection. Given labels replace found keywords, and outlines if any."""
     kinds = {matched.source.kind for matched in given}
     replaced = {LabelKind.MATRIX} & kinds
     replaced |= {*_KEYWORD_KINDS} if kinds - {LabelKind.MATRIX} else set()
@@ -76,7 +76,7 @@ def _automatic(ranked: list[MatchedLabels], given: Sequence[MatchedLabels]) -> S
 
 
 def _are_alternatives(first: MatchedLabels, second: MatchedLabels) -> bool:
-    """train.csv and test.csv add up; two tables about the same photos are alternatives."""
+    """Whether two sets of one kind label mostly the same photos, unlike train and test."""
     kind = first.source.kind
     if kind is not second.source.kind or kind not in (
         LabelKind.TABLE,
@@ -96,7 +96,7 @@ def _with_keywords(used: list[MatchedLabels]) -> Selection:
 
 
 def _preferring_outline_labels(selection: Selection) -> Selection:
-    """In a set gathered from the web, a few photos still carry their owners' unrelated tags."""
+    """Rank outline labels above a few embedded keywords, as in sets gathered from the web."""
     sources = selection.keyword_sources
     embedded = next((m for m in sources if m.source.kind is LabelKind.EMBEDDED), None)
     outlined = {path for m in sources if m.source.kind in _OUTLINE_KINDS for path in m.entries}

@@ -62,7 +62,7 @@ class TextDecoder:
     """Decodes label files, and records those that are not Unicode."""
 
     def __init__(self) -> None:
-        self._encodings: dict[str, str] = {}  # by the file's path
+        self._encodings: dict[str, tuple[str, str]] = {}  # path → encoding, and what to call it
 
     def read(self, file: File) -> str:
         data = read_bytes(file)
@@ -73,23 +73,24 @@ class TextDecoder:
         self.record(file, encoding)
         return encoding
 
-    def record(self, file: File, encoding: str) -> None:
+    def record(self, file: File, encoding: str, part: str = "") -> None:
+        """`part` names the text, in a file that holds more than text."""
         if not encoding.lower().startswith("utf"):
-            self._encodings[file.path] = encoding
+            self._encodings[file.path] = encoding, f"{part} in {file.path}" if part else file.path
 
     def warnings(self, used: Container[str]) -> list[str]:
         """One for each of the `used` paths that is not Unicode, or one for many of them."""
         by_encoding = defaultdict(list)
-        for path, encoding in sorted(self._encodings.items()):
+        for path, (encoding, name) in sorted(self._encodings.items()):
             if path in used:
-                by_encoding[encoding].append(path)
+                by_encoding[encoding].append(name)
         warnings = []
-        for encoding, paths in by_encoding.items():
-            if len(paths) > _MAX_FILES_LISTED:
-                paths = [f"{paths[0]}, like {len(paths) - 1:,} other files,"]
+        for encoding, names in by_encoding.items():
+            if len(names) > _MAX_FILES_LISTED:
+                names = [f"{names[0]}, like {len(names) - 1:,} other files,"]
             warnings += [
-                f"{path} is not UTF-8 and was read as {encoding}. "
+                f"{name} is not UTF-8 and was read as {encoding}. "
                 "If letters look wrong, save it as UTF-8."
-                for path in paths
+                for name in names
             ]
         return warnings

@@ -86,6 +86,21 @@ def test_many_files_in_one_encoding_share_a_warning(tmp_path):
 @pytest.mark.parametrize(("encoding", "word"), [("cp1252", "café"), ("cp1251", "красная машина")])
 def test_file_names_and_iptc_are_decoded_like_files(encoding, word):
     assert legible("é/" + word.encode(encoding).decode(errors="surrogateescape")) == f"é/{word}"
-    field = struct.pack(">BBBH", 0x1C, 2, 25, len(word)) + word.encode(encoding)
-    block = struct.pack(">4sHHI", b"8BIM", 0x0404, 0, len(field)) + field
+    block = iptc_block(word.encode(encoding))
     assert iptc_keywords(with_iptc_keywords(block, ["sky"], [])) == [word, "sky"]
+
+
+def test_legacy_iptc_in_a_photo_gets_a_warning(tmp_path):
+    jpeg = (photos(tmp_path, "a.jpg") / "a.jpg").read_bytes()
+    payload = b"Photoshop 3.0\0" + iptc_block("красная машина".encode("cp1251"))
+    segment = struct.pack(">HH", 0xFFED, len(payload) + 2) + payload
+    (tmp_path / "a.jpg").write_bytes(jpeg[:2] + segment + jpeg[2:])
+    collection = read(tmp_path)
+    assert collection.photos[0].keywords == ("красная машина",)
+    (warning,) = collection.warnings
+    assert warning.startswith("The IPTC text in a.jpg is not UTF-8 and was read as cp1251.")
+
+
+def iptc_block(keyword):
+    field = struct.pack(">BBBH", 0x1C, 2, 25, len(keyword)) + keyword
+    return struct.pack(">4sHHI", b"8BIM", 0x0404, 0, len(field)) + field + bytes(len(field) % 2)

@@ -92,8 +92,8 @@ def upright(image: Image.Image, orientation: int) -> Image.Image:
     return image.transpose(_TO_UPRIGHT[orientation]) if orientation in _TO_UPRIGHT else image
 
 
-def turned(size: tuple[int, int], orientation: int) -> tuple[int, int]:
-    """A stored size as it is upright, or the other way round."""
+def oriented_size(size: tuple[int, int], orientation: int) -> tuple[int, int]:
+    """Swap width and height if the EXIF orientation includes a quarter turn."""
     return (size[1], size[0]) if orientation >= 5 else size
 
 
@@ -138,7 +138,7 @@ def _shrunk(size: tuple[int, int], longest_side: int | None) -> tuple[int, int]:
 
 
 def to_eight_bits(image: Image.Image) -> Image.Image:
-    """In a mode that can be resampled."""
+    """Convert to an 8-bit mode that can be resampled."""
     if image.mode.startswith(("I", "F")):
         return _scale_deep_grey(image)
     if image.has_transparency_data:

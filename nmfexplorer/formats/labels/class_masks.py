@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from nmfexplorer.formats.images.pixels import open_image, orientation_of, turned, upright
+from nmfexplorer.formats.images.pixels import open_image, orientation_of, oriented_size, upright
 from nmfexplorer.formats.labels.outlines import (
     PhotoGeometry,
     Region,
@@ -66,7 +66,7 @@ class ClassMask:
             yield label, numbered, statistics[1:, cv2.CC_STAT_AREA].tolist()
 
     def _values(self, shape: tuple[int, int]) -> Array:
-        size = turned((shape[1], shape[0]), self.orientation)
+        size = oriented_size((shape[1], shape[0]), self.orientation)
         with open_image(self.file) as image:
             image.load()
             values = resampled(np.asarray(_plain(upright(image, orientation_of(image)))), size)
@@ -83,7 +83,7 @@ def mask_values(file: Path) -> list[Any] | None:
     """
     with open_image(file) as opened:
         opened.load()
-        size, image = turned(opened.size, orientation_of(opened)), _plain(opened)
+        size, image = oriented_size(opened.size, orientation_of(opened)), _plain(opened)
         counted = image.getcolors(_MAX_VALUES)
         palette = image.getpalette() if image.mode == "P" else None
     if counted is None:

@@ -1,4 +1,4 @@
-"""What the indices or colours of a mask stand for."""
+"""Legends: the class name of each index or colour in a mask."""
 
 import re
 from collections.abc import Mapping

@@ -58,7 +58,7 @@ def separate_masks(
 
 
 def _has_photo(mask: MaskFile, names: PhotoNames, lossless: bool) -> bool:
-    """Cameras reuse names, so a JPEG must also lie right beside its photo's folder."""
+    """Whether a photo has its name. Cameras reuse names, so a JPEG's folder must fit too."""
     paths = names.find(mask.photo).paths
     return bool(paths) and (lossless or any(same_place(path, mask.photo) for path in paths))
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from nmfexplorer.formats.file_cache import map_files_cached
 from nmfexplorer.formats.files import Problem
 from nmfexplorer.formats.images.pixels import UnreadableImage
 from nmfexplorer.formats.labels.class_masks import ClassMask, mask_values
@@ -12,7 +13,6 @@ from nmfexplorer.formats.labels.label_set import LabelEntry, LabelKind, LabelSet
 from nmfexplorer.formats.labels.legends import LEGEND_NAME, VOC_LEGEND, Legend, read_legend
 from nmfexplorer.formats.labels.mask_files import MaskFile
 from nmfexplorer.formats.labels.shapes import is_class
-from nmfexplorer.formats.remembered import examine_files
 from nmfexplorer.keywords.keyword import distinct
 from nmfexplorer.runtime.cache import fingerprint
 
@@ -27,7 +27,7 @@ def read_masks(
         return
     files = [mask.file for mask in masks]
     key = fingerprint("masks", _VERSION, str(context.root))
-    surveys = examine_files(_survey, files, key, context.progress, "Reading masks")
+    surveys = map_files_cached(_survey, files, key, context.progress, "Reading masks")
     for mask, survey in zip(masks, surveys, strict=True):
         context.progress.check()
         if not isinstance(survey, list):

@@ -1,4 +1,4 @@
-"""Which photo a name in a label file means."""
+"""Matching the image names in label files to photos."""
 
 import functools
 import re
@@ -26,14 +26,14 @@ _Parts = tuple[str, ...]
 
 
 class Match(NamedTuple):
-    """One path is a match; none or several are not."""
+    """The photos that a name fits. It is matched only if there is exactly one."""
 
     paths: Sequence[str]
     looseness: int = 0  # 0 when the name says all there is to say about the photo's place
 
 
 class PhotoNames:
-    """Case, accents' encoding, slashes, the extension and the start of the path may all differ."""
+    """An index of photo paths that tolerates other case, slashes, extensions and prefixes."""
 
     def __init__(self, paths: Iterable[str]) -> None:
         self._paths = dict.fromkeys(paths)
@@ -88,7 +88,7 @@ class PhotoNames:
 
 
 def legible(path: str) -> str:
-    """A file name in another encoding than the system's, as it was meant to be read."""
+    """Decode the parts of a path that are not in the file system's encoding."""
     if _UNDECODED.search(path):
         return "/".join(decode(part.encode(errors="surrogateescape")) for part in path.split("/"))
     return path
@@ -129,7 +129,7 @@ def _folder_parts(name: str) -> _Parts:
 
 @functools.lru_cache(maxsize=1 << 12)
 def _split(name: str) -> tuple[_Parts, str]:
-    """The telling folders followed by the stem, and the extension if it is an image's."""
+    """The distinguishing folders followed by the stem, and the extension if it is an image's."""
     *folders, last = _plain(name).split("/")
     stem, _, suffix = last.rpartition(".") if names_an_image(last) else (last, "", "")
     return (*(folder for folder in folders if folder not in _ROLE_FOLDERS), stem), suffix

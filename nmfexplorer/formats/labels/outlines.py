@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 from PIL import Image
 
-from nmfexplorer.formats.images.pixels import turned, upright
+from nmfexplorer.formats.images.pixels import oriented_size, upright
 from nmfexplorer.runtime.arrays import Array
 
 Size = tuple[int, int]  # width, height
@@ -65,7 +65,7 @@ def frame_orientation(size: Size, photo: PhotoGeometry) -> int:
 
 def has_same_aspect(size: Size, photo: PhotoGeometry) -> bool:
     """Whether outlines drawn at `size` need no more than turning and scaling."""
-    width, height = turned(size, frame_orientation(size, photo))
+    width, height = oriented_size(size, frame_orientation(size, photo))
     return math.isclose(width * photo.height, height * photo.width, rel_tol=_ASPECT_TOLERANCE)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from nmfexplorer.formats.files import File, LabelError
-from nmfexplorer.formats.images.pixels import turned
+from nmfexplorer.formats.images.pixels import oriented_size
 from nmfexplorer.formats.labels.label_set import LabelEntry
 from nmfexplorer.formats.labels.outlines import (
     PhotoGeometry,
@@ -97,7 +97,7 @@ class ShapeOutlines:
         return [(r.label, int(np.count_nonzero(r.mask))) for r in self._regions(shape)]
 
     def _regions(self, shape: tuple[int, int]) -> Iterator[Region]:
-        size = turned((shape[1], shape[0]), self.orientation)
+        size = oriented_size((shape[1], shape[0]), self.orientation)
         frame = (1, 1) if self.fractions else self.size or size
         for outline in self.shapes:
             mask = np.zeros(size[::-1], bool)

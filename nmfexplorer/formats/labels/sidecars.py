@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from nmfexplorer.formats.documents import xml_encoding
+from nmfexplorer.formats.file_cache import map_files_cached
 from nmfexplorer.formats.files import File, LabelError, read_bytes
 from nmfexplorer.formats.labels.context import ReadContext
 from nmfexplorer.formats.labels.label_set import LabelEntry, LabelKind, LabelSet
 from nmfexplorer.formats.labels.names import names_an_image
 from nmfexplorer.formats.labels.registry import LabelFormat
 from nmfexplorer.formats.metadata.reading import xmp_keywords
-from nmfexplorer.formats.remembered import examine_files
 from nmfexplorer.runtime.cache import fingerprint
 
 _VERSION = 2
@@ -19,7 +19,7 @@ _VERSION = 2
 def read_all(sidecars: Sequence[File], context: ReadContext) -> Iterator[LabelSet]:
     """All at once, so that they are read in parallel and share one entry in the cache."""
     key = fingerprint("sidecars", _VERSION, str(context.root), context.explicit)
-    results = examine_files(
+    results = map_files_cached(
         _keywords_or_reason, sidecars, key, context.progress, "Reading sidecars"
     )
     source = LabelSet("sidecars", "XMP sidecar files", LabelKind.SIDECARS)

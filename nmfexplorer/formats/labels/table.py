@@ -205,7 +205,7 @@ class _Table:
 
 
 def _separator(cells: Sequence[str], one_each: bool) -> str:
-    """One for the whole column, so that `Paris, Texas;road` stays two keywords."""
+    """Choose one separator for the whole column, so that `Paris, Texas;road` stays two keywords."""
     filled = sum(map(bool, cells))
     for separator in ";,|\t":
         count = sum(separator in cell for cell in cells)
@@ -215,7 +215,7 @@ def _separator(cells: Sequence[str], one_each: bool) -> str:
 
 
 def _are_spaced_lists(cells: Sequence[str]) -> bool:
-    """`sea sky boat` is a list if few words make many cells, of many lengths."""
+    """Whether cells like `sea sky` are lists: few words make many cells, of many lengths."""
     lists = {tuple(cell.split()) for cell in cells if cell}
     words = {word for each in lists for word in each}
     separated = any(mark in cell for cell in cells for mark in ";,|\t\n")

@@ -1,4 +1,4 @@
-"""Working out which column of a table is which."""
+"""Detecting a table's header and its columns of images, keywords and splits."""
 
 import functools
 import re
@@ -163,7 +163,7 @@ def keyword_choices(
 
 
 def _are_stems(sample: Sequence[Row], column: int, is_photo: IsPhoto) -> bool:
-    """Any table of figures has cells that happen to fit `1.jpg`."""
+    """Whether the column names photos without extensions. Bare numbers need a header."""
     cells = [row.cell(column) for row in sample]
     found = [cell for cell in cells if is_photo(cell)]
     titled = any(_normalised(cell) in ("id", "name") for cell in cells)
@@ -187,7 +187,7 @@ def _normalised(title: str) -> str:
 
 
 def _flag_columns(values: dict[int, list[str]]) -> list[int]:
-    """Beside a column of 0s and 1s, one that has some is another with mistakes in it."""
+    """The 0/1 columns. If there is a clear one, others may have more stray values."""
     shares = {}
     for column, cells in values.items():
         filled = [flag_of(cell) is not None for cell in cells if cell]

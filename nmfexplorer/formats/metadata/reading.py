@@ -3,12 +3,13 @@
 import re
 from contextlib import suppress
 from datetime import datetime
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 from PIL import ExifTags, Image, IptcImagePlugin
 
 from nmfexplorer.formats.documents import parse_xml
-from nmfexplorer.formats.text import decode
+from nmfexplorer.formats.text import detect_encoding
 from nmfexplorer.keywords.keyword import distinct
 from nmfexplorer.runtime.progress import Progress
 
@@ -33,13 +34,18 @@ def xmp_keywords(packet: bytes) -> tuple[str, ...] | None:
     return None
 
 
-def embedded_keywords(image: Image.Image) -> tuple[str, ...]:
-    """From XMP, or else IPTC, or else the tags of Windows Explorer."""
+class EmbeddedKeywords(NamedTuple):
+    words: tuple[str, ...]
+    encoding: str = "utf-8"  # detected for IPTC, which is often in a legacy one
+
+
+def embedded_keywords(image: Image.Image) -> EmbeddedKeywords:
+    """The keywords in XMP, or else in IPTC, or else the tags of Windows Explorer."""
     for read in (_embedded_xmp, _iptc, _windows_tags):
         with suppress(Exception):  # damaged metadata must not cost the photo
-            if (words := read(image)) is not None:
-                return words
-    return ()
+            if (keywords := read(image)) is not None:
+                return keywords
+    return EmbeddedKeywords(())
 
 
 def date_taken(image: Image.Image) -> datetime | None:
@@ -61,20 +67,25 @@ def _field(root: Element, tag: str) -> list[str] | None:
     return [word for words in lists for word in words] if lists else None
 
 
-def _embedded_xmp(image: Image.Image) -> tuple[str, ...] | None:
+def _embedded_xmp(image: Image.Image) -> EmbeddedKeywords | None:
     packet = image.info.get("xmp") or b""
     packet = packet.encode() if isinstance(packet, str) else packet
-    return xmp_keywords(packet) if re.search(rb"[sS]ubject|TagsList", packet) else None
+    words = xmp_keywords(packet) if re.search(rb"[sS]ubject|TagsList", packet) else None
+    return None if words is None else EmbeddedKeywords(words)
 
 
-def _iptc(image: Image.Image) -> tuple[str, ...] | None:
+def _iptc(image: Image.Image) -> EmbeddedKeywords | None:
     values = (IptcImagePlugin.getiptcinfo(image) or {}).get(_IPTC_KEYWORDS)  # type: ignore[arg-type]
     if not values:
         return None
     written = values if isinstance(values, list) else [values]
-    return distinct(decode(b"\n".join(word.rstrip(b"\0") for word in written if word)).split("\n"))
+    data = b"\n".join(word.rstrip(b"\0") for word in written if word)
+    encoding = detect_encoding(data)
+    return EmbeddedKeywords(distinct(data.decode(encoding, "replace").split("\n")), encoding)
 
 
-def _windows_tags(image: Image.Image) -> tuple[str, ...] | None:
+def _windows_tags(image: Image.Image) -> EmbeddedKeywords | None:
     written = image.getexif().get(ExifTags.Base.XPKeywords)
-    return distinct(bytes(written).decode("utf-16-le").rstrip("\0").split(";")) if written else None
+    if not written:
+        return None
+    return EmbeddedKeywords(distinct(bytes(written).decode("utf-16-le").rstrip("\0").split(";")))

@@ -1,4 +1,4 @@
-"""What was learnt from each file, kept in the cache for as long as the file stays the same."""
+"""Caching a result for each file, for as long as the file is unchanged."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -14,14 +14,14 @@ from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
 
 
-def examine_files(
+def map_files_cached(
     examine: Callable[[Path], Any],
     files: Sequence[File],
     key: str,
     progress: Progress,
     label: str,
 ) -> list[Any]:
-    """`examine` (file → JSON data) of each file; None for what is not a regular file.
+    """Apply `examine` (file → JSON data) in parallel. None for what is not a regular file.
 
     All results share the one cache entry `key`, since an entry for each would be slow to reopen.
     They are stored even after Cancel. A string is the reason for a failure, which may pass, and
