@@ -1,6 +1,7 @@
 """The command line."""
 
 import importlib
+import os
 import pkgutil
 import sys
 from pathlib import Path
@@ -18,6 +19,8 @@ With no command, `nmfexplorer [PATH]` opens the window on a folder or a .nmfx pr
 
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
+    # The pool gives each core a photo, and OpenCV's own threads would only compete with it.
+    os.environ.setdefault("OPENCV_FOR_THREADS_NUM", "1")
     try:
         if _asks_for_window(arguments):
             _open_window(Path(arguments[0]) if arguments else None)

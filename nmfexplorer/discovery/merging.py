@@ -10,10 +10,10 @@ from scipy import ndimage, sparse
 
 from nmfexplorer.discovery.grids import common_pieces, pixels_at
 from nmfexplorer.discovery.settings import LEVELS
-from nmfexplorer.factorisation.model import unit_columns
 from nmfexplorer.features.model import LocatedTerms
 from nmfexplorer.features.vocabulary import Vocabulary
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.linalg import unit_rows
 
 _SEGMENT_COUNTS = (2, 3, 4, 6, 9, 13)
 _OVERLAID = [number for number, level in enumerate(LEVELS) if level.segments in (7, 13)]
@@ -27,7 +27,7 @@ class Merger:
     def __init__(self, vocabulary: Vocabulary) -> None:
         #: For each feature type, its terms and how each differs from the average term.
         self._features = [
-            (vocabulary.span(name), unit_columns((centres - centres.mean(axis=0)).T).T.copy())
+            (vocabulary.span(name), unit_rows(centres - centres.mean(axis=0)))
             for name, centres in vocabulary.centres.items()
         ]
 

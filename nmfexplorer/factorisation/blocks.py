@@ -1,6 +1,6 @@
-"""Runs of photos in V, each able to multiply itself by a factor.
+"""Column blocks of V, for sharing a large product among the workers.
 
-They share a large product among the workers, and are cut alike however many there are.
+The blocks do not depend on the number of workers, so neither does the result.
 """
 
 import math
@@ -57,7 +57,7 @@ def product_cost(V: Matrix) -> int:
 
 
 def cut_into_blocks(V: Matrix) -> list[Block]:
-    """V is dense or CSC."""
+    """Split a dense or CSC matrix into blocks of similar cost."""
     terms, photos = V.shape
     count = product_cost(V) // max(_COST_OF_BLOCK, _LEAST_COST_PER_TERM * terms)
     width = math.ceil(photos / max(count, 1))

@@ -42,11 +42,11 @@ def factorise(
         if not target.energy:
             bases = np.zeros((settings.rank, target.terms), target.dtype)
             H = np.zeros((settings.rank, target.photos), target.dtype)
-            return _tidied(problem, bases, H, [0.0])
-        bases, H = _first_guess(problem, settings, start)
+            return _normalised_fit(problem, bases, H, [0.0])
+        bases, H = _initial_factors(problem, settings, start)
         passes = _imported(SOLVERS[settings.solver].passes)(problem, bases, H)
         last, errors = _converge(passes, settings, progress)
-        return _tidied(problem, last.bases, last.H, errors)
+        return _normalised_fit(problem, last.bases, last.H, errors)
 
 
 def _require_rank_within(rank: int, shape: tuple[int, int]) -> None:
@@ -57,7 +57,7 @@ def _require_rank_within(rank: int, shape: tuple[int, int]) -> None:
         )
 
 
-def _first_guess(
+def _initial_factors(
     problem: Problem, settings: FitSettings, start: Factorisation | None
 ) -> tuple[Array, Array]:
     if start is not None and len(start.W) == problem.target.terms:
@@ -79,18 +79,20 @@ def _converge(
         errors.append(iterate.error)
         progress.publish(Pass(len(errors), iterate.error))
         progress.advance()
-        if tol and _has_settled(errors, tol):
+        if tol and _has_converged(errors, tol):
             break
     return iterate, errors
 
 
-def _has_settled(errors: Sequence[float], tol: float) -> bool:
+def _has_converged(errors: Sequence[float], tol: float) -> bool:
     if len(errors) <= _PASSES_AVERAGED:
         return False
     return errors[-1 - _PASSES_AVERAGED] - errors[-1] <= _PASSES_AVERAGED * tol * errors[-1]
 
 
-def _tidied(problem: Problem, bases: Array, H: Array, errors: Sequence[float]) -> Factorisation:
+def _normalised_fit(
+    problem: Problem, bases: Array, H: Array, errors: Sequence[float]
+) -> Factorisation:
     """Unit bases, heaviest first, in V's own scale. A basis that died is flat and unused."""
     lengths = np.linalg.norm(bases, axis=1, keepdims=True)
     H = H * lengths * problem.target.scale

@@ -1,11 +1,11 @@
-"""Which basis of one fit is which basis of another."""
+"""Matching the bases of two fits by their cosines."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from nmfexplorer.factorisation.model import unit_columns
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.linalg import unit_rows
 from nmfexplorer.runtime.pool import single_threaded_blas
 
 #: Below this cosine, two bases are not taken for the same one.
@@ -41,10 +41,10 @@ def match_bases(old_W: Array, new_W: Array) -> Matching:
         int(n): int(o) for o, n in zip(olds, news, strict=True) if cosines[o, n] >= SAME_BASIS
     }
     old_count, new_count = cosines.shape
-    lone_new = [new for new in range(new_count) if new not in previous]
-    lone_old = sorted(set(range(old_count)) - set(previous.values()))
-    sources, appeared = _nearest_relatives(cosines.T, lone_new)
-    heirs, vanished = _nearest_relatives(cosines, lone_old)
+    unmatched_new = [new for new in range(new_count) if new not in previous]
+    unmatched_old = sorted(set(range(old_count)) - set(previous.values()))
+    sources, appeared = _nearest_relatives(cosines.T, unmatched_new)
+    merged, vanished = _nearest_relatives(cosines, unmatched_old)
     return Matching(
         previous=tuple(previous.get(new) for new in range(new_count)),
         cosines=tuple(
@@ -52,14 +52,14 @@ def match_bases(old_W: Array, new_W: Array) -> Matching:
             for new in range(new_count)
         ),
         split=tuple((old, new) for new, old in sources),
-        merged=heirs,
+        merged=merged,
         appeared=appeared,
         vanished=vanished,
     )
 
 
 def match_by_photos(old_H: Array, new_H: Array) -> Matching:
-    """Bases over other terms can still be compared by the photos that they occur in."""
+    """Match the bases of fits over different terms by the correlation of their weights."""
     return match_bases(photo_profiles(old_H), photo_profiles(new_H))
 
 
@@ -69,9 +69,9 @@ def photo_profiles(H: Array) -> Array:
 
 
 def basis_cosines(old_W: Array, new_W: Array) -> Array:
-    """Old bases × new bases."""
+    """The cosine of each old basis (rows) with each new one (columns)."""
     with single_threaded_blas():
-        return np.minimum(unit_columns(old_W).T @ unit_columns(new_W), 1)
+        return np.minimum(unit_rows(old_W.T) @ unit_rows(new_W.T).T, 1)
 
 
 def best_pairs(cosines: Array) -> tuple[Array, Array]:

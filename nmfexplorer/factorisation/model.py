@@ -1,4 +1,4 @@
-"""What a fit hands back: V (terms × photos) ≈ W H."""
+"""The result of a fit, V (terms × photos) ≈ W H, and measures of it."""
 
 from dataclasses import dataclass
 
@@ -57,12 +57,6 @@ def sparseness(rows: Array) -> Array:
     lengths = np.linalg.norm(rows, axis=1)
     ratios = np.divide(np.abs(rows).sum(axis=1), lengths, np.ones(len(rows)), where=lengths > 0)
     return np.clip((root - ratios) / (root - 1), 0, 1)
-
-
-def unit_columns(W: Array) -> Array:
-    """W with each column at unit length; a column of zeros stays so."""
-    lengths = np.linalg.norm(W, axis=0)
-    return W / np.where(lengths > 0, lengths, 1)
 
 
 def shares(H: Array) -> Array:

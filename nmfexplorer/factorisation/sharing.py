@@ -23,7 +23,7 @@ class Stage:
 
 
 class _SharedStages:
-    """Any thread may call any method. Empty, and deaf to `keep`, unless someone is sharing."""
+    """A thread-safe LRU cache of stages, which stores nothing outside a `sharing` block."""
 
     def __init__(self) -> None:
         self._stages: OrderedDict[Hashable, Stage] = OrderedDict()
@@ -36,7 +36,7 @@ class _SharedStages:
 
     @contextmanager
     def sharing(self) -> Iterator[None]:
-        """For every fit in this process, until the last such block ends."""
+        """Share stages among all fits in this process, until the last such block ends."""
         with self._lock:
             self._users += 1
         try:

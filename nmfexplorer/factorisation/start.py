@@ -11,12 +11,13 @@ from itertools import islice, takewhile
 import numpy as np
 
 from nmfexplorer.factorisation.constraint import UNCONSTRAINED
-from nmfexplorer.factorisation.model import Factorisation, unit_columns
+from nmfexplorer.factorisation.model import Factorisation
 from nmfexplorer.factorisation.sharing import Stage, shared_stages
 from nmfexplorer.factorisation.solvers import hals
 from nmfexplorer.factorisation.solvers.problem import Problem
 from nmfexplorer.factorisation.target import Target
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.linalg import unit_rows
 
 _PASSES_IN_STAGE = 3
 _BASES_IN_BATCH = 8
@@ -35,6 +36,7 @@ def random_start(problem: Problem, rank: int, seed: int) -> tuple[Array, Array]:
 
 
 def grown_start(problem: Problem, rank: int, seed: int) -> tuple[Array, Array]:
+    """Add bases greedily from the residual, with a few HALS passes at each stage."""
     target, random = problem.target, np.random.default_rng(seed)
     bases = np.zeros((0, target.terms), target.dtype)
     H = np.zeros((0, target.photos), target.dtype)
@@ -85,8 +87,8 @@ def _extended(
     while len(bases) < rank:
         problem.progress.check()
         # Dividing by exponential noise draws photos in proportion to their error, each once.
-        lots = errors / random.exponential(size=target.photos)
-        photos = np.argsort(-lots, kind="stable")[:_CANDIDATES_IN_BATCH]
+        priorities = errors / random.exponential(size=target.photos)
+        photos = np.argsort(-priorities, kind="stable")[:_CANDIDATES_IN_BATCH]
         candidates = _candidates(target, bases, H, photos)
         count = min(rank - len(bases), _BASES_IN_BATCH)
         added, weights = _best_of(candidates, _times_residual(target, bases, H, candidates), count)
@@ -125,7 +127,11 @@ def _times_residual(target: Target, bases: Array, H: Array, rows: Array) -> Arra
 
 
 def _unit_positive(rows: Array) -> Array:
-    return unit_columns(np.maximum(rows, 0).T).T
+    # Not `unit_rows`: its checks slow a small fit by a fifth, and its rounding can send a seed to
+    # another local minimum than the one in saved results.
+    rows = np.maximum(rows, 0)
+    lengths = np.linalg.norm(rows, axis=1, keepdims=True)
+    return rows / np.where(lengths > 0, lengths, 1)
 
 
 def _least_redundant(fit: Factorisation, count: int) -> list[int]:
@@ -133,8 +139,8 @@ def _least_redundant(fit: Factorisation, count: int) -> list[int]:
     kept = list(range(fit.rank))
     if count >= fit.rank:
         return kept
-    W = unit_columns(fit.W.astype(np.float64))
-    inverse = np.linalg.inv(W.T @ W + _RIDGE * np.eye(fit.rank))
+    bases = unit_rows(fit.W.T.astype(np.float64))
+    inverse = np.linalg.inv(bases @ bases.T + _RIDGE * np.eye(fit.rank))
     energies = np.square(fit.H, dtype=np.float64).sum(axis=1)
     while len(kept) > count:
         dropped = kept.pop(int(np.argmin(energies[kept] / inverse.diagonal()[kept])))

@@ -51,7 +51,7 @@ class Target:
         self._progress = progress.quiet()
 
     def key(self) -> str:
-        """Equal for equal values."""
+        """A hash of V's values."""
         V = self.V
         parts = (V.data, V.indices, V.indptr) if sparse.issparse(V) else (V.T,)
         return fingerprint(V.shape, *parts)

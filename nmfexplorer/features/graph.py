@@ -19,14 +19,14 @@ _PASSES = 4
 
 @dataclass(frozen=True, eq=False)
 class Graph:
-    """Both are photos × k, most similar first. No photo is its own neighbour."""
+    """Each photo's nearest other photos: photos × k, most similar first."""
 
     neighbours: Array
     similarities: Array
 
 
 def centred(summaries: Array) -> Array:
-    """Unit rows without what the whole collection shares. An unreadable photo stays at zero."""
+    """Rows less their mean, at unit length. An unreadable photo's row stays at zero."""
     if summaries.shape[1] > _WIDEST:  # a random projection keeps angles, in far less memory
         directions = np.random.default_rng(0).standard_normal((summaries.shape[1], _WIDEST))
         with single_threaded_blas():
@@ -37,7 +37,7 @@ def centred(summaries: Array) -> Array:
 
 
 def build_graph(rows: Array, count: int, progress: Progress) -> Graph:
-    """The `count` other rows of largest inner product with each."""
+    """The k-nearest-neighbour graph by inner product; approximate for a large collection."""
     count = max(min(count, len(rows) - 1), 0)
     neighbours = np.zeros((len(rows), count), np.int32)
     similarities = np.zeros((len(rows), count), np.float32)

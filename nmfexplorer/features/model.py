@@ -1,4 +1,4 @@
-"""What a feature type declares, and what it yields."""
+"""What a feature type declares and yields, and helpers for those that work on a grid."""
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
@@ -29,7 +29,7 @@ class Descriptors:
 
     Examples
     --------
-    >>> Descriptors(np.array([[0.5, 0.5]]), np.array([1.0]), np.array([[0.2, 0.7, 0.1]])).grid
+    >>> one = Descriptors(np.array([[0.5, 0.5]]), np.array([1.0]), np.array([[0.2, 0.7, 0.1]]))
     """
 
     positions: Array
@@ -122,6 +122,15 @@ class FeatureType(Part):
     summary: Summary | None = None
     term_weight: float = 1.0
     networks: tuple[Network, ...] = ()
+
+
+def resize_to_cells(pixels: Array, scale: float, cell: int) -> Array:
+    """Scale a photo, then stretch it slightly so that whole cells cover it exactly."""
+    import cv2
+
+    rows, columns = (max(1, round(side * scale / cell)) * cell for side in pixels.shape[:2])
+    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_CUBIC
+    return cv2.resize(pixels, (columns, rows), interpolation=method)
 
 
 def grid_positions(rows: int, columns: int) -> Array:

@@ -9,6 +9,7 @@ from nmfexplorer.collection.model import Photo
 from nmfexplorer.features.descriptors import Extractor, UnreadablePhoto
 from nmfexplorer.features.index import TermIndex
 from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.linalg import unit_rows
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
 
@@ -55,10 +56,7 @@ def summarise_counts(counts: Matrix) -> Array:
         signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), terms)
         places = np.arange(terms), np.arange(terms) % _MOST_COLUMNS
         roots = roots @ sparse.csr_array((signs, places))
-    rows = roots.toarray()
-    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-    rows /= np.where(lengths > 0, lengths, 1)[:, None]
-    return rows
+    return unit_rows(roots.toarray())
 
 
 def _length(extractor: Extractor) -> int:

@@ -1,1 +1,1 @@
-"""Pretrained networks: pinned weights, downloading and inference."""
+"""Pretrained networks: pinned weights, downloading and inference. Pixels in, vectors out."""

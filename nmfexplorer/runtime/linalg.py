@@ -13,12 +13,17 @@ def dense(matrix: Matrix) -> Array:
 
 
 def unit_rows(rows: Matrix) -> Matrix:
-    """Each row at length 1. An empty one stays empty."""
-    if isinstance(rows, np.ndarray):
-        lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-        return rows / np.where(lengths > 0, lengths, 1)[:, None]
-    lengths = np.sqrt(np.asarray(rows.multiply(rows).sum(axis=1)).ravel())
-    return rows.multiply(1 / np.where(lengths > 0, lengths, 1)[:, None]).tocsr()
+    """A copy with each row at unit length; a row of zeros stays so. Sparse input becomes CSR."""
+    from sklearn.preprocessing import normalize
+
+    if 0 in rows.shape:
+        return rows.copy()
+    if not isinstance(rows, np.ndarray):
+        return normalize(rows)
+    # Dense rows shorter than ten epsilons count as zero there, so first remove the matrix's
+    # units. A power of two changes no digit.
+    _, exponent = np.frexp(max(float(rows.max()), -float(rows.min())))
+    return normalize(np.ldexp(rows, -exponent), copy=False)
 
 
 def row_blocks(count: int, against: tuple[int, ...]) -> list[slice]:

@@ -19,11 +19,10 @@ from nmfexplorer.runtime.progress import Progress
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# OpenBLAS overruns the small default stack of a thread on macOS.
-threading.stack_size(16 * 1024 * 1024)
-
+_STACK_BYTES = 16 * 1024 * 1024
 _QUEUED_PER_WORKER = 4
 _requested_jobs: int | None = None
+_stack_lock = threading.Lock()
 _blas_lock = threading.Lock()
 _blas_users = 0
 _blas_limit: Any = None
@@ -43,6 +42,20 @@ def job_count() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+@contextmanager
+def large_stacks() -> Iterator[None]:
+    """Start threads within this: OpenBLAS overruns a thread's small default stack on macOS.
+
+    The size is process-wide, so it is put back afterwards.
+    """
+    with _stack_lock:
+        before = threading.stack_size(_STACK_BYTES)
+        try:
+            yield
+        finally:
+            threading.stack_size(before)
 
 
 @functools.cache
@@ -97,7 +110,8 @@ def parallel_map(
         executor = ThreadPoolExecutor(workers, thread_name_prefix="nmfexplorer-pool")
         try:
             for item in items:
-                pending.append(executor.submit(run, item))
+                with large_stacks():  # `submit` starts the workers
+                    pending.append(executor.submit(run, item))
                 if len(pending) >= workers * _QUEUED_PER_WORKER:
                     yield collect()
             while pending:

@@ -16,7 +16,6 @@ from nmfexplorer.annotation.retrieval import nearest
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.evaluation.evaluation import Trial
 from nmfexplorer.evaluation.sweep import sweep
-from nmfexplorer.factorisation.model import unit_columns
 from nmfexplorer.factorisation.projection import project
 from nmfexplorer.runtime import pool
 from nmfexplorer.runtime.linalg import unit_rows
@@ -41,7 +40,7 @@ def scikit_learn(study, ranks):
         model = NMF(rank, random_state=0)
         weights = model.fit_transform(np.ascontiguousarray(counts[:, split.train].T))
         weights *= np.linalg.norm(model.components_, axis=1)
-        queries = project(unit_columns(model.components_.T), counts[:, split.test])
+        queries = project(unit_rows(model.components_).T, counts[:, split.test])
         response = Response(*nearest(unit_rows(queries.T), unit_rows(weights), Progress()))
         trial = Trial(split, study.table.matrix, response)
         return [trial.score(decision).e_ns for decision in DECISIONS]

@@ -66,3 +66,24 @@ def test_cached_descriptors_equal_fresh_ones_and_need_no_file(as_photo, empty_ca
     assert np.array_equal(describe(photo, "colour-texture").values, fresh.values)
     with pytest.raises(UnreadablePhoto):
         describe(photo, "sift")
+
+
+@pytest.mark.parametrize("feature", ["colour-texture", "sift"])
+def test_opencvs_threads_change_no_result(photos, feature, empty_cache):
+    extractor, before, results = Extractor.named(feature), cv2.getNumThreads(), []
+    try:
+        for threads in (0, 4):
+            cv2.setNumThreads(threads)
+            empty_cache()
+            found = extractor.describe(photos[0])
+            results.append([found.positions, found.values, extractor.vector(photos[0])])
+    finally:
+        cv2.setNumThreads(before)
+    assert all(map(np.array_equal, *results))
+
+
+def test_settings_may_name_a_type_that_is_not_installed():
+    settings = FeatureSettings("Surf+sift", octaves=3)
+    assert FeatureSettings(**dict(settings)) == settings and settings.features == "sift+surf"
+    with pytest.raises(InputError, match="no feature type 'surf'"):
+        _ = settings.types

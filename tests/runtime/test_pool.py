@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -38,3 +40,45 @@ def test_a_quiet_step_shares_cancellation_and_warnings_only():
     with pytest.raises(Cancelled):
         step.check()
     assert (statuses, warnings) == ([], ["careful"])
+
+
+def test_workers_start_with_large_stacks(monkeypatch):
+    sizes, start = [], threading.Thread.start
+
+    def record(thread):
+        sizes.append(threading.stack_size())  # asking also resets it
+        threading.stack_size(sizes[-1])
+        start(thread)
+
+    monkeypatch.setattr(threading.Thread, "start", record)
+    list(parallel_map(abs, range(9), Progress(), ""))
+    assert set(sizes) == {16 * 1024 * 1024}
+
+
+def test_importing_and_working_leave_threads_as_the_host_set_them():
+    script = """
+import importlib, pkgutil, threading
+import cv2, scipy.linalg, threadpoolctl
+cv2.setNumThreads(3)
+threading.stack_size(1 << 20)
+threadpoolctl.threadpool_limits(2, "blas")
+
+def blas():
+    return {each["filepath"]: each["num_threads"] for each in threadpoolctl.threadpool_info()}
+
+def import_below(package):
+    for module in pkgutil.iter_modules(package.__path__, package.__name__ + "."):
+        if module.name not in ("nmfexplorer.gui", "nmfexplorer.__main__"):
+            imported = importlib.import_module(module.name)
+            if module.ispkg:
+                import_below(imported)
+
+before = blas()
+import_below(importlib.import_module("nmfexplorer"))
+from nmfexplorer.runtime.pool import parallel_map
+from nmfexplorer.runtime.progress import Progress
+list(parallel_map(abs, range(9), Progress(), ""))
+print(cv2.getNumThreads(), threading.stack_size(), before.items() <= blas().items())
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout.split() == ["3", str(1 << 20), "True"], done.stderr

@@ -6,10 +6,11 @@ and small things such as cars get bases of their own.
 
 import numpy as np
 
-from nmfexplorer.discovery.methods.base import Method, scaled_documents, shuffled, unit_documents
+from nmfexplorer.discovery.methods.base import Method, scaled_documents, shuffled
 from nmfexplorer.discovery.segments import SegmentTable
 from nmfexplorer.features.weighting import Weighting
 from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.linalg import unit_rows
 
 _DOCUMENTS_PER_PHOTO = 24
 _CANDIDATES_PER_PHOTO = 72
@@ -28,7 +29,7 @@ class Auto(Method):
     def documents(self, table: SegmentTable, weighting: Weighting) -> Matrix:
         best = _most_whole(table, _DOCUMENTS_PER_PHOTO)
         chosen = best[shuffled(len(best))[:_MOST_DOCUMENTS]]
-        documents = unit_documents(weighting.apply(table.counts[:, chosen]))
+        documents = unit_rows(weighting.apply(table.counts[:, chosen]).T).T
         # Plain and common things count for less, or sky would take a basis for each of its shades.
         variety = documents.sum(axis=0)  # at unit length, the root of the number of terms in use
         weights = variety**_VARIETY_POWER / _crowding(documents) ** _CROWDING_POWER

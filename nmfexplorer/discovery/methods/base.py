@@ -11,6 +11,7 @@ from nmfexplorer.factorisation.model import Factorisation
 from nmfexplorer.factorisation.settings import FitSettings
 from nmfexplorer.features.weighting import Weighting
 from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.linalg import unit_rows
 from nmfexplorer.runtime.progress import Progress
 
 _QUICK_PASSES = 6
@@ -40,7 +41,7 @@ class Method:
 
     def candidates(self, table: SegmentTable, weighting: Weighting) -> tuple[SegmentTable, Matrix]:
         """The segments worth ranking, and terms × those segments for `score`."""
-        return table, unit_documents(weighting.apply(table.counts))
+        return table, unit_rows(weighting.apply(table.counts).T).T
 
     def score(self, vectors: Matrix, W: Array) -> Array:
         """Segments × bases, from 0 to 1."""
@@ -56,8 +57,3 @@ def scaled_documents(documents: Matrix, factors: Array) -> Matrix:
     """Each column of a CSC array times its factor."""
     data = documents.data * np.repeat(factors.astype(np.float32), np.diff(documents.indptr))
     return sparse.csc_array((data, documents.indices, documents.indptr), documents.shape)
-
-
-def unit_documents(documents: Matrix) -> Matrix:
-    lengths = np.sqrt(documents.power(2).sum(axis=0))
-    return scaled_documents(documents, 1 / np.where(lengths > 0, lengths, 1))

@@ -5,10 +5,11 @@ from scipy.special import entr
 
 from nmfexplorer.discovery.methods.base import Method, scaled_documents
 from nmfexplorer.discovery.segments import SegmentTable
-from nmfexplorer.factorisation.model import Factorisation, unit_columns
+from nmfexplorer.factorisation.model import Factorisation
 from nmfexplorer.factorisation.settings import FitSettings
 from nmfexplorer.features.weighting import Weighting
 from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.linalg import unit_rows
 from nmfexplorer.runtime.progress import Progress
 
 _MOST_DOCUMENTS = 30_000
@@ -67,4 +68,4 @@ class LDA(TopicModel):
             model.partial_fit(documents[:, random.choice(count, min(_BATCH, count), False)].T)
             progress.advance()
         topics = model.components_.T.astype(np.float32)
-        return Factorisation(unit_columns(topics), np.zeros((fit.rank, 0), np.float32))
+        return Factorisation(unit_rows(topics.T).T, np.zeros((fit.rank, 0), np.float32))

@@ -4,12 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from nmfexplorer.features.imaging import resize_to_cells
-from nmfexplorer.features.model import Descriptors, FeatureType, Summary, on_grid
+from nmfexplorer.features.model import Descriptors, FeatureType, Summary, on_grid, resize_to_cells
 from nmfexplorer.models import dinov2
 from nmfexplorer.runtime.arrays import Array
 
-_PATCH = 14
 _MOST_PATCHES = 588  # 28 × 21 for a 4:3 photo
 _MOST_ENLARGED = 1.5
 _CLASS_TOKENS = 2  # of the last layers
@@ -17,14 +15,14 @@ _CLASS_TOKENS = 2  # of the last layers
 
 def _extract(pixels: Array) -> Descriptors:
     area = pixels.shape[0] * pixels.shape[1]
-    scale = min(_PATCH * (_MOST_PATCHES / area) ** 0.5, _MOST_ENLARGED)
-    class_tokens, patches = dinov2.load().run(resize_to_cells(pixels, scale, _PATCH))
-    patches /= np.linalg.norm(patches, axis=-1, keepdims=True)
-    return replace(on_grid(patches, cells_across=3), whole=class_tokens[-_CLASS_TOKENS:])
+    scale = min(dinov2.PATCH * (_MOST_PATCHES / area) ** 0.5, _MOST_ENLARGED)
+    (tokens,) = dinov2.load().embed([resize_to_cells(pixels, scale, dinov2.PATCH)])
+    patches = tokens.patches / np.linalg.norm(tokens.patches, axis=-1, keepdims=True)
+    return replace(on_grid(patches, cells_across=3), whole=tokens.classes[-_CLASS_TOKENS:])
 
 
 def _summarise(found: Descriptors) -> Array:
-    """The parts that vary least have the largest weights. Together they outweigh colour."""
+    """Class tokens and patch statistics. Parts that vary little between photos get more weight."""
     patches = found.values
     # Patches with many like them count less, so that a small subject holds its own against sky.
     crowding = np.square(np.square(np.maximum(patches @ patches.T, 0))).sum(1)
@@ -45,7 +43,7 @@ FEATURE = FeatureType(
     _extract,
     default_terms=1000,
     longest_side=784,
-    summary=Summary(6 * 384, _summarise, version=2),
+    summary=Summary(6 * dinov2.WIDTH, _summarise, version=2),
     term_weight=0.6,
     networks=(dinov2.DINOV2,),
 )

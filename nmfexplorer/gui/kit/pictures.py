@@ -15,6 +15,7 @@ from nmfexplorer.collection.pixels import thumbnail_pixels
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.pool import large_stacks
 
 _BYTES_KEPT = 192_000_000
 _DECODED_PHOTOS_KEPT = 400
@@ -96,7 +97,8 @@ class Pictures(QObject):
                 self._wishes.popitem(last=False)
             if self._wishes and self._threads < _THREADS:
                 self._threads += 1
-                threading.Thread(target=self._serve, name="nmfexplorer-pictures").start()
+                with large_stacks():
+                    threading.Thread(target=self._serve, name="nmfexplorer-pictures").start()
         if not self._timer.isActive():
             self._timer.start()
         return None

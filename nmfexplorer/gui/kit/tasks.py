@@ -19,6 +19,7 @@ import shiboken6
 from PySide6.QtCore import QObject, Qt, Signal
 
 from nmfexplorer.runtime.errors import Cancelled, InputError
+from nmfexplorer.runtime.pool import large_stacks
 from nmfexplorer.runtime.progress import Progress, Status
 
 Result = TypeVar("Result")
@@ -96,7 +97,8 @@ class Workers(QObject):
         )
         thread = threading.Thread(target=self._run, args=[job], name="nmfexplorer-job", daemon=True)
         self._running[job] = (thread, task)
-        thread.start()
+        with large_stacks():
+            thread.start()
         self.status_changed.emit()
 
     def _run(self, job: _Job) -> None:
