@@ -67,7 +67,7 @@ class FeatureSettings(PartSettings):
     def __init__(
         self, /, features: str = DEFAULT_FEATURES, terms: int | None = None, **others: Any
     ) -> None:
-        super().__init__(features=features, terms=terms, **others)
+        super().__init__(**{"features": features, "terms": terms, **others})
 
     @property
     def names(self) -> tuple[str, ...]:

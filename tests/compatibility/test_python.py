@@ -193,7 +193,7 @@ def test_numpy_scalars_and_whole_numbers_for_fractions(collection, function):
         ("rank", 0, "rank"),
         ("seed", None, "seed"),
         ("sparseness", "0.5", "sparseness"),
-        ("sparseness", 1.5, "between 0 and 1"),
+        ("sparseness", 1.5, "0 (and|to) 1"),
         ("features", ["sift"], "features"),
         ("method", "magic", "magic"),
         ("discovery", "magic", "magic"),
