@@ -72,7 +72,7 @@ def matches(old, new):
 
 
 def main(folder, count="100"):
-    files = sorted(Path(folder).rglob("*.jpg"))
+    files = sorted(Path(folder).rglob("*.jp*g"))
     known = signatures(file.read_bytes() for file in files)
     print(f"{len(files)} photos, {signature.is_featureless(known).sum()} featureless")
     for first, second in matches(known, known):
