@@ -28,15 +28,16 @@ def main(scratch, photos=None):
     watch = QTimer(interval=100)
     watch.timeout.connect(
         lambda: (
-            (errors or (window.session and window.session.bases.current)) and QApplication.exit()
+            (errors or (window.opener.session and window.opener.session.bases.current))
+            and QApplication.exit()
         )
     )
     watch.start()
     QTimer.singleShot(300_000, QApplication.exit)
     QApplication.exec()
     assert not errors, errors
-    assert window.session.collection.synthetic and window.session.bases.current
-    photos = photos or window.session.collection.root
+    assert window.opener.session.collection.synthetic and window.opener.session.bases.current
+    photos = photos or window.opener.session.collection.root
     window.close()
 
     command = Path(sys.executable).with_name("nmfexplorer")

@@ -3,21 +3,20 @@
 Shown nothing but stadiums, an annotator would call every photo a stadium.
 """
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from nmfexplorer.annotation.decide import decide
-from nmfexplorer.annotation.model import Observations, Prediction, Response
-from nmfexplorer.annotation.settings import Decision
+from nmfexplorer.annotation.model import Examples, Observations
 from nmfexplorer.features.graph import centred
 from nmfexplorer.features.summaries import summarise_counts
+from nmfexplorer.keywords.keyword import Keyword
+from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.pool import single_threaded_blas
 
 #: The word that counter-examples carry. No real keyword is empty.
-UNFAMILIAR = ""
+UNFAMILIAR = Keyword("")
 
 _SAMPLE = 600
 _UNLIKELY = 0.05
@@ -48,18 +47,17 @@ def background_photos(observations: Observations, answered: Array) -> Array:
     return _spread(strangers, int(np.clip(len(known), _FEWEST, _MOST)))
 
 
-def choose_words(
-    response: Response, words: Sequence[str], keywords: Array, decision: Decision
-) -> Prediction:
-    """`decide`, but a photo whose best word is `UNFAMILIAR` may get none.
-
-    Whoever asks for a number of words still gets that many real ones.
-    """
-    real = np.array([word != UNFAMILIAR for word in words])
-    if decision.words and response.scores is not None:
-        response = replace(response, scores=np.where(real, response.scores, -np.inf))
-    prediction = decide(response, keywords, decision)
-    return replace(prediction, chosen=prediction.chosen & real)
+def with_background(examples: Examples) -> Examples:
+    """Add one last word, `UNFAMILIAR`, on any counter-examples that are needed."""
+    labels = examples.labels
+    photos = background_photos(examples.observations, labels.answered)
+    if not len(photos):
+        return examples
+    confirmed, rejected = (
+        np.pad(each, [(0, 0), (0, 1)]) for each in (labels.confirmed, labels.rejected)
+    )
+    confirmed[photos, -1] = True
+    return replace(examples, labels=LabelMatrix((*labels.words, UNFAMILIAR), confirmed, rejected))
 
 
 def _spread(photos: Array, most: int) -> Array:

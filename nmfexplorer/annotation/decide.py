@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from nmfexplorer.annotation.model import Prediction, Response
-from nmfexplorer.annotation.settings import MAX_NEIGHBOURS, Decision
+from nmfexplorer.annotation.model import MAX_NEIGHBOURS, Prediction, Response
+from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.linalg import largest

@@ -13,6 +13,19 @@ from nmfexplorer.annotation.retrieval import photo_rows
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.linalg import dense, row_blocks, unit_rows
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.runtime.registry import Part
+from nmfexplorer.runtime.settings import Parameter
+
+KERNEL = Parameter(
+    "kernel",
+    "linear",
+    "How KCCA and MMR measure the likeness of two photos.",
+    choices={
+        "linear": "The cosine between two photos, as in Hardoon et al.",
+        "rbf": Part("rbf", "Gaussian", "As wide as a typical distance between training photos"),
+        "quadratic": "The square of (1 + cosine) / 2",
+    },
+)
 
 MOST_LANDMARKS = 2000
 # Keeps the landmarks' kernel matrix invertible when photos repeat.

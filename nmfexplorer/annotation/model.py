@@ -1,22 +1,37 @@
 """What goes into an annotation method and what comes out."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Protocol
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from nmfexplorer.annotation.settings import AnnotationSettings
+from nmfexplorer.factorisation.methods import Method
+from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.arrays import Array, Arrays, Matrix
 from nmfexplorer.runtime.progress import Progress
+
+if TYPE_CHECKING:
+    from nmfexplorer.annotation.settings import AnnotationSettings
+
+#: How many similar training photos a response holds, so that M can change without a refit.
+MAX_NEIGHBOURS = 30
 
 
 @dataclass(frozen=True, eq=False)
 class Observations:
-    """What can be seen of some photos without their keywords."""
+    """The features of some photos.
 
-    counts: Matrix  # terms × photos
-    summaries: Array | None = None  # photos × d, for methods that need them
+    Attributes
+    ----------
+    counts
+        Terms × photos, as a SciPy sparse array: how often each visual term occurs.
+    summaries
+        Photos × d: one vector for each whole photo, for methods with `needs_summaries`.
+    """
+
+    counts: Matrix
+    summaries: Array | None = None
 
     def __len__(self) -> int:
         return int(self.counts.shape[1])
@@ -28,16 +43,18 @@ class Observations:
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """The training photos. Every word belongs to at least one of them."""
+    """Training photos: their features and their labels, in the same order."""
 
     observations: Observations
-    keywords: Array  # bool, photos × words; False means absent or unknown
-    rejected: Array | None = None  # bool, photos × words; True means known to be absent
+    labels: LabelMatrix
+
+    def take(self, photos: Array) -> "Examples":
+        return Examples(self.observations.take(photos), self.labels.take(photos))
 
 
 @dataclass(frozen=True, eq=False)
 class Response:
-    """All that a method has to say about some queries, before any keyword is chosen.
+    """A method's output for some queries, before any keyword is chosen.
 
     A method gives neighbours, scores or both; `training.Model` derives neighbours and
     `decide.decide` scores where they are missing, so every method works both ways.
@@ -64,9 +81,11 @@ class Prediction:
 
     def ranked(self, query: int) -> list[tuple[int, float]]:
         """The query's words with their confidences, the surest first."""
-        words = np.flatnonzero(self.chosen[query])
-        words = words[np.lexsort((-self.strengths[query, words], -self.confidences[query, words]))]
+        words = self.in_order(query, np.flatnonzero(self.chosen[query]))
         return [(int(word), float(self.confidences[query, word])) for word in words]
+
+    def in_order(self, query: int, words: Array) -> Array:
+        return words[np.lexsort((-self.strengths[query, words], -self.confidences[query, words]))]
 
 
 class Annotator(Protocol):
@@ -75,19 +94,26 @@ class Annotator(Protocol):
 
 
 @dataclass(frozen=True, eq=False)
-class Method:
-    """The `METHOD` of a file in `methods/`. That file imports heavy libraries only when used."""
+class AnnotationMethod(Method):
+    """A way of predicting keywords. It takes the arguments of every part, and these.
 
-    name: str
-    title: str
-    description: str
-    position: int  # in menus
-    #: Gets settings in which rank and variant are filled in. Counts arrive weighted, here and
-    #: in `respond`, if "weighting" is among the parameters.
-    train: Callable[[Examples, AnnotationSettings, Progress], Annotator]
-    parameters: tuple[str, ...] = ()  # the fields of `AnnotationSettings` that it reads
-    variants: Mapping[str, str] = field(default_factory=dict)  # name → description
-    default_rank: int | None = None
-    default_sparseness: float | None = None  # of W, when neither W nor H is constrained
-    generates: bool = False  # its responses hold `word_counts`, and that is its own way
+    Parameters
+    ----------
+    train
+        Takes the examples, the settings and a `Progress`, and returns an `Annotator`. Every word
+        of the labels is on some photo. Counts arrive weighted, here and in `respond`, if
+        `weighting` is among the parameters.
+    generates
+        Whether its responses hold `word_counts`, which then choose the keywords by default.
+    needs_summaries
+        Whether it reads `Observations.summaries`.
+    takes_background
+        Whether it also learns "none of these" from photos unlike all the tagged ones. The
+        papers' methods do not, so that they stay as printed.
+    """
+
+    _: KW_ONLY
+    train: Callable[[Examples, "AnnotationSettings", Progress], Annotator]
+    generates: bool = False
     needs_summaries: bool = False
+    takes_background: bool = False

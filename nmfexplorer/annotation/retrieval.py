@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nmfexplorer.annotation.model import Observations, Response
-from nmfexplorer.annotation.settings import MAX_NEIGHBOURS
+from nmfexplorer.annotation.model import MAX_NEIGHBOURS, Observations, Response
 from nmfexplorer.runtime.arrays import Array, Matrix
 from nmfexplorer.runtime.linalg import dense, largest, row_blocks
 from nmfexplorer.runtime.progress import Progress

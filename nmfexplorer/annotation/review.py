@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nmfexplorer.annotation.suggestions import Suggestions
+from nmfexplorer.annotation.prediction import Suggestions
 from nmfexplorer.features.graph import Graph
 from nmfexplorer.runtime.arrays import Array
 
@@ -32,7 +32,7 @@ def informative_photos(suggestions: Suggestions, graph: Graph) -> Array:
     (greedy facility location), counting those more whose suggestions are in doubt. With no
     keywords at all, that is a tour of the collection's typical scenes.
     """
-    answered, chances = suggestions.knowledge.answered, suggestions.confidences
+    answered, chances = suggestions.labels.answered, suggestions.confidences
     doubt = np.einsum("ij,ij->i", chances, 1 - chances)
     need = np.where(answered, 0, (doubt + 1e-6) / (chances.sum(axis=1) + 1e-6))
     return np.concatenate(
@@ -47,12 +47,11 @@ def confident_photos(suggestions: Suggestions) -> Array:
 
 def keyword_candidates(suggestions: Suggestions, word: str, informative: bool) -> list[Question]:
     """Photos that may deserve a keyword: the closest calls first, or the likeliest."""
-    knowledge = suggestions.knowledge
-    if word not in knowledge.words:
+    labels = suggestions.labels
+    if (column := labels.column(word)) is None:
         return []
-    column = knowledge.words.index(word)
     chances = suggestions.confidences[:, column]
-    unknown = ~knowledge.keywords[:, column] & ~knowledge.rejected[:, column]
+    unknown = ~labels.confirmed[:, column] & ~labels.rejected[:, column]
     photos = np.flatnonzero(unknown & (suggestions.offered[:, column] | (chances >= _LEAST_CHANCE)))
     order = np.argsort(np.abs(chances[photos] - (0.5 if informative else 1)), kind="stable")
     return [Question(photo, word, float(chances[photo])) for photo in photos[order].tolist()]
@@ -60,10 +59,10 @@ def keyword_candidates(suggestions: Suggestions, word: str, informative: bool) -
 
 def doubtful_keywords(suggestions: Suggestions) -> list[Question]:
     """Keywords on photos that look unlike the others that have them, worst first."""
-    knowledge, found = suggestions.knowledge, []
-    for column in np.flatnonzero(knowledge.keywords.sum(axis=0) >= _FEWEST_EXAMPLES):
-        photos = np.flatnonzero(knowledge.keywords[:, column])
-        chances, word = suggestions.confidences[:, column], knowledge.words[column]
+    labels, found = suggestions.labels, []
+    for column in np.flatnonzero(labels.confirmed.sum(axis=0) >= _FEWEST_EXAMPLES):
+        photos = np.flatnonzero(labels.confirmed[:, column])
+        chances, word = suggestions.confidences[:, column], labels.words[column]
         if (usual := np.median(chances[photos])) >= _RECOGNISABLE:
             for photo in photos[chances[photos] < _SUSPECT * usual].tolist():
                 found.append((chances[photo] / usual, Question(photo, word, float(chances[photo]))))

@@ -1,94 +1,121 @@
 """What is asked of an annotator: how it is trained, and how its answer becomes keywords."""
 
-import math
-from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
+from pydantic import model_validator
+
+from nmfexplorer.annotation.model import MAX_NEIGHBOURS, AnnotationMethod
+from nmfexplorer.factorisation.methods import MethodSettings
+from nmfexplorer.factorisation.settings import RANK
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.registry import Part, Registry
+from nmfexplorer.runtime.settings import Parameter, SettingsModel
 
-#: How many similar training photos a response holds, so that M can change without a refit.
-MAX_NEIGHBOURS = 30
+ANNOTATORS = Registry(
+    "annotation method",
+    AnnotationMethod,
+    "nmfexplorer.annotation.methods",
+    "nmfexplorer.annotators",
+)
 
-KERNELS = {
-    "linear": "The cosine between two photos, as in Hardoon et al.",
-    "rbf": "A Gaussian of the distance, as wide as a typical distance between training photos",
-    "quadratic": "The square of (1 + cosine) / 2",
-}
-PROJECTIONS = {
-    "pinv": "The pseudo-inverse of W, as in Tang & Lewis; weights may be negative",
-    "nnls": "Non-negative least squares",
-}
-
-
-@dataclass(frozen=True)
-class AnnotationSettings:
-    """A method reads only the fields that its `Method.parameters` names."""
-
-    method: str = "auto"
-    weighting: str = "sqrt"
-    rank: int | None = None  # None: the method's own, shrunk to fit a small collection
-    sparseness_w: float | None = None
-    sparseness_h: float | None = None
-    solver: str = "hals"
-    projection: Literal["pinv", "nnls"] = "pinv"
-    tau: float = 0.2
-    cost: float = 10.0
-    kernel: str = "linear"
-    variant: str | None = None  # None: the first of `Method.variants`
-    rarity: float | None = None  # 0 favours common words and 1 rare ones; None lets it choose
-    seed: int = 0
-
-    def __post_init__(self) -> None:
-        if self.rank is not None and self.rank < 1:
-            raise InputError(f"The rank must be at least 1, not {self.rank}.")
-        if self.seed < 0:
-            raise InputError(f"The seed must be 0 or more, not {self.seed}.")
-        if not 0 < self.cost < math.inf:
-            raise InputError(f"The cost C must be a number above 0, not {self.cost}.")
-        for name, value in (
-            ("The sparseness of W", self.sparseness_w),
-            ("The sparseness of H", self.sparseness_h),
-            ("The regularisation τ", self.tau),
-            ("The rarity", self.rarity),
-        ):
-            if value is not None and not 0 <= value <= 1:
-                raise InputError(f"{name} must lie between 0 and 1, not {value}.")
-        for name, choice, choices in (
-            ("kernel", self.kernel, KERNELS),
-            ("projection", self.projection, PROJECTIONS),
-        ):
-            if choice not in choices:
-                raise InputError(f"There is no {name} {choice!r}. Choose {', '.join(choices)}.")
+NEIGHBOURS: Parameter[int | None] = Parameter(
+    "neighbours",
+    None,
+    "Copy the keywords of the M most similar photos.",
+    title="Neighbours M",
+    kind=int,
+    minimum=1,
+    maximum=MAX_NEIGHBOURS,
+    unset="1; auto generates",
+    start=1,
+)
+WORDS: Parameter[int | str | None] = Parameter(
+    "words",
+    None,
+    "Generate this many keywords for every photo.",
+    kind=int,
+    minimum=1,
+    choices={"truth": Part("truth", "True number", "As many as the photo truly has")},
+    unset="auto chooses for each photo",
+)
+THRESHOLD: Parameter[float | None] = Parameter(
+    "threshold",
+    None,
+    "Generate the keywords whose confidence or score is above T.",
+    title="Threshold T",
+    kind=float,
+    start=0.3,
+)
+MIN_COUNT = Parameter(
+    "min_count", 1, "Ignore keywords that fewer photos have.", title="Least count", minimum=1
+)
 
 
-@dataclass(frozen=True)
-class Decision:
+class AnnotationSettings(MethodSettings):
+    """How an annotator is trained. `settings[parameter]` gives a parameter's value."""
+
+    methods = ANNOTATORS
+
+    if TYPE_CHECKING:  # or checkers would allow only the fields
+
+        def __init__(self, method: str = "auto", **values: Any) -> None: ...
+
+    @property
+    def part(self) -> AnnotationMethod:
+        return ANNOTATORS.named(self.method)
+
+    @property
+    def title(self) -> str:
+        """Such as "Sparse NMF, r = 100, S_w = 0.8", for resolved settings."""
+        parts = [self.part.title]
+        parts += [f"r = {self.rank}"] if self.rank else []
+        parts += [f"S_w = {self.sparseness:g}"] if self.sparseness is not None else []
+        return ", ".join(parts)
+
+    @property
+    def filled_in(self) -> dict[str, object]:
+        """Of resolved settings, the options whose defaults depend on the method."""
+        own = {"variant": None, **(self.model_extra or {})}
+        return {"rank": self.rank, "sparseness": self.sparseness, **own}
+
+    def resolve(self, terms: int, photos: int) -> Self:
+        """The effective settings for `photos` training photos, with the rank filled in."""
+        self.check()
+        settings, limit = self.effective(), min(terms, photos)
+        if settings.rank is None and self.part.reads(RANK):
+            return settings.using(rank=min(self.part.default_rank or limit, limit))
+        if settings.rank and settings.rank > limit:
+            raise InputError(
+                f"A rank of {settings.rank} is too high for {photos} training photos and "
+                f"{terms} terms. Choose {limit} or less."
+            )
+        return settings
+
+
+class Decision(SettingsModel):
     """How a response becomes keywords. With nothing set, the method's own way."""
 
-    neighbours: int | None = None  # the union of the keywords of the M most similar photos
-    words: int | Literal["truth"] | None = None  # the best N, or as many as the photo truly has
-    threshold: float | None = None  # the words above T; with `words`, no more than that many
+    neighbours: Annotated[int | None, NEIGHBOURS] = None
+    words: Annotated[int | Literal["truth"] | None, WORDS] = None
+    threshold: Annotated[float | None, THRESHOLD] = None  # with `words`, no more than that many
 
-    def __post_init__(self) -> None:
+    @model_validator(mode="after")
+    def _one_way(self) -> Self:
         if self.neighbours is not None and self.generates:
             raise InputError(
                 "Keywords come either from neighbours or by generation. "
                 "Give the neighbours, or a word count or threshold, but not both."
             )
-        if self.neighbours is not None and not 1 <= self.neighbours <= MAX_NEIGHBOURS:
-            raise InputError(
-                f"The neighbours must number 1 to {MAX_NEIGHBOURS}, not {self.neighbours}."
-            )
-        if self.words not in (None, "truth") and not (
-            isinstance(self.words, int) and self.words >= 1
-        ):
-            raise InputError(f"The word count must be at least 1, or 'truth', not {self.words!r}.")
-        if self.threshold is not None and not math.isfinite(self.threshold):
-            raise InputError(f"The threshold must be a number, not {self.threshold}.")
+        return self
 
     @property
     def generates(self) -> bool:
         return self.words is not None or self.threshold is not None
+
+    def spelled_out(self, settings: AnnotationSettings) -> Self:
+        """The method's own way is M = 1, unless it chooses its own number of words."""
+        unset = self.neighbours is None and not self.generates
+        return self.using(neighbours=1) if unset and not settings.part.generates else self
 
     def __str__(self) -> str:
         if self.neighbours is not None:
@@ -99,3 +126,9 @@ class Decision:
         if self.threshold is not None:
             parts.append(f"T = {self.threshold:g}")
         return ", ".join(parts) or "own word count"
+
+
+class LabelSettings(SettingsModel):
+    """Which keywords are learnt and scored."""
+
+    min_count: Annotated[int, MIN_COUNT] = MIN_COUNT.default

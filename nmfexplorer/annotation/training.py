@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from nmfexplorer.annotation.model import Annotator, Examples, Observations, Response
-from nmfexplorer.annotation.registry import method_named, resolve
 from nmfexplorer.annotation.retrieval import nearest
 from nmfexplorer.annotation.settings import AnnotationSettings
+from nmfexplorer.features.settings import WEIGHTING
 from nmfexplorer.features.weighting import Weighting, fit_weighting
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
@@ -29,6 +29,7 @@ class Model:
     def respond(self, queries: Observations, progress: Progress) -> Response:
         with single_threaded_blas():
             response = self.annotator.respond(_weighted(queries, self.weighting), progress)
+            self._check(response, len(queries))
             if response.neighbours is None:
                 response = self._with_neighbours(response, progress)
         return replace(
@@ -36,6 +37,18 @@ class Model:
             scores=self._widened(response.scores, -np.inf),
             confidences=self._widened(response.confidences, 0.0),
         )
+
+    def _check(self, response: Response, count: int) -> None:
+        """A plug-in's mistake should name the plug-in."""
+        scores, neighbours = (
+            np.shape(getattr(response, name, ())) for name in ("scores", "neighbours")
+        )
+        usable = scores == (count, len(self.known)) if scores else neighbours[:-1] == (count,)
+        if not usable:
+            raise InputError(
+                f"The method {self.settings.method} must respond with a Response that holds "
+                f"scores of shape {(count, len(self.known))}, or each query's neighbours."
+            )
 
     def _with_neighbours(self, response: Response, progress: Progress) -> Response:
         """Retrieve the training photos whose keywords point most nearly the way of the scores."""
@@ -51,34 +64,24 @@ class Model:
         return wide
 
 
-def train(
-    observations: Observations,
-    keywords: Array,
-    settings: AnnotationSettings,
-    progress: Progress,
-    rejected: Array | None = None,
-) -> Model:
-    """Train on these photos alone. `keywords` and `rejected` are bool, photos × words.
+def train(examples: Examples, settings: AnnotationSettings, progress: Progress) -> Model:
+    """Train on these photos alone.
 
     The method never sees a word that no training photo has, so the keywords of other
     photos cannot reach it even through the size of the dictionary.
     """
-    method = method_named(settings.method)
-    known = np.flatnonzero(keywords.any(axis=0))
+    observations, labels = examples.observations, examples.labels
+    known = np.flatnonzero(labels.confirmed.any(axis=0))
     if not len(known):
         raise InputError("No training photo has a keyword. Add keywords to some photos first.")
-    settings = resolve(settings, *observations.counts.shape)
+    settings = settings.resolve(*observations.counts.shape)
     weighting = None
-    if "weighting" in method.parameters:
+    if settings.part.reads(WEIGHTING):
         weighting = fit_weighting(observations.counts, settings.weighting)
-    examples = Examples(
-        _weighted(observations, weighting),
-        keywords[:, known],
-        None if rejected is None else rejected[:, known],
-    )
+    prepared = Examples(_weighted(observations, weighting), labels.take_words(known))
     with single_threaded_blas():
-        annotator = method.train(examples, settings, progress)
-    return Model(settings, keywords, known, weighting, annotator)
+        annotator = settings.part.train(prepared, settings, progress)
+    return Model(settings, labels.confirmed, known, weighting, annotator)
 
 
 def _weighted(observations: Observations, weighting: Weighting | None) -> Observations:

@@ -13,7 +13,7 @@ from nmfexplorer.formats.files import File, LabelError, read_bytes
 from nmfexplorer.formats.labels.class_masks import colour_code
 from nmfexplorer.formats.labels.keyword_files import KEYWORD_FILES
 from nmfexplorer.formats.text import decode
-from nmfexplorer.keywords.keyword import Edits, fold
+from nmfexplorer.keywords.keyword import Renames, fold
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.paths import bundled
 
@@ -37,7 +37,7 @@ class Dataset:
     terms: str
     address: str  # of the folder that holds the archives
     archives: tuple[Archive, ...]
-    aliases: Edits
+    aliases: Renames
     colours: Mapping[int, str]  # the legend of its masks
     keyword_digests: frozenset[str]  # a copy has one of these keyword files,
     photo_name: str | None  # or mostly photos whose names match this

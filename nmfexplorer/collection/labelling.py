@@ -11,7 +11,14 @@ from nmfexplorer.collection.model import FOLDERS, LabelSource, Photo
 from nmfexplorer.collection.selection import Selection
 from nmfexplorer.formats.files import File
 from nmfexplorer.formats.labels.label_set import LabelEntry, LabelKind, LabelSet
-from nmfexplorer.keywords.keyword import Edits, apply_edits, common_spellings, distinct, fold
+from nmfexplorer.keywords.keyword import (
+    Keyword,
+    Renames,
+    apply_edits,
+    common_spellings,
+    distinct,
+    fold,
+)
 from nmfexplorer.runtime.arrays import Matrix
 from nmfexplorer.runtime.progress import Progress
 
@@ -34,8 +41,8 @@ def photo_label_sets(photos: Sequence[Photo]) -> list[LabelSet]:
 
 
 def label_photos(
-    photos: Sequence[Photo], selection: Selection, aliases: Edits, progress: Progress
-) -> tuple[tuple[Photo, ...], dict[str, str]]:
+    photos: Sequence[Photo], selection: Selection, aliases: Renames, progress: Progress
+) -> tuple[tuple[Photo, ...], dict[str, Keyword]]:
     """The labelled photos, and the one spelling that they use for each keyword."""
     folders = [matched for matched in selection.used if matched.source.kind is LabelKind.FOLDERS]
     keyword_lists = []
@@ -47,7 +54,7 @@ def label_photos(
         keyword_lists.append(apply_edits([*own, *added], aliases))
     spellings = common_spellings(keyword_lists)
 
-    def spelt(words: Iterable[str]) -> tuple[str, ...]:
+    def spelt(words: Iterable[Keyword]) -> tuple[Keyword, ...]:
         return tuple(spellings.get(fold(word), word) for word in words)
 
     labelled = []

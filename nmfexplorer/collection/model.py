@@ -7,6 +7,7 @@ from pathlib import Path
 
 from nmfexplorer.formats.files import Problem
 from nmfexplorer.formats.labels.outlines import Outlines
+from nmfexplorer.keywords.keyword import Keyword
 
 
 @dataclass(frozen=True)
@@ -16,8 +17,8 @@ class Photo:
     width: int  # upright and at full size
     height: int
     digest: str  # of the picture, whatever its name and metadata: the key of answers and caches
-    keywords: tuple[str, ...] = ()  # ground truth; empty means unlabelled
-    suggestions: tuple[str, ...] = ()  # predictions read back from a table; never ground truth
+    keywords: tuple[Keyword, ...] = ()  # ground truth; empty means unlabelled
+    suggestions: tuple[Keyword, ...] = ()  # predictions read back from a table; never ground truth
     split: str | None = None  # "train" or "test", when the label table says
     taken: datetime | None = None
     outlines: Outlines | None = field(default=None, compare=False, repr=False)

@@ -19,7 +19,7 @@ from nmfexplorer.formats.labels.legends import LEGEND_NAME, Legend, read_legend
 from nmfexplorer.formats.labels.masks import read_masks
 from nmfexplorer.formats.labels.names import PhotoNames
 from nmfexplorer.formats.labels.registry import LABEL_FORMATS, read_label_files
-from nmfexplorer.keywords.keyword import Edits
+from nmfexplorer.keywords.keyword import Renames
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 
@@ -92,7 +92,7 @@ def report_problems(collection: Collection, progress: Progress) -> None:
 
 def _aliases(
     given: Path | None, inventory: Inventory, dataset: Dataset | None, context: ReadContext
-) -> Edits:
+) -> Renames:
     files = [file for file in inventory.others if not file.folder and is_alias_file(file)]
     if given:
         files = [File.at(given.expanduser().resolve(), context.root)]

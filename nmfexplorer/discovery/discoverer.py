@@ -8,10 +8,6 @@ import numpy as np
 
 from nmfexplorer.discovery import cuts
 from nmfexplorer.discovery.maps import basis_shares
-from nmfexplorer.discovery.methods.auto import Auto
-from nmfexplorer.discovery.methods.base import Method
-from nmfexplorer.discovery.methods.tang_lewis import ClassicNMF, SparseNMF
-from nmfexplorer.discovery.methods.topics import LDA, PLSA
 from nmfexplorer.discovery.model import Bases, Ranking
 from nmfexplorer.discovery.ranking import best_segments, strongest_photos
 from nmfexplorer.discovery.segments import SegmentTable, tabulate
@@ -30,13 +26,6 @@ Value = TypeVar("Value")
 
 MOST_SEGMENTED = 2000
 _QUICK_DOCUMENTS = 2500
-_METHODS: dict[str, Method] = {
-    "auto": Auto(),
-    "nmf": ClassicNMF(),
-    "nmfsc": SparseNMF(),
-    "plsa": PLSA(),
-    "lda": LDA(),
-}
 
 
 class Discoverer:
@@ -60,15 +49,17 @@ class Discoverer:
     ) -> Bases:
         """The settled bases, which depend on nothing but the settings; with `start`, a quick
         first answer near them."""
-        self._require_rank(settings.fit.rank)
-        method = _METHODS[settings.method]
+        settings = settings.resolve(self.max_rank)
+        rank = settings.fit().rank
+        self._require_rank(rank)
+        method = settings.part
         weighting = self._weighting(settings)
         documents = self.documents(settings, progress)
         if start and method.learns_from_segments:
-            documents = documents[:, : max(_QUICK_DOCUMENTS, settings.fit.rank)]
+            documents = documents[:, : max(_QUICK_DOCUMENTS, rank)]
         with single_threaded_blas():
             earlier = Factorisation(start.W, start.H) if start else None
-            fitted = method.learn(documents, settings.fit, progress, earlier)
+            fitted = method.learn(documents, settings, progress, earlier)
         H = fitted.H
         if method.learns_from_segments:
             V = self._weighted(weighting)
@@ -86,7 +77,7 @@ class Discoverer:
 
     def documents(self, settings: DiscoverySettings, progress: Progress) -> Matrix:
         """The weighted terms × documents that the method factorises: photos, or segments."""
-        method, weighting = _METHODS[settings.method], self._weighting(settings)
+        method, weighting = settings.part, self._weighting(settings)
 
         def compute() -> Matrix:
             table = self._table(self._photos_to_learn_from(), progress)
@@ -96,7 +87,7 @@ class Discoverer:
             key = settings.method, settings.segmentations, _key(weighting)
             segments = self._recall("documents", key, compute)
             # There are too few where terms have no positions, or the photos are blank.
-            if segments.shape[1] >= settings.fit.rank:
+            if segments.shape[1] >= (settings.rank or 1):
                 return segments
         return self._weighted(weighting)
 
@@ -108,7 +99,7 @@ class Discoverer:
         return replace(bases, H=project(bases.W, V, "nnls", progress))
 
     def rank(self, bases: Bases, top: int, progress: Progress) -> Ranking:
-        method, segmentations = _METHODS[bases.settings.method], bases.settings.segmentations
+        method, segmentations = bases.settings.part, bases.settings.segmentations
         weighting = Weighting.from_arrays(bases.weighting)
         photos = self._photos_to_rank(bases)
 
@@ -144,7 +135,7 @@ class Discoverer:
             )
 
     def _weighting(self, settings: DiscoverySettings) -> Weighting:
-        scheme = "none" if _METHODS[settings.method].needs_counts else settings.weighting
+        scheme = "none" if settings.part.needs_counts else settings.weighting
         return self._recall("weighting", scheme, lambda: fit_weighting(self.index.counts, scheme))
 
     def _photos_to_learn_from(self) -> tuple[int, ...]:

@@ -1,14 +1,13 @@
 """What discovery finds. Everything here stands alone: showing it needs no cache."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
 
 from nmfexplorer.discovery.settings import DiscoverySettings
-from nmfexplorer.factorisation.settings import FitSettings
 from nmfexplorer.runtime.arrays import Array, Arrays
 
 _WEIGHTING_PREFIX = "weighting_"
@@ -31,7 +30,7 @@ class Bases:
         return self.W.shape[1]
 
     def to_arrays(self) -> Arrays:
-        written = json.dumps(asdict(self.settings)).encode()
+        written = self.settings.model_dump_json().encode()
         return {
             "settings": np.frombuffer(written, np.uint8),
             "W": self.W,
@@ -45,8 +44,11 @@ class Bases:
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Bases":
         written = json.loads(arrays["settings"].tobytes())
+        if fit := written.pop("fit", None):  # format 1 nests these
+            written |= {name: fit[name] for name in ("rank", "sparseness_h", "solver", "seed")}
+            written["sparseness"] = fit["sparseness_w"]
         return cls(
-            settings=DiscoverySettings(**{**written, "fit": FitSettings(**written["fit"])}),
+            settings=DiscoverySettings(**written),
             W=arrays["W"],
             H=arrays["H"],
             weighting={

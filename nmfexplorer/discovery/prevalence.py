@@ -3,7 +3,7 @@
 import numpy as np
 
 from nmfexplorer.factorisation.model import shares
-from nmfexplorer.keywords.keyword import KeywordTable
+from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.arrays import Array
 
 #: A photo shows a basis when that has at least this share of its weight.
@@ -20,21 +20,21 @@ def prevalence(H: Array) -> Array:
     return (shares(H) >= PRESENT).mean(axis=1)
 
 
-def suggest_names(H: Array, table: KeywordTable) -> list[list[tuple[str, float]]]:
+def suggest_names(H: Array, labels: LabelMatrix) -> list[list[tuple[str, float]]]:
     """For each basis, the keywords that go with it and their correlations, best first.
 
     Only photos with some keyword count, since nothing is known about the others.
     """
-    tagged = table.matrix.any(axis=1)
+    tagged = labels.tagged
     if not tagged.any():
         return [[] for _ in H]
-    words = table.matrix[tagged]
+    words = labels.confirmed[tagged]
     weights = np.sqrt(shares(H)[:, tagged])
     correlations = _standardised(weights) @ _standardised(words.T.astype(np.float32)).T
     correlations[:, words.sum(axis=0) < _FEWEST_PHOTOS] = 0
     return [
         [
-            (table.words[word], float(row[word]))
+            (labels.words[word], float(row[word]))
             for word in np.argsort(-row, kind="stable")[:_MOST_NAMES]
             if row[word] >= _LEAST_CORRELATION
         ]

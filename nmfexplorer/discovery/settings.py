@@ -1,26 +1,32 @@
 """What the user chooses about discovery."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
-from nmfexplorer.factorisation.settings import FitSettings
-from nmfexplorer.features.settings import WEIGHTING
-from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.discovery.method import DiscoveryMethod
+from nmfexplorer.factorisation.methods import MethodSettings
+from nmfexplorer.runtime.registry import Registry
+from nmfexplorer.runtime.settings import Parameter
 
-METHODS = {
-    "auto": "NMF of well-defined segments, ranked to favour whole things (the strongest)",
-    "nmf": "Classic NMF of whole photos, with segments ranked by cosine (Tang & Lewis)",
-    "nmfsc": "The same, with Hoyer's sparseness constraints",
-    "plsa": "Probabilistic latent semantic analysis, each segment a document",
-    "lda": "Latent Dirichlet allocation, each segment a document",
-}
-SEGMENTATIONS = {
-    "multiple": "All 12 Normalized Cuts of each photo",
-    "single": "One cut of each photo: 7 segments at 100 pixels across",
-}
+DISCOVERY_METHODS = Registry(
+    "discovery method", DiscoveryMethod, "nmfexplorer.discovery.methods", "nmfexplorer.discovery"
+)
+
+SEGMENTATIONS = Parameter(
+    "segmentations",
+    "multiple",
+    "Choose among the segments of many cuts of each photo, or of just one.",
+    title="Cuts",
+    choices={
+        "multiple": "All 12 Normalized Cuts of each photo",
+        "single": "One cut of each photo: 7 segments at 100 pixels across",
+    },
+)
+
 DEFAULT_RANK = 35
 DEFAULT_TOP = 20
-#: S_w for `nmfsc` when neither sparseness is given.
-DEFAULT_SPARSENESS = 0.8
+#: The default rank leaves each basis this many photos: with one, nothing would recur.
+PHOTOS_PER_BASIS = 2
 
 
 @dataclass(frozen=True)
@@ -35,20 +41,26 @@ LEVELS = tuple(Level(across, count) for across in (50, 100) for count in (3, 5, 
 SINGLE_LEVEL = Level(100, 7)
 
 
-@dataclass(frozen=True)
-class DiscoverySettings:
-    """`nmf` ignores sparseness; `plsa` and `lda` model raw counts and use only rank and seed."""
+class DiscoverySettings(MethodSettings):
+    """How bases are found. `settings[parameter]` gives a parameter's value."""
 
-    method: str = "auto"
-    weighting: str = "sqrt"
-    fit: FitSettings = field(default_factory=lambda: FitSettings(DEFAULT_RANK))
-    segmentations: str = "multiple"
+    methods = DISCOVERY_METHODS
 
-    def __post_init__(self) -> None:
-        for what, chosen, known in (
-            ("discovery method", self.method, METHODS),
-            ("weighting", self.weighting, WEIGHTING.choices),
-            ("choice of segmentations", self.segmentations, SEGMENTATIONS),
-        ):
-            if chosen not in known:
-                raise InputError(f"{chosen!r} is not a {what}. Choose from {', '.join(known)}.")
+    segmentations: Annotated[str, SEGMENTATIONS] = SEGMENTATIONS.default
+
+    if TYPE_CHECKING:  # or checkers would allow only the fields
+
+        def __init__(self, method: str = "auto", **values: Any) -> None: ...
+
+    @property
+    def part(self) -> DiscoveryMethod:
+        return DISCOVERY_METHODS.named(self.method)
+
+    def effective(self) -> Self:
+        """Every method has a rank and ranks segments, whether or not it declares so."""
+        return super().effective().using(rank=self.rank, segmentations=self.segmentations)
+
+    def resolve(self, largest_rank: int) -> Self:
+        """The effective settings, with a default rank that suits the collection."""
+        default = min(self.part.default_rank or DEFAULT_RANK, largest_rank // PHOTOS_PER_BASIS)
+        return self.effective().using(rank=self.rank or max(default, 1))

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from nmfexplorer.annotation.registry import method_named, title_of
 from nmfexplorer.annotation.scores import Scores
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
-from nmfexplorer.evaluation.evaluation import score_split
+from nmfexplorer.evaluation.evaluation import BUILT_IN_SETTINGS, score_split
 from nmfexplorer.evaluation.study import Study
 from nmfexplorer.factorisation.settings import SOLVERS
 from nmfexplorer.runtime.cache import fingerprint
@@ -31,9 +30,7 @@ class Failure:
     reason: str
 
     def __str__(self) -> str:
-        return (
-            f"{title_of(self.cell.settings)} failed on split {self.cell.split + 1}: {self.reason}"
-        )
+        return f"{self.cell.settings.title} failed on split {self.cell.split + 1}: {self.reason}"
 
 
 Outcome = list[Scores] | Failure
@@ -73,16 +70,29 @@ def remember(store: Store, study: Study, cell: Cell, outcome: Sequence[Scores]) 
         store[key] = tuple(scores)
 
 
+@dataclass(frozen=True, repr=False)
+class _KeyText:
+    """Settings as cell keys spell them. Saved cells are found only while this stays the same."""
+
+    settings: AnnotationSettings
+
+    def __repr__(self) -> str:
+        unread = {"projection": "pinv", "tau": 0.2, "cost": 10.0, "kernel": "linear"}
+        values = dict.fromkeys(BUILT_IN_SETTINGS) | unread | dict(self.settings)
+        text = ", ".join(f"{name}={value!r}" for name, value in values.items())
+        return f"AnnotationSettings({text.replace('sparseness=', 'sparseness_w=', 1)})"
+
+
 def _keys(study: Study, cell: Cell) -> list[str]:
     settings = cell.settings
-    summaries = method_named(settings.method).needs_summaries and study.summaries_key
+    summaries = settings.part.needs_summaries and study.summaries_key
     solver = SOLVERS[settings.solver]
     fit = fingerprint(
         VERSION,
         study.key,
         summaries,
         study.split_keys[cell.split],
-        settings,
+        _KeyText(settings),
         (solver.max_iter, solver.tol),
     )
     return [fingerprint(fit, decision) for decision in cell.decisions]

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
-from nmfexplorer.annotation.registry import method_named
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.evaluation.evaluation import Result
+from nmfexplorer.factorisation.settings import SOLVER
 from nmfexplorer.runtime.arrays import Array
 
 MEASURES = {
@@ -92,16 +92,16 @@ def curve_label(settings: AnnotationSettings) -> str:
     """Names all that a grid varies but the rank."""
     constraints = [
         f"{name} = {value:g}"
-        for name, value in (("S_w", settings.sparseness_w), ("S_h", settings.sparseness_h))
+        for name, value in (("S_w", settings.sparseness), ("S_h", settings.sparseness_h))
         if value is not None
     ]
-    return ", ".join(constraints) or method_named(settings.method).title
+    return ", ".join(constraints) or settings.part.title
 
 
 def point_label(settings: AnnotationSettings) -> str:
     label = curve_label(settings)
-    if settings.sparseness_w is not None or settings.sparseness_h is not None:
-        label = f"{method_named(settings.method).title}, {label}"
+    if settings.sparseness is not None or settings.sparseness_h is not None:
+        label = f"{settings.part.title}, {label}"
     return f"{label}, r = {settings.rank}" if settings.rank else label
 
 
@@ -158,10 +158,10 @@ def _curves(
     """The curves, and the level lines of methods that have no rank or were not swept over it."""
     lines: dict[AnnotationSettings, list[Point]] = defaultdict(list)
     for result in results:
-        lines[replace(result.settings, rank=None)].append(_over_rank(result, measure))
+        lines[result.settings.using(rank=None)].append(_over_rank(result, measure))
     curves, levels = [], []
     for settings, points in lines.items():
-        factorises = "solver" in method_named(settings.method).parameters
+        factorises = settings.part.reads(SOLVER)
         if len(points) > 1 or factorises:
             curves.append(Series(curve_label(settings), _by_x(points)))
         else:

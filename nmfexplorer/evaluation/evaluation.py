@@ -1,22 +1,27 @@
 """Training on one side of a split and scoring on the other, once or over all splits."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
 from nmfexplorer.annotation.decide import decide
-from nmfexplorer.annotation.model import Prediction, Response
-from nmfexplorer.annotation.registry import method_named
+from nmfexplorer.annotation.model import Examples, Prediction, Response
 from nmfexplorer.annotation.scores import Scores, score
-from nmfexplorer.annotation.settings import AnnotationSettings, Decision
+from nmfexplorer.annotation.settings import ANNOTATORS, AnnotationSettings, Decision
 from nmfexplorer.annotation.training import Model, train
 from nmfexplorer.evaluation.splits import Split
 from nmfexplorer.evaluation.study import Study
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
+
+#: In the order of the columns of `sweep.csv`.
+BUILT_IN_SETTINGS = (
+    *("method", "weighting", "rank", "sparseness", "sparseness_h", "solver", "projection"),
+    *("tau", "cost", "kernel", "variant", "rarity", "seed"),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,11 +74,9 @@ class Result:
 
     def row(self) -> dict[str, object]:
         """For JSON and CSV. Settings that the method does not read are None."""
-        read = method_named(self.settings.method).parameters
-        settings = {
-            "sparseness" if name == "sparseness_w" else name: value if name in read else None
-            for name, value in vars(self.settings).items()
-        }
+        read = {parameter.name for parameter in self.settings.part.parameters}
+        values = dict(self.settings)
+        settings = {name: values.get(name) if name in read else None for name in setting_names()}
         return {
             **settings,
             "method": self.settings.method,
@@ -86,16 +89,21 @@ class Result:
         }
 
 
+def setting_names() -> list[str]:
+    """The columns that describe a result's settings. Those of plug-ins come last."""
+    return list(dict.fromkeys([*BUILT_IN_SETTINGS, *ANNOTATORS.parameters]))
+
+
 def fit_split(
     study: Study, split: Split, settings: AnnotationSettings, progress: Progress
 ) -> Model:
-    training = study.observations.take(split.train)
-    return train(training, study.table.matrix[split.train], study.resolve(settings), progress)
+    training = Examples(study.observations, study.labels).take(split.train)
+    return train(training, study.resolve(settings), progress)
 
 
 def run_trial(study: Study, split: Split, model: Model, progress: Progress) -> Trial:
     response = model.respond(study.observations.take(split.test), progress)
-    return Trial(split, study.table.matrix, response)
+    return Trial(split, study.labels.confirmed, response)
 
 
 def score_split(
@@ -110,19 +118,12 @@ def score_split(
     return [trial.score(decision) for decision in decisions]
 
 
-def spelled_out(decision: Decision, settings: AnnotationSettings) -> Decision:
-    """The method's own way is M = 1, unless it chooses its own number of words."""
-    if decision == Decision() and not method_named(settings.method).generates:
-        return replace(decision, neighbours=1)
-    return decision
-
-
 def evaluate(
     study: Study, settings: AnnotationSettings, decisions: Sequence[Decision], progress: Progress
 ) -> list[Result]:
     """A result for each decision, from one fit for each split."""
     settings = study.resolve(settings)
-    decisions = [spelled_out(decision, settings) for decision in decisions]
+    decisions = [decision.spelled_out(settings) for decision in decisions]
     if len(study.splits) == 1:  # let the fit itself report, and use the cores
         by_split = [score_split(study, study.splits[0], settings, decisions, progress)]
     else:

@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal, InvalidOperation
 
-from nmfexplorer.annotation.registry import method_named
-from nmfexplorer.annotation.settings import AnnotationSettings
-from nmfexplorer.factorisation.settings import SOLVERS
+from nmfexplorer.annotation.settings import ANNOTATORS, AnnotationSettings
+from nmfexplorer.factorisation.settings import RANK, SOLVERS, SPARSENESS, SPARSENESS_H
 from nmfexplorer.runtime.errors import InputError
 
 DEFAULT_RANKS = (5, 10, 20, 40, 70, 100, 150, 200)
@@ -31,20 +30,20 @@ class Grid:
     def points(self, base: AnnotationSettings, largest_rank: int) -> list[AnnotationSettings]:
         """`base` supplies whatever the grid does not vary."""
         points = [
-            replace(_as_method(base, name), rank=None, sparseness_w=None, sparseness_h=None)
+            base.with_method(name).using(rank=None, sparseness=None, sparseness_h=None)
             for name in self.references
         ]
         for name in self.methods:
-            read = method_named(name).parameters
+            reads = ANNOTATORS.named(name).reads
             axes = (
-                (self.ranks or default_ranks(largest_rank)) if "rank" in read else (None,),
-                self.sparseness if "sparseness_w" in read else (None,),
-                self.sparseness_h if "sparseness_h" in read else (None,),
+                (self.ranks or default_ranks(largest_rank)) if reads(RANK) else (None,),
+                self.sparseness if reads(SPARSENESS) else (None,),
+                self.sparseness_h if reads(SPARSENESS_H) else (None,),
             )
             if len(axes[0]) * len(axes[1]) * len(axes[2]) > _MOST_POINTS:
                 raise InputError(f"The grid has over {_MOST_POINTS:,} points. Use larger steps.")
             points += [
-                replace(_as_method(base, name), rank=rank, sparseness_w=of_w, sparseness_h=of_h)
+                base.with_method(name).using(rank=rank, sparseness=of_w, sparseness_h=of_h)
                 for of_w, of_h in itertools.product(axes[1], axes[2])
                 for rank in axes[0]
             ]
@@ -54,14 +53,8 @@ class Grid:
         """Without the methods that need a sparseness constraint, if the solver has none."""
         if SOLVERS[solver].accepts_sparseness:
             return self
-        able = (name for name in self.methods if not method_named(name).default_sparseness)
+        able = (name for name in self.methods if not ANNOTATORS.named(name).default_sparseness)
         return replace(self, methods=tuple(able))
-
-
-def _as_method(base: AnnotationSettings, name: str) -> AnnotationSettings:
-    """A variant belongs to one method; the others keep their own."""
-    shared = name == base.method or base.variant in method_named(name).variants
-    return replace(base, method=name, variant=base.variant if shared else None)
 
 
 def default_ranks(largest: int) -> tuple[int, ...]:

@@ -2,19 +2,34 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Annotated
 
 import numpy as np
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.settings import SEED, Parameter, SettingsModel
 
-SPLITS = {
-    "random": "Half of the photos, drawn at random, train; the other half test",
-    "folder": "Whole folders are held out, so near-identical photos cannot flatter a method",
-    "given": "The split column of the label table",
-}
-MAX_REPEATS = 10_000
+SPLIT = Parameter(
+    "split",
+    "random",
+    "Which photos are held out for testing.",
+    choices={
+        "random": "Half of the photos, drawn at random, train; the other half test",
+        "folder": "Whole folders are held out, so near-identical photos cannot flatter a method",
+        "given": "The split column of the label table",
+    },
+)
+REPEATS = Parameter(
+    "repeats", 10, "The number of splits to average.", title="Splits", minimum=1, maximum=10_000
+)
+
+
+class SplitSettings(SettingsModel):
+    split: Annotated[str, SPLIT] = SPLIT.default
+    repeats: Annotated[int, REPEATS] = REPEATS.default
+    seed: Annotated[int, SEED] = SEED.default
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,28 +41,24 @@ class Split:
 
 
 def make_splits(
-    photos: Sequence[Photo], labelled: Array, kind: str, repeats: int, seed: int
-) -> list[Split]:
+    photos: Sequence[Photo], labelled: Array, settings: SplitSettings
+) -> tuple[Split, ...]:
     """Splits of the photos where `labelled` is true. Asking for more leaves the first the same."""
-    if kind not in SPLITS:
-        raise InputError(f"There is no split {kind!r}. Choose {', '.join(SPLITS)}.")
-    if not 1 <= repeats <= MAX_REPEATS:
-        raise InputError(f"The repeats must number 1 to {MAX_REPEATS}, not {repeats}.")
-    if seed < 0:
-        raise InputError(f"The seed must be 0 or more, not {seed}.")
     positions = np.flatnonzero(labelled)
     if len(positions) < 2:
         raise InputError(
             "Scoring needs at least two photos with keywords, one to learn from and one to test, "
             f"but there {'is only one' if len(positions) else 'are none'}. Add keywords or labels."
         )
-    if kind == "given":
-        return [_given(photos, positions)]
-    groups = _folders(photos, positions) if kind == "folder" else np.arange(len(positions))
-    return [
-        _halves(positions, groups, np.random.default_rng([seed, repeat]))
-        for repeat in range(repeats)
-    ]
+    if settings.split == "given":
+        return (_given(photos, positions),)
+    groups = (
+        _folders(photos, positions) if settings.split == "folder" else np.arange(len(positions))
+    )
+    return tuple(
+        _halves(positions, groups, np.random.default_rng([settings.seed, repeat]))
+        for repeat in range(settings.repeats)
+    )
 
 
 def _given(photos: Sequence[Photo], positions: Array) -> Split:

@@ -7,12 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from nmfexplorer.annotation.model import Observations
-from nmfexplorer.annotation.registry import resolve
 from nmfexplorer.annotation.settings import AnnotationSettings
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.evaluation.splits import Split, make_splits
-from nmfexplorer.keywords.keyword import KeywordTable
-from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.evaluation.splits import Split, SplitSettings, make_splits
+from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.cache import fingerprint
 
 
@@ -21,7 +19,7 @@ class Study:
     """Observations and keywords of all the collection's photos, and the splits that runs share."""
 
     observations: Observations
-    table: KeywordTable
+    labels: LabelMatrix
     splits: tuple[Split, ...]
 
     @property
@@ -30,17 +28,17 @@ class Study:
 
     def resolve(self, settings: AnnotationSettings) -> AnnotationSettings:
         """The settings as they are used on every split."""
-        return resolve(settings, self.observations.counts.shape[0], self._fewest_training_photos)
+        return settings.resolve(self.observations.counts.shape[0], self._fewest_training_photos)
 
     @cached_property
     def key(self) -> str:
         """Of the counts and keywords."""
         counts = self.observations.counts
         if isinstance(counts, np.ndarray):
-            return fingerprint(counts, self.table.matrix)
+            return fingerprint(counts, self.labels.confirmed)
         counts = counts.tocsc()
         return fingerprint(
-            counts.shape, counts.data, counts.indices, counts.indptr, self.table.matrix
+            counts.shape, counts.data, counts.indices, counts.indptr, self.labels.confirmed
         )
 
     @cached_property
@@ -57,17 +55,7 @@ class Study:
 
 
 def make_study(
-    photos: Sequence[Photo],
-    observations: Observations,
-    table: KeywordTable,
-    split: str = "random",
-    repeats: int = 10,
-    seed: int = 0,
+    photos: Sequence[Photo], observations: Observations, labels: LabelMatrix, splits: SplitSettings
 ) -> Study:
-    """Photos without a keyword in `table` are on neither side of any split."""
-    splits = make_splits(photos, labelled_photos(table), split, repeats, seed)
-    return Study(observations, table, tuple(splits))
-
-
-def labelled_photos(table: KeywordTable) -> Array:
-    return np.asarray(table.matrix.any(axis=1))
+    """Photos without a keyword are on neither side of any split."""
+    return Study(observations, labels, make_splits(photos, labels.tagged, splits))

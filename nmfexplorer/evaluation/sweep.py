@@ -9,7 +9,7 @@ from nmfexplorer.annotation.scores import Scores
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.evaluation.cells import Cell, Failure, Outcome, Store, recall, remember, run_cell
 from nmfexplorer.evaluation.cluster import run_on_cluster
-from nmfexplorer.evaluation.evaluation import Result, spelled_out
+from nmfexplorer.evaluation.evaluation import Result
 from nmfexplorer.evaluation.grid import refinement_levels
 from nmfexplorer.evaluation.study import Study
 from nmfexplorer.factorisation.sharing import shared_stages
@@ -36,7 +36,7 @@ class _Tally:
         self, study: Study, points: Sequence[AnnotationSettings], decisions: Sequence[Decision]
     ) -> None:
         self._decisions = {
-            point: tuple(dict.fromkeys(spelled_out(decision, point) for decision in decisions))
+            point: tuple(dict.fromkeys(decision.spelled_out(point) for decision in decisions))
             for point in map(study.resolve, points)
         }
         self._scores: dict[AnnotationSettings, dict[int, list[Scores]]] = {

@@ -1,12 +1,12 @@
 """The registry of export formats, and a request for one of them."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from enum import Flag, auto
 from pathlib import Path
-from typing import BinaryIO, Literal
+from typing import Any, BinaryIO, Literal
 
 from nmfexplorer.collection.model import Collection
 from nmfexplorer.export.guard import OutputGuard, check_folder
@@ -18,6 +18,7 @@ from nmfexplorer.runtime.arrays import Matrix
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.runtime.registry import Part, Registry
+from nmfexplorer.runtime.settings import Parameter
 
 SuggestedFor = Literal["untagged", "all", "none"]
 
@@ -66,6 +67,41 @@ class ExportFormat(Part):
 FORMATS = Registry("format", ExportFormat, "nmfexplorer.export")
 
 
+EXPORT_OPTIONS: dict[str, Parameter[Any]] = {
+    parameter.name: parameter
+    for parameter in (
+        Parameter(
+            "naming",
+            "full",
+            "How sidecars are named.",
+            choices={
+                "full": "photo.jpg.xmp (digiKam, darktable)",
+                "stem": "photo.xmp (Lightroom, Bridge)",
+            },
+        ),
+        Parameter(
+            "suggestions",
+            "untagged",
+            "Which photos get suggestions, marked as such, in csv and html.",
+            choices={
+                "untagged": "For photos without keywords",
+                "all": "For all photos",
+                "none": "None",
+            },
+        ),
+        Parameter(
+            "accept",
+            None,
+            "Write suggestions as keywords if their confidence is at least this.",
+            kind=float,
+            minimum=0,
+            maximum=1,
+            unset="never",
+        ),
+    )
+}
+
+
 @dataclass(frozen=True)
 class ExportRequest:
     """The user's choices for one export."""
@@ -79,8 +115,17 @@ class ExportRequest:
 
     def __post_init__(self) -> None:
         FORMATS.named(self.format)
-        if self.accept is not None and not 0 <= self.accept <= 1:
-            raise InputError(f"A confidence lies between 0 and 1, not {self.accept}.")
+        EXPORT_OPTIONS["accept"].check(self.accept)
+
+    @classmethod
+    def of(cls, format: str, destination: Path, options: Mapping[str, Any]) -> "ExportRequest":
+        """With options by name, each checked."""
+        if unknown := options.keys() - EXPORT_OPTIONS.keys():
+            raise InputError(
+                f"There is no option {min(unknown)!r}. Choose from {', '.join(EXPORT_OPTIONS)}."
+            )
+        checked = {name: EXPORT_OPTIONS[name].check(value) for name, value in options.items()}
+        return cls(format, destination, **checked)
 
     def target(self) -> Path:
         """The file or folder to write. A folder given for one file gets the usual name in it."""

@@ -7,19 +7,20 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence, QUndoGroup
-from PySide6.QtWidgets import QDialog, QMenu
+from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
+from PySide6.QtWidgets import QDialog, QMenu, QMenuBar
 
 from nmfexplorer.gui.kit.theme import THEMES, apply_theme
 from nmfexplorer.gui.kit.widgets import literal
 from nmfexplorer.gui.preferences import preferences
+from nmfexplorer.gui.prompts import Prompts
+from nmfexplorer.gui.state.opener import Opener
 from nmfexplorer.gui.tabs import TABS
 from nmfexplorer.project.recent import recent_projects
-from nmfexplorer.runtime.errors import InputError
 
 if TYPE_CHECKING:
-    from nmfexplorer.gui.state.session import Session
-    from nmfexplorer.gui.window import Window
+    from nmfexplorer.gui.explorer import Explorer
+    from nmfexplorer.gui.state.session import QtSession
 
 Keys = QKeySequence.StandardKey
 _RECENT_SHOWN = 10
@@ -35,50 +36,59 @@ class Action:
 
 
 class Menus(QObject):
-    def __init__(self, window: "Window") -> None:
-        super().__init__(window)
-        self._window = window
-        self._undo = QUndoGroup(self)
-        self._recent = QMenu("Open &Recent", window)
+    def __init__(
+        self,
+        bar: QMenuBar,
+        opener: Opener,
+        prompts: Prompts,
+        explorer: "Callable[[], Explorer | None]",
+    ) -> None:
+        super().__init__(bar)
+        self._bar, self._opener, self._prompts, self._explorer = bar, opener, prompts, explorer
+        self._recent = QMenu("Open &Recent", bar)
         self._recent.aboutToShow.connect(self._list_recent)
         self._dependent: list[QAction] = []
         self.actions: dict[str, QAction] = {}
         for title, entries in self._table().items():
-            menu = window.menuBar().addMenu(title)
+            menu = bar.addMenu(title)
             for entry in entries:
                 self._add(menu, entry)
         self.actions["quit"].setMenuRole(QAction.MenuRole.QuitRole)
         self.actions["about"].setMenuRole(QAction.MenuRole.AboutRole)
-        window.session_changed.connect(self._follow_session)
+        opener.session_changed.connect(self._follow_session)
+        self._follow_session()
 
-    def _table(self) -> dict[str, list[Action | QAction | QMenu | None]]:
-        window, prompts, dialog = self._window, self._window.prompts, self._dialog
+    def _table(self) -> dict[str, list[Action | QMenu | None]]:
+        opener, prompts, dialog = self._opener, self._prompts, self._dialog
         return {
             "&File": [
                 Action("open", "&Open Folder…", prompts.open_folder, Keys.Open, False),
                 Action("project", "Open &Project…", prompts.open_project, "Ctrl+Shift+O", False),
                 self._recent,
-                Action("demo", "Open the &Demo", window.open_demo, "", False),
+                Action("demo", "Open the &Demo", opener.open_demo, "", False),
                 Action("datasets", "&Get a Data Set…", prompts.get_dataset, "", False),
                 None,
                 Action(
-                    "reread", "Look for &New Photos", lambda: self._session.reread(), Keys.Refresh
+                    "reread",
+                    "Look for &New Photos",
+                    lambda: self._session.read_again(),
+                    Keys.Refresh,
                 ),
                 Action("sources", "&Keyword Sources…", dialog("label_sources")),
                 Action("problems", "Pro&blems…", dialog("problems")),
                 None,
-                Action("save", "&Save", self._save, Keys.Save),
+                Action("save", "&Save", opener.save, Keys.Save),
                 Action("save_as", "Save &As…", prompts.save_as, "Ctrl+Shift+S"),
                 Action("export", "&Export…", dialog("export"), "Ctrl+E"),
                 None,
-                Action("close", "&Close Collection", window.close_collection, Keys.Close),
-                Action("quit", "&Quit", window.close, "Ctrl+Q", False),
+                Action("close", "&Close Collection", opener.close, Keys.Close),
+                Action("quit", "&Quit", self._bar.window().close, "Ctrl+Q", False),
             ],
             "&Edit": [
-                self._history("undo", self._undo.createUndoAction(self, "&Undo"), Keys.Undo),
-                self._history("redo", self._undo.createRedoAction(self, "&Redo"), Keys.Redo),
+                Action("undo", "&Undo", lambda: self._session.undo(), Keys.Undo),
+                Action("redo", "&Redo", lambda: self._session.redo(), Keys.Redo),
                 None,
-                Action("vocabulary", "&Keywords…", dialog("vocabulary"), "Ctrl+K"),
+                Action("keywords", "&Keywords…", dialog("keywords"), "Ctrl+K"),
                 Action("command", "Copy as &Command", self._copy_command, "Ctrl+Shift+C"),
             ],
             "&View": [
@@ -96,8 +106,10 @@ class Menus(QObject):
                 self._theme_menu(),
             ],
             "&Run": [
-                Action("cancel", "&Cancel", window.workers.cancel_all, "Ctrl+.", False),
-                Action("refit", "&Refit on All Photos", lambda: self._session.refit()),
+                Action("cancel", "&Cancel", opener.workers.cancel_all, "Ctrl+.", False),
+                Action(
+                    "refit", "&Refit on All Photos", lambda: self._session.read_again(refit=True)
+                ),
                 Action("photo", "&Try a New Photo…", prompts.try_photo),
                 Action("reproduce", "Reproduce a &Paper…", dialog("reproduce")),
             ],
@@ -109,17 +121,15 @@ class Menus(QObject):
         }
 
     @property
-    def _session(self) -> "Session":
-        assert self._window.session
-        return self._window.session
+    def _session(self) -> "QtSession":
+        assert self._opener.session
+        return self._opener.session
 
-    def _add(self, menu: QMenu, entry: Action | QAction | QMenu | None) -> None:
+    def _add(self, menu: QMenu, entry: Action | QMenu | None) -> None:
         if entry is None:
             menu.addSeparator()
         elif isinstance(entry, QMenu):
             menu.addMenu(entry)
-        elif isinstance(entry, QAction):
-            menu.addAction(entry)
         else:
             action = self.actions[entry.name] = QAction(entry.text, self)
             if isinstance(entry.shortcut, str):
@@ -131,25 +141,20 @@ class Menus(QObject):
             if entry.needs_collection:
                 self._dependent.append(action)
 
-    def _history(self, name: str, action: QAction, keys: Keys) -> QAction:
-        action.setShortcuts(keys)
-        self.actions[name] = action
-        return action
-
     def _dialog(self, name: str) -> Callable[[], None]:
         """Opens the class `<Name>Dialog` of `dialogs/<name>.py`."""
 
         def show() -> None:
             module = importlib.import_module(f"nmfexplorer.gui.dialogs.{name}")
             kind = getattr(module, f"{name.title().replace('_', '')}Dialog")
-            dialog: QDialog = kind(self._session, self._window.explorer)
+            dialog: QDialog = kind(self._session, self._explorer())
             dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             dialog.open()
 
         return show
 
     def _theme_menu(self) -> QMenu:
-        menu = QMenu("&Theme", self._window)
+        menu = QMenu("&Theme", self._bar)
         group = QActionGroup(menu)
         for name in THEMES:
             action = self.actions[name] = group.addAction(name.title())
@@ -164,17 +169,25 @@ class Menus(QObject):
         apply_theme(name)
 
     def _follow_session(self) -> None:
-        session = self._window.session
+        session = self._opener.session
         for action in self._dependent:
             action.setEnabled(session is not None)
         if session:
-            self._undo.addStack(session.undo_stack)
-        self._undo.setActiveStack(session and session.undo_stack)  # type: ignore[arg-type]
+            session.edits_changed.connect(self._follow_history)
+        self._follow_history()
+
+    def _follow_history(self) -> None:
+        history = self._opener.session and self._opener.session.history
+        lists = (history.done, history.undone) if history else ((), ())
+        for name, steps in zip(("undo", "redo"), lists, strict=True):
+            what = literal(" ".join(steps[-1].description.split())) if steps else ""
+            self.actions[name].setText(f"&{name.title()} {what}".strip())
+            self.actions[name].setEnabled(bool(steps))
 
     def _list_recent(self) -> None:
         self._recent.clear()
         for entry in recent_projects()[:_RECENT_SHOWN]:
-            self._recent.addAction(literal(entry.title), partial(self._window.open, entry.project))
+            self._recent.addAction(literal(entry.title), partial(self._opener.open, entry.project))
         if self._recent.isEmpty():
             self._recent.addAction("Nothing yet").setEnabled(False)
 
@@ -182,23 +195,15 @@ class Menus(QObject):
         self._session.navigation.go(view=name)
 
     def _toggle_parameters(self) -> None:
-        if explorer := self._window.explorer:
+        if explorer := self._explorer():
             explorer.parameters.setVisible(explorer.parameters.isHidden())
-
-    def _save(self) -> None:
-        autosave = self._session.autosave
-        try:
-            autosave.save_now()
-            self._window.status.say(f"Saved, as every change is, in {autosave.file.path}")
-        except InputError as error:
-            self._window.prompts.report_save_failure(str(error))
 
     def _copy_command(self) -> None:
         from nmfexplorer.session.command_line import command_line
 
-        session, explorer = self._session, self._window.explorer
-        command, options = (explorer and explorer.view.command()) or (["inspect"], [])
-        self._save()
-        line = command_line(session.project, session.autosave.file.path, command, options)
+        session, explorer = self._session, self._explorer()
+        command = (explorer and explorer.view.command()) or (["inspect"], [])
+        self._opener.save()
+        line = command_line(session.project, session.autosave.path, command)
         QGuiApplication.clipboard().setText(line)
-        self._window.status.say(f"Copied: {line}")
+        self._opener.said.emit(f"Copied: {line}")

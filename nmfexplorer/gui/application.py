@@ -34,9 +34,9 @@ def start(path: Path | None) -> Window:
     catch_crashes(window.workers.crashed.emit)
     window.show()
     if path:
-        window.open(path)
+        window.opener.open(path)
     elif not preferences().contains("geometry"):
-        window.open_demo()
+        window.opener.open_demo()
     return window
 
 

@@ -18,20 +18,20 @@ from nmfexplorer.gui.kit.widgets import (
     row,
     tab_through_last,
 )
-from nmfexplorer.gui.loading import import_views
 from nmfexplorer.gui.panels.inspector.panel import Inspector
 from nmfexplorer.gui.panels.parameters import Parameters
 from nmfexplorer.gui.preferences import preferences
-from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.tabs import TABS
 from nmfexplorer.gui.views.base import View
+from nmfexplorer.runtime.progress import Progress
 
 _MILLISECONDS_BEFORE_IMPORTS = 1500  # the first montages go first
 _START_WIDTHS = [230, 840, 296]
 
 
 class Explorer(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QtSession) -> None:
         super().__init__()
         session.setParent(self)
         self.session = session
@@ -44,7 +44,7 @@ class Explorer(QWidget):
         self._lay_out()
         self.tabs.currentChanged.connect(self._choose_tab)
         session.navigation.moved.connect(self._follow_place)
-        QTimer.singleShot(_MILLISECONDS_BEFORE_IMPORTS, self, self._import_views)
+        QTimer.singleShot(_MILLISECONDS_BEFORE_IMPORTS, self, self._load_views)
         # Styling all the widgets at once would stall the window, so each part has its own turn.
         self._to_build: list[Callable[[], object]] = [
             lambda: self.parameters,
@@ -62,7 +62,7 @@ class Explorer(QWidget):
     @cached_property
     def inspector(self) -> Inspector:
         self._splitter.addWidget(panel := Inspector(self.session))
-        panel.setVisible(TABS[self.session.place.view].inspects)
+        panel.hide()  # until the place says otherwise
         return panel
 
     @property
@@ -106,8 +106,8 @@ class Explorer(QWidget):
         layout.setStretch(1, 1)
         self.setLayout(layout)
 
-    def _import_views(self) -> None:
-        self.session.task(self).request(import_views)
+    def _load_views(self) -> None:
+        self.session.task(self).request(_import_views)
 
     def _choose_tab(self, index: int) -> None:
         self.session.navigation.go(view=list(TABS)[index])
@@ -120,3 +120,10 @@ class Explorer(QWidget):
         self.tabs.setCurrentIndex(list(TABS).index(name))
         self._stack.setCurrentWidget(self.view)
         self.inspector.setVisible(TABS[name].inspects)
+
+
+def _import_views(progress: Progress) -> None:
+    """So that a first click on a tab need not wait for it."""
+    for tab in TABS.values():
+        progress.check()
+        importlib.import_module(tab.module)

@@ -7,51 +7,59 @@ from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QGuiApplication
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QMessageBox, QWidget
 
 from nmfexplorer.gui.crashes import log_file
 from nmfexplorer.gui.kit.files import choose_file, choose_folder, choose_new_file
 from nmfexplorer.gui.kit.widgets import counted, tell
+from nmfexplorer.gui.state.opener import Opener
 from nmfexplorer.project.recent import SUFFIX
 
 if TYPE_CHECKING:
     from nmfexplorer.collection.model import Collection
-    from nmfexplorer.gui.window import Window
 
 _PROJECTS = f"NMF Explorer projects (*{SUFFIX})"
 Role = QMessageBox.ButtonRole
 
 
 class Prompts(QObject):
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, opener: Opener, window: QWidget) -> None:
         super().__init__(window)
-        self._window = window
+        self._opener, self._window = opener, window
         self._showing: set[str] = set()
+        opener.may_discard = self.ask_about_unsaved
+        opener.failed.connect(self._explain_failure)
+        opener.photos_missing.connect(self.locate_photos)
+        opener.found_no_photos.connect(self.explain_no_photos)
+        opener.save_failed.connect(self.report_save_failure)
+        opener.saved_as_copy.connect(self._announce_copy)
+        opener.workers.crashed.connect(self.report_crash)
 
     def open_folder(self) -> None:
         if folder := choose_folder(self._window, "Open a folder of photos"):
-            self._window.open(folder)
+            self._opener.open(folder)
 
     def open_project(self) -> None:
         if file := choose_file(self._window, "Open a project", _PROJECTS):
-            self._window.open(file)
+            self._opener.open(file)
 
     def save_as(self) -> None:
-        if session := self._window.session:
+        if session := self._opener.session:
             name = session.project.folder.name + SUFFIX
             if file := choose_new_file(self._window, "Save the project as", name, _PROJECTS):
-                self._window.save_as(file)
+                self._opener.save(file)
 
     def try_photo(self) -> None:
-        if file := choose_file(self._window, "Try a new photo", "Photos (*)"):
-            self._window.show_photo(file)
+        session = self._opener.session
+        if session and (file := choose_file(self._window, "Try a new photo", "Photos (*)")):
+            session.show_outside_photo(file)
 
     def get_dataset(self) -> None:
         from nmfexplorer.gui.dialogs.datasets import DatasetsDialog
 
-        dialog = DatasetsDialog(self._window.workers, self._window)
+        dialog = DatasetsDialog(self._opener.workers, self._window)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        dialog.chosen.connect(self._window.open)
+        dialog.chosen.connect(self._opener.open)
         dialog.open()
 
     def guide(self) -> None:
@@ -72,13 +80,13 @@ class Prompts(QObject):
         ).setIconPixmap(self._window.windowIcon().pixmap(48))
 
     def show_log(self) -> None:
-        self._window.status.say(f"The log is {log_file()}")
+        self._opener.said.emit(f"The log is {log_file()}")
         QDesktopServices.openUrl(QUrl.fromLocalFile(log_file()))
 
     def locate_photos(self, project: Path, message: str) -> None:
         def locate() -> None:
             if folder := choose_folder(self._window, "Where are the photos now?"):
-                self._window.open(project, folder)
+                self._opener.open(project, folder)
 
         text = message.replace(" (--photos FOLDER)", "")
         _offer(tell(self._window, "The photos have moved", text), "Find the Folder…", locate)
@@ -110,7 +118,7 @@ class Prompts(QObject):
         box.deleteLater()
         if chosen is elsewhere:
             self.save_as()
-        session = self._window.session
+        session = self._opener.session
         return chosen is discard or not (session and session.autosave.pending)
 
     def report_crash(self, error: BaseException) -> None:
@@ -121,6 +129,12 @@ class Prompts(QObject):
         )
         if box := self._once("Unexpected error", text, details):
             _offer(box, "Copy the Details", lambda: QGuiApplication.clipboard().setText(details))
+
+    def _explain_failure(self, message: str) -> None:
+        tell(self._window, "Cannot open", message).setIcon(QMessageBox.Icon.Warning)
+
+    def _announce_copy(self, message: str) -> None:
+        tell(self._window, "Saved as a copy", message)
 
     def _once(self, title: str, text: str, details: str = "") -> QMessageBox | None:
         """Not while the same kind of message is showing: a failure may repeat without end."""

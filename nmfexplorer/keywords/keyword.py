@@ -1,70 +1,85 @@
-"""When two keywords are the same, and keywords as a matrix."""
+"""Keywords as paths in a tree, and when two of them are the same."""
 
 import functools
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import TypeAlias
-
-import numpy as np
-
-from nmfexplorer.runtime.arrays import Array
+from collections.abc import Iterable, Mapping
+from typing import Self, TypeAlias
 
 #: Folded keyword → what takes its place; nothing drops it.
-Edits: TypeAlias = Mapping[str, tuple[str, ...]]
+Renames: TypeAlias = Mapping[str, tuple[str, ...]]
+
+SEPARATOR = "|"
 
 _INVISIBLE = re.compile(r"[\x00-\x08\x0e-\x1b\x7f\u200b\ufeff\ud800-\udfff]")
 
 
-@dataclass(frozen=True, eq=False)
-class KeywordTable:
-    words: tuple[str, ...]  # in alphabetical order
-    matrix: Array  # bool, photos × words
+class Keyword(str):
+    """A path in the tree of keywords, written with `|` between its levels.
+
+    As a string it is the keyword as spelt. Two are the same keyword if their `key` is.
+
+    Examples
+    --------
+    >>> Keyword("Places|Japan").levels
+    ('Places', 'Japan')
+    """
+
+    __slots__ = ()
+
+    def __new__(cls, text: str) -> Self:
+        return super().__new__(cls, tidy(text))
+
+    @property
+    def levels(self) -> tuple[str, ...]:
+        """From the root to the leaf."""
+        return _levels(self)
+
+    @property
+    def key(self) -> str:
+        return fold(self)
 
 
 @functools.lru_cache(maxsize=1 << 16)
 def tidy(word: str) -> str:
-    """The keyword as shown: composed accents, single spaces, no control characters."""
+    """Compose accents, collapse white space and remove control characters."""
     return unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", word).split()))
 
 
 @functools.lru_cache(maxsize=1 << 16)
 def fold(word: str) -> str:
     """The identity of a keyword: case, spacing and the encoding of accents do not count."""
-    return unicodedata.normalize("NFC", tidy(word).casefold())
+    return unicodedata.normalize("NFC", SEPARATOR.join(_levels(tidy(word))).casefold())
 
 
-def distinct(words: Iterable[str]) -> tuple[str, ...]:
-    """Tidied, in order, without blanks or repeats."""
-    first: dict[str, str] = {}
+def distinct(words: Iterable[str]) -> tuple[Keyword, ...]:
+    """The words as keywords, in order, without blanks or repeats."""
+    first: dict[str, Keyword] = {}
     for word in words:
-        first.setdefault(fold(word), tidy(word))
+        first.setdefault(fold(word), _shared(word))
     return tuple(word for word in first.values() if word)
 
 
-def apply_edits(words: Iterable[str], edits: Edits) -> tuple[str, ...]:
-    """Replace each keyword once: the result of an edit is not edited again."""
-    return distinct(new for word in words for new in edits.get(fold(word), (word,)))
+def without(words: tuple[Keyword, ...], unwanted: Iterable[str]) -> tuple[Keyword, ...]:
+    keys = set(map(fold, unwanted))
+    return tuple(word for word in words if fold(word) not in keys) if keys else words
 
 
-def common_spellings(keyword_lists: Iterable[Iterable[str]]) -> dict[str, str]:
+def apply_edits(words: Iterable[str], renames: Renames) -> tuple[Keyword, ...]:
+    """Replace each keyword once: the result of a rename is not renamed again."""
+    return distinct(new for word in words for new in renames.get(fold(word), (word,)))
+
+
+def common_spellings(keyword_lists: Iterable[Iterable[str]]) -> dict[str, Keyword]:
     """Folded keyword → its most frequent spelling, lower case winning a tie."""
     counts = Counter(word for words in keyword_lists for word in words)
-    return {fold(word): tidy(word) for word in sorted(counts, key=lambda w: (counts[w], w))}
+    return {fold(word): _shared(word) for word in sorted(counts, key=lambda w: (counts[w], w))}
 
 
-def keyword_table(keyword_lists: Sequence[Iterable[str]], min_count: int = 1) -> KeywordTable:
-    """A row for each list, and a column for each keyword in at least `min_count` of them."""
-    lists = [distinct(words) for words in keyword_lists]
-    counts = Counter(fold(word) for words in lists for word in words)
-    kept = sorted(word for word, count in counts.items() if count >= min_count)
-    columns = {word: column for column, word in enumerate(kept)}
-    matrix = np.zeros((len(lists), len(kept)), bool)
-    for row, words in enumerate(lists):
-        for word in map(fold, words):
-            if word in columns:
-                matrix[row, columns[word]] = True
-    spellings = common_spellings(lists)
-    return KeywordTable(tuple(spellings[word] for word in kept), matrix)
+def _levels(word: str) -> tuple[str, ...]:
+    return tuple(filter(None, map(str.strip, word.split(SEPARATOR)))) or (str(word),)
+
+
+# One object for each spelling, however many photos have it.
+_shared = functools.lru_cache(maxsize=1 << 16)(Keyword)

@@ -11,14 +11,14 @@ from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.collection.model import Collection
 from nmfexplorer.evaluation.cells import Store
 from nmfexplorer.evaluation.evaluation import Result, fit_split, run_trial
-from nmfexplorer.evaluation.splits import Split, make_splits
-from nmfexplorer.evaluation.study import Study, labelled_photos, make_study
+from nmfexplorer.evaluation.splits import Split, SplitSettings, make_splits
+from nmfexplorer.evaluation.study import Study, make_study
 from nmfexplorer.evaluation.sweep import Sweep, sweep
 from nmfexplorer.features.index import TermIndex, index_matrix, index_photos
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.summaries import summarise
 from nmfexplorer.features.vocabulary import learn_vocabulary
-from nmfexplorer.keywords.keyword import keyword_table
+from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.papers import published
 from nmfexplorer.papers.model import (
     Example,
@@ -27,8 +27,8 @@ from nmfexplorer.papers.model import (
     Gallery,
     Measure,
     Protocol,
-    Row,
     Table,
+    TableRow,
 )
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
@@ -36,7 +36,7 @@ from nmfexplorer.runtime.progress import Progress
 AS_PUBLISHED, IMPROVED = "As in the paper", "Beyond the paper"
 _EXAMPLES = 3
 
-Results = dict[tuple[AnnotationSettings, Decision], Result]
+ScoreTable = dict[tuple[AnnotationSettings, Decision], Result]
 
 
 def index_of(
@@ -69,7 +69,7 @@ class Bench:
 
     def scores(
         self, points: Sequence[AnnotationSettings], decisions: Sequence[Decision]
-    ) -> Results:
+    ) -> ScoreTable:
         """Complete results, under the settings as they were given."""
         finished = self.sweep(points, decisions)
         if finished.failures:
@@ -87,12 +87,11 @@ class Bench:
     def on_folders(self) -> "Bench | None":
         """The same with whole folders held out, if that is possible and not already so."""
         photos, study = self.collection.photos, self.study
-        folders = {photos[p].folder for p in np.flatnonzero(labelled_photos(study.table))}
+        folders = {photos[p].folder for p in np.flatnonzero(study.labels.tagged)}
         if self.protocol.split == "folder" or len(folders) < 2:
             return None
-        held_out = make_study(
-            photos, study.observations, study.table, "folder", len(study.splits), self.protocol.seed
-        )
+        splits = SplitSettings(split="folder", repeats=len(study.splits), seed=self.protocol.seed)
+        held_out = make_study(photos, study.observations, study.labels, splits)
         return replace(self, study=held_out)
 
     def seconds(self, settings: AnnotationSettings) -> Measure:
@@ -117,12 +116,12 @@ class Bench:
             trial = run_trial(study, split, fit_split(study, split, settings, quiet), quiet)
             predictions[label] = trial.predict(decision)
             self.progress.advance()
-        words = study.table.words
+        words = study.labels.words
         return Gallery(
             tuple(
                 Example(
                     self.collection.photos[photo],
-                    tuple(words[word] for word in np.flatnonzero(study.table.matrix[photo])),
+                    study.labels.keywords_of(photo),
                     tuple(
                         (label, tuple(words[word] for word, _ in prediction.ranked(row)))
                         for label, prediction in predictions.items()
@@ -133,7 +132,7 @@ class Bench:
         )
 
     def describe_data(self, papers_dictionary: int, papers_splits: int) -> Findings:
-        matrix = self.study.table.matrix
+        matrix = self.study.labels.confirmed
         labelled = matrix[matrix.any(axis=1)]
         facts = (
             ("Photos with keywords", len(labelled), published.PHOTOS, 0),
@@ -148,7 +147,7 @@ class Bench:
             ("Splits", len(self.study.splits), papers_splits, 0),
         )
         rows = tuple(
-            Row(label, (Measure(float(ours), published=theirs, decimals=decimals),))
+            TableRow(label, (Measure(float(ours), published=theirs, decimals=decimals),))
             for label, ours, theirs, decimals in facts
         )
         table = Table(("Quantity", "Here"), rows)
@@ -179,10 +178,12 @@ def make_bench(
 ) -> Bench:
     """`min_count` and `repeats` are the paper's, for where the protocol leaves them open."""
     photos = collection.photos
-    table = keyword_table([photo.keywords for photo in photos], protocol.min_count or min_count)
-    splits = make_splits(
-        photos, labelled_photos(table), protocol.split, protocol.repeats or repeats, protocol.seed
+    keywords = [photo.keywords for photo in photos]
+    labels = LabelMatrix.of(keywords, min_count=protocol.min_count or min_count)
+    settings = SplitSettings(
+        split=protocol.split, repeats=protocol.repeats or repeats, seed=protocol.seed
     )
+    splits = make_splits(photos, labels.tagged, settings)
     index = index_of(collection, protocol, published.ANNOTATION_TERMS, progress)
     observations = Observations(index.counts, summarise(index, progress))
-    return Bench(collection, protocol, Study(observations, table, tuple(splits)), store, progress)
+    return Bench(collection, protocol, Study(observations, labels, splits), store, progress)

@@ -13,7 +13,7 @@ from nmfexplorer.papers.bench import (
     AS_PUBLISHED,
     IMPROVED,
     Bench,
-    Results,
+    ScoreTable,
     make_bench,
     measured,
 )
@@ -24,8 +24,8 @@ from nmfexplorer.papers.model import (
     Findings,
     Measure,
     Protocol,
-    Row,
     Table,
+    TableRow,
 )
 from nmfexplorer.runtime.progress import Progress
 
@@ -99,7 +99,7 @@ def reproduce_hardoon(
 
 def _printed(method: str, weighting: str, seed: int) -> AnnotationSettings:
     variant = _PRINTED[method][1] if method in _PRINTED else None
-    return AnnotationSettings(method, weighting, variant=variant, seed=seed)
+    return AnnotationSettings(method, weighting=weighting, variant=variant, seed=seed)
 
 
 def _entries(seed: int) -> list[_Entry]:
@@ -112,7 +112,7 @@ def _entries(seed: int) -> list[_Entry]:
     entries += [
         _Entry(
             f"{title}, {shown}",
-            AnnotationSettings(method, weighting, variant=variant, seed=seed),
+            AnnotationSettings(method, weighting=weighting, variant=variant, seed=seed),
             IMPROVED,
         )
         for weighting, shown in _WEIGHTINGS.items()
@@ -123,7 +123,7 @@ def _entries(seed: int) -> list[_Entry]:
     return entries
 
 
-def _table(number: int, entries: list[_Entry], results: Results) -> Table:
+def _table(number: int, entries: list[_Entry], results: ScoreTable) -> Table:
     decision = _RETRIEVE if number in (2, 3) else _GENERATE
     rows = []
     for entry in entries:
@@ -137,11 +137,11 @@ def _table(number: int, entries: list[_Entry], results: Results) -> Table:
                 replace(cell, published=percent / 100, published_spread=spread / 100)
                 for cell, (percent, spread) in zip(cells, theirs, strict=True)
             ]
-        rows.append(Row(entry.label, tuple(cells), entry.group))
+        rows.append(TableRow(entry.label, tuple(cells), entry.group))
     return Table(("Method", "Precision", "Recall", "E_ns"), tuple(rows))
 
 
-def _chart(entries: list[_Entry], tested: Results) -> Exhibit:
+def _chart(entries: list[_Entry], tested: ScoreTable) -> Exhibit:
     lines = {
         entry.label: [tested[entry.settings, decision] for decision in _NEIGHBOURS]
         for entry in entries
@@ -163,7 +163,7 @@ def _run_times(bench: Bench) -> tuple[Exhibit, Claim]:
         settings = _printed(method, "tfidf", bench.protocol.seed)
         bench.on(bench.study.splits[:1]).seconds(settings)  # loads and compiles what it needs
         times[title] = replace(timed.seconds(settings), published=published.SECONDS[method])
-    table = Table(("Method", "Seconds"), tuple(Row(title, (t,)) for title, t in times.items()))
+    table = Table(("Method", "Seconds"), tuple(TableRow(title, (t,)) for title, t in times.items()))
     note = "Processor time to train and answer on one split. The paper's hardware was of 2006."
     kcca, mmr, lsi = (times[title].value for title in ("KCCA", "MMR", "LSI"))
     claim = Claim(
@@ -174,14 +174,14 @@ def _run_times(bench: Bench) -> tuple[Exhibit, Claim]:
     return Exhibit("run-times", "Run times", note, table), claim
 
 
-def _held_out_folders(bench: Bench, entries: list[_Entry], tested: Results) -> list[Exhibit]:
+def _held_out_folders(bench: Bench, entries: list[_Entry], tested: ScoreTable) -> list[Exhibit]:
     if (by_folder := bench.on_folders()) is None:
         return []
     entries = [e for e in entries if e.settings.weighting != "none" or e.label == "Random"]
     decisions = (_RETRIEVE, _GENERATE)
     held_out = by_folder.scores([entry.settings for entry in entries], decisions)
     rows = tuple(
-        Row(
+        TableRow(
             entry.label,
             tuple(
                 measured(results[entry.settings, decision], "e_ns")
@@ -200,7 +200,7 @@ def _held_out_folders(bench: Bench, entries: list[_Entry], tested: Results) -> l
     return [Exhibit("folders", "Whole folders held out", note, Table(("Method", *columns), rows))]
 
 
-def _claims(tested: Results, seed: int) -> list[Claim]:
+def _claims(tested: ScoreTable, seed: int) -> list[Claim]:
     def printed(method: str, weighting: str = "tfidf", way: Decision = _RETRIEVE) -> Result:
         return tested[_printed(method, weighting, seed), way]
 

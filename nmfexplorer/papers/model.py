@@ -87,7 +87,7 @@ class Measure:
 
 
 @dataclass(frozen=True)
-class Row:
+class TableRow:
     label: str
     cells: tuple[Measure | str, ...]
     group: str = ""  # neighbouring rows of one group share a heading
@@ -96,7 +96,7 @@ class Row:
 @dataclass(frozen=True)
 class Table:
     columns: tuple[str, ...]  # the first is over the labels
-    rows: tuple[Row, ...]
+    rows: tuple[TableRow, ...]
 
 
 @dataclass(frozen=True)

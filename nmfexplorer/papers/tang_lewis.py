@@ -1,9 +1,6 @@
 """Tang & Lewis 2008, section 4: Table 2, Figures 2 to 7, and the constraints and solvers."""
 
-from dataclasses import replace
-
-from nmfexplorer.annotation.registry import method_named
-from nmfexplorer.annotation.settings import AnnotationSettings, Decision
+from nmfexplorer.annotation.settings import ANNOTATORS, AnnotationSettings, Decision
 from nmfexplorer.collection.model import Collection
 from nmfexplorer.evaluation.cells import Store
 from nmfexplorer.evaluation.charts import point_label, precision_recall_chart
@@ -13,12 +10,12 @@ from nmfexplorer.papers.bench import (
     AS_PUBLISHED,
     IMPROVED,
     Bench,
-    Results,
+    ScoreTable,
     make_bench,
     measured,
 )
 from nmfexplorer.papers.claims import alike, beats
-from nmfexplorer.papers.model import Exhibit, Findings, Measure, Protocol, Row, Table
+from nmfexplorer.papers.model import Exhibit, Findings, Measure, Protocol, Table, TableRow
 from nmfexplorer.papers.tang_lewis_curves import (
     NEIGHBOURS,
     announce_time,
@@ -58,17 +55,17 @@ def _label(bench: Bench, settings: AnnotationSettings) -> str:
     return point_label(bench.study.resolve(settings))
 
 
-def _table_2(bench: Bench, methods: dict[str, AnnotationSettings], results: Results) -> Findings:
+def _table_2(bench: Bench, methods: dict[str, AnnotationSettings], results: ScoreTable) -> Findings:
     rows = []
     for name, settings in methods.items():
         for decision, theirs in zip(NEIGHBOURS, published.PROPAGATION[name], strict=True):
             result = results[settings, decision]
             cells = (measured(result, *pair) for pair in zip(_MEASURES, theirs, strict=True))
-            rows.append(Row(_label(bench, settings), (str(decision), *cells), AS_PUBLISHED))
+            rows.append(TableRow(_label(bench, settings), (str(decision), *cells), AS_PUBLISHED))
     seed, sparse = bench.protocol.seed, methods["nmfsc"]
     extras = (
         ("Random photo", AnnotationSettings("random", seed=seed), NEIGHBOURS),
-        ("Sparse NMF, square-rooted counts", replace(sparse, weighting="sqrt"), NEIGHBOURS),
+        ("Sparse NMF, square-rooted counts", sparse.using(weighting="sqrt"), NEIGHBOURS),
         (
             "Auto, on the same terms",
             AnnotationSettings(seed=seed),
@@ -78,7 +75,7 @@ def _table_2(bench: Bench, methods: dict[str, AnnotationSettings], results: Resu
     for label, settings, decisions in extras:
         for (_, decision), result in bench.scores([settings], decisions).items():
             cells = (measured(result, name) for name in _MEASURES)
-            rows.append(Row(label, (str(decision), *cells), IMPROVED))
+            rows.append(TableRow(label, (str(decision), *cells), IMPROVED))
     table = Table(("Method", "Rule", "Words", "Precision", "Recall", "E_ns"), tuple(rows))
     note = "Each method at the settings that the paper chose, on unweighted counts."
     one, _, three = NEIGHBOURS
@@ -92,12 +89,12 @@ def _table_2(bench: Bench, methods: dict[str, AnnotationSettings], results: Resu
 
 
 def _figures_6_and_7(
-    bench: Bench, methods: dict[str, AnnotationSettings], results: Results
+    bench: Bench, methods: dict[str, AnnotationSettings], results: ScoreTable
 ) -> Findings:
     chart = precision_recall_chart(
         {_label(bench, s): [results[s, m] for m in NEIGHBOURS] for s in methods.values()}
     )
-    shown = {method_named(name).title: methods[name] for name in ("nmf", "nmfsc")}
+    shown = {ANNOTATORS.named(name).title: methods[name] for name in ("nmf", "nmfsc")}
     return Findings(
         (
             Exhibit(
@@ -116,21 +113,21 @@ def _figures_6_and_7(
     )
 
 
-def _by_m(results: Results, settings: AnnotationSettings) -> tuple[Measure, ...]:
+def _by_m(results: ScoreTable, settings: AnnotationSettings) -> tuple[Measure, ...]:
     return tuple(measured(results[settings, decision], "e_ns") for decision in NEIGHBOURS)
 
 
 def _constraints(bench: Bench, sparse: AnnotationSettings) -> Findings:
     sparse = bench.study.resolve(sparse)
-    level = sparse.sparseness_w
+    level = sparse.sparseness
     points = {
         "W": sparse,
-        "H": replace(sparse, sparseness_w=None, sparseness_h=level),
-        "Both": replace(sparse, sparseness_h=level),
-        "Neither": replace(papers_settings("nmf", bench.protocol), rank=sparse.rank),
+        "H": sparse.using(sparseness=None, sparseness_h=level),
+        "Both": sparse.using(sparseness_h=level),
+        "Neither": papers_settings("nmf", bench.protocol).using(rank=sparse.rank),
     }
     results = bench.scores(list(points.values()), NEIGHBOURS)
-    rows = tuple(Row(label, _by_m(results, settings)) for label, settings in points.items())
+    rows = tuple(TableRow(label, _by_m(results, settings)) for label, settings in points.items())
     note = f"r = {sparse.rank}, sparseness {level}. The paper gives no figures for this."
     exhibit = Exhibit(
         "constraints", "Constraining W, H or both", note, Table(("Constrained", *_BY_M), rows)
@@ -146,13 +143,13 @@ def _constraints(bench: Bench, sparse: AnnotationSettings) -> Findings:
 def _solvers(bench: Bench) -> Findings:
     bench = bench.on(bench.study.splits[: _SPLITS_FOR_SOLVERS[bench.protocol.full]])
     points = [
-        replace(papers_settings(method, bench.protocol), solver=solver)
+        papers_settings(method, bench.protocol).using(solver=solver)
         for method, theirs in _PAPERS_SOLVERS.items()
         for solver in ("hals", theirs)
     ]
     results = bench.scores(points, NEIGHBOURS)
     rows = tuple(
-        Row(_label(bench, point), (SOLVERS[point.solver].title, *_by_m(results, point)))
+        TableRow(_label(bench, point), (SOLVERS[point.solver].title, *_by_m(results, point)))
         for point in points
     )
     note = f"The fast solver beside the paper's, on {len(bench.study.splits)} of the splits."
@@ -161,13 +158,13 @@ def _solvers(bench: Bench) -> Findings:
 
 
 def _held_out_folders(
-    bench: Bench, methods: dict[str, AnnotationSettings], results: Results
+    bench: Bench, methods: dict[str, AnnotationSettings], results: ScoreTable
 ) -> Findings:
     if (by_folder := bench.on_folders()) is None:
         return Findings()
     held_out = by_folder.scores(list(methods.values()), NEIGHBOURS)
     rows = tuple(
-        Row(method_named(name).title, (split, *_by_m(found, settings)))
+        TableRow(ANNOTATORS.named(name).title, (split, *_by_m(found, settings)))
         for name, settings in methods.items()
         for split, found in ((bench.protocol.split, results), ("folder", held_out))
     )

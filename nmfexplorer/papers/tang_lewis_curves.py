@@ -22,7 +22,7 @@ def papers_settings(method: str, protocol: Protocol) -> AnnotationSettings:
     solver = protocol.solver
     if method == "nmfsc" and not SOLVERS[solver].accepts_sparseness:
         solver = "hoyer"  # the paper's own pairing
-    return AnnotationSettings(method, "none", solver=solver, seed=protocol.seed)
+    return AnnotationSettings(method, weighting="none", solver=solver, seed=protocol.seed)
 
 
 def announce_time(bench: Bench) -> None:

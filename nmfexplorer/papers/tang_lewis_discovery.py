@@ -21,8 +21,8 @@ from nmfexplorer.papers.model import (
     Measure,
     Montages,
     Protocol,
-    Row,
     Table,
+    TableRow,
 )
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.progress import Progress
@@ -62,7 +62,19 @@ def reproduce_discovery(collection: Collection, protocol: Protocol, progress: Pr
         return _Run(ranking, overlap_scores(collection.photos, ranking, progress))
 
     runs = {
-        label: [run(DiscoverySettings(method, weighting, fit, levels)) for fit in fits]
+        label: [
+            run(
+                DiscoverySettings(
+                    method,
+                    weighting=weighting,
+                    segmentations=levels,
+                    rank=rank,
+                    solver=fit.solver,
+                    seed=fit.seed,
+                )
+            )
+            for fit in fits
+        ]
         for label, (method, weighting, levels) in _ROWS.items()
     }
     classes = _classes({c for found in runs.values() for r in found for c in r.overlaps.classes})
@@ -108,7 +120,7 @@ def _overlaps(runs: list[_Run], classes: list[str]) -> Array:
     )
 
 
-def _row(label: str, classes: list[str], scores: Array) -> Row:
+def _row(label: str, classes: list[str], scores: Array) -> TableRow:
     method, weighting, levels = _ROWS[label]
     theirs = published.OVERLAPS[method, levels] if weighting == "none" else ()
     by_name = dict(zip(published.CLASSES, theirs, strict=False))
@@ -119,7 +131,7 @@ def _row(label: str, classes: list[str], scores: Array) -> Row:
     printed = [by_name.get(_papers_name(name)) for name in classes]
     same_classes = len(classes) == len(theirs) and None not in printed
     printed.append(float(np.mean(theirs)) if same_classes else None)
-    return Row(
+    return TableRow(
         label,
         tuple(replace(c, published=p, decimals=2) for c, p in zip(cells, printed, strict=True)),
         AS_PUBLISHED if theirs else IMPROVED,

@@ -5,14 +5,15 @@ import os
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 
 from nmfexplorer.collection.model import ReadOptions
-from nmfexplorer.keywords.answers import Tags
+from nmfexplorer.keywords.answers import Answer, Answers
+from nmfexplorer.keywords.keyword import distinct, fold
 from nmfexplorer.project import fits as model_format
 from nmfexplorer.project.edits import Edits, Labelling
 from nmfexplorer.project.model import Project
@@ -46,8 +47,8 @@ def write_project(stream: BinaryIO, project: Project, path: Path, revision: str)
     }
     document = _document(project)
     arrays: Arrays = {}
-    if project.roster:
-        document["bases"] = model_format.write_roster(project.roster, arrays)
+    if project.tracker:
+        document["bases"] = model_format.write_tracker(project.tracker, arrays)
     if project.training:
         document["training"] = model_format.write_training(project.training, arrays)
     # Stored, not deflated: this runs after every edit.
@@ -111,13 +112,15 @@ def _document(project: Project) -> dict[str, Any]:
             "sources": reading.sources,
             "folder_keywords": reading.folder_keywords,
         },
-        "settings": asdict(project.settings),
-        "tags": edits.labelling.tags.to_json(),
-        "keyword_edits": dict(edits.labelling.vocabulary),
+        "settings": project.settings.model_dump(mode="json"),
+        "tags": {digest: each._asdict() for digest, each in edits.labelling.answers.items()},
+        "keyword_edits": dict(edits.labelling.renames),
         "names": dict(edits.names),
         "hidden": sorted(edits.hidden),
         "outgrown": project.outgrown,
-        "runs": [asdict(run) for run in project.runs],
+        "runs": [
+            vars(run) | {"settings": run.settings.model_dump(mode="json")} for run in project.runs
+        ],
         "cells": dict(project.cells),
         "findings": dict(project.findings),
     }
@@ -126,8 +129,13 @@ def _document(project: Project) -> dict[str, Any]:
 def _project(manifest: Manifest, document: dict[str, Any], arrays: Arrays) -> Project:
     reading, bases, training = document["reading"], document.get("bases"), document.get("training")
     labelling = Labelling(
-        Tags.from_json(document["tags"]),
-        {word: tuple(words) for word, words in document["keyword_edits"].items()},
+        Answers(
+            {
+                digest: Answer(distinct(each["confirmed"]), distinct(each["rejected"]))
+                for digest, each in document["tags"].items()
+            }
+        ),
+        {fold(word): tuple(words) for word, words in document["keyword_edits"].items()},
     )
     names = {int(identity): name for identity, name in document["names"].items()}
     return Project(
@@ -139,17 +147,22 @@ def _project(manifest: Manifest, document: dict[str, Any], arrays: Arrays) -> Pr
             sources=None if reading["sources"] is None else tuple(reading["sources"]),
             folder_keywords=reading["folder_keywords"],
         ),
-        settings=Settings(**document["settings"]),
+        settings=_settings(document["settings"]),
         edits=Edits(labelling, names, frozenset(document["hidden"])),
-        roster=bases and model_format.read_roster(bases, arrays),
+        tracker=bases and model_format.read_tracker(bases, arrays),
         training=training and model_format.read_training(training, arrays),
         outgrown=document["outgrown"],
         runs=tuple(
-            Run(Settings(**run["settings"]), run["time"], run["scores"]) for run in document["runs"]
+            Run(_settings(run["settings"]), run["time"], run["scores"]) for run in document["runs"]
         ),
         cells={key: tuple(values) for key, values in document["cells"].items()},
         findings=document["findings"],
     )
+
+
+def _settings(written: dict[str, Any]) -> Settings:
+    flat = isinstance(written["features"], str)
+    return Settings().with_options(written, checked=False) if flat else Settings(**written)
 
 
 def _in_pieces(document: dict[str, Any]) -> bytes:

@@ -1,11 +1,11 @@
 """What the user has made. Each value is frozen, so undo is a list of earlier ones."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.keywords.answers import Tags
-from nmfexplorer.keywords.keyword import apply_edits, fold
+from nmfexplorer.keywords.answers import NO_ANSWER, Answer, Answers
+from nmfexplorer.keywords.keyword import Keyword, Renames, apply_edits, fold, without
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,53 +15,70 @@ class Labelling:
     Compared by identity, so that it can be part of a stage's key at no cost.
     """
 
-    tags: Tags = field(default_factory=Tags)
-    #: Folded keyword as written in the files → what stands for it; () drops it.
-    vocabulary: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    answers: Answers = field(default_factory=Answers)
+    renames: Renames = field(default_factory=dict)  # of keywords as written in the files
 
     def __bool__(self) -> bool:
-        return bool(len(self.tags) or self.vocabulary)
+        return bool(self.answers or self.renames)
 
-    def keywords(self, photo: Photo) -> tuple[str, ...]:
-        return self.tags.keywords(self._renamed(photo))
+    def answer(self, photo: Photo) -> Answer:
+        return self.answers.of(photo.digest)
+
+    def keywords(self, photo: Photo) -> tuple[Keyword, ...]:
+        """The keywords of a photo, as read from the files, after these changes."""
+        own = apply_edits(photo.keywords, self.renames) if self.renames else photo.keywords
+        return self.answer(photo).applied(own)
 
     def applied(self, photos: Sequence[Photo]) -> tuple[Photo, ...]:
-        """The photos with their keywords as they now stand."""
-        return self.tags.applied([self._renamed(photo) for photo in photos])
+        """The photos with their keywords as they now stand, and answered suggestions gone."""
+        return tuple(map(self._applied, photos))
 
-    def renaming(self, changes: Mapping[str, tuple[str, ...]]) -> "Labelling":
+    def renaming(self, changes: Renames) -> "Labelling":
         """With keywords, as they now stand, renamed, merged or dropped."""
         changes = {fold(word): words for word, words in changes.items()}
-        earlier = {word: apply_edits(words, changes) for word, words in self.vocabulary.items()}
-        return Labelling(self.tags.edited(changes), changes | earlier)
+        earlier = {word: apply_edits(words, changes) for word, words in self.renames.items()}
+        return Labelling(self.answers.renamed(changes), {**changes, **earlier})
 
-    def _renamed(self, photo: Photo) -> Photo:
-        if not self.vocabulary:
+    def _applied(self, photo: Photo) -> Photo:
+        answer = self.answer(photo)
+        if answer == NO_ANSWER and not self.renames:
             return photo
-        return replace(
-            photo,
-            keywords=apply_edits(photo.keywords, self.vocabulary),
-            suggestions=apply_edits(photo.suggestions, self.vocabulary),
-        )
+        listed = apply_edits(photo.suggestions, self.renames)
+        unanswered = without(listed, answer.confirmed + answer.rejected)
+        return replace(photo, keywords=self.keywords(photo), suggestions=unanswered)
 
 
 @dataclass(frozen=True)
 class Edits:
     labelling: Labelling = field(default_factory=Labelling)
-    #: Both by a basis's identity, which outlasts a refit: see `roster`.
+    #: Both by a basis's identity, which outlasts a refit: see `tracking`.
     names: Mapping[int, str] = field(default_factory=dict)
     hidden: frozenset[int] = frozenset()
 
     @property
-    def cherished(self) -> frozenset[int]:
-        """The bases that the user has done something to."""
+    def marked(self) -> frozenset[int]:
+        """The bases that the user has named or hidden."""
         return self.hidden.union(self.names)
 
-    def with_tags(self, tags: Tags) -> "Edits":
-        return replace(self, labelling=replace(self.labelling, tags=tags))
+    def with_answers(self, answers: Answers) -> "Edits":
+        if answers is self.labelling.answers:
+            return self
+        return replace(self, labelling=replace(self.labelling, answers=answers))
 
-    def renaming(self, changes: Mapping[str, tuple[str, ...]]) -> "Edits":
+    def tagging(
+        self, photos: Iterable[Photo], confirmed: Iterable[str] = (), rejected: Iterable[str] = ()
+    ) -> "Edits":
+        digests = (photo.digest for photo in photos)
+        return self.with_answers(self.labelling.answers.record(digests, confirmed, rejected))
+
+    def renaming(self, changes: Renames) -> "Edits":
         return replace(self, labelling=self.labelling.renaming(changes))
+
+    def restoring(self, words: Iterable[str]) -> "Edits":
+        """With some keywords read as the files have them again."""
+        restored = set(map(fold, words))
+        kept = {old: new for old, new in self.labelling.renames.items() if old not in restored}
+        return replace(self, labelling=replace(self.labelling, renames=kept))
 
     def naming(self, identity: int, name: str) -> "Edits":
         names = {**self.names, identity: name.strip()}

@@ -5,35 +5,37 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from nmfexplorer.annotation.model import Observations
+from nmfexplorer.annotation.model import Examples, Observations
 from nmfexplorer.discovery.model import Bases, ranking_from_arrays, ranking_to_arrays
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.vocabulary import Vocabulary
+from nmfexplorer.keywords.keyword import Keyword
+from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.project.results import Discovery, TrainingSet
-from nmfexplorer.project.tracking import Roster
+from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.runtime.arrays import Arrays
 
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
 
-def write_roster(roster: Roster, arrays: Arrays) -> dict[str, Any]:
-    found = roster.discovery
+def write_tracker(tracker: BasisTracker, arrays: Arrays) -> dict[str, Any]:
+    found = tracker.discovery
     arrays |= _under("bases/vocabulary", found.vocabulary.to_arrays())
     arrays |= _under("bases/fit", found.bases.to_arrays())
     arrays |= _under("bases/segments", ranking_to_arrays(found.ranking))
-    arrays |= _under("bases/absent", {str(key): row for key, row in roster.absent.items()})
+    arrays |= _under("bases/absent", {str(key): row for key, row in tracker.absent.items()})
     return {
         "features": dict(found.features),
         "space": found.space,
         "photos": found.digests,
         "projected": sorted(found.projected),
-        "identities": roster.identities,
-        "places": roster.places,
-        "issued": roster.issued,
+        "identities": tracker.identities,
+        "places": tracker.places,
+        "issued": tracker.issued,
     }
 
 
-def read_roster(written: dict[str, Any], arrays: Arrays) -> Roster:
+def read_tracker(written: dict[str, Any], arrays: Arrays) -> BasisTracker:
     found = Discovery(
         features=FeatureSettings(**written["features"]),
         vocabulary=Vocabulary.from_arrays(_within("bases/vocabulary", arrays)),
@@ -49,18 +51,22 @@ def read_roster(written: dict[str, Any], arrays: Arrays) -> Roster:
     ):
         raise ValueError("the bases do not fit the list of photos")
     absent = {int(key): row for key, row in _within("bases/absent", arrays).items()}
-    return Roster(found, identities, places, written["issued"], absent)
+    return BasisTracker(found, identities, places, written["issued"], absent)
 
 
 def write_training(training: TrainingSet, arrays: Arrays) -> dict[str, Any]:
-    counts = sparse.csc_array(training.observations.counts)
+    counts = sparse.csc_array(training.examples.observations.counts)
     arrays |= _under("training/vocabulary", training.vocabulary.to_arrays())
     arrays |= _under("training/counts", {part: getattr(counts, part) for part in _SPARSE_PARTS})
-    arrays["training/keywords"] = np.argwhere(training.keywords).astype(np.int32)
-    arrays["training/rejected"] = np.argwhere(training.rejected).astype(np.int32)
-    if training.observations.summaries is not None:
-        arrays["training/summaries"] = training.observations.summaries
-    return {"features": dict(training.features), "words": training.words, "shape": counts.shape}
+    arrays["training/keywords"] = np.argwhere(training.examples.labels.confirmed).astype(np.int32)
+    arrays["training/rejected"] = np.argwhere(training.examples.labels.rejected).astype(np.int32)
+    if training.examples.observations.summaries is not None:
+        arrays["training/summaries"] = training.examples.observations.summaries
+    return {
+        "features": dict(training.features),
+        "words": training.examples.labels.words,
+        "shape": counts.shape,
+    }
 
 
 def read_training(written: dict[str, Any], arrays: Arrays) -> TrainingSet:
@@ -73,10 +79,10 @@ def read_training(written: dict[str, Any], arrays: Arrays) -> TrainingSet:
     return TrainingSet(
         FeatureSettings(**written["features"]),
         Vocabulary.from_arrays(_within("training/vocabulary", arrays)),
-        Observations(counts, arrays.get("training/summaries")),
-        tuple(written["words"]),
-        keywords,
-        rejected,
+        Examples(
+            Observations(counts, arrays.get("training/summaries")),
+            LabelMatrix(tuple(map(Keyword, written["words"])), keywords, rejected),
+        ),
     )
 
 

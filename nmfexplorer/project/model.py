@@ -10,7 +10,7 @@ from nmfexplorer.collection.model import ReadOptions
 from nmfexplorer.project.edits import Edits
 from nmfexplorer.project.results import Discovery, Run, TrainingSet
 from nmfexplorer.project.settings import Settings
-from nmfexplorer.project.tracking import Roster
+from nmfexplorer.project.tracking import BasisTracker
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +21,7 @@ class Project:
     reading: ReadOptions = field(default_factory=ReadOptions)
     settings: Settings = field(default_factory=Settings)
     edits: Edits = field(default_factory=Edits)
-    roster: Roster | None = None  # with the settled bases
+    tracker: BasisTracker | None = None  # with the settled bases
     training: TrainingSet | None = None  # None once the keywords have changed
     outgrown: bool = False  # the photos have changed since the vocabulary was learnt
     runs: tuple[Run, ...] = ()
@@ -30,7 +30,7 @@ class Project:
 
     @property
     def models(self) -> list[Discovery | TrainingSet]:
-        return [each for each in (self.roster and self.roster.discovery, self.training) if each]
+        return [each for each in (self.tracker and self.tracker.discovery, self.training) if each]
 
     def recording(self, settings: Settings, scores: Mapping[str, float]) -> "Project":
         """With these scores added to the run that has these settings, or to a new one."""

@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from nmfexplorer.annotation.model import Observations
+from nmfexplorer.annotation.model import Examples
 from nmfexplorer.discovery.model import Bases, Ranking
 from nmfexplorer.discovery.prevalence import prevalence
 from nmfexplorer.factorisation.model import shares
@@ -52,6 +52,11 @@ class Discovery:
         seen = self.bases.H.any(axis=0)
         return prevalence(self.bases.H[:, seen] if seen.any() else self.bases.H)
 
+    def photos_with(self, basis: int) -> Array:
+        """The photos that hold any of a basis, those with the greatest share first."""
+        share = self.weights[basis]
+        return np.argsort(-share, kind="stable")[: np.count_nonzero(share > 0)]
+
     def over(self, digests: tuple[str, ...]) -> "Discovery":
         """Referring to other positions, by content. Photos that it never saw have no weight."""
         if digests == self.digests:
@@ -76,10 +81,14 @@ class TrainingSet:
 
     features: FeatureSettings
     vocabulary: Vocabulary
-    observations: Observations  # of the photos that have a keyword or a rejection
-    words: tuple[str, ...]
-    keywords: Array  # bool, those photos × words
-    rejected: Array
+    examples: Examples  # the photos that have a keyword or a rejection, and any counter-examples
+
+
+class RunScores(NamedTuple):
+    """Newly measured scores, for the history."""
+
+    settings: Settings
+    scores: Mapping[str, float]
 
 
 @dataclass(frozen=True)

@@ -1,134 +1,275 @@
-"""Every choice that decides a result. Each stage takes only its own part of them."""
+"""Every choice that decides a result, in one set for each task.
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+Commands, Python and the window name a setting by its option, such as `terms`. An option that
+both tasks have, such as `rank`, can be qualified: `discovery.rank` or `annotation.rank`.
+"""
 
-from nmfexplorer.annotation.registry import method_named
-from nmfexplorer.annotation.settings import AnnotationSettings, Decision
-from nmfexplorer.discovery.settings import DEFAULT_RANK, DEFAULT_SPARSENESS, DiscoverySettings
-from nmfexplorer.evaluation.splits import MAX_REPEATS, SPLITS
-from nmfexplorer.factorisation.settings import SOLVERS, FitSettings
-from nmfexplorer.features.settings import DEFAULT_FEATURES, FeatureSettings
+import functools
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
+
+from nmfexplorer.annotation.settings import ANNOTATORS, AnnotationSettings, Decision, LabelSettings
+from nmfexplorer.discovery.settings import DISCOVERY_METHODS, DiscoverySettings
+from nmfexplorer.evaluation.splits import SplitSettings
+from nmfexplorer.factorisation.methods import MethodSettings
+from nmfexplorer.factorisation.settings import RANK, SOLVER
+from nmfexplorer.features.settings import FEATURE_TYPES, FeatureSettings
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.registry import Part, Registry
+from nmfexplorer.runtime.settings import SEED, Parameter, SettingsModel
 
-DECISION = ("neighbours", "words", "threshold")
-_SEEDS = 2**32
+Task: TypeAlias = Literal["discovery", "annotation"]
+TASKS: tuple[Task, ...] = ("discovery", "annotation")
+
+FEATURES = Parameter(
+    "features",
+    FeatureSettings().features,
+    "How small patches of a photo are described. Several types can be joined by +.",
+)
+DISCOVERY = Parameter(
+    "discovery",
+    "auto",
+    "How the bases are found and their segments ranked.",
+    title="Method",
+    choices=DISCOVERY_METHODS,
+)
+METHOD = Parameter(
+    "method",
+    "auto",
+    "How keywords are predicted. Automatic is the strongest of those built in.",
+    choices=ANNOTATORS,
+)
 
 
-@dataclass(frozen=True)
-class Settings:
-    features: str = DEFAULT_FEATURES
-    terms: int | None = None
-    weighting: str = DiscoverySettings.weighting
-    seed: int = 0
+_METHOD_NAME = Parameter("method", "", "Any text, which its registry then checks.")
 
-    rank: int | None = None  # None: each method's own, shrunk to fit a small collection
-    sparseness: float | None = None
-    sparseness_h: float | None = None
-    solver: str = FitSettings.solver
 
-    discovery: str = DiscoverySettings.method
-    segmentations: str = DiscoverySettings.segmentations
+class Location(NamedTuple):
+    """Where in `Settings` an option is kept."""
 
-    method: str = AnnotationSettings.method
-    variant: str | None = None
-    projection: Literal["pinv", "nnls"] = AnnotationSettings.projection
-    tau: float = AnnotationSettings.tau
-    cost: float = AnnotationSettings.cost
-    kernel: str = AnnotationSettings.kernel
-    rarity: float | None = None
-    neighbours: int | None = None
-    words: int | Literal["truth"] | None = None
-    threshold: float | None = None
+    section: str
+    field: str
 
-    min_count: int = 1
-    split: str = "random"
-    repeats: int = 10
 
-    def __post_init__(self) -> None:
-        if not 0 <= self.seed < _SEEDS:
-            raise InputError(f"The seed must be 0 to {_SEEDS - 1}, not {self.seed}.")
-        if self.split not in SPLITS:
-            raise InputError(f"There is no split {self.split!r}. Choose {', '.join(SPLITS)}.")
-        if not 1 <= self.repeats <= MAX_REPEATS:
-            raise InputError(f"The repeats must number 1 to {MAX_REPEATS:,}, not {self.repeats}.")
-        if self.min_count < 1:
-            raise InputError(f"The least keyword count must be 1 or more, not {self.min_count}.")
-        # Each part checks its own fields.
-        method_named(self.method)
-        self.for_features().types, self.for_discovery(), self.for_annotation(), self.decision()
+_CHOICES_OF_PART = {
+    Location("features", "features"): FEATURES,
+    Location("discovery", "method"): DISCOVERY,
+    Location("annotation", "method"): METHOD,
+}
+REGISTRIES: dict[str, Registry[Any]] = {
+    "features": FEATURE_TYPES,
+    "discovery": DISCOVERY_METHODS,
+    "annotation": ANNOTATORS,
+}
 
-    def for_features(self) -> FeatureSettings:
-        return FeatureSettings(self.features, self.terms, seed=self.seed)
 
-    def for_discovery(self, largest_rank: int = 2 * DEFAULT_RANK) -> DiscoverySettings:
-        """The default rank leaves each basis two photos: with one, nothing would recur."""
-        rank = max(min(DEFAULT_RANK, largest_rank // 2), 1) if self.rank is None else self.rank
-        fit = FitSettings(rank, self.sparseness, self.sparseness_h, self.solver, self.seed)
-        return DiscoverySettings(self.discovery, self.weighting, fit, self.segmentations)
+class Settings(SettingsModel):
+    """A stage takes only the sections that it reads."""
 
-    def for_annotation(self) -> AnnotationSettings:
-        return AnnotationSettings(
-            method=self.method,
-            weighting=self.weighting,
-            rank=self.rank,
-            sparseness_w=self.sparseness,
-            sparseness_h=self.sparseness_h,
-            solver=self.solver,
-            projection=self.projection,
-            tau=self.tau,
-            cost=self.cost,
-            kernel=self.kernel,
-            variant=self.variant,
-            rarity=self.rarity,
-            seed=self.seed,
-        )
+    features: FeatureSettings = FeatureSettings()
+    discovery: DiscoverySettings = DiscoverySettings()
+    annotation: AnnotationSettings = AnnotationSettings()
+    decision: Decision = Decision()
+    labels: LabelSettings = LabelSettings()
+    splits: SplitSettings = SplitSettings()
 
-    def decision(self) -> Decision:
-        return Decision(self.neighbours, self.words, self.threshold)
+    def with_options(
+        self,
+        options: Mapping[str, Any],
+        task: Task | None = None,
+        *,
+        text: bool = False,
+        checked: bool = True,
+    ) -> Self:
+        """Apply options given by name. One way of choosing keywords displaces the others.
 
-    def read_by_method(self) -> list[str]:
-        """The fields of `for_annotation` that the method reads, under their names here."""
-        return [name.removesuffix("_w") for name in method_named(self.method).parameters]
+        Parameters
+        ----------
+        options
+            Option → value.
+        task
+            The task that unqualified options are meant for. With None, both.
+        text
+            Parse the values, as typed in a command.
+        checked
+            Refuse parts that are not installed, and values that no part accepts.
+        """
+        changes: dict[str, dict[str, Any]] = {section: {} for section in type(self).model_fields}
+        for name, value in options.items():
+            for section, field in _locations(name, task):
+                changes[section][field] = value
+        if changes["decision"]:
+            changes["decision"] = dict(Decision()) | changes["decision"]
+        sections = {
+            section: self._changed(section, values, text)
+            if checked
+            else getattr(self, section).using(**values)
+            for section, values in changes.items()
+            if values
+        }
+        return self.using(**sections)
 
-    def overridden(self, chosen: Mapping[str, Any]) -> "Settings":
-        """With options given by name. One way of choosing keywords displaces the others."""
-        displaced = dict.fromkeys(DECISION if chosen.keys() & DECISION else ())
-        if chosen.get("method", self.method) != self.method:
-            displaced["variant"] = None
-        return replace(self, **{**displaced, **chosen})
+    def adjusted(self, name: str, value: object) -> Self:
+        """Apply one option, and the changes that follow from it, as when a control is moved."""
+        section, field = _locations(name, None)[0]
+        options = {name: value}
+        if section == "decision":
+            displaced = ("words", "threshold") if field == "neighbours" else ("neighbours",)
+            options = dict(self.decision) | dict.fromkeys(displaced * (value is not None)) | options
+        elif section in TASKS:
+            # The solver and the sparseness must agree, and the newer choice wins.
+            with suppress(InputError):
+                return self.with_options(options)
+            others: dict[str, Any] = {"solver": SOLVER.default}
+            if field == "solver":
+                others = dict.fromkeys(("sparseness", "sparseness_h"))
+            options |= {f"{section}.{other}": new for other, new in others.items()}
+        return self.with_options(options)
 
-    def changed(self, **changes: Any) -> "Settings":
-        """With these changes, and those that follow from them, as when a control is moved."""
-        return replace(self, **(self._consequences(changes) | changes))
+    def options(self, task: Task | None = None) -> dict[str, Any]:
+        """Every option's value: unqualified as `task` sees them, or else qualified."""
+        values = {}
+        for name, locations in _option_table().items():
+            for section, field in _meant_for(locations, task):
+                shared = task is None and len(locations) > 1 and name != SEED.name
+                values[f"{section}.{name}" if shared else name] = self._value(section, field)
+        return values
 
-    def _consequences(self, changes: dict[str, Any]) -> dict[str, Any]:
-        follows: dict[str, Any] = {}
-        if changes.get("method", self.method) != self.method:
-            follows["variant"] = None
-        if changes.get("neighbours") is not None:
-            follows |= {"words": None, "threshold": None}
-        if changes.get("words") is not None or changes.get("threshold") is not None:
-            follows["neighbours"] = None
-        return follows | self._sparseness_consequences(changes)
+    def parameter(self, name: str, task: Task | None = None) -> Parameter[Any]:
+        """An option's declaration: the chosen part's own, if that has one."""
+        return self._declarations(*_locations(name, task)[0])[0]
 
-    def _sparseness_consequences(self, changes: dict[str, Any]) -> dict[str, Any]:
-        """Classic or sparse NMF, the two sparseness values and the solver must agree."""
-        new = vars(self) | changes
-        chosen = {changes.get("method"), changes.get("discovery")}
-        sparse = new["sparseness"] is not None or new["sparseness_h"] is not None
-        solver_refuses = new["solver"] in SOLVERS and not SOLVERS[new["solver"]].accepts_sparseness
-        follows: dict[str, Any] = {}
-        if "nmf" in chosen or ("solver" in changes and solver_refuses):
-            follows, sparse = {"sparseness": None, "sparseness_h": None}, False
-        elif "nmfsc" in chosen and not sparse:
-            follows, sparse = {"sparseness": DEFAULT_SPARSENESS}, True
-        elif not changes.keys() & {"sparseness", "sparseness_h", "method", "discovery"}:
-            return {}
-        if sparse and solver_refuses:
-            follows["solver"] = FitSettings.solver
-        for name in ("method", "discovery"):
-            if new[name] in ("nmf", "nmfsc"):
-                follows[name] = "nmfsc" if sparse else "nmf"
-        return follows
+    def value(self, name: str) -> Any:
+        return self._value(*_locations(name, None)[0])
+
+    def section_of(self, name: str) -> str:
+        return _locations(name, None)[0].section
+
+    def reads(self, name: str, task: Task | None = None) -> bool:
+        """Whether an option has any effect with the parts that are chosen."""
+        return any(self._reads(*location) for location in _locations(name, task))
+
+    def available(self) -> tuple[Self, list[str]]:
+        """These settings with defaults in place of parts that are not installed, and why."""
+        missing = {
+            "features": [name for name in self.features.names if name not in FEATURE_TYPES],
+            "discovery": [
+                name for name in [self.discovery.method] if name not in DISCOVERY_METHODS
+            ],
+            "annotation": [name for name in [self.annotation.method] if name not in ANNOTATORS],
+        }
+        settings, reasons = self, []
+        for (section, field), choice in _CHOICES_OF_PART.items():
+            for name in missing[section]:
+                default = getattr(self, section).using(**{field: choice.default})
+                settings = settings.using(**{section: default})
+                reasons.append(
+                    f"The {REGISTRIES[section].noun} {name!r} is not installed, so "
+                    f"{choice.default} is used until it is."
+                )
+        # A plug-in may have been updated, and refuse a value that it once took.
+        tasks = {task: getattr(settings, task) for task in TASKS}
+        settings = settings.using(**{k: v.with_method(v.method) for k, v in tasks.items()})
+        return settings, reasons
+
+    def _changed(self, section: str, values: dict[str, Any], text: bool) -> SettingsModel:
+        part = getattr(self, section)
+        if "method" in values:
+            part = part.with_method(_METHOD_NAME.check(values.pop("method")))
+        if "features" in values:
+            part = part.using(features=FEATURES.check(values.pop("features")))
+            part.types  # noqa: B018  (refuses unknown names)
+        chosen = self.using(**{section: part})
+        part = part.using(**{k: chosen._checked(section, k, v, text) for k, v in values.items()})
+        if isinstance(part, MethodSettings) and part.method in part.methods:
+            part.check()
+        return part
+
+    def _checked(self, section: str, field: str, value: object, text: bool) -> object:
+        declarations = self._declarations(section, field)
+        is_own = field not in type(getattr(self, section)).model_fields
+        if value is None and is_own:
+            return None
+        errors = []
+        for parameter in declarations:
+            try:
+                unset = text and value == "none" and parameter.default is None
+                value = None if unset else parameter.check(value, text=text)
+            except InputError as error:
+                errors.append(error)
+            else:
+                # Unset and default are the same run in the history.
+                same = is_own and value == _common_default(section, field)
+                return None if same else value
+        raise errors[0]
+
+    def _parts(self, section: str) -> list[Part]:
+        names = self.features.names if section == "features" else [getattr(self, section).method]
+        return [REGISTRIES[section][name] for name in names if name in REGISTRIES[section]]
+
+    def _declarations(self, section: str, field: str) -> list[Parameter[Any]]:
+        """Those of the chosen parts, or else those of any part."""
+        if choice := _CHOICES_OF_PART.get(Location(section, field)):
+            return [choice]
+        if declared := type(getattr(self, section)).declared().get(field):
+            return [declared]
+        chosen = list(_declared_by(self._parts(section), field))
+        return chosen or list(_declared_by(REGISTRIES[section].values(), field))
+
+    def _reads(self, section: str, field: str) -> bool:
+        registry = REGISTRIES.get(section)
+        if registry is None or field not in registry.parameters:
+            return True
+        always = Location(section, field) == ("discovery", RANK.name)
+        return always or any(_declared_by(self._parts(section), field))
+
+    def _value(self, section: str, field: str) -> object:
+        values = dict(getattr(self, section))
+        return values[field] if field in values else _common_default(section, field)
+
+
+def option_names(*sections: str) -> list[str]:
+    """The unqualified options that are kept in any of these sections."""
+    return [
+        name
+        for name, locations in _option_table().items()
+        if any(each.section in sections for each in locations)
+    ]
+
+
+def _declared_by(parts: Iterable[Part], name: str) -> Iterator[Parameter[Any]]:
+    return (each for part in parts for each in part.parameters if each.name == name)
+
+
+def _common_default(section: str, field: str) -> object:
+    """None if parts disagree on it."""
+    defaults = {each.default for each in _declared_by(REGISTRIES[section].values(), field)}
+    return defaults.pop() if len(defaults) == 1 else None
+
+
+@functools.cache
+def _option_table() -> dict[str, list[Location]]:
+    table = {choice.name: [location] for location, choice in _CHOICES_OF_PART.items()}
+    for section, model in Settings():
+        own = REGISTRIES[section].parameters if section in REGISTRIES else {}
+        for name in {**model.declared(), **own}:
+            table.setdefault(name, []).append(Location(section, name))
+    return table
+
+
+def _locations(name: str, task: Task | None) -> list[Location]:
+    table, (qualifier, _, option) = _option_table(), name.rpartition(".")
+    found = [each for each in table.get(option, ()) if qualifier in ("", each.section)]
+    if not found:
+        raise InputError(f"There is no setting {name!r}. Choose from {', '.join(table)}.")
+    return _meant_for(found, task)
+
+
+def _meant_for(locations: list[Location], task: Task | None) -> list[Location]:
+    """Leave out the other task's copy of an option. One seed serves all."""
+    if task is None or locations[0].field == SEED.name:
+        return locations
+    return [each for each in locations if each.section == task or each.section not in TASKS] or (
+        locations
+    )

@@ -1,4 +1,4 @@
-"""Who is who among the bases, so that names, colours and places outlast a refit.
+"""Tracking bases from fit to fit, so that names, colours and places outlast a refit.
 
 A basis's number is its row in the model. Its identity is handed on from fit to fit.
 """
@@ -15,7 +15,9 @@ from nmfexplorer.runtime.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)
-class Roster:
+class BasisTracker:
+    """A fit, with the lasting identity of each of its bases."""
+
     discovery: Discovery
     identities: tuple[int, ...]  # for each basis
     places: tuple[int, ...]  # the identities in the order shown
@@ -35,11 +37,13 @@ class Roster:
         return [named.get(identity, "") for identity in self.identities]
 
 
-def follow(previous: Roster | None, discovery: Discovery, cherished: Collection[int]) -> Roster:
-    """Give the bases of `discovery` their identities. `cherished` ones are awaited if they go."""
+def track_bases(
+    previous: BasisTracker | None, discovery: Discovery, marked: Collection[int]
+) -> BasisTracker:
+    """Give the bases of `discovery` their identities. `marked` ones are awaited if they go."""
     rank = discovery.bases.rank
     if previous is None:
-        return Roster(discovery, tuple(range(rank)), tuple(range(rank)), rank)
+        return BasisTracker(discovery, tuple(range(rank)), tuple(range(rank)), rank)
     if previous.discovery is discovery:
         return previous
     weights = _last_weights(previous, discovery)
@@ -49,11 +53,11 @@ def follow(previous: Roster | None, discovery: Discovery, cherished: Collection[
         for basis, old in enumerate(matching.previous)
         if old is not None
     }
-    awaited = {i: row for i, row in weights.items() if i in cherished and i not in known.values()}
+    awaited = {i: row for i, row in weights.items() if i in marked and i not in known.values()}
     known |= _returning(awaited, discovery, [basis for basis in range(rank) if basis not in known])
     fresh = itertools.count(previous.issued)
     identities = tuple(known[basis] if basis in known else next(fresh) for basis in range(rank))
-    return Roster(
+    return BasisTracker(
         discovery,
         identities,
         places=_places(previous.places, identities),
@@ -72,13 +76,13 @@ def _changes(matching: Matching) -> dict[int, str]:
     )
 
 
-def _last_weights(previous: Roster, discovery: Discovery) -> dict[int, Array]:
+def _last_weights(previous: BasisTracker, discovery: Discovery) -> dict[int, Array]:
     rows = np.vstack([previous.discovery.bases.H, *previous.absent.values()])
     rows = columns_for(discovery.digests, previous.discovery.digests, rows)
     return dict(zip([*previous.identities, *previous.absent], rows, strict=True))
 
 
-def _match(previous: Roster, discovery: Discovery, weights: Mapping[int, Array]) -> Matching:
+def _match(previous: BasisTracker, discovery: Discovery, weights: Mapping[int, Array]) -> Matching:
     if previous.discovery.space == discovery.space:
         return match_bases(previous.discovery.bases.W, discovery.bases.W)
     # With other terms, bases can still be compared by the photos that they occur in.

@@ -13,10 +13,10 @@ from nmfexplorer.runtime.settings import Parameter
 
 #: Options that mean something else, so that no parameter of a part may be called so.
 RESERVED_NAMES = frozenset(
-    "a accept aliases all b bases discovery everything features folder_keywords format full help "  # noqa: SIM905
-    "highest jobs json labels method methods min_count mirror model naming neighbours only out "
-    "path photos reference repeats request run save scheduler source split suggestions terms "
-    "threshold top using words".split()
+    """a accept aliases all b bases call discovery everything features folder_keywords format full
+    help highest jobs json keys kind labels method methods min_count mirror model naming neighbours
+    only out parameters part path photos reference repeats run save scheduler source split
+    suggestions terms threshold top using words""".split()  # noqa: SIM905
 )
 
 

@@ -95,7 +95,8 @@ class Parameter(Generic[Value]):
             if self.choices and self.value_type is str:
                 message = f"There is no {self.name} {value!r}. Choose {self.expected}."
             else:
-                message = f"The setting {self.name} must be {self.expected}, not {value!r}."
+                subject = self.flag if text else f"The setting {self.name}"
+                message = f"{subject} must be {self.expected}, not {value!r}."
             raise InputError(message) from None
 
     @cached_property
@@ -149,6 +150,10 @@ class PartSettings(SettingsModel):
     """Settings that also hold the values of parts' own parameters, installed or not."""
 
     model_config = ConfigDict(extra="allow")
+
+    def __init__(self, /, **values: Any) -> None:
+        fields = type(self).model_fields
+        super().__init__(**{k: v for k, v in values.items() if v is not None or k in fields})
 
     def __getitem__(self, parameter: Parameter[Value]) -> Value:
         """The value of a parameter, or its default if it has none here."""

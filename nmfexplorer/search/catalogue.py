@@ -8,9 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
-from nmfexplorer.annotation.suggestions import Suggestions
+from nmfexplorer.annotation.prediction import Suggestions
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.keywords.answers import Tags
+from nmfexplorer.keywords.answers import Answers
 from nmfexplorer.keywords.keyword import fold
 from nmfexplorer.runtime.arrays import Array
 
@@ -29,20 +29,24 @@ class Query:
     until: date | None = None
     tagged: bool | None = None
 
+    @property
+    def asks_for_suggestions(self) -> bool:
+        return "?" in self.text
+
 
 class Catalogue:
-    """An index of the photos as they stand. Building takes a moment; searching does not."""
+    """An index of the photos, with edits applied. It is slow to build and quick to search."""
 
     def __init__(
-        self, photos: Sequence[Photo], tags: Tags, suggestions: Suggestions | None
+        self, photos: Sequence[Photo], answers: Answers, suggestions: Suggestions | None
     ) -> None:
         self._paths = [fold(photo.path) for photo in photos]
         self._folders = _inverted([photo.folder] for photo in photos)
         self._days = np.array([p.taken.toordinal() if p.taken else 0 for p in photos], np.int64)
-        keywords = [tags.keywords(photo) for photo in photos]
+        keywords = [photo.keywords for photo in photos]
         self._tagged = np.array([bool(words) for words in keywords], bool)
         self._confirmed = _inverted(map(fold, words) for words in keywords)
-        self._photos, self._tags, self._suggestions = photos, tags, suggestions
+        self._photos, self._answers, self._suggestions = photos, answers, suggestions
         spellings = {fold(word): word for words in keywords for word in words}
         #: Confirmed keywords, the most used first.
         self.words = sorted(spellings.values(), key=lambda w: (-len(self._confirmed[fold(w)]), w))
@@ -80,23 +84,23 @@ class Catalogue:
             found &= self._tagged == query.tagged
         return found
 
-    def order(self, query: Query) -> Array:
-        """Every photo: by path, or the likeliest first if the query names suggested keywords."""
-        terms = [fold(term) for term in query.text.split(",")]
-        asked = {term[1:].strip() for term in terms if term.startswith("?")}
+    def scores(self, query: Query) -> Array:
+        """For each photo, the confidence in the query's suggested keywords; 1 if it names none."""
         if not self._suggestions:
-            return np.arange(len(self._paths))
-        columns = [
-            n for n, word in enumerate(self._suggestions.knowledge.words) if fold(word) in asked
-        ]
-        return np.argsort(-self._suggestions.confidences[:, columns].prod(axis=1), kind="stable")
+            return np.ones(len(self._paths))
+        terms = (term.strip() for term in query.text.split(","))
+        columns = {self._suggestions.labels.column(t[1:]) for t in terms if t.startswith("?")}
+        return self._suggestions.confidences[:, [c for c in columns if c is not None]].prod(axis=1)
 
     @cached_property
     def _suggested(self) -> dict[str, Array]:
-        learnt, tags = self._suggestions, self._tags
+        learnt, answers = self._suggestions, self._answers
         if learnt is None:
-            return _inverted(map(fold, photo.suggestions) for photo in tags.applied(self._photos))
-        found = (learnt.of(position, photo, tags) for position, photo in enumerate(self._photos))
+            return _inverted(map(fold, photo.suggestions) for photo in self._photos)
+        found = (
+            learnt.of(position, photo, answers.of(photo.digest))
+            for position, photo in enumerate(self._photos)
+        )
         return _inverted((fold(word) for word, _ in each) for each in found)
 
     def _is_keyword(self, term: str) -> bool:

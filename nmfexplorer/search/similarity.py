@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nmfexplorer.factorisation.model import shares
 from nmfexplorer.features.graph import Graph
 from nmfexplorer.features.index import TermIndex
 from nmfexplorer.runtime.arrays import Array
@@ -16,13 +15,9 @@ NEAR_DUPLICATE = 0.9
 _FEWEST_TERMS = 4
 
 
-def by_basis(H: Array, basis: int) -> Array:
-    return _best_first(shares(H)[basis])
-
-
-def by_example(looks: Array, photo: int) -> Array:
-    """`looks` are centred summaries."""
-    return _best_first(looks @ looks[photo])
+def by_example(embeddings: Array, photo: int) -> Array:
+    """`embeddings` are centred summaries."""
+    return _best_first(embeddings @ embeddings[photo])
 
 
 def by_region(index: TermIndex, photo: int, box: tuple[float, float, float, float]) -> Array:

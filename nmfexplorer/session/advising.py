@@ -3,21 +3,23 @@
 from dataclasses import dataclass, replace
 
 from nmfexplorer.discovery.model import Bases, Segment
-from nmfexplorer.evaluation.advice import HIGHEST_RANK, Advice, advise
+from nmfexplorer.evaluation.advice import Advice, advise
 from nmfexplorer.evaluation.lineage import Generation, lineage_ranks, trace_lineage
 from nmfexplorer.evaluation.stability import basis_stability
 from nmfexplorer.factorisation.model import Factorisation
 from nmfexplorer.factorisation.sharing import shared_stages
 from nmfexplorer.project.results import Discovery
-from nmfexplorer.project.settings import Settings
-from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session import discovering
+from nmfexplorer.session.discovering import DiscoveryInputs
+from nmfexplorer.session.stages import stage
 from nmfexplorer.session.workspace import Workspace
 
 _OTHER_SEEDS = 3
 _RESULTS_KEPT = 12
+_ADVICE, _STABILITY = "rank advice", "stability"  # among a project's findings
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,73 +31,68 @@ class Lineage:
     around: Discovery
 
 
-def advice_inputs(settings: Settings) -> tuple[object, ...]:
-    """Equal for settings that get the same advice."""
-    return discovering.inputs(replace(settings, rank=None, solver=Settings.solver))
-
-
 def rank_advice(
-    workspace: Workspace, settings: Settings, progress: Progress, highest: int = HIGHEST_RANK
+    workspace: Workspace, inputs: DiscoveryInputs, highest: int, progress: Progress
 ) -> Advice:
-    """On the matrix that the discovery method itself factorises."""
-    finder = discovering.discoverer(workspace, settings, progress)
-    wanted = replace(settings, rank=1).for_discovery()
-    documents = finder.documents(wanted, progress)
+    """Try ranks on the matrix that the discovery method itself factorises."""
+    key = fingerprint(workspace.digests, inputs, highest)
+    if saved := workspace.findings.get(_ADVICE, {}).get(key):
+        return Advice.from_json(saved)
+    finder = discovering.discoverer(workspace, inputs.features, progress)
+    documents = finder.documents(inputs.settings, progress)
     # Keywords are learnt from half of the photos, and the rank must suit that fit too.
-    return advise(documents, wanted.fit, progress, min(highest, finder.max_rank // 2))
+    advice = advise(documents, inputs.settings.fit(1), progress, min(highest, finder.max_rank // 2))
+    workspace.findings[_ADVICE] = {**workspace.findings.get(_ADVICE, {}), key: advice.to_json()}
+    return advice
 
 
-def stability(
-    workspace: Workspace, settings: Settings, found: Discovery, progress: Progress
-) -> Array:
+@stage(keep=_RESULTS_KEPT)
+def stability(workspace: Workspace, found: Discovery, progress: Progress) -> list[float]:
     """For each basis, from 0 to 1: how closely fits from other seeds find it again."""
+    key, saved = fingerprint(found.bases.W), workspace.findings.get(_STABILITY, {})
+    if saved.get("bases") == key:
+        return saved["values"]
+    seed = found.bases.settings.seed
+    changes = [{"seed": (seed + step) % 2**32} for step in range(1, _OTHER_SEEDS + 1)]
+    others = _refits(workspace, found, changes, progress, "Trying other seeds")
+    values = basis_stability(found.bases.W, [other.W for other in others]).tolist()
+    workspace.findings[_STABILITY] = {"bases": key, "values": values}
+    return values
 
-    def compute() -> Array:
-        fit = found.bases.settings.fit
-        seeds = range(fit.seed + 1, fit.seed + 1 + _OTHER_SEEDS)
-        changes = [{"seed": seed} for seed in seeds]
-        others = _refits(workspace, settings, found, changes, progress, "Trying other seeds")
-        return basis_stability(found.bases.W, [other.W for other in others])
 
-    return workspace.memo.get("stability", found, compute, progress, _RESULTS_KEPT)
+@stage()
+def lineage(workspace: Workspace, inputs: DiscoveryInputs, progress: Progress) -> Lineage:
+    """Fits from 2 bases, through the settled ones, to half as many again."""
+    found = discovering.discover(workspace, inputs, progress)
+    finder = discovering.discoverer(workspace, inputs.features, progress)
 
-
-def lineage(workspace: Workspace, settings: Settings, progress: Progress) -> Lineage:
-    """From 2 bases, through those of `settings`, to half as many again."""
-    found = discovering.discover(workspace, settings, progress)
-    finder = discovering.discoverer(workspace, settings, progress)
-
-    def face_of_each(bases: Bases) -> tuple[Segment | None, ...]:
+    def best_segments(bases: Bases) -> tuple[Segment | None, ...]:
         # Unsettled bases are ranked among the photos already segmented, which is enough here.
         ranking = finder.rank(replace(bases, settled=False), 1, progress.quiet())
         return tuple(segments[0] if segments else None for segments in ranking)
 
-    def compute() -> Lineage:
-        ranks = lineage_ranks(found.bases.rank, finder.max_rank)
-        changes = [{"rank": rank} for rank in ranks if rank != found.bases.rank]
-        others = _refits(workspace, settings, found, changes, progress, "Fitting other ranks")
-        fits = sorted([found.bases, *others], key=lambda bases: bases.rank)
-        generations = trace_lineage([Factorisation(bases.W, bases.H) for bases in fits])
-        return Lineage(generations, tuple(map(face_of_each, fits)), found)
-
-    return workspace.memo.get("lineage", found, compute, progress)
+    ranks = lineage_ranks(found.bases.rank, finder.max_rank)
+    changes = [{"rank": rank} for rank in ranks if rank != found.bases.rank]
+    others = _refits(workspace, found, changes, progress, "Fitting other ranks")
+    fits = sorted([found.bases, *others], key=lambda bases: bases.rank)
+    generations = trace_lineage([Factorisation(bases.W, bases.H) for bases in fits])
+    return Lineage(generations, tuple(map(best_segments, fits)), found)
 
 
 def _refits(
     workspace: Workspace,
-    settings: Settings,
     found: Discovery,
-    changes: list[dict],
+    changes: list[dict[str, int]],
     progress: Progress,
     label: str,
 ) -> list[Bases]:
-    """Over the same terms as `found`, with each change to its `FitSettings`."""
-    finder = discovering.discoverer(workspace, settings, progress)
+    """Fit over the same terms as `found`, once with each change to its settings."""
+    finder = discovering.discoverer(workspace, found.features, progress)
     base = found.bases.settings
     finder.documents(base, progress)  # once, and with progress shown, rather than in each worker
 
-    def refit(change: dict) -> Bases:
-        return finder.fit(replace(base, fit=replace(base.fit, **change)), progress.quiet())
+    def refit(change: dict[str, int]) -> Bases:
+        return finder.fit(base.using(**change), progress.quiet())
 
     with shared_stages.sharing():
         return list(parallel_map(refit, changes, progress, label))

@@ -3,45 +3,86 @@
 import os
 import shlex
 import subprocess
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import TypeAlias
 
+from nmfexplorer.annotation.settings import ANNOTATORS
+from nmfexplorer.evaluation.grid import Grid
+from nmfexplorer.factorisation.settings import SPARSENESS
 from nmfexplorer.project.model import Project
-from nmfexplorer.project.settings import DECISION, Settings
+from nmfexplorer.project.settings import Settings, Task, option_names
+from nmfexplorer.session.comparing import differing
 
-TERMS = ("features", "terms", "weighting", "seed")
-FIT = ("rank", "sparseness", "sparseness_h", "solver")
+#: A command's name, and its options. The path goes between them.
+Command: TypeAlias = tuple[list[str], list[str]]
 
 
-def flags(settings: Settings, names: Iterable[str]) -> list[str]:
-    """Defaults are spelt out too, so that the command means the same in a later version."""
-    values = {name: getattr(settings, name) for name in names}
+def discovery_flags(settings: Settings, but: Collection[str] = ()) -> list[str]:
+    options = {"method": settings.discovery.method} | _read(settings, "discovery")
+    return _flags(options, but)
+
+
+def annotation_flags(settings: Settings, but: Collection[str] = ()) -> list[str]:
+    options = {"method": settings.annotation.method} | _read(settings, "annotation")
+    return _flags(
+        options | {**dict(settings.decision), **dict(settings.labels), **dict(settings.splits)}, but
+    )
+
+
+def sweep_flags(settings: Settings, grid: Grid) -> list[str]:
+    options: dict[str, object] = {}
+    for method in grid.methods + grid.references:
+        annotation = settings.annotation.with_method(method)
+        options |= _read(settings.using(annotation=annotation), "annotation")
+    constrains = any(ANNOTATORS[method].reads(SPARSENESS) for method in grid.methods)
+    lists = {
+        "method": grid.methods,
+        "reference": grid.references,
+        "rank": grid.ranks or (),
+        "sparseness": grid.sparseness if constrains else (),
+    }
+    options |= {name: ",".join(map(str, values)) or None for name, values in lists.items()}
+    return _flags(options | {**dict(settings.labels), **dict(settings.splits)}, ["sparseness_h"])
+
+
+def comparison_flags(settings: Settings, first: Settings, second: Settings) -> list[str]:
+    names = differing([Settings(), settings, first, second])
     return [
         part
-        for name, value in values.items()
-        if value is not None
-        for part in (
-            "--method" if name == "discovery" else f"--{name.replace('_', '-')}",
-            str(value),
-        )
+        for flag, options in (("--a", first.options()), ("--b", second.options()))
+        for name in names
+        for part in (flag, f"{name}={'none' if options[name] is None else options[name]}")
     ]
 
 
-def discovery_flags(settings: Settings) -> list[str]:
-    return flags(settings, ["discovery", *TERMS, *FIT, "segmentations"])
-
-
-def annotation_flags(settings: Settings) -> list[str]:
-    always = ["method", "features", "terms", "seed", "min_count", *DECISION]
-    return flags(settings, dict.fromkeys([*always, *settings.read_by_method()]))
-
-
-def command_line(project: Project, file: Path, command: Sequence[str], options: list[str]) -> str:
+def command_line(project: Project, file: Path, command: Command) -> str:
     """On the folder if that is enough; on the project `file` if the result needs what it holds."""
     needs_project = project.edits.labelling or project.outgrown
     source = [str(file)] if needs_project else [str(project.folder), *_reading_flags(project)]
-    words = ["nmfexplorer", *command, *source, *options]
+    words = ["nmfexplorer", *command[0], *source, *command[1]]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def _read(settings: Settings, task: Task) -> dict[str, object]:
+    """The features, and every option that they or the task's method read."""
+    names = option_names("features", task)
+    options = settings.options(task).items()
+    return {
+        name: value
+        for name, value in options
+        if name in names and name not in ("discovery", "method") and settings.reads(name, task)
+    }
+
+
+def _flags(options: Mapping[str, object], but: Collection[str]) -> list[str]:
+    """Defaults are spelt out too, so that the command means the same in a later version."""
+    return [
+        part
+        for name, value in options.items()
+        if value is not None and name not in but
+        for part in (f"--{name.replace('_', '-')}", str(value))
+    ]
 
 
 def _reading_flags(project: Project) -> list[str]:

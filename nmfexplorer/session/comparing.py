@@ -1,28 +1,28 @@
 """Two runs side by side: their bases, their scores, and the photos that they tag differently."""
 
-from collections import ChainMap
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 
 from nmfexplorer.annotation.scores import photo_scores
-from nmfexplorer.evaluation.evaluation import Result, fit_split, run_trial, spelled_out
+from nmfexplorer.evaluation.evaluation import Result, fit_split, run_trial
 from nmfexplorer.evaluation.paired import PairedTest, paired_test
 from nmfexplorer.evaluation.study import Study
 from nmfexplorer.evaluation.sweep import sweep
 from nmfexplorer.factorisation.matching import basis_cosines, match_bases, photo_profiles
 from nmfexplorer.project.edits import Labelling
-from nmfexplorer.project.results import Discovery
+from nmfexplorer.project.results import Discovery, RunScores
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import annotating, discovering
+from nmfexplorer.session import discovering
+from nmfexplorer.session.annotating import AnnotationInputs
+from nmfexplorer.session.discovering import DiscoveryInputs
+from nmfexplorer.session.evaluating import study
 from nmfexplorer.session.workspace import Workspace
-
-Cells = Mapping[str, tuple[float, ...]]
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class KeywordsComparison:
     test: PairedTest  # of E_ns: over the splits, or over the test photos if there is only one
     changes: tuple[KeywordChange, ...]  # the greatest first
     tested: int  # photos on the test side of the first split
-    cells: Cells  # newly scored
+    scores: tuple[RunScores, ...]  # of each run that was scored just as it would be alone
 
     @property
     def verdict(self) -> str:
@@ -85,15 +85,18 @@ class KeywordsComparison:
 
 
 def differing(runs: Sequence[Settings]) -> list[str]:
-    """The names of the settings on which these do not all agree."""
-    names = [field.name for field in fields(Settings)]
-    return [name for name in names if len({getattr(run, name) for run in runs}) > 1]
+    """The qualified names of the options on which these do not all agree."""
+    options = [run.options() for run in runs]
+    return [name for name in options[0] if any(each[name] != options[0][name] for each in options)]
 
 
 def compare_bases(
     workspace: Workspace, first: Settings, second: Settings, progress: Progress
 ) -> BasesComparison:
-    old, new = (discovering.discover(workspace, each, progress) for each in (first, second))
+    old, new = (
+        discovering.discover(workspace, DiscoveryInputs.of(each), progress)
+        for each in (first, second)
+    )
     same_terms = old.space == new.space
     sides = [each.bases.W if same_terms else photo_profiles(each.bases.H) for each in (old, new)]
     matching, cosines = match_bases(*sides), basis_cosines(*sides).tolist()
@@ -116,65 +119,71 @@ def compare_keywords(
     first: Settings,
     second: Settings,
     labelling: Labelling,
-    cells: Cells,
     progress: Progress,
 ) -> KeywordsComparison:
-    """Both on the splits and the dictionary of `first`. Scores in `cells` are not run again."""
-    shared = annotating.study(workspace, first, labelling, progress)
-    other = replace(shared, observations=annotating.observations(workspace, second, progress))
+    """Score both on the splits and the dictionary of `first`."""
+    shared = study(workspace, AnnotationInputs.of(first, labelling), first.splits, progress)
+    summaries = second.annotation.part.needs_summaries
+    other = replace(
+        shared, observations=workspace.observations(second.features, summaries, progress)
+    )
     runs = (shared, first), (other, second)
-    fresh: dict[str, tuple[float, ...]] = {}
-    a, b = (_score(study, settings, fresh, cells, progress) for study, settings in runs)
-    chosen = [_chosen_on_first_split(study, settings, progress) for study, settings in runs]
-    truth = shared.table.matrix[shared.splits[0].test]
+    a, b = (_score(workspace, data, settings, progress) for data, settings in runs)
+    chosen = [_chosen_on_first_split(data, settings, progress) for data, settings in runs]
+    truth = shared.labels.confirmed[shared.splits[0].test]
     before, after = (photo_scores(words, truth).e_ns for words in chosen)
     if len(shared.splits) > 1:
         test = paired_test(a.values("e_ns"), b.values("e_ns"), shared.splits)
     else:
         test = paired_test(before, after)
     changes = _changes(shared, chosen[0], chosen[1], after - before)
-    return KeywordsComparison(a, b, test, changes, len(truth), fresh)
+    scores = [RunScores(first, {"e_ns": a.mean.e_ns})]
+    if (first.splits, first.labels) == (second.splits, second.labels):
+        scores.append(RunScores(second, {"e_ns": b.mean.e_ns}))
+    return KeywordsComparison(a, b, test, changes, len(truth), tuple(scores))
 
 
-def score_run(
-    workspace: Workspace, settings: Settings, labelling: Labelling, cells: Cells, progress: Progress
-) -> tuple[Result, Cells]:
-    """Over its own splits; with the cells that were not in `cells`."""
-    fresh: dict[str, tuple[float, ...]] = {}
-    study = annotating.study(workspace, settings, labelling, progress)
-    return _score(study, settings, fresh, cells, progress), fresh
+def score_runs(
+    workspace: Workspace, runs: Sequence[Settings], labelling: Labelling, progress: Progress
+) -> None:
+    """Publish the `RunScores` of each run, over its own splits."""
+    refusals = []
+    for settings in runs:
+        try:
+            inputs = AnnotationInputs.of(settings, labelling)
+            data = study(workspace, inputs, settings.splits, progress)
+            result = _score(workspace, data, settings, progress)
+        except InputError as error:  # one impossible run must not hold up the others
+            refusals.append(error)
+        else:
+            progress.publish(RunScores(settings, {"e_ns": result.mean.e_ns}))
+    if refusals:
+        count = f"{len(refusals)} run{'s' * (len(refusals) > 1)}"
+        raise InputError(f"{count} could not be scored. {refusals[0]}")
 
 
-def shares_splits(first: Settings, second: Settings) -> bool:
-    """Whether a comparison scores `second` just as it would be scored alone."""
-    return not {"split", "repeats", "seed", "min_count"}.intersection(differing([first, second]))
-
-
-def _score(
-    study: Study, settings: Settings, fresh: dict, cells: Cells, progress: Progress
-) -> Result:
-    store = ChainMap(fresh, dict(cells))
-    swept = sweep(study, [settings.for_annotation()], [settings.decision()], store, progress)
+def _score(workspace: Workspace, data: Study, settings: Settings, progress: Progress) -> Result:
+    swept = sweep(data, [settings.annotation], [settings.decision], workspace.cells, progress)
     if swept.failures:
         raise InputError(str(swept.failures[0]))
     return swept.results[0]
 
 
-def _chosen_on_first_split(study: Study, settings: Settings, progress: Progress) -> Array:
-    split, annotation = study.splits[0], settings.for_annotation()
-    trial = run_trial(study, split, fit_split(study, split, annotation, progress), progress)
-    return trial.predict(spelled_out(settings.decision(), annotation)).chosen
+def _chosen_on_first_split(data: Study, settings: Settings, progress: Progress) -> Array:
+    split, annotation = data.splits[0], settings.annotation
+    trial = run_trial(data, split, fit_split(data, split, annotation, progress), progress)
+    return trial.predict(settings.decision.spelled_out(annotation)).chosen
 
 
-def _changes(study: Study, first: Array, second: Array, gains: Array) -> tuple[KeywordChange, ...]:
+def _changes(data: Study, first: Array, second: Array, gains: Array) -> tuple[KeywordChange, ...]:
     def words(chosen: Array) -> tuple[str, ...]:
-        return tuple(study.table.words[word] for word in np.flatnonzero(chosen))
+        return tuple(data.labels.words[word] for word in np.flatnonzero(chosen))
 
-    photos = study.splits[0].test
+    photos = data.splits[0].test
     changes = [
         KeywordChange(
             int(photos[row]),
-            words(study.table.matrix[photos[row]]),
+            data.labels.keywords_of(photos[row]),
             words(first[row] & ~second[row]),
             words(second[row] & ~first[row]),
             float(gains[row]),

@@ -1,24 +1,61 @@
-"""The stages from visual terms to bases and their segments."""
+"""The stages from visual terms to bases, their segments and their scores."""
 
-from dataclasses import replace
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from nmfexplorer.discovery.model import Ranking
 from nmfexplorer.discovery.scores import Overlaps, PixelScores, overlap_scores, pixel_scores
-from nmfexplorer.discovery.settings import DEFAULT_RANK, DEFAULT_TOP
-from nmfexplorer.features.index import TermIndex
-from nmfexplorer.project.results import Discovery, Stage
+from nmfexplorer.discovery.settings import (
+    DEFAULT_RANK,
+    DEFAULT_TOP,
+    PHOTOS_PER_BASIS,
+    DiscoverySettings,
+)
+from nmfexplorer.features.index import TermIndex, term_examples
+from nmfexplorer.features.settings import FeatureSettings
+from nmfexplorer.project.results import Discovery, RunScores, Stage
 from nmfexplorer.project.settings import Settings
+from nmfexplorer.project.tracking import BasisTracker, track_bases
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.stages import Request, stage
 from nmfexplorer.session.workspace import Workspace
 
 if TYPE_CHECKING:
     from nmfexplorer.discovery.discoverer import Discoverer
 
 _FITS_KEPT = 12
-_PROVISIONAL_PHOTOS = 2 * DEFAULT_RANK
+_TERMS_SHOWN, _EXAMPLES_OF_TERM = 18, 6
+
+
+class DiscoveryInputs(NamedTuple):
+    """All that decides the bases."""
+
+    features: FeatureSettings
+    settings: DiscoverySettings
+
+    @classmethod
+    def of(cls, settings: Settings) -> "DiscoveryInputs":
+        return cls(settings.features, settings.discovery.effective())
+
+    def can_start_from(self, other: "DiscoveryInputs") -> bool:
+        """Whether the two fit the same documents, so that one's bases can start the other's."""
+        new, old = self.settings, other.settings
+        same_documents = (new.segmentations, new.weighting) == (old.segmentations, old.weighting)
+        return (
+            self.features == other.features and type(new.part) is type(old.part) and same_documents
+        )
+
+
+@dataclass(frozen=True)
+class Term:
+    """One of a basis's visual terms."""
+
+    number: int
+    share: float  # of the basis's total weight
+    examples: tuple[tuple[int, float, float, float], ...]  # photo, x, y and size
 
 
 def discoverer_of(index: TermIndex) -> "Discoverer":
@@ -28,87 +65,84 @@ def discoverer_of(index: TermIndex) -> "Discoverer":
     return Discoverer(index)
 
 
-def discoverer(workspace: Workspace, settings: Settings, progress: Progress) -> "Discoverer":
-    index = workspace.index(settings, progress)
-    return workspace.memo.get("discoverer", index.key, lambda: discoverer_of(index), progress)
+@stage()
+def discoverer(workspace: Workspace, features: FeatureSettings, progress: Progress) -> "Discoverer":
+    return discoverer_of(workspace.index(features, progress))
 
 
-def discover(workspace: Workspace, settings: Settings, progress: Progress) -> Discovery:
+@stage(keep=_FITS_KEPT)
+def discover(workspace: Workspace, inputs: DiscoveryInputs, progress: Progress) -> Discovery:
     """The settled result, which depends on the settings and not on how they were reached."""
-
-    def compute() -> Discovery:
-        saved = _saved(workspace, settings, progress)
-        if saved is None:
-            return _fit(workspace, settings, None, progress)
-        return _with_added_photos(workspace, settings, saved, progress)
-
-    return workspace.memo.get("discovery", inputs(settings), compute, progress, _FITS_KEPT)
-
-
-def inputs(settings: Settings) -> tuple[object, ...]:
-    """Equal for settings that give the same bases."""
-    return settings.for_features(), settings.for_discovery(), settings.rank is None
+    saved = _saved(workspace, inputs, progress)
+    if saved is None:
+        return _fit(workspace, inputs, None, progress)
+    return _with_added_photos(workspace, saved, progress)
 
 
 def quick_discovery(
-    workspace: Workspace, settings: Settings, start: Discovery, progress: Progress
+    workspace: Workspace, inputs: DiscoveryInputs, start: Discovery, progress: Progress
 ) -> Discovery:
     """A first answer for a slider, from an earlier fit with the same features."""
-    if workspace.memo.has("discovery", inputs(settings)):
-        return discover(workspace, settings, progress)
-    return _fit(workspace, settings, start, progress)
+    if workspace.memo.has(discover, (inputs,)):
+        return discover(workspace, inputs, progress)
+    return _fit(workspace, inputs, start, progress)
 
 
-def provisional_discovery(
-    workspace: Workspace, settings: Settings, progress: Progress
-) -> Discovery | None:
-    """Bases from a few of the photos, to show early if the settled ones are far off."""
+def early_bases(
+    workspace: Workspace,
+    inputs: DiscoveryInputs,
+    previous: BasisTracker | None,
+    marked: frozenset[int],
+    progress: Progress,
+) -> BasisTracker | None:
+    """Something to show while the settled bases are far off: the last, or those of a few photos."""
+    if previous:
+        return track_bases(previous, previous.discovery.over(workspace.digests), marked)
     collection = workspace.collection
-    count = max(_PROVISIONAL_PHOTOS, settings.rank or 0)
+    count = max(PHOTOS_PER_BASIS * DEFAULT_RANK, inputs.settings.rank or 0)
     if len(collection.photos) < 2 * count or collection.matrix is not None:
         return None
-    if cache.contains(_prepared_key(workspace, settings)):
+    if cache.contains(_prepared_key(workspace, inputs.features)):
         return None
     chosen = np.linspace(0, len(collection.photos) - 1, count).astype(int)
     part = Workspace(replace(collection, photos=tuple(collection.photos[i] for i in chosen)))
-    found = _fit(part, settings, None, progress)
-    return replace(found.over(workspace.digests), stage="provisional")
+    found = _fit(part, inputs, None, progress).over(workspace.digests)
+    return track_bases(None, replace(found, stage="provisional"), marked)
 
 
-def _saved(workspace: Workspace, settings: Settings, progress: Progress) -> Discovery | None:
-    """The project's own bases, if these are the settings that they were fitted with."""
-    saved = workspace.saved_discovery
-    if saved is None or saved.features != settings.for_features() or not workspace.digests:
-        return None
-    # Photos may have been removed since, but a default rank had two for each basis.
-    photos_fitted = max(len(saved.digests) - len(saved.projected), 2 * saved.bases.rank)
-    largest_rank = min(len(saved.bases.W), photos_fitted)
-    if saved.bases.settings != settings.for_discovery(largest_rank):
-        return None
-    if workspace.collection.matrix is not None:
-        return saved if saved.space == workspace.index(settings, progress).key else None
-    return saved if saved.vocabulary.size else None
+def tracked(
+    fit: Request[Discovery],
+    previous: BasisTracker | None,
+    marked: frozenset[int],
+    progress: Progress,
+) -> BasisTracker:
+    return track_bases(previous, fit(progress), marked)
 
 
+@stage(keep=1)
+def ranking(workspace: Workspace, found: Discovery, top: int, progress: Progress) -> Ranking:
+    if top == DEFAULT_TOP:
+        return found.ranking
+    return discoverer(workspace, found.features, progress).rank(found.bases, top, progress)
+
+
+def top_terms(workspace: Workspace, found: Discovery, basis: int, progress: Progress) -> list[Term]:
+    index, weights = workspace.index(found.features, progress), found.bases.W[:, basis]
+    terms = []
+    for term in np.argsort(-weights, kind="stable")[: min(_TERMS_SHOWN, np.count_nonzero(weights))]:
+        progress.check()
+        examples = tuple(term_examples(index, int(term), _EXAMPLES_OF_TERM))
+        terms.append(Term(int(term), float(weights[term] / weights.sum()), examples))
+    return terms
+
+
+@stage()
 def overlaps(workspace: Workspace, found: Discovery, progress: Progress) -> Overlaps:
-    photos = workspace.collection.photos
-    return workspace.memo.get(
-        "overlaps", found, lambda: overlap_scores(photos, found.ranking, progress), progress
-    )
+    return overlap_scores(workspace.collection.photos, found.ranking, progress)
 
 
-def scores(workspace: Workspace, found: Discovery, progress: Progress) -> dict[str, float]:
-    """For the history of runs: the relative error, and the mean ρ where there are outlines."""
-    measured = {"error": found.bases.errors[-1]} if found.bases.errors else {}
-    if best := overlaps(workspace, found, progress.quiet()).best:
-        measured["overlap"] = float(np.mean([each.score for each in best.values()]))
-    return measured
-
-
-def pixel_overlaps(
-    workspace: Workspace, settings: Settings, found: Discovery, progress: Progress
-) -> PixelScores:
-    finder = discoverer(workspace, settings, progress)
+def pixel_overlaps(workspace: Workspace, found: Discovery, progress: Progress) -> PixelScores:
+    finder = discoverer(workspace, found.features, progress)
     return pixel_scores(
         workspace.collection.photos,
         lambda photo: finder.basis_labels(found.bases, photo),
@@ -117,35 +151,60 @@ def pixel_overlaps(
     )
 
 
+def fit_scores(
+    workspace: Workspace, settings: Settings, found: Discovery, progress: Progress
+) -> RunScores:
+    """For the history of runs: the relative error, and the mean ρ where there are outlines."""
+    measured = {"error": found.bases.errors[-1]} if found.bases.errors else {}
+    if best := overlaps(workspace, found, progress.quiet()).best:
+        measured["overlap"] = float(np.mean([each.score for each in best.values()]))
+    return RunScores(settings, measured)
+
+
+def _saved(workspace: Workspace, inputs: DiscoveryInputs, progress: Progress) -> Discovery | None:
+    """The project's own bases, if these are the settings that they were fitted with."""
+    saved = workspace.saved_discovery
+    if saved is None or saved.features != inputs.features or not workspace.digests:
+        return None
+    # Photos may have been removed since, but a default rank had enough for each basis.
+    fitted = max(len(saved.digests) - len(saved.projected), PHOTOS_PER_BASIS * saved.bases.rank)
+    settings, wanted = (
+        saved.bases.settings,
+        inputs.settings.resolve(min(len(saved.bases.W), fitted)),
+    )
+    if settings.method != wanted.method or settings.effective() != wanted:
+        return None
+    if workspace.collection.matrix is not None:
+        return saved if saved.space == workspace.index(inputs.features, progress).key else None
+    return saved if saved.vocabulary.size else None
+
+
 def _fit(
-    workspace: Workspace, settings: Settings, start: Discovery | None, progress: Progress
+    workspace: Workspace, inputs: DiscoveryInputs, start: Discovery | None, progress: Progress
 ) -> Discovery:
-    index = workspace.index(settings, progress)
-    finder = discoverer(workspace, settings, progress)
+    features = inputs.features
+    index, finder = workspace.index(features, progress), discoverer(workspace, features, progress)
     space = index.vocabulary.key if index.has_positions else index.key
     warm = start.bases if start and start.space == space else None
-    bases = finder.fit(settings.for_discovery(finder.max_rank), progress, warm)
-    ranking = finder.rank(bases, DEFAULT_TOP, progress)
+    bases = finder.fit(inputs.settings, progress, warm)
+    segments = finder.rank(bases, DEFAULT_TOP, progress)
     if not warm:
-        cache.store(_prepared_key(workspace, settings), {})
-    stage: Stage = "quick" if warm else "settled"
-    features = settings.for_features()
-    return Discovery(features, index.vocabulary, space, workspace.digests, bases, ranking, stage)
+        cache.store(_prepared_key(workspace, features), {})
+    state: Stage = "quick" if warm else "settled"
+    return Discovery(features, index.vocabulary, space, workspace.digests, bases, segments, state)
 
 
-def _with_added_photos(
-    workspace: Workspace, settings: Settings, saved: Discovery, progress: Progress
-) -> Discovery:
+def _with_added_photos(workspace: Workspace, saved: Discovery, progress: Progress) -> Discovery:
     carried = saved.over(workspace.digests)
     added = frozenset(workspace.digests).difference(saved.digests)
     if not added:
         return carried
-    finder = discoverer(workspace, settings, progress)
+    finder = discoverer(workspace, saved.features, progress)
     bases = finder.adopt(saved.bases, progress)
-    ranking = finder.rank(bases, DEFAULT_TOP, progress)
-    return replace(carried, bases=bases, ranking=ranking, projected=carried.projected | added)
+    segments = finder.rank(bases, DEFAULT_TOP, progress)
+    return replace(carried, bases=bases, ranking=segments, projected=carried.projected | added)
 
 
-def _prepared_key(workspace: Workspace, settings: Settings) -> str:
+def _prepared_key(workspace: Workspace, features: FeatureSettings) -> str:
     """Marks that the cache has held this collection's features and cuts."""
-    return cache.fingerprint("prepared", workspace.digests, settings.for_features().features)
+    return cache.fingerprint("prepared", workspace.digests, features.features)

@@ -1,56 +1,89 @@
-"""Gathering what an export format needs, for the window and the command line alike."""
+"""Gathering what each kind of output needs, for the window, the commands and Python alike."""
 
+from collections.abc import Sequence
+from pathlib import Path
+
+from nmfexplorer.discovery.model import Ranking
+from nmfexplorer.evaluation.charts import Chart
+from nmfexplorer.export.bases import check_discovery_folder, write_discovery
+from nmfexplorer.export.charts import save_charts
 from nmfexplorer.export.formats import FORMATS, ExportJob, ExportRequest, Need
-from nmfexplorer.export.guard import OutputGuard
 from nmfexplorer.export.model import NamedBases, PhotoKeywords, Written, accept_suggestions
+from nmfexplorer.export.tables import check_predictions, write_predictions
 from nmfexplorer.features.weighting import Weighting
-from nmfexplorer.project.model import Project
-from nmfexplorer.project.tracking import follow
+from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import annotating
-from nmfexplorer.session.discovering import discover
-from nmfexplorer.session.workspace import Workspace
+from nmfexplorer.session.annotating import Predicted
+from nmfexplorer.session.results import Results
 
 
-def export_project(
-    workspace: Workspace, project: Project, request: ExportRequest, progress: Progress
-) -> Written:
-    kind, guard = FORMATS[request.format], OutputGuard(workspace.collection, project.reading)
-    request.check(guard, project.settings.rank)
-    rows = _rows(workspace, project, request, progress) if Need.KEYWORDS in kind.needs else []
-    bases = _bases(workspace, project, progress) if Need.BASES in kind.needs else None
+def check_export(results: Results, request: ExportRequest) -> Path:
+    """Refuse a destination without writing anything. Returns the file or folder to be written."""
+    request.check(results.guard, results.settings.discovery.rank)
+    return request.target()
+
+
+def export(results: Results, request: ExportRequest, progress: Progress) -> Written:
+    kind, collection = FORMATS[request.format], results.workspace.collection
+    check_export(results, request)
+    rows = _rows(results, request, progress) if Need.KEYWORDS in kind.needs else []
+    bases = _bases(results, progress) if Need.BASES in kind.needs else None
     V = None
     if bases and Need.MATRIX in kind.needs:
-        counts = workspace.index(project.settings, progress).counts
-        V = Weighting.from_arrays(bases.fit.weighting).apply(counts)
-    return kind.write(ExportJob(request, guard, workspace.collection, progress, rows, bases, V))
+        V = Weighting.from_arrays(bases.fit.weighting).apply(results.index()(progress).counts)
+    return kind.write(ExportJob(request, results.guard, collection, progress, rows, bases, V))
 
 
-def _rows(
-    workspace: Workspace, project: Project, request: ExportRequest, progress: Progress
-) -> list[PhotoKeywords]:
-    labelling = project.edits.labelling
-    photos, tags = workspace.photos(labelling, progress), labelling.tags
+def export_discovery(
+    results: Results, folder: Path, top: int, progress: Progress
+) -> tuple[BasisTracker, Ranking]:
+    """Find the bases, and write their montages and `top` segments."""
+    check_discovery_folder(results.guard, folder, results.settings.discovery.rank)
+    tracker = results.bases()(progress)
+    ranking = results.ranking(tracker.discovery, top)(progress)
+    photos, names = results.workspace.collection.photos, tracker.names(results.project.edits.names)
+    write_discovery(results.guard, folder, photos, ranking, names, progress)
+    return tracker, ranking
+
+
+def check_table(results: Results, out: Path) -> Path:
+    """Refuse a destination for predictions. Returns the file to be written."""
+    return check_predictions(results.guard, out)
+
+
+def export_predictions(results: Results, file: Path, predicted: Predicted) -> None:
+    rows = [PhotoKeywords(photo, suggested=tuple(words)) for photo, words in predicted]
+    write_predictions(results.guard, file, rows)
+
+
+def export_charts(
+    results: Results, file: Path, charts: Sequence[Chart], confirmed: bool, progress: Progress
+) -> Path:
+    save_charts(results.guard, file, *charts, confirmed=confirmed)
+    return file
+
+
+def _rows(results: Results, request: ExportRequest, progress: Progress) -> list[PhotoKeywords]:
+    photos, labelling = results.photos()(progress), results.project.edits.labelling
     has_room = Need.SUGGESTIONS in FORMATS[request.format].needs or request.accept is not None
     scope = request.suggestions if has_room else "none"
     wanted = [scope == "all" or (scope == "untagged" and not photo.keywords) for photo in photos]
-    found = None
-    if any(wanted):
-        found = annotating.suggestions(workspace, project.settings, labelling, progress)
+    found = results.suggestions(tagged_too=scope == "all")(progress) if any(wanted) else None
     rows = [
         PhotoKeywords(
             photo,
             photo.keywords,
-            found.of(position, photo, tags) if found and wanted[position] else (),
-            tags.rejected(photo),
+            found.of(position, photo, answer, guess=True) if found and wanted[position] else (),
+            answer.rejected,
         )
         for position, photo in enumerate(photos)
+        for answer in [labelling.answer(photo)]
     ]
     return rows if request.accept is None else accept_suggestions(rows, request.accept)
 
 
-def _bases(workspace: Workspace, project: Project, progress: Progress) -> NamedBases:
-    found, edits = discover(workspace, project.settings, progress), project.edits
-    roster = follow(project.roster, found, edits.cherished)
-    hidden = frozenset(b for b, each in enumerate(roster.identities) if each in edits.hidden)
-    return NamedBases(found.bases, found.ranking, roster.names(edits.names), hidden)
+def _bases(results: Results, progress: Progress) -> NamedBases:
+    tracker, edits = results.bases()(progress), results.project.edits
+    hidden = frozenset(b for b, each in enumerate(tracker.identities) if each in edits.hidden)
+    found = tracker.discovery
+    return NamedBases(found.bases, found.ranking, tracker.names(edits.names), hidden)

@@ -1,24 +1,21 @@
-"""One collection, and the stages that both discovery and annotation start from.
-
-A stage is a function of frozen inputs whose result is remembered under them, so a change of
-settings reruns only the stages that read the changed part. Any thread may call any of them.
-"""
+"""One collection, and the stages that every task starts from. Any thread may call any stage."""
 
 from collections.abc import Iterable
+from typing import Any
 
+from nmfexplorer.annotation.model import Observations
 from nmfexplorer.collection.model import Collection, Photo
 from nmfexplorer.features.index import TermIndex, index_matrix, index_photos
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.summaries import summarise
 from nmfexplorer.features.vocabulary import learn_vocabulary
-from nmfexplorer.keywords.keyword import KeywordTable, keyword_table
+from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.project.edits import Labelling
 from nmfexplorer.project.results import Discovery, TrainingSet
-from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.memo import Memo
+from nmfexplorer.session.stages import Memo, stage
 
 
 class Workspace:
@@ -27,35 +24,28 @@ class Workspace:
         self.collection = collection
         self.digests = tuple(photo.digest for photo in collection.photos)
         self.memo = Memo()
+        #: Results that are kept in the project. Stages add to them, and the session collects them.
+        self.cells: dict[str, tuple[float, ...]] = {}
+        self.findings: dict[str, Any] = {}
         saved = tuple(saved)
         self.saved_discovery = next((each for each in saved if isinstance(each, Discovery)), None)
         self._vocabularies = {
             each.features: each.vocabulary for each in reversed(saved) if each.vocabulary.size
         }
 
+    @stage()
     def photos(self, labelling: Labelling, progress: Progress) -> tuple[Photo, ...]:
-        """With their keywords as the user has left them."""
-        photos = self.collection.photos
-        return self.memo.get("photos", labelling, lambda: labelling.applied(photos), progress)
+        """The photos with their keywords as the user has left them."""
+        return labelling.applied(self.collection.photos)
 
-    def keywords(self, labelling: Labelling, min_count: int, progress: Progress) -> KeywordTable:
-        def tabulate() -> KeywordTable:
-            photos = self.photos(labelling, progress)
-            return keyword_table([photo.keywords for photo in photos], min_count)
+    @stage()
+    def labels(self, labelling: Labelling, min_count: int, progress: Progress) -> LabelMatrix:
+        photos = self.photos(labelling, progress)
+        rejections = (labelling.answer(photo).rejected for photo in photos)
+        return LabelMatrix.of([photo.keywords for photo in photos], rejections, min_count)
 
-        return self.memo.get("keywords", (labelling, min_count), tabulate, progress)
-
-    def index(self, settings: Settings, progress: Progress) -> TermIndex:
-        features = settings.for_features()
-        return self.memo.get("index", features, lambda: self._count(features, progress), progress)
-
-    def summaries(self, settings: Settings, progress: Progress) -> Array:
-        index = self.index(settings, progress)
-        return self.memo.get(
-            "summaries", index.key, lambda: summarise(index, progress), progress, 1
-        )
-
-    def _count(self, features: FeatureSettings, progress: Progress) -> TermIndex:
+    @stage()
+    def index(self, features: FeatureSettings, progress: Progress) -> TermIndex:
         collection = self.collection
         if not collection.photos:
             raise InputError(f"{collection.root} holds no readable photos. Choose another folder.")
@@ -65,3 +55,13 @@ class Workspace:
         if vocabulary is None:
             vocabulary = learn_vocabulary(collection.photos, features, progress)
         return index_photos(collection.photos, vocabulary, progress)
+
+    @stage(keep=1)
+    def summaries(self, features: FeatureSettings, progress: Progress) -> Array:
+        return summarise(self.index(features, progress), progress)
+
+    def observations(
+        self, features: FeatureSettings, summaries: bool, progress: Progress
+    ) -> Observations:
+        counts = self.index(features, progress).counts
+        return Observations(counts, self.summaries(features, progress) if summaries else None)

@@ -22,7 +22,7 @@ from nmfexplorer.features.index import index_photos
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.summaries import summarise
 from nmfexplorer.features.vocabulary import learn_vocabulary
-from nmfexplorer.keywords.keyword import keyword_table
+from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.errors import Cancelled, InputError
 from nmfexplorer.runtime.progress import Progress
 from tests.support.collections import read, washington_part
@@ -193,7 +193,7 @@ def test_it_beats_the_commonest_words_on_real_photos(data, tmp_path):
         photos, learn_vocabulary(photos, FeatureSettings(terms=100), Progress()), Progress()
     )
     everything = Observations(index.counts, summarise(index, Progress()))
-    keywords = keyword_table([photo.keywords for photo in photos]).matrix
+    keywords = LabelMatrix.of([photo.keywords for photo in photos]).matrix
     tagged = np.flatnonzero(keywords.any(1))
     known, unknown = tagged[::2], tagged[1::2]
     response = respond(everything.take(known), keywords[known], everything.take(unknown))

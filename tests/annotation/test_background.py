@@ -8,7 +8,7 @@ from nmfexplorer.project.edits import Labelling
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session import annotating
-from nmfexplorer.session.photo_details import evidence
+from nmfexplorer.session.inspecting import evidence
 from nmfexplorer.session.workspace import Workspace
 from tests.support.collections import read
 from tests.support.tagging import paint

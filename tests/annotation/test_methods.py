@@ -9,13 +9,12 @@ from scipy import sparse
 
 from nmfexplorer.annotation.decide import decide
 from nmfexplorer.annotation.model import Observations
-from nmfexplorer.annotation.registry import METHODS, resolve
 from nmfexplorer.annotation.scores import score
-from nmfexplorer.annotation.settings import AnnotationSettings, Decision
+from nmfexplorer.annotation.settings import ANNOTATORS, AnnotationSettings, Decision
 from nmfexplorer.annotation.training import train
 from nmfexplorer.evaluation.evaluation import fit_split, run_trial
 from nmfexplorer.evaluation.study import make_study
-from nmfexplorer.keywords.keyword import keyword_table
+from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.errors import Cancelled, InputError
 from nmfexplorer.runtime.progress import Progress
 from tests.support.studies import photos_of, planted
@@ -24,7 +23,7 @@ every_variant = pytest.mark.parametrize(
     "settings",
     [
         pytest.param(AnnotationSettings(name, "tfidf", variant=variant), id=f"{name}-{variant}")
-        for name, method in METHODS.items()
+        for name, method in ANNOTATORS.items()
         for variant in method.variants or [None]
     ],
 )
@@ -50,11 +49,11 @@ def test_changing_test_keywords_changes_no_prediction(settings):
     lists = [photo.keywords for photo in photos]
 
     def predictions():
-        study = make_study(photos, observations, keyword_table(lists), repeats=1)
+        study = make_study(photos, observations, LabelMatrix.of(lists), repeats=1)
         (split,) = study.splits
         trial = run_trial(study, split, fit_split(study, split, settings, Progress()), Progress())
         named = [
-            [(study.table.words[word], sure) for word, sure in trial.predict(way).ranked(row)]
+            [(study.labels.words[word], sure) for word, sure in trial.predict(way).ranked(row)]
             for way in (*BOTH_WAYS, Decision(words=50), Decision())
             for row in range(len(split.test))
         ]

@@ -2,14 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
+from sklearn.utils import Tags
 
 from nmfexplorer.annotation import review
 from nmfexplorer.annotation.background import background_photos
 from nmfexplorer.annotation.model import Observations
+from nmfexplorer.annotation.prediction import suggest
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
-from nmfexplorer.annotation.suggestions import Knowledge, suggest
 from nmfexplorer.features.graph import build_graph, centred
-from nmfexplorer.keywords.answers import Tags
 from nmfexplorer.runtime.linalg import unit_rows
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.search.catalogue import Catalogue, Query
@@ -82,7 +82,7 @@ def test_a_search_for_a_suggested_keyword_puts_the_likeliest_first():
     catalogue, query = Catalogue(photos, Tags(), suggestions), Query("?Sea")
     found = [n for n in catalogue.order(query) if catalogue.matching(query)[n]]
     assert sorted(found) == list(range(40, 80, 4))
-    chances = suggestions.confidences[found, suggestions.knowledge.words.index("sea")]
+    chances = suggestions.confidences[found, suggestions.labels.words.index("sea")]
     assert (np.diff(chances) <= 0).all()
 
 

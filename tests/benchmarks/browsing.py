@@ -14,13 +14,13 @@ import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
+from sklearn.utils import Tags
 
+from nmfexplorer.annotation.prediction import Suggestions
 from nmfexplorer.annotation.review import NEIGHBOURS, informative_photos
-from nmfexplorer.annotation.suggestions import Knowledge, Suggestions
 from nmfexplorer.features.graph import build_graph, centred
 from nmfexplorer.gui.kit.pictures import Pictures
 from nmfexplorer.gui.views.collection.photo_map import PhotoMap
-from nmfexplorer.keywords.answers import Tags
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.search.catalogue import Catalogue, Query
 from nmfexplorer.search.layout import lay_out

@@ -42,7 +42,7 @@ def scikit_learn(study, ranks):
         weights *= np.linalg.norm(model.components_, axis=1)
         queries = project(unit_rows(model.components_).T, counts[:, split.test])
         response = Response(*nearest(unit_rows(queries.T), unit_rows(weights), Progress()))
-        trial = Trial(split, study.table.matrix, response)
+        trial = Trial(split, study.labels.confirmed, response)
         return [trial.score(decision).e_ns for decision in DECISIONS]
 
     cells = [(rank, split) for rank in ranks for split in study.splits]

@@ -12,17 +12,17 @@ import numpy as np
 
 from nmfexplorer.annotation.decide import decide
 from nmfexplorer.annotation.model import Observations
+from nmfexplorer.annotation.prediction import suggest
 from nmfexplorer.annotation.review import NEIGHBOURS, informative_photos
 from nmfexplorer.annotation.scores import photo_scores
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
-from nmfexplorer.annotation.suggestions import Knowledge, suggest
 from nmfexplorer.annotation.training import train
 from nmfexplorer.features.graph import build_graph, centred
 from nmfexplorer.features.index import index_photos
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.summaries import summarise
 from nmfexplorer.features.vocabulary import learn_vocabulary
-from nmfexplorer.keywords.keyword import keyword_table
+from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.progress import Progress
 from tests.support.collections import read
 
@@ -36,14 +36,14 @@ def simulate(observations, table, seed, informative, types):
     """E_ns at each checkpoint. `types`: the user also adds the words that were not suggested."""
     random = np.random.default_rng(seed)
     archive, test = np.array_split(random.permutation(len(observations)), 2)
-    seen, truth = observations.take(archive), table.matrix[archive]
+    seen, truth = observations.take(archive), table.confirmed[archive]
     graph = build_graph(centred(seen.summaries), NEIGHBOURS, Progress())
     knowledge = Knowledge(table.words, np.zeros_like(truth), np.zeros_like(truth))
     knowledge.keywords[:TAGGED_AT_START] = truth[:TAGGED_AT_START]
     scores = []
     for reviews in range(0, CHECKPOINTS[-1] + 1, REVIEWS_PER_UPDATE):
         if reviews in CHECKPOINTS:
-            scores.append(e_ns(seen, knowledge, observations.take(test), table.matrix[test]))
+            scores.append(e_ns(seen, knowledge, observations.take(test), table.confirmed[test]))
         if reviews == CHECKPOINTS[-1]:
             break
         found = suggest(seen, knowledge, SETTINGS, Decision(), Progress(), second_opinions=False)
@@ -75,7 +75,7 @@ def washington():
     )
     tagged = np.flatnonzero([bool(photo.keywords) for photo in photos])
     observations = Observations(index.counts, summarise(index, Progress())).take(tagged)
-    return observations, keyword_table([photos[position].keywords for position in tagged])
+    return observations, LabelMatrix.of([photos[position].keywords for position in tagged])
 
 
 def main():

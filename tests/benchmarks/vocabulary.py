@@ -20,7 +20,7 @@ from nmfexplorer.evaluation.study import make_study
 from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.kmeans import centre_search, kmeans
 from nmfexplorer.features.vocabulary import sample_descriptors
-from nmfexplorer.keywords.keyword import keyword_table
+from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime import pool
 from nmfexplorer.runtime.progress import Progress
 from tests.support.collections import read
@@ -53,7 +53,7 @@ def e_ns(photos, terms):
     """Of the vector space model on 20 splits, from 1, 2 and 3 neighbours."""
     counts = np.column_stack([np.bincount(each, minlength=TERMS) for each in terms])
     observations = Observations(sparse.csc_array(counts, dtype=np.float32))
-    table = keyword_table([photo.keywords for photo in photos])
+    table = LabelMatrix.of([photo.keywords for photo in photos])
     study = make_study(photos, observations, table, repeats=20)
     decisions = [Decision(neighbours=count) for count in (1, 2, 3)]
     results = evaluate(study, AnnotationSettings("vsm", weighting="none"), decisions, Progress())

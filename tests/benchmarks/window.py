@@ -50,7 +50,9 @@ class Stopwatch:
     def idle(self):
         for _ in range(2):
             self.rest(1.1)
-            self.until(lambda: not self.window.workers.busy and not self.window.session.bases.busy)
+            self.until(
+                lambda: not self.window.workers.busy and not self.window.opener.session.bases.busy
+            )
 
     def _view_class(self):
         return sys.modules["nmfexplorer.gui.views.bases.view"].BasesView
@@ -59,14 +61,14 @@ class Stopwatch:
         """Until bases that are `wanted` are on screen with every visible tile."""
 
         def shown():
-            session = self.window.session
+            session = self.window.opener.session
             found = session and session.bases.discovery
             views = self.window.findChildren(self._view_class()) if found and wanted(found) else []
             return any(view.isVisible() and not view.refresh_due for view in views)
 
         seconds, began = self.until(shown), time.perf_counter()
         self.window.explorer.view.cards.viewport().repaint()
-        self.until(lambda: not self.window.session.pictures.busy)
+        self.until(lambda: not self.window.opener.session.pictures.busy)
         return seconds + time.perf_counter() - began
 
 
@@ -84,7 +86,7 @@ def step(watch, name, right):
 
 
 def sliders(watch):
-    session = watch.window.session
+    session = watch.window.opener.session
     for name in ("rank", "sparseness"):
         watch.phase, first, settled = f"steps of {name}", [], []
         for _ in range(7):
@@ -100,7 +102,7 @@ def sliders(watch):
 
 def neighbours(watch):
     watch.phase = "opening the other views"
-    watch.window.session.navigation.go(view="annotations")
+    watch.window.opener.session.navigation.go(view="annotations")
     watch.idle()
     view, times = watch.window.explorer.view, []
     watch.phase = "steps of M"
@@ -112,7 +114,7 @@ def neighbours(watch):
         times.append(time.perf_counter() - began)
         watch.rest()
     say("A step of M (median)", statistics.median(times))
-    watch.window.session.change(neighbours=None)
+    watch.window.opener.session.change(neighbours=None)
 
 
 def scrolling(watch):
@@ -120,7 +122,7 @@ def scrolling(watch):
 
     for name in ("annotations", "collection", "bases"):
         watch.phase = "opening the other views"
-        watch.window.session.navigation.go(view=name)
+        watch.window.opener.session.navigation.go(view=name)
         watch.idle()
         watch.phase = "scrolling"
         grid = next(g for g in watch.window.explorer.view.findChildren(Grid) if g.isVisible())
@@ -132,12 +134,12 @@ def scrolling(watch):
 def cancelling(watch):
     watch.phase, times = "cancelling", []
     for change in ({"features": "sift"}, {"terms": 2000}, {"rank": 150}, {"solver": "hoyer"}):
-        before = watch.window.session.settings
-        watch.window.session.change(**change)
+        before = watch.window.opener.session.settings
+        watch.window.opener.session.change(**change)
         watch.rest(1.5)
         watch.window.workers.cancel_all()
         times.append(watch.until(lambda: not watch.window.workers.busy))
-        watch.window.session.set_settings(before)
+        watch.window.opener.session.set_settings(before)
         watch.idle()
     say("Cancel (slowest of four kinds of work)", max(times))
 
@@ -152,7 +154,7 @@ def measure(folder, state, launched):
     say(f"{state}: the window is up", time.time() - launched)
     watch.painted()
     say(f"{state}: first montages", time.time() - launched)
-    watch.until(lambda: window.session.bases.current)
+    watch.until(lambda: window.opener.session.bases.current)
     say(f"{state}: settled on all photos", time.time() - launched)
     watch.idle()
     if state == "Saved project":

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from nmfexplorer.formats.images.pixels import load_pixels
-from nmfexplorer.keywords.keyword import keyword_table
+from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.samples.demo import make_demo
 from tests.support.collections import corel_part, facade_part, read
@@ -14,9 +14,9 @@ from tests.support.label_files import keywords, regions
 
 def test_washington_is_recognised_and_gets_its_aliases(data):
     collection = read(data / "washington")
-    table = keyword_table([photo.keywords for photo in collection.photos])
-    assert (collection.dataset, table.matrix.shape) == ("washington", (675, 208))
-    assert table.matrix.sum(1).mean() == pytest.approx(4.87, abs=0.005)
+    table = LabelMatrix.of([photo.keywords for photo in collection.photos])
+    assert (collection.dataset, table.confirmed.shape) == ("washington", (675, 208))
+    assert table.confirmed.sum(1).mean() == pytest.approx(4.87, abs=0.005)
     assert len(collection.unmatched) == 1
     given = read(data / "washington", aliases=data / "washington-aliases.csv")
     assert keywords(given) == keywords(collection)

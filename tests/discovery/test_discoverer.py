@@ -8,12 +8,12 @@ from PIL import Image
 from scipy.stats import entropy
 from sklearn.metrics.pairwise import cosine_similarity
 
+from nmfexplorer.annotation.settings import ANNOTATORS
 from nmfexplorer.discovery import cuts
 from nmfexplorer.discovery.discoverer import Discoverer
 from nmfexplorer.discovery.methods import topics
 from nmfexplorer.discovery.scores import overlap_scores
 from nmfexplorer.discovery.segments import tabulate
-from nmfexplorer.discovery.settings import METHODS
 from nmfexplorer.factorisation.matching import match_bases
 from nmfexplorer.factorisation.model import sparseness
 from nmfexplorer.features.index import index_matrix, index_photos
@@ -40,7 +40,7 @@ def places(ranking):
     return [[(segment.photo, segment.mask.tobytes()) for segment in ranked] for ranked in ranking]
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ANNOTATORS)
 def test_every_method_finds_the_sky(discoverer, scenes, method):
     bases, ranking = found(discoverer, chosen(method))
     assert np.linalg.norm(bases.W, axis=0) == pytest.approx(1, abs=1e-4)
@@ -169,7 +169,7 @@ def test_auto_serves_other_features(scenes, features):
     assert [len(ranked) for ranked in ranking] == [3] * 4
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ANNOTATORS)
 def test_a_matrix_without_positions_gives_bases_and_no_segments(index, method):
     discoverer = Discoverer(index_matrix(index.photos, index.counts))
     bases, ranking = found(discoverer, chosen(method))
@@ -178,7 +178,7 @@ def test_a_matrix_without_positions_gives_bases_and_no_segments(index, method):
     assert (discoverer.basis_labels(bases, 0) == -1).all()
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ANNOTATORS)
 @pytest.mark.parametrize("features", ["colour-texture", "sift"])
 @pytest.mark.parametrize("sizes", [[(64, 48)], [(1, 1), (900, 2), (2, 900)]])
 def test_flat_tiny_and_thin_photos_give_finite_results(tmp_path, scenes, method, features, sizes):
@@ -201,7 +201,7 @@ def test_a_photo_that_has_gone_is_skipped_with_a_warning(index, tmp_path):
     assert len(warnings) == 1 and gone.path in warnings[0]
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", ANNOTATORS)
 def test_a_fit_can_be_cancelled_and_tried_again(discoverer, method):
     progress = Progress(on_status=lambda status: "Finding" in status.label and progress.cancel())
     with pytest.raises(Cancelled):

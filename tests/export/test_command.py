@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.utils import Tags
 
-from nmfexplorer.keywords.answers import Tags
 from nmfexplorer.project.file import save_new
 from nmfexplorer.project.model import Project
 from nmfexplorer.project.settings import Settings
-from nmfexplorer.project.tracking import follow
+from nmfexplorer.project.tracking import track_bases
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.discovering import discover
 from nmfexplorer.session.opening import open_workspace
@@ -22,9 +22,9 @@ def project(tmp_path_factory):
     """Fourteen scenes with three bases, of which one is named, and one keyword added."""
     folder = synthetic_folder(tmp_path_factory.mktemp("export") / "scenes", 14)
     workspace, made = open_workspace(Project(folder, settings=Settings(rank=3)), Progress())
-    roster = follow(None, discover(workspace, made.settings, Progress()), ())
+    tracker = track_bases(None, discover(workspace, made.settings, Progress()), ())
     edits = made.edits.with_tags(Tags().confirm(workspace.collection.photos[:1], ["mine"]))
-    made = replace(made, roster=roster, edits=edits.naming(1, "named"))
+    made = replace(made, tracker=tracker, edits=edits.naming(1, "named"))
     return save_new(made, folder.parent / "scenes.nmfx")
 
 

@@ -77,7 +77,7 @@ def test_the_archivists_whole_job(driver, scenes, tmp_path):
     ]
 
     tags = session.labelling.tags
-    driver.window.save_as(tmp_path / "archive.nmfx")
+    driver.window.opener.save(tmp_path / "archive.nmfx")
     driver.menu("close")
     session = driver.open(tmp_path / "archive.nmfx").session
     assert session.labelling.tags == tags

@@ -85,7 +85,7 @@ def test_a_faulty_label_file_is_explained_and_cannot_be_applied(driver, tmp_path
 
 def test_keywords_are_merged_dropped_and_restored_without_touching_the_file(driver, tmp_path):
     folder = small_folder(tmp_path)
-    dialog = driver.open(folder).menu("vocabulary")
+    dialog = driver.open(folder).menu("keywords")
     click_row(driver, dialog.keywords, "sea")
     click_row(driver, dialog.keywords, "ocean", modifier=CONTROL)
     assert dialog.examples.model().rowCount() == 2

@@ -39,7 +39,7 @@ def test_search_and_filters_narrow_the_grid(demo):
 
 def test_links_rank_by_basis_and_by_example_and_back_returns(demo):
     view, session = demo.view("collection"), demo.session
-    session.navigation.go(search=Search(identity=session.bases.roster.identities[2]))
+    session.navigation.go(search=Search(identity=session.bases.tracker.identities[2]))
     demo.settle()
     assert view.grid.items[0] == session.bases.discovery.weights[2].argmax()
     by_basis = view.grid.items

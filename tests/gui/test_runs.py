@@ -105,7 +105,7 @@ def test_a_researcher_finds_the_best_settings_and_they_are_there_after_reopening
     click_run(demo, history, "6", modifier=Qt.KeyboardModifier.ControlModifier)
     demo.click(history.compare)
     assert demo.window.explorer.view.comparison.verdict.text() == verdict
-    project = demo.session.autosave.file.path
+    project = demo.session.autosave.path
     assert run_json("compare", project, "--a", "run=2", "--b", "run=4")["keywords"] == printed
 
 

@@ -67,10 +67,10 @@ def test_annotations_and_curves_of_real_photos(driver, data, tmp_path):
     driver.choose(driver.controls["method"], "nmf")
     driver.type(driver.controls["rank"].box, "6")
     assert "16 training photos alone" in view.notice.text
-    one = view.judging.result[0]
+    one = view.predicting.result[0]
     QTest.keyClick(driver.controls["neighbours"].slider, Qt.Key.Key_Right)
     driver.settle()
-    two = view.judging.result[0]
+    two = view.predicting.result[0]
     assert two.tried is one.tried and two.scores.words > one.scores.words
     assert run_json(*copied_command(driver))["results"][0]["e_ns"] == pytest.approx(two.scores.e_ns)
 
@@ -86,7 +86,7 @@ def test_annotations_and_curves_of_real_photos(driver, data, tmp_path):
 
     next(action for action in view.others.actions() if action.data() == "kcca").trigger()
     driver.settle()
-    assert [each.settings.method for each in view.rows.verdicts] == ["nmf", "kcca"]
+    assert [each.settings.method for each in view.rows.predictions] == ["nmf", "kcca"]
     driver.type(view.filter, "football field")
     shown = [driver.session.photos[two.photos[row]] for row in view.rows.items]
     assert 0 < len(shown) < 16 and any("football field" in photo.keywords for photo in shown)

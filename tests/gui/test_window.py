@@ -69,15 +69,15 @@ def test_changes_are_saved_without_being_asked(demo, home):
     demo.type(demo.controls["rank"].box, "3")
     demo.wait_until(lambda: not demo.session.autosave.pending)
     (file,) = (home / "projects").glob("*.nmfx")
-    assert read_project(file)[0].roster.discovery.bases.rank == 3
+    assert read_project(file)[0].tracker.discovery.bases.rank == 3
 
 
 def test_after_save_as_the_folder_opens_that_project(demo, scenes, tmp_path):
-    demo.window.save_as(tmp_path / "mine")
+    demo.window.opener.save(tmp_path / "mine")
     demo.type(demo.controls["rank"].box, "3")
     demo.menu("close")
     demo.open(scenes)
-    assert (demo.session.autosave.file.path.name, demo.session.settings.rank) == ("mine.nmfx", 3)
+    assert (demo.session.autosave.path.name, demo.session.settings.rank) == ("mine.nmfx", 3)
 
 
 def test_a_second_window_makes_a_copy_only_once_it_has_work_of_its_own(demo, scenes, home):
@@ -106,7 +106,7 @@ def test_a_failed_save_is_reported_and_tried_again(demo, monkeypatch):
         assert "No space left" in demo.dialog().text()
         demo.press("Close")
     demo.menu("save")
-    assert read_project(demo.session.autosave.file.path)[0].settings.rank == 3
+    assert read_project(demo.session.autosave.path)[0].settings.rank == 3
 
 
 def test_cancel_leaves_the_old_bases_marked_stale_until_resumed(demo):

@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sklearn.utils import Tags
 
-from nmfexplorer.keywords.answers import Tags
 from nmfexplorer.runtime.errors import InputError
 from tests.support.tagging import photo
 

@@ -1,16 +1,17 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nmfexplorer.keywords.keyword import apply_edits, fold, keyword_table
+from nmfexplorer.keywords.keyword import apply_edits, fold
+from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.keywords.merges import suggest_merges
 from nmfexplorer.runtime.progress import Progress
 
 
 def test_case_spaces_and_accents_never_make_two_keywords():
-    table = keyword_table([["Café ", "red  car"], ["cafe\u0301", "CAFÉ\0"], [], ["café", "ant"]])
+    table = LabelMatrix.of([["Café ", "red  car"], ["cafe\u0301", "CAFÉ\0"], [], ["café", "ant"]])
     assert table.words == ("ant", "café", "red car")
-    assert table.matrix.tolist() == [[0, 1, 1], [0, 1, 0], [0, 0, 0], [1, 1, 0]]
-    assert keyword_table([["a", "b"], ["A"]], min_count=2).words == ("a",)
+    assert table.confirmed.tolist() == [[0, 1, 1], [0, 1, 0], [0, 0, 0], [1, 1, 0]]
+    assert LabelMatrix.of([["a", "b"], ["A"]], min_count=2).words == ("a",)
 
 
 @given(st.text())

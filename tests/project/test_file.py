@@ -21,7 +21,6 @@ from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session import opening
-from nmfexplorer.session.tagger import train_tagger
 
 VERSION_1 = Path(__file__).with_name("version-1.nmfx")
 posix = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and limits")
@@ -71,8 +70,8 @@ def test_everything_comes_back(worked, tmp_path):
         assert getattr(back, part) == getattr(project, part)
     assert (back.edits.names, back.edits.hidden) == ({1: "<b>R&D</b>"}, {2})
     assert back.edits.labelling.tags == project.edits.labelling.tags
-    assert back.edits.labelling.vocabulary == {"sky": ("heaven",)}
-    before, after = project.roster.discovery, back.roster.discovery
+    assert back.edits.labelling.renames == {"sky": ("heaven",)}
+    before, after = project.tracker.discovery, back.tracker.discovery
     assert after.vocabulary.key == before.vocabulary.key
     assert np.array_equal(after.bases.W, before.bases.W)
     assert np.array_equal(after.ranking[3][2].mask, before.ranking[3][2].mask)
@@ -84,11 +83,11 @@ def test_a_version_1_file_opens_whole_and_still_tags():
     project, _ = read_project(VERSION_1)
     assert project.settings == Settings(terms=24, rank=4, method="vsm")
     assert (project.edits.names, project.edits.hidden) == ({1: "<b>R&D</b>"}, {2})
-    assert project.edits.labelling.vocabulary == {"sky": ("heaven",)}
+    assert project.edits.labelling.renames == {"sky": ("heaven",)}
     answers = project.edits.labelling.tags.to_json().values()
     assert list(answers) == [{"confirmed": ["=1+1"], "rejected": ["heaven"]}] * 2
-    assert project.roster.discovery.bases.H.shape == (4, 12)
-    assert [len(segments) for segments in project.roster.discovery.ranking] == [12] * 4
+    assert project.tracker.discovery.bases.H.shape == (4, 12)
+    assert [len(segments) for segments in project.tracker.discovery.ranking] == [12] * 4
     assert (project.cells, project.runs[0].scores) == ({"cell": (0.5, 0.25)}, {"error": 0.5})
     tagger = train_tagger(project.training, project.settings, Progress())
     tagged = tagger.tag(project.training.observations, project.settings.decision(), Progress())
@@ -130,7 +129,7 @@ def test_a_damaged_file_is_refused_or_read_right(tmp_path_factory, data):
     else:
         whole, _ = read_project(VERSION_1)
         assert project.edits.names == whole.edits.names
-        assert np.array_equal(project.roster.discovery.bases.W, whole.roster.discovery.bases.W)
+        assert np.array_equal(project.tracker.discovery.bases.W, whole.tracker.discovery.bases.W)
 
 
 def test_two_windows_keep_both_their_work(saved):

@@ -3,6 +3,7 @@ from datetime import date, datetime
 import numpy as np
 import pytest
 from PIL import Image
+from sklearn.utils import Tags
 
 from nmfexplorer.discovery.prevalence import prevalence, suggest_names, suggest_threshold
 from nmfexplorer.features.graph import build_graph, centred
@@ -10,11 +11,10 @@ from nmfexplorer.features.index import index_photos
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.summaries import summarise
 from nmfexplorer.features.vocabulary import learn_vocabulary
-from nmfexplorer.keywords.answers import Tags
-from nmfexplorer.keywords.keyword import keyword_table
+from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.search.catalogue import Catalogue, Query
-from nmfexplorer.search.similarity import by_basis, by_example, by_region, duplicate_groups
+from nmfexplorer.search.similarity import by_example, by_region, duplicate_groups
 from tests.support.collections import read, washington_part
 from tests.support.tagging import photo
 
@@ -63,11 +63,11 @@ def test_the_catalogue_sees_answers():
 
 def test_a_basis_is_named_after_the_keyword_that_goes_with_it():
     H = np.array([[9, 8, 0, 0, 5, 0], [1, 0, 7, 9, 0, 0.0]])
-    table = keyword_table(
+    table = LabelMatrix.of(
         [["sea", "all"], ["sea", "all"], ["hill", "all"], ["hill", "all"], [], []]
     )
     assert [[word for word, _ in names] for names in suggest_names(H, table)] == [["sea"], ["hill"]]
-    assert suggest_names(H, keyword_table([[]] * 6)) == [[], []]
+    assert suggest_names(H, LabelMatrix.of([[]] * 6)) == [[], []]
     assert prevalence(H).tolist() == [0.5, 0.5]
     assert by_basis(H, 0).tolist() == [1, 4, 0]
 

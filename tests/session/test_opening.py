@@ -11,7 +11,7 @@ from nmfexplorer.collection.model import ReadOptions
 from nmfexplorer.project.file import save_new
 from nmfexplorer.project.model import Project
 from nmfexplorer.project.settings import Settings
-from nmfexplorer.project.tracking import follow
+from nmfexplorer.project.tracking import track_bases
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session import discovering, opening
@@ -38,7 +38,7 @@ def test_a_moved_folder_reopens_with_an_empty_cache_and_no_work(
     monkeypatch.setenv("NMFEXPLORER_CACHE", str(tmp_path / "empty"))
     _, back, found, stages = reopen(path)
     assert (back.folder, back.reading.labels, stages) == (moved, moved / "labels.csv", [])
-    assert np.array_equal(found.bases.H, project.roster.discovery.bases.H)
+    assert np.array_equal(found.bases.H, project.tracker.discovery.bases.H)
 
 
 def test_photos_that_are_nowhere_obvious_can_be_pointed_to(worked, folder, tmp_path):
@@ -88,8 +88,8 @@ def test_work_follows_a_renamed_photo(worked, folder, tmp_path):
     renamed = workspace.collection.photos[-1]
     assert (renamed.digest, stages) == (first.digest, [])
     assert "=1+1" in back.edits.labelling.keywords(renamed)
-    assert np.array_equal(found.bases.H[:, -1], project.roster.discovery.bases.H[:, 0])
-    pairs = zip(project.roster.discovery.ranking[0], found.ranking[0], strict=True)
+    assert np.array_equal(found.bases.H[:, -1], project.tracker.discovery.bases.H[:, 0])
+    pairs = zip(project.tracker.discovery.ranking[0], found.ranking[0], strict=True)
     assert all(before.digests[old.photo] == workspace.digests[new.photo] for old, new in pairs)
 
 
@@ -98,12 +98,12 @@ def test_added_photos_are_projected_until_a_refit(worked, folder, tmp_path):
     path = save_new(project, tmp_path / "work.nmfx")
     for number in range(3):
         picture(number).save(folder / "images" / f"added{number}.jpg")
-    fitted = project.roster.discovery
+    fitted = project.tracker.discovery
     _, back, found, _ = reopen(path)
     assert back.outgrown and len(found.projected) == 3
     assert np.array_equal(found.bases.W, fitted.bases.W)
     assert found.bases.H.shape == (4, 15) and found.bases.H.any(axis=0).all()
-    interrupted_refit = replace(back, roster=follow(None, found, ()), outgrown=False)
+    interrupted_refit = replace(back, tracker=track_bases(None, found, ()), outgrown=False)
     assert opening.open_workspace(interrupted_refit, Progress())[1].outgrown
     _, back, found, _ = reopen(path, refit=True)
     assert not back.outgrown and not found.projected
@@ -115,7 +115,9 @@ def test_removing_photos_never_refits_a_small_collection(worked, tmp_path):
     project = replace(project, settings=replace(project.settings, rank=None))
     fitted = found = discovering.discover(workspace, project.settings, Progress())
     for photo in workspace.collection.photos[:2]:
-        path = save_new(replace(project, roster=follow(None, found, ())), tmp_path / "work.nmfx")
+        path = save_new(
+            replace(project, tracker=track_bases(None, found, ())), tmp_path / "work.nmfx"
+        )
         photo.file.unlink()
         _, _, found, stages = reopen(path)
         assert stages == [] and np.array_equal(found.bases.W, fitted.bases.W)
@@ -155,7 +157,7 @@ nmfexplorer.discover(photos, rank=3)
     assert subprocess.run([sys.executable, "-c", script, path]).returncode == status
     _, back, found, _ = reopen(path, refit=True)
     assert back.edits.names == project.edits.names
-    assert np.array_equal(found.bases.W, project.roster.discovery.bases.W)
+    assert np.array_equal(found.bases.W, project.tracker.discovery.bases.W)
 
 
 def test_photos_that_swap_names_while_open_never_poison_the_cache(folder, tmp_path, monkeypatch):

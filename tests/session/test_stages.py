@@ -5,18 +5,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nmfexplorer.annotation.registry import METHODS
-from nmfexplorer.discovery.settings import METHODS as DISCOVERY
+from nmfexplorer.annotation.settings import ANNOTATORS
 from nmfexplorer.factorisation.settings import SOLVERS
 from nmfexplorer.project.edits import Edits
-from nmfexplorer.project.settings import Settings
-from nmfexplorer.project.tracking import follow
+from nmfexplorer.project.settings import DISCOVERY, Settings
+from nmfexplorer.project.tracking import track_bases
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session import annotating, discovering
 from nmfexplorer.session.workspace import Workspace
 
 CONTROLS = {
-    "method": list(METHODS),
+    "method": list(ANNOTATORS),
     "discovery": list(DISCOVERY),
     "solver": list(SOLVERS),
     "sparseness": [None, 0.5],
@@ -55,7 +54,7 @@ def test_a_change_reruns_only_the_stages_that_read_it(worked):
 
 def test_the_settled_fit_ignores_the_path_that_the_slider_took(worked):
     workspace, project = worked
-    found = project.roster.discovery
+    found = project.tracker.discovery
     for rank in (7, 2, 5):
         settings = project.settings.changed(rank=rank)
         found = discovering.quick_discovery(workspace, settings, found, Progress())
@@ -68,7 +67,7 @@ def test_the_settled_fit_ignores_the_path_that_the_slider_took(worked):
 @pytest.fixture
 def only(worked):
     """Fits whose bases are some of six that have nothing in common."""
-    found = worked[1].roster.discovery
+    found = worked[1].tracker.discovery
 
     def fit(*bases, space="same"):
         W, H = np.eye(24)[:, list(bases)], np.eye(6).repeat(2, axis=1)[list(bases)]
@@ -78,22 +77,22 @@ def only(worked):
 
 
 def test_bases_keep_identity_and_place_while_their_numbers_change(only):
-    second = follow(follow(None, only(0, 1, 2), ()), only(2, 5, 0), ())
+    second = track_bases(track_bases(None, only(0, 1, 2), ()), only(2, 5, 0), ())
     assert (second.identities, second.order) == ((2, 3, 0), [2, 1, 0])
     assert (second.changes, second.vanished) == ({1: "new"}, (1,))
 
 
 def test_a_named_basis_gets_its_name_back_when_it_returns(only):
-    without = follow(follow(None, only(0, 1, 2), ()), only(0), {2})
+    without = track_bases(track_bases(None, only(0, 1, 2), ()), only(0), {2})
     assert list(without.absent) == [2]
-    back = follow(without, only(2, 1, 0), {2})
+    back = track_bases(without, only(2, 1, 0), {2})
     assert back.names({2: "car"}) == ["car", "", ""] and not back.absent
 
 
 def test_with_other_features_bases_are_matched_by_their_photos(only):
     other = only(1, 0, space="other")
     other = replace(other, bases=replace(other.bases, W=np.eye(9)[:, :2]))
-    assert follow(follow(None, only(0, 1), ()), other, ()).identities == (1, 0)
+    assert track_bases(track_bases(None, only(0, 1), ()), other, ()).identities == (1, 0)
 
 
 def test_keyword_edits_build_on_each_other(worked):

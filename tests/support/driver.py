@@ -17,7 +17,7 @@ class Driver:
 
     @property
     def session(self):
-        return self.window.session
+        return self.window.opener.session
 
     @property
     def inspector(self):
@@ -28,7 +28,7 @@ class Driver:
         return self.window.explorer.parameters.controls
 
     def open(self, path):
-        self.window.open(path)
+        self.window.opener.open(path)
         return self.settle()
 
     def wait_until(self, condition, seconds=180):
@@ -91,7 +91,7 @@ class Driver:
         )
 
     def choose(self, choice, value):
-        """Pick from a `Choice`'s open list."""
+        """Pick from a `DropDown`'s open list."""
         choice.showPopup()
         choice.view().setCurrentIndex(choice.model().index(choice._values.index(value), 0))
         QTest.keyClick(choice.view(), Qt.Key.Key_Return)

@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QTabBar,
 )
 
-from nmfexplorer.gui.kit.widgets import Choice
+from nmfexplorer.gui.kit.widgets import DropDown
 from nmfexplorer.gui.preferences import preferences
 from nmfexplorer.gui.tabs import TABS
 from nmfexplorer.gui.views.curves.editor import GridEditor
@@ -82,7 +82,7 @@ class Monkey:
             self.driver.click(widget, QPoint(x, y), settle=False)
 
     def choose(self):
-        if (choice := self.visible(Choice)) and choice.count():
+        if (choice := self.visible(DropDown)) and choice.count():
             keys = [Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_Home]
             QTest.keyClick(choice, self.random.choice(keys))
 
@@ -109,7 +109,7 @@ class Monkey:
         self.driver.window.menus.actions[self.random.choice(_RARE_MENUS)].trigger()
 
     def switch_collection(self):
-        self.driver.window.open(self.random.choice(self.folders))
+        self.driver.window.opener.open(self.random.choice(self.folders))
 
     def pause(self):
         for _ in range(150):
@@ -129,6 +129,6 @@ class Monkey:
         if session.place.view == "bases" and "fitted on all" in view.notice.text:
             assert session.bases.current or view.pages.explanation
         if session.place.view == "annotations" and view.notice.text.startswith("Fitted"):
-            shown = view.rows.verdicts[0].settings
+            shown = view.rows.predictions[0].settings
             assert annotating.inputs(shown, None) == annotating.inputs(settings, None)
             assert (shown.decision(), shown.split) == (settings.decision(), settings.split)

@@ -2,7 +2,7 @@ import pytest
 
 from nmfexplorer.project.model import Project
 from nmfexplorer.project.settings import Settings
-from nmfexplorer.project.tracking import follow
+from nmfexplorer.project.tracking import track_bases
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session import annotating, discovering
 from nmfexplorer.session.opening import open_workspace
@@ -28,7 +28,7 @@ def worked(folder):
         landmarks=project.landmarks,
         settings=settings,
         edits=edits,
-        roster=follow(None, found, ()),
+        tracker=track_bases(None, found, ()),
         training=annotating.training_set(workspace, settings, edits.labelling, Progress()),
         cells={"cell": (0.5, 0.25)},
         findings={"note": [1, 2]},

@@ -8,7 +8,7 @@ from nmfexplorer.evaluation.study import make_study
 from nmfexplorer.features.index import index_photos
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.vocabulary import learn_vocabulary
-from nmfexplorer.keywords.keyword import keyword_table
+from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.progress import Progress
 from tests.support.collections import read
 
@@ -21,5 +21,5 @@ def term_index(name, settings, **reading):
 def washington_sift_study(repeats=1):
     aliases = Path(os.environ["NMFEXPLORER_DATA"], "washington-aliases.csv")
     index = term_index("washington", FeatureSettings("sift"), aliases=aliases)
-    table = keyword_table([photo.keywords for photo in index.photos])
+    table = LabelMatrix.of([photo.keywords for photo in index.photos])
     return make_study(index.photos, Observations(index.counts, None), table, repeats=repeats)

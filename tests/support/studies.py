@@ -8,7 +8,7 @@ from scipy import sparse
 from nmfexplorer.annotation.model import Observations
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.evaluation.study import make_study
-from nmfexplorer.keywords.keyword import keyword_table
+from nmfexplorer.keywords.matrix import LabelMatrix
 
 
 def planted(photos=60, words=8, terms=48, seed=0):
@@ -38,5 +38,5 @@ def photos_of(keywords, folders=5):
 def planted_study(repeats=3, split="random", **sizes):
     observations, keywords = planted(**sizes)
     photos = photos_of(keywords)
-    table = keyword_table([photo.keywords for photo in photos])
+    table = LabelMatrix.of([photo.keywords for photo in photos])
     return make_study(photos, observations, table, split, repeats)

@@ -10,8 +10,7 @@ from nmfexplorer.annotation.auto.choice import favour_rare, tune_rarity, word_co
 from nmfexplorer.annotation.auto.districts import Border, district_of, divide
 from nmfexplorer.annotation.auto.expert import Evidence, Expert, train_expert
 from nmfexplorer.annotation.auto.ridge import tune
-from nmfexplorer.annotation.model import Examples, Observations, Response
-from nmfexplorer.annotation.settings import MAX_NEIGHBOURS
+from nmfexplorer.annotation.model import MAX_NEIGHBOURS, Examples, Observations, Response
 from nmfexplorer.features.summaries import summarise_counts
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
@@ -72,8 +71,8 @@ class AutoAnnotator:
 
 def train_auto(training: Examples, rarity: float | None, progress: Progress) -> AutoAnnotator:
     """Every choice rests on what the other training photos predict for each one."""
-    rows, keywords = _rows(training.observations), training.keywords
-    rejected = ~keywords & (False if training.rejected is None else training.rejected)
+    rows, keywords = _rows(training.observations), training.labels.confirmed
+    rejected = ~keywords & training.labels.rejected
     examples = keywords.sum(0)
     progress.begin("Learning keywords", len(rows))
     smoothing = tune(rows, keywords, progress)

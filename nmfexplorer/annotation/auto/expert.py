@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from nmfexplorer.annotation.auto.ridge import Ridge, Smoothing, squared_distances
-from nmfexplorer.annotation.settings import MAX_NEIGHBOURS
+from nmfexplorer.annotation.model import MAX_NEIGHBOURS
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.linalg import largest, row_blocks
 from nmfexplorer.runtime.progress import Progress

@@ -1,1 +1,1 @@
-"""One file for each annotation method: it defines `METHOD`, and is found by that."""
+"""The built-in annotation methods. Each declares an `AnnotationMethod`, and is found by that."""

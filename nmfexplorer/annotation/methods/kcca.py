@@ -4,13 +4,34 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nmfexplorer.annotation.kernels import KernelSpace, kernel_space
-from nmfexplorer.annotation.model import Examples, Method, Observations, Response
+from nmfexplorer.annotation.kernels import KERNEL, KernelSpace, kernel_space
+from nmfexplorer.annotation.model import AnnotationMethod, Examples, Observations, Response
 from nmfexplorer.annotation.retrieval import nearest
 from nmfexplorer.annotation.settings import AnnotationSettings
+from nmfexplorer.factorisation.settings import RANK
+from nmfexplorer.features.settings import WEIGHTING
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.linalg import row_blocks, unit_rows
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.runtime.settings import SEED, Parameter
+
+VARIANT = Parameter(
+    "variant",
+    "regression",
+    "The paper's rule as printed, or an improvement of it.",
+    choices={
+        "regression": "Retrieve by cosine; generate by regressing keywords on the image variates",
+        "printed": "As printed: plain keyword counts, inner products, and c = f′W_y′",
+    },
+)
+TAU = Parameter(
+    "tau",
+    0.2,
+    "KCCA's regularisation: higher is more cautious about correlations seen in training.",
+    title="τ",
+    minimum=0,
+    maximum=1,
+)
 
 # Centred views are singular, so τ = 0 keeps a trace of regularisation.
 _LEAST_TAU = 1e-6
@@ -66,15 +87,15 @@ class _Kcca:
 
 def _train(examples: Examples, settings: AnnotationSettings, progress: Progress) -> _Kcca:
     assert settings.rank is not None
-    space = kernel_space(examples.observations, settings.kernel, settings.seed, progress)
+    space = kernel_space(examples.observations, settings[KERNEL], settings.seed, progress)
     images = space.embed(examples.observations, progress)
     centre = images.mean(axis=0)
     images -= centre
-    keywords = examples.keywords.astype(np.float32)
-    printed = settings.variant == "printed"
+    keywords = examples.labels.confirmed.astype(np.float32)
+    printed = settings[VARIANT] == "printed"
     documents = keywords if printed else unit_rows(keywords)
     directions, word_directions, _ = canonical_directions(
-        images, documents - documents.mean(axis=0), settings.tau, settings.rank, progress
+        images, documents - documents.mean(axis=0), settings[TAU], settings.rank, progress
     )
     directions = directions.astype(np.float32)
     variates = images @ directions
@@ -88,16 +109,12 @@ def _train(examples: Examples, settings: AnnotationSettings, progress: Progress)
     )
 
 
-METHOD = Method(
+METHOD = AnnotationMethod(
     "kcca",
     "KCCA",
     "Finds the directions in which visual terms and keywords vary together.",
     position=50,
     train=_train,
-    parameters=("weighting", "rank", "tau", "kernel", "variant", "seed"),
-    variants={
-        "regression": "Retrieve by cosine; generate by regressing keywords on the image variates",
-        "printed": "As printed: plain keyword counts, inner products, and c = f′W_y′",
-    },
+    parameters=(RANK, WEIGHTING, VARIANT, KERNEL, TAU, SEED),
     default_rank=10,
 )

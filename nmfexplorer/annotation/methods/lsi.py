@@ -2,12 +2,25 @@
 
 import numpy as np
 
-from nmfexplorer.annotation.model import Examples, Method, Observations
+from nmfexplorer.annotation.model import AnnotationMethod, Examples, Observations
 from nmfexplorer.annotation.retrieval import Retriever, photo_rows
 from nmfexplorer.annotation.settings import AnnotationSettings
+from nmfexplorer.factorisation.settings import RANK
+from nmfexplorer.features.settings import WEIGHTING
 from nmfexplorer.runtime.arrays import Array, Matrix
 from nmfexplorer.runtime.linalg import dense, unit_rows
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.runtime.settings import SEED, Parameter
+
+VARIANT = Parameter(
+    "variant",
+    "cosine",
+    "The paper's rule as printed, or an improvement of it.",
+    choices={
+        "cosine": "Rank by cosine, as Tang & Lewis do",
+        "whitened": "Rank by the inner product of whitened coordinates, as Hardoon et al. do",
+    },
+)
 
 _LARGEST_EXACT_SIDE = 1200
 _SPARE_DIRECTIONS = 20
@@ -42,7 +55,7 @@ def _train(examples: Examples, settings: AnnotationSettings, progress: Progress)
     assert settings.rank is not None
     rows = photo_rows(examples.observations)
     directions, values = singular_vectors(rows, settings.rank, settings.seed, progress)
-    whitened = settings.variant == "whitened"
+    whitened = settings[VARIANT] == "whitened"
     projection = (directions / values if whitened else directions).astype(np.float32)
 
     def embed(observations: Observations) -> Array:
@@ -52,16 +65,12 @@ def _train(examples: Examples, settings: AnnotationSettings, progress: Progress)
     return Retriever(embed, embed(examples.observations))
 
 
-METHOD = Method(
+METHOD = AnnotationMethod(
     "lsi",
     "LSI",
     "Takes the keywords of the nearest photos after a singular value decomposition.",
     position=40,
     train=_train,
-    parameters=("weighting", "rank", "variant", "seed"),
-    variants={
-        "cosine": "Rank by cosine, as Tang & Lewis do",
-        "whitened": "Rank by the inner product of whitened coordinates, as Hardoon et al. do",
-    },
+    parameters=(RANK, WEIGHTING, VARIANT, SEED),
     default_rank=40,
 )

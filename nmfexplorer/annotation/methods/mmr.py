@@ -4,19 +4,39 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nmfexplorer.annotation.kernels import KernelSpace, kernel_space
-from nmfexplorer.annotation.model import Examples, Method, Observations, Response
+from nmfexplorer.annotation.kernels import KERNEL, KernelSpace, kernel_space
+from nmfexplorer.annotation.model import AnnotationMethod, Examples, Observations, Response
 from nmfexplorer.annotation.settings import AnnotationSettings
+from nmfexplorer.features.settings import WEIGHTING
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.linalg import unit_rows
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.runtime.settings import SEED, Parameter
+
+VARIANT = Parameter(
+    "variant",
+    "centred",
+    "The paper's rule as printed, or an improvement of it.",
+    choices={
+        "centred": "Centre the image features; no bias",
+        "uncentred": "The image features as they are; no bias. The nearest to the paper",
+        "bias": "The image features as they are, with a penalised bias b",
+    },
+)
+COST = Parameter(
+    "cost",
+    10.0,
+    "MMR's penalty on training errors: higher fits the training photos more closely.",
+    title="C",
+    minimum=1e-12,
+)
 
 
 @dataclass(frozen=True, eq=False)
 class _Robot:
     space: KernelSpace
     centre: Array
-    variant: str | None
+    variant: str
     operator: Array  # words × inputs
 
     def respond(self, queries: Observations, progress: Progress) -> Response:
@@ -24,7 +44,7 @@ class _Robot:
         return Response(scores=inputs @ self.operator.T)
 
 
-def _inputs(coordinates: Array, centre: Array, variant: str | None) -> Array:
+def _inputs(coordinates: Array, centre: Array, variant: str) -> Array:
     if variant == "centred":
         coordinates -= centre
         return unit_rows(coordinates)
@@ -38,25 +58,20 @@ def _inputs(coordinates: Array, centre: Array, variant: str | None) -> Array:
 def _train(examples: Examples, settings: AnnotationSettings, progress: Progress) -> _Robot:
     from nmfexplorer.annotation.margin import solve_dual
 
-    space = kernel_space(examples.observations, settings.kernel, settings.seed, progress)
+    space = kernel_space(examples.observations, settings[KERNEL], settings.seed, progress)
     coordinates = space.embed(examples.observations, progress)
     centre = coordinates.mean(axis=0)
-    inputs = _inputs(coordinates, centre, settings.variant)
-    labels = unit_rows(examples.keywords.astype(np.float32))
-    _, operator = solve_dual(inputs, labels, settings.cost, settings.seed, progress)
-    return _Robot(space, centre, settings.variant, operator)
+    inputs = _inputs(coordinates, centre, settings[VARIANT])
+    labels = unit_rows(examples.labels.confirmed.astype(np.float32))
+    _, operator = solve_dual(inputs, labels, settings[COST], settings.seed, progress)
+    return _Robot(space, centre, settings[VARIANT], operator)
 
 
-METHOD = Method(
+METHOD = AnnotationMethod(
     "mmr",
     "MMR",
     "The Maximum Margin Robot: learns one map from visual terms to keywords.",
     position=60,
     train=_train,
-    parameters=("weighting", "cost", "kernel", "variant", "seed"),
-    variants={
-        "centred": "Centre the image features; no bias",
-        "uncentred": "The image features as they are; no bias. The nearest to the paper",
-        "bias": "The image features as they are, with a penalised bias b",
-    },
+    parameters=(WEIGHTING, VARIANT, KERNEL, COST, SEED),
 )

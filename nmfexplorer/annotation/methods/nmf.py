@@ -1,23 +1,36 @@
-"""Classic NMF: neighbours by the cosine between basis weights (Tang & Lewis, section 4.2)."""
+"""Classic and sparse NMF: neighbours by the cosine of their weights (Tang & Lewis, section 4.2)."""
 
-from nmfexplorer.annotation.model import Examples, Method, Observations
+from typing import Literal
+
+from nmfexplorer.annotation.model import AnnotationMethod, Examples, Observations
 from nmfexplorer.annotation.retrieval import Retriever
 from nmfexplorer.annotation.settings import AnnotationSettings
-from nmfexplorer.factorisation.settings import FitSettings
+from nmfexplorer.factorisation.methods import CLASSIC_NMF, SPARSE_NMF
+from nmfexplorer.factorisation.settings import SOLVER, FitSettings
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.linalg import unit_rows
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.runtime.registry import Part
+from nmfexplorer.runtime.settings import Parameter
+
+PROJECTION: Parameter[Literal["pinv", "nnls"]] = Parameter(
+    "projection",
+    "pinv",
+    "How a new photo's weights over the bases are worked out.",
+    choices={
+        "pinv": Part("pinv", "Pseudo-inverse", "As in Tang & Lewis; weights may be negative"),
+        "nnls": Part("nnls", "Non-negative", "Non-negative least squares"),
+    },
+)
 
 # Neighbours settle long before the error does, so the fast solver may stop early here.
 _TOLERANCE, _TOLERANCE_WHEN_SPARSE = 1e-3, 1e-4
 
 
 def _fit_settings(settings: AnnotationSettings) -> FitSettings:
-    assert settings.rank is not None
-    sparseness = settings.sparseness_w, settings.sparseness_h
-    early = _TOLERANCE if sparseness == (None, None) else _TOLERANCE_WHEN_SPARSE
-    tol = early if settings.solver == "hals" else None
-    return FitSettings(settings.rank, *sparseness, settings.solver, settings.seed, tol=tol)
+    free = settings.sparseness is None and settings.sparseness_h is None
+    early = _TOLERANCE if free else _TOLERANCE_WHEN_SPARSE
+    return settings.fit(tol=early if settings.solver == SOLVER.default else None)
 
 
 def _train(examples: Examples, settings: AnnotationSettings, progress: Progress) -> Retriever:
@@ -27,17 +40,27 @@ def _train(examples: Examples, settings: AnnotationSettings, progress: Progress)
     fit = factorise(examples.observations.counts, _fit_settings(settings), progress)
 
     def embed(queries: Observations) -> Array:
-        return unit_rows(project(fit.W, queries.counts, settings.projection).T)
+        return unit_rows(project(fit.W, queries.counts, settings[PROJECTION]).T)
 
     return Retriever(embed, unit_rows(fit.H.T))
 
 
-METHOD = Method(
+CLASSIC = AnnotationMethod(
     "nmf",
     "Classic NMF",
     "Takes the keywords of the photos that are made of the same bases.",
     position=10,
     train=_train,
-    parameters=("weighting", "rank", "solver", "projection", "seed"),
+    parameters=(*CLASSIC_NMF, PROJECTION),
     default_rank=40,
+)
+SPARSE = AnnotationMethod(
+    "nmfsc",
+    "Sparse NMF",
+    "Like classic NMF, but each basis uses few terms, or appears in few photos.",
+    position=20,
+    train=_train,
+    parameters=(*SPARSE_NMF, PROJECTION),
+    default_rank=100,
+    default_sparseness=0.8,
 )

@@ -1,8 +1,9 @@
 """The vector space model: neighbours by the cosine between term histograms."""
 
-from nmfexplorer.annotation.model import Examples, Method, Observations
+from nmfexplorer.annotation.model import AnnotationMethod, Examples, Observations
 from nmfexplorer.annotation.retrieval import Retriever, photo_rows
 from nmfexplorer.annotation.settings import AnnotationSettings
+from nmfexplorer.features.settings import WEIGHTING
 from nmfexplorer.runtime.arrays import Matrix
 from nmfexplorer.runtime.linalg import unit_rows
 from nmfexplorer.runtime.progress import Progress
@@ -16,11 +17,11 @@ def _train(examples: Examples, settings: AnnotationSettings, progress: Progress)
     return Retriever(_embed, _embed(examples.observations))
 
 
-METHOD = Method(
+METHOD = AnnotationMethod(
     "vsm",
     "Vector space",
     "Takes the keywords of the photos whose visual terms are most alike.",
     position=30,
     train=_train,
-    parameters=("weighting",),
+    parameters=(WEIGHTING,),
 )

@@ -3,41 +3,38 @@ from typing import Annotated, Any
 import typer
 
 from nmfexplorer.cli import console, options
-from nmfexplorer.cli.request import Answer, Request, Source, command, settings_used
-from nmfexplorer.evaluation.advice import HIGHEST_RANK, Advice
-from nmfexplorer.project.settings import Settings
+from nmfexplorer.cli.invocation import Invocation, Output, Source, command
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import advising
-from nmfexplorer.session.workspace import Workspace
+from nmfexplorer.session.results import Results
+from nmfexplorer.session.values import HIGHEST_RANK, Advice
 
 _HIGHEST = "The highest rank to try."
 _BASES = "Instead, judge the bases at --rank: how stable each is, and what it split from."
 
 
-@command(*options.READING, *options.TERMS, *options.DISCOVERY, *options.FIT)
+@command(*options.READING, *options.for_settings("features", "discovery"), task="discovery")
 def run(
-    request: Request,
+    call: Invocation,
     path: Source,
     highest: Annotated[int, typer.Option(metavar="R", min=2, help=_HIGHEST)] = HIGHEST_RANK,
     bases: Annotated[bool, typer.Option("--bases", help=_BASES)] = False,
-) -> Answer:
+) -> Output:
     """Suggest a rank from held-out error and agreement between seeds. Needs no labels."""
-    workspace, project = request.open(path)
-    settings, progress = project.settings, request.progress
-    used = {"settings": settings_used(settings, workspace, progress)}
+    session, progress = call.open(path), call.progress
+    used = {"settings": call.settings_used(session)}
     if bases:
-        judged = _judge_bases(workspace, settings, progress)
-        return Answer(used | judged, lambda: _show_bases(judged))
-    if "rank" in request.given:
+        judged = _judge_bases(session.results, progress)
+        return Output(used | judged, lambda: _show_bases(judged))
+    if "rank" in call.given:
         progress.warn("--rank matters only with --bases. --highest limits the ranks tried.")
-    advice = advising.rank_advice(workspace, settings, progress, highest)
-    return Answer(used | advice.to_json(), lambda: _show_advice(advice))
+    advice = session.results.rank_advice(highest)(progress)
+    return Output(used | advice.to_json(), lambda: _show_advice(advice))
 
 
-def _judge_bases(workspace: Workspace, settings: Settings, progress: Progress) -> dict[str, Any]:
-    lineage = advising.lineage(workspace, settings, progress)
+def _judge_bases(results: Results, progress: Progress) -> dict[str, Any]:
+    lineage = results.lineage()(progress)
     return {
-        "stability": advising.stability(workspace, settings, lineage.around, progress).tolist(),
+        "stability": results.stability(lineage.around)(progress),
         "lineage": [
             {
                 "rank": generation.rank,

@@ -1,104 +1,65 @@
-from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from nmfexplorer.cli import console, options
-from nmfexplorer.cli.request import (
-    Answer,
-    Request,
-    SaveAs,
-    Source,
-    check_new_project,
-    check_rank,
-    command,
-    save_if_asked,
-)
-from nmfexplorer.export.guard import OutputGuard
-from nmfexplorer.export.model import PhotoKeywords
-from nmfexplorer.export.tables import check_predictions, write_predictions
-from nmfexplorer.project.archive import read_project
-from nmfexplorer.project.settings import Settings
+from nmfexplorer.cli.invocation import Invocation, Output, SaveAs, Source, command
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import annotating
-from nmfexplorer.session.opening import load_project, open_workspace
-from nmfexplorer.session.tagger import Tagger, can_teach, train_tagger
+from nmfexplorer.session import exporting
+from nmfexplorer.session.borrowing import borrowed_tagger
+from nmfexplorer.session.saving import check_new_project
 
+_ALL = "Photos with keywords too, each by a model that has not seen them."
 _MODEL = "Tag PATH with what this project has learnt.  [default: learn from PATH's own keywords]"
 
 
-@command(
-    *options.READING,
-    *options.TERMS,
-    *options.ANNOTATOR,
-    *options.FIT,
-    "neighbours",
-    *options.GENERATION,
-)
+@command(*options.READING, *options.for_settings("features", "annotation", "decision", "labels"))
 def run(
-    request: Request,
+    call: Invocation,
     path: Source,
     out: Annotated[Path, typer.Option(metavar="F.csv", help="The table to write.")],
     model: Annotated[Path | None, typer.Option(metavar="PROJECT", help=_MODEL)] = None,
-    everything: Annotated[bool, typer.Option("--all", help="Photos with keywords too.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help=_ALL)] = False,
     save: SaveAs = None,
-) -> Answer:
+) -> Output:
     """Predict keywords for the photos that have none."""
-    progress = request.progress
-    check_new_project(save)
-    if request.given.get("words") == "truth":
+    progress = call.progress
+    if save:
+        check_new_project(save)
+    if call.given.get("words") == "truth":
         raise InputError("Photos without keywords have no true word count. Give --words a number.")
-    workspace, project = request.open(path)
-    guard = OutputGuard(workspace.collection, project.reading)
-    out = check_predictions(guard, out)
-    labelling = project.edits.labelling
-    photos = workspace.photos(labelling, progress)
-    wanted = [place for place, photo in enumerate(photos) if everything or not photo.keywords]
-    chosen = [photos[place] for place in wanted]
+    session = call.open(path)
+    out = exporting.check_table(session.results, out)
     if model:
-        settings, tagger = _saved_tagger(request, model, progress)
-        tagged = tagger.tag_photos(chosen, annotating.tagging(settings), progress) if chosen else []
+        settings, tagger = borrowed_tagger(
+            model, call.given.get("photos"), call.configure, progress
+        )
+        # The folder's own bases stay as they were.
+        session.set_settings(settings.using(discovery=session.project.settings.discovery))
     else:
-        check_rank(request, workspace)
-        settings = project.settings
-        tagger = annotating.tagger(workspace, settings, labelling, progress)
-        tagged = annotating.predict(workspace, settings, labelling, wanted, progress)
-    request.warn_of_unread_options(settings)
-    if not wanted:
+        call.check_rank(session)
+        tagger = session.results.tagger()(progress)
+    predicted = session.results.predictions(everything, tagger if model else None)(progress)
+    call.warn_of_unread_options(session.settings)
+    if not predicted:
         progress.warn("No photo lacks keywords, so the table is empty. --all predicts for all.")
-    rows = [
-        PhotoKeywords(photo, suggested=words) for photo, words in zip(chosen, tagged, strict=True)
-    ]
-    write_predictions(guard, out, rows)
-    save_if_asked(replace(project, settings=settings, training=tagger.training), save)
-    resolved = tagger.model.settings
+    exporting.export_predictions(session.results, out, predicted)
+    session.keep_training_set(tagger.training)
+    call.save(session, save)
     document = {
-        "settings": asdict(settings)
-        | {"terms": tagger.training.observations.counts.shape[0], "rank": resolved.rank}
-        | {"sparseness": resolved.sparseness_w, "variant": resolved.variant},
+        "settings": session.settings.options(call.task)
+        | {"terms": tagger.training.examples.observations.counts.shape[0]}
+        | tagger.tagger.model.settings.filled_in,
         "out": out,
         "images": [
             {
-                "path": row.photo.path,
-                "keywords": [word for word, _ in row.suggested],
-                "confidences": [confidence for _, confidence in row.suggested],
+                "path": photo.path,
+                "keywords": [word for word, _ in words],
+                "confidences": [confidence for _, confidence in words],
             }
-            for row in rows
+            for photo, words in predicted
         ],
     }
-    return Answer(document, lambda: console.say(f"Wrote keywords for {len(rows)} photos to {out}"))
-
-
-def _saved_tagger(request: Request, model: Path, progress: Progress) -> tuple[Settings, Tagger]:
-    """From the examples in the project if they serve, so that its photos need not be at hand."""
-    project, _ = read_project(model)
-    settings = request.settings(project.settings)
-    request.fetch_models(settings.for_features().features)
-    same_words = settings.min_count == project.settings.min_count
-    if project.training and same_words and can_teach(project.training, settings):
-        return settings, train_tagger(project.training, settings, progress)
-    stored = load_project(model, request.given.get("photos"))
-    workspace, project = open_workspace(stored.project, progress)
-    return settings, annotating.tagger(workspace, settings, project.edits.labelling, progress)
+    summary = f"Wrote keywords for {len(predicted)} photos to {out}"
+    return Output(document, lambda: console.say(summary))

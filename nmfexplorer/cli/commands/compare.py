@@ -1,21 +1,21 @@
 from collections.abc import Sequence
-from dataclasses import asdict, fields, replace
+from dataclasses import asdict
 from typing import Annotated, Any
 
 import typer
 
+from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.cli import console, options
-from nmfexplorer.cli.request import Answer, Request, Source, command
+from nmfexplorer.cli.invocation import Invocation, Output, Source, command
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.project.model import Project
-from nmfexplorer.project.settings import Settings
+from nmfexplorer.project.settings import Settings, option_names
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.session import comparing
 from nmfexplorer.session.comparing import BasesComparison, BasisPair, KeywordsComparison
+from nmfexplorer.session.session import Session
 
-_NAMES = [field.name for field in fields(Settings)]
 _HELP = (
     "A setting of run {} alone, such as rank=50, sparseness=none or discovery=plsa; repeatable. "
+    "Write discovery.rank or annotation.rank for one task only. "
     "run=N starts from that run of a project's history."
 )
 _CHANGES_SHOWN = 10
@@ -23,15 +23,11 @@ _CHANGES_SHOWN = 10
 
 @command(
     *options.READING,
-    *options.TERMS,
-    *options.ANNOTATOR,
-    *options.FIT,
-    "neighbours",
-    *options.GENERATION,
-    *options.SPLITTING,
+    *options.for_settings("features", "annotation", "decision", "labels", "splits"),
+    task=None,
 )
 def run(
-    request: Request,
+    call: Invocation,
     path: Source,
     a: Annotated[
         list[str] | None, typer.Option("--a", metavar="NAME=VALUE", help=_HELP.format("A"))
@@ -39,63 +35,66 @@ def run(
     b: Annotated[
         list[str] | None, typer.Option("--b", metavar="NAME=VALUE", help=_HELP.format("B"))
     ] = None,
-) -> Answer:
+) -> Output:
     """Compare two runs: matched bases, changed keywords and a paired test of E_ns."""
     changes = _parsed(a or (), "--a"), _parsed(b or (), "--b")
     if changes[0] == changes[1]:
         raise InputError("Say how the runs differ, for example: --a rank=20 --b rank=50.")
-    progress = request.progress
-    workspace, project = request.open(path)
-    first, second = (_settings(request, project, each) for each in changes)
+    progress = call.progress
+    session = call.open(path)
+    first, second = (_settings(call, session, each) for each in changes)
     for settings in (first, second):
-        request.fetch_models(settings.for_features().features)
-    bases = comparing.compare_bases(workspace, first, second, progress)
-    labelling, photos, keywords = project.edits.labelling, workspace.collection.photos, None
-    if workspace.keywords(labelling, 1, progress).words:
-        keywords = comparing.compare_keywords(
-            workspace, first, second, labelling, project.cells, progress
-        )
+        call.fetch_networks(settings.features)
+    results, photos, keywords = session.results, session.photos, None
+    bases = results.compare_bases(first, second)(progress)
+    if results.labels()(progress).words:
+        keywords = results.compare_keywords(first, second)(progress)
     document = {
-        "a": asdict(first),
-        "b": asdict(second),
+        "a": _described(first),
+        "b": _described(second),
         "bases": [
             dict(zip(("a", "b", "relation", "cosine"), _pair_row(pair), strict=True))
             for pair in bases.pairs
         ],
         "keywords": keywords and _keywords_document(keywords, photos),
     }
-    return Answer(document, lambda: _show(bases, keywords, photos))
+    return Output(document, lambda: _show(bases, keywords, photos))
 
 
-def _parsed(assignments: Sequence[str], flag: str) -> dict[str, Any]:
-    changes: dict[str, Any] = {}
+def _parsed(assignments: Sequence[str], flag: str) -> dict[str, str]:
+    changes = {}
     for assignment in assignments:
         written, _, text = assignment.partition("=")
-        name = written.replace("-", "_")
-        if name not in (*_NAMES, "run"):
-            raise InputError(f"{flag} has no setting {written!r}. Choose {', '.join(_NAMES)}.")
-        if text == "none" and getattr(Settings, name, "") is None:
-            changes[name] = None
-            continue
-        try:
-            changes[name] = int(text) if name == "run" else options.OPTIONS[name].kind(text)
-        except ValueError:
-            raise InputError(f"{flag} {written} takes a number, not {text!r}.") from None
+        name, known = written.replace("-", "_"), option_names(*Settings.model_fields)
+        if name != "run" and name.rpartition(".")[2] not in known:
+            raise InputError(f"{flag} has no setting {written!r}. Choose {', '.join(known)}.")
+        changes[name] = text
     return changes
 
 
-def _settings(request: Request, project: Project, changes: dict[str, Any]) -> Settings:
-    start = project.settings
+def _settings(call: Invocation, session: Session, changes: dict[str, str]) -> Settings:
+    start, runs, changes = session.settings, session.project.runs, dict(changes)
     if "run" in changes:
-        if not 1 <= changes["run"] <= len(project.runs):
+        number = changes.pop("run")
+        if not (number.isdecimal() and 1 <= int(number) <= len(runs)):
             raise InputError(
-                f"There is no run {changes['run']}: the history here has {len(project.runs)}. "
+                f"There is no run {number}: the history here has {len(runs)}. "
                 "Give a project that was used in the window."
             )
-        start = request.settings(project.runs[changes["run"] - 1].settings)
-    cleared: dict[str, Any] = {name: None for name, value in changes.items() if value is None}
-    given = {name: value for name, value in changes.items() if value is not None}
-    return replace(request, given=given).settings(replace(start, **cleared))
+        start = call.configure(runs[int(number) - 1].settings)
+    # Clearing one way of choosing keywords leaves the others as they are.
+    if all(changes[name] == "none" for name in changes.keys() & Decision.model_fields):
+        changes = {
+            name: str(value) for name, value in start.decision if value is not None
+        } | changes
+    return start.with_options(changes, text=True)
+
+
+def _described(settings: Settings) -> dict[str, Any]:
+    """Unqualified options are the annotator's; those of the bases follow where they differ."""
+    plain = settings.options("annotation")
+    of_bases = settings.options("discovery").items()
+    return plain | {f"discovery.{name}": value for name, value in of_bases if value != plain[name]}
 
 
 def _pair_row(pair: BasisPair) -> tuple[object, ...]:

@@ -4,10 +4,9 @@ from typing import Annotated
 import typer
 
 from nmfexplorer.cli import console, options
-from nmfexplorer.cli.request import Answer, Request, Source, check_rank, command, settings_used
-from nmfexplorer.evaluation.evaluation import Result, evaluate
+from nmfexplorer.cli.invocation import Invocation, Output, Source, command
 from nmfexplorer.evaluation.grid import parse_counts
-from nmfexplorer.session import annotating
+from nmfexplorer.session.values import Result
 
 _NEIGHBOURS = (
     "Propagate the keywords of the M nearest photos; a row for each M.  "
@@ -17,39 +16,33 @@ _NEIGHBOURS = (
 
 @command(
     *options.READING,
-    *options.TERMS,
-    *options.ANNOTATOR,
-    *options.FIT,
-    *options.GENERATION,
-    *options.SPLITTING,
+    *options.for_settings(
+        "features", "annotation", "decision", "labels", "splits", but=["neighbours"]
+    ),
 )
 def run(
-    request: Request,
+    call: Invocation,
     path: Source,
     neighbours: Annotated[str | None, typer.Option(metavar="1,2,3", help=_NEIGHBOURS)] = None,
-) -> Answer:
+) -> Output:
     """Measure precision, recall and E_ns over repeated splits."""
     counts = () if neighbours is None else parse_counts(neighbours, "neighbours")
     if counts:
-        request = replace(request, given={**request.given, "neighbours": counts[-1]})
-    progress = request.progress
-    workspace, project = request.open(path)
-    check_rank(request, workspace)
-    settings = project.settings
-    request.warn_of_unread_options(settings)
-    decisions = annotating.decisions_to_score(settings, counts)
-    study = annotating.study(workspace, settings, project.edits.labelling, progress)
-    results = evaluate(study, settings.for_annotation(), decisions, progress)
-    resolved = results[0].settings
+        call = replace(call, given={**call.given, "neighbours": counts[-1]})
+    session = call.open(path)
+    call.check_rank(session)
+    call.warn_of_unread_options(session.settings)
+    scored = session.results.evaluation(counts)(call.progress)
+    study, results = scored.study, scored.results
     document = {
-        "settings": settings_used(settings, workspace, progress)
-        | {"rank": resolved.rank, "sparseness": resolved.sparseness_w, "variant": resolved.variant}
+        "settings": call.settings_used(session)
+        | results[0].settings.filled_in
         | {"neighbours": [result.decision.neighbours for result in results]}
         | {"repeats": len(study.splits)},
-        "dictionary": len(study.table.words),
+        "dictionary": len(study.labels.words),
         "results": [result.row() for result in results],
     }
-    return Answer(document, lambda: _show(results, len(study.table.words)))
+    return Output(document, lambda: _show(results, len(study.labels.words)))
 
 
 def _show(results: list[Result], dictionary: int) -> None:

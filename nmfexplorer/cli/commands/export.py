@@ -4,38 +4,33 @@ from typing import Annotated
 import typer
 
 from nmfexplorer.cli import console, options
-from nmfexplorer.cli.request import Answer, Request, command
-from nmfexplorer.export.formats import FORMATS, ExportRequest, SuggestedFor
-from nmfexplorer.export.model import Naming
+from nmfexplorer.cli.invocation import Invocation, Output, command
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.session.exporting import export_project
+from nmfexplorer.session import exporting
+from nmfexplorer.session.values import EXPORT_OPTIONS, FORMATS, ExportRequest
 
 _FORMAT = f"{', '.join(FORMATS)}."
 _OUT = "A file, or a folder for xmp, copies and montages. For xmp it may be the photos' own."
-_NAMING = "Of sidecars: full is photo.jpg.xmp (digiKam, darktable), stem is photo.xmp (Lightroom)."
-_SUGGESTIONS = "Which photos get suggestions, marked as such, in csv and html."
-_ACCEPT = "Write those suggestions as keywords if their confidence is at least C.  [default: never]"
 
 
-@command(*options.READING)
+@command(*options.READING, *map(options.declared, EXPORT_OPTIONS.values()))
 def run(
-    request: Request,
+    call: Invocation,
     project: Annotated[Path, typer.Argument(help="A .nmfx project, or a folder of photos.")],
     kind: Annotated[str, typer.Option("--format", metavar="NAME", help=_FORMAT)],
     out: Annotated[Path, typer.Option(metavar="DEST", help=_OUT)],
-    naming: Annotated[Naming, typer.Option(help=_NAMING)] = "full",
-    suggestions: Annotated[SuggestedFor, typer.Option(help=_SUGGESTIONS)] = "untagged",
-    accept: Annotated[float | None, typer.Option(metavar="C", help=_ACCEPT)] = None,
-) -> Answer:
+) -> Output:
     """Write a project's keywords, masks, matrices or report for other programs."""
-    wanted = ExportRequest(kind, out, naming, suggestions, accept)
+    given = (each for each in EXPORT_OPTIONS.values() if each.name in call.given)
+    chosen = {each.name: each.check(call.given[each.name], text=True) for each in given}
+    wanted = ExportRequest.of(kind, out, chosen)
     target = wanted.target()
-    written = export_project(*request.open(project), wanted, request.progress)
+    written = exporting.export(call.open(project).results, wanted, call.progress)
     summary = f"Exported {written.count:,} {FORMATS[kind].unit} to {target}"
     for problem in written.problems:
-        request.progress.warn(f"{problem.path}: {problem.reason}")
+        call.progress.warn(f"{problem.path}: {problem.reason}")
     if written.problems:
         raise InputError(f"{summary}, but not {len(written.problems):,} more: see the warnings.")
-    return Answer(
+    return Output(
         {"format": kind, "out": target, "count": written.count}, lambda: console.say(summary)
     )

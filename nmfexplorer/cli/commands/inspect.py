@@ -3,7 +3,7 @@ from dataclasses import asdict
 from typing import Any
 
 from nmfexplorer.cli import console, options
-from nmfexplorer.cli.request import Answer, Request, Source, command
+from nmfexplorer.cli.invocation import Invocation, Output, Source, command
 from nmfexplorer.collection.model import Collection, Photo
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import parallel_map
@@ -13,14 +13,13 @@ _COMMONEST = 12
 
 
 @command(*options.READING)
-def run(request: Request, path: Source) -> Answer:
+def run(call: Invocation, path: Source) -> Output:
     """Show what was read, what was skipped and why."""
-    progress = request.progress
-    workspace, project = request.read(path)
-    collection = workspace.collection
-    photos = workspace.photos(project.edits.labelling, progress)
+    progress = call.progress
+    session = call.read(path)
+    collection, photos = session.collection, session.results.photos()(progress)
     # Drawing every outline at full size is slow, and only the JSON holds them.
-    wanted = photos if request.given.get("json") else ()
+    wanted = photos if call.given.get("json") else ()
     images = parallel_map(lambda photo: _describe(photo, progress), wanted, progress, "Listing")
     document = {
         "images": list(images),
@@ -28,12 +27,13 @@ def run(request: Request, path: Source) -> Answer:
         "unmatched": [asdict(problem) for problem in collection.unmatched],
         "warnings": [
             *collection.warnings,
+            *session.notices,
             *(f"{problem.path}: {problem.reason}" for problem in collection.unmatched),
         ],
         "sources": [asdict(source) for source in collection.sources],
         "dataset": collection.dataset,
     }
-    return Answer(document, lambda: _summarise(collection, photos))
+    return Output(document, lambda: _summarise(collection, photos))
 
 
 def _describe(photo: Photo, progress: Progress) -> dict[str, Any]:
@@ -47,6 +47,8 @@ def _describe(photo: Photo, progress: Progress) -> dict[str, Any]:
         "width": photo.width,
         "height": photo.height,
         "keywords": photo.keywords,
+        "keyword_paths": [word.levels for word in photo.keywords],
+        "taken": photo.taken and photo.taken.isoformat(),
         "suggestions": photo.suggestions,
         "split": photo.split,
         "regions": [{"label": label, "area": area} for label, area in regions],

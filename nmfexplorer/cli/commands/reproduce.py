@@ -5,13 +5,13 @@ from typing import Annotated, Any
 import typer
 
 from nmfexplorer.cli import console, options
-from nmfexplorer.cli.request import Answer, Request, Source, command
+from nmfexplorer.cli.invocation import Invocation, Output, Source, command
 from nmfexplorer.evaluation.grid import parse_counts, parse_fractions
-from nmfexplorer.export.guard import OutputGuard
-from nmfexplorer.export.paper_report import open_paper_folder, write_paper_report
+from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.papers.model import PAPERS, Protocol, Report, Table, paper_named
-from nmfexplorer.session import sweeping
+from nmfexplorer.project.settings import Settings
 
+_SHARED = ("seed", "solver", "split")
 _OUT = "For report.html, the tables and the charts. Run again with the same DIR to resume."
 _FULL = "Tang & Lewis's whole grid: r = 2:200:2, five sparseness values, 100 splits. Takes hours."
 
@@ -20,9 +20,9 @@ def _option(metavar: str, help: str, default: str) -> Any:
     return typer.Option(metavar=metavar, help=f"{help}  [default: {default}]", show_default=False)
 
 
-@command(*options.READING, "seed", "solver", "split")
+@command(*options.READING, *map(options.setting, _SHARED))
 def run(
-    request: Request,
+    call: Invocation,
     paper: Annotated[str, typer.Argument(metavar="|".join(PAPERS), help="Which paper.")],
     path: Source,
     out: Annotated[Path, typer.Option(metavar="DIR", help=_OUT)],
@@ -39,10 +39,11 @@ def run(
         str | None, _option("TASK", "Of tang-lewis: discovery or annotation.", "both")
     ] = None,
     scheduler: Annotated[str | None, _option("ADDRESS", "Of a Dask scheduler.", "none")] = None,
-) -> Answer:
+) -> Output:
     """Measure a paper's tables and figures on this collection, beside the published ones."""
     paper_named(paper)
-    progress = request.progress
+    progress = call.progress
+    chosen = call.configure(Settings()).options(call.task)
     protocol = Protocol(
         features=features,
         terms=terms,
@@ -53,17 +54,11 @@ def run(
         min_count=min_count,
         scheduler=scheduler,
         only=only,
-        **{
-            name: request.given[name] for name in request.given.keys() & {"seed", "solver", "split"}
-        },
+        **{name: chosen[name] for name in _SHARED},
     )
-    workspace, project = request.open(path)
-    guard = OutputGuard(workspace.collection, project.reading)
-    store = open_paper_folder(guard, out, PAPERS[paper])
-    request.fetch_models(features)
-    labelling = project.edits.labelling
-    report = sweeping.reproduce_paper(workspace, labelling, paper, protocol, store, progress)
-    page = write_paper_report(guard, out, report, progress)
+    session = call.open(path)
+    call.fetch_networks(FeatureSettings(features))
+    report, page = session.results.reproduce(paper, protocol, out)(progress)
     findings = report.findings
     document = {
         "paper": paper,
@@ -75,7 +70,7 @@ def run(
         "claims": [asdict(claim) for claim in findings.claims],
         "notes": findings.notes,
     }
-    return Answer(document, lambda: _show(report, page))
+    return Output(document, lambda: _show(report, page))
 
 
 def _show(report: Report, page: Path) -> None:

@@ -4,19 +4,16 @@ from typing import Annotated, Any
 
 import typer
 
-from nmfexplorer.annotation.registry import METHODS, method_named
-from nmfexplorer.annotation.settings import Decision
+from nmfexplorer.annotation.settings import ANNOTATORS, Decision
 from nmfexplorer.cli import console, options
-from nmfexplorer.cli.request import Answer, Request, Source, command, settings_used
+from nmfexplorer.cli.invocation import Invocation, Output, Source, command
 from nmfexplorer.evaluation.charts import best_of_each_method
 from nmfexplorer.evaluation.grid import DEFAULT_RANKS, Grid, parse_counts, parse_fractions
-from nmfexplorer.evaluation.sweep import Sweep
-from nmfexplorer.export.guard import OutputGuard
-from nmfexplorer.export.sweeps import open_sweep_folder, write_sweep
+from nmfexplorer.factorisation.settings import SPARSENESS
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import sweeping
+from nmfexplorer.session.values import Sweep
 
 
 def _list(help: str, default: str) -> Any:
@@ -24,26 +21,23 @@ def _list(help: str, default: str) -> Any:
 
 
 _RANKS = ",".join(map(str, DEFAULT_RANKS))
+_LISTED = ("method", "rank", "sparseness", "sparseness_h", "neighbours")
 _OUT = "For sweep.csv and the charts. Run again with the same DIR to resume."
 _SCHEDULER = "Send the fits to this Dask scheduler.  [default: this machine]"
 
 
 @command(
     *options.READING,
-    *options.TERMS,
-    *(name for name in options.ANNOTATOR if name != "method"),
-    "solver",
-    *options.GENERATION,
-    *options.SPLITTING,
+    *options.for_settings("features", "annotation", "decision", "labels", "splits", but=_LISTED),
 )
 def run(
-    request: Request,
+    call: Invocation,
     path: Source,
     out: Annotated[Path, typer.Option(metavar="DIR", help=_OUT)],
     methods: Annotated[
         str | None,
         typer.Option(
-            "--method", metavar="LIST", help=f"Of {', '.join(METHODS)}.  [default: nmf,nmfsc]"
+            "--method", metavar="LIST", help=f"Of {', '.join(ANNOTATORS)}.  [default: nmf,nmfsc]"
         ),
     ] = None,
     rank: Annotated[
@@ -56,44 +50,39 @@ def run(
     ] = None,
     neighbours: Annotated[str | None, _list("The values of M.", "1,2,3")] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help=_SCHEDULER)] = None,
-) -> Answer:
+) -> Output:
     """Draw curves over rank and sparseness. Finished fits are kept, so a run can resume."""
-    progress = request.progress
+    progress = call.progress
     grid = Grid(
         None if rank is None else parse_counts(rank, "ranks"),
         methods=Grid.methods if methods is None else _method_names(methods),
         references=() if reference is None else _method_names(reference),
     )
     grid = _with_sparseness(grid, sparseness, sparseness_h, progress)
-    decisions = _decisions(request, neighbours)
-    workspace, project = request.open(path)
-    guard = OutputGuard(workspace.collection, project.reading)
-    settings, store = project.settings, open_sweep_folder(guard, out, decisions)
+    decisions = _decisions(call, neighbours)
+    session = call.open(path)
     if methods is None and sparseness is None and sparseness_h is None:
-        grid = grid.for_solver(settings.solver)
-    finished = sweeping.sweep_grid(
-        workspace, settings, project.edits.labelling, grid, decisions, store, scheduler, progress
-    )
+        grid = grid.for_solver(session.settings.annotation.solver)
+    finished = session.results.sweep(grid, decisions, scheduler, out)(progress)
     if not finished.results:
         raise InputError(f"Every fit failed. The first: {finished.failures[0]}")
-    write_sweep(guard, out, finished.results, progress)
     document = {
-        "settings": settings_used(settings, workspace, progress) | {"grid": asdict(grid)},
+        "settings": call.settings_used(session) | {"grid": asdict(grid)},
         "results": [result.row() for result in finished.results],
         "failures": [str(failure) for failure in finished.failures],
     }
-    return Answer(document, lambda: _show(finished, out))
+    return Output(document, lambda: _show(finished, out))
 
 
 def _method_names(text: str) -> tuple[str, ...]:
-    return tuple(method_named(name.strip()).name for name in text.split(","))
+    return tuple(ANNOTATORS.named(name.strip()).name for name in text.split(","))
 
 
 def _with_sparseness(grid: Grid, of_w: str | None, of_h: str | None, progress: Progress) -> Grid:
     """Naming the sparseness of one factor leaves the other free."""
     if of_w is None and of_h is None:
         return grid
-    if not any("sparseness_w" in METHODS[name].parameters for name in grid.methods):
+    if not any(ANNOTATORS[name].reads(SPARSENESS) for name in grid.methods):
         progress.warn("None of these methods uses sparseness. Add nmfsc to --method.")
     return replace(
         grid,
@@ -102,12 +91,12 @@ def _with_sparseness(grid: Grid, of_w: str | None, of_h: str | None, progress: P
     )
 
 
-def _decisions(request: Request, neighbours: str | None) -> list[Decision]:
-    words, threshold = request.given.get("words"), request.given.get("threshold")
-    if neighbours is None and (words is not None or threshold is not None):
-        return [request.settings(Settings()).decision()]
+def _decisions(call: Invocation, neighbours: str | None) -> list[Decision]:
+    given = call.configure(Settings()).decision
+    if neighbours is None and given.generates:
+        return [given]
     counts = parse_counts("1,2,3" if neighbours is None else neighbours, "neighbours")
-    return [Decision(count, words, threshold) for count in counts]
+    return [given.using(neighbours=count) for count in counts]
 
 
 def _show(finished: Sweep, out: Path) -> None:

@@ -1,1 +1,1 @@
-"""The ways of finding bases and of scoring segments against them, one to a file."""
+"""The built-in discovery methods. Each declares a `DiscoveryMethod`, and is found by that."""

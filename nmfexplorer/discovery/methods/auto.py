@@ -4,13 +4,20 @@ A photo mixes many things and a good segment holds one, so bases learnt from seg
 and small things such as cars get bases of their own.
 """
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from nmfexplorer.discovery.methods.base import Method, scaled_documents, shuffled
-from nmfexplorer.discovery.segments import SegmentTable
+from nmfexplorer.discovery.method import DiscoveryMethod, scaled_documents, shuffled
+from nmfexplorer.factorisation.methods import SPARSE_NMF
 from nmfexplorer.features.weighting import Weighting
 from nmfexplorer.runtime.arrays import Array, Matrix
 from nmfexplorer.runtime.linalg import unit_rows
+
+if TYPE_CHECKING:
+    from nmfexplorer.discovery.segments import SegmentTable
 
 _DOCUMENTS_PER_PHOTO = 24
 _CANDIDATES_PER_PHOTO = 72
@@ -22,7 +29,7 @@ _VARIETY_POWER = 0.6
 _BLOCK = 2000
 
 
-class Auto(Method):
+class Auto(DiscoveryMethod):
     learns_from_segments = True
     ranks_merged = True
 
@@ -48,6 +55,15 @@ class Auto(Method):
         preference = scores / np.maximum(scores.max(axis=1, keepdims=True), 1e-12)
         scores *= np.square(preference, out=preference)
         return scores
+
+
+METHOD = Auto(
+    "auto",
+    "Automatic",
+    "The strongest: NMF of well-defined segments, ranked to favour whole things.",
+    position=0,
+    parameters=SPARSE_NMF,
+)
 
 
 def _most_whole(table: SegmentTable, per_photo: int) -> Array:

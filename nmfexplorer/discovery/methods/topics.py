@@ -1,16 +1,25 @@
 """The baselines of Russell et al. (2006): topic models in which each segment is a document."""
 
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
 import numpy as np
 from scipy.special import entr
 
-from nmfexplorer.discovery.methods.base import Method, scaled_documents
-from nmfexplorer.discovery.segments import SegmentTable
+from nmfexplorer.discovery.method import DiscoveryMethod, scaled_documents
+from nmfexplorer.discovery.settings import DiscoverySettings
 from nmfexplorer.factorisation.model import Factorisation
-from nmfexplorer.factorisation.settings import FitSettings
+from nmfexplorer.factorisation.settings import RANK, FitSettings
 from nmfexplorer.features.weighting import Weighting
 from nmfexplorer.runtime.arrays import Array, Matrix
 from nmfexplorer.runtime.linalg import unit_rows
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.runtime.settings import SEED
+
+if TYPE_CHECKING:
+    from nmfexplorer.discovery.segments import SegmentTable
 
 _MOST_DOCUMENTS = 30_000
 _SMOOTHING = 0.01  # the share of a topic spread over all terms, so that no segment is impossible
@@ -20,7 +29,7 @@ _BATCHES = 400
 _QUICK_BATCHES = 15
 
 
-class TopicModel(Method):
+class TopicModel(DiscoveryMethod):
     """Ranks segments by the Kullback-Leibler divergence of their terms from a topic."""
 
     learns_from_segments = True
@@ -41,23 +50,23 @@ class TopicModel(Method):
 class PLSA(TopicModel):
     """Maximising pLSA's likelihood is NMF under the Kullback-Leibler loss."""
 
-    def learn(
-        self, documents: Matrix, fit: FitSettings, progress: Progress, start: Factorisation | None
-    ) -> Factorisation:
-        passes = fit.max_iter or _EM_PASSES
-        em = FitSettings(fit.rank, solver="multiplicative-kl", seed=fit.seed, max_iter=passes)
-        return super().learn(documents, em, progress, start)
+    def fit_settings(self, settings: DiscoverySettings) -> FitSettings:
+        return replace(settings.fit(max_iter=_EM_PASSES), solver="multiplicative-kl")
 
 
 class LDA(TopicModel):
     """Online variational Bayes, a small batch at a time so that it can be cancelled."""
 
     def learn(
-        self, documents: Matrix, fit: FitSettings, progress: Progress, start: Factorisation | None
+        self,
+        documents: Matrix,
+        settings: DiscoverySettings,
+        progress: Progress,
+        start: Factorisation | None,
     ) -> Factorisation:
         from sklearn.decomposition import LatentDirichletAllocation
 
-        count = documents.shape[1]
+        fit, count = settings.fit(), documents.shape[1]
         random = np.random.RandomState(np.random.MT19937(fit.seed))
         model = LatentDirichletAllocation(
             fit.rank, total_samples=count, mean_change_tol=0.01, random_state=random
@@ -69,3 +78,19 @@ class LDA(TopicModel):
             progress.advance()
         topics = model.components_.T.astype(np.float32)
         return Factorisation(unit_rows(topics.T).T, np.zeros((fit.rank, 0), np.float32))
+
+
+PLSA_METHOD = PLSA(
+    "plsa",
+    "pLSA",
+    "Probabilistic latent semantic analysis, with each segment a document.",
+    position=30,
+    parameters=(RANK, SEED),
+)
+LDA_METHOD = LDA(
+    "lda",
+    "LDA",
+    "Latent Dirichlet allocation, with each segment a document.",
+    position=40,
+    parameters=(RANK, SEED),
+)

@@ -5,7 +5,7 @@ import re
 from nmfexplorer.formats.files import File, LabelError
 from nmfexplorer.formats.labels.context import ReadContext
 from nmfexplorer.formats.sheets import read_small_table, split_keywords, unguard
-from nmfexplorer.keywords.keyword import Edits, distinct, fold
+from nmfexplorer.keywords.keyword import Renames, distinct, fold
 
 _FILE_NAME = re.compile(r"(.*[-_ .])?aliases\.(csv|tsv|xlsx)", re.IGNORECASE)
 _FIRST_HEADERS = {"written", "alias", "from", "old"}
@@ -16,7 +16,7 @@ def is_alias_file(file: File) -> bool:
     return bool(_FILE_NAME.fullmatch(file.name))
 
 
-def read_aliases(file: File, context: ReadContext) -> Edits:
+def read_aliases(file: File, context: ReadContext) -> Renames:
     rows = read_small_table(file, context.decoder)
     written, keywords, start = 0, 1, 0
     for position, row in enumerate(rows):

@@ -1,39 +1,29 @@
 """Turning a basis into a keyword, with the photos on either side of the threshold in view."""
 
-from typing import NamedTuple
-
 import numpy as np
 from PySide6.QtWidgets import QDialog, QWidget
 
-from nmfexplorer.discovery.prevalence import suggest_names, suggest_threshold
 from nmfexplorer.gui.kit.chips import Chip, Chips
 from nmfexplorer.gui.kit.keyword_field import KeywordField
 from nmfexplorer.gui.kit.photo_grid import PhotoGrid
 from nmfexplorer.gui.kit.slider_box import SliderBox
 from nmfexplorer.gui.kit.tasks import Task
 from nmfexplorer.gui.kit.widgets import STRETCH, button, column, counted, label, row
-from nmfexplorer.gui.state.session import Session
-from nmfexplorer.keywords.keyword import fold
-from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.gui.state.session import QtSession
+from nmfexplorer.session.keyword_tools import BasisAsKeyword
 
 _STEP = 0.01
 _PREVIEWED = 600
 _THRESHOLD_TIP = "How much of a photo this basis must make up for the photo to get the keyword."
 
 
-class _Advice(NamedTuple):
-    known: tuple[str, ...]
-    names: list[str]
-    threshold: float
-
-
 class BasisKeywordDialog(QDialog):
-    def __init__(self, session: Session, parent: QWidget, basis: int) -> None:
+    def __init__(self, session: QtSession, parent: QWidget, basis: int) -> None:
         super().__init__(parent)
-        roster = session.bases.roster
-        assert roster
-        self._session, self._basis, self._identity = session, basis, roster.identities[basis]
-        self._discovery = roster.discovery
+        tracker = session.bases.tracker
+        assert tracker
+        self._session, self._basis, self._identity = session, basis, tracker.identities[basis]
+        self._discovery = tracker.discovery
         self._share = self._discovery.weights[basis]
         self._order = np.argsort(-self._share, kind="stable")
         self._slid = False
@@ -48,7 +38,7 @@ class BasisKeywordDialog(QDialog):
         self._titles = label(role="section"), label(role="section")
         self.add = button("Add", "One Undo takes it back from all of them", self._add, "primary")
         self._lay_out()
-        self._advice: Task[_Advice] = session.task(self)
+        self._advice: Task[BasisAsKeyword] = session.task(self)
         self._advice.finished.connect(self._take_advice)
         self.field.textChanged.connect(self._ask_advice)
         self.names.clicked.connect(self._take_name)
@@ -80,24 +70,13 @@ class BasisKeywordDialog(QDialog):
         return int((self._share >= self.threshold.box.value()).sum())
 
     def _ask_advice(self) -> None:
-        workspace, labelling = self._session.workspace, self._session.labelling
-        H, basis, share = self._discovery.bases.H, self._basis, self._share
-        typed = set(map(fold, self.field.words()))
-
-        def advise(progress: Progress) -> _Advice:
-            table = workspace.keywords(labelling, 1, progress)
-            columns = [column for column, word in enumerate(table.words) if fold(word) in typed]
-            has_word, tagged = (
-                table.matrix[:, columns].sum(axis=1) > 0,
-                table.matrix.sum(axis=1) > 0,
-            )
-            names = [word for word, _ in suggest_names(H, table)[basis]]
-            return _Advice(table.words, names, suggest_threshold(share, has_word, tagged))
-
-        self._advice.request(advise)
+        results = self._session.results
+        self._advice.request(
+            results.basis_as_keyword(self._discovery, self._basis, self.field.words())
+        )
         self._preview()
 
-    def _take_advice(self, advice: _Advice) -> None:
+    def _take_advice(self, advice: BasisAsKeyword) -> None:
         self.field.set_known(advice.known)
         self.names.set_chips(
             [Chip(word, "suggested", tip="Often goes with this basis") for word in advice.names]
@@ -123,16 +102,6 @@ class BasisKeywordDialog(QDialog):
         self.add.setEnabled(bool(count and self.field.words()))
 
     def _add(self) -> None:
-        session, words = self._session, self.field.words()
-        photos = [session.photos[position] for position in self._order[: self._chosen()]]
-        tags = session.labelling.tags
-        for word in words:  # an earlier "no" about one photo outranks a threshold
-            willing = [
-                photo for photo in photos if fold(word) not in map(fold, tags.rejected(photo))
-            ]
-            tags = tags.confirm(willing, [word])
-        edits = session.edits.with_tags(tags)
-        if self._identity not in edits.names:
-            edits = edits.naming(self._identity, words[0])
-        session.edit(f"Add “{', '.join(words)}” from a basis", edits)
+        photos = self._order[: self._chosen()].tolist()
+        self._session.tag_from_basis(self._identity, photos, self.field.words())
         self.accept()

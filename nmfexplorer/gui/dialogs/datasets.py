@@ -6,13 +6,16 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QFrame, QProgressBar, QPushButton, QWidget
 
-from nmfexplorer.collection import datasets
-from nmfexplorer.collection.datasets import Dataset
 from nmfexplorer.gui.kit.files import choose_folder
 from nmfexplorer.gui.kit.tasks import Task, Workers
 from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, label, row
 from nmfexplorer.runtime.progress import Progress, Status
-from nmfexplorer.samples import downloads
+from nmfexplorer.session.services import (
+    Dataset,
+    download_dataset,
+    downloaded_dataset,
+    known_datasets,
+)
 
 
 class DatasetsDialog(QDialog):
@@ -27,7 +30,7 @@ class DatasetsDialog(QDialog):
         self._task.finished.connect(self._choose)
         self.finished.connect(self._task.cancel)
         self.buttons: dict[str, QPushButton] = {}
-        cards = [self._card(dataset) for dataset in datasets.known_datasets()]
+        cards = [self._card(dataset) for dataset in known_datasets()]
         self.status = label(role="muted")
         self.error = label(role="error", wrap=True)
         self.bar = QProgressBar(textVisible=False)
@@ -47,7 +50,7 @@ class DatasetsDialog(QDialog):
         self._refresh()
 
     def _card(self, dataset: Dataset) -> QFrame:
-        here = downloads.downloaded(dataset.name)
+        here = downloaded_dataset(dataset.name)
         self.buttons[dataset.name] = button(
             "Open" if here else "Download",
             f"Open {here}" if here else f"Download it from {dataset.address} and open it",
@@ -96,4 +99,4 @@ def _download(name: str, outer: Progress) -> Path:
         outer.check()
         outer.publish(status)
 
-    return downloads.download(name, Progress(report))
+    return download_dataset(name, Progress(report))

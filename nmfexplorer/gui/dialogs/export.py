@@ -6,32 +6,33 @@ from typing import cast
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QWidget
 
-from nmfexplorer.export.formats import FORMATS, ExportRequest, Need, SuggestedFor
-from nmfexplorer.export.guard import OutputGuard
 from nmfexplorer.export.model import Naming, Written
 from nmfexplorer.gui.kit.files import choose_folder, choose_new_file
 from nmfexplorer.gui.kit.slider_box import SliderBox
 from nmfexplorer.gui.kit.tasks import State, Task
-from nmfexplorer.gui.kit.widgets import STRETCH, Choice, button, column, label, row, tell
-from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.kit.widgets import STRETCH, DropDown, button, column, label, row, tell
+from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.files import reachable
-from nmfexplorer.session.exporting import export_project
+from nmfexplorer.session.exporting import check_export, export
+from nmfexplorer.session.stages import Request
+from nmfexplorer.session.values import EXPORT_OPTIONS, FORMATS, ExportRequest, Need, SuggestedFor
 
-_NAMINGS = {"full": "photo.jpg.xmp (digiKam, darktable)", "stem": "photo.xmp (Lightroom, Bridge)"}
-_SUGGESTIONS = {"untagged": "For photos without keywords", "all": "For all photos", "none": "None"}
 _ACCEPT_TIP = "Without this, only confirmed keywords are written as keywords."
+
+
+def _choices(option: str) -> dict[str, str]:
+    return {name: str(title) for name, title in EXPORT_OPTIONS[option].choices.items()}
 
 
 class _Export(Task[Written]):
     """Outlives the dialog, and reports how it went."""
 
-    def __init__(self, session: Session, window: QWidget, request: ExportRequest) -> None:
+    def __init__(self, session: QtSession, window: QWidget, request: ExportRequest) -> None:
         super().__init__(session.workers, session)
         self._session, self._window = session, window
         self._summary = f"{FORMATS[request.format].unit} to {request.target()}"
-        workspace, project = session.workspace, session.project
-        self.request(lambda progress: export_project(workspace, project, request, progress))
+        self.request(Request(export, session.results, request))
         self.changed.connect(self._report)
 
     def _report(self) -> None:
@@ -53,16 +54,22 @@ class _Export(Task[Written]):
 
 
 class ExportDialog(QDialog):
-    def __init__(self, session: Session, parent: QWidget) -> None:
+    def __init__(self, session: QtSession, parent: QWidget) -> None:
         super().__init__(parent)
         self._session, self._window = session, parent
         self._confirmed: Path | None = None  # a file that the save dialog asked about replacing
-        self.format = Choice({name: each.title for name, each in FORMATS.items()}, "What to write")
+        self.format = DropDown(
+            {name: each.title for name, each in FORMATS.items()}, "What to write"
+        )
         self.destination = QLineEdit()
         self.destination.setAccessibleName("Destination")
         self.destination.setToolTip("Where to write it")
-        self.naming = Choice(_NAMINGS, "How the program that will read the sidecars names them")
-        self.suggestions = Choice(_SUGGESTIONS, "They are marked, and never pass for keywords")
+        self.naming = DropDown(
+            _choices("naming"), "How the program that will read the sidecars names them"
+        )
+        self.suggestions = DropDown(
+            _choices("suggestions"), "They are marked, and never pass for keywords"
+        )
         title = "Also write suggestions as keywords, from a confidence of"
         self.accepting = SliderBox(title, _ACCEPT_TIP, (0, 1), 0.8, step=0.01, optional=True)
         self.accepting.set_value(None)
@@ -127,9 +134,7 @@ class ExportDialog(QDialog):
 
     def _check(self) -> None:
         try:
-            request, session = self._request(), self._session
-            request.check(OutputGuard(session.collection, session.project.reading))
-            target = request.target()
+            target = check_export(self._session.results, self._request())
             remark = f"⚠ {target.name} exists, and will be replaced." if target.is_file() else ""
             usable = True
         except (ValueError, OSError) as error:

@@ -9,7 +9,6 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QDialog, QHBoxLayout, QListWidget, QListWidgetItem, QWidget
 
 from nmfexplorer.collection.model import FOLDERS, Collection, LabelSource, ReadOptions
-from nmfexplorer.collection.reader import read_collection
 from nmfexplorer.gui.kit.files import choose_file, choose_folder
 from nmfexplorer.gui.kit.pages import Pages
 from nmfexplorer.gui.kit.photo_grid import PhotoGrid
@@ -24,8 +23,9 @@ from nmfexplorer.gui.kit.widgets import (
     row,
     tooltip,
 )
-from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.services import read_collection
 
 _LABEL_FILES = "Labels (*.csv *.tsv *.txt *.xlsx *.json *.xml *.yaml *.yml *.npz);;All files (*)"
 _ALIAS_FILES = "Tables (*.csv *.tsv *.xlsx)"
@@ -38,7 +38,7 @@ class _Preview:
 
 
 class LabelSourcesDialog(QDialog):
-    def __init__(self, session: Session, parent: QWidget) -> None:
+    def __init__(self, session: QtSession, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Keyword Sources")
         self._session = session
@@ -158,7 +158,7 @@ class LabelSourcesDialog(QDialog):
 
     def _apply(self) -> None:
         self.accept()
-        self._session.reread(self._options)
+        self._session.read_again(self._options)
 
 
 def _described(source: LabelSource) -> str:

@@ -1,68 +1,78 @@
-"""Asking before the one download that DINOv2 needs."""
+"""Asking before a network is downloaded."""
 
 import os
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMessageBox, QWidget
 
+from nmfexplorer.features.settings import FEATURE_TYPES, FeatureSettings
 from nmfexplorer.gui.kit.files import choose_folder
 from nmfexplorer.gui.kit.tasks import State, Task
 from nmfexplorer.gui.kit.widgets import tell
 from nmfexplorer.gui.preferences import preferences
-from nmfexplorer.gui.state.session import Session
-from nmfexplorer.models.dinov2 import DINOV2
-
-_QUESTION = (
-    "DINOv2 finds better bases and keywords than the other features. It needs one download of "
-    f"{DINOV2.megabytes} MB from huggingface.co (facebook/dinov2-small, Apache licence "
-    "2.0).\n\nYour photos stay on this computer. Describing them takes up to half a second each, "
-    "once."
-)
+from nmfexplorer.gui.state.session import QtSession
+from nmfexplorer.session.services import Network, missing_networks
 
 
 class ModelDownload(QObject):
-    def __init__(self, session: Session, parent: QWidget) -> None:
+    def __init__(self, session: QtSession, parent: QWidget) -> None:
         super().__init__(parent)
         self._parent = parent
+        self._features = FeatureSettings()
         self._ready: Callable[[], object] = lambda: None
         self._declined: Callable[[], object] = lambda: None
-        self._looking: Task[bool] = session.task(self)
-        self._looking.finished.connect(self._ask_unless)
+        self._looking: Task[list[Network]] = session.task(self)
+        self._looking.finished.connect(self._ask_about)
         self._fetching: Task[None] = session.task(self)
         self._fetching.changed.connect(self._follow_download)
-        if folder := preferences().value("dinov2_folder"):
-            os.environ.setdefault(DINOV2.folder_variable, str(folder))
+        for network in (each for kind in FEATURE_TYPES.values() for each in kind.networks):
+            if folder := preferences().value(f"{network.name}_folder"):
+                os.environ.setdefault(network.folder_variable, str(folder))
 
-    def then(self, ready: Callable[[], object], declined: Callable[[], object]) -> None:
-        """Call one of the two, once the model is here or the user has done without."""
-        self._ready, self._declined = ready, declined
-        self._looking.request(lambda _: DINOV2.is_available())
+    def then(
+        self, features: FeatureSettings, ready: Callable[[], object], declined: Callable[[], object]
+    ) -> None:
+        """Call one of the two, once the features' networks are here or the user does without."""
+        self._features, self._ready, self._declined = features, ready, declined
+        self._looking.request(lambda _: missing_networks(features))
 
-    def _ask_unless(self, available: bool) -> None:
-        if available:
+    def _ask_about(self, missing: list[Network]) -> None:
+        if not missing:
             self._ready()
             return
         self._declined()
-        box = tell(self._parent, "Download DINOv2?", _QUESTION)
-        box.addButton("Download", QMessageBox.ButtonRole.AcceptRole).clicked.connect(self._fetch)
+        network = missing[0]
+        box = tell(
+            self._parent,
+            f"Download {network.title}?",
+            f"These features need one download of {network.megabytes:,} MB from huggingface.co "
+            f"({network.repository}; licence: {network.licence}).\n\n"
+            "Your photos stay on this computer. Describing them takes up to half a second each, "
+            "once.",
+        )
+        fetch = box.addButton("Download", QMessageBox.ButtonRole.AcceptRole)
+        fetch.clicked.connect(lambda: self._fetch(network))
         local = box.addButton("Use a Local Folder…", QMessageBox.ButtonRole.ActionRole)
-        local.clicked.connect(self._use_local_folder)
+        local.clicked.connect(lambda: self._use_local_folder(network))
         box.setStandardButtons(QMessageBox.StandardButton.Cancel)
 
-    def _fetch(self) -> None:
-        os.environ.pop(DINOV2.folder_variable, None)
-        preferences().remove("dinov2_folder")
-        self._fetching.request(DINOV2.download)
+    def _fetch(self, network: Network) -> None:
+        os.environ.pop(network.folder_variable, None)
+        preferences().remove(f"{network.name}_folder")
+        self._fetching.request(partial(network.download))
 
-    def _use_local_folder(self) -> None:
-        if folder := choose_folder(self._parent, "The folder that holds model.safetensors"):
-            os.environ[DINOV2.folder_variable] = str(folder)
-            preferences().setValue("dinov2_folder", str(folder))
-            self._fetching.request(DINOV2.download)  # only checks the folder
+    def _use_local_folder(self, network: Network) -> None:
+        if folder := choose_folder(
+            self._parent, f"The folder that holds {', '.join(network.files)}"
+        ):
+            os.environ[network.folder_variable] = str(folder)
+            preferences().setValue(f"{network.name}_folder", str(folder))
+            self._fetching.request(partial(network.download))  # only checks the folder
 
     def _follow_download(self) -> None:
         if self._fetching.state is State.DONE:
-            self._ready()
+            self.then(self._features, self._ready, self._declined)
         elif self._fetching.state is State.FAILED:
-            tell(self._parent, "DINOv2 is not available", self._fetching.message)
+            tell(self._parent, "The model is not available", self._fetching.message)

@@ -3,7 +3,6 @@
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
-from nmfexplorer.formats.sheets import guard
 from nmfexplorer.gui.kit.pages import Pages
 from nmfexplorer.gui.kit.text_table import TextTable
 from nmfexplorer.gui.kit.widgets import (
@@ -16,7 +15,8 @@ from nmfexplorer.gui.kit.widgets import (
     tooltip,
 )
 from nmfexplorer.gui.panels.status import count_problems
-from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.state.session import QtSession
+from nmfexplorer.session.values import guard
 
 _ABOUT = (
     "Everything else was read, so you can carry on. A skipped file is left out of the collection. "
@@ -25,13 +25,13 @@ _ABOUT = (
 
 
 class ProblemsDialog(QDialog):
-    def __init__(self, session: Session, parent: QWidget) -> None:
+    def __init__(self, session: QtSession, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Problems")
         self._session = session
         collection = session.collection
         self._rows = [
-            *(("Warning", "", warning) for warning in collection.warnings),
+            *(("Warning", "", warning) for warning in [*session.notices, *collection.warnings]),
             *(("Skipped", problem.path, problem.reason) for problem in collection.skipped),
             *(("Unmatched", problem.path, problem.reason) for problem in collection.unmatched),
         ]
@@ -48,7 +48,7 @@ class ProblemsDialog(QDialog):
         self.again = button(
             "Read Again", "After mending files, read the folder again", self._reread
         )
-        heading = row(label(count_problems(collection), "heading"), STRETCH, self.search)
+        heading = row(label(count_problems(session), "heading"), STRETCH, self.search)
         about = label(_ABOUT, "muted", wrap=True)
         self.pages = Pages(frame(column(heading, about, self.table, self.details)))
         close = button("Close", "Close this list", self.reject, "primary")
@@ -76,4 +76,4 @@ class ProblemsDialog(QDialog):
 
     def _reread(self) -> None:
         self.accept()
-        self._session.reread()
+        self._session.read_again()

@@ -7,16 +7,12 @@ from PySide6.QtCore import Qt, QUrl
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QMessageBox, QWidget
 
-from nmfexplorer.export.guard import OutputGuard
-from nmfexplorer.export.paper_report import open_paper_folder, write_paper_report
 from nmfexplorer.gui.kit import files
 from nmfexplorer.gui.kit.tasks import State, Task
-from nmfexplorer.gui.kit.widgets import STRETCH, Choice, button, column, label, row, tell, tooltip
+from nmfexplorer.gui.kit.widgets import STRETCH, DropDown, button, column, label, row, tell, tooltip
 from nmfexplorer.gui.preferences import preferences
-from nmfexplorer.gui.state.session import Session
-from nmfexplorer.papers.model import PAPERS, Protocol
-from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import sweeping
+from nmfexplorer.gui.state.session import QtSession
+from nmfexplorer.papers.model import PAPERS, Protocol, Report
 
 _TITLE = "Reproduce a Paper"
 _ABOUT = (
@@ -29,27 +25,20 @@ _FULL_TIP = (
 )
 
 
-class _Reproduction(Task[Path]):
+class _Reproduction(Task[tuple[Report, Path]]):
     """Outlives the dialog, and reports how it went."""
 
     def __init__(
-        self, session: Session, window: QWidget, paper: str, protocol: Protocol, folder: Path
+        self, session: QtSession, window: QWidget, paper: str, protocol: Protocol, folder: Path
     ) -> None:
         super().__init__(session.workers, session)
         self._session, self._window = session, window
-        workspace, labelling = session.workspace, session.labelling
-        guard = OutputGuard(session.collection, session.project.reading)
-
-        def work(progress: Progress) -> Path:
-            store = open_paper_folder(guard, folder, PAPERS[paper])
-            found = sweeping.reproduce_paper(workspace, labelling, paper, protocol, store, progress)
-            return write_paper_report(guard, folder, found, progress)
-
-        self.request(work)
+        self.request(session.results.reproduce(paper, protocol, folder))
         self.changed.connect(self._report)
 
     def _report(self) -> None:
-        if page := self.result:
+        if self.result:
+            _, page = self.result
             box = tell(self._window, _TITLE, f"The report, tables and charts are in {page.parent}")
             box.setStandardButtons(QMessageBox.StandardButton.Close)
             opening = box.addButton("Open the Report", QMessageBox.ButtonRole.AcceptRole)
@@ -62,12 +51,12 @@ class _Reproduction(Task[Path]):
 
 
 class ReproduceDialog(QDialog):
-    def __init__(self, session: Session, parent: QWidget) -> None:
+    def __init__(self, session: QtSession, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle(_TITLE)
         self._session, self._window = session, parent
-        self.paper = Choice({name: paper.title for name, paper in PAPERS.items()}, "Which paper.")
-        self.features = Choice(
+        self.paper = DropDown({name: paper.title for name, paper in PAPERS.items()}, "Which paper.")
+        self.features = DropDown(
             {"paper": "SIFT and the fast solver", "chosen": "The features and solver now chosen"},
             "The papers use SIFT. The features now chosen are already computed, so start sooner.",
         )
@@ -118,13 +107,13 @@ class ReproduceDialog(QDialog):
             self.folder.setText(str(folder))
 
     def _start(self) -> None:
-        settings = self._session.settings
+        settings = self._session.settings.options("annotation")
         chosen = ("features", "terms", "solver") if self.features.value == "chosen" else ()
         protocol = Protocol(
             full=self.full.isEnabled() and self.full.isChecked(),
-            seed=settings.seed,
+            seed=settings["seed"],
             scheduler=self.scheduler.text().strip() or None,
-            **{name: getattr(settings, name) for name in chosen},
+            **{name: settings[name] for name in chosen},
         )
         folder = Path(os.path.expanduser(self.folder.text().strip()))  # noqa: PTH111  (never raises)
         _Reproduction(self._session, self._window, str(self.paper.value), protocol, folder)

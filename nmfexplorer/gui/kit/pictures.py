@@ -11,11 +11,11 @@ from PySide6.QtCore import QObject, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPixmap, QTransform
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.collection.pixels import thumbnail_pixels
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import large_stacks
+from nmfexplorer.session.services import thumbnail_pixels
 
 _BYTES_KEPT = 192_000_000
 _DECODED_PHOTOS_KEPT = 400
@@ -59,7 +59,7 @@ def draw_picture(
 
 
 class Pictures(QObject):
-    """Ask while painting; `arrived` says when to paint again. The latest wish is served first."""
+    """Ask while painting; `arrived` says when to paint again. The latest is served first."""
 
     arrived = Signal()
 
@@ -69,7 +69,7 @@ class Pictures(QObject):
         self.pixels = functools.lru_cache(_DECODED_PHOTOS_KEPT)(thumbnail_pixels)
         self._kept: OrderedDict[Hashable, QPixmap] = OrderedDict()
         self._bytes = 0
-        self._wishes: OrderedDict[Hashable, Callable[[], Array]] = OrderedDict()
+        self._requests: OrderedDict[Hashable, Callable[[], Array]] = OrderedDict()
         self._taken: set[Hashable] = set()
         self._made: list[tuple[Hashable, QImage]] = []
         self._threads = 0
@@ -91,11 +91,11 @@ class Pictures(QObject):
             return self._kept[key]
         with self._lock:
             if key not in self._taken:
-                self._wishes[key] = make
-                self._wishes.move_to_end(key)
-            if len(self._wishes) > _REQUESTS_KEPT:
-                self._wishes.popitem(last=False)
-            if self._wishes and self._threads < _THREADS:
+                self._requests[key] = make
+                self._requests.move_to_end(key)
+            if len(self._requests) > _REQUESTS_KEPT:
+                self._requests.popitem(last=False)
+            if self._requests and self._threads < _THREADS:
                 self._threads += 1
                 with large_stacks():
                     threading.Thread(target=self._serve, name="nmfexplorer-pictures").start()
@@ -105,17 +105,17 @@ class Pictures(QObject):
 
     def close(self) -> None:
         with self._lock:
-            self._wishes.clear()
+            self._requests.clear()
         self._kept.clear()
         self.pixels.cache_clear()
 
     def _serve(self) -> None:
         while True:
             with self._lock:
-                if not self._wishes:
+                if not self._requests:
                     self._threads -= 1
                     return
-                key, make = self._wishes.popitem()
+                key, make = self._requests.popitem()
                 self._taken.add(key)
             image = QImage()  # stays a placeholder if the photo has gone
             try:

@@ -25,11 +25,10 @@ from nmfexplorer.runtime.progress import Progress, Status
 Result = TypeVar("Result")
 
 _log = logging.getLogger(__name__)
-_NOTHING = object()
 _NICENESS = 10
 
 
-def give_way() -> None:
+def lower_priority() -> None:
     """Let the window go first for a core. On Linux this lowers one thread, and those it starts."""
     if sys.platform == "linux":
         with suppress(OSError):
@@ -46,7 +45,6 @@ class State(enum.Enum):
 
 @dataclass(eq=False)
 class _Job:
-    key: object
     work: Callable[[Progress], object]
     progress: Progress = field(default_factory=Progress)
     status: Status | None = None
@@ -103,7 +101,7 @@ class Workers(QObject):
 
     def _run(self, job: _Job) -> None:
         outcome: object
-        give_way()
+        lower_priority()
         try:
             state, outcome = State.DONE, job.work(job.progress)
         except Cancelled:
@@ -170,16 +168,14 @@ class Task(QObject, Generic[Result]):
     def running(self) -> bool:
         return self.state is State.RUNNING
 
-    def request(
-        self, work: Callable[[Progress], Result], key: object = _NOTHING, *, patient: bool = False
-    ) -> None:
-        """Run `work` unless `key` equals that of the latest request. It must not touch widgets.
+    def request(self, work: Callable[[Progress], Result], *, patient: bool = False) -> None:
+        """Run `work` unless it equals the latest request. It must not touch widgets.
 
         A `patient` request lets the one under way finish and deliver first, as a drag needs.
         """
-        if key is not _NOTHING and self._wanted and self._wanted.key == key:
+        if self._wanted and self._wanted.work == work:
             return
-        self._wanted = _Job(key, work)
+        self._wanted = _Job(work)
         self.state, self.error = State.RUNNING, None
         if self._under_way is None:
             self._start_wanted()
@@ -190,7 +186,7 @@ class Task(QObject, Generic[Result]):
     def retry(self) -> None:
         if self._wanted and self.state in (State.CANCELLED, State.FAILED):
             job, self._wanted = self._wanted, None
-            self.request(job.work, job.key)  # type: ignore[arg-type]
+            self.request(job.work)  # type: ignore[arg-type]
 
     def cancel(self) -> None:
         if self._under_way:

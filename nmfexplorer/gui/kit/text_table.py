@@ -11,7 +11,7 @@ from nmfexplorer.gui.kit.widgets import tooltip
 
 Index = QModelIndex | QPersistentModelIndex
 Role = Qt.ItemDataRole
-Row = tuple[Any, ...]
+TextRow = tuple[Any, ...]
 
 _ROOT = QModelIndex()
 
@@ -20,7 +20,7 @@ class _Rows(QAbstractTableModel):
     def __init__(self, headings: Sequence[str], parent: QObject) -> None:
         super().__init__(parent)
         self.headings = headings
-        self.rows: list[Row] = []
+        self.rows: list[TextRow] = []
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.rows)
@@ -43,7 +43,7 @@ class _Rows(QAbstractTableModel):
     def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
         self.show(self.rows, column, order)
 
-    def show(self, rows: list[Row], column: int, order: Qt.SortOrder) -> None:
+    def show(self, rows: list[TextRow], column: int, order: Qt.SortOrder) -> None:
         if rows and column >= 0:
             textual = isinstance(rows[0][column], str)
             key = (lambda row: row[column].casefold()) if textual else itemgetter(column)
@@ -78,14 +78,14 @@ class TextTable(QTableView):
             self.setColumnWidth(column, width)
 
     @property
-    def rows(self) -> list[Row]:
+    def rows(self) -> list[TextRow]:
         return self._model.rows
 
-    def set_rows(self, rows: list[Row]) -> None:
+    def set_rows(self, rows: list[TextRow]) -> None:
         header = self.horizontalHeader()
         self._model.show(rows, header.sortIndicatorSection(), header.sortIndicatorOrder())
 
-    def selected_rows(self) -> list[Row]:
+    def selected_rows(self) -> list[TextRow]:
         spans = self.selectionModel().selection().toList()
         positions = {at for span in spans for at in range(span.top(), span.bottom() + 1)}
         return [self.rows[at] for at in sorted(positions)]

@@ -7,9 +7,9 @@ from PySide6.QtGui import QGuiApplication, QPixmap
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.model import Segment
-from nmfexplorer.discovery.montage import segment_tile
 from nmfexplorer.gui.kit.pictures import Pictures
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.session.services import segment_tile
 
 _PATCH_PIXELS = 96
 _SMALLEST_PATCH = 28  # pixels: any fewer cannot be recognised

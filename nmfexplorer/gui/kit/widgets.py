@@ -84,7 +84,7 @@ def button(text: str, tip: str, on_click: Callable[[], object], role: str = "") 
     return widget
 
 
-class Choice(QComboBox):
+class DropDown(QComboBox):
     """A drop-down of values with titles. `activated` fires only for the user's own choice."""
 
     def __init__(self, titles: Mapping[Any, str], tip: str) -> None:
@@ -103,6 +103,13 @@ class Choice(QComboBox):
             self.addItems(list(titles.values()))
         self.set_value(kept)
 
+    def offer(self, value: object, title: str) -> None:
+        """Add a value at the end, unless it is there."""
+        if value not in self._values:
+            self._values.append(value)
+            with QSignalBlocker(self):
+                self.addItem(title)
+
     @property
     def value(self) -> object:
         return self._values[self.currentIndex()] if self._values else None
@@ -112,7 +119,7 @@ class Choice(QComboBox):
             with QSignalBlocker(self):
                 self.setCurrentIndex(self._values.index(value))
 
-    def compact(self, characters: int = 8) -> "Choice":
+    def compact(self, characters: int = 8) -> "DropDown":
         """Let the box be narrower than its longest title; the list stays wide enough."""
         self.setSizeAdjustPolicy(self.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(characters)

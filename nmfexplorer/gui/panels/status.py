@@ -1,12 +1,16 @@
 """What is being computed, how long it has left, and what went wrong in reading."""
 
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
-from nmfexplorer.collection.model import Collection
 from nmfexplorer.gui.kit.tasks import Workers
 from nmfexplorer.gui.kit.widgets import STRETCH, ElidedLabel, button, counted, frame, label, row
 from nmfexplorer.runtime.progress import Status
+
+if TYPE_CHECKING:
+    from nmfexplorer.session.session import Session
 
 _MILLISECONDS_BETWEEN_UPDATES = 120  # so that work which ends at once never flashes a bar
 _MILLISECONDS_FOR_MESSAGE = 12_000
@@ -20,12 +24,13 @@ def describe(status: Status) -> str:
     return f"{text}, {f'{seconds} s' if seconds < 90 else f'{round(seconds / 60)} min'} left"
 
 
-def count_problems(collection: Collection) -> str:
+def count_problems(session: "Session") -> str:
     """Empty when there are none."""
+    collection = session.collection
     kinds = (
         (collection.skipped, "skipped file"),
         (collection.unmatched, "unmatched label"),
-        (collection.warnings, "warning"),
+        ([*collection.warnings, *session.notices], "warning"),
     )
     return ", ".join(counted(len(found), noun) for found, noun in kinds if found)
 
@@ -63,8 +68,8 @@ class StatusBar(QStatusBar):
         self.message.setText(message)
         self._expiry.start()
 
-    def show_problems(self, collection: Collection | None) -> None:
-        summary = count_problems(collection) if collection else ""
+    def show_problems(self, session: "Session | None") -> None:
+        summary = count_problems(session) if session else ""
         self.problems.setText(f"⚠ {summary}")
         self.problems.setVisible(bool(summary))
 

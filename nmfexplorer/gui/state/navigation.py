@@ -23,7 +23,7 @@ class Search:
 
 
 @dataclass(frozen=True)
-class Teacher:
+class SplitModel:
     """A model of one split's training half."""
 
     method: str
@@ -41,10 +41,10 @@ class Place:
     segment: Segment | None = None
     heat: int | None = None  # the identity of the basis whose heat map is offered
     explained: str | None = None  # a predicted keyword
-    teacher: Teacher | None = None  # what predicted it; None for the model of all photos
+    model: SplitModel | None = None  # what predicted it; None for the model of all photos
 
 
-_INSPECTED = dict.fromkeys(("photo", "dropped", "segment", "heat", "explained", "teacher"))
+_INSPECTED = dict.fromkeys(("photo", "dropped", "segment", "heat", "explained", "model"))
 
 
 class Navigation(QObject):

@@ -5,14 +5,12 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from nmfexplorer.gui.kit.tasks import Task
-from nmfexplorer.gui.state.session import Session
-
-#: A command's name, and its options. The path goes between them.
-Command = tuple[list[str], list[str]]
+from nmfexplorer.gui.state.session import QtSession
+from nmfexplorer.session.command_line import Command
 
 
 class View(QWidget):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QtSession) -> None:
         super().__init__()
         self.session = session
         self._due = QTimer(self, singleShot=True, interval=0)
@@ -26,7 +24,7 @@ class View(QWidget):
             signal.connect(self.invalidate)
 
     def refresh(self) -> None:
-        """Request what is needed, under keys, and show what there is. Called often: be quick."""
+        """Request what is needed, and show what there is. Called often: be quick."""
         raise NotImplementedError
 
     def command(self) -> Command | None:

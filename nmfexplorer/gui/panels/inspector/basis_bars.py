@@ -10,7 +10,7 @@ from nmfexplorer.gui.kit.grid import Grid, draw_text
 from nmfexplorer.gui.kit.pictures import draw_picture
 from nmfexplorer.gui.kit.theme import colours, series_colour
 from nmfexplorer.gui.kit.tiles import segment_picture
-from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.state.session import QtSession
 
 
 @dataclass(frozen=True)
@@ -22,23 +22,23 @@ class Bar:
 
 
 class BasisBars(Grid[Bar]):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QtSession) -> None:
         self._session = session
         super().__init__(session.pictures, cell_width=10_000)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def show_shares(self, shares: list[tuple[int, float]]) -> None:
-        roster = self._session.bases.roster
+        tracker = self._session.bases.tracker
         bars = [
             Bar(
-                roster.identities[basis],
+                tracker.identities[basis],
                 self._session.basis_title(basis),
                 share,
-                next(iter(roster.discovery.ranking[basis]), None),
+                next(iter(tracker.discovery.ranking[basis]), None),
             )
             for basis, share in shares
-            if roster
+            if tracker
         ]
         self.set_items(bars)
         self.clearSelection()

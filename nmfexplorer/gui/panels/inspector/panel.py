@@ -1,13 +1,11 @@
 """The selected photo, with its keywords, its bases and the reasons for a prediction."""
 
-from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QStackedWidget, QWidget
 
-from nmfexplorer.factorisation.model import shares
 from nmfexplorer.gui.kit.chips import Chip, Chips
 from nmfexplorer.gui.kit.photo_grid import PhotoGrid
 from nmfexplorer.gui.kit.tasks import Task
@@ -27,12 +25,11 @@ from nmfexplorer.gui.panels.inspector.primer import Primer
 from nmfexplorer.gui.panels.inspector.rendering import Rendering, Scene, render
 from nmfexplorer.gui.panels.inspector.viewer import Viewer
 from nmfexplorer.gui.state.navigation import Place, Search
-from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
 from nmfexplorer.runtime.arrays import Array
-from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import annotating, photo_details
-from nmfexplorer.session.photo_details import Evidence, Subject
+from nmfexplorer.session.inspecting import Evidence, OutsidePhoto, Subject
+from nmfexplorer.session.stages import Request
 
 _BASES_LISTED = 6
 _LEAST_SHARE = 0.03
@@ -40,16 +37,8 @@ _SOURCES_SHOWN = 6
 _WHY = "A suggestion, not yet a keyword. Click to see why."
 
 
-@dataclass(frozen=True, eq=False)
-class _Stranger:
-    """What is said of a photo from outside the collection."""
-
-    shares: Array | None
-    words: tuple[tuple[str, float], ...]
-
-
 class Inspector(View):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QtSession) -> None:
         super().__init__(session)
         self.viewer, self.primer = Viewer(), Primer()
         self.keywords, self.suggested = Chips(), Chips()
@@ -61,7 +50,7 @@ class Inspector(View):
         self._why_title = label(role="section", wrap=True)
         self._rendering: Task[Rendering] = self.task()
         self._evidence: Task[Evidence] = self.task()
-        self._stranger: Task[_Stranger] = self.task()
+        self._outside: Task[OutsidePhoto] = self.task()
         self._seen = Place()
         self._lay_out()
         self.viewer.choice_changed.connect(self.invalidate)
@@ -104,7 +93,7 @@ class Inspector(View):
         self._show_evidence(subject, place)
         self._show_picture(subject, place)
         if isinstance(subject, Path):
-            self._show_stranger(subject)
+            self._show_outside(subject)
         else:
             self._show_member(subject)
 
@@ -124,21 +113,22 @@ class Inspector(View):
 
     def _show_picture(self, subject: Subject, place: Place) -> None:
         session, overlay = self.session, str(self.viewer.overlay.value)
-        roster = session.bases.roster if overlay in ("heat", "bases") else None
-        evidence = None if self._evidence.stale else self._evidence.result
+        results, level = session.results, self.viewer.level.currentIndex()
+        tracker = session.bases.tracker if overlay in ("heat", "bases") else None
         scene = Scene(
             subject,
             "none" if overlay == "evidence" and self._evidence.running else overlay,
-            self.viewer.level.currentIndex(),
-            session.settings,
-            roster,
-            tuple(map(session.basis_title, range(len(roster.identities) if roster else 0))),
+            results.photo(subject),
+            results.segmentation(subject, level),
+            results.located_terms(subject),
+            results.basis_maps(tracker.discovery, subject) if tracker else None,
+            tracker.identities if tracker else (),
+            tuple(map(session.basis_title, range(len(tracker.identities) if tracker else 0))),
             session.bases.basis_of(place.heat),
             place.segment,
-            evidence,
+            None if self._evidence.stale else self._evidence.result,
         )
-        workspace = session.workspace
-        self._rendering.request(lambda progress: render(workspace, scene, progress), key=scene)
+        self._rendering.request(Request(render, scene))
         problem = self._rendering.message or self._evidence.message
         failed = self._rendering.error is not None
         self.viewer.show_rendering(None if failed else self._rendering.result, problem)
@@ -148,19 +138,9 @@ class Inspector(View):
         if word is None:
             self._evidence.clear()
         else:
-            workspace, settings, labelling = session.workspace, session.settings, session.labelling
-            found, split = session.bases.discovery, place.teacher.split if place.teacher else None
-            if place.teacher and place.teacher.method != settings.method:
-                settings = replace(settings, method=place.teacher.method, variant=None)
-
-            def explain(progress: Progress) -> Evidence:
-                question = photo_details.photo_of(workspace, subject), word, split
-                return photo_details.evidence(
-                    workspace, settings, labelling, found, question, progress
-                )
-
-            key = subject, word, split, settings, labelling, found
-            self._evidence.request(explain, key)
+            method, split = (place.model.method, place.model.split) if place.model else (None, None)
+            found = session.bases.discovery
+            self._evidence.request(session.results.evidence(subject, word, found, method, split))
         evidence = None if self._evidence.stale else self._evidence.result
         self._sections["why"].setVisible(evidence is not None)
         if evidence:
@@ -177,31 +157,16 @@ class Inspector(View):
         keywords = session.keywords(position)
         if session.has_keywords and not keywords:
             session.want_suggestions()
-        words: tuple[tuple[str, float | None], ...]
-        words = tuple((word, None) for word in photo.suggestions if word not in keywords)
-        if (learnt := session.suggestions.result) and not session.suggestions.stale:
-            words = learnt.of(
-                position, session.labelling.applied([photo])[0], session.labelling.tags
-            )
+        learnt = None if session.suggestions.stale else session.suggestions.result
+        words = session.suggested(position, learnt, guess=True)
         self._show(photo.path, keywords, words, found.weights[:, position] if found else None)
         self._sections["search"].show()
 
-    def _show_stranger(self, file: Path) -> None:
+    def _show_outside(self, file: Path) -> None:
         session = self.session
-        workspace, settings, labelling = session.workspace, session.settings, session.labelling
-        found, can_tag = session.bases.discovery, session.has_keywords
-
-        def describe(progress: Progress) -> _Stranger:
-            photo = photo_details.photo_of(workspace, file)
-            weights = photo_details.basis_weights(found, photo, progress) if found else None
-            words: tuple[tuple[str, float], ...] = ()
-            if can_tag:
-                tagger = annotating.tagger(workspace, settings, labelling, progress)
-                (words,) = tagger.tag_photos([photo], annotating.tagging(settings), progress)
-            return _Stranger(None if weights is None else shares(weights), words)
-
-        self._stranger.request(describe, (file, settings, labelling, found))
-        said = (not self._stranger.stale and self._stranger.result) or _Stranger(None, ())
+        found = session.bases.discovery
+        self._outside.request(session.results.outside_photo(file, found, session.has_keywords))
+        said = (not self._outside.stale and self._outside.result) or OutsidePhoto()
         self._show(f"New photo: {file.name}", (), said.words, said.shares)
         self._sections["search"].hide()
 
@@ -245,7 +210,7 @@ class Inspector(View):
         self._search(Search(photo=self.session.place.photo, box=box))
 
     def _explain(self, chip: Chip) -> None:
-        self.session.navigation.select(explained=chip.word, teacher=None)
+        self.session.navigation.select(explained=chip.word, model=None)
 
     def _open_basis(self, bar: Bar) -> None:
         self.viewer.overlay.set_value("heat")

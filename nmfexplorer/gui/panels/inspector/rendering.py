@@ -9,18 +9,16 @@ from PySide6.QtGui import QImage
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.model import Segment
-from nmfexplorer.formats.images.pixels import load_pixels
+from nmfexplorer.features.model import LocatedTerms
 from nmfexplorer.gui.kit.pictures import to_image
 from nmfexplorer.gui.kit.theme import series_colour
 from nmfexplorer.gui.panels.inspector import overlays
-from nmfexplorer.project.settings import Settings
-from nmfexplorer.project.tracking import Roster
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import photo_details
-from nmfexplorer.session.photo_details import Evidence, Subject
-from nmfexplorer.session.workspace import Workspace
+from nmfexplorer.session.inspecting import Evidence, Subject
+from nmfexplorer.session.services import load_pixels
+from nmfexplorer.session.stages import Request
 
 OVERLAYS = {
     "none": "Photo alone",
@@ -41,10 +39,12 @@ _LEAST_AREA_IN_LEGEND = 0.02
 class Scene:
     subject: Subject
     overlay: str
-    level: int
-    settings: Settings
-    roster: Roster | None
-    titles: tuple[str, ...]  # of the bases
+    photo: Request[Photo]
+    cuts: Request[Array]
+    terms: Request[LocatedTerms]
+    maps: Request[Array] | None
+    identities: tuple[int, ...]  # of the bases
+    titles: tuple[str, ...]
     basis: int | None
     segment: Segment | None
     evidence: Evidence | None
@@ -61,12 +61,12 @@ class Rendering:
 _Drawn = tuple[Array, list[tuple[str, int]]]
 
 
-def render(workspace: Workspace, scene: Scene, progress: Progress) -> Rendering:
-    photo = photo_details.photo_of(workspace, scene.subject)
+def render(scene: Scene, progress: Progress) -> Rendering:
+    photo = scene.photo(progress)
     pixels = load_pixels(photo.file, _LARGEST)
     if (scale := _SMALLEST / max(pixels.shape)) > 1:
         pixels = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
-    painter = _Painter(workspace, scene, photo, pixels, progress)
+    painter = _Painter(scene, photo, pixels, progress)
     draw: Callable[[], _Drawn] = getattr(painter, scene.overlay)
     try:
         drawn, legend = draw()
@@ -79,7 +79,6 @@ def render(workspace: Workspace, scene: Scene, progress: Progress) -> Rendering:
 class _Painter:
     """A method for each of `OVERLAYS`. One with nothing to draw raises the reason."""
 
-    workspace: Workspace
     scene: Scene
     photo: Photo
     pixels: Array
@@ -94,20 +93,20 @@ class _Painter:
         return overlays.spotlight(self.pixels, self.scene.segment.mask_at(self._shape)), []
 
     def heat(self) -> _Drawn:
-        roster, maps = self._maps()
+        maps = self._maps()
         basis = self.scene.basis
         basis = int(maps.sum(axis=(1, 2)).argmax()) if basis is None else basis
-        legend = [(self.scene.titles[basis], roster.identities[basis])]
+        legend = [(self.scene.titles[basis], self.scene.identities[basis])]
         return overlays.heat(self.pixels, maps[basis]), legend
 
     def bases(self) -> _Drawn:
-        roster, maps = self._maps()
+        maps = self._maps()
         winners = overlays.strongest(maps, self._shape)
         areas = np.bincount(winners[winners >= 0], minlength=len(maps)) / winners.size
         present = [basis for basis in np.argsort(-areas) if areas[basis]]
-        regions = [(winners == basis, _rgb(roster.identities[basis])) for basis in present]
+        regions = [(winners == basis, _rgb(self.scene.identities[basis])) for basis in present]
         legend = [
-            (self.scene.titles[basis], roster.identities[basis])
+            (self.scene.titles[basis], self.scene.identities[basis])
             for basis in present
             if areas[basis] >= _LEAST_AREA_IN_LEGEND
         ]
@@ -121,9 +120,7 @@ class _Painter:
         return overlays.heat(self.pixels, self.scene.evidence.region), []
 
     def cuts(self) -> _Drawn:
-        from nmfexplorer.discovery.cuts import segmentations  # loads Numba
-
-        labels = segmentations(self.photo)[self.scene.level]
+        labels = self.scene.cuts(self.progress)
         parts = overlays.strongest(
             [labels == each for each in range(labels.max() + 1)], self._shape
         )
@@ -131,8 +128,7 @@ class _Painter:
         return overlays.tinted(self.pixels, regions, 0.3), []
 
     def keypoints(self) -> _Drawn:
-        settings = self.scene.settings
-        located = photo_details.located_terms(self.workspace, settings, self.photo, self.progress)
+        located = self.scene.terms(self.progress)
         if not len(located.terms):
             raise InputError("No keypoints were found in this photo.")
         return overlays.keypoints(self.pixels, located), []
@@ -149,11 +145,10 @@ class _Painter:
     def _shape(self) -> tuple[int, int]:
         return self.pixels.shape[0], self.pixels.shape[1]
 
-    def _maps(self) -> tuple[Roster, Array]:
-        roster = self.scene.roster
-        if roster is None:
+    def _maps(self) -> Array:
+        if self.scene.maps is None:
             raise InputError("The bases have not been found yet.")
-        return roster, photo_details.basis_maps(roster.discovery, self.photo, self.progress)
+        return self.scene.maps(self.progress)
 
 
 def _rgb(number: int) -> overlays.Colour:

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from nmfexplorer.discovery.settings import LEVELS, SINGLE_LEVEL
 from nmfexplorer.gui.kit.theme import series_colour
-from nmfexplorer.gui.kit.widgets import Choice, button, column, label, row
+from nmfexplorer.gui.kit.widgets import DropDown, button, column, label, row
 from nmfexplorer.gui.panels.inspector.canvas import Canvas
 from nmfexplorer.gui.panels.inspector.rendering import OVERLAYS, Rendering
 
@@ -21,8 +21,8 @@ class Viewer(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.canvas = Canvas()
-        self.overlay = Choice(OVERLAYS, "What to draw on the photo").compact()
-        self.level = Choice(
+        self.overlay = DropDown(OVERLAYS, "What to draw on the photo").compact()
+        self.level = DropDown(
             {n: f"{each.segments} segments, {each.across} px" for n, each in enumerate(LEVELS)},
             "Which of the 12 Normalized Cuts to show",
         ).compact()

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QHeaderView, QTableView
 
 from nmfexplorer.gui.kit.grid import Index
 from nmfexplorer.runtime.arrays import Array
-from nmfexplorer.session.verdicts import Verdicts
+from nmfexplorer.session.evaluating import SplitPredictions
 
 _COLUMNS = {
     "Keyword": "Double-click one to see its photos",
@@ -29,9 +29,9 @@ class _Scores(QAbstractTableModel):
         self._order = np.zeros(0, int)
         self._sorting = 1, Qt.SortOrder.DescendingOrder
 
-    def fill(self, verdicts: Verdicts) -> None:
-        s = verdicts.by_keyword
-        words = np.array(verdicts.words, object)
+    def fill(self, predictions: SplitPredictions) -> None:
+        s = predictions.by_keyword
+        words = np.array(predictions.words, object)
         columns = [words, s.true, s.predicted, s.precision, s.recall, s.f1, s.average_precision]
         self.beginResetModel()
         self._columns = [column[(s.true > 0) | (s.predicted > 0)] for column in columns]
@@ -76,7 +76,7 @@ class KeywordScoresTable(QTableView):
         super().__init__(showGrid=False)
         self.setAccessibleName("Scores of each keyword")
         self._scores = _Scores(self)
-        self._shown: Verdicts | None = None
+        self._shown: SplitPredictions | None = None
         self.setModel(self._scores)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setTabKeyNavigation(False)
@@ -89,10 +89,10 @@ class KeywordScoresTable(QTableView):
         self.setSortingEnabled(True)
         self.activated.connect(self._pick)
 
-    def show_scores(self, verdicts: Verdicts) -> None:
-        if verdicts is not self._shown:
-            self._shown = verdicts
-            self._scores.fill(verdicts)
+    def show_scores(self, predictions: SplitPredictions) -> None:
+        if predictions is not self._shown:
+            self._shown = predictions
+            self._scores.fill(predictions)
 
     def _pick(self, index: QModelIndex) -> None:
         self.word_picked.emit(index.siblingAtColumn(0).data())

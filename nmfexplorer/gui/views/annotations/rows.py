@@ -5,13 +5,12 @@ from collections.abc import Iterator, Sequence
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter
 
-from nmfexplorer.annotation.registry import METHODS
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.gui.kit.chips import Chip, chip_height, draw_chip, place_chips
 from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
 from nmfexplorer.gui.kit.pictures import Pictures, draw_picture
 from nmfexplorer.gui.kit.theme import colours
-from nmfexplorer.session.verdicts import Verdicts
+from nmfexplorer.session.evaluating import SplitPredictions
 
 _PADDING = 10
 _PHOTO_WIDTH = 168
@@ -27,24 +26,24 @@ class AnnotationRows(Grid[int]):
 
     def __init__(self, pictures: Pictures, photos: Sequence[Photo]) -> None:
         self._photos = photos
-        self.verdicts: Sequence[Verdicts] = ()
+        self.predictions: Sequence[SplitPredictions] = ()
         self._presses = 0
         super().__init__(pictures, cell_width=760)
         self.setAccessibleName("Test photos")
         self.picked.connect(self._pick_photo)
 
     def cell_height(self, width: int) -> int:
-        return self._band * (max(len(self.verdicts), 1) + 1) + self._line + 2 * _PADDING
+        return self._band * (max(len(self.predictions), 1) + 1) + self._line + 2 * _PADDING
 
     def describe(self, item: int) -> str:
-        first = self.verdicts[0]
+        first = self.predictions[0]
         lines = [
             f"{name}: {', '.join(chip.text for chip in chips)}" for name, chips in self._bands(item)
         ]
         return "\n".join([self._photos[first.photos[item]].path, *lines])
 
     def paint_cell(self, painter: QPainter, area: QRectF, item: int, selected: bool) -> None:
-        first, palette = self.verdicts[0], colours()
+        first, palette = self.predictions[0], colours()
         photo, scores = self._photos[first.photos[item]], first.by_photo
         draw_card(painter, area, selected)
         height = min(area.height() - 2 * _PADDING, _PHOTO_WIDTH * 0.75)
@@ -67,7 +66,7 @@ class AnnotationRows(Grid[int]):
             draw_picture(painter, place, self.pictures.thumbnail(self._photos[neighbour]))
 
     def click(self, item: int, area: QRectF, point: QPointF) -> None:
-        photo = int(self.verdicts[0].photos[item])
+        photo = int(self.predictions[0].photos[item])
         for number, chip, place in self.chips(area, item):
             if place.contains(point):
                 self.word_picked.emit(photo, chip.word, max(number - 1, 0))
@@ -106,16 +105,16 @@ class AnnotationRows(Grid[int]):
         return self.fontMetrics().horizontalAdvance(_LABEL_CHARACTERS)
 
     def _bands(self, item: int) -> Iterator[tuple[str, list[Chip]]]:
-        true_words = self.verdicts[0].true_words(item)
+        true_words = self.predictions[0].true_words(item)
         yield "True", [Chip(word, "plain" if found else "missed") for word, found in true_words]
-        for each in self.verdicts:
+        for each in self.predictions:
             calibrated = each.tried.trial.response.confidences is not None
             sure = calibrated and each.prediction.neighbours is None
             chips = [
                 Chip(word, mark, f"{p:.0%}" if sure else "") for word, mark, p in each.marked(item)
             ]
             yield (
-                METHODS[each.settings.method].title if len(self.verdicts) > 1 else "Predicted",
+                each.method.title if len(self.predictions) > 1 else "Predicted",
                 chips,
             )
 
@@ -139,7 +138,7 @@ class AnnotationRows(Grid[int]):
 
     def _neighbours(self, area: QRectF, item: int) -> Iterator[tuple[int, QRectF]]:
         height = min(_NEIGHBOUR_WIDTH * 0.72, (area.height() - 2 * _PADDING + 4) / _NEIGHBOURS - 4)
-        for number, photo in enumerate(self.verdicts[0].neighbours(item, _NEIGHBOURS)):
+        for number, photo in enumerate(self.predictions[0].neighbours(item, _NEIGHBOURS)):
             top = area.y() + _PADDING + number * (height + 4)
             yield (
                 photo,
@@ -148,4 +147,4 @@ class AnnotationRows(Grid[int]):
 
     def _pick_photo(self, item: int) -> None:
         self._presses = 0
-        self.photo_picked.emit(int(self.verdicts[0].photos[item]))
+        self.photo_picked.emit(int(self.predictions[0].photos[item]))

@@ -1,26 +1,32 @@
 """The Annotations view: a method learns from one half of the photos and is marked on the other."""
 
-from dataclasses import replace
-
 import numpy as np
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QLineEdit, QMenu, QSpinBox, QTabWidget, QWidget
 
-from nmfexplorer.annotation.registry import METHODS
-from nmfexplorer.evaluation.splits import SPLITS
+from nmfexplorer.annotation.settings import ANNOTATORS
 from nmfexplorer.gui.kit.pages import Notice, Pages
 from nmfexplorer.gui.kit.tasks import Task
-from nmfexplorer.gui.kit.widgets import Choice, button, column, counted, frame, label, row, tooltip
-from nmfexplorer.gui.state.navigation import Teacher
-from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.kit.widgets import (
+    DropDown,
+    button,
+    column,
+    counted,
+    frame,
+    label,
+    row,
+    tooltip,
+)
+from nmfexplorer.gui.state.navigation import SplitModel
+from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.annotations.keyword_table import KeywordScoresTable
 from nmfexplorer.gui.views.annotations.rows import AnnotationRows
-from nmfexplorer.gui.views.base import Command, View
+from nmfexplorer.gui.views.base import View
 from nmfexplorer.keywords.keyword import fold
-from nmfexplorer.project.settings import Settings
-from nmfexplorer.session import annotating
-from nmfexplorer.session.command_line import annotation_flags, flags
-from nmfexplorer.session.verdicts import Verdicts, judge
+from nmfexplorer.project.results import RunScores
+from nmfexplorer.session.command_line import Command, annotation_flags
+from nmfexplorer.session.evaluating import SplitPredictions
+from nmfexplorer.session.values import SPLIT
 
 _ORDERS = {"name": "By name", "best": "Best first", "worst": "Worst first"}
 _E_NS = (
@@ -32,16 +38,17 @@ _LEGEND = "✓ right  ✗ wrong  ○ missed"
 
 
 class AnnotationsView(View):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QtSession) -> None:
         super().__init__(session)
-        self.judging: Task[list[Verdicts]] = self.task()
-        self.kind = Choice(
-            {name: f"{name.title()} split" for name in SPLITS}, "\n".join(SPLITS.values())
+        self.predicting: Task[list[SplitPredictions]] = self.task()
+        self.kind = DropDown(
+            {name: f"{name.title()} split" for name in SPLIT.choices},
+            "\n".join(map(str, SPLIT.choices.values())),
         )
         self.number = QSpinBox(minimum=1, prefix="no. ")
         self.number.setKeyboardTracking(False)
         self.number.setToolTip(tooltip("Which of the repeated splits to show"))
-        self.order = Choice(_ORDERS, "Sort the photos by their E_ns")
+        self.order = DropDown(_ORDERS, "Sort the photos by their E_ns")
         self.filter = QLineEdit(placeholderText="Filter by keyword", clearButtonEnabled=True)
         self.filter.setToolTip(tooltip("Photos that have, or were given, a keyword with this text"))
         self.others = QMenu(self)
@@ -59,13 +66,13 @@ class AnnotationsView(View):
         for signal in (self.number.valueChanged, self.order.activated, self.filter.textChanged):
             signal.connect(self.invalidate)
         self.tabs.currentChanged.connect(self.invalidate)
-        self.judging.finished.connect(self._record)
+        self.predicting.finished.connect(self._record)
         self.rows.photo_picked.connect(self._show_photo)
         self.rows.word_picked.connect(self._explain)
         self.table.word_picked.connect(self._filter_by)
 
     def _lay_out(self) -> None:
-        for method in METHODS.values():
+        for method in ANNOTATORS.values():
             action = self.others.addAction(method.title)
             action.setCheckable(True)
             action.setData(method.name)
@@ -82,11 +89,10 @@ class AnnotationsView(View):
         self.setLayout(layout)
 
     def command(self) -> Command:
-        settings = self.session.settings
-        return ["evaluate"], [*annotation_flags(settings), *flags(settings, ["split", "repeats"])]
+        return ["evaluate"], annotation_flags(self.session.settings)
 
     def refresh(self) -> None:
-        session, settings = self.session, self.session.settings
+        session, settings = self.session, self.session.settings.splits
         self.kind.set_value(settings.split)
         with QSignalBlocker(self.number):
             self.number.setMaximum(1 if settings.split == "given" else settings.repeats)
@@ -99,44 +105,28 @@ class AnnotationsView(View):
                 ("Start Tagging", lambda: session.navigation.go(view="review")),
             )
             return
-        workspace, labelling, split = session.workspace, session.labelling, self.number.value() - 1
-        methods = [settings, *self._compared(settings)]
-        self.judging.request(
-            lambda progress: judge(workspace, methods, labelling, split, progress),
-            key=(
-                [(annotating.inputs(m, labelling), m.decision()) for m in methods],
-                settings.split,
-                split,
-            ),
-        )
-        self.pages.follow(self.judging, "Learning from the training half…")
-        if verdicts := self.judging.result:
-            self._show(verdicts)
+        others = [action.data() for action in self.others.actions() if action.isChecked()]
+        self.predicting.request(session.results.split_predictions(self.number.value() - 1, others))
+        self.pages.follow(self.predicting, "Learning from the training half…")
+        if predictions := self.predicting.result:
+            self._show(predictions)
         else:
             self.notice.say("")
 
-    def _compared(self, settings: Settings) -> list[Settings]:
-        names = [action.data() for action in self.others.actions() if action.isChecked()]
-        return [
-            replace(settings, method=name, variant=None)
-            for name in names
-            if name != settings.method
-        ]
-
-    def _show(self, verdicts: list[Verdicts]) -> None:
-        first = verdicts[0]
+    def _show(self, predictions: list[SplitPredictions]) -> None:
+        first = predictions[0]
         split = first.tried.trial.split
         self.notice.follow(
-            self.judging,
+            self.predicting,
             f"Fitted on this split's {len(split.train):,} training photos alone, and scored on "
             f"its {counted(len(split.test), 'test photo')}.",
         )
-        showing = verdicts, self.filter.text(), self.order.value, self.tabs.currentIndex()
+        showing = predictions, self.filter.text(), self.order.value, self.tabs.currentIndex()
         if showing == self._showing:
             return
         self._showing = showing
-        self.summary.setText("\n".join(map(_summary, verdicts)))
-        self.rows.verdicts = verdicts
+        self.summary.setText("\n".join(map(_summary, predictions)))
+        self.rows.predictions = predictions
         self.rows.fit_cells()
         self.rows.set_items(self._chosen_rows(first))
         if self.rows.items:
@@ -147,29 +137,32 @@ class AnnotationsView(View):
         if self.tabs.currentWidget() is self.table:
             self.table.show_scores(first)
 
-    def _chosen_rows(self, verdicts: Verdicts) -> list[int]:
-        rows = np.arange(len(verdicts.photos))
+    def _chosen_rows(self, predictions: SplitPredictions) -> list[int]:
+        rows = np.arange(len(predictions.photos))
         if text := fold(self.filter.text()):
-            words = [fold(word) for word in verdicts.words]
+            words = [fold(word) for word in predictions.words]
             wanted = [word == text if text in words else text in word for word in words]
             rows = rows[
-                (verdicts.truth[:, wanted] | verdicts.prediction.chosen[:, wanted]).any(axis=1)
+                (predictions.truth[:, wanted] | predictions.prediction.chosen[:, wanted]).any(
+                    axis=1
+                )
             ]
         keys = {
-            "name": verdicts.photos,
-            "worst": verdicts.by_photo.e_ns,
-            "best": -verdicts.by_photo.e_ns,
+            "name": predictions.photos,
+            "worst": predictions.by_photo.e_ns,
+            "best": -predictions.by_photo.e_ns,
         }
         return rows[np.argsort(keys[str(self.order.value)][rows], kind="stable")].tolist()
 
-    def _record(self, verdicts: list[Verdicts]) -> None:
-        if self.number.value() == 1:  # so that runs are compared on one split
-            self.session.record(
-                verdicts[0].settings, {"e_ns_split": float(verdicts[0].scores.e_ns)}
-            )
+    def _record(self, predictions: list[SplitPredictions]) -> None:
+        if (
+            self.number.value() == 1 and not self.predicting.stale
+        ):  # so that runs are compared on one split
+            scores = {"e_ns_split": float(predictions[0].scores.e_ns)}
+            self.session.record(RunScores(self.session.settings, scores))
 
     def _choose_kind(self) -> None:
-        self.session.change(split=self.kind.value)
+        self.session.change("split", self.kind.value)
 
     def _filter_by(self, word: str) -> None:
         self.filter.setText(word)
@@ -179,13 +172,13 @@ class AnnotationsView(View):
         self.session.navigation.select(photo=photo)
 
     def _explain(self, photo: int, word: str, method: int) -> None:
-        teacher = Teacher(self.rows.verdicts[method].settings.method, self.number.value() - 1)
-        self.session.navigation.go(photo=photo, explained=word, teacher=teacher)
+        model = SplitModel(self.rows.predictions[method].method.name, self.number.value() - 1)
+        self.session.navigation.go(photo=photo, explained=word, model=model)
 
 
-def _summary(verdicts: Verdicts) -> str:
-    scores = verdicts.scores
+def _summary(predictions: SplitPredictions) -> str:
+    scores = predictions.scores
     return (
-        f"{verdicts.title}:  E_ns {scores.e_ns:.3f} · precision {scores.precision:.3f} · "
+        f"{predictions.title}:  E_ns {scores.e_ns:.3f} · precision {scores.precision:.3f} · "
         f"recall {scores.recall:.3f} · {scores.words:.1f} keywords a photo"
     )

@@ -1,4 +1,4 @@
-"""A card for each basis: its name, a montage of its best segments and a line of facts."""
+"""A card for each basis: its name, a montage of its best segments and a line of statistics."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Card:
     identity: int
     title: str
     badge: str  # what became of it in the last refit
-    facts: str
+    statistics: str
     segments: Sequence[Segment]
     photos: Sequence[int]  # shown whole, where there are no segments
 
@@ -44,7 +44,7 @@ class Cards(Grid[Card]):
         return int(ROWS * side) + self._header + _PADDING - _GAP
 
     def describe(self, item: Card) -> str:
-        return f"{item.title}: {item.facts}\nClick the title to open it, or a segment."
+        return f"{item.title}: {item.statistics}\nClick the title to open it, or a segment."
 
     def tile_area(self, area: QRectF, number: int) -> QRectF:
         pitch = (area.width() - 2 * _PADDING + _GAP) / COLUMNS
@@ -82,10 +82,10 @@ class Cards(Grid[Card]):
         line.setLeft(line.left() + 18)
         title = f"{item.title}  ›"
         wanted = self.fontMetrics().horizontalAdvance(title) * 1.2
-        facts = f"{item.badge} · {item.facts}" if item.badge else item.facts
+        statistics = f"{item.badge} · {item.statistics}" if item.badge else item.statistics
         room = min(wanted, line.width() * 0.55)
         draw_text(
             painter, line.adjusted(0, 0, room - line.width(), 0), title, colours().text, bold=True
         )
         ink = colours().accent if item.badge else colours().muted
-        draw_text(painter, line.adjusted(room + 6, 0, 0, 0), facts, ink, right=True)
+        draw_text(painter, line.adjusted(room + 6, 0, 0, 0), statistics, ink, right=True)

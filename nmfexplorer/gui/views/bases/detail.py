@@ -13,23 +13,21 @@ from nmfexplorer.gui.kit.photo_grid import PhotoGrid
 from nmfexplorer.gui.kit.tasks import Task
 from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, label, row, tooltip
 from nmfexplorer.gui.state.navigation import Search
-from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
-from nmfexplorer.gui.views.bases.facts import Facts
 from nmfexplorer.gui.views.bases.grids import SegmentGrid, TermGrid
+from nmfexplorer.gui.views.bases.statistics import BasisStatistics
 from nmfexplorer.project.results import Discovery
-from nmfexplorer.search.similarity import by_basis
-from nmfexplorer.session import basis_details
-from nmfexplorer.session.basis_details import Term
+from nmfexplorer.session.discovering import Term
 
-_PHOTOS_SHOWN = 200
+_PHOTOS_SHOWN, _SEGMENTS_SHOWN = 200, 72
 _NO_POSITIONS = "The terms come from your own matrix, which does not say where in a photo they lie."
 
 
 class BasisDetail(View):
-    def __init__(self, session: Session, facts: Facts) -> None:
+    def __init__(self, session: QtSession, statistics: BasisStatistics) -> None:
         super().__init__(session)
-        self._facts = facts
+        self._statistics = statistics
         self._shown: tuple[Discovery, int] | None = None
         self._longer: Task[Ranking] = self.task()
         self._terms: Task[list[Term]] = self.task()
@@ -57,7 +55,7 @@ class BasisDetail(View):
         self.photos.picked.connect(self._show_photo)
         self.terms.photo_picked.connect(self._show_photo)
         self.tabs.currentChanged.connect(self.invalidate)
-        facts.changed.connect(self.invalidate)
+        statistics.changed.connect(self.invalidate)
 
     def _lay_out(self) -> None:
         for page, title, tip in (
@@ -83,7 +81,7 @@ class BasisDetail(View):
             return
         if self._shown != (found, basis):
             self._shown = found, basis
-            self.photos.set_items(by_basis(found.bases.H, basis)[:_PHOTOS_SHOWN].tolist())
+            self.photos.set_items(found.photos_with(basis)[:_PHOTOS_SHOWN].tolist())
             self.segments.clearSelection()
         self._number.setText(f"Basis {basis + 1}")
         if not self.name.isModified():
@@ -92,21 +90,17 @@ class BasisDetail(View):
         # Until the fit settles, a new basis has no lasting identity to attach anything to.
         for control in (self.name, self.hide_it, self.make_keyword, self.keywords):
             control.setEnabled(session.bases.current)
-        self.scores.setText(self._facts.in_full(found, basis))
+        self.scores.setText(self._statistics.in_full(found, basis))
         tip = "Photos with this keyword tend to show this basis. Click to use it as the name."
-        self.keywords.set_chips([Chip(word, tip=tip) for word in self._facts.keywords(basis)])
+        self.keywords.set_chips([Chip(word, tip=tip) for word in self._statistics.keywords(basis)])
         self._keywords_row.setVisible(bool(self.keywords.chips))
         self._show_segments(found, basis)
         self._show_terms(found, basis)
 
     def _show_segments(self, found: Discovery, basis: int) -> None:
-        workspace, settings = self.session.workspace, self.session.settings
         segments: Sequence[Segment] = found.ranking[basis]
         if self.session.bases.current:
-            self._longer.request(
-                lambda progress: basis_details.longer_ranking(workspace, settings, found, progress),
-                key=found,
-            )
+            self._longer.request(self.session.results.ranking(found, _SEGMENTS_SHOWN))
             if self._longer.result and not self._longer.stale:
                 segments = self._longer.result[basis]
         self.segments.set_items(segments)
@@ -117,18 +111,12 @@ class BasisDetail(View):
             self._segment_pages.explain("No segments", reason)
 
     def _show_terms(self, found: Discovery, basis: int) -> None:
-        workspace, settings = self.session.workspace, self.session.settings
         if not found.vocabulary.size:
             self._term_pages.explain("No patches", _NO_POSITIONS)
         elif not self.session.bases.current:
             self._term_pages.explain("Waiting for the bases to settle")
         elif self.tabs.currentWidget() is self._term_pages:
-            self._terms.request(
-                lambda progress: basis_details.top_terms(
-                    workspace, settings, found, basis, progress
-                ),
-                key=(found, basis),
-            )
+            self._terms.request(self.session.results.top_terms(found, basis))
             if self._terms.stale:
                 self._terms.result = None  # another basis's terms would mislead
             if self._term_pages.follow(self._terms, "Finding examples…"):
@@ -144,7 +132,7 @@ class BasisDetail(View):
         identity = self.session.place.identity
         self.name.setModified(False)
         if identity is not None:
-            self.session.edit("Name a basis", self.session.edits.naming(identity, self.name.text()))
+            self.session.name_basis(identity, self.name.text())
 
     def _take_name(self, chip: Chip) -> None:
         self.name.setText(chip.word)
@@ -154,9 +142,7 @@ class BasisDetail(View):
         identity, edits = self.session.place.identity, self.session.edits
         if identity is not None:
             hide = identity not in edits.hidden
-            self.session.edit(
-                "Hide a basis" if hide else "Show a basis", edits.hiding(identity, hide)
-            )
+            self.session.hide_basis(identity, hide)
             if hide:
                 self._close()
 

@@ -11,7 +11,7 @@ from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
 from nmfexplorer.gui.kit.pictures import Pictures, draw_picture
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.gui.kit.tiles import patch_picture, segment_picture
-from nmfexplorer.session.basis_details import Term
+from nmfexplorer.session.discovering import Term
 
 _TILE_PIXELS = 160
 _PATCHES = 6

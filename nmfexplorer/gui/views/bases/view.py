@@ -6,27 +6,26 @@ from nmfexplorer.discovery.model import Segment
 from nmfexplorer.gui.kit.pages import Notice, Pages
 from nmfexplorer.gui.kit.tasks import State
 from nmfexplorer.gui.kit.widgets import column, counted, row, tooltip
-from nmfexplorer.gui.state.session import Session
-from nmfexplorer.gui.views.base import Command, View
+from nmfexplorer.gui.state.session import QtSession
+from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.bases.cards import COLUMNS, ROWS, Card, Cards
 from nmfexplorer.gui.views.bases.detail import BasisDetail
-from nmfexplorer.gui.views.bases.facts import Facts
-from nmfexplorer.project.tracking import Roster
-from nmfexplorer.search.similarity import by_basis
-from nmfexplorer.session.command_line import discovery_flags
+from nmfexplorer.gui.views.bases.statistics import BasisStatistics
+from nmfexplorer.project.tracking import BasisTracker
+from nmfexplorer.session.command_line import Command, discovery_flags
 
 _WHAT_THEY_ARE = "A basis is a look that recurs in the photos, found without any keywords."
 
 
 class BasesView(View):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QtSession) -> None:
         super().__init__(session)
-        self._facts = Facts(session, self)
+        self._statistics = BasisStatistics(session, self)
         self.notice = Notice()
         self.show_hidden = QCheckBox()
         self.show_hidden.setToolTip(tooltip("Also show the bases that you have hidden"))
         self.cards = Cards(session.pictures, session.photos)
-        self.detail = BasisDetail(session, self._facts)
+        self.detail = BasisDetail(session, self._statistics)
         self._stack = QStackedWidget()
         self._stack.addWidget(self.cards)
         self._stack.addWidget(self.detail)
@@ -38,40 +37,44 @@ class BasesView(View):
         self.cards.opened.connect(self._open)
         self.cards.segment_picked.connect(self._show_segment)
         self.show_hidden.toggled.connect(self.invalidate)
-        self._facts.changed.connect(self.invalidate)
+        self._statistics.changed.connect(self.invalidate)
 
     def command(self) -> Command:
         return ["discover"], [*discovery_flags(self.session.settings), "--out", "bases"]
 
     def refresh(self) -> None:
         bases, edits = self.session.bases, self.session.edits
-        roster = bases.roster
-        hidden = edits.hidden.intersection(roster.identities if roster else ())
+        tracker = bases.tracker
+        hidden = edits.hidden.intersection(tracker.identities if tracker else ())
         self.show_hidden.setText(f"Show {len(hidden)} hidden")
         self.show_hidden.setVisible(bool(hidden))
-        if roster is None:
+        if tracker is None:
             self.pages.follow(bases.task, "Finding what recurs in the photos…", _WHAT_THEY_ARE)
             return
-        self._facts.update()
+        self._statistics.update()
         self.pages.show_content()
-        self._describe(roster)
+        self._describe(tracker)
         left_out = frozenset() if self.show_hidden.isChecked() else hidden
-        shown = [basis for basis in roster.order if roster.identities[basis] not in left_out]
+        shown = [basis for basis in tracker.order if tracker.identities[basis] not in left_out]
         self.cards.faded = bases.task.state in (State.FAILED, State.CANCELLED)
-        self.cards.set_items([self._card(roster, basis) for basis in shown])
+        self.cards.set_items([self._card(tracker, basis) for basis in shown])
         opened = bases.basis_of(self.session.place.identity) is not None
         self._stack.setCurrentWidget(self.detail if opened else self.cards)
 
-    def _card(self, roster: Roster, basis: int) -> Card:
-        found, identity = roster.discovery, roster.identities[basis]
+    def _card(self, tracker: BasisTracker, basis: int) -> Card:
+        found, identity = tracker.discovery, tracker.identities[basis]
         segments = found.ranking[basis]
-        whole = [] if segments else by_basis(found.bases.H, basis)[: COLUMNS * ROWS].tolist()
+        whole = [] if segments else found.photos_with(basis)[: COLUMNS * ROWS].tolist()
         title = self.session.basis_title(basis)
-        badge = "hidden" if identity in self.session.edits.hidden else roster.changes.get(basis, "")
-        return Card(identity, title, badge, self._facts.in_brief(found, basis), segments, whole)
+        badge = (
+            "hidden" if identity in self.session.edits.hidden else tracker.changes.get(basis, "")
+        )
+        return Card(
+            identity, title, badge, self._statistics.in_brief(found, basis), segments, whole
+        )
 
-    def _describe(self, roster: Roster) -> None:
-        bases, found = self.session.bases, roster.discovery
+    def _describe(self, tracker: BasisTracker) -> None:
+        bases, found = self.session.bases, tracker.discovery
         if bases.task.state in (State.FAILED, State.CANCELLED):
             self.notice.follow(bases.task, "")
         elif found.stage == "provisional":
@@ -82,17 +85,18 @@ class BasesView(View):
         elif found.projected:
             added = counted(len(found.projected), "added photo")
             self.notice.say(
-                f"The bases were fitted without {added}.", ("Refit", self.session.refit)
+                f"The bases were fitted without {added}.",
+                ("Refit", lambda: self.session.read_again(refit=True)),
             )
         else:
             count, photos = counted(found.bases.rank, "basis", "bases"), len(found.digests)
             fitted = f"{count}, fitted on all {counted(photos, 'photo')}."
-            self.notice.say(f"{fitted} {self._vanished(roster) or _WHAT_THEY_ARE}")
+            self.notice.say(f"{fitted} {self._vanished(tracker) or _WHAT_THEY_ARE}")
 
-    def _vanished(self, roster: Roster) -> str:
+    def _vanished(self, tracker: BasisTracker) -> str:
         names = self.session.edits.names
-        named = ", ".join(names[each] for each in roster.absent if each in names)
-        gone = f"{len(roster.vanished)} vanished or merged." if roster.vanished else ""
+        named = ", ".join(names[each] for each in tracker.absent if each in names)
+        gone = f"{len(tracker.vanished)} vanished or merged." if tracker.vanished else ""
         return f"{gone} Not in this fit: {named}.".strip() if named else gone
 
     def _open(self, card: Card) -> None:

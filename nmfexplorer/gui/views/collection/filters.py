@@ -6,8 +6,8 @@ from typing import cast
 from PySide6.QtCore import QDate, QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QDateEdit, QWidget
 
-from nmfexplorer.gui.kit.widgets import Choice, frame, label, row, tooltip
-from nmfexplorer.search.catalogue import Catalogue, Query
+from nmfexplorer.gui.kit.widgets import DropDown, frame, label, row, tooltip
+from nmfexplorer.session.values import Catalogue, Query
 
 _TAGGED: dict[object, str] = {
     None: "Tagged or not",
@@ -21,8 +21,8 @@ class Filters(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.folder = Choice({}, "Only this folder and those inside it").compact()
-        self.tagged = Choice(_TAGGED, "Whether a photo has a confirmed keyword").compact()
+        self.folder = DropDown({}, "Only this folder and those inside it").compact()
+        self.tagged = DropDown(_TAGGED, "Whether a photo has a confirmed keyword").compact()
         self.dated = QCheckBox("Taken")
         self.since, self.until = (self._date_box(name) for name in ("First day", "Last day"))
         self._dates = frame(row(self.dated, self.since, label("to"), self.until))

@@ -9,8 +9,7 @@ from nmfexplorer.gui.kit.chips import Chip, Chips, chip_height
 from nmfexplorer.gui.kit.keyword_field import KeywordField
 from nmfexplorer.gui.kit.tasks import Task
 from nmfexplorer.gui.kit.widgets import ElidedLabel, button, column, counted, frame, label, row
-from nmfexplorer.gui.state.session import Session
-from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.gui.state.session import QtSession
 
 _CHIPS = 12
 _TIP = "Part several keywords with commas. Enter adds them."
@@ -20,7 +19,7 @@ class TagBar(QFrame):
     """It keeps its height, so that photos never move under the pointer when one is selected."""
 
     def __init__(
-        self, session: Session, select_all: Callable[[], None], isolate: Callable[[], None]
+        self, session: QtSession, select_all: Callable[[], None], isolate: Callable[[], None]
     ) -> None:
         super().__init__()
         self._session = session
@@ -41,7 +40,7 @@ class TagBar(QFrame):
         )
         self.chips = Chips()
         self.chips.setFixedHeight(chip_height(self.fontMetrics()) - 2)
-        self._counting: Task[list[Chip]] = session.task(self)
+        self._counting: Task[Counter[str]] = session.task(self)
         self.setProperty("role", "card")
         line = row(self.count, self.all, self.field, self.add, self.remove)
         below = frame(row(self._hint, self.chips, self.only))
@@ -51,7 +50,7 @@ class TagBar(QFrame):
         self.field.entered.connect(self.add.click)
         self.field.textChanged.connect(self._enable)
         self.chips.clicked.connect(self._take_chip)
-        self._counting.finished.connect(self.chips.set_chips)
+        self._counting.finished.connect(self._show_counts)
         self.set_photos([])
 
     def set_photos(self, photos: Sequence[int]) -> None:
@@ -61,17 +60,16 @@ class TagBar(QFrame):
         for widget in (self.chips, self.only):
             widget.setVisible(bool(photos))
         self._enable()
-        everything, labelling = self._session.photos, self._session.labelling
+        self._counting.request(self._session.results.keyword_counts(photos))
 
-        def count(_: Progress) -> list[Chip]:
-            uses = Counter(word for n in photos for word in labelling.keywords(everything[n]))
-            tip = "Click to add it to the rest, or to remove it"
-            return [
-                Chip(word, note=f"×{times:,}" if len(photos) > 1 else "", tip=tip)
+    def _show_counts(self, uses: Counter[str]) -> None:
+        tip = "Click to add it to the rest, or to remove it"
+        self.chips.set_chips(
+            [
+                Chip(word, note=f"×{times:,}" if len(self._photos) > 1 else "", tip=tip)
                 for word, times in uses.most_common(_CHIPS)
             ]
-
-        self._counting.request(count, key=(photos, labelling))
+        )
 
     def _enable(self) -> None:
         for each in (self.add, self.remove):
@@ -84,9 +82,8 @@ class TagBar(QFrame):
         session, words = self._session, self.field.words()
         if not words:
             return
-        photos, tags = [session.photos[n] for n in self._photos], session.labelling.tags
-        tags = tags.confirm(photos, words) if adding else tags.reject(photos, words)
-        what = f"“{', '.join(words)}” {'to' if adding else 'from'} {counted(len(photos), 'photo')}"
-        session.edit(f"{'Add' if adding else 'Remove'} {what}", session.edits.with_tags(tags))
+        session.tag(self._photos, words if adding else (), () if adding else words)
+        photos = counted(len(self._photos), "photo")
+        what = f"“{', '.join(words)}” {'to' if adding else 'from'} {photos}"
         session.said.emit(f"{'Added' if adding else 'Removed'} {what}.")
         self.field.clear()

@@ -5,23 +5,23 @@ from PySide6.QtGui import QPainter
 
 from nmfexplorer.gui.kit.photo_grid import PhotoGrid
 from nmfexplorer.gui.kit.theme import series_colour
-from nmfexplorer.gui.state.session import Session
-from nmfexplorer.session.curating import Found
+from nmfexplorer.gui.state.session import QtSession
+from nmfexplorer.session.searching import SearchResult
 
 
 class Thumbnails(PhotoGrid):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QtSession) -> None:
         self._session = session
-        self._found: Found | None = None
+        self._found: SearchResult | None = None
         super().__init__(session.pictures, session.photos, self._words_under, cell_width=155)
         self.setSelectionMode(self.SelectionMode.ExtendedSelection)
         self.setAccessibleName("Photos")
 
-    def show_found(self, found: Found) -> None:
+    def show_found(self, found: SearchResult) -> None:
         before, self._found = self._found, found
         if before is None or before.photos != found.photos:
             self.clearSelection()
-            if before and before.wish.query != found.wish.query:
+            if before and before.asked.query != found.asked.query:
                 self.scrollToTop()
             self.set_items(found.photos)
         self.repaint_cells()
@@ -40,6 +40,5 @@ class Thumbnails(PhotoGrid):
             return f"Set {group} · {name} · {photo.width} × {photo.height}"
         if keywords := session.keywords(position):
             return ", ".join(keywords)
-        learnt = session.suggestions.result
-        suggested = learnt.of(position, photo, session.labelling.tags) if learnt else ()
+        suggested = session.suggested(position, session.suggestions.result)
         return " ".join(f"?{word}" for word, _ in suggested) or name

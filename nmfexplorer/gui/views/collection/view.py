@@ -10,19 +10,17 @@ from nmfexplorer.gui.kit.keyword_field import KeywordField
 from nmfexplorer.gui.kit.pages import Notice, Pages
 from nmfexplorer.gui.kit.tab_bar import tab_bar
 from nmfexplorer.gui.kit.tasks import Task
-from nmfexplorer.gui.kit.widgets import Choice, button, column, counted, frame, row
+from nmfexplorer.gui.kit.widgets import DropDown, button, column, counted, frame, row
 from nmfexplorer.gui.state.navigation import Search
-from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.collection.filters import Filters
 from nmfexplorer.gui.views.collection.photo_map import ZOOM_STEP, PhotoMap
 from nmfexplorer.gui.views.collection.tag_bar import TagBar
 from nmfexplorer.gui.views.collection.thumbnails import Thumbnails
 from nmfexplorer.runtime.arrays import Array
-from nmfexplorer.search.catalogue import Query
-from nmfexplorer.search.similarity import NEAR_DUPLICATE
-from nmfexplorer.session import curating
-from nmfexplorer.session.curating import Found, Wish
+from nmfexplorer.session.searching import SearchQuery, SearchResult
+from nmfexplorer.session.values import NEAR_DUPLICATE, Query
 
 GRID, MAP, DUPLICATES = range(3)
 
@@ -45,19 +43,19 @@ _CELL_WIDTHS = (90, 400)
 
 
 class CollectionView(View):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QtSession) -> None:
         super().__init__(session)
         self.search = KeywordField("Search, as in: sky, -car, ?tree", _SEARCH_TIP)
         self.filters = Filters()
         self.layouts = tab_bar("Layout", _LAYOUTS)
-        self.strictness = Choice(_STRICTNESS, "How alike the photos of a set must be")
+        self.strictness = DropDown(_STRICTNESS, "How alike the photos of a set must be")
         self.notice = Notice()
         self.grid = Thumbnails(session)
         self.map = PhotoMap(session.pictures, session.photos)
         self.tag_bar = TagBar(session, self._select_all, self._isolate)
         self._stack = QStackedWidget()
         self.pages = Pages(self._stack)
-        self._finding: Task[Found] = self.task()
+        self._finding: Task[SearchResult] = self.task()
         self._mapping: Task[Array] = self.task()
         self._mapped: tuple[object, object] = (None, None)
         self._link = Search()
@@ -72,12 +70,7 @@ class CollectionView(View):
         if replace(search, text="") != self._link:  # a link searches the whole collection
             self._link, self._among = replace(search, text=""), None
         self.strictness.setVisible(self.layouts.currentIndex() == DUPLICATES)
-        workspace, settings, labelling = session.workspace, session.settings, session.labelling
-        wish = self._wish(text)
-        self._finding.request(
-            lambda progress: curating.find(workspace, settings, labelling, wish, progress),
-            key=(wish, labelling, settings.for_features()),
-        )
+        self._finding.request(session.results.search(self._query(text)))
         if self.pages.follow(self._finding, "Looking…") and (found := self._finding.result):
             self._show(found)
         self._follow_selection()
@@ -122,7 +115,7 @@ class CollectionView(View):
         self.grid.opened.connect(self._start_tagging)
         QShortcut(QKeySequence.StandardKey.Find, self).activated.connect(self.search.setFocus)
 
-    def _wish(self, text: str) -> Wish:
+    def _query(self, text: str) -> SearchQuery:
         session, search = self.session, self._search
         asks_for_suggestions, found = "?" in text, self._finding.result
         some_untagged = found and 0 < found.catalogue.tagged_count < len(session.photos)
@@ -131,9 +124,9 @@ class CollectionView(View):
         basis, discovery = session.bases.basis_of(search.identity), session.bases.discovery
         grouping = self.layouts.currentIndex() == DUPLICATES
         learnt = session.suggestions.result
-        if found and found.wish.query.text == text and self._shown.selected_items():
-            learnt = found.wish.suggestions  # newer ones would reshuffle a selection in the making
-        return Wish(
+        if found and found.asked.query.text == text and self._shown.selected_items():
+            learnt = found.asked.suggestions  # newer ones would reshuffle a selection in the making
+        return SearchQuery(
             self.filters.query(text),
             learnt if asks_for_suggestions else None,
             (discovery, basis) if discovery and basis is not None else None,
@@ -143,31 +136,29 @@ class CollectionView(View):
             self._among,
         )
 
-    def _show(self, found: Found) -> None:
+    def _show(self, found: SearchResult) -> None:
         for field in (self.search, self.tag_bar.field):
             field.set_known(found.catalogue.words)
         self.filters.offer(found.catalogue)
         self.grid.show_found(found)
         self._stack.setCurrentWidget(self._shown)
-        wish = found.wish
-        narrowed = wish.query != Query() or wish.among or wish.basis or wish.example is not None
+        asked = found.asked
+        narrowed = asked.query != Query() or asked.among or asked.basis or asked.example is not None
         offer = ("Show All", self._show_all) if narrowed else None
         self.notice.say(self._summary(found), offer)
         if self._finding.stale:
             self.notice.follow(self._finding, "")
         if not found.photos:
-            waiting = "?" in wish.query.text and self.session.suggestions.running
-            title = "No duplicates" if wish.duplicates else "No photo matches"
+            waiting = "?" in asked.query.text and self.session.suggestions.running
+            title = "No duplicates" if asked.duplicates else "No photo matches"
             self.pages.explain("Learning from your keywords…" if waiting else title, "", offer)
         elif self._shown is self.map:
             self._show_map(found)
 
-    def _show_map(self, found: Found) -> None:
-        workspace, bases = self.session.workspace, self.session.bases
+    def _show_map(self, found: SearchResult) -> None:
+        bases = self.session.bases
         if bases.current and (discovery := bases.discovery):
-            self._mapping.request(
-                lambda progress: curating.map_cells(workspace, discovery, progress), key=discovery
-            )
+            self._mapping.request(self.session.results.map_cells(discovery))
         awaited = self._mapping if bases.current else bases.task
         cells = self._mapping.result
         if cells is None:
@@ -181,16 +172,16 @@ class CollectionView(View):
             self._mapped = cells, found
             self.map.set_photos(cells, np.array(found.photos, int))
 
-    def _summary(self, found: Found) -> str:
-        wish, photos = found.wish, self.session.photos
+    def _summary(self, found: SearchResult) -> str:
+        asked, photos = found.asked, self.session.photos
         text = counted(len(found.photos), "photo")
-        if wish.duplicates:
+        if asked.duplicates:
             return f"{text} in {counted(max(found.groups.values(), default=0), 'set')}."
-        if wish.basis and wish.basis[0] is self.session.bases.discovery:
-            return f"{text} with {self.session.basis_title(wish.basis[1])}, strongest first."
-        if wish.example is not None:
-            part = "part of " if wish.box else ""
-            return f"Photos like {part}{photos[wish.example].path}, closest first."
+        if asked.basis and asked.basis[0] is self.session.bases.discovery:
+            return f"{text} with {self.session.basis_title(asked.basis[1])}, strongest first."
+        if asked.example is not None:
+            part = "part of " if asked.box else ""
+            return f"Photos like {part}{photos[asked.example].path}, closest first."
         if len(found.photos) < len(photos):
             text = f"{len(found.photos):,} of {counted(len(photos), 'photo')}"
         else:

@@ -7,10 +7,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QLabel
 
 from nmfexplorer.evaluation.charts import Chart, HeatMap, LineChart, point_label
-from nmfexplorer.evaluation.evaluation import Result
 from nmfexplorer.gui.kit.theme import colours, series_colour, theme
 from nmfexplorer.gui.kit.widgets import ElidedLabel, column, row
 from nmfexplorer.gui.views.curves.plots import DASHES, SYMBOLS, HeatPlot, LinePlot
+from nmfexplorer.session.values import Result
 
 _HINT = (
     "Higher is better: E_ns is 1 for exactly the right keywords and 0 for chance. "

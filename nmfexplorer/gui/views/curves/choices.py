@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QWidget
 
 from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.evaluation import charts
-from nmfexplorer.evaluation.evaluation import Result
-from nmfexplorer.gui.kit.widgets import Choice, row
+from nmfexplorer.gui.kit.widgets import DropDown, row
+from nmfexplorer.session.values import Result
 
 DECISIONS = tuple(Decision(neighbours=count) for count in (1, 2, 3))
 _KINDS = {"curves": "Curves", "heat-map": "Heat map", "precision-recall": "Precision and recall"}
@@ -27,9 +27,9 @@ class ChartChoices(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.kind = Choice(_KINDS, "How to draw the results.")
-        self.neighbours = Choice(_PANELS, "M is how many similar photos lend their keywords.")
-        self.measure = Choice(
+        self.kind = DropDown(_KINDS, "How to draw the results.")
+        self.neighbours = DropDown(_PANELS, "M is how many similar photos lend their keywords.")
+        self.measure = DropDown(
             charts.MEASURES,
             "E_ns is the share of true keywords found, less the share of wrong ones given: "
             "1 is perfect and 0 is chance.",

@@ -6,17 +6,16 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QLineEdit, QSpinBox, QWidget
 
 from nmfexplorer.evaluation.grid import DEFAULT_RANKS, Grid, parse_counts, parse_fractions
-from nmfexplorer.evaluation.splits import MAX_REPEATS, SPLITS
-from nmfexplorer.gui.kit.widgets import STRETCH, Choice, button, column, label, row, tooltip
+from nmfexplorer.gui.kit.widgets import STRETCH, DropDown, button, column, label, row, tooltip
 from nmfexplorer.gui.preferences import preferences
-from nmfexplorer.gui.state.session import Session
-from nmfexplorer.project.settings import Settings
+from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.session.values import REPEATS, SPLIT
 
 _DEFAULT_SPARSENESS = "0.5:0.9:0.1"
 _PAPERS_RANKS, _PAPERS_SPLITS = "2:200:2", 100
 _MOST_CURVES = 12
-_SPLITS = {name: f"{name.title()} split" for name in SPLITS}
+_SPLITS = {name: f"{name.title()} split" for name in SPLIT.choices}
 _SCHEDULER_TIP = (
     "The address of a Dask scheduler, such as tcp://HOST:8786, to send the fits to a cluster. "
     "Leave it empty to use this machine."
@@ -34,7 +33,7 @@ class GridEditor(QFrame):
 
     submitted = Signal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QtSession) -> None:
         super().__init__()
         self.setProperty("role", "card")
         self._session = session
@@ -48,11 +47,13 @@ class GridEditor(QFrame):
         )
         self.scheduler = self._field(_SCHEDULER_TIP, "this machine")
         self.scheduler.setText(str(preferences().value("scheduler", "")))
-        self.repeats = QSpinBox(minimum=1, maximum=MAX_REPEATS)
+        self.repeats = QSpinBox(minimum=1, maximum=int(REPEATS.maximum or 1))
         self.repeats.setToolTip(
             tooltip("How many splits into training and test photos to average.")
         )
-        self.split = Choice(_SPLITS, "\n".join(f"{_SPLITS[k]}: {v}." for k, v in SPLITS.items()))
+        self.split = DropDown(
+            _SPLITS, "\n".join(f"{_SPLITS[k]}: {v}." for k, v in SPLIT.choices.items())
+        )
         self.problem = label(role="error", wrap=True)
         self.run = button("Run", "Fit and score every point of this grid.", self._submit, "primary")
         self._lay_out()
@@ -62,7 +63,7 @@ class GridEditor(QFrame):
         self.follow_settings()
 
     def follow_settings(self) -> None:
-        settings = self._session.settings
+        settings = self._session.settings.splits
         if self._splitting != (settings.split, settings.repeats):  # or typing would be undone
             self._splitting = settings.split, settings.repeats
             self.split.set_value(settings.split)
@@ -102,7 +103,7 @@ class GridEditor(QFrame):
         self.problem.hide()
 
     def _fill_quick(self) -> None:
-        self._fill("", Settings.repeats)
+        self._fill("", REPEATS.default)
 
     def _fill(self, ranks: str, repeats: int) -> None:
         self.ranks.setText(ranks)
@@ -140,6 +141,6 @@ class GridEditor(QFrame):
         self.plan = Plan(grid, scheduler or None)
         preferences().setValue("scheduler", scheduler)
         written = [self.ranks.text(), self.sparseness.text()]
-        session.keep(findings={**session.project.findings, "grid": written})
-        session.change(split=self.split.value, repeats=self.repeats.value())
+        session.keep_finding("grid", written)
+        session.set_options({"split": self.split.value, "repeats": self.repeats.value()})
         self.submitted.emit()

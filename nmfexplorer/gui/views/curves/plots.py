@@ -9,9 +9,9 @@ from PySide6.QtGui import QColor, QMouseEvent, QPolygonF
 from PySide6.QtWidgets import QGraphicsPolygonItem
 
 from nmfexplorer.evaluation.charts import RANK_AXIS, HeatMap, LineChart, Point, Series
-from nmfexplorer.evaluation.evaluation import Result
 from nmfexplorer.gui.kit.plot import Plot
 from nmfexplorer.gui.kit.theme import colours, series_colour
+from nmfexplorer.session.values import Result
 
 #: Each with the character that stands for it in the legend.
 SYMBOLS = (("o", "●"), ("s", "■"), ("d", "◆"), ("t1", "▲"), ("t", "▼"), ("t2", "▶"), ("t3", "◀"))

@@ -1,6 +1,5 @@
 """How well keywords are predicted at each rank and sparseness, filling in as fits finish."""
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
@@ -8,38 +7,32 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMenu
 
 from nmfexplorer.evaluation import charts
-from nmfexplorer.evaluation.evaluation import Result
 from nmfexplorer.evaluation.grid import Grid
-from nmfexplorer.evaluation.sweep import Sweep
-from nmfexplorer.export.charts import save_charts
-from nmfexplorer.export.guard import OutputGuard
 from nmfexplorer.gui.kit import files
 from nmfexplorer.gui.kit.pages import Notice, Offer, Pages
 from nmfexplorer.gui.kit.tasks import State
 from nmfexplorer.gui.kit.widgets import STRETCH, button, column, counted, frame, row, tell
-from nmfexplorer.gui.state.session import Session
-from nmfexplorer.gui.views.base import Command, View
+from nmfexplorer.gui.state.session import QtSession
+from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.curves.board import Board
 from nmfexplorer.gui.views.curves.choices import DECISIONS, ChartChoices
 from nmfexplorer.gui.views.curves.editor import GridEditor
-from nmfexplorer.gui.views.curves.kept_cells import KeptCells
-from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.files import reachable
-from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import command_line, sweeping
+from nmfexplorer.session import command_line
+from nmfexplorer.session.command_line import Command
+from nmfexplorer.session.exporting import export_charts
+from nmfexplorer.session.stages import Request
+from nmfexplorer.session.values import Result, Sweep
 
-#: The settings that a sweep takes from the sliders; the grid sets the rest.
-_READ = (*command_line.TERMS, "solver", "projection", "min_count", "split", "repeats")
 _MILLISECONDS_BETWEEN_DRAWS = 400
 _MOST_PHOTOS_TO_START_UNASKED = 5000
 
 
 class CurvesView(View):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QtSession) -> None:
         super().__init__(session)
         self.sweeping, self._exporting = self.task(), session.task(self)
         self.shown: Sweep | None = None
-        self._cells = KeptCells(session, self.sweeping)
         self._wanted = len(session.photos) <= _MOST_PHOTOS_TO_START_UNASKED
         self._asked: object = None
         self._answered: object = None  # the request that `shown` belongs to
@@ -90,16 +83,7 @@ class CurvesView(View):
         self.export.setEnabled(self._current and self.shown is not None)
 
     def command(self) -> Command:
-        grid = self._grid()
-        lists = {
-            "--method": grid.methods,
-            "--reference": grid.references,
-            "--rank": grid.ranks,
-            "--sparseness": "nmfsc" in grid.methods and grid.sparseness,
-        }
-        options = command_line.flags(self.session.settings, _READ)
-        for flag, values in lists.items():
-            options += [flag, ",".join(map(str, values))] if values else []
+        options = command_line.sweep_flags(self.session.settings, self._grid())
         return ["sweep"], [*options, "--out", "sweep"]
 
     @property
@@ -113,7 +97,7 @@ class CurvesView(View):
         self.pages.explain(title, reason, offer)
 
     def _grid(self) -> Grid:
-        return self.editor.plan.grid.for_solver(self.session.settings.solver)
+        return self.editor.plan.grid.for_solver(self.session.settings.annotation.solver)
 
     def _start(self) -> None:
         self._wanted = True
@@ -121,17 +105,9 @@ class CurvesView(View):
         self.invalidate()
 
     def _request(self) -> None:
-        workspace, labelling = self.session.workspace, self.session.labelling
-        settings = Settings(**{name: getattr(self.session.settings, name) for name in _READ})
-        grid, scheduler, store = self._grid(), self.editor.plan.scheduler, self._cells.store
-
-        def work(progress: Progress) -> Sweep:
-            return sweeping.sweep_grid(
-                workspace, settings, labelling, grid, DECISIONS, store, scheduler, progress
-            )
-
-        self._asked = settings, labelling, grid
-        self.sweeping.request(work, self._asked)
+        request = self.session.results.sweep(self._grid(), DECISIONS, self.editor.plan.scheduler)
+        self._asked = request
+        self.sweeping.request(request)
 
     def _take(self, so_far: object) -> None:
         if isinstance(so_far, Sweep) and so_far.results:
@@ -157,7 +133,7 @@ class CurvesView(View):
             self._say_how_far(shown)
 
     def _draw(self, sweep: Sweep) -> None:
-        self.board.mark_rank(self.session.settings.rank)
+        self.board.mark_rank(self.session.settings.annotation.rank)
         if self._drawn != (drawing := (sweep.results, self.choices.state)):
             self._drawn = drawing
             self.board.show_charts(self.choices.charts_of(sweep.results))
@@ -186,14 +162,15 @@ class CurvesView(View):
 
     def _adopt(self, result: Result) -> None:
         point, session = result.settings, self.session
-        session.change(
-            method=point.method,
-            rank=point.rank or session.settings.rank,
-            sparseness=point.sparseness_w,
-            sparseness_h=point.sparseness_h,
-            neighbours=result.decision.neighbours,
-        )
-        session.said.emit(f"The sliders are set to {charts.point_label(point)}, {result.decision}.")
+        options = {
+            "method": point.method,
+            "rank": point.rank or session.settings.annotation.rank,
+            "sparseness": point.sparseness,
+            "sparseness_h": point.sparseness_h,
+            "neighbours": result.decision.neighbours,
+        }
+        session.set_options(options, "annotation")
+        session.said.emit(f"Keywords now come from {charts.point_label(point)}, {result.decision}.")
 
     def _export(self, suffix: str) -> None:
         name, drawn = f"{self.choices.kind.value}.{suffix}", self.board.charts
@@ -201,16 +178,12 @@ class CurvesView(View):
             target = path if path.suffix else path.with_suffix(f".{suffix}")
             # The dialog asked about replacing `path`, and only if it was there.
             confirmed = target == path and reachable(path)
-            guard = OutputGuard(self.session.collection, self.session.project.reading)
-            self._exporting.request(lambda _: _saved(guard, target, drawn, confirmed), patient=True)
+            results = self.session.results
+            request = Request(export_charts, results, target, drawn, confirmed)
+            self._exporting.request(request, patient=True)
 
     def _report_export(self, path: Path) -> None:
         self.session.said.emit(f"Saved {path}")
 
     def _report_failed_export(self, reason: str) -> None:
         tell(self, "Not exported", reason)
-
-
-def _saved(guard: OutputGuard, path: Path, drawn: Sequence[charts.Chart], confirmed: bool) -> Path:
-    save_charts(guard, path, *drawn, confirmed=confirmed)
-    return path

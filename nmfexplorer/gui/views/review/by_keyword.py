@@ -5,14 +5,14 @@ import itertools
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter
 
-from nmfexplorer.annotation.review import Question
 from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
 from nmfexplorer.gui.kit.pictures import draw_picture
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.gui.kit.widgets import ElidedLabel, button, column, counted, row
-from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.review.sheet import LIKELY, Sheet
 from nmfexplorer.keywords.keyword import fold
+from nmfexplorer.session.values import Question
 
 _COLUMNS, _ROWS = 4, 3
 
@@ -24,7 +24,7 @@ class QuestionGrid(Grid[Question]):
     skipped = Signal()
     went_back = Signal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QtSession) -> None:
         self._photos = session.photos
         self.ticked: set[Question] = set()
         super().__init__(session.pictures, 1)
@@ -81,7 +81,7 @@ class KeywordSheet(Sheet[Question, tuple[Question, ...]]):
     when_done = "No more photos for this keyword", "Choose another keyword above."
     advice = "Click or Space ticks a photo, 0 all. Enter keeps the ticked and rejects the rest."
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QtSession) -> None:
         super().__init__(session)
         self.grid = QuestionGrid(session)
         hint = ElidedLabel("muted")
@@ -118,15 +118,12 @@ class KeywordSheet(Sheet[Question, tuple[Question, ...]]):
         return fold(question.word) in map(fold, self.session.keywords(question.photo))
 
     def _is_open(self, question: Question) -> bool:
-        answer = self.session.labelling.tags.answer(self.session.photos[question.photo])
+        answer = self.session.answer(question.photo)
         return fold(question.word) not in map(fold, answer.confirmed + answer.rejected)
 
     def _confirm(self) -> None:
-        tags = self.session.labelling.tags
-        for question in self.page or ():
-            give = tags.confirm if question in self.grid.ticked else tags.reject
-            tags = give([self.session.photos[question.photo]], [question.word])
-        self.answer(f"Review of {counted(len(self.page or ()), 'photo')}", tags)
+        answers = [(each.photo, each.word, each in self.grid.ticked) for each in self.page or ()]
+        self.answer(f"Review of {counted(len(answers), 'photo')}", answers)
 
 
 class DoubtSheet(KeywordSheet):

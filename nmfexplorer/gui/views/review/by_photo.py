@@ -8,15 +8,15 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QPixmap, QShortcut
 from PySide6.QtWidgets import QWidget
 
-from nmfexplorer.annotation.suggestions import Suggested
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.formats.images.pixels import load_pixels
 from nmfexplorer.gui.kit.keyword_field import KeywordField
 from nmfexplorer.gui.kit.pictures import Pictures, draw_picture
 from nmfexplorer.gui.kit.widgets import ElidedLabel, button, column, frame, label, row
-from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.review.checklist import Checklist, Line
 from nmfexplorer.gui.views.review.sheet import LIKELY, Sheet
+from nmfexplorer.session.services import load_pixels
+from nmfexplorer.session.values import Suggested
 
 _LONGEST_SIDE = 1600
 _PANEL_WIDTH = 320
@@ -46,7 +46,7 @@ class _Picture(QWidget):
 class PhotoSheet(Sheet[int, int]):
     when_done = "Nothing to review", "No photo is waiting for an answer in this order."
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QtSession) -> None:
         super().__init__(session)
         self.checklist = Checklist(session.pictures)
         self.field = KeywordField("Type to add a keyword", "Part several with commas, then Enter")
@@ -78,7 +78,7 @@ class PhotoSheet(Sheet[int, int]):
     def follow(self) -> None:
         super().follow()
         if learnt := self.session.suggestions.result:
-            self.field.set_known(learnt.knowledge.words)
+            self.field.set_known(learnt.labels.words)
         unread = time.monotonic() - self._shown_at < _SECONDS_BEFORE_READING
         may_change = (unread or not self.checklist.items) and not self.checklist.touched
         if self.page is not None and (may_change or self._labelling is not self.session.labelling):
@@ -109,13 +109,12 @@ class PhotoSheet(Sheet[int, int]):
                 yield position
 
     def _open(self, position: int, runners_up: bool = False) -> tuple[Suggested, ...]:
-        learnt, labelling = self.session.suggestions.result, self.session.labelling
-        (photo,) = labelling.applied([self.session.photos[position]])
-        return learnt.of(position, photo, labelling.tags, runners_up) if learnt else ()
+        learnt = self.session.suggestions.result
+        return self.session.suggested(position, learnt, runners_up=runners_up)
 
     def _list_keywords(self, position: int) -> None:
         session, self._labelling = self.session, self.session.labelling
-        rejected = self._labelling.tags.rejected(session.photos[position])
+        rejected = session.answer(position).rejected
         lines = [
             *(
                 Line(word, (chance or 0) >= LIKELY, "listed" if chance is None else f"{chance:.0%}")
@@ -143,6 +142,6 @@ class PhotoSheet(Sheet[int, int]):
     def _confirm(self) -> None:
         if self.page is not None:
             self._add_typed()
-            photo, words = self.session.photos[self.page], self.checklist.words
-            tags = self.session.labelling.tags.record([photo], words(True), words(False))
-            self.answer(f"Review of {photo.path}", tags)
+            photo, words = self.page, self.checklist.words
+            answers = [(photo, word, fits) for fits in (False, True) for word in words(fits)]
+            self.answer(f"Review of {self.session.photos[photo].path}", answers)

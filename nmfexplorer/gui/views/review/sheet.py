@@ -1,18 +1,16 @@
 """What the ways of reviewing share: giving an answer, and coming back to it on Undo."""
 
-from collections.abc import Callable, Sequence
-from functools import partial
-from typing import Generic, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Generic, TypeVar
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from nmfexplorer.annotation.suggestions import Suggestions
 from nmfexplorer.gui.kit.tasks import Task
-from nmfexplorer.gui.state.session import Session
-from nmfexplorer.keywords.answers import Tags
+from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.project.edits import Labelling
-from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.stages import Request
+from nmfexplorer.session.values import Suggestions
 
 Entry = TypeVar("Entry")
 Page = TypeVar("Page")
@@ -28,7 +26,7 @@ class Sheet(QWidget, Generic[Entry, Page]):
     #: The title and the reason to show when the queue has run out.
     when_done: tuple[str, str]
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QtSession) -> None:
         super().__init__()
         self.session = session
         self.queue: Task[Sequence[Entry]] = session.task(self)
@@ -45,14 +43,14 @@ class Sheet(QWidget, Generic[Entry, Page]):
     def has_skipped(self) -> bool:
         return any(before is None for _, before in self._behind)
 
-    def plan(self, topic: object, work: Callable[[Suggestions, Progress], Sequence[Entry]]) -> None:
+    def plan(self, topic: object, work: Callable[[Suggestions], Request[Any]]) -> None:
         """Keep the queue up to date with the suggestions. Another topic starts afresh."""
         if topic != self._topic:
             self._topic = topic
             self.queue.clear()
             self._behind, self.page = [], None
         if suggestions := self.session.suggestions.result:
-            self.queue.request(partial(work, suggestions), key=suggestions, patient=True)
+            self.queue.request(work(suggestions), patient=True)
 
     def follow(self) -> None:
         """Take up the next page if none is showing."""
@@ -70,13 +68,10 @@ class Sheet(QWidget, Generic[Entry, Page]):
     def present(self, page: Page) -> None:
         raise NotImplementedError
 
-    def answer(self, description: str, tags: Tags) -> None:
+    def answer(self, description: str, answers: Iterable[tuple[int, str, bool]]) -> None:
         before = self.session.labelling
-        if tags == before.tags:
-            self.skip()
-        else:
-            self.session.edit(description, self.session.edits.with_tags(tags))
-            self._leave(before)
+        self.session.review(description, answers)
+        self._leave(None if self.session.labelling is before else before)
 
     def skip(self) -> None:
         self._leave(None)

@@ -2,18 +2,16 @@
 
 from PySide6.QtWidgets import QStackedWidget
 
-from nmfexplorer.annotation import review
-from nmfexplorer.annotation.suggestions import Suggestions
 from nmfexplorer.gui.kit.pages import Notice, Pages
 from nmfexplorer.gui.kit.tab_bar import tab_bar
 from nmfexplorer.gui.kit.tasks import State
-from nmfexplorer.gui.kit.widgets import Choice, column, counted, row
-from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.kit.widgets import DropDown, column, counted, row
+from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.review.by_keyword import DoubtSheet, KeywordSheet
 from nmfexplorer.gui.views.review.by_photo import PhotoSheet
 from nmfexplorer.gui.views.review.sheet import Sheet
-from nmfexplorer.session import curating
+from nmfexplorer.session.values import Suggestions
 
 BY_PHOTO, BY_KEYWORD, DOUBTS = range(3)
 
@@ -27,13 +25,13 @@ _ORDER_TIP = "Informative photos teach the most; confident ones are the quickest
 
 
 class ReviewView(View):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QtSession) -> None:
         super().__init__(session)
         self.ways = tab_bar("Ways to review", _WAYS)
-        self.word = Choice(
+        self.word = DropDown(
             {}, "The keyword to review; the most often suggested come first"
         ).compact(16)
-        self.order = Choice(_ORDERS, _ORDER_TIP)
+        self.order = DropDown(_ORDERS, _ORDER_TIP)
         self.notice = Notice()
         self.by_photo, self.by_keyword = PhotoSheet(session), KeywordSheet(session)
         self.doubts = DoubtSheet(session)
@@ -77,7 +75,7 @@ class ReviewView(View):
             sheet.setFocus()
 
     def _take_up(self, suggestions: Suggestions) -> None:
-        learning, known = self.session.suggestions, suggestions.knowledge
+        learning, known = self.session.suggestions, suggestions.labels
         if learning.state in (State.FAILED, State.CANCELLED):
             self.notice.follow(learning, "")
         else:
@@ -90,27 +88,21 @@ class ReviewView(View):
             self.word.set_options({word: f"{word}  ({counts[word]:,})" for word in words})
 
     def _plan(self, way: int) -> None:
-        workspace, settings = self.session.workspace, self.session.settings
+        results = self.session.results
         word, informative = str(self.word.value), bool(self.order.value)
         if way == BY_PHOTO:
-            self.by_photo.plan(
-                informative,
-                lambda learnt, progress: curating.photo_queue(
-                    workspace, settings, learnt, informative, progress
-                ),
-            )
+            self.by_photo.plan(informative, lambda learnt: results.photo_queue(learnt, informative))
         elif way == BY_KEYWORD:
             self.by_keyword.plan(
-                (word, informative),
-                lambda learnt, _: review.keyword_candidates(learnt, word, informative),
+                (word, informative), lambda learnt: results.keyword_queue(learnt, word, informative)
             )
         else:
-            self.doubts.plan(None, lambda learnt, _: review.doubtful_keywords(learnt))
+            self.doubts.plan(None, lambda learnt: results.keyword_queue(learnt, None, False))
 
     def _explain(self, sheet: Sheet, suggestions: Suggestions) -> None:
         if sheet.queue.result is None:
             self.pages.follow(sheet.queue, "Choosing the photos to ask about…")
-        elif sheet is not self.by_photo and not suggestions.knowledge.words:
+        elif sheet is not self.by_photo and not suggestions.labels.words:
             start = "Review by Photo", lambda: self.ways.setCurrentIndex(BY_PHOTO)
             self.pages.explain("No keywords yet", "Tag a few photos first.", start)
         else:

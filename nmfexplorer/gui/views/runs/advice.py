@@ -3,19 +3,18 @@
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
-from nmfexplorer.evaluation.advice import Advice
 from nmfexplorer.gui.kit.pages import Notice, Pages
 from nmfexplorer.gui.kit.plot import Plot
 from nmfexplorer.gui.kit.tasks import State
 from nmfexplorer.gui.kit.theme import colours, theme
 from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, label, row
-from nmfexplorer.gui.state.session import Session
-from nmfexplorer.gui.views.base import Command, View
-from nmfexplorer.runtime.cache import fingerprint
-from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import advising, command_line
+from nmfexplorer.gui.state.session import QtSession
+from nmfexplorer.gui.views.base import View
+from nmfexplorer.session import command_line
+from nmfexplorer.session.command_line import Command
+from nmfexplorer.session.stages import Request
+from nmfexplorer.session.values import Advice
 
-_FINDING = "rank advice"
 _ERROR = (
     "Held-out error: how badly the bases predict parts of photos that they were not fitted to. "
     "Lower is better; it stops falling once more bases only fit noise."
@@ -27,7 +26,7 @@ _AGREEMENT = (
 
 
 class AdvicePage(View):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QtSession) -> None:
         super().__init__(session)
         self.heading = label(role="heading")
         self.use = button("Use This Rank", "Set the rank slider to it", self._use, "primary")
@@ -36,12 +35,10 @@ class AdvicePage(View):
         self.agreements = Plot("Rank r", "Agreement between seeds")
         #: What is on screen, complete or not.
         self.shown: Advice | None = None
-        self._photos_key = fingerprint(session.workspace.digests)
         self._growing: Advice | None = None
-        self._asked = ""
+        self._asked: Request[Advice] | None = None
         self._advising = self.task()
         self._advising.partial.connect(self._take_partial)
-        self._advising.finished.connect(self._keep)
         plots = row(
             column(self.errors, label(_ERROR, "muted", wrap=True)),
             column(self.agreements, label(_AGREEMENT, "muted", wrap=True)),
@@ -53,48 +50,29 @@ class AdvicePage(View):
         theme().changed.connect(self.invalidate)
 
     def refresh(self) -> None:
-        key = fingerprint(self._photos_key, advising.advice_inputs(self.session.settings))
-        if key != self._asked:
-            self._asked, self._growing = key, None
+        if (request := self.session.results.rank_advice()) != self._asked:
+            self._asked, self._growing = request, None
             self._advising.clear()
-        if saved := self.session.project.findings.get(_FINDING, {}).get(key):
-            self._show(Advice.from_json(saved))
-            return
-        self._request(key)
-        if self._growing:
-            self._show(self._growing)
+        self._advising.request(request)
+        if advice := self._advising.result or self._growing:
+            self._show(advice)
         else:
             self.shown = None
             self.pages.follow(self._advising, "Trying ranks…", "This needs no keywords.")
 
     def command(self) -> Command:
-        names = ["discovery", *command_line.TERMS, "sparseness", "sparseness_h", "segmentations"]
-        return ["advise"], command_line.flags(self.session.settings, names)
-
-    def _request(self, key: str) -> None:
-        workspace, settings = self.session.workspace, self.session.settings
-
-        def advise(progress: Progress) -> tuple[str, Advice]:
-            return key, advising.rank_advice(workspace, settings, progress)
-
-        self._advising.request(advise, key)
+        return ["advise"], command_line.discovery_flags(self.session.settings, ["rank", "solver"])
 
     def _take_partial(self, partial: object) -> None:
         if isinstance(partial, Advice):
             self._growing = partial
             self.invalidate()
 
-    def _keep(self, answer: tuple[str, Advice]) -> None:
-        key, advice = answer
-        findings = self.session.project.findings
-        kept = {**findings.get(_FINDING, {}), key: advice.to_json()}
-        self.session.keep(findings={**findings, _FINDING: kept})
-
     def _show(self, advice: Advice) -> None:
         self.shown = advice
         self.pages.show_content()
         found = self.session.bases.discovery
-        current = self.session.settings.rank or (found.bases.rank if found else None)
+        current = self.session.settings.discovery.rank or (found.bases.rank if found else None)
         self.heading.setText(
             f"Suggested rank: {advice.suggested}" if advice.suggested else "No suggestion yet"
         )
@@ -131,11 +109,11 @@ class AdvicePage(View):
         curve.sigPointsClicked.connect(self._try_point)
 
     def _try_point(self, _curve: object, points: list[pg.SpotItem]) -> None:
-        self.session.change(rank=round(points[0].pos().x()))
+        self.session.change("discovery.rank", round(points[0].pos().x()))
 
     def _use(self) -> None:
         if self.shown and self.shown.suggested:
-            self.session.change(rank=self.shown.suggested)
+            self.session.change("discovery.rank", self.shown.suggested)
 
 
 def _mark(plot: Plot, rank: int | None, text: str, ink: str, height: float) -> None:

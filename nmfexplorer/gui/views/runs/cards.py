@@ -9,7 +9,7 @@ from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
 from nmfexplorer.gui.kit.pictures import draw_picture
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.gui.kit.tiles import segment_picture
-from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.session.comparing import BasesComparison, BasisPair, KeywordChange
 
 _PADDING = 8
@@ -29,7 +29,7 @@ _RELATIONS = {
 
 
 class PairGrid(Grid[BasisPair]):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QtSession) -> None:
         self._session = session
         self._compared: BasesComparison | None = None
         super().__init__(session.pictures, _ONE_COLUMN)
@@ -84,7 +84,7 @@ class PairGrid(Grid[BasisPair]):
 
 
 class ChangeGrid(Grid[KeywordChange]):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QtSession) -> None:
         self._session = session
         super().__init__(session.pictures, _ONE_COLUMN)
         self.setAccessibleName("Photos whose keywords changed")

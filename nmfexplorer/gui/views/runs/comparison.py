@@ -1,23 +1,22 @@
 """Two runs side by side."""
 
-from nmfexplorer.annotation.registry import method_named
 from nmfexplorer.gui.kit.pages import Notice, Pages
-from nmfexplorer.gui.kit.tasks import State
-from nmfexplorer.gui.kit.widgets import Choice, column, counted, frame, label, row
-from nmfexplorer.gui.state.session import Session
-from nmfexplorer.gui.views.base import Command, View
+from nmfexplorer.gui.kit.widgets import DropDown, column, counted, frame, label, row
+from nmfexplorer.gui.state.session import QtSession
+from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.runs.cards import ChangeGrid, PairGrid
 from nmfexplorer.gui.views.runs.wording import summary
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.session import command_line, comparing
+from nmfexplorer.session.command_line import Command
 from nmfexplorer.session.comparing import BasesComparison, KeywordsComparison
 
 
 class ComparisonPage(View):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QtSession) -> None:
         super().__init__(session)
-        self.first = Choice({}, "Run A, whose splits both runs are scored on").compact(24)
-        self.second = Choice({}, "Run B").compact(24)
+        self.first = DropDown({}, "Run A, whose splits both runs are scored on").compact(24)
+        self.second = DropDown({}, "Run B").compact(24)
         self.verdict = label(wrap=True)
         self._verdict_frame = frame(column(self.verdict, margin=8), "notice")
         self.pairs = PairGrid(session)
@@ -58,15 +57,7 @@ class ComparisonPage(View):
     def command(self) -> Command | None:
         if self._chosen is None:
             return None
-        first, second = self._settings()
-        names = comparing.differing([Settings(), self.session.settings, first, second])
-        return ["compare"], [
-            part
-            for flag, settings in (("--a", first), ("--b", second))
-            for name in names
-            for value in [getattr(settings, name)]
-            for part in (flag, f"{name}={'none' if value is None else value}")
-        ]
+        return ["compare"], command_line.comparison_flags(self.session.settings, *self._settings())
 
     def _lay_out(self) -> None:
         choices = row(label("A", "heading"), self.first, label("B", "heading"), self.second)
@@ -112,11 +103,7 @@ class ComparisonPage(View):
             self.choose(*chosen)
 
     def _refresh_bases(self, first: Settings, second: Settings) -> None:
-        workspace = self.session.workspace
-        self._bases.request(
-            lambda progress: comparing.compare_bases(workspace, first, second, progress),
-            key=(first, second),
-        )
+        self._bases.request(self.session.results.compare_bases(first, second))
         self.bases_pages.follow(self._bases, "Matching the bases…")
         compared: BasesComparison | None = self._bases.result
         self.pairs.show_comparison(compared)
@@ -132,12 +119,8 @@ class ComparisonPage(View):
 
     def _refresh_keywords(self, first: Settings, second: Settings) -> None:
         session = self.session
-        workspace, labelling, cells = session.workspace, session.labelling, session.project.cells
         if session.has_keywords:
-            self._keywords.request(
-                lambda p: comparing.compare_keywords(workspace, first, second, labelling, cells, p),
-                key=(first, second, labelling),
-            )
+            self._keywords.request(session.results.compare_keywords(first, second))
             self.keywords_pages.follow(self._keywords, "Scoring both runs on the same splits…")
         else:
             self._keywords.clear()
@@ -160,20 +143,14 @@ class ComparisonPage(View):
             self.keywords_pages.explain("No keywords changed", _why_unchanged(first, second))
 
     def _record(self, compared: KeywordsComparison) -> None:
-        self.session.keep(cells={**self.session.project.cells, **compared.cells})
-        if self._keywords.state is State.DONE:
-            first, second = self._settings()
-            self.session.record(first, {"e_ns": compared.first.mean.e_ns})
-            if comparing.shares_splits(first, second):
-                self.session.record(second, {"e_ns": compared.second.mean.e_ns})
+        for scores in compared.scores:
+            self.session.record(scores)
 
 
 def _why_unchanged(first: Settings, second: Settings) -> str:
-    method = method_named(first.method)
-    fit_differs = set(command_line.FIT).intersection(comparing.differing([first, second]))
-    if fit_differs and "rank" not in method.parameters:
+    if first.using(discovery=second.discovery) == second:
         return (
-            f"The keyword method, {method.title}, does not use the bases. Choose Classic NMF or "
-            "Sparse NMF to see what rank and sparseness do to keywords."
+            "The runs differ only in how the bases are found. Keywords have settings of their "
+            "own, under Predicting keywords."
         )
     return "Both runs give every test photo of the first split the same keywords."

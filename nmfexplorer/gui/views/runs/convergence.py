@@ -6,15 +6,17 @@ from dataclasses import dataclass
 import pyqtgraph as pg
 
 from nmfexplorer.discovery.model import Bases
+from nmfexplorer.discovery.settings import DiscoverySettings
 from nmfexplorer.factorisation.model import Pass
-from nmfexplorer.factorisation.settings import SOLVERS
+from nmfexplorer.factorisation.settings import SOLVER, SOLVERS
 from nmfexplorer.gui.kit.pages import Notice, Pages
 from nmfexplorer.gui.kit.plot import Plot
 from nmfexplorer.gui.kit.theme import colours, series_colour, theme
 from nmfexplorer.gui.kit.widgets import column, counted, frame, label
-from nmfexplorer.gui.state.session import Session
-from nmfexplorer.gui.views.base import Command, View
+from nmfexplorer.gui.state.session import QtSession
+from nmfexplorer.gui.views.base import View
 from nmfexplorer.session import command_line
+from nmfexplorer.session.command_line import Command
 
 _FITS_SHOWN = 5
 _SPARSENESS = (
@@ -34,7 +36,7 @@ class _Trace:
 class ConvergencePage(View):
     """Keeps the last few fits on the plot, so that solvers and settings can be compared."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QtSession) -> None:
         super().__init__(session)
         self.summary = label(role="section", wrap=True, tip=_SPARSENESS)
         self.notice = Notice()
@@ -80,14 +82,14 @@ class ConvergencePage(View):
         self.live = []
         if (found := self.session.bases.discovery) and found.bases.errors:
             bases = found.bases
-            loss = _loss(bases.settings.method, bases.settings.fit.solver)
+            loss = _loss(bases.settings)
             trace = _Trace(_title(bases), bases.errors, loss, next(self._colours))
             others = [each for each in self._traces if each.title != trace.title]
             self._traces = [*others, trace][-_FITS_SHOWN:]
 
     def _draw(self) -> None:
         """Only curves of the same loss share an axis."""
-        loss = _loss(self.session.settings.discovery, self.session.settings.solver)
+        loss = _loss(self.session.settings.discovery)
         self.plot.clear()
         self.plot.set_titles("Pass", loss)
         for trace in self._traces:
@@ -103,17 +105,20 @@ class ConvergencePage(View):
         self.plot.plot(range(1, len(errors) + 1), errors, pen=pen, name=title)
 
 
-def _loss(method: str, solver: str) -> str:
-    by_divergence = method in ("plsa", "lda") or solver == "multiplicative-kl"
+def _loss(settings: DiscoverySettings) -> str:
+    by_divergence = settings.part.needs_counts or SOLVERS[settings.solver].loss != "frobenius"
     return "Divergence for each count" if by_divergence else "Relative error"
 
 
 def _title(bases: Bases) -> str:
-    settings, fit = bases.settings, bases.settings.fit
-    parts = [settings.method, SOLVERS[fit.solver].title, f"r = {fit.rank}"]
-    if settings.method in ("plsa", "lda"):
-        del parts[1]
-    wanted = {"S_w": fit.sparseness_w, "S_h": fit.sparseness_h, "seed": fit.seed or None}
+    settings = bases.settings
+    solver = [SOLVERS[settings.solver].title] * settings.part.reads(SOLVER)
+    parts = [settings.part.title, *solver, f"r = {bases.rank}"]
+    wanted = {
+        "S_w": settings.sparseness,
+        "S_h": settings.sparseness_h,
+        "seed": settings.seed or None,
+    }
     return ", ".join(parts + [f"{n} = {v:g}" for n, v in wanted.items() if v is not None])
 
 

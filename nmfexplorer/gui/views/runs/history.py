@@ -1,7 +1,6 @@
 """Every setting that has been tried, with its scores."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
@@ -19,14 +18,12 @@ from PySide6.QtWidgets import QTableView
 from nmfexplorer.gui.kit.grid import Index
 from nmfexplorer.gui.kit.pages import Notice, Pages
 from nmfexplorer.gui.kit.tasks import State
-from nmfexplorer.gui.kit.widgets import STRETCH, button, column, counted, frame, row, tooltip
-from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, row, tooltip
+from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.runs.wording import setting_text, setting_title
-from nmfexplorer.project.results import Run
+from nmfexplorer.project.results import Run, RunScores
 from nmfexplorer.project.settings import Settings
-from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session import comparing
 
 _SCORES = {
@@ -35,15 +32,8 @@ _SCORES = {
     "e_ns": ("E_ns", "How well keywords are predicted, over all splits. 1 is perfect."),
     "e_ns_split": ("E_ns, one split", "The same on the split last seen in Annotations."),
 }
-_ALWAYS_SHOWN = ("rank", "sparseness")
+_ALWAYS_SHOWN = ("discovery.rank", "discovery.sparseness")
 _ROLE = Qt.ItemDataRole
-
-
-@dataclass(frozen=True)
-class _Scored:
-    settings: Settings
-    e_ns: float
-    cells: comparing.Cells
 
 
 class _RunTable(QAbstractTableModel):
@@ -76,7 +66,8 @@ class _RunTable(QAbstractTableModel):
         if side != Qt.Orientation.Horizontal or section >= len(self._columns):
             return None
         name = self._columns[section]
-        title, tip = _SCORES.get(name, (setting_title(name), ""))
+        own = {"run": ("Run", ""), "time": ("Time", ""), **_SCORES}
+        title, tip = own.get(name) or (setting_title(name), "")
         answers: dict[int, str] = {_ROLE.DisplayRole: title, _ROLE.ToolTipRole: tooltip(tip)}
         return answers.get(role)
 
@@ -100,7 +91,7 @@ class _RunTable(QAbstractTableModel):
         if name in _SCORES:
             score = run.scores.get(name)
             return ("", -1.0) if score is None else (f"{score:.3f}", float(score))
-        value = getattr(run.settings, name)
+        value = run.settings.value(name)
         order = value if isinstance(value, str) else -1.0 if value is None else float(value)
         return setting_text(run.settings, name), order
 
@@ -108,7 +99,7 @@ class _RunTable(QAbstractTableModel):
 class HistoryPage(View):
     compare_wanted = Signal(int, int)
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QtSession) -> None:
         super().__init__(session)
         self._model = _RunTable(self)
         self._sorted = QSortFilterProxyModel(self, sortRole=_ROLE.UserRole)
@@ -204,29 +195,9 @@ class HistoryPage(View):
             self.compare_wanted.emit(*pair)
 
     def _score(self) -> None:
-        session, wanted = self.session, self._unscored()
-        workspace, labelling, stored = session.workspace, session.labelling, session.project.cells
-
-        def score(progress: Progress) -> None:
-            cells, refusals = dict(stored), []
-            for settings in wanted:
-                try:
-                    result, fresh = comparing.score_run(
-                        workspace, settings, labelling, cells, progress
-                    )
-                except InputError as error:  # one impossible run must not hold up the others
-                    refusals.append(error)
-                    continue
-                cells |= fresh
-                progress.publish(_Scored(settings, result.mean.e_ns, fresh))
-            if refusals:
-                raise InputError(
-                    f"{counted(len(refusals), 'run')} could not be scored. {refusals[0]}"
-                )
-
-        self._scoring.request(score)
+        self._scoring.clear()
+        self._scoring.request(self.session.results.score_runs(self._unscored()))
 
     def _record(self, scored: object) -> None:
-        if isinstance(scored, _Scored):
-            self.session.keep(cells={**self.session.project.cells, **scored.cells})
-            self.session.record(scored.settings, {"e_ns": scored.e_ns})
+        if isinstance(scored, RunScores):
+            self.session.record(scored)

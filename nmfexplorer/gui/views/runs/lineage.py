@@ -2,14 +2,15 @@
 
 from nmfexplorer.gui.kit.pages import Notice, Pages
 from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, row
-from nmfexplorer.gui.state.session import Session
-from nmfexplorer.gui.views.base import Command, View
+from nmfexplorer.gui.state.session import QtSession
+from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.runs.tree import Descent, Tree
-from nmfexplorer.session import advising, command_line, discovering
+from nmfexplorer.session import command_line
+from nmfexplorer.session.command_line import Command
 
 
 class LineagePage(View):
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QtSession) -> None:
         super().__init__(session)
         self.tree = Tree(session)
         self.descent = Descent(session, self.tree)
@@ -24,11 +25,7 @@ class LineagePage(View):
         self.setLayout(column(self.pages, margin=12))
 
     def refresh(self) -> None:
-        workspace, settings = self.session.workspace, self.session.settings
-        self._tracing.request(
-            lambda progress: advising.lineage(workspace, settings, progress),
-            key=discovering.inputs(settings),
-        )
+        self._tracing.request(self.session.results.lineage())
         self.pages.follow(self._tracing, "Fitting other ranks…")
         if (traced := self._tracing.result) is None:
             return
@@ -52,8 +49,8 @@ class LineagePage(View):
         return self.tree.node.basis if own else None
 
     def _go(self) -> None:
-        basis, roster = self._basis_on_screen(), self.session.bases.roster
-        if basis is None or roster is None:
-            self.session.change(rank=self.tree.rank)
+        basis, tracker = self._basis_on_screen(), self.session.bases.tracker
+        if basis is None or tracker is None:
+            self.session.change("discovery.rank", self.tree.rank)
         else:
-            self.session.navigation.go(view="bases", identity=roster.identities[basis])
+            self.session.navigation.go(view="bases", identity=tracker.identities[basis])

@@ -13,14 +13,14 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from nmfexplorer.evaluation.lineage import Generation, Node, ancestors, children, descendants
 from nmfexplorer.gui.kit.grid import draw_card, draw_text
 from nmfexplorer.gui.kit.pictures import draw_picture
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.gui.kit.tiles import segment_picture
 from nmfexplorer.gui.kit.widgets import tooltip
-from nmfexplorer.gui.state.session import Session
+from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.session.advising import Lineage
+from nmfexplorer.session.values import Generation, Node, ancestors, children, descendants
 
 _GUTTER = 64
 _MARGIN = 8
@@ -34,7 +34,7 @@ class Tree(QWidget):
     selected = Signal()
     opened = Signal()
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QtSession) -> None:
         super().__init__()
         self._session = session
         self.lineage: Lineage | None = None
@@ -159,7 +159,7 @@ class Tree(QWidget):
 class Descent(QWidget):
     """The selected basis at a readable size, between its ancestors and its children."""
 
-    def __init__(self, session: Session, tree: Tree) -> None:
+    def __init__(self, session: QtSession, tree: Tree) -> None:
         super().__init__()
         self._tree = tree
         self.setFixedHeight(_DESCENT_TILE + _CAPTION + 2 * _MARGIN)

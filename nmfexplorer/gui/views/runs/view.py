@@ -3,19 +3,20 @@
 from PySide6.QtWidgets import QTabWidget
 
 from nmfexplorer.gui.kit.widgets import column, tooltip
-from nmfexplorer.gui.state.session import Session
-from nmfexplorer.gui.views.base import Command, View
+from nmfexplorer.gui.state.session import QtSession
+from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.runs.advice import AdvicePage
 from nmfexplorer.gui.views.runs.comparison import ComparisonPage
 from nmfexplorer.gui.views.runs.convergence import ConvergencePage
 from nmfexplorer.gui.views.runs.history import HistoryPage
 from nmfexplorer.gui.views.runs.lineage import LineagePage
+from nmfexplorer.session.command_line import Command
 
 
 class RunsView(View):
     """Each page is a view of its own, so it works only while it is the one shown."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: QtSession) -> None:
         super().__init__(session)
         self.history = HistoryPage(session)
         self.comparison = ComparisonPage(session)

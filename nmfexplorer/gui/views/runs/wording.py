@@ -9,23 +9,23 @@ _TITLES = {
     "sparseness": "S_w",
     "sparseness_h": "S_h",
     "neighbours": "M",
-    "tau": "τ",
-    "cost": "C",
     "threshold": "T",
     "discovery": "Bases by",
     "method": "Keywords by",
-    "min_count": "Least count",
 }
 
 
 def setting_title(name: str) -> str:
-    return _TITLES.get(name, name.capitalize())
+    """Of a qualified option. Those of the bases go unmarked."""
+    task, _, option = name.rpartition(".")
+    title = _TITLES.get(option) or Settings().parameter(name).label
+    return f"{title} (keywords)" if task == "annotation" else title
 
 
 def setting_text(settings: Settings, name: str) -> str:
-    value = getattr(settings, name)
+    value = settings.value(name)
     if value is None:
-        return "off" if name.startswith("sparseness") else "default"
+        return "off" if "sparseness" in name else "default"
     return f"{value:g}" if isinstance(value, float) else str(value)
 
 

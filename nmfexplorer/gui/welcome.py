@@ -1,28 +1,25 @@
 """The page shown while no collection is open."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon, QShowEvent
 from PySide6.QtWidgets import QLabel, QListWidget, QListWidgetItem, QWidget
 
 from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, label, row, tooltip
+from nmfexplorer.gui.prompts import Prompts
+from nmfexplorer.gui.state.opener import Opener
 from nmfexplorer.project.recent import recent_projects
 from nmfexplorer.runtime.paths import bundled
-
-if TYPE_CHECKING:
-    from nmfexplorer.gui.window import Window
 
 _RECENT_SHOWN = 6
 
 
 class Welcome(QWidget):
-    def __init__(self, window: "Window") -> None:
+    def __init__(self, opener: Opener, prompts: Prompts) -> None:
         super().__init__()
-        self._window = window
-        prompts = window.prompts
-        self.demo = button("Try the Demo", "Synthetic scenes; needs no network", window.open_demo)
+        self._opener = opener
+        self.demo = button("Try the Demo", "Synthetic scenes; needs no network", opener.open_demo)
         self.recent = QListWidget()
         self.recent.setAccessibleName("Recent collections")
         self.recent.setSpacing(2)
@@ -82,4 +79,4 @@ class Welcome(QWidget):
         self.recent.setFixedHeight(count * (self.recent.sizeHintForRow(0) + 4) + 4)
 
     def _open_recent(self, item: QListWidgetItem) -> None:
-        self._window.open(Path(item.data(Qt.ItemDataRole.UserRole)))
+        self._opener.open(Path(item.data(Qt.ItemDataRole.UserRole)))

@@ -1,52 +1,37 @@
 """Merging, renaming and dropping keywords. The changes live in the project, never in the files."""
 
-from collections import Counter
-from dataclasses import dataclass, replace
-from functools import partial
-
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QLineEdit, QTabWidget, QWidget
 
-from nmfexplorer.formats.sheets import split_keywords
 from nmfexplorer.gui.kit.pages import Pages
 from nmfexplorer.gui.kit.photo_grid import PhotoGrid
 from nmfexplorer.gui.kit.tasks import Task
-from nmfexplorer.gui.kit.text_table import Row, TextTable
+from nmfexplorer.gui.kit.text_table import TextTable
 from nmfexplorer.gui.kit.widgets import (
     STRETCH,
     button,
     column,
-    counted,
     frame,
     label,
     row,
     tooltip,
 )
-from nmfexplorer.gui.state.session import Session
-from nmfexplorer.keywords.keyword import Edits, common_spellings, distinct, fold
-from nmfexplorer.keywords.merges import suggest_merges
-from nmfexplorer.project.edits import Labelling
-from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.workspace import Workspace
+from nmfexplorer.gui.state.session import QtSession
+from nmfexplorer.keywords.keyword import distinct, fold
+from nmfexplorer.session.keyword_tools import KeywordSurvey
+from nmfexplorer.session.values import split_keywords
 
 _EXAMPLES = 12
 
 
-@dataclass(frozen=True)
-class _Survey:
-    keywords: list[Row]  # word, photos
-    merges: list[Row]  # word, photos, into, photos, why
-    examples: dict[str, list[int]]  # by folded word
-
-
-class VocabularyDialog(QDialog):
-    def __init__(self, session: Session, parent: QWidget) -> None:
+class KeywordsDialog(QDialog):
+    def __init__(self, session: QtSession, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Keywords")
         self._session = session
-        self._survey = _Survey([], [], {})
-        self._first_step = session.undo_stack.index()
-        self._task: Task[_Survey] = session.task(self)
+        self._survey = KeywordSurvey()
+        self._edits_at_first = session.edits
+        self._task: Task[KeywordSurvey] = session.task(self)
         self._task.finished.connect(self._show)
         self._task.changed.connect(self._enable)
         self.finished.connect(self._task.cancel)
@@ -60,7 +45,7 @@ class VocabularyDialog(QDialog):
         self._example_pages = Pages(self.examples)
         self._example_pages.setFixedWidth(300)
         self.examples.setToolTip(tooltip("Photos with the selected keywords"))
-        self.undo = button("Undo", "Take back the last change made here", session.undo_stack.undo)
+        self.undo = button("Undo", "Take back the last change made here", session.undo)
         self.undo.setShortcut(QKeySequence.StandardKey.Undo)
         note = label("Changes are kept in the project. Your files are not rewritten.", "muted")
         close = button("Close", "Close this window; the changes stay", self.reject, "primary")
@@ -109,17 +94,20 @@ class VocabularyDialog(QDialog):
         return table
 
     def _request(self) -> None:
-        self._task.request(partial(_survey, self._session.workspace, self._session.labelling))
+        self._task.request(self._session.results.keyword_survey())
 
-    def _show(self, survey: _Survey) -> None:
+    def _show(self, survey: KeywordSurvey) -> None:
         self._survey = survey
         self._filter()
-        self.merges.set_rows(survey.merges)
-        edits = sorted(self._session.labelling.vocabulary.items())
+        counts = survey.counts
+        self.merges.set_rows(
+            [(m.word, counts[m.word], m.into, counts[m.into], m.reason) for m in survey.merges]
+        )
+        edits = sorted(self._session.labelling.renames.items())
         self.changes.set_rows([(old, "; ".join(new) or "(dropped)") for old, new in edits])
-        counts = len(survey.keywords), len(survey.merges), len(edits)
+        sizes = len(counts), len(survey.merges), len(edits)
         for at, title in enumerate(("Keywords", "Suggested merges", "Changes")):
-            self.tabs.setTabText(at, f"{title} ({counts[at]:,})")
+            self.tabs.setTabText(at, f"{title} ({sizes[at]:,})")
         if survey.merges:
             self._merge_pages.show_content()
         else:
@@ -127,7 +115,8 @@ class VocabularyDialog(QDialog):
 
     def _filter(self) -> None:
         text = fold(self.search.text())
-        self.keywords.set_rows([r for r in self._survey.keywords if not text or text in fold(r[0])])
+        rows = sorted(self._survey.counts.items(), key=lambda each: fold(each[0]))
+        self.keywords.set_rows([each for each in rows if text in fold(each[0])])
         self.name.clear()
 
     def _propose_name(self) -> None:
@@ -154,7 +143,7 @@ class VocabularyDialog(QDialog):
         self.merge.setEnabled(current and bool(self.merges.selected_rows()))
         self.merge_all.setEnabled(current)
         self.restore.setEnabled(current and bool(self.changes.selected_rows()))
-        self.undo.setEnabled(self._session.undo_stack.index() > self._first_step)
+        self.undo.setEnabled(self._session.edits is not self._edits_at_first)
 
     def _typed(self) -> tuple[str, ...]:
         return distinct(split_keywords(self.name.text()))
@@ -162,45 +151,19 @@ class VocabularyDialog(QDialog):
     def _rename(self) -> None:
         new = self._typed()
         # A keyword that already has the new name takes its spelling too.
-        respelt = {w: (n,) for w, _ in self._survey.keywords for n in new if fold(w) == fold(n)}
-        self._edit(self.rename.text(), respelt | {w: new for w, _ in self.keywords.selected_rows()})
+        respelt = {w: (n,) for w in self._survey.counts for n in new if fold(w) == fold(n)}
+        self._session.rename_keywords(respelt | {w: new for w, _ in self.keywords.selected_rows()})
 
     def _drop(self) -> None:
-        self._edit("Drop", {word: () for word, _ in self.keywords.selected_rows()})
+        self._session.rename_keywords({word: () for word, _ in self.keywords.selected_rows()})
 
     def _merge_selected(self) -> None:
-        self._edit("Merge", {merge[0]: (merge[2],) for merge in self.merges.selected_rows()})
+        self._session.rename_keywords(
+            {merge[0]: (merge[2],) for merge in self.merges.selected_rows()}
+        )
 
     def _merge_all(self) -> None:
-        self._edit("Merge", {merge[0]: (merge[2],) for merge in self.merges.rows})
-
-    def _edit(self, verb: str, changes: Edits) -> None:
-        changes = {word: new for word, new in changes.items() if new != (word,)}
-        if changes:
-            what = next(iter(changes)) if len(changes) == 1 else counted(len(changes), "keyword")
-            self._session.edit(f"{verb} {what}", self._session.edits.renaming(changes))
+        self._session.rename_keywords({merge[0]: (merge[2],) for merge in self.merges.rows})
 
     def _restore(self) -> None:
-        restored = {old for old, _ in self.changes.selected_rows()}
-        labelling = self._session.labelling
-        kept = {old: new for old, new in labelling.vocabulary.items() if old not in restored}
-        edits = replace(self._session.edits, labelling=replace(labelling, vocabulary=kept))
-        self._session.edit(f"Restore {counted(len(restored), 'keyword')}", edits)
-
-
-def _survey(workspace: Workspace, labelling: Labelling, progress: Progress) -> _Survey:
-    photos = workspace.photos(labelling, progress)
-    spellings = common_spellings(photo.keywords for photo in photos)
-    counts: Counter[str] = Counter()
-    examples: dict[str, list[int]] = {word: [] for word in spellings}
-    for position, photo in enumerate(photos):
-        progress.check()
-        for word in map(fold, photo.keywords):
-            counts[spellings[word]] += 1
-            if len(examples[word]) < _EXAMPLES:
-                examples[word].append(position)
-    merges: list[Row] = [
-        (merge.word, counts[merge.word], merge.into, counts[merge.into], merge.reason)
-        for merge in suggest_merges(counts, progress)
-    ]
-    return _Survey(sorted(counts.items(), key=lambda item: fold(item[0])), merges, examples)
+        self._session.restore_keywords([old for old, _ in self.changes.selected_rows()])

@@ -1,12 +1,14 @@
 """What a discovery method is. The defaults are Tang and Lewis's choices."""
 
-from dataclasses import replace
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from scipy import sparse
 
-from nmfexplorer.discovery.segments import SegmentTable
-from nmfexplorer.factorisation.fit import factorise
+from nmfexplorer.factorisation.methods import Method
 from nmfexplorer.factorisation.model import Factorisation
 from nmfexplorer.factorisation.settings import FitSettings
 from nmfexplorer.features.weighting import Weighting
@@ -14,30 +16,50 @@ from nmfexplorer.runtime.arrays import Array, Matrix
 from nmfexplorer.runtime.linalg import unit_rows
 from nmfexplorer.runtime.progress import Progress
 
+if TYPE_CHECKING:
+    from nmfexplorer.discovery.segments import SegmentTable
+    from nmfexplorer.discovery.settings import DiscoverySettings
+
 _QUICK_PASSES = 6
 
 
-class Method:
-    """Stateless. `documents` and `candidates` do not depend on the rank, so they are memoised."""
+@dataclass(frozen=True, eq=False)
+class DiscoveryMethod(Method):
+    """A way of finding bases. It takes the arguments of every part.
+
+    As it stands it is NMF of whole photos, with segments ranked by cosine. Subclass it and
+    override `learn`, or any other step. `documents` and `candidates` must not depend on the
+    settings, since their results are remembered.
+    """
 
     #: Whether it learns from `documents` rather than from whole photos.
-    learns_from_segments = False
+    learns_from_segments: ClassVar[bool] = False
     #: Whether it models raw counts, whatever weighting was chosen.
-    needs_counts = False
+    needs_counts: ClassVar[bool] = False
     #: Whether it ranks merged segments as well as those of the cuts.
-    ranks_merged = False
+    ranks_merged: ClassVar[bool] = False
 
     def documents(self, table: SegmentTable, weighting: Weighting) -> Matrix:
         """Terms × documents, in an order such that the first few are a fair sample."""
         return weighting.apply(table.counts[:, shuffled(len(table))])
 
     def learn(
-        self, documents: Matrix, fit: FitSettings, progress: Progress, start: Factorisation | None
+        self,
+        documents: Matrix,
+        settings: DiscoverySettings,
+        progress: Progress,
+        start: Factorisation | None,
     ) -> Factorisation:
-        """With a `start`, only a quick first answer."""
+        """Factorise terms × documents at `settings.rank`. With a `start`, only roughly."""
+        from nmfexplorer.factorisation.fit import factorise  # loads Numba
+
+        fit = self.fit_settings(settings)
         if start is not None:
             fit = replace(fit, max_iter=min(fit.max_iter or _QUICK_PASSES, _QUICK_PASSES))
         return factorise(documents, fit, progress, start)
+
+    def fit_settings(self, settings: DiscoverySettings) -> FitSettings:
+        return settings.fit()
 
     def candidates(self, table: SegmentTable, weighting: Weighting) -> tuple[SegmentTable, Matrix]:
         """The segments worth ranking, and terms × those segments for `score`."""

@@ -1,0 +1,196 @@
+"""Predicting keywords for real use. The window, the commands and the exports all read this."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+
+from nmfexplorer.annotation.background import UNFAMILIAR, with_background
+from nmfexplorer.annotation.decide import decide
+from nmfexplorer.annotation.model import Examples, Observations, Prediction
+from nmfexplorer.annotation.settings import AnnotationSettings, Decision
+from nmfexplorer.annotation.training import Model, train
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.keywords.answers import NO_ANSWER, Answer
+from nmfexplorer.keywords.keyword import Keyword, fold
+from nmfexplorer.keywords.matrix import LabelMatrix
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.progress import Progress
+
+#: A keyword and its confidence. One read from a table has none.
+Suggested: TypeAlias = tuple[Keyword, float | None]
+
+_FOLDS = 3
+_MOST_ASKED, _WORTH_ASKING = 9, 0.1
+_WORTH_ADDING = 0.5  # to a photo that already has keywords
+
+
+@dataclass(frozen=True, eq=False)
+class Suggestions:
+    """The predicted keywords of some photos. Each matrix is photos × words.
+
+    Attributes
+    ----------
+    labels
+        What was already known of those photos.
+    prediction
+        The words chosen for each. A photo unlike all the training photos gets none.
+    guesses
+        For such a photo the column of its likeliest word, and otherwise -1.
+    """
+
+    labels: LabelMatrix
+    prediction: Prediction
+    guesses: Array
+
+    @property
+    def confidences(self) -> Array:
+        return self.prediction.confidences
+
+    @cached_property
+    def offered(self) -> Array:
+        """The chosen words that are new, and on a tagged photo also likely."""
+        labels = self.labels
+        worthwhile = (self.confidences >= _WORTH_ADDING) | ~labels.tagged[:, None]
+        return self.prediction.chosen & worthwhile & ~labels.confirmed & ~labels.rejected
+
+    def predicted(self, position: int, answer: Answer = NO_ANSWER) -> list[tuple[Keyword, float]]:
+        """A photo's words or else its guess, best first, less those that the user rejects."""
+        columns = [column for column, _ in self.prediction.ranked(position)]
+        pairs = self._pairs(position, columns or self._guess(position))
+        rejected = set(map(fold, answer.rejected))
+        return [pair for pair in pairs if pair[0].key not in rejected]
+
+    def of(
+        self,
+        position: int,
+        photo: Photo,
+        answer: Answer,
+        *,
+        guess: bool = False,
+        runners_up: bool = False,
+    ) -> tuple[Suggested, ...]:
+        """A photo's open suggestions, best first. `answer` may be newer than the prediction.
+
+        Ask for a `guess` only where its low confidence is shown beside it.
+        """
+        columns = self.plausible(position) if runners_up else np.flatnonzero(self.offered[position])
+        ranked = self.prediction.in_order(position, columns).tolist()
+        if guess and not ranked and not self.labels.tagged[position]:
+            ranked = self._guess(position)
+        listed: list[Suggested] = [(word, None) for word in photo.suggestions]
+        seen = set(map(fold, photo.keywords + answer.confirmed + answer.rejected))
+        unanswered: list[Suggested] = []
+        for word, confidence in [*self._pairs(position, ranked), *listed]:
+            if fold(word) not in seen:
+                seen.add(fold(word))
+                unanswered.append((word, confidence))
+        return tuple(unanswered)
+
+    def plausible(self, position: int) -> Array:
+        """The words worth asking about: those offered, and the runners-up."""
+        chances = self.confidences[position]
+        likeliest = np.argsort(-chances, kind="stable")[:_MOST_ASKED]
+        runners_up = likeliest[chances[likeliest] >= _WORTH_ASKING]
+        return np.union1d(np.flatnonzero(self.offered[position]), runners_up)
+
+    def _guess(self, position: int) -> list[int]:
+        return [int(self.guesses[position])] if self.guesses[position] >= 0 else []
+
+    def _pairs(self, position: int, columns: list[int]) -> list[tuple[Keyword, float]]:
+        return [(self.labels.words[c], float(self.confidences[position, c])) for c in columns]
+
+
+@dataclass(frozen=True, eq=False)
+class Tagger:
+    """A trained model with its examples. It tags photos from any collection."""
+
+    examples: Examples
+    model: Model
+
+    @classmethod
+    def fit(cls, examples: Examples, settings: AnnotationSettings, progress: Progress) -> "Tagger":
+        return cls(examples, train(examples, settings, progress))
+
+    def predict(self, queries: Observations, decision: Decision, progress: Progress) -> Suggestions:
+        """Keywords for photos that are not among the examples."""
+        labels = self.examples.labels
+        words = tuple(word for word in labels.words if word != UNFAMILIAR)
+        real = slice(len(words))
+        response = self.model.respond(queries, progress)
+
+        def choose(decision: Decision) -> Prediction:
+            asked = response
+            # Whoever asks for a number of words gets that many real ones.
+            if decision.words and response.scores is not None:
+                is_real = np.arange(len(labels.words)) < len(words)
+                asked = replace(response, scores=np.where(is_real, response.scores, -np.inf))
+            found = decide(asked, labels.confirmed, decision)
+            matrices = found.chosen, found.strengths, found.confidences
+            chosen, strengths, confidences = (matrix[:, real] for matrix in matrices)
+            return Prediction(chosen, strengths, confidences, found.neighbours)
+
+        prediction, guesses = choose(decision), np.full(len(queries), -1)
+        blank = ~prediction.chosen.any(axis=1)
+        if decision.threshold is None and blank.any():
+            best = choose(Decision(words=1)).chosen
+            guesses = np.where(blank & best.any(axis=1), best.argmax(axis=1), -1)
+        unknown = np.zeros(prediction.chosen.shape, bool)
+        return Suggestions(LabelMatrix(words, unknown, unknown), prediction, guesses)
+
+
+def training_examples(photos: Examples, settings: AnnotationSettings) -> tuple[Examples, Array]:
+    """Of all a collection's photos, those to learn from, and their positions."""
+    if settings.part.takes_background:
+        photos = with_background(photos)
+    positions = np.flatnonzero(photos.labels.answered)
+    return photos.take(positions), positions
+
+
+def suggest(
+    photos: Examples,
+    tagger: Tagger | None,
+    positions: Array,
+    decision: Decision,
+    progress: Progress,
+    tagged_too: bool = True,
+) -> Suggestions:
+    """Predict for a collection's own photos, each by a model that never saw its answers.
+
+    `tagger` has learnt from the photos at `positions`; with None there is nothing to suggest.
+    The answered photos are predicted by cross-validation, which finds keywords that are missing
+    or wrong. Without `tagged_too`, only the folds that hold an untagged photo are.
+    """
+    labels = photos.labels
+    shape = labels.confirmed.shape
+    chosen, guesses = np.zeros(shape, bool), np.full(shape[0], -1)
+    strengths, confidences = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+    rounds = _rounds(labels, tagger, positions, tagged_too, progress) if tagger else ()
+    for queries, model in rounds:
+        found = model.predict(photos.observations.take(queries), decision, progress.quiet())
+        chosen[queries], guesses[queries] = found.prediction.chosen, found.guesses
+        strengths[queries], confidences[queries] = found.prediction.strengths, found.confidences
+    return Suggestions(labels, Prediction(chosen, strengths, confidences, None), guesses)
+
+
+def _rounds(
+    labels: LabelMatrix, tagger: Tagger, positions: Array, tagged_too: bool, progress: Progress
+) -> Iterator[tuple[Array, Tagger]]:
+    """Groups of photos, each with a model that did not learn from their answers."""
+    answered, unanswered = np.flatnonzero(labels.answered), np.flatnonzero(~labels.answered)
+    # In turn, so that a run of similar photos is spread over the folds.
+    folds = [answered[start::_FOLDS] for start in range(min(_FOLDS, len(answered)))]
+    folds = [each for each in folds if tagged_too or not labels.tagged[each].all()]
+    progress.begin("Predicting keywords", 1 + len(folds))
+    if len(unanswered):
+        yield unanswered, tagger
+    progress.advance()
+    for queries in folds:
+        kept = np.flatnonzero(~np.isin(positions, queries))
+        if labels.tagged[positions[kept]].any():
+            settings = tagger.model.settings
+            settings = settings.using(rank=settings.rank and min(settings.rank, len(kept)))
+            yield queries, Tagger.fit(tagger.examples.take(kept), settings, progress.quiet())
+        progress.advance()

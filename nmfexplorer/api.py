@@ -1,0 +1,287 @@
+"""The public functions. Settings are the command line's options, with `_` in place of `-`."""
+
+import os
+import warnings
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from nmfexplorer.annotation.settings import NEIGHBOURS
+from nmfexplorer.keywords.keyword import Keyword
+from nmfexplorer.project.results import Discovery
+from nmfexplorer.project.settings import Task
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.runtime.settings import Parameter
+from nmfexplorer.session import exporting, services
+from nmfexplorer.session.results import Results
+from nmfexplorer.session.searching import SearchQuery
+from nmfexplorer.session.session import Session
+from nmfexplorer.session.values import ExportRequest, Query
+
+PathLike = str | os.PathLike[str]
+
+_TOP = Parameter("top", 50, "The most results.", minimum=1)
+
+
+class Photos:
+    """An open collection, as `open_collection` returns it.
+
+    It remembers its features, so later calls on it are quick. Changes stay in memory until `save`,
+    and never touch the photos.
+
+    Attributes
+    ----------
+    paths
+        Relative to the folder, in the order of the columns of H.
+    keywords
+        Path → its keywords, with the changes made so far.
+    skipped
+        Each file that could not be read → the reason.
+    """
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.paths = [photo.path for photo in session.photos]
+        self.skipped = {each.path: each.reason for each in session.collection.skipped}
+        self._positions = {path: position for position, path in enumerate(self.paths)}
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} photos in {self._session.project.folder}>"
+
+    @cached_property
+    def keywords(self) -> dict[str, list[str]]:
+        photos = self._session.results.photos()(_progress())
+        return {photo.path: list(map(str, photo.keywords)) for photo in photos}
+
+    def tag(
+        self,
+        paths: PathLike | Iterable[PathLike],
+        add: str | Iterable[str] = (),
+        remove: str | Iterable[str] = (),
+    ) -> None:
+        """Confirm and reject keywords.
+
+        Parameters
+        ----------
+        paths
+            One photo or several: as in `paths`, or absolute.
+        add, remove
+            One keyword or several, with `|` between the levels of each. A removed keyword is no
+            longer suggested for these photos.
+
+        Examples
+        --------
+        >>> photos.tag(photos.paths[:3], add=["Places|Japan", "temple"], remove="church")
+        """
+        listed = [paths] if isinstance(paths, str | os.PathLike) else paths
+        self._session.tag([self._position(path) for path in listed], _words(add), _words(remove))
+        self._edited()
+
+    def rename_keyword(self, old: str, new: str | None) -> None:
+        """Rename a keyword on every photo. An existing name merges the two, and None drops it."""
+        if self._session.results.labels()(_progress()).column(old) is None:
+            raise InputError(f"No photo has the keyword {old!r}.")
+        self._session.rename_keywords({old: () if new is None else tuple(_words([new]))})
+        self._edited()
+
+    def undo(self) -> None:
+        """Take back the latest `tag` or `rename_keyword`."""
+        self._session.undo()
+        self._edited()
+
+    def redo(self) -> None:
+        """Repeat what `undo` took back."""
+        self._session.redo()
+        self._edited()
+
+    def search(self, text: str, top: int = 50) -> list[tuple[str, float]]:
+        """Find photos as the window's search field does, best first.
+
+        Parameters
+        ----------
+        text
+            Keywords or parts of paths, parted by commas. `-car` leaves photos out, and `?sky`
+            finds those for which sky is suggested.
+        top
+            The most to return.
+
+        Returns
+        -------
+        (path, score) pairs. The score is the confidence in any suggested keywords, or else 1.
+        """
+        top, results, progress = _TOP.check(top), self._session.results, _progress()
+        query = Query(text)
+        learnt = results.suggestions()(progress) if query.asks_for_suggestions else None
+        found = results.search(SearchQuery(query, learnt))(progress)
+        scores = found.catalogue.scores(query)
+        return [(self.paths[photo], float(scores[photo])) for photo in found.photos[:top]]
+
+    def export(self, format: str, out: PathLike, **options: Any) -> Path:
+        """Write keywords, masks, matrices or a report, as `nmfexplorer export` does.
+
+        Parameters
+        ----------
+        format
+            Such as "csv", "xmp" or "copies".
+        out
+            The file or folder to write.
+        **options
+            `naming`, `suggestions` and `accept`, as the command takes them.
+
+        Returns
+        -------
+        The file or folder that was written.
+        """
+        request = ExportRequest.of(format, Path(out).expanduser(), options)
+        written = exporting.export(self._session.results, request, _progress())
+        if written.problems:
+            listed = "; ".join(f"{each.path}: {each.reason}" for each in written.problems[:5])
+            raise InputError(
+                f"Exported {written.count:,}, but not {len(written.problems):,} more. {listed}"
+            )
+        return request.target()
+
+    def save(self, path: PathLike) -> None:
+        """Write a .nmfx project, which the window, the commands and `open_collection` open."""
+        self._session.save(Path(path), _progress())
+
+    def _position(self, path: PathLike) -> int:
+        file, root = Path(path), self._session.collection.root
+        if file.is_absolute():
+            file = file if file.is_relative_to(root) else file.parent.resolve() / file.name
+            file = file.relative_to(root) if file.is_relative_to(root) else file
+        if file.as_posix() not in self._positions:
+            raise InputError(f"{path} is not one of the photos in {root}.")
+        return self._positions[file.as_posix()]
+
+    def _edited(self) -> None:
+        vars(self).pop("keywords", None)
+
+    def _results(self, settings: dict[str, Any], task: Task) -> Results:
+        session = self._session
+        return session.results.using(session.settings.with_options(settings, task))
+
+
+class Bases:
+    """V ≈ W H. Basis number b, counted from 1, is column b − 1 of W and row b − 1 of H."""
+
+    def __init__(self, results: Results, found: Discovery) -> None:
+        self._results, self._found = results, found
+        self.W: Array = found.bases.W.copy()
+        self.H: Array = found.bases.H.copy()
+
+    def __len__(self) -> int:
+        return self._found.bases.rank
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} bases of {self.H.shape[1]} photos>"
+
+    def montage(self, basis: int) -> Image.Image:
+        """The best segments of one basis, which a notebook shows as a picture."""
+        if not 1 <= basis <= len(self):
+            raise InputError(f"The bases are numbered from 1 to {len(self)}, so {basis} is none.")
+        photos = self._results.photos()(_progress())
+        return Image.fromarray(services.montage(photos, self._found.ranking[basis - 1]))
+
+    def overlap(self) -> dict[str, dict[str, Any]]:
+        """For each class of true outlines, the ρ of its best basis, chosen by the ground truth."""
+        best = self._results.overlaps(self._found)(_progress()).best
+        return {name: each.row() for name, each in best.items()}
+
+
+def open_collection(
+    path: PathLike,
+    *,
+    labels: PathLike | None = None,
+    aliases: PathLike | None = None,
+    folder_keywords: bool = False,
+) -> Photos:
+    """Read a folder of photos, or a .nmfx project, whose settings then serve as the defaults.
+
+    Parameters
+    ----------
+    path
+        The folder or the project.
+    labels, aliases
+        Where the keywords or outlines are, and a table that cleans keywords up. By default they
+        are looked for in the folder.
+    folder_keywords
+        Use the names of folders as keywords.
+
+    Examples
+    --------
+    >>> photos = nmfexplorer.open_collection("~/Pictures", folder_keywords=True)
+    """
+    files = {"labels": labels, "aliases": aliases}
+    reading: dict[str, Any] = {name: Path(f).expanduser() for name, f in files.items() if f}
+    if folder_keywords:
+        reading["folder_keywords"] = True
+    session = Session.open(Path(path).expanduser(), _progress(), reading=reading)
+    session.report_problems(_progress())
+    return Photos(session)
+
+
+def discover(photos: Photos | PathLike, **settings: Any) -> Bases:
+    """Find the bases, as `nmfexplorer discover` does.
+
+    Examples
+    --------
+    >>> nmfexplorer.discover(photos, rank=20).montage(1).save("basis-1.png")
+    """
+    if "method" in settings:
+        settings["discovery"] = settings.pop("method")
+    results = _opened(photos)._results(settings, "discovery")
+    return Bases(results, results.discovery()(_progress()))
+
+
+def annotate(photos: Photos | PathLike, **settings: Any) -> dict[str, list[tuple[str, float]]]:
+    """For each photo without keywords: (keyword, confidence) pairs, best first.
+
+    Examples
+    --------
+    >>> nmfexplorer.annotate(photos, words=5)
+    """
+    predicted = _opened(photos)._results(settings, "annotation").predictions()(_progress())
+    return {photo.path: [(str(word), p) for word, p in words] for photo, words in predicted}
+
+
+def evaluate(
+    photos: Photos | PathLike, *, neighbours: int | Sequence[int] | None = None, **settings: Any
+) -> list[dict[str, Any]]:
+    """The rows of `nmfexplorer evaluate --json`: one for each number of neighbours.
+
+    Examples
+    --------
+    >>> nmfexplorer.evaluate(photos, method="lsi", rank=20, neighbours=[1, 2, 3])
+    """
+    listed = np.ravel(() if neighbours is None else neighbours)
+    counts = [count for count in map(NEIGHBOURS.check, listed) if count]
+    if counts:
+        settings["neighbours"] = counts[0]
+    scored = _opened(photos)._results(settings, "annotation").evaluation(counts)(_progress())
+    return [result.row() for result in scored.results]
+
+
+def _opened(photos: Photos | PathLike) -> Photos:
+    return photos if isinstance(photos, Photos) else open_collection(photos)
+
+
+def _words(given: str | Iterable[str]) -> list[str]:
+    words = [given] if isinstance(given, str) else list(given)
+    for word in words:
+        if not isinstance(word, str) or not Keyword(word):
+            raise InputError(f"A keyword is text that is not blank, and {word!r} is not.")
+    return words
+
+
+def _progress() -> Progress:
+    return Progress(on_warning=lambda message: warnings.warn(message, stacklevel=2))

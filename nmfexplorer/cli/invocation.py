@@ -1,0 +1,157 @@
+"""What every command starts from: its options, turned into a session."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from nmfexplorer.cli import console
+from nmfexplorer.cli.options import ALWAYS, Option
+from nmfexplorer.factorisation.settings import RANK
+from nmfexplorer.features.settings import FeatureSettings
+from nmfexplorer.project.settings import Settings, Task, option_names
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.pool import set_jobs
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session import services
+from nmfexplorer.session.session import Session
+
+Source = Annotated[Path, typer.Argument(metavar="PATH", help="A folder of photos or a project.")]
+SaveAs = Annotated[
+    Path | None, typer.Option(metavar="PROJECT", help="Also keep the model in a new .nmfx file.")
+]
+
+
+@dataclass(frozen=True)
+class Output:
+    """What a command prints once its progress bar has gone."""
+
+    document: Mapping[str, Any]  # with --json
+    show: Callable[[], object]  # otherwise
+
+
+@dataclass(frozen=True)
+class Invocation:
+    given: Mapping[str, Any]  # the shared options that the user gave
+    task: Task | None  # what an option such as --rank is meant for; None for both
+    progress: Progress
+
+    def configure(self, settings: Settings) -> Settings:
+        """Apply the settings that were given."""
+        names = option_names(*Settings.model_fields)
+        chosen = {name: value for name, value in self.given.items() if name in names}
+        return settings.with_options(chosen, self.task, text=True)
+
+    def read(self, path: Path) -> Session:
+        given = self.given
+        reading = {
+            name: given[name] for name in given.keys() & {"labels", "aliases", "folder_keywords"}
+        }
+        if "source" in given:
+            reading["sources"] = tuple(given["source"])
+        session = Session.open(
+            path,
+            self.progress,
+            photos=given.get("photos"),
+            reading=reading,
+            configure=self.configure,
+        )
+        found = [source.name for source in session.collection.sources]
+        for name in given.get("source", ()):
+            if name not in found:
+                raise InputError(
+                    f"There is no source {name!r}. Found: {', '.join(found) or 'none'}."
+                )
+        return session
+
+    def open(self, path: Path) -> Session:
+        """Read, report any problems, and fetch any network that the features need."""
+        session = self.read(path)
+        session.report_problems(self.progress)
+        collection = session.collection
+        if not collection.photos:
+            raise InputError(f"{collection.root} holds no readable photos. Choose another folder.")
+        if collection.matrix is None:
+            self.fetch_networks(session.settings.features)
+        elif self.given.keys() & {"features", "terms"}:
+            self.progress.warn("The collection's own matrix takes the place of features and terms.")
+        return session
+
+    def fetch_networks(self, features: FeatureSettings) -> None:
+        for network in services.missing_networks(features):
+            network.download(self.progress)
+
+    def check_rank(self, session: Session) -> None:
+        """The limit that is known before the features are. Each method may have a lower one."""
+        rank, photos = RANK.check(self.given.get("rank"), text=True) or 1, len(session.photos)
+        if rank > photos:
+            raise InputError(
+                f"A rank of {rank} is too high for {photos} photos. Choose a lower one."
+            )
+
+    def warn_of_unread_options(self, settings: Settings) -> None:
+        assert self.task
+        method = getattr(settings, self.task).method
+        for name in sorted(self.given.keys() & option_names("features", self.task)):
+            if not settings.reads(name, self.task):
+                of_method = name in option_names(self.task)
+                part = (
+                    f"--method {method}"
+                    if of_method
+                    else f"--features {settings.features.features}"
+                )
+                self.progress.warn(f"{part} does not use --{name.replace('_', '-')}.")
+
+    def settings_used(self, session: Session) -> dict[str, Any]:
+        """For the JSON: every option, with the true number of terms."""
+        terms = session.results.index()(self.progress).counts.shape[0]
+        return session.settings.options(self.task) | {"terms": terms}
+
+    def save(self, session: Session, path: Path | None) -> None:
+        if path:
+            session.save(path, self.progress)
+            console.note(f"Saved the project as {path.resolve()}")
+
+
+def command(
+    *shared: Option, task: Task | None = "annotation"
+) -> Callable[[Callable[..., Output]], Callable[..., None]]:
+    """Give a function the `shared` options, which it receives as its first argument."""
+    options = {option.name: option for option in (*shared, *ALWAYS)}
+
+    def decorate(function: Callable[..., Output]) -> Callable[..., None]:
+        def run(**values: Any) -> None:
+            taken = {name: values.pop(name) for name in options}
+            given = {name: value for name, value in taken.items() if value not in (None, [])}
+            set_jobs(given.get("jobs"))
+            with console.reporting() as progress:
+                output = function(Invocation(given, task, progress), **values)
+            if given.get("json"):
+                console.print_json(output.document)
+            else:
+                output.show()
+
+        own = list(inspect.signature(function).parameters.values())[1:]
+        parameters = [*own, *map(_parameter, options.values())]
+        run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {each.name: each.annotation for each in parameters}
+        run.__doc__ = function.__doc__
+        return run
+
+    return decorate
+
+
+def _parameter(option: Option) -> inspect.Parameter:
+    declared = typer.Option(
+        option.flag or f"--{option.name.replace('_', '-')}",
+        metavar=option.metavar or None,
+        help=f"{option.help}  [default: {option.default}]",
+        show_default=False,
+    )
+    annotation = Annotated[option.kind | None, declared]  # type: ignore[name-defined]
+    return inspect.Parameter(
+        option.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation
+    )

@@ -1,0 +1,188 @@
+"""Opening, rereading and closing collections. Heavy imports happen behind the window."""
+
+import importlib
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from PySide6.QtCore import QObject, Signal
+
+from nmfexplorer.gui.kit.tasks import Task, Workers
+from nmfexplorer.gui.tabs import TABS
+from nmfexplorer.project.recent import SUFFIX
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.services import make_demo
+
+if TYPE_CHECKING:
+    from nmfexplorer.gui.state.session import QtSession
+    from nmfexplorer.project.model import Project
+    from nmfexplorer.session.opening import Stored
+    from nmfexplorer.session.saving import Saver
+    from nmfexplorer.session.session import Reread
+    from nmfexplorer.session.workspace import Workspace
+
+
+class _Loaded(NamedTuple):
+    workspace: "Workspace"
+    project: "Project"
+    stored: "Stored"
+
+
+class Opener(QObject):
+    """Owns the open session, if there is one. It asks and tells the user only by signals."""
+
+    session_changed = Signal()
+    leaving = Signal()  # the last moment at which a widget can hand its text over
+    file_changed = Signal()
+    said = Signal(str)
+    failed = Signal(str)
+    photos_missing = Signal(Path, str)  # of that project
+    found_no_photos = Signal(object)  # a Collection
+    save_failed = Signal(str)
+    saved_as_copy = Signal(str)
+
+    def __init__(self, workers: Workers, parent: QObject) -> None:
+        super().__init__(parent)
+        self.workers = workers
+        self.session: QtSession | None = None
+        #: Asked, with the reason, whether a collection that cannot be saved may be closed.
+        self.may_discard: Callable[[str], bool] = lambda _: False
+        self._path: Path | None = None
+        self._opening: Task[_Loaded] = Task(workers, self)
+        self._opening.finished.connect(self._take_opened)
+        self._opening.failed.connect(self._explain_failure)
+        self._rereading: Task[Reread] = Task(workers, self)
+        self._rereading.finished.connect(self._take_reread)
+        self._rereading.failed.connect(self.failed)
+
+    def open(self, path: Path, photos: Path | None = None) -> None:
+        """A folder or a project. `photos` says where a project's folder has gone."""
+        session = self.session
+        if session and path.resolve() in (session.project.folder, session.autosave.path):
+            session.read_again()
+        else:
+            self._path = path
+            self._rereading.clear()
+            self._opening.request(partial(_load, path, photos))
+
+    def open_demo(self) -> None:
+        if self.session and self.session.collection.synthetic:
+            self.session.read_again()
+        else:
+            self._path = None
+            self._rereading.clear()
+            self._opening.request(partial(_load_demo))
+
+    def save(self, path: Path | None = None) -> None:
+        """Now, and with a `path` under that name from now on."""
+        if not self.session:
+            return
+        if path and path.suffix.lower() != SUFFIX:
+            path = path.with_name(path.name + SUFFIX)
+        try:
+            self.session.collect()
+            self.session.autosave.save_now(path)
+        except InputError as error:
+            self.save_failed.emit(str(error))
+        else:
+            saved = self.session.autosave.path
+            self.said.emit(
+                f"Saved as {saved}" if path else f"Saved, as every change is, in {saved}"
+            )
+        self.file_changed.emit()
+
+    def close(self) -> bool:
+        """Save and close. False if the user would rather stay."""
+        self._finish_up()
+        if session := self.session:
+            try:
+                session.autosave.save_now()
+            except InputError as error:
+                if not self.may_discard(str(error)):
+                    return False
+            session.close()
+            session.autosave.saver.file.close()
+            self.session = None
+            self.session_changed.emit()
+        return True
+
+    def _finish_up(self) -> None:
+        """A name being typed and a sweep's latest cells reach the project only now."""
+        self.leaving.emit()
+        self.workers.cancel_all()
+        if self.session:
+            self.session.collect()
+
+    def _reread(self, request: "Callable[[Progress], Reread]") -> None:
+        self._opening.clear()
+        self._rereading.clear()
+        self._rereading.request(request)
+
+    def _take_opened(self, loaded: _Loaded) -> None:
+        from nmfexplorer.session.saving import Saver
+
+        self._opening.result = None  # the session alone keeps the collection alive
+        if not loaded.workspace.collection.photos:
+            self.found_no_photos.emit(loaded.workspace.collection)
+        elif self.close():
+            saver = Saver(loaded.stored, loaded.project)
+            self._start(loaded.workspace, loaded.project, saver, "bases")
+
+    def _take_reread(self, reread: "Reread") -> None:
+        self._rereading.clear()
+        if not reread[0].collection.photos:
+            self.found_no_photos.emit(reread[0].collection)
+        elif old := self.session:
+            self._finish_up()
+            workspace, project = old.carried_over(reread)
+            old.close()
+            self._start(workspace, project, old.autosave.saver, old.place.view)
+
+    def _start(self, workspace: "Workspace", project: "Project", saver: "Saver", view: str) -> None:
+        from nmfexplorer.gui.state.session import QtSession
+
+        session = self.session = QtSession(workspace, project, saver, self.workers, view)
+        session.said.connect(self.said)
+        session.reread_wanted.connect(self._reread)
+        session.autosave.failed.connect(self.save_failed)
+        session.autosave.moved.connect(self.saved_as_copy)
+        session.autosave.moved.connect(self.file_changed)
+        self.session_changed.emit()
+        if saver.file.held_elsewhere:
+            self.said.emit("Another window has this project open, so any edits will go to a copy.")
+        elif session.notices:
+            self.said.emit(" ".join(session.notices))
+        session.autosave.offer(project)
+        session.bases.update()
+
+    def _explain_failure(self, message: str) -> None:
+        from nmfexplorer.session.opening import PhotosMissing
+
+        if isinstance(self._opening.error, PhotosMissing) and self._path:
+            self.photos_missing.emit(self._path, message)
+        elif isinstance(self._opening.error, InputError):
+            self.failed.emit(message)
+
+
+def _load(path: Path, photos: Path | None, progress: Progress) -> _Loaded:
+    progress.begin(f"Opening {path.name}")
+    from nmfexplorer.session import opening
+
+    if opening.is_project(path):
+        stored = opening.load_project(path, photos)
+    else:
+        stored = opening.project_for_folder(path, progress)
+    workspace, project = opening.open_despite_labels(stored.project, progress)
+    project.settings.available()  # imports the parts here, and not on the GUI thread
+    for module in ("nmfexplorer.gui.explorer", TABS["bases"].module):
+        importlib.import_module(module)
+    return _Loaded(workspace, project, stored)
+
+
+def _load_demo(progress: Progress) -> _Loaded:
+    progress.begin("Opening the demo")
+    pass
+
+    return _load(make_demo(progress), None, progress)

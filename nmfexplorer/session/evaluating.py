@@ -1,0 +1,214 @@
+"""The stages that score annotators on held-out photos: one split, all splits, or a sweep."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from nmfexplorer.annotation.model import AnnotationMethod, Prediction
+from nmfexplorer.annotation.scores import (
+    KeywordScores,
+    PhotoScores,
+    Scores,
+    keyword_scores,
+    photo_scores,
+    score,
+)
+from nmfexplorer.annotation.settings import ANNOTATORS, Decision
+from nmfexplorer.annotation.training import Model
+from nmfexplorer.evaluation import evaluation
+from nmfexplorer.evaluation.evaluation import Result, Trial, fit_split, run_trial
+from nmfexplorer.evaluation.grid import Grid
+from nmfexplorer.evaluation.splits import SplitSettings
+from nmfexplorer.evaluation.study import Study, make_study
+from nmfexplorer.evaluation.sweep import Sweep, sweep
+from nmfexplorer.export.guard import OutputGuard
+from nmfexplorer.export.paper_report import open_paper_folder, write_paper_report
+from nmfexplorer.export.sweeps import open_sweep_folder, write_sweep
+from nmfexplorer.papers.model import Protocol, Report, paper_named
+from nmfexplorer.papers.reproduce import reproduce
+from nmfexplorer.project.edits import Labelling
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.annotating import AnnotationInputs, required_labels
+from nmfexplorer.session.stages import stage
+from nmfexplorer.session.workspace import Workspace
+
+_TRIALS_KEPT = 10
+_PAPERS_NEIGHBOURS = (1, 2, 3)
+
+
+@dataclass(frozen=True, eq=False)
+class SplitTrial:
+    """A model of one split's training half, and its response to the test half."""
+
+    study: Study
+    model: Model
+    trial: Trial
+
+
+@dataclass(frozen=True, eq=False)
+class SplitPredictions:
+    """One method's keywords for one split. A `row` is a test photo's place in the split."""
+
+    decision: Decision
+    tried: SplitTrial
+    prediction: Prediction
+    scores: Scores
+    by_photo: PhotoScores
+
+    @property
+    def method(self) -> AnnotationMethod:
+        return self.tried.model.settings.part
+
+    @property
+    def photos(self) -> Array:
+        return self.tried.trial.split.test
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return self.tried.study.labels.words
+
+    @property
+    def truth(self) -> Array:
+        return self.tried.trial.truth
+
+    @cached_property
+    def by_keyword(self) -> KeywordScores:
+        return keyword_scores(self.prediction, self.truth)
+
+    @property
+    def title(self) -> str:
+        used = self.tried.model.settings
+        return f"{used.title}, {self.decision.spelled_out(used)}"
+
+    def marked(self, row: int) -> list[tuple[str, str, float]]:
+        """(word, "right" or "wrong", confidence), best first."""
+        return [
+            (self.words[word], "right" if self.truth[row, word] else "wrong", confidence)
+            for word, confidence in self.prediction.ranked(row)
+        ]
+
+    def true_words(self, row: int) -> list[tuple[str, bool]]:
+        """Each with whether it was predicted."""
+        found = self.prediction.chosen[row]
+        return [(self.words[word], bool(found[word])) for word in np.flatnonzero(self.truth[row])]
+
+    def neighbours(self, row: int, most: int) -> list[int]:
+        """Those that the words came from; if they were generated, the most similar photos."""
+        trial = self.tried.trial
+        assert trial.response.neighbours is not None
+        count = min(self.prediction.neighbours or most, most)
+        return trial.split.train[trial.response.neighbours[row, :count]].tolist()
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    """A result for each decision, and the data that they were measured on."""
+
+    study: Study
+    results: list[Result]
+
+
+def study(
+    workspace: Workspace,
+    inputs: AnnotationInputs,
+    splits: SplitSettings,
+    progress: Progress,
+    summaries: bool = False,
+) -> Study:
+    """With the photos' summaries if they are asked for, or the method needs them."""
+    labels = required_labels(workspace, inputs.labelling, inputs.min_count, progress)
+    # The papers' protocols know only present and absent.
+    labels = replace(labels, rejected=np.zeros(labels.rejected.shape, bool))
+    summaries = summaries or inputs.settings.part.needs_summaries
+    observations = workspace.observations(inputs.features, summaries, progress)
+    return make_study(workspace.collection.photos, observations, labels, splits)
+
+
+@stage(keep=_TRIALS_KEPT)
+def split_trial(
+    workspace: Workspace,
+    inputs: AnnotationInputs,
+    splits: SplitSettings,
+    number: int,
+    progress: Progress,
+) -> SplitTrial:
+    """Fit on the training half of split `number`, from 0, as `evaluate` does."""
+    data = study(workspace, inputs, splits, progress)
+    split = data.splits[min(number, len(data.splits) - 1)]
+    model = fit_split(data, split, inputs.settings, progress)
+    return SplitTrial(data, model, run_trial(data, split, model, progress))
+
+
+def split_predictions(
+    workspace: Workspace,
+    methods: Sequence[AnnotationInputs],
+    decision: Decision,
+    splits: SplitSettings,
+    number: int,
+    progress: Progress,
+) -> list[SplitPredictions]:
+    """Quick when only the decision has changed, since the fits are remembered."""
+    found = []
+    for inputs in methods:
+        tried = split_trial(workspace, inputs, splits, number, progress)
+        prediction, truth = tried.trial.predict(decision), tried.trial.truth
+        scores, by_photo = score(prediction, truth), photo_scores(prediction.chosen, truth)
+        found.append(SplitPredictions(decision, tried, prediction, scores, by_photo))
+    return found
+
+
+def evaluate(
+    workspace: Workspace,
+    inputs: AnnotationInputs,
+    decision: Decision,
+    splits: SplitSettings,
+    neighbours: Sequence[int],
+    progress: Progress,
+) -> Evaluation:
+    """For each M; with nothing asked, in the method's own way or else for the paper's M."""
+    decisions = [Decision(neighbours=count) for count in neighbours or _PAPERS_NEIGHBOURS]
+    if not neighbours and (decision != Decision() or inputs.settings.part.generates):
+        decisions = [decision]
+    data = study(workspace, inputs, splits, progress)
+    return Evaluation(data, evaluation.evaluate(data, inputs.settings, decisions, progress))
+
+
+def sweep_grid(
+    workspace: Workspace,
+    inputs: AnnotationInputs,
+    splits: SplitSettings,
+    grid: Grid,
+    decisions: Sequence[Decision],
+    scheduler: str | None,
+    output: tuple[OutputGuard, Path] | None,
+    progress: Progress,
+) -> Sweep:
+    """The cells are kept in the project, or with the table and charts in an `output` folder."""
+    store = open_sweep_folder(*output, decisions) if output else workspace.cells
+    summaries = any(ANNOTATORS[name].needs_summaries for name in grid.methods + grid.references)
+    data = study(workspace, inputs, splits, progress, summaries)
+    points = grid.points(inputs.settings, data.largest_rank)
+    finished = sweep(data, points, decisions, store, progress, scheduler)
+    if output and finished.results:
+        write_sweep(*output, finished.results, progress)
+    return finished
+
+
+def reproduce_paper(
+    workspace: Workspace,
+    labelling: Labelling,
+    paper: str,
+    protocol: Protocol,
+    guard: OutputGuard,
+    folder: Path,
+    progress: Progress,
+) -> tuple[Report, Path]:
+    """The report, and the page in `folder` that it was written to."""
+    store = open_paper_folder(guard, folder, paper_named(paper))
+    collection = replace(workspace.collection, photos=workspace.photos(labelling, progress))
+    report = reproduce(paper, collection, protocol, store, progress)
+    return report, write_paper_report(guard, folder, report, progress)

@@ -1,0 +1,275 @@
+"""Everything that can be asked of an open collection, as requests."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from nmfexplorer.annotation.prediction import Suggestions
+from nmfexplorer.annotation.review import Question
+from nmfexplorer.annotation.settings import Decision
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.discovery.model import Ranking
+from nmfexplorer.discovery.scores import Overlaps, PixelScores
+from nmfexplorer.evaluation.advice import HIGHEST_RANK, Advice
+from nmfexplorer.evaluation.grid import Grid
+from nmfexplorer.evaluation.sweep import Sweep
+from nmfexplorer.export.guard import OutputGuard
+from nmfexplorer.factorisation.settings import SOLVER
+from nmfexplorer.features.index import TermIndex
+from nmfexplorer.features.model import LocatedTerms
+from nmfexplorer.keywords.matrix import LabelMatrix
+from nmfexplorer.papers.model import Protocol, Report
+from nmfexplorer.project.edits import Labelling
+from nmfexplorer.project.model import Project
+from nmfexplorer.project.results import Discovery, RunScores, TrainingSet
+from nmfexplorer.project.settings import Settings
+from nmfexplorer.project.tracking import BasisTracker
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.session import (
+    advising,
+    annotating,
+    comparing,
+    discovering,
+    evaluating,
+    inspecting,
+    keyword_tools,
+    searching,
+)
+from nmfexplorer.session.advising import Lineage
+from nmfexplorer.session.annotating import AnnotationInputs, Predicted, SavedTagger
+from nmfexplorer.session.comparing import BasesComparison, KeywordsComparison
+from nmfexplorer.session.discovering import DiscoveryInputs, Term
+from nmfexplorer.session.evaluating import Evaluation, SplitPredictions
+from nmfexplorer.session.inspecting import Evidence, OutsidePhoto, Subject
+from nmfexplorer.session.keyword_tools import BasisAsKeyword, KeywordSurvey
+from nmfexplorer.session.searching import SearchQuery, SearchResult
+from nmfexplorer.session.stages import Request
+from nmfexplorer.session.workspace import Workspace
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """Binds each stage to just the settings and edits that it reads.
+
+    Every method returns at once, with a `Request` that later changes do not affect.
+    """
+
+    workspace: Workspace
+    project: Project
+    settings: Settings
+
+    def using(self, settings: Settings) -> "Results":
+        return replace(self, settings=settings)
+
+    # The collection
+
+    def photos(self) -> Request[tuple[Photo, ...]]:
+        return Request(self.workspace.photos, self._labelling)
+
+    def labels(self) -> Request[LabelMatrix]:
+        return Request(self.workspace.labels, self._labelling, 1)
+
+    def index(self) -> Request[TermIndex]:
+        return Request(self.workspace.index, self.settings.features)
+
+    def search(self, query: SearchQuery) -> Request[SearchResult]:
+        features = self.settings.features
+        return Request(searching.find, self.workspace, features, self._labelling, query)
+
+    def keyword_survey(self) -> Request[KeywordSurvey]:
+        return Request(keyword_tools.survey, self.workspace, self._labelling)
+
+    def keyword_counts(self, photos: Sequence[int]) -> Request[Counter[str]]:
+        return Request(keyword_tools.keyword_counts, self.workspace, self._labelling, photos)
+
+    # Bases
+
+    @property
+    def discovery_inputs(self) -> DiscoveryInputs:
+        return DiscoveryInputs.of(self.settings)
+
+    def discovery(self) -> Request[Discovery]:
+        return Request(discovering.discover, self.workspace, self.discovery_inputs)
+
+    def bases(self, start: Discovery | None = None) -> Request[BasisTracker]:
+        """The settled bases with their identities; with a `start`, a quick first answer."""
+        fit = self.discovery()
+        if start:
+            fit = Request(discovering.quick_discovery, self.workspace, self.discovery_inputs, start)
+        return Request(discovering.tracked, fit, self.project.tracker, self.project.edits.marked)
+
+    def early_bases(self) -> Request[BasisTracker | None]:
+        inputs, project = self.discovery_inputs, self.project
+        return Request(
+            discovering.early_bases, self.workspace, inputs, project.tracker, project.edits.marked
+        )
+
+    def ranking(self, found: Discovery, top: int) -> Request[Ranking]:
+        return Request(discovering.ranking, self.workspace, found, top)
+
+    def top_terms(self, found: Discovery, basis: int) -> Request[list[Term]]:
+        return Request(discovering.top_terms, self.workspace, found, basis)
+
+    def overlaps(self, found: Discovery) -> Request[Overlaps]:
+        return Request(discovering.overlaps, self.workspace, found)
+
+    def pixel_overlaps(self, found: Discovery) -> Request[PixelScores]:
+        return Request(discovering.pixel_overlaps, self.workspace, found)
+
+    def fit_scores(self, found: Discovery) -> Request[RunScores]:
+        return Request(discovering.fit_scores, self.workspace, self.settings, found)
+
+    def stability(self, found: Discovery) -> Request[list[float]]:
+        return Request(advising.stability, self.workspace, found)
+
+    def lineage(self) -> Request[Lineage]:
+        return Request(advising.lineage, self.workspace, self.discovery_inputs)
+
+    def rank_advice(self, highest: int = HIGHEST_RANK) -> Request[Advice]:
+        features, settings = self.discovery_inputs
+        inputs = DiscoveryInputs(features, settings.using(rank=None, solver=SOLVER.default))
+        return Request(advising.rank_advice, self.workspace, inputs, highest)
+
+    def map_cells(self, found: Discovery) -> Request[Array]:
+        return Request(searching.map_cells, self.workspace, found)
+
+    def basis_keywords(self, found: Discovery) -> Request[list[list[str]]]:
+        return Request(keyword_tools.basis_keywords, self.workspace, self._labelling, found)
+
+    def basis_as_keyword(
+        self, found: Discovery, basis: int, words: Sequence[str]
+    ) -> Request[BasisAsKeyword]:
+        advise = keyword_tools.basis_as_keyword
+        return Request(advise, self.workspace, self._labelling, found, basis, words)
+
+    # Keywords
+
+    def tagger(self) -> Request[SavedTagger]:
+        return Request(annotating.tagger, self.workspace, self._inputs())
+
+    def training_set_to_save(self) -> Request[TrainingSet | None]:
+        return Request(annotating.training_set_to_save, self.workspace, self._inputs())
+
+    def suggestions(self, tagged_too: bool = True) -> Request[Suggestions]:
+        inputs, decision = self._inputs(), self.settings.decision
+        return Request(annotating.suggestions, self.workspace, inputs, decision, tagged_too)
+
+    def predictions(
+        self, tagged_too: bool = False, model: SavedTagger | None = None
+    ) -> Request[Predicted]:
+        inputs, decision = self._inputs(), self.settings.decision
+        return Request(annotating.predictions, self.workspace, inputs, decision, tagged_too, model)
+
+    def photo_queue(self, suggestions: Suggestions, informative: bool) -> Request[list[int]]:
+        features = self.settings.features
+        return Request(searching.photo_queue, self.workspace, features, suggestions, informative)
+
+    def keyword_queue(
+        self, suggestions: Suggestions, word: str | None, informative: bool
+    ) -> Request[list[Question]]:
+        return Request(searching.keyword_queue, suggestions, word, informative)
+
+    # One photo
+
+    def photo(self, subject: Subject) -> Request[Photo]:
+        return Request(inspecting.photo_of, self.workspace, subject)
+
+    def located_terms(self, subject: Subject) -> Request[LocatedTerms]:
+        return Request(inspecting.located_terms, self.workspace, self.settings.features, subject)
+
+    def segmentation(self, subject: Subject, level: int) -> Request[Array]:
+        return Request(inspecting.segmentation, self.workspace, subject, level)
+
+    def basis_maps(self, found: Discovery, subject: Subject) -> Request[Array]:
+        return Request(inspecting.basis_maps, self.workspace, found, subject)
+
+    def outside_photo(
+        self, file: Path, found: Discovery | None, tag: bool
+    ) -> Request[OutsidePhoto]:
+        inputs, decision = self._inputs() if tag else None, self.settings.decision
+        return Request(inspecting.outside_photo, self.workspace, file, found, inputs, decision)
+
+    def evidence(
+        self,
+        subject: Subject,
+        word: str,
+        found: Discovery | None,
+        method: str | None = None,
+        split: int | None = None,
+    ) -> Request[Evidence]:
+        """Why the photo got the word, from all answered photos or one split's training half."""
+        half = None if split is None else (self.settings.splits, split)
+        inputs = self._inputs(method)
+        return Request(inspecting.evidence, self.workspace, inputs, half, found, subject, word)
+
+    # Experiments
+
+    def split_predictions(
+        self, split: int, others: Sequence[str] = ()
+    ) -> Request[list[SplitPredictions]]:
+        """Of the chosen method, and then of each of the `others`."""
+        settings, predict = self.settings, evaluating.split_predictions
+        methods = [
+            self._inputs(name) for name in dict.fromkeys([settings.annotation.method, *others])
+        ]
+        return Request(predict, self.workspace, methods, settings.decision, settings.splits, split)
+
+    def evaluation(self, neighbours: Sequence[int] = ()) -> Request[Evaluation]:
+        decision, splits = self.settings.decision, self.settings.splits
+        return Request(
+            evaluating.evaluate, self.workspace, self._inputs(), decision, splits, neighbours
+        )
+
+    def sweep(
+        self,
+        grid: Grid,
+        decisions: Sequence[Decision],
+        scheduler: str | None = None,
+        folder: Path | None = None,
+    ) -> Request[Sweep]:
+        """With a `folder`, the cells, the table and the charts are written there."""
+        varied = dict.fromkeys(("rank", "sparseness", "sparseness_h"))
+        base = self.settings.annotation.using(method=(grid.methods + grid.references)[0], **varied)
+        inputs, splits = self._inputs()._replace(settings=base), self.settings.splits
+        output = (self.guard, folder) if folder else None
+        return Request(
+            evaluating.sweep_grid,
+            self.workspace,
+            inputs,
+            splits,
+            grid,
+            decisions,
+            scheduler,
+            output,
+        )
+
+    def compare_bases(self, first: Settings, second: Settings) -> Request[BasesComparison]:
+        return Request(comparing.compare_bases, self.workspace, first, second)
+
+    def compare_keywords(self, first: Settings, second: Settings) -> Request[KeywordsComparison]:
+        return Request(comparing.compare_keywords, self.workspace, first, second, self._labelling)
+
+    def score_runs(self, runs: Sequence[Settings]) -> Request[None]:
+        return Request(comparing.score_runs, self.workspace, runs, self._labelling)
+
+    def reproduce(
+        self, paper: str, protocol: Protocol, folder: Path
+    ) -> Request[tuple[Report, Path]]:
+        run = evaluating.reproduce_paper
+        return Request(run, self.workspace, self._labelling, paper, protocol, self.guard, folder)
+
+    @property
+    def guard(self) -> OutputGuard:
+        """Every output is written through this."""
+        return OutputGuard(self.workspace.collection, self.project.reading)
+
+    @property
+    def _labelling(self) -> Labelling:
+        return self.project.edits.labelling
+
+    def _inputs(self, method: str | None = None) -> AnnotationInputs:
+        settings = self.settings
+        if method:
+            settings = settings.using(annotation=settings.annotation.with_method(method))
+        return AnnotationInputs.of(settings, self._labelling)

@@ -1,0 +1,287 @@
+"""One open collection. The window, the commands and the Python API all work through it."""
+
+import enum
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from nmfexplorer.annotation.prediction import Suggested, Suggestions
+from nmfexplorer.collection.model import ReadOptions
+from nmfexplorer.collection.reader import report_problems
+from nmfexplorer.keywords.answers import Answer
+from nmfexplorer.keywords.keyword import Keyword, Renames, distinct, fold, without
+from nmfexplorer.project.edits import Edits, Labelling
+from nmfexplorer.project.model import Project
+from nmfexplorer.project.results import RunScores, TrainingSet
+from nmfexplorer.project.settings import REGISTRIES, Settings, Task
+from nmfexplorer.project.tracking import BasisTracker
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.limits import MAX_NESTING
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session import opening
+from nmfexplorer.session.history import History, Step
+from nmfexplorer.session.results import Results
+from nmfexplorer.session.saving import save_once
+from nmfexplorer.session.stages import Request
+from nmfexplorer.session.workspace import Workspace
+
+Reread: TypeAlias = tuple[Workspace, Project]
+
+
+class Change(enum.Flag):
+    """What a change to the project touched."""
+
+    RESULTS = 0
+    SETTINGS = enum.auto()
+    EDITS = enum.auto()
+
+
+class Session:
+    """Holds the project as it now stands, and is the only thing that changes it.
+
+    Use it from one thread. Long work is asked for through `results`, whose requests any thread
+    may run. Photos are given by their positions, and bases by their identities.
+    """
+
+    def __init__(self, workspace: Workspace, project: Project) -> None:
+        self._workspace = workspace
+        self.collection = workspace.collection
+        self.photos = workspace.collection.photos  # as read: see `keywords`
+        self.project = project
+        self.history = History()
+        #: The project's settings, but for parts that are not installed.
+        self.settings, missing = project.settings.available()
+        broken = (problem for each in REGISTRIES.values() for problem in each.problems)
+        #: What the user should be told about plug-ins.
+        self.notices = [*missing, *broken]
+        workspace.cells.update(project.cells)
+        workspace.findings.update(project.findings)
+        self._revisions: dict[Path, str | None] = {}  # of the files that a script read or wrote
+        self._any_keywords = any(photo.keywords for photo in self.photos)
+
+    @classmethod
+    def open(
+        cls,
+        path: Path,
+        progress: Progress,
+        *,
+        photos: Path | None = None,
+        reading: Mapping[str, Any] | None = None,
+        configure: Callable[[Settings], Settings] | None = None,
+    ) -> "Session":
+        """Open a folder or a project for a script. Nothing is saved unless it is asked for.
+
+        A folder gives a new project, so that no result depends on what was done in the window.
+
+        Parameters
+        ----------
+        photos
+            Where a project's folder has moved to.
+        reading
+            Fields of `ReadOptions` to override.
+        configure
+            Changes the settings. It runs first, so that a mistake is refused before the wait.
+        """
+        stored = opening.load_project(path, photos) if opening.is_project(path) else None
+        project = stored.project if stored else Project(path.resolve())
+        if reading:
+            chosen = {"sources": None, **reading} if "labels" in reading else reading
+            if (options := replace(project.reading, **chosen)) != project.reading:
+                project = opening.with_reading(project, options)
+        if configure:
+            project = replace(project, settings=configure(project.settings))
+        session = Session(*opening.open_workspace(project, progress))
+        session._revisions[path.resolve()] = stored.revision if stored else None
+        return session
+
+    @property
+    def results(self) -> Results:
+        return Results(self._workspace, self.project, self.settings)
+
+    @property
+    def edits(self) -> Edits:
+        return self.project.edits
+
+    @property
+    def labelling(self) -> Labelling:
+        return self.project.edits.labelling
+
+    @property
+    def has_keywords(self) -> bool:
+        return self._any_keywords or bool(self.labelling.answers)
+
+    def report_problems(self, progress: Progress) -> None:
+        """Warn of what could not be read or loaded, for a caller with no list of problems."""
+        report_problems(self.collection, progress)
+        for notice in self.notices:
+            progress.warn(notice)
+
+    def keywords(self, photo: int) -> tuple[Keyword, ...]:
+        """As they now stand: from the files, with the user's changes."""
+        return self.labelling.keywords(self.photos[photo])
+
+    def answer(self, photo: int) -> Answer:
+        return self.labelling.answer(self.photos[photo])
+
+    def suggested(
+        self,
+        photo: int,
+        learnt: Suggestions | None,
+        *,
+        guess: bool = False,
+        runners_up: bool = False,
+    ) -> tuple[Suggested, ...]:
+        """A photo's open suggestions: any that were `learnt`, then any that a table lists."""
+        (current,) = self.labelling.applied([self.photos[photo]])
+        if learnt is None:
+            return tuple((word, None) for word in without(current.suggestions, current.keywords))
+        return learnt.of(photo, current, self.answer(photo), guess=guess, runners_up=runners_up)
+
+    # Settings
+
+    def change(self, name: str, value: object) -> None:
+        """Set one option, as a control does. Raises `InputError`."""
+        self.set_settings(self.project.settings.adjusted(name, value))
+
+    def set_options(self, options: Mapping[str, Any], task: Task | None = None) -> None:
+        self.set_settings(self.project.settings.with_options(options, task))
+
+    def set_settings(self, settings: Settings) -> None:
+        if settings != self.project.settings:
+            self.settings = settings.available()[0]
+            same_words = settings.labels == self.project.settings.labels
+            training = self.project.training if same_words else None
+            self._keep(Change.SETTINGS, settings=settings, training=training)
+
+    # Edits. Each is one step for Undo.
+
+    def tag(
+        self, photos: Iterable[int], add: Sequence[str] = (), remove: Sequence[str] = ()
+    ) -> None:
+        """Confirm and reject keywords."""
+        chosen = [self.photos[photo] for photo in photos]
+        count = f"{len(chosen):,} photo{'s' * (len(chosen) != 1)}"
+        parts = [f"Add “{', '.join(add)}” to {count}"] * bool(add)
+        parts += [f"Remove “{', '.join(remove)}” from {count}"] * bool(remove)
+        self.edit("; ".join(parts), self.edits.tagging(chosen, _checked(add), remove))
+
+    def review(self, description: str, answers: Iterable[tuple[int, str, bool]]) -> None:
+        """Record (photo, keyword, whether it fits) for each question."""
+        edits = self.edits
+        for photo, word, fits in answers:
+            yes, no = ([word], []) if fits else ([], [word])
+            edits = edits.tagging([self.photos[photo]], _checked(yes), no)
+        self.edit(description, edits)
+
+    def tag_from_basis(self, identity: int, photos: Iterable[int], words: Sequence[str]) -> None:
+        """Tag photos that show a basis, and name it if it has no name."""
+        edits, chosen = self.edits, list(photos)
+        for word in _checked(words):  # an earlier "no" about one photo outranks a threshold
+            willing = (p for p in chosen if fold(word) not in map(fold, self.answer(p).rejected))
+            edits = edits.tagging((self.photos[photo] for photo in willing), [word])
+        if identity not in edits.names:
+            edits = edits.naming(identity, words[0])
+        self.edit(f"Add “{', '.join(words)}” from a basis", edits)
+
+    def rename_keywords(self, renames: Renames) -> None:
+        """Rename, merge, split or drop keywords, given as they now stand."""
+        renames = {old: _checked(new) for old, new in renames.items() if tuple(new) != (old,)}
+        if renames:
+            what = next(iter(renames)) if len(renames) == 1 else f"{len(renames):,} keywords"
+            verb = "Rename" if any(renames.values()) else "Drop"
+            self.edit(f"{verb} {what}", self.edits.renaming(renames))
+
+    def restore_keywords(self, words: Sequence[str]) -> None:
+        """Read keywords as the files have them again."""
+        self.edit(f"Restore {', '.join(words)}", self.edits.restoring(words))
+
+    def name_basis(self, identity: int, name: str) -> None:
+        self.edit("Name a basis", self.edits.naming(identity, name))
+
+    def hide_basis(self, identity: int, hide: bool) -> None:
+        self.edit("Hide a basis" if hide else "Show a basis", self.edits.hiding(identity, hide))
+
+    def edit(self, description: str, edits: Edits) -> None:
+        if edits != self.edits:
+            self.history.push(Step(description, self.edits, edits))
+            self._set_edits(edits)
+
+    def undo(self) -> None:
+        if self.history.done:
+            self._set_edits(self.history.undo())
+
+    def redo(self) -> None:
+        if self.history.undone:
+            self._set_edits(self.history.redo())
+
+    # Results that the project keeps
+
+    def keep_bases(self, tracker: BasisTracker) -> None:
+        self._keep(Change.RESULTS, tracker=tracker)
+
+    def keep_training_set(self, training: TrainingSet | None) -> None:
+        self._keep(Change.RESULTS, training=training)
+
+    def keep_finding(self, name: str, value: object) -> None:
+        """Any other value that JSON can hold."""
+        self._workspace.findings[name] = value
+        self.collect()
+
+    def record(self, run: RunScores) -> None:
+        """Add to the history of runs."""
+        runs = self.project.recording(*run).runs
+        if runs != self.project.runs:
+            self._keep(Change.RESULTS, runs=runs)
+
+    def collect(self) -> None:
+        """Take in the sweep cells and findings that stages have made since the last call."""
+        cells, findings = self._workspace.cells, self._workspace.findings.copy()
+        if len(cells) != len(self.project.cells) or findings != self.project.findings:
+            self._keep(Change.RESULTS, cells=cells.copy(), findings=findings)
+
+    # Files
+
+    def save(self, path: Path, progress: Progress) -> None:
+        """Write the project once, for a script. The window has a `Saver` instead."""
+        self.collect()
+        path = path.expanduser().resolve()
+        self._revisions[path] = save_once(self.project, path, self._revisions.get(path), progress)
+
+    def reread(self, reading: ReadOptions | None = None, refit: bool = False) -> Request[Reread]:
+        """Look at the folder again. `refit` also sets the vocabulary and the bases aside."""
+        project = opening.with_reading(self.project, reading) if reading else self.project
+        return Request(_reread, project, refit)
+
+    def carried_over(self, reread: Reread) -> tuple[Workspace, Project]:
+        """What the next session starts from, with the work done while the folder was read."""
+        self.collect()
+        workspace, read = reread
+        kept: dict[str, Any] = {
+            "landmarks": read.landmarks,
+            "reading": read.reading,
+            "outgrown": read.outgrown,
+        }
+        return workspace, replace(self.project, training=None, **kept)
+
+    def _set_edits(self, edits: Edits) -> None:
+        training = self.project.training if edits.labelling is self.labelling else None
+        self._keep(Change.EDITS, edits=edits, training=training)
+
+    def _keep(self, change: Change, **parts: Any) -> None:
+        self.project = replace(self.project, **parts)
+        self.on_change(change)
+
+    def on_change(self, change: Change) -> None:
+        """Called after every change to the project. A front end may override it."""
+
+
+def _reread(project: Project, refit: bool, progress: Progress) -> Reread:
+    return opening.open_workspace(project, progress, refit=refit)
+
+
+def _checked(words: Iterable[str]) -> tuple[Keyword, ...]:
+    keywords = distinct(words)
+    if any(len(word.levels) > MAX_NESTING for word in keywords):
+        raise InputError(f"A keyword can have at most {MAX_NESTING} levels, parted by |.")
+    return keywords

@@ -1,0 +1,45 @@
+"""The types of results and requests that are defined beside the work that makes them.
+
+The front ends import them from here, so that they cannot reach that work.
+"""
+
+from nmfexplorer.annotation.prediction import Suggested, Suggestions
+from nmfexplorer.annotation.review import Question
+from nmfexplorer.discovery.scores import Overlaps
+from nmfexplorer.evaluation.advice import HIGHEST_RANK, Advice
+from nmfexplorer.evaluation.evaluation import Result
+from nmfexplorer.evaluation.lineage import Generation, Node, ancestors, children, descendants
+from nmfexplorer.evaluation.splits import REPEATS, SPLIT
+from nmfexplorer.evaluation.sweep import Sweep
+from nmfexplorer.export.formats import EXPORT_OPTIONS, FORMATS, ExportRequest, Need, SuggestedFor
+from nmfexplorer.formats.sheets import guard, split_keywords
+from nmfexplorer.search.catalogue import Catalogue, Query
+from nmfexplorer.search.similarity import NEAR_DUPLICATE
+
+__all__ = [
+    "EXPORT_OPTIONS",
+    "FORMATS",
+    "HIGHEST_RANK",
+    "NEAR_DUPLICATE",
+    "REPEATS",
+    "SPLIT",
+    "Advice",
+    "Catalogue",
+    "ExportRequest",
+    "Generation",
+    "Need",
+    "Node",
+    "Overlaps",
+    "Query",
+    "Question",
+    "Result",
+    "Suggested",
+    "SuggestedFor",
+    "Suggestions",
+    "Sweep",
+    "ancestors",
+    "children",
+    "descendants",
+    "guard",
+    "split_keywords",
+]
