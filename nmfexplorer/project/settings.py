@@ -151,7 +151,10 @@ class Settings(SettingsModel):
         return any(self._reads(*location) for location in _locations(name, task))
 
     def available(self) -> tuple[Self, list[str]]:
-        """These settings with defaults in place of parts that are not installed, and why."""
+        """These settings with defaults in place of parts that are not installed, and why.
+
+        The parameters of feature types that are not chosen are left out.
+        """
         missing = {
             "features": [name for name in self.features.names if name not in FEATURE_TYPES],
             "discovery": [
@@ -171,7 +174,9 @@ class Settings(SettingsModel):
         # A plug-in may have been updated, and refuse a value that it once took.
         tasks = {task: getattr(settings, task) for task in TASKS}
         settings = settings.using(**{k: v.with_method(v.method) for k, v in tasks.items()})
-        return settings, reasons
+        read = {each.name for kind in settings.features.types for each in kind.parameters}
+        unread = dict.fromkeys((settings.features.model_extra or {}).keys() - read)
+        return settings.using(features=settings.features.using(**unread)), reasons
 
     def _changed(self, section: str, values: dict[str, Any], text: bool) -> SettingsModel:
         part = getattr(self, section)
