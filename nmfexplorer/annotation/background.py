@@ -1,4 +1,4 @@
-"""Counter-examples for when the user has tagged only one corner of the collection.
+"""Negative examples for when the user has tagged only one corner of the collection.
 
 Shown nothing but stadiums, an annotator would call every photo a stadium.
 """
@@ -15,7 +15,7 @@ from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.pool import single_threaded_blas
 
-#: The word that counter-examples carry. No real keyword is empty.
+#: The word that negative examples carry. No real keyword is empty.
 UNFAMILIAR = Keyword("")
 
 _SAMPLE = 600
@@ -26,29 +26,33 @@ _FEWEST, _MOST = 40, 300
 
 
 def background_photos(observations: Observations, answered: Array) -> Array:
-    """Some of the photos unlike all those `answered` (a mask), if there are many such.
+    """A sample of the photos unlike all those `answered` (a mask), to use as negative examples.
 
-    They teach the annotator to say "none of these". A fair sample of answers gives none.
+    Empty unless such photos are common, so a random sample of answers gives none.
     """
     if not 0 < answered.mean() <= _MOST_ANSWERED:
         return np.zeros(0, np.intp)
-    known, unknown = (_spread(np.flatnonzero(mask), _SAMPLE) for mask in (answered, ~answered))
+    known, unknown = (
+        _evenly_spaced(np.flatnonzero(mask), _SAMPLE) for mask in (answered, ~answered)
+    )
     seen = observations.take(np.concatenate([known, unknown]))
     rows = summarise_counts(seen.counts) if seen.summaries is None else seen.summaries
     with single_threaded_blas():
-        looks = centred(rows)
-        likeness = looks[len(known) :] @ looks.T
-    nearest_known = likeness[:, : len(known)].max(axis=1, keepdims=True)
-    closer = ((likeness[:, len(known) :] > nearest_known).sum(axis=1) - 1).clip(0) / len(unknown)
+        vectors = centred(rows)
+        similarities = vectors[len(known) :] @ vectors.T
+    nearest_known = similarities[:, : len(known)].max(axis=1, keepdims=True)
+    closer = ((similarities[:, len(known) :] > nearest_known).sum(axis=1) - 1).clip(0) / len(
+        unknown
+    )
     # The chance that as many photos, drawn at random, would all lie that far away.
-    strangers = unknown[(1 - closer) ** len(known) < _UNLIKELY]
-    if len(strangers) / len(unknown) * (1 - answered.mean()) < _LEAST_SHARE:
+    outliers = unknown[(1 - closer) ** len(known) < _UNLIKELY]
+    if len(outliers) / len(unknown) * (1 - answered.mean()) < _LEAST_SHARE:
         return np.zeros(0, np.intp)
-    return _spread(strangers, int(np.clip(len(known), _FEWEST, _MOST)))
+    return _evenly_spaced(outliers, int(np.clip(len(known), _FEWEST, _MOST)))
 
 
 def with_background(examples: Examples) -> Examples:
-    """Add one last word, `UNFAMILIAR`, on any counter-examples that are needed."""
+    """Add one last word, `UNFAMILIAR`, on any negative examples that are needed."""
     labels = examples.labels
     photos = background_photos(examples.observations, labels.answered)
     if not len(photos):
@@ -60,5 +64,5 @@ def with_background(examples: Examples) -> Examples:
     return replace(examples, labels=LabelMatrix((*labels.words, UNFAMILIAR), confirmed, rejected))
 
 
-def _spread(photos: Array, most: int) -> Array:
+def _evenly_spaced(photos: Array, most: int) -> Array:
     return photos[np.linspace(0, len(photos) - 1, min(most, len(photos))).astype(int)]

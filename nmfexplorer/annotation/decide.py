@@ -1,4 +1,4 @@
-"""From a response to keywords. Quick, so that M and the word count can follow a slider."""
+"""Choosing keywords from a response. Quick, so that M and the word count can follow a slider."""
 
 import numpy as np
 
@@ -36,7 +36,7 @@ def _propagate(response: Response, keywords: Array, count: int) -> Prediction:
 def _votes(response: Response, keywords: Array, count: int) -> Array:
     """The share of the nearest photos that have each word, the i-th counting 1 / i.
 
-    Places and not similarities, which are on another scale in every method.
+    Ranks are used because similarities are on another scale in every method.
     """
     assert response.neighbours is not None
     neighbours = response.neighbours[:, :count]

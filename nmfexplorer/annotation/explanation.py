@@ -1,4 +1,4 @@
-"""Why a photo got a keyword: the part of it that speaks for the word, and the photos behind it."""
+"""Explaining a predicted keyword by a region of the photo, and by similar training photos."""
 
 from dataclasses import dataclass
 
@@ -22,7 +22,7 @@ _BLUR = 0.035  # of the photo's longer side
 
 @dataclass(frozen=True, eq=False)
 class Explanation:
-    #: float32 over the photo, 1 where support is strongest. Zeros if no part speaks for the
+    #: float32 over the photo, 1 where support is strongest. Zeros if no part supports the
     #: word, or if its terms have no positions.
     region: Array
     #: Training photos that have the word, as positions among them, the most influential first.
@@ -38,7 +38,10 @@ def explain(
     shape: tuple[int, int],
     progress: Progress,
 ) -> Explanation:
-    """For any method. `query` and `located` are one photo's; `shape` is that of the region."""
+    """Explain one word for one photo, given as `query` and `located`, whatever the method.
+
+    `shape` is the (rows, columns) of the region.
+    """
     has_word = model.keywords[:, word]
     if not has_word.any():
         return Explanation(np.zeros(shape, np.float32), ())
@@ -49,7 +52,7 @@ def explain(
     # A term that is repeated says less each time, so that a wide sky does not drown a small car.
     repeats = np.bincount(located.terms)[located.terms]
     support = _term_support(training, has_word)[located.terms] / repeats**0.25
-    return Explanation(_spread(located.positions, support, shape), sources)
+    return Explanation(_heat_map(located.positions, support, shape), sources)
 
 
 def _rows(counts: Matrix) -> Matrix:
@@ -60,9 +63,9 @@ def _sources(
     training: Observations, query: Observations, neighbours: Array, has_word: Array
 ) -> tuple[int, ...]:
     """The method's own neighbours that have the word, then the most similar others that do."""
-    holders = np.flatnonzero(has_word)
-    likeness = dense(_rows(training.counts[:, holders]) @ _rows(query.counts).T).ravel()
-    others = holders[np.argsort(-likeness, kind="stable")[:_MOST_SOURCES]]
+    positives = np.flatnonzero(has_word)
+    similarities = dense(_rows(training.counts[:, positives]) @ _rows(query.counts).T).ravel()
+    others = positives[np.argsort(-similarities, kind="stable")[:_MOST_SOURCES]]
     ordered = dict.fromkeys([*neighbours[has_word[neighbours]].tolist(), *others.tolist()])
     return tuple(ordered)[:_MOST_SOURCES]
 
@@ -80,7 +83,7 @@ def _term_support(training: Observations, has_word: Array) -> Array:
     return support
 
 
-def _spread(positions: Array, support: Array, shape: tuple[int, int]) -> Array:
+def _heat_map(positions: Array, support: Array, shape: tuple[int, int]) -> Array:
     """The local mean of the support, squared for contrast, and fading where terms are few."""
     from scipy import ndimage
 

@@ -1,4 +1,4 @@
-"""What goes into an annotation method and what comes out."""
+"""The inputs and outputs of an annotation method, and how one is declared."""
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass
@@ -89,8 +89,10 @@ class Prediction:
 
 
 class Annotator(Protocol):
+    """A trained method."""
+
     def respond(self, queries: Observations, progress: Progress) -> Response:
-        """Any thread may call this, also at the same time as others."""
+        """Score the queries, or find their neighbours. Must be thread-safe."""
 
 
 @dataclass(frozen=True, eq=False)

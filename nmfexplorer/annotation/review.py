@@ -1,4 +1,4 @@
-"""What to ask the user next, so that few answers tag many photos."""
+"""Active learning: what to ask the user next, so that few answers tag many photos."""
 
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ _SUSPECT = 0.1  # as a fraction of that median
 
 
 class Question(NamedTuple):
-    """Does this photo deserve this keyword?"""
+    """A photo and a keyword to confirm or reject, with the confidence in it."""
 
     photo: int
     word: str
@@ -29,12 +29,12 @@ def informative_photos(suggestions: Suggestions, graph: Graph) -> Array:
     """Photos to review: first those with no answer yet, then those with open suggestions.
 
     Each next photo is the one that most resembles others which nothing answered resembles yet
-    (greedy facility location), counting those more whose suggestions are in doubt. With no
+    (greedy facility location), counting those more whose suggestions are in variance. With no
     keywords at all, that is a tour of the collection's typical scenes.
     """
-    answered, chances = suggestions.labels.answered, suggestions.confidences
-    doubt = np.einsum("ij,ij->i", chances, 1 - chances)
-    need = np.where(answered, 0, (doubt + 1e-6) / (chances.sum(axis=1) + 1e-6))
+    answered, confidences = suggestions.labels.answered, suggestions.confidences
+    variance = np.einsum("ij,ij->i", confidences, 1 - confidences)
+    need = np.where(answered, 0, (variance + 1e-6) / (confidences.sum(axis=1) + 1e-6))
     return np.concatenate(
         [_covering_order(graph, answered, need), _by_best_offer(suggestions, answered)]
     )
@@ -50,11 +50,13 @@ def keyword_candidates(suggestions: Suggestions, word: str, informative: bool) -
     labels = suggestions.labels
     if (column := labels.column(word)) is None:
         return []
-    chances = suggestions.confidences[:, column]
+    confidences = suggestions.confidences[:, column]
     unknown = ~labels.confirmed[:, column] & ~labels.rejected[:, column]
-    photos = np.flatnonzero(unknown & (suggestions.offered[:, column] | (chances >= _LEAST_CHANCE)))
-    order = np.argsort(np.abs(chances[photos] - (0.5 if informative else 1)), kind="stable")
-    return [Question(photo, word, float(chances[photo])) for photo in photos[order].tolist()]
+    photos = np.flatnonzero(
+        unknown & (suggestions.offered[:, column] | (confidences >= _LEAST_CHANCE))
+    )
+    order = np.argsort(np.abs(confidences[photos] - (0.5 if informative else 1)), kind="stable")
+    return [Question(photo, word, float(confidences[photo])) for photo in photos[order].tolist()]
 
 
 def doubtful_keywords(suggestions: Suggestions) -> list[Question]:
@@ -62,10 +64,12 @@ def doubtful_keywords(suggestions: Suggestions) -> list[Question]:
     labels, found = suggestions.labels, []
     for column in np.flatnonzero(labels.confirmed.sum(axis=0) >= _FEWEST_EXAMPLES):
         photos = np.flatnonzero(labels.confirmed[:, column])
-        chances, word = suggestions.confidences[:, column], labels.words[column]
-        if (usual := np.median(chances[photos])) >= _RECOGNISABLE:
-            for photo in photos[chances[photos] < _SUSPECT * usual].tolist():
-                found.append((chances[photo] / usual, Question(photo, word, float(chances[photo]))))
+        confidences, word = suggestions.confidences[:, column], labels.words[column]
+        if (usual := np.median(confidences[photos])) >= _RECOGNISABLE:
+            for photo in photos[confidences[photos] < _SUSPECT * usual].tolist():
+                found.append(
+                    (confidences[photo] / usual, Question(photo, word, float(confidences[photo])))
+                )
     return [question for _, question in sorted(found)]
 
 
@@ -77,22 +81,23 @@ def _by_best_offer(suggestions: Suggestions, among: Array) -> Array:
 
 
 def _covering_order(graph: Graph, answered: Array, need: Array) -> Array:
+    """The unanswered photos in the order of greedy facility location, weighted by `need`."""
     count = len(answered)
-    # Row i holds the photos that could speak for photo i, itself among them.
-    speakers = np.column_stack([np.arange(count), graph.neighbours])
-    likeness = np.column_stack([np.ones(count, np.float32), graph.similarities.clip(0, 1)])
-    covered = (likeness * answered[speakers]).max(axis=1)
+    # Row i holds the photos that could represent photo i, itself among them.
+    candidates = np.column_stack([np.arange(count), graph.neighbours])
+    similarity = np.column_stack([np.ones(count, np.float32), graph.similarities.clip(0, 1)])
+    covered = (similarity * answered[candidates]).max(axis=1)
 
     def gains_from(photos: Array) -> Array:
-        more = (likeness[photos] - covered[photos, None]).clip(0) * need[photos, None]
-        return np.bincount(speakers[photos].ravel(), more.ravel(), count)
+        more = (similarity[photos] - covered[photos, None]).clip(0) * need[photos, None]
+        return np.bincount(candidates[photos].ravel(), more.ravel(), count)
 
     gains, order = np.where(answered, -np.inf, gains_from(np.arange(count))), []
     for _ in range(min(_PLANNED, count - answered.sum())):
         order.append(best := gains.argmax())
-        photos, places = np.nonzero(speakers == best)
+        photos, places = np.nonzero(candidates == best)
         gains -= gains_from(photos)
-        covered[photos] = np.maximum(covered[photos], likeness[photos, places])
+        covered[photos] = np.maximum(covered[photos], similarity[photos, places])
         gains += gains_from(photos)
         gains[best] = -np.inf
     rest = np.argsort(-gains, kind="stable")[: np.isfinite(gains).sum()]

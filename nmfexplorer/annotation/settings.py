@@ -1,4 +1,4 @@
-"""What is asked of an annotator: how it is trained, and how its answer becomes keywords."""
+"""The settings of annotation: how a method is trained, and how its response becomes keywords."""
 
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -113,7 +113,7 @@ class Decision(SettingsModel):
         return self.words is not None or self.threshold is not None
 
     def spelled_out(self, settings: AnnotationSettings) -> Self:
-        """The method's own way is M = 1, unless it chooses its own number of words."""
+        """With the default made explicit: M = 1, unless the method chooses its word count."""
         unset = self.neighbours is None and not self.generates
         return self.using(neighbours=1) if unset and not settings.part.generates else self
 

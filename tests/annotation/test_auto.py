@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,9 +12,9 @@ from sklearn.metrics.pairwise import rbf_kernel
 
 from nmfexplorer.annotation.auto import annotator
 from nmfexplorer.annotation.auto.calibration import calibrate
-from nmfexplorer.annotation.auto.choice import word_counts
-from nmfexplorer.annotation.auto.districts import district_of, divide
+from nmfexplorer.annotation.auto.partitions import build_tree, partition_of
 from nmfexplorer.annotation.auto.ridge import Ridge, tune
+from nmfexplorer.annotation.auto.word_choice import word_counts
 from nmfexplorer.annotation.decide import decide
 from nmfexplorer.annotation.model import Observations, Response
 from nmfexplorer.annotation.scores import score
@@ -26,6 +28,7 @@ from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.errors import Cancelled, InputError
 from nmfexplorer.runtime.progress import Progress
 from tests.support.collections import read, washington_part
+from tests.support.studies import examples
 
 
 def scenes(count, seed, noise=0.25):
@@ -43,7 +46,9 @@ def observed(rows):
 
 
 def respond(training, keywords, queries, rejected=None, **settings):
-    model = train(training, keywords, AnnotationSettings(**settings), Progress(), rejected)
+    model = train(
+        examples(training, keywords, rejected), AnnotationSettings(**settings), Progress()
+    )
     return model.respond(queries, Progress())
 
 
@@ -70,11 +75,15 @@ def test_tuning_smooths_more_when_keywords_are_noise():
 
 def test_calibration_matches_logistic_regression_given_enough_answers():
     random = np.random.default_rng(0)
-    cues = random.normal(size=(40_000, 9)).astype(np.float32)
-    present = random.random(len(cues)) < expit(cues @ np.linspace(-1, 1, 9))
-    trust = random.integers(0, 3, len(cues)).astype(np.float32)
-    oracle = LogisticRegression(C=1e6, fit_intercept=False).fit(cues, present, sample_weight=trust)
-    assert np.allclose(calibrate(cues, present, trust, Progress()), oracle.coef_[0], atol=0.02)
+    features = random.normal(size=(40_000, 9)).astype(np.float32)
+    present = random.random(len(features)) < expit(features @ np.linspace(-1, 1, 9))
+    weights = random.integers(0, 3, len(features)).astype(np.float32)
+    oracle = LogisticRegression(C=1e6, fit_intercept=False).fit(
+        features, present, sample_weight=weights
+    )
+    assert np.allclose(
+        calibrate(features, present, weights, Progress()), oracle.coef_[0], atol=0.02
+    )
 
 
 def test_confidences_come_true_as_often_as_they_say():
@@ -89,8 +98,31 @@ def test_each_photo_gets_about_as_many_words_as_it_has():
     queries, truth = scenes(300, seed=1, noise=0.08)
     counts = respond(*scenes(500, seed=0, noise=0.08), queries).word_counts
     assert np.abs(counts - truth.sum(1)).mean() < 0.3
-    chances = np.array([[0.9, 0.8, 0.1], [0.02, 0.01, 0.0]])
-    assert word_counts(chances, chances)[0] == 2 and word_counts(chances, chances)[1] >= 1
+    chances = np.array([[0.9, 0.8, 0.1], [0.02, 0.01, 0.0], [0.5, 0.5, 0.5], [0, 0, 0]])
+    assert word_counts(chances, chances).tolist() == [2, 1, 3, 1]
+
+
+def f1_by_count(chances, scores):
+    """For each count of the best words, over every possible truth: E[F1], and F1 of E[counts]."""
+    truths = np.array(list(itertools.product([0, 1], repeat=len(chances))))
+    odds = np.where(truths, chances, 1 - chances).prod(axis=1)
+    best_first = sorted(range(len(scores)), key=lambda word: -scores[word])
+    exact, approximate = {}, {}
+    for count in range(1, len(chances) + 1):
+        above, below = 2 * truths[:, best_first[:count]].sum(axis=1), count + truths.sum(axis=1)
+        exact[count], approximate[count] = odds @ (above / below), (odds @ above) / (odds @ below)
+    return exact, approximate
+
+
+@given(st.integers(1, 8), st.integers(0, 10_000))
+def test_the_word_count_matches_a_search_of_every_count_and_truth(words, seed):
+    random = np.random.default_rng(seed)
+    chances = random.beta(0.5, 1, (5, words))
+    scores = chances * random.uniform(0.5, 1, words)  # rarity gives another order
+    for row, count in enumerate(word_counts(chances, scores)):
+        exact, approximate = f1_by_count(chances[row], scores[row])
+        assert count == max(approximate, key=approximate.get)
+        assert exact[count] > max(exact.values()) - 0.05
 
 
 def test_rarity_moves_the_words_and_leaves_the_confidences():
@@ -140,16 +172,16 @@ def test_counts_alone_will_do():
     assert np.array_equal(decide(response, keywords[:40], Decision()).chosen, keywords[40:])
 
 
-def test_districts_are_bounded_and_hold_their_own_photos():
+def test_partitions_are_bounded_and_hold_their_own_photos():
     rows = scenes(1000, seed=0)[0].summaries
-    borders, districts = divide(rows, 150, Progress())
-    assert len(districts) == 7 and max(map(len, districts)) <= 150
-    assert sorted(np.concatenate(districts)) == list(range(1000))
-    for number, members in enumerate(districts):
-        assert (district_of(borders, rows[members]) == number).all()
+    tree, partitions = build_tree(rows, 150, Progress())
+    assert len(partitions) == 7 and max(map(len, partitions)) <= 150
+    assert sorted(np.concatenate(partitions)) == list(range(1000))
+    for number, members in enumerate(partitions):
+        assert (partition_of(tree, rows[members]) == number).all()
 
 
-def test_districts_cost_little_accuracy(monkeypatch):
+def test_partitions_cost_little_accuracy(monkeypatch):
     (training, keywords), (queries, truth) = scenes(1200, seed=0), scenes(400, seed=1)
 
     def e_ns():
@@ -157,7 +189,7 @@ def test_districts_cost_little_accuracy(monkeypatch):
         return score(decide(response, keywords, Decision(words=3)), truth).e_ns
 
     whole = e_ns()
-    monkeypatch.setattr(annotator, "_MOST_IN_DISTRICT", 400)
+    monkeypatch.setattr(annotator, "_MAX_PARTITION_SIZE", 400)
     assert whole - 0.04 < e_ns() != whole
     assert np.array_equal(respond(training, keywords, training).neighbours[:, 0], np.arange(1200))
 
@@ -173,7 +205,11 @@ def test_any_training_set_gives_finite_answers(count, words, scale, seed):
     rejected = ~keywords & (random.random(keywords.shape) < 0.2)
     response = respond(observed(rows[:count]), keywords, observed(rows), rejected)
     assert ((response.confidences >= 0) & (response.confidences <= 1)).all()
-    assert np.isfinite(response.similarities).all() and (response.word_counts >= 1).all()
+    assert np.isfinite(response.similarities).all()
+    seen = keywords.any(axis=0)
+    for row in (0, -1):
+        _, f1 = f1_by_count(response.confidences[row, seen], response.scores[row, seen])
+        assert f1[response.word_counts[row]] == pytest.approx(max(f1.values()), abs=1e-5)
 
 
 def test_summaries_of_another_kind_are_refused():
@@ -184,7 +220,7 @@ def test_summaries_of_another_kind_are_refused():
 def test_training_can_be_cancelled():
     progress = Progress(on_status=lambda _: progress.cancel())
     with pytest.raises(Cancelled):
-        train(*scenes(50, seed=0), AnnotationSettings(), progress)
+        train(examples(*scenes(50, seed=0)), AnnotationSettings(), progress)
 
 
 def test_it_beats_the_commonest_words_on_real_photos(data, tmp_path):
@@ -193,7 +229,7 @@ def test_it_beats_the_commonest_words_on_real_photos(data, tmp_path):
         photos, learn_vocabulary(photos, FeatureSettings(terms=100), Progress()), Progress()
     )
     everything = Observations(index.counts, summarise(index, Progress()))
-    keywords = LabelMatrix.of([photo.keywords for photo in photos]).matrix
+    keywords = LabelMatrix.of([photo.keywords for photo in photos]).confirmed
     tagged = np.flatnonzero(keywords.any(1))
     known, unknown = tagged[::2], tagged[1::2]
     response = respond(everything.take(known), keywords[known], everything.take(unknown))

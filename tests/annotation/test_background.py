@@ -4,10 +4,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.project.edits import Labelling
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session import annotating
+from nmfexplorer.session.annotating import AnnotationInputs
 from nmfexplorer.session.inspecting import evidence
 from nmfexplorer.session.workspace import Workspace
 from tests.support.collections import read
@@ -15,6 +17,7 @@ from tests.support.tagging import paint
 
 UNTAGGED = [n for n in range(48) if n % 4 or n >= 40]
 LABELLING = Labelling()
+INPUTS = AnnotationInputs.of(Settings(), LABELLING)
 
 
 @pytest.fixture(scope="module")
@@ -30,27 +33,27 @@ def workspace(tmp_path_factory):
 
 
 def predicted(workspace, settings, progress):
-    found = annotating.predict(workspace, settings, LABELLING, UNTAGGED, progress)
-    return {photo: words for photo, words in zip(UNTAGGED, found, strict=True) if words}
+    inputs = AnnotationInputs.of(settings, LABELLING)
+    found = annotating.predictions(workspace, inputs, settings.decision, False, None, progress)
+    return {photo: words for photo, (_, words) in zip(UNTAGGED, found, strict=True) if words}
 
 
-def test_strangers_get_no_suggestion_and_only_an_unsure_guess(workspace):
+def test_outliers_get_no_suggestion_and_only_an_unsure_guess(workspace):
     warnings = []
     found = predicted(workspace, Settings(), Progress(on_warning=warnings.append))
     assert len(found) == len(UNTAGGED) and "36 photos are unlike" in warnings[0]
     assert [photo for photo, ((_, chance),) in found.items() if chance > 0.3] == [40, 44]
-    suggestions = annotating.suggestions(workspace, Settings(), LABELLING, Progress())
+    suggestions = annotating.suggestions(workspace, INPUTS, Decision(), True, Progress())
     assert np.flatnonzero(suggestions.offered).tolist() == [40, 44]
-    assert found[40] == (("red", pytest.approx(suggestions.confidences[40, 0], abs=1e-4)),)
+    assert found[40] == [("red", suggestions.confidences[40, 0])]
 
 
-@pytest.mark.parametrize("settings", [Settings(words=1), Settings(method="vsm")])
-def test_a_number_of_words_and_the_papers_methods_still_tag_every_photo(workspace, settings):
-    found = predicted(workspace, settings, Progress())
+@pytest.mark.parametrize("options", [{"words": 1}, {"method": "vsm"}])
+def test_a_number_of_words_and_the_papers_methods_still_tag_every_photo(workspace, options):
+    found = predicted(workspace, Settings().with_options(options), Progress())
     assert [[word for word, _ in words] for words in found.values()] == [["red"]] * len(UNTAGGED)
 
 
 def test_an_explanation_leans_on_the_right_photos(workspace):
-    question = workspace.collection.photos[40], "red", None
-    sources = evidence(workspace, Settings(), LABELLING, None, question, Progress()).sources
+    sources = evidence(workspace, INPUTS, None, None, 40, "red", Progress()).sources
     assert sources and not {*sources} & {*UNTAGGED}

@@ -8,6 +8,7 @@ from nmfexplorer.annotation.settings import AnnotationSettings
 from nmfexplorer.annotation.training import train
 from nmfexplorer.features.model import LocatedTerms, grid_positions
 from nmfexplorer.runtime.progress import Progress
+from tests.support.studies import examples
 
 SKY, CAR, EVERYWHERE, UNSEEN = range(4)
 
@@ -18,7 +19,7 @@ def explained(word, method="auto", positions=True):
     keywords = random.random((60, 4)) < (0.5, 0.3, 1, 0)
     counts = random.poisson(np.c_[keywords[:, :2] * 40 + 1, np.full(60, 100)])
     training = Observations(sparse.csc_array(counts.T))
-    model = train(training, keywords, AnnotationSettings(method), Progress())
+    model = train(examples(training, keywords), AnnotationSettings(method), Progress())
     terms = np.full((20, 30), 2)
     terms[:5], terms[12:, 20:] = 0, 1
     query = Observations(sparse.csc_array(np.bincount(terms.ravel())[:, None]))

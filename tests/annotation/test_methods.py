@@ -13,18 +13,22 @@ from nmfexplorer.annotation.scores import score
 from nmfexplorer.annotation.settings import ANNOTATORS, AnnotationSettings, Decision
 from nmfexplorer.annotation.training import train
 from nmfexplorer.evaluation.evaluation import fit_split, run_trial
+from nmfexplorer.evaluation.splits import SplitSettings
 from nmfexplorer.evaluation.study import make_study
 from nmfexplorer.keywords.matrix import LabelMatrix
+from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.errors import Cancelled, InputError
 from nmfexplorer.runtime.progress import Progress
-from tests.support.studies import photos_of, planted
+from tests.support.studies import examples, photos_of, planted
 
 every_variant = pytest.mark.parametrize(
     "settings",
     [
-        pytest.param(AnnotationSettings(name, "tfidf", variant=variant), id=f"{name}-{variant}")
+        pytest.param(
+            AnnotationSettings(name, weighting="tfidf", variant=variant), id=f"{name}-{variant}"
+        )
         for name, method in ANNOTATORS.items()
-        for variant in method.variants or [None]
+        for variant in next((p.choices for p in method.parameters if p.name == "variant"), [None])
     ],
 )
 BOTH_WAYS = (Decision(neighbours=1), Decision(words=2))
@@ -34,8 +38,8 @@ BOTH_WAYS = (Decision(neighbours=1), Decision(words=2))
 def test_learns_planted_keywords_both_ways(settings):
     observations, keywords = planted(photos=160)
     seen, unseen = np.arange(100), np.arange(100, 160)
-    settings = AnnotationSettings(settings.method, rank=8, variant=settings.variant)
-    model = train(observations.take(seen), keywords[seen], settings, Progress())
+    settings = settings.using(rank=8, weighting=AnnotationSettings().weighting)
+    model = train(examples(observations.take(seen), keywords[seen]), settings, Progress())
     response = model.respond(observations.take(unseen), Progress())
     for decision in BOTH_WAYS:
         e_ns = score(decide(response, model.keywords, decision), keywords[unseen]).e_ns
@@ -49,7 +53,7 @@ def test_changing_test_keywords_changes_no_prediction(settings):
     lists = [photo.keywords for photo in photos]
 
     def predictions():
-        study = make_study(photos, observations, LabelMatrix.of(lists), repeats=1)
+        study = make_study(photos, observations, LabelMatrix.of(lists), SplitSettings(repeats=1))
         (split,) = study.splits
         trial = run_trial(study, split, fit_split(study, split, settings, Progress()), Progress())
         named = [
@@ -70,7 +74,7 @@ def test_changing_test_keywords_changes_no_prediction(settings):
 def test_empty_identical_and_single_photos_give_finite_answers(settings, counts):
     observations = Observations(sparse.csc_array(counts.astype(np.float32)), counts.T.astype("f4"))
     keywords = np.arange(len(observations))[:, None] % 2 == np.arange(2)
-    model = train(observations, keywords, settings, Progress())
+    model = train(examples(observations, keywords), settings, Progress())
     response = model.respond(observations, Progress())
     assert np.isfinite(response.similarities).all()
     for decision in (Decision(), Decision(neighbours=9), Decision(words=9)):
@@ -81,7 +85,7 @@ def test_empty_identical_and_single_photos_give_finite_answers(settings, counts)
 @every_variant
 def test_no_queries_give_no_predictions(settings):
     observations, keywords = planted(photos=20)
-    model = train(observations, keywords, settings, Progress())
+    model = train(examples(observations, keywords), settings, Progress())
     response = model.respond(observations.take(np.arange(0)), Progress())
     for decision in (Decision(), *BOTH_WAYS):
         assert decide(response, keywords, decision).chosen.shape == (0, 8)
@@ -93,15 +97,15 @@ def test_can_be_cancelled(settings):
     progress = Progress()
     progress.cancel()
     with pytest.raises(Cancelled):
-        train(observations, keywords, settings, progress).respond(observations, progress)
+        train(examples(observations, keywords), settings, progress).respond(observations, progress)
 
 
 def test_resolving_fills_defaults_and_forgets_what_a_method_ignores():
-    assert resolve(AnnotationSettings("nmfsc"), 500, 30) == AnnotationSettings(
-        "nmfsc", rank=30, sparseness_w=0.8
+    assert AnnotationSettings("nmfsc").resolve(500, 30) == AnnotationSettings(
+        "nmfsc", rank=30, sparseness=0.8, projection="pinv"
     )
-    assert resolve(AnnotationSettings("nmfsc", sparseness_h=0.5), 500, 300).sparseness_w is None
-    assert resolve(AnnotationSettings("vsm", rank=999, tau=0.9), 5, 5) == AnnotationSettings("vsm")
+    assert AnnotationSettings("nmfsc", sparseness_h=0.5).resolve(500, 300).sparseness is None
+    assert AnnotationSettings("vsm", rank=999, tau=0.9).resolve(5, 5) == AnnotationSettings("vsm")
 
 
 @pytest.mark.parametrize(
@@ -111,23 +115,27 @@ def test_resolving_fills_defaults_and_forgets_what_a_method_ignores():
         ({"method": "lsi", "rank": 31}, "30 or less"),
         ({"method": "kcca", "variant": "bias"}, "regression, printed"),
         ({"method": "nmfsc", "solver": "multiplicative"}, "cannot constrain"),
-        ({"tau": float("nan")}, "between 0 and 1"),
-        ({"cost": 0}, "above 0"),
+        ({"tau": float("nan")}, "tau must be a number from 0 to 1"),
+        ({"cost": 0}, "cost must be a number of at least"),
         ({"kernel": "cubic"}, "linear, rbf"),
     ],
 )
 def test_bad_settings_are_refused_with_the_remedy(settings, message):
     with pytest.raises(InputError, match=message):
-        resolve(AnnotationSettings(**settings), 500, 30)
+        Settings().with_options(settings, "annotation").annotation.resolve(500, 30)
 
 
 def test_training_needs_a_keyword():
     observations, keywords = planted()
     with pytest.raises(InputError, match="No training photo has a keyword"):
-        train(observations, keywords & False, AnnotationSettings("vsm"), Progress())
+        train(examples(observations, keywords & False), AnnotationSettings("vsm"), Progress())
 
 
 def test_listing_the_methods_loads_no_heavy_library():
-    script = "import sys, nmfexplorer.annotation.registry; print(*sys.modules)"
+    script = (
+        "import sys; from nmfexplorer.annotation.settings import ANNOTATORS;"
+        "print(*ANNOTATORS, *sys.modules)"
+    )
     loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "kcca" in loaded
     assert not {"scipy", "numba", "sklearn", "cv2"} & set(loaded)

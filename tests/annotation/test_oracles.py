@@ -14,7 +14,7 @@ from nmfexplorer.annotation.methods.kcca import canonical_directions
 from nmfexplorer.annotation.settings import AnnotationSettings
 from nmfexplorer.annotation.training import train
 from nmfexplorer.runtime.progress import Progress
-from tests.support.studies import planted
+from tests.support.studies import examples, planted
 
 TRAIN, TEST = np.arange(30), np.arange(30, 60)
 
@@ -26,7 +26,7 @@ def rows_of(observations):
 def respond(**settings):
     observations, keywords = planted()
     wanted = AnnotationSettings(weighting="none", **settings)
-    model = train(observations.take(TRAIN), keywords[TRAIN], wanted, Progress())
+    model = train(examples(observations.take(TRAIN), keywords[TRAIN]), wanted, Progress())
     return model.respond(observations.take(TEST), Progress())
 
 
@@ -98,9 +98,9 @@ def test_kernel_coordinates_reproduce_the_kernel(kernel):
 def test_the_low_rank_form_is_close_to_the_exact_one(method, monkeypatch):
     observations, keywords = planted(photos=300)
     settings = AnnotationSettings(method, kernel="rbf")
-    exact = train(observations, keywords, settings, Progress())
+    exact = train(examples(observations, keywords), settings, Progress())
     monkeypatch.setattr(kernels, "MOST_LANDMARKS", 100)
-    low_rank = train(observations, keywords, settings, Progress())
+    low_rank = train(examples(observations, keywords), settings, Progress())
     assert len(low_rank.annotator.space.landmarks) == 100
     scores = [m.respond(observations, Progress()).scores.ravel() for m in (exact, low_rank)]
     assert np.corrcoef(scores)[0, 1] > 0.95
@@ -127,7 +127,7 @@ def test_sketched_singular_values_match_exact_ones(monkeypatch):
 def test_search_in_blocks_matches_a_full_sort_even_with_ties(monkeypatch):
     random = np.random.default_rng(0)
     queries, references = (random.integers(0, 3, (n, 4)).astype(np.float32) for n in (50, 90))
-    monkeypatch.setattr(neighbours, "_CELLS_PER_BLOCK", 600)
+    monkeypatch.setattr("nmfexplorer.runtime.linalg._CELLS_PER_BLOCK", 600)
     found, _ = neighbours.nearest(queries, references, Progress())
     expected = np.argsort(-queries @ references.T, axis=1, kind="stable")[:, : found.shape[1]]
     np.testing.assert_array_equal(found, expected)

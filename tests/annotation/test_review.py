@@ -2,14 +2,15 @@ from dataclasses import replace
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import Tags
 
 from nmfexplorer.annotation import review
 from nmfexplorer.annotation.background import background_photos
-from nmfexplorer.annotation.model import Observations
-from nmfexplorer.annotation.prediction import suggest
+from nmfexplorer.annotation.model import Examples, Observations
+from nmfexplorer.annotation.prediction import Tagger, suggest, training_examples
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.features.graph import build_graph, centred
+from nmfexplorer.keywords.answers import NO_ANSWER, Answers
+from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.linalg import unit_rows
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.search.catalogue import Catalogue, Query
@@ -26,9 +27,12 @@ def photos_tagged(positions):
     return [photo(str(n), *[SCENES[KINDS[n]]] * (n in positions)) for n in range(80)]
 
 
-def learnt(photos, tags=None):
-    knowledge = Knowledge.of(photos, tags or Tags())
-    return suggest(OBSERVATIONS, knowledge, AnnotationSettings(), Decision(), Progress())
+def learnt(photos, rejections=()):
+    labels = LabelMatrix.of([each.keywords for each in photos], rejections)
+    everything, settings = Examples(OBSERVATIONS, labels), AnnotationSettings()
+    training, positions = training_examples(everything, settings)
+    tagger = Tagger.fit(training, settings, Progress()) if labels.words else None
+    return suggest(everything, tagger, positions, Decision(), Progress())
 
 
 def test_with_no_keywords_the_queue_tours_every_kind_of_scene():
@@ -45,25 +49,25 @@ def test_the_scene_that_nobody_has_tagged_comes_first():
 
 
 def test_one_answer_is_enough_to_start_suggesting():
-    photos = photos_tagged([])
-    tags = Tags().confirm(photos[:1], ["sea"])
-    assert [word for word, _ in learnt(photos, tags).of(4, photos[4], tags)] == ["sea"]
+    photos = photos_tagged([0])
+    assert [word for word, _ in learnt(photos).of(4, photos[4], NO_ANSWER)] == ["sea"]
 
 
 def test_answered_suggestions_close_at_once():
     photos = photos_tagged(range(40))
     suggestions = learnt(photos)
     listed = replace(photos[41], suggestions=("Hill", "listed"))
-    (word, chance), imported = suggestions.of(41, listed, Tags())
+    (word, chance), imported = suggestions.of(41, listed, NO_ANSWER)
     assert (word, imported) == ("hill", ("listed", None)) and chance > 0.5
-    assert suggestions.of(41, listed, Tags().record([listed], ["HILL"], ["listed"])) == ()
+    assert suggestions.of(41, listed, NO_ANSWER.updated(["HILL"], ["listed"])) == ()
     assert {*review.confident_photos(suggestions)} == {*range(40, 80)}
 
 
 def test_a_rejection_weighs_more_than_silence():
     photos = [photo(str(n), "day", *["sea"] * (n < 12 and n % 4 == 0)) for n in range(40)]
     photos += photos_tagged([])[40:]
-    silent, said = learnt(photos), learnt(photos, Tags().reject(photos[12:40:4], ["sea"]))
+    rejections = [["sea"] * (n in range(12, 40, 4)) for n in range(80)]
+    silent, said = learnt(photos), learnt(photos, rejections)
     assert said.confidences[40::4, 1].mean() < silent.confidences[40::4, 1].mean()
 
 
@@ -76,14 +80,14 @@ def test_wrong_and_missing_keywords_are_found():
     assert review.keyword_candidates(suggestions, "renamed since", informative=True) == []
 
 
-def test_a_search_for_a_suggested_keyword_puts_the_likeliest_first():
+def test_a_search_for_a_suggested_keyword_scores_photos_by_its_confidence():
     photos = photos_tagged(range(40))
     suggestions = learnt(photos)
-    catalogue, query = Catalogue(photos, Tags(), suggestions), Query("?Sea")
-    found = [n for n in catalogue.order(query) if catalogue.matching(query)[n]]
-    assert sorted(found) == list(range(40, 80, 4))
+    catalogue, query = Catalogue(photos, Answers(), suggestions), Query("?Sea")
+    found = np.flatnonzero(catalogue.matching(query))
+    assert found.tolist() == list(range(40, 80, 4))
     chances = suggestions.confidences[found, suggestions.labels.words.index("sea")]
-    assert (np.diff(chances) <= 0).all()
+    assert np.array_equal(catalogue.scores(query)[found], chances)
 
 
 def test_tagging_one_kind_of_scene_does_not_spread_its_word_everywhere():

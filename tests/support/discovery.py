@@ -1,7 +1,6 @@
 """Short ways to set discovery up."""
 
 from nmfexplorer.discovery.settings import DiscoverySettings
-from nmfexplorer.factorisation.settings import FitSettings
 from nmfexplorer.features.index import index_photos
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.vocabulary import learn_vocabulary
@@ -13,5 +12,5 @@ def indexed(photos, features="colour-texture", terms=80):
     return index_photos(photos, vocabulary, Progress())
 
 
-def chosen(method="auto", rank=8, weighting="sqrt", segmentations="multiple", **fit):
-    return DiscoverySettings(method, weighting, FitSettings(rank, **fit), segmentations)
+def chosen(method="auto", rank=8, weighting="sqrt", **others):
+    return DiscoverySettings(method, rank=rank, weighting=weighting, **others)

@@ -1,11 +1,11 @@
+import zipfile
+from dataclasses import replace
+
 import pytest
 
-from nmfexplorer.project.model import Project
-from nmfexplorer.project.settings import Settings
-from nmfexplorer.project.tracking import track_bases
+from nmfexplorer.project.results import RunScores
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import annotating, discovering
-from nmfexplorer.session.opening import open_workspace
+from nmfexplorer.session.session import Session
 from tests.support.collections import synthetic_folder
 
 
@@ -17,19 +17,28 @@ def folder(tmp_path):
 @pytest.fixture
 def worked(folder):
     """A workspace, and a project with something in every part."""
-    settings = Settings(terms=24, rank=4, method="vsm")
-    workspace, project = open_workspace(Project(folder, settings=settings), Progress())
-    photos = workspace.collection.photos
-    edits = project.edits.renaming({"sky": ("heaven",)}).naming(1, "<b>R&D</b>").hiding(2, True)
-    edits = edits.with_tags(edits.labelling.tags.record(photos[:2], ["=1+1"], ["heaven"]))
-    found = discovering.discover(workspace, settings, Progress())
-    return workspace, Project(
-        folder=folder,
-        landmarks=project.landmarks,
-        settings=settings,
-        edits=edits,
-        tracker=track_bases(None, found, ()),
-        training=annotating.training_set(workspace, settings, edits.labelling, Progress()),
-        cells={"cell": (0.5, 0.25)},
-        findings={"note": [1, 2]},
-    ).recording(settings, {"error": 0.5})
+    session = Session.open(folder, Progress())
+    session.set_options({"terms": 24, "rank": 4, "method": "vsm"})
+    session.rename_keywords({"sky": ("heaven",)})
+    session.name_basis(1, "<b>R&D</b>")
+    session.hide_basis(2, True)
+    session.tag([0, 1], ["=1+1"], ["heaven"])
+    session.keep_bases(session.results.bases()(Progress()))
+    session.keep_training_set(session.results.training_set_to_save()(Progress()))
+    session.record(RunScores(session.settings, {"error": 0.5}))
+    kept = {"cells": {"cell": (0.5, 0.25)}, "findings": {"note": [1, 2]}}
+    return session.results.workspace, replace(session.project, **kept)
+
+
+def rewrite(path, name, change):
+    """Change or add a member of a project file, leaving the archive valid."""
+    with zipfile.ZipFile(path) as archive:
+        members = {each: archive.read(each) for each in archive.namelist()}
+    members[name] = change(members.get(name))
+    with zipfile.ZipFile(path, "w") as archive:
+        for each, content in members.items():
+            archive.writestr(each, content)
+
+
+def bases_of(workspace, project):
+    return Session(workspace, project).results.bases()(Progress())

@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from nmfexplorer.annotation.model import Observations
+from nmfexplorer.evaluation.splits import SplitSettings
 from nmfexplorer.evaluation.study import make_study
 from nmfexplorer.features.index import index_photos
 from nmfexplorer.features.settings import FeatureSettings
@@ -22,4 +23,5 @@ def washington_sift_study(repeats=1):
     aliases = Path(os.environ["NMFEXPLORER_DATA"], "washington-aliases.csv")
     index = term_index("washington", FeatureSettings("sift"), aliases=aliases)
     table = LabelMatrix.of([photo.keywords for photo in index.photos])
-    return make_study(index.photos, Observations(index.counts, None), table, repeats=repeats)
+    splits = SplitSettings(repeats=repeats)
+    return make_study(index.photos, Observations(index.counts), table, splits)

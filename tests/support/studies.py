@@ -5,9 +5,11 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from nmfexplorer.annotation.model import Observations
+from nmfexplorer.annotation.model import Examples, Observations
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.evaluation.splits import SplitSettings
 from nmfexplorer.evaluation.study import make_study
+from nmfexplorer.keywords.keyword import Keyword
 from nmfexplorer.keywords.matrix import LabelMatrix
 
 
@@ -19,6 +21,13 @@ def planted(photos=60, words=8, terms=48, seed=0):
     counts = random.poisson(0.3 + 8 * keywords[:, owners].T).astype(np.float32)
     summaries = counts.T / np.linalg.norm(counts.T, axis=1, keepdims=True)
     return Observations(sparse.csc_array(counts), summaries), keywords
+
+
+def examples(observations, keywords, rejected=None):
+    """Training examples from bool photos × words."""
+    words = tuple(Keyword(f"word {word}") for word in range(keywords.shape[1]))
+    rejected = np.zeros_like(keywords) if rejected is None else rejected
+    return Examples(observations, LabelMatrix(words, keywords, rejected))
 
 
 def photos_of(keywords, folders=5):
@@ -39,4 +48,4 @@ def planted_study(repeats=3, split="random", **sizes):
     observations, keywords = planted(**sizes)
     photos = photos_of(keywords)
     table = LabelMatrix.of([photo.keywords for photo in photos])
-    return make_study(photos, observations, table, split, repeats)
+    return make_study(photos, observations, table, SplitSettings(split=split, repeats=repeats))

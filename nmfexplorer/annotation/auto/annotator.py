@@ -1,15 +1,15 @@
-"""Training the `auto` annotator, and asking it."""
+"""Training the `auto` annotator, and predicting with it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from nmfexplorer.annotation.auto.calibration import calibrate, cues, probabilities
-from nmfexplorer.annotation.auto.choice import favour_rare, tune_rarity, word_counts
-from nmfexplorer.annotation.auto.districts import Border, district_of, divide
-from nmfexplorer.annotation.auto.expert import Evidence, Expert, train_expert
+from nmfexplorer.annotation.auto.calibration import calibrate, calibration_features, probabilities
+from nmfexplorer.annotation.auto.local_model import LocalModel, RawScores, fit_local_model
+from nmfexplorer.annotation.auto.partitions import Node, build_tree, partition_of
 from nmfexplorer.annotation.auto.ridge import tune
+from nmfexplorer.annotation.auto.word_choice import favour_rare, tune_rarity, word_counts
 from nmfexplorer.annotation.model import MAX_NEIGHBOURS, Examples, Observations, Response
 from nmfexplorer.features.summaries import summarise_counts
 from nmfexplorer.runtime.arrays import Array
@@ -18,91 +18,95 @@ from nmfexplorer.runtime.linalg import row_blocks
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
 
-_MOST_IN_DISTRICT = 5000
-_DISTRICTS_AT_ONCE = 4  # each takes 300 MB while it learns
+_MAX_PARTITION_SIZE = 5000
+_PARTITIONS_AT_ONCE = 4  # each takes 300 MB while it learns
 _ANSWERS_TO_CALIBRATE = 600_000  # photos × words
-_TRUST_IN_REJECTION = 2.0  # against 1 for a keyword that is merely missing
+_REJECTION_WEIGHT = 2.0  # against 1 for a keyword that is merely missing
 
 
 @dataclass(frozen=True, eq=False)
 class AutoAnnotator:
+    """Kernel ridge and k-NN scores, calibrated into a probability for each keyword."""
+
     rows: Array  # the summaries of the training photos
-    borders: Border | int
-    districts: list[Array]  # the training photos of each
-    experts: list[Expert]
-    examples: Array  # how many training photos have each word
-    weights: Array  # of the cues
+    tree: Node | int
+    partitions: list[Array]  # the training photos of each
+    models: list[LocalModel]
+    frequencies: Array  # how many training photos have each word
+    weights: Array  # of the calibration features
     rarity: float
 
     def respond(self, queries: Observations, progress: Progress) -> Response:
         rows = _rows(queries)
         if rows.shape[1] != self.rows.shape[1]:
             raise InputError("This model was trained on other features. Train it again.")
-        nearby = len(rows), min(MAX_NEIGHBOURS, *map(len, self.districts))
+        nearby = len(rows), min(MAX_NEIGHBOURS, *map(len, self.partitions))
         neighbours, similarities = np.empty(nearby, np.int32), np.empty(nearby, np.float32)
-        chances = np.empty((len(rows), len(self.examples)), np.float32)
-        scores, counts = np.empty_like(chances), np.empty(len(rows), np.int32)
-        homes = district_of(self.borders, rows)
+        confidences = np.empty((len(rows), len(self.frequencies)), np.float32)
+        scores, counts = np.empty_like(confidences), np.empty(len(rows), np.int32)
+        assigned = partition_of(self.tree, rows)
         progress.begin("Predicting keywords", len(rows))
-        for home in np.unique(homes):
-            residents = np.flatnonzero(homes == home)
-            for photos, evidence in self._consult(home, rows, residents, progress.quiet()):
-                neighbours[photos] = self.districts[home][evidence.neighbours]
-                similarities[photos] = evidence.similarities
-                chances[photos] = probabilities(cues(evidence, self.examples), self.weights)
-                scores[photos] = favour_rare(chances[photos], self.examples, self.rarity)
-                counts[photos] = word_counts(chances[photos], scores[photos])
+        for partition in np.unique(assigned):
+            members = np.flatnonzero(assigned == partition)
+            for photos, raw in self._raw_scores(partition, rows, members, progress.quiet()):
+                neighbours[photos] = self.partitions[partition][raw.neighbours]
+                similarities[photos] = raw.similarities
+                features = calibration_features(raw, self.frequencies)
+                confidences[photos] = probabilities(features, self.weights)
+                scores[photos] = favour_rare(confidences[photos], self.frequencies, self.rarity)
+                counts[photos] = word_counts(confidences[photos], scores[photos])
                 progress.advance(len(photos))
-        return Response(neighbours, similarities, scores, chances, counts)
+        return Response(neighbours, similarities, scores, confidences, counts)
 
-    def _consult(
-        self, district: int, queries: Array, chosen: Array, progress: Progress
-    ) -> Iterator[tuple[Array, Evidence]]:
-        """One district's evidence for the `chosen` queries, a block of them at a time."""
-        rows, centre = _centred(self.rows, self.districts[district])
-        widest = max(len(rows), len(self.examples) * len(self.weights))
+    def _raw_scores(
+        self, partition: int, queries: Array, chosen: Array, progress: Progress
+    ) -> Iterator[tuple[Array, RawScores]]:
+        """Raw scores of the `chosen` queries from one partition's model, in blocks."""
+        rows, centre = _centred(self.rows, self.partitions[partition])
+        widest = max(len(rows), len(self.frequencies) * len(self.weights))
         blocks = [chosen[block] for block in row_blocks(len(chosen), (widest, rows.shape[1]))]
 
-        def consult(block: Array) -> tuple[Array, Evidence]:
-            return block, self.experts[district].consult(queries[block] - centre, rows, progress)
+        def predict(block: Array) -> tuple[Array, RawScores]:
+            return block, self.models[partition].predict(queries[block] - centre, rows, progress)
 
-        return parallel_map(consult, blocks, progress, "")
+        return parallel_map(predict, blocks, progress, "")
 
 
 def train_auto(training: Examples, rarity: float | None, progress: Progress) -> AutoAnnotator:
-    """Every choice rests on what the other training photos predict for each one."""
+    """Fit the annotator, tuning and calibrating it on leave-one-out predictions."""
     rows, keywords = _rows(training.observations), training.labels.confirmed
     rejected = ~keywords & training.labels.rejected
-    examples = keywords.sum(0)
+    frequencies = keywords.sum(0)
     progress.begin("Learning keywords", len(rows))
-    smoothing = tune(rows, keywords, progress)
-    borders, districts = divide(rows, _MOST_IN_DISTRICT, progress)
+    hyperparameters = tune(rows, keywords, progress)
+    tree, partitions = build_tree(rows, _MAX_PARTITION_SIZE, progress)
     stride = -(-keywords.size // _ANSWERS_TO_CALIBRATE)
 
-    def learn(members: Array) -> tuple[Expert, Array, Array]:
-        trial = np.arange(0, len(members), stride)
+    def fit_partition(members: Array) -> tuple[LocalModel, Array, Array]:
+        sample = np.arange(0, len(members), stride)
         centred, _ = _centred(rows, members)
-        expert, evidence = train_expert(
-            centred, keywords[members], rejected[members], smoothing, trial, progress
+        model, raw = fit_local_model(
+            centred, keywords[members], rejected[members], hyperparameters, sample, progress
         )
         progress.advance(len(members))
-        return expert, members[trial], cues(evidence, examples - keywords[members[trial]])
+        photos = members[sample]
+        return model, photos, calibration_features(raw, frequencies - keywords[photos])
 
-    learnt: list[tuple[Expert, Array, Array]] = []
-    for start in range(0, len(districts), _DISTRICTS_AT_ONCE):
-        batch = districts[start : start + _DISTRICTS_AT_ONCE]
-        learnt += parallel_map(learn, batch, progress.quiet(), "")
-    experts, trials, trial_cues = zip(*learnt, strict=True)
-    tried, held_out = np.concatenate(trials), np.concatenate(trial_cues)
-    trust = _trust(keywords[tried], rejected[tried], examples)
-    weights = calibrate(held_out, keywords[tried], trust, progress)
+    fitted: list[tuple[LocalModel, Array, Array]] = []
+    for start in range(0, len(partitions), _PARTITIONS_AT_ONCE):
+        batch = partitions[start : start + _PARTITIONS_AT_ONCE]
+        fitted += parallel_map(fit_partition, batch, progress.quiet(), "")
+    models, samples, features = zip(*fitted, strict=True)
+    sampled, held_out = np.concatenate(samples), np.concatenate(features)
+    sample_weights = _sample_weights(keywords[sampled], rejected[sampled], frequencies)
+    weights = calibrate(held_out, keywords[sampled], sample_weights, progress)
     if rarity is None:
-        rarity = tune_rarity(probabilities(held_out, weights), keywords[tried], examples)
-    return AutoAnnotator(rows, borders, districts, list(experts), examples, weights, rarity)
+        rarity = tune_rarity(probabilities(held_out, weights), keywords[sampled], frequencies)
+    return AutoAnnotator(rows, tree, partitions, list(models), frequencies, weights, rarity)
 
 
 def _centred(rows: Array, members: Array) -> tuple[Array, Array]:
-    """Some rows about their mean, and that mean. Small distances then survive float32."""
+    """The centred rows of `members`, and their mean. Centring keeps float32 distances precise."""
     chosen = rows[members]
     centre = chosen.mean(0)
     chosen -= centre
@@ -115,8 +119,8 @@ def _rows(observations: Observations) -> Array:
     return np.asarray(observations.summaries, np.float32)
 
 
-def _trust(keywords: Array, rejected: Array, examples: Array) -> Array:
-    """How much each answer counts towards calibration."""
-    trust = np.where(rejected, _TRUST_IN_REJECTION, keywords.any(1, keepdims=True))
+def _sample_weights(keywords: Array, rejected: Array, frequencies: Array) -> Array:
+    """The weight of each photo and word in calibration."""
+    weights = np.where(rejected, _REJECTION_WEIGHT, keywords.any(1, keepdims=True))
     # With its only photo held out, a word could not have been predicted at all.
-    return (trust * (examples > keywords)).astype(np.float32)
+    return (weights * (frequencies > keywords)).astype(np.float32)

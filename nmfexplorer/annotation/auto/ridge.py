@@ -7,24 +7,24 @@ import numpy as np
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.progress import Progress
 
-_SHARPNESSES = (1.5, 0.75, 3.0)  # over the mean squared distance; the first wins a tie
+_GAMMAS = (1.5, 0.75, 3.0)  # over the mean squared distance; the first wins a tie
 _PENALTIES = (0.1, 0.02, 0.5, 2.0)
 # Neighbours' votes supply the local detail, so the blend is best with a smoother regression.
-_SOFTENING = 0.5
+_GAMMA_FACTOR = 0.5
 _FEWEST_TO_TUNE = 12
 _MOST_TO_TUNE = 800
 _USUAL_DISTANCE = 1.0  # squared, between unit summaries
 _LEAST_DISTANCE = 1e-4  # below this, rounding would pass for structure
-# Imagined photos without keywords. A word on every example then still fades with distance.
+# Pseudo-counts of photos without keywords. A word on every example then still fades with distance.
 _BLANK_PHOTOS = 3
 _BLOCK = 256
 
 
 @dataclass(frozen=True)
-class Smoothing:
-    """Two photos are as similar as `exp(-sharpness * distance²)`."""
+class Hyperparameters:
+    """The width of the kernel `exp(-gamma * distance²)`, and the ridge penalty."""
 
-    sharpness: float
+    gamma: float
     penalty: float
 
 
@@ -39,32 +39,32 @@ def squared_distances(queries: Array, references: Array, progress: Progress) -> 
     return np.maximum(distances, 0, out=distances)
 
 
-def tune(rows: Array, targets: Array, progress: Progress) -> Smoothing:
-    """Choose by the leave-one-out error on an even sample of the photos."""
+def tune(rows: Array, targets: Array, progress: Progress) -> Hyperparameters:
+    """Grid search by the leave-one-out error on an even sample of the photos."""
     sample = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_TO_TUNE)).astype(int)
     points = rows[sample] - rows[sample].mean(0)
     distances = squared_distances(points, points, progress).astype(np.float64)
-    # One imagined pair gives a scale where there is a single photo, or only copies of it.
+    # One pseudo-pair gives a scale where there is a single photo, or only copies of it.
     typical = float(distances.sum() + _USUAL_DISTANCE) / (len(sample) * (len(sample) - 1) + 1)
     typical = max(typical, _LEAST_DISTANCE)
     if len(rows) < _FEWEST_TO_TUNE:
-        return Smoothing(_SHARPNESSES[0] / typical, _PENALTIES[0])
+        return Hyperparameters(_GAMMAS[0] / typical, _PENALTIES[0])
     centred = targets[sample] - targets[sample].mean(0)
     errors = {}
-    for sharpness in _SHARPNESSES:
+    for gamma in _GAMMAS:
         progress.check()
-        values, vectors = np.linalg.eigh(np.exp(-sharpness / typical * distances))
+        values, vectors = np.linalg.eigh(np.exp(-gamma / typical * distances))
         projected, squares = vectors.T @ centred, vectors**2
         for penalty in _PENALTIES:
             gains = 1 / (values + penalty)
-            misses = vectors @ (projected * gains[:, None]) / (squares @ gains)[:, None]
-            errors[Smoothing(sharpness / typical, penalty)] = float((misses**2).sum())
+            residuals = vectors @ (projected * gains[:, None]) / (squares @ gains)[:, None]
+            errors[Hyperparameters(gamma / typical, penalty)] = float((residuals**2).sum())
     best = min(errors, key=errors.__getitem__)
-    return Smoothing(best.sharpness * _SOFTENING, best.penalty)
+    return Hyperparameters(best.gamma * _GAMMA_FACTOR, best.penalty)
 
 
 class Ridge:
-    """Solves for any targets on one kernel matrix."""
+    """Kernel ridge regression that factorises one kernel matrix, for any number of targets."""
 
     def __init__(self, kernel: Array, penalty: float, progress: Progress) -> None:
         self._factor = _inverse_cholesky(kernel, penalty, progress)
@@ -72,7 +72,7 @@ class Ridge:
         self._response_to_one = self._factor.T @ self._factor.sum(1, keepdims=True)
 
     def fit(self, targets: Array) -> tuple[Array, Array, Array]:
-        """The mean, the photos' coefficients, and what the others predict for each photo.
+        """The mean, the photos' coefficients, and their leave-one-out predictions.
 
         A prediction is `mean + similarities @ coefficients`.
         """
@@ -81,8 +81,8 @@ class Ridge:
         coefficients = self._factor.T @ (self._factor @ (targets - mean))
         # The others have a mean of their own. Without this a photo's keywords would leak.
         shift = mean - (total - targets) / (count - 1)
-        misses = (coefficients + shift * self._response_to_one) / self._diagonal
-        return mean, coefficients, targets - misses
+        residuals = (coefficients + shift * self._response_to_one) / self._diagonal
+        return mean, coefficients, targets - residuals
 
 
 def _inverse_cholesky(kernel: Array, penalty: float, progress: Progress) -> Array:

@@ -46,7 +46,7 @@ PRIOR = AnnotationMethod(
 
 
 @dataclass(frozen=True)
-class _Chance:
+class _Random:
     """A random training photo when retrieving, and random keywords when generating."""
 
     photos: int
@@ -63,11 +63,11 @@ class _Chance:
         return Response(neighbours, np.zeros(neighbours.shape, np.float32), scores)
 
 
-def _train_random(examples: Examples, settings: AnnotationSettings, progress: Progress) -> _Chance:
+def _train_random(examples: Examples, settings: AnnotationSettings, progress: Progress) -> _Random:
     # With the seed alone every split would make the same draws, and repeats would add nothing.
     seed = int(fingerprint(settings.seed, examples.labels.confirmed), 16)
     photos, words = examples.labels.confirmed.shape
-    return _Chance(photos, words, seed)
+    return _Random(photos, words, seed)
 
 
 RANDOM = AnnotationMethod(

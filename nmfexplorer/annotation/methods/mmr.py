@@ -33,7 +33,7 @@ COST = Parameter(
 
 
 @dataclass(frozen=True, eq=False)
-class _Robot:
+class _Mmr:
     space: KernelSpace
     centre: Array
     variant: str
@@ -55,7 +55,7 @@ def _inputs(coordinates: Array, centre: Array, variant: str) -> Array:
     return coordinates
 
 
-def _train(examples: Examples, settings: AnnotationSettings, progress: Progress) -> _Robot:
+def _train(examples: Examples, settings: AnnotationSettings, progress: Progress) -> _Mmr:
     from nmfexplorer.annotation.margin import solve_dual
 
     space = kernel_space(examples.observations, settings[KERNEL], settings.seed, progress)
@@ -64,7 +64,7 @@ def _train(examples: Examples, settings: AnnotationSettings, progress: Progress)
     inputs = _inputs(coordinates, centre, settings[VARIANT])
     labels = unit_rows(examples.labels.confirmed.astype(np.float32))
     _, operator = solve_dual(inputs, labels, settings[COST], settings.seed, progress)
-    return _Robot(space, centre, settings[VARIANT], operator)
+    return _Mmr(space, centre, settings[VARIANT], operator)
 
 
 METHOD = AnnotationMethod(

@@ -1,57 +1,57 @@
-"""What the training photos of one district say about a photo's keywords."""
+"""Kernel ridge and k-NN scores for one partition of the training set."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from nmfexplorer.annotation.auto.ridge import Ridge, Smoothing, squared_distances
+from nmfexplorer.annotation.auto.ridge import Hyperparameters, Ridge, squared_distances
 from nmfexplorer.annotation.model import MAX_NEIGHBOURS
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.linalg import largest, row_blocks
 from nmfexplorer.runtime.progress import Progress
 
-#: A keyword is worth 1 and a missing one 0.
+#: The regression target of a rejection. That of a keyword is 1, and of a missing one 0.
 _REJECTED = -0.5
 _VOTE_POWER = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
-    """Each array has a row for each query; the first three have a column for each word."""
+class RawScores:
+    """Scores before calibration. Each has a row for each query; the first three are by word."""
 
     regression: Array  # about 1 for present and 0 for absent
     votes: Array  # the share of the nearest photos that have the word, by their similarity
     closest: Array  # the similarity of the nearest photo that has it, if that is a neighbour
-    neighbours: Array  # positions in the district, the nearest first
+    neighbours: Array  # positions in the partition, the nearest first
     similarities: Array
 
 
 @dataclass(frozen=True, eq=False)
-class Expert:
-    """Holds no summaries: with 50,000 photos, a second copy of them would be too dear."""
+class LocalModel:
+    """Kernel ridge fitted to one partition. To save memory it holds no copy of the summaries."""
 
     keywords: Array
-    sharpness: float
+    gamma: float
     mean: Array
     coefficients: Array
 
-    def consult(self, queries: Array, rows: Array, progress: Progress) -> Evidence:
-        """`rows` are the summaries that it was trained on."""
-        kernel = _kernel(queries, rows, self.sharpness, progress)
-        return _evidence(self.mean + kernel @ self.coefficients, kernel, self.keywords, progress)
+    def predict(self, queries: Array, rows: Array, progress: Progress) -> RawScores:
+        """Score the queries, given the summaries that the model was trained on as `rows`."""
+        kernel = _kernel(queries, rows, self.gamma, progress)
+        return _raw_scores(self.mean + kernel @ self.coefficients, kernel, self.keywords, progress)
 
 
-def train_expert(
+def fit_local_model(
     rows: Array,
     keywords: Array,
     rejected: Array,
-    smoothing: Smoothing,
-    trial: Array,
+    hyperparameters: Hyperparameters,
+    sample: Array,
     progress: Progress,
-) -> tuple[Expert, Evidence]:
-    """The expert, and the evidence that it would have for each `trial` photo had it not seen it."""
-    kernel = _kernel(rows, rows, smoothing.sharpness, progress)
-    ridge = Ridge(kernel, smoothing.penalty, progress)
+) -> tuple[LocalModel, RawScores]:
+    """Fit the model, and give its leave-one-out scores for the photos in `sample`."""
+    kernel = _kernel(rows, rows, hyperparameters.gamma, progress)
+    ridge = Ridge(kernel, hyperparameters.penalty, progress)
     targets = keywords + np.float32(_REJECTED) * rejected
     mean, coefficients, held_out = ridge.fit(targets)
     if rejected.any():
@@ -59,10 +59,10 @@ def train_expert(
         guesses = _unanswered_share(keywords) * held_out.clip(0, 1)
         mean, coefficients, _ = ridge.fit(np.where(keywords | rejected, targets, guesses))
 
-    others = kernel[trial]
-    others[np.arange(len(trial)), trial] = 0
-    expert = Expert(keywords, smoothing.sharpness, mean, coefficients)
-    return expert, _evidence(held_out[trial], others, keywords, progress)
+    others = kernel[sample]
+    others[np.arange(len(sample)), sample] = 0
+    model = LocalModel(keywords, hyperparameters.gamma, mean, coefficients)
+    return model, _raw_scores(held_out[sample], others, keywords, progress)
 
 
 def _unanswered_share(keywords: Array) -> Array:
@@ -75,14 +75,14 @@ def _unanswered_share(keywords: Array) -> Array:
     return np.maximum(1 - counts / usual, 0)
 
 
-def _kernel(queries: Array, rows: Array, sharpness: float, progress: Progress) -> Array:
+def _kernel(queries: Array, rows: Array, gamma: float, progress: Progress) -> Array:
     exponents = squared_distances(queries, rows, progress)
-    exponents *= -sharpness
+    exponents *= -gamma
     # The floor keeps powers and products of similarities clear of slow subnormal numbers.
     return np.exp(np.maximum(exponents, -18, out=exponents), out=exponents)
 
 
-def _evidence(regression: Array, kernel: Array, keywords: Array, progress: Progress) -> Evidence:
+def _raw_scores(regression: Array, kernel: Array, keywords: Array, progress: Progress) -> RawScores:
     neighbours = np.empty((len(kernel), min(MAX_NEIGHBOURS, kernel.shape[1])), np.intp)
     for block in row_blocks(len(kernel), (kernel.shape[1], 1)):
         progress.check()
@@ -96,4 +96,4 @@ def _evidence(regression: Array, kernel: Array, keywords: Array, progress: Progr
         held = keywords[photos]
         votes += held * weight[:, None]
         np.maximum(closest, held * similarity[:, None], out=closest)
-    return Evidence(regression, votes, closest, neighbours, similarities)
+    return RawScores(regression, votes, closest, neighbours, similarities)
