@@ -34,6 +34,14 @@ class Answer(NamedTuple):
 NO_ANSWER = Answer()
 
 
+class _Version(NamedTuple):
+    """A link in the chain of changes that led to a map."""
+
+    depth: int
+    changed: tuple[str, ...]
+    parent: "_Version | None"
+
+
 class Answers(Mapping[str, Answer]):
     """An immutable map from a picture's digest to its answer.
 
@@ -43,6 +51,7 @@ class Answers(Mapping[str, Answer]):
     def __init__(self, answers: Mapping[str, Answer] | None = None) -> None:
         given = (answers or {}).items()
         self._map = HashTrieMap({digest: each for digest, each in given if each != NO_ANSWER})
+        self._version = _Version(0, (), None)
 
     def __getitem__(self, digest: str) -> Answer:
         return self._map[digest]
@@ -70,7 +79,24 @@ class Answers(Mapping[str, Answer]):
             return self
         answers = Answers()
         answers._map = changed
+        answers._version = _Version(self._version.depth + 1, tuple(changes), self._version)
         return answers
+
+    def changed_since(self, other: "Answers") -> set[str] | None:
+        """The digests whose answers may differ, found without reading the maps.
+
+        None unless both were derived from the same map.
+        """
+        changed: set[str] = set()
+        ours, theirs = self._version, other._version
+        while ours is not theirs:
+            if ours.depth < theirs.depth:
+                ours, theirs = theirs, ours
+            if ours.parent is None:
+                return None
+            changed.update(ours.changed)
+            ours = ours.parent
+        return changed
 
     def record(
         self, digests: Iterable[str], confirmed: Iterable[str] = (), rejected: Iterable[str] = ()

@@ -1,184 +1,155 @@
-"""A project ↔ the bytes of a `.nmfx` file, as docs/project-format.md describes them."""
+"""A `.nmfx` file → a project. Only what the user made is essential; the rest may be left out."""
 
 import json
-import os
-import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any, TypeVar
 
-import numpy as np
+from pydantic import TypeAdapter
 
 from nmfexplorer.collection.model import ReadOptions
-from nmfexplorer.keywords.answers import Answer, Answers
-from nmfexplorer.keywords.keyword import distinct, fold
-from nmfexplorer.project import fits as model_format
+from nmfexplorer.keywords.keyword import fold
+from nmfexplorer.project import fits, schema
+from nmfexplorer.project.answer_log import AnswerLog
 from nmfexplorer.project.edits import Edits, Labelling
 from nmfexplorer.project.model import Project
+from nmfexplorer.project.pictures import PictureIndex
+from nmfexplorer.project.recovery import part_of, recover, title_of
 from nmfexplorer.project.results import Run
+from nmfexplorer.project.schema import Manifest
 from nmfexplorer.project.settings import Settings
-from nmfexplorer.runtime.arrays import Arrays
+from nmfexplorer.project.traces import BasisTraces
+from nmfexplorer.project.unknown import AsRead, Unknown
+from nmfexplorer.project.writing import encode_parts, project_document
 from nmfexplorer.runtime.errors import InputError
 
-FORMAT = "nmfexplorer-project"
-VERSION = 1
-
-
-@dataclass(frozen=True)
-class Manifest:
-    """The little that is needed to find a project's photos, or to notice another writer."""
-
-    revision: str
-    folder: Path
-    relative_folder: str | None  # from the project file's own folder
-    landmarks: tuple[tuple[str, str], ...]
-
-
-def write_project(stream: BinaryIO, project: Project, path: Path, revision: str) -> None:
-    manifest = {
-        "format": FORMAT,
-        "version": VERSION,
-        "revision": revision,
-        "folder": str(project.folder),
-        "relative_folder": _relative(project.folder, path.parent),
-        "landmarks": project.landmarks,
-    }
-    document = _document(project)
-    arrays: Arrays = {}
-    if project.tracker:
-        document["bases"] = model_format.write_tracker(project.tracker, arrays)
-    if project.training:
-        document["training"] = model_format.write_training(project.training, arrays)
-    # Stored, not deflated: this runs after every edit.
-    with zipfile.ZipFile(stream, "w") as archive:
-        archive.writestr("manifest.json", json.dumps(manifest, indent=1))
-        with archive.open("project.json", "w", force_zip64=True) as member:
-            member.write(_in_pieces(document))
-        for name, array in arrays.items():
-            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
-                np.lib.format.write_array(member, array, allow_pickle=False)
-
-
-def read_manifest(path: Path) -> Manifest:
-    with _reading(path) as (_, manifest):
-        return manifest
+Index = TypeVar("Index", bound=schema.Document)
+Part = TypeVar("Part")
 
 
 def read_project(path: Path) -> tuple[Project, Manifest]:
-    with _reading(path) as (archive, manifest):
-        document = json.loads(archive.read("project.json"))
-        arrays = {
-            name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name))
-            for name in archive.namelist()
-            if name.endswith(".npy")
-        }
-        return _project(manifest, document, arrays), manifest
+    """Read a project of any version, without changing its file.
 
-
-@contextmanager
-def _reading(path: Path) -> Iterator[tuple[zipfile.ZipFile, Manifest]]:
-    version = VERSION
+    `Project.notices` says what was damaged or could not be used. Raises `InputError` if the
+    user's own work is neither in the file nor in a backup, or the file is of a newer version.
+    """
+    manifest, members, notices = recover(path)
+    parts = _Parts(members, notices)
+    log = AnswerLog()
     try:
-        with zipfile.ZipFile(path) as archive:
-            written = json.loads(archive.read("manifest.json"))
-            version = written["version"]
-            if written["format"] != FORMAT or version != VERSION:
-                raise ValueError("unknown format")
-            landmarks = tuple((name, digest) for name, digest in written["landmarks"])
-            folder, relative = Path(written["folder"]), written["relative_folder"]
-            yield archive, Manifest(written["revision"], folder, relative, landmarks)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror or error}.") from error
-    except Exception as error:  # zipfile, json and NumPy each have many ways to refuse a file
-        if isinstance(version, int) and version > VERSION:
-            raise InputError(
-                f"{path} was saved by a newer NMF Explorer (format {version}; this one reads "
-                f"{VERSION}). Update the app to open it. The file has not been changed."
-            ) from None
+        found = json.loads(members.pop("project.json"))
+        document = schema.ProjectDocument.model_validate(found)
+        renames = {fold(word): words for word, words in document.keyword_edits.items()}
+        labelling = Labelling(log.decode(members.pop("answers.jsonl")), renames)
+    except (ValueError, RecursionError, InputError) as error:
         raise InputError(
             f"{path} is damaged or is not a project ({error}). Open a backup, or open the "
             "folder of photos instead. The file has not been changed."
         ) from error
-
-
-def _document(project: Project) -> dict[str, Any]:
-    reading, edits = project.reading, project.edits
-    return {
-        "reading": {
-            "labels": _reference(reading.labels, project.folder),
-            "aliases": _reference(reading.aliases, project.folder),
-            "sources": reading.sources,
-            "folder_keywords": reading.folder_keywords,
-        },
-        "settings": project.settings.model_dump(mode="json"),
-        "tags": {digest: each._asdict() for digest, each in edits.labelling.answers.items()},
-        "keyword_edits": dict(edits.labelling.renames),
-        "names": dict(edits.names),
-        "hidden": sorted(edits.hidden),
-        "outgrown": project.outgrown,
-        "runs": [
-            vars(run) | {"settings": run.settings.model_dump(mode="json")} for run in project.runs
-        ],
-        "cells": dict(project.cells),
-        "findings": dict(project.findings),
-    }
-
-
-def _project(manifest: Manifest, document: dict[str, Any], arrays: Arrays) -> Project:
-    reading, bases, training = document["reading"], document.get("bases"), document.get("training")
-    labelling = Labelling(
-        Answers(
-            {
-                digest: Answer(distinct(each["confirmed"]), distinct(each["rejected"]))
-                for digest, each in document["tags"].items()
-            }
-        ),
-        {fold(word): tuple(words) for word, words in document["keyword_edits"].items()},
-    )
-    names = {int(identity): name for identity, name in document["names"].items()}
-    return Project(
+    tracker = parts.indexed("bases", schema.BasesDocument, fits.decode_bases)
+    traces = parts.indexed("traces", schema.TracesDocument, fits.decode_traces)
+    training = parts.indexed("training", schema.TrainingDocument, fits.decode_training)
+    pictures = parts.indexed("pictures", schema.PicturesDocument, fits.decode_pictures)
+    if notices and not traces and (document.names or document.hidden):
+        traces = BasisTraces()  # so that no name goes to another basis
+    runs = tuple((raw, _run(raw)) for raw in parts.plain("runs.json", list[Any]) or ())
+    project = Project(
         folder=manifest.folder,
         landmarks=manifest.landmarks,
-        reading=ReadOptions(
-            labels=reading["labels"] and manifest.folder / reading["labels"],
-            aliases=reading["aliases"] and manifest.folder / reading["aliases"],
-            sources=None if reading["sources"] is None else tuple(reading["sources"]),
-            folder_keywords=reading["folder_keywords"],
-        ),
-        settings=_settings(document["settings"]),
-        edits=Edits(labelling, names, frozenset(document["hidden"])),
-        tracker=bases and model_format.read_tracker(bases, arrays),
-        training=training and model_format.read_training(training, arrays),
-        outgrown=document["outgrown"],
-        runs=tuple(
-            Run(_settings(run["settings"]), run["time"], run["scores"]) for run in document["runs"]
-        ),
-        cells={key: tuple(values) for key, values in document["cells"].items()},
-        findings=document["findings"],
+        reading=_reading(document.reading, manifest.folder),
+        settings=_settings(document.settings, notices),
+        edits=Edits(labelling, document.names, frozenset(document.hidden)),
+        pictures=pictures or PictureIndex(),
+        tracker=tracker,
+        traces=None if tracker else traces,
+        training=training,
+        outgrown=document.outgrown and bool(tracker or training),
+        runs=tuple(run for _, run in runs if run),
+        cells=parts.plain("cells.json", dict[str, tuple[float, ...]]) or {},
+        findings=parts.plain("findings.json", dict[str, Any]) or {},
+        answer_log=log,
     )
+    unknown = Unknown(
+        keys={**parts.unknown_keys, "manifest": manifest.model_extra or {}},
+        document=AsRead(found | {"outgrown": project.outgrown}, project_document(project)),
+        runs=runs,
+        parts=parts.unreadable,
+        labelling=labelling,
+    )
+    project = replace(project, id=manifest.id or project.id, unknown=unknown)
+    ours = encode_parts(project)
+    others = {name: data for name, data in members.items() if name not in ours}
+    return replace(
+        project, unknown=replace(unknown, members=others), notices=tuple(notices)
+    ), manifest
 
 
-def _settings(written: dict[str, Any]) -> Settings:
-    flat = isinstance(written["features"], str)
-    return Settings().with_options(written, checked=False) if flat else Settings(**written)
+class _Parts:
+    """Decodes the parts that a project can do without, and notes those that it cannot."""
+
+    def __init__(self, members: Mapping[str, bytes], notices: list[str]) -> None:
+        self._members = members
+        self._notices = notices
+        self.unknown_keys: dict[str, Mapping[str, Any]] = {}
+        self.unreadable: dict[str, Mapping[str, bytes]] = {}
+
+    def indexed(
+        self, part: str, model: type[Index], decode: Callable[[Index, Mapping[str, bytes]], Part]
+    ) -> Part | None:
+        members = {name: data for name, data in self._members.items() if part_of(name) == part}
+        if not members:
+            return None
+        try:
+            index = model.decode(members[f"{part}/index.json"])
+            self.unknown_keys[part] = index.model_extra or {}
+            return decode(index, members)
+        except Exception as error:  # pydantic, NumPy and SciPy each have many ways to refuse
+            self.unreadable[part] = members
+            self._note(part, error)
+            return None
+
+    def plain(self, member: str, kind: type[Part]) -> Part | None:
+        try:
+            written = json.loads(self._members.get(member, b"null"))
+            return None if written is None else TypeAdapter(kind).validate_python(written)
+        except (ValueError, RecursionError) as error:
+            self._note(member, error)
+            return None
+
+    def _note(self, part: str, error: Exception) -> None:
+        cause = str(error).partition("\n")[0]
+        self._notices.append(
+            f"Set aside until it is computed again, since it is damaged or cannot be used here: "
+            f"{title_of(part)}. {cause}"
+        )
 
 
-def _in_pieces(document: dict[str, Any]) -> bytes:
-    """The same as `json.dumps`, which would hold the GIL, and so the window, until it is done."""
-    return "".join(json.JSONEncoder().iterencode(document)).encode()
+def _reading(reading: schema.Reading, folder: Path) -> ReadOptions:
+    values = {field.name: getattr(reading, field.name) for field in fields(ReadOptions)}
+    files = {name: values[name] and folder / values[name] for name in ("labels", "aliases")}
+    return ReadOptions(**values | files)
 
 
-def _reference(file: Path | None, folder: Path) -> str | None:
-    """Relative for a file inside the collection, so that it moves with it."""
-    if file is None:
-        return None
-    return file.relative_to(folder).as_posix() if file.is_relative_to(folder) else str(file)
+def _settings(written: Mapping[str, Any], notices: list[str]) -> Settings:
+    """With the default in place of each value that is refused."""
+    with suppress(InputError, TypeError):
+        return Settings(**written)
+    settings, refused = Settings(), []
+    for section, values in written.items():
+        for name, value in values.items() if isinstance(values, dict) else [(section, values)]:
+            try:
+                changed = getattr(settings, section).using(**{name: value})
+                settings = settings.using(**{section: changed})
+            except (AttributeError, InputError, TypeError):
+                refused.append(f"{name} = {value!r}")
+    notices.append(f"Settings that this version cannot use are kept aside: {', '.join(refused)}.")
+    return settings
 
 
-def _relative(folder: Path, start: Path) -> str | None:
-    try:
-        return Path(os.path.relpath(folder, start)).as_posix()
-    except ValueError:  # another drive
-        return None
+def _run(written: Any) -> Run | None:
+    with suppress(InputError, TypeError, ValueError):
+        run = schema.RunDocument.model_validate(written)
+        return Run(Settings(**run.settings), run.time, run.scores)
+    return None

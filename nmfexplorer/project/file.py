@@ -1,26 +1,37 @@
 """Saving a project so that no crash, full disk or second window loses anyone's work."""
 
+import filecmp
 import itertools
+import re
+import shutil
 import threading
 import uuid
 from collections.abc import Iterator
+from contextlib import suppress
+from datetime import datetime
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from nmfexplorer.project.archive import read_manifest, write_project
+from nmfexplorer.project import backups
 from nmfexplorer.project.model import Project
+from nmfexplorer.project.recovery import DAMAGED, damaged_revision, read_manifest
+from nmfexplorer.project.schema import VERSION
+from nmfexplorer.project.writing import write_project
 from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.files import reachable, replacing
 from nmfexplorer.runtime.paths import data_folder
+
+_KEPT_ORIGINAL = re.compile(r".*\.(damaged|version-\d+)( \(\d+\))?")
 
 
 class ProjectFile:
     """The right to write one project. Any thread may save.
 
     If another window holds the file, or something else has rewritten it since it was read,
-    the work goes to a numbered copy beside it, and `path` says where.
+    the work goes to a numbered copy beside it, and `path` says where. A file that is damaged or
+    of an earlier version is copied before it is replaced. Saves and closing make backups.
     """
 
     def __init__(self, path: Path, revision: str | None) -> None:
@@ -29,6 +40,7 @@ class ProjectFile:
         self._revision = revision
         self._saving = threading.Lock()
         self._claim = _claim(self.path)
+        self._not_backed_up: Project | None = None
 
     @property
     def held_elsewhere(self) -> bool:
@@ -36,9 +48,9 @@ class ProjectFile:
 
     def save(self, project: Project) -> None:
         with self._saving:
-            if self._claim is None or self._rewritten():
+            if self._claim is None or backups.is_backup(self.path) or self._rewritten():
                 self._move_to_a_copy()
-            self._revision = _write(project, self.path)
+            self._write(project, self.path)
 
     def save_as(self, project: Project, path: Path) -> None:
         """Replace whatever is at `path`, and save there from now on."""
@@ -48,7 +60,7 @@ class ProjectFile:
             if claim is None:
                 raise InputError(f"{path} is open in another window. Choose another name.")
             try:
-                self._revision = _write(project, path)
+                self._write(project, path)
                 claim, self._claim, self.path = self._claim, claim, path
             finally:
                 if claim and claim is not self._claim:
@@ -56,14 +68,45 @@ class ProjectFile:
 
     def close(self) -> None:
         with self._saving:
+            self._back_up(self.path)
             if self._claim:
                 self._claim.release()
             self._claim = None
 
+    def _write(self, project: Project, path: Path) -> None:
+        if path == self.path and self._was_damaged:
+            _keep_original(path, "damaged")
+        elif (version := _version_of(path)) < VERSION:
+            _keep_original(path, f"version-{version}")
+        revision = uuid.uuid4().hex
+        with replacing(path) as stream:
+            write_project(stream, project, path, revision)
+        first = self._revision is None or path != self.path
+        self._revision, self._not_backed_up = revision, project
+        if first or backups.is_due(path, datetime.now()):
+            self._back_up(path)
+
+    def _back_up(self, path: Path) -> None:
+        project, self._not_backed_up = self._not_backed_up, None
+        if project and (project.edits.labelling or project.edits.marked):
+            backup = backups.next_backup(path, datetime.now())
+            with suppress(InputError):  # the project itself is saved
+                with replacing(backup, durable=False) as stream:
+                    write_project(stream, project, backup, uuid.uuid4().hex, backup=True)
+                backups.prune(path)
+
+    @property
+    def _was_damaged(self) -> bool:
+        return (self._revision or "").startswith(DAMAGED)
+
     def _rewritten(self) -> bool:
+        if not reachable(self.path):
+            return False
         try:
-            return reachable(self.path) and read_manifest(self.path).revision != self._revision
-        except InputError:
+            if self._was_damaged:
+                return damaged_revision(self.path) != self._revision
+            return read_manifest(self.path).revision != self._revision
+        except (InputError, OSError):
             return True
 
     def _move_to_a_copy(self) -> None:
@@ -91,11 +134,26 @@ def save_new(project: Project, path: Path) -> Path:
     return file.path
 
 
-def _write(project: Project, path: Path) -> str:
-    revision = uuid.uuid4().hex
-    with replacing(path) as stream:
-        write_project(stream, project, path, revision)
-    return revision
+def is_kept_original(path: Path) -> bool:
+    """Whether a file is the copy that was kept of a damaged or migrated project."""
+    return bool(_KEPT_ORIGINAL.fullmatch(path.stem))
+
+
+def _version_of(path: Path) -> int:
+    with suppress(InputError):
+        return read_manifest(path).version
+    return VERSION
+
+
+def _keep_original(path: Path, kind: str) -> None:
+    if not reachable(path):
+        return
+    kept = path.with_stem(f"{path.stem}.{kind}")
+    with suppress(OSError):
+        if filecmp.cmp(path, kept, shallow=False):  # by a save that then failed
+            return
+    with replacing(next(unused_names(kept))) as stream, path.open("rb") as original:
+        shutil.copyfileobj(original, stream)
 
 
 def _claim(path: Path) -> FileLock | None:

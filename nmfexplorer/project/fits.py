@@ -1,5 +1,9 @@
-"""The fitted models of a project ↔ JSON and named arrays."""
+"""The parts of a project that hold arrays ↔ members: an `index.json` and `.npy` files each.
 
+Encoders take the keys of the index that this version does not know, and keep them.
+"""
+
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -9,87 +13,134 @@ from nmfexplorer.annotation.model import Examples, Observations
 from nmfexplorer.discovery.model import Bases, ranking_from_arrays, ranking_to_arrays
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.vocabulary import Vocabulary
+from nmfexplorer.formats.images.signature import SIGNATURE
 from nmfexplorer.keywords.keyword import Keyword
 from nmfexplorer.keywords.matrix import LabelMatrix
+from nmfexplorer.project import schema
+from nmfexplorer.project.container import Contents, array_in
+from nmfexplorer.project.pictures import PictureIndex
 from nmfexplorer.project.results import Discovery, TrainingSet
+from nmfexplorer.project.traces import BasisTraces
 from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.runtime.arrays import Arrays
 
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
 
-def write_tracker(tracker: BasisTracker, arrays: Arrays) -> dict[str, Any]:
-    found = tracker.discovery
-    arrays |= _under("bases/vocabulary", found.vocabulary.to_arrays())
-    arrays |= _under("bases/fit", found.bases.to_arrays())
-    arrays |= _under("bases/segments", ranking_to_arrays(found.ranking))
-    arrays |= _under("bases/absent", {str(key): row for key, row in tracker.absent.items()})
-    return {
-        "features": dict(found.features),
-        "space": found.space,
-        "photos": found.digests,
-        "projected": sorted(found.projected),
-        "identities": tracker.identities,
-        "places": tracker.places,
-        "issued": tracker.issued,
-    }
-
-
-def read_tracker(written: dict[str, Any], arrays: Arrays) -> BasisTracker:
-    found = Discovery(
-        features=FeatureSettings(**written["features"]),
-        vocabulary=Vocabulary.from_arrays(_within("bases/vocabulary", arrays)),
-        space=written["space"],
-        digests=tuple(written["photos"]),
-        bases=Bases.from_arrays(_within("bases/fit", arrays)),
-        ranking=ranking_from_arrays(_within("bases/segments", arrays)),
-        projected=frozenset(written["projected"]),
+def encode_pictures(pictures: PictureIndex, unknown: Mapping[str, Any]) -> Contents:
+    index = schema.PicturesDocument(
+        paths=pictures.paths, digests=pictures.digests, present=pictures.present, **unknown
     )
-    identities, places = tuple(written["identities"]), tuple(written["places"])
-    if found.bases.H.shape != (len(identities), len(found.digests)) or set(places) != set(
-        identities
-    ):
-        raise ValueError("the bases do not fit the list of photos")
-    absent = {int(key): row for key, row in _within("bases/absent", arrays).items()}
-    return BasisTracker(found, identities, places, written["issued"], absent)
+    return {"pictures/index.json": index.encode(), "pictures/signatures.npy": pictures.signatures}
 
 
-def write_training(training: TrainingSet, arrays: Arrays) -> dict[str, Any]:
-    counts = sparse.csc_array(training.examples.observations.counts)
-    arrays |= _under("training/vocabulary", training.vocabulary.to_arrays())
-    arrays |= _under("training/counts", {part: getattr(counts, part) for part in _SPARSE_PARTS})
-    arrays["training/keywords"] = np.argwhere(training.examples.labels.confirmed).astype(np.int32)
-    arrays["training/rejected"] = np.argwhere(training.examples.labels.rejected).astype(np.int32)
-    if training.examples.observations.summaries is not None:
-        arrays["training/summaries"] = training.examples.observations.summaries
+def decode_pictures(index: schema.PicturesDocument, members: Mapping[str, bytes]) -> PictureIndex:
+    signatures = array_in(members["pictures/signatures.npy"])
+    count = len(index.paths)
+    if (signatures.dtype, signatures.shape, len(index.digests)) != (SIGNATURE, (count,), count):
+        raise ValueError("the signatures do not fit the list of photos")
+    return PictureIndex(index.paths, index.digests, signatures, min(index.present, count))
+
+
+def encode_traces(traces: BasisTraces, unknown: Mapping[str, Any]) -> Contents:
+    index = schema.TracesDocument(
+        identities=traces.identities,
+        issued=traces.issued,
+        photos=traces.digests,
+        of_segments=traces.of_segments,
+        **unknown,
+    )
+    return {"traces/index.json": index.encode(), "traces/weights.npy": traces.weights}
+
+
+def decode_traces(index: schema.TracesDocument, members: Mapping[str, bytes]) -> BasisTraces:
+    weights = array_in(members["traces/weights.npy"])
+    return BasisTraces(index.identities, index.issued, index.photos, weights, index.of_segments)
+
+
+def encode_bases(tracker: BasisTracker, unknown: Mapping[str, Any]) -> Contents:
+    found = tracker.discovery
+    index = schema.BasesDocument(
+        features=dict(found.features),
+        space=found.space,
+        photos=found.digests,
+        projected=tuple(sorted(found.projected)),
+        identities=tracker.identities,
+        places=tracker.places,
+        issued=tracker.issued,
+        **unknown,
+    )
     return {
-        "features": dict(training.features),
-        "words": training.examples.labels.words,
-        "shape": counts.shape,
+        "bases/index.json": index.encode(),
+        **_under("bases/vocabulary", found.vocabulary.to_arrays()),
+        **_under("bases/fit", found.bases.to_arrays()),
+        **_under("bases/segments", ranking_to_arrays(found.ranking)),
+        **_under("bases/absent", {str(key): row for key, row in tracker.absent.items()}),
     }
 
 
-def read_training(written: dict[str, Any], arrays: Arrays) -> TrainingSet:
-    parts = tuple(arrays[f"training/counts/{part}"] for part in _SPARSE_PARTS)
-    counts = sparse.csc_array(parts, shape=tuple(written["shape"]))
+def decode_bases(index: schema.BasesDocument, members: Mapping[str, bytes]) -> BasisTracker:
+    found = Discovery(
+        features=FeatureSettings(**index.features),
+        vocabulary=Vocabulary.from_arrays(_within("bases/vocabulary", members)),
+        space=index.space,
+        digests=index.photos,
+        bases=Bases.from_arrays(_within("bases/fit", members)),
+        ranking=ranking_from_arrays(_within("bases/segments", members)),
+        projected=frozenset(index.projected),
+    )
+    shape = len(index.identities), len(index.photos)
+    if found.bases.H.shape != shape or set(index.places) != set(index.identities):
+        raise ValueError("the bases do not fit the list of photos")
+    absent = {int(key): row for key, row in _within("bases/absent", members).items()}
+    return BasisTracker(found, index.identities, index.places, index.issued, absent)
+
+
+def encode_training(training: TrainingSet, unknown: Mapping[str, Any]) -> Contents:
+    observations, labels = training.examples.observations, training.examples.labels
+    counts = sparse.csc_array(observations.counts)
+    index = schema.TrainingDocument(
+        features=dict(training.features), words=labels.words, shape=counts.shape, **unknown
+    )
+    arrays = {
+        "keywords": np.argwhere(labels.confirmed).astype(np.int32),
+        "rejected": np.argwhere(labels.rejected).astype(np.int32),
+    }
+    if observations.summaries is not None:
+        arrays["summaries"] = observations.summaries
+    return {
+        "training/index.json": index.encode(),
+        **_under("training/vocabulary", training.vocabulary.to_arrays()),
+        **_under("training/counts", {part: getattr(counts, part) for part in _SPARSE_PARTS}),
+        **_under("training", arrays),
+    }
+
+
+def decode_training(index: schema.TrainingDocument, members: Mapping[str, bytes]) -> TrainingSet:
+    arrays = _within("training", members)
+    parts = tuple(arrays[f"counts/{part}"] for part in _SPARSE_PARTS)
+    counts = sparse.csc_array(parts, shape=index.shape)
     counts.check_format()
-    keywords, rejected = np.zeros((2, counts.shape[1], len(written["words"])), bool)
-    keywords[tuple(arrays["training/keywords"].T)] = True
-    rejected[tuple(arrays["training/rejected"].T)] = True
+    confirmed, rejected = np.zeros((2, counts.shape[1], len(index.words)), bool)
+    confirmed[tuple(arrays["keywords"].T)] = True
+    rejected[tuple(arrays["rejected"].T)] = True
     return TrainingSet(
-        FeatureSettings(**written["features"]),
-        Vocabulary.from_arrays(_within("training/vocabulary", arrays)),
+        FeatureSettings(**index.features),
+        Vocabulary.from_arrays(_within("training/vocabulary", members)),
         Examples(
-            Observations(counts, arrays.get("training/summaries")),
-            LabelMatrix(tuple(map(Keyword, written["words"])), keywords, rejected),
+            Observations(counts, arrays.get("summaries")),
+            LabelMatrix(tuple(map(Keyword, index.words)), confirmed, rejected),
         ),
     )
 
 
 def _under(folder: str, arrays: Arrays) -> Arrays:
-    return {f"{folder}/{name}": array for name, array in arrays.items()}
+    return {f"{folder}/{name}.npy": array for name, array in arrays.items()}
 
 
-def _within(folder: str, arrays: Arrays) -> Arrays:
-    start = f"{folder}/"
-    return {name.removeprefix(start): a for name, a in arrays.items() if name.startswith(start)}
+def _within(folder: str, members: Mapping[str, bytes]) -> Arrays:
+    return {
+        name[len(folder) + 1 : -len(".npy")]: array_in(content)
+        for name, content in members.items()
+        if name.startswith(f"{folder}/") and name.endswith(".npy")
+    }

@@ -1,5 +1,6 @@
 """Everything that the user made or waited for."""
 
+import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -7,17 +8,21 @@ from pathlib import Path
 from typing import Any
 
 from nmfexplorer.collection.model import ReadOptions
+from nmfexplorer.project.answer_log import AnswerLog
 from nmfexplorer.project.edits import Edits
+from nmfexplorer.project.pictures import PictureIndex
 from nmfexplorer.project.results import Discovery, Run, TrainingSet
+from nmfexplorer.project.schema import Landmark
 from nmfexplorer.project.settings import Settings
+from nmfexplorer.project.traces import BasisTraces
 from nmfexplorer.project.tracking import BasisTracker
+from nmfexplorer.project.unknown import Unknown
 
 
 @dataclass(frozen=True, eq=False)
 class Project:
     folder: Path
-    #: (path, digest) of a few photos, by which the folder is recognised after a move.
-    landmarks: tuple[tuple[str, str], ...] = ()
+    landmarks: tuple[Landmark, ...] = ()
     reading: ReadOptions = field(default_factory=ReadOptions)
     settings: Settings = field(default_factory=Settings)
     edits: Edits = field(default_factory=Edits)
@@ -27,10 +32,21 @@ class Project:
     runs: tuple[Run, ...] = ()
     cells: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # of sweeps
     findings: Mapping[str, Any] = field(default_factory=dict)  # other results, as JSON
+    pictures: PictureIndex = field(default_factory=PictureIndex, repr=False)
+    traces: BasisTraces | None = None  # of a fit that was dropped, until there is another
+    notices: tuple[str, ...] = ()  # what was damaged or unusable in the file; not saved
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    unknown: Unknown = field(default_factory=Unknown, repr=False)
+    answer_log: AnswerLog = field(default_factory=AnswerLog, repr=False)
 
     @property
     def models(self) -> list[Discovery | TrainingSet]:
         return [each for each in (self.tracker and self.tracker.discovery, self.training) if each]
+
+    @property
+    def earlier_bases(self) -> BasisTracker | BasisTraces | None:
+        """What new bases take their identities from, and so their names."""
+        return self.tracker or self.traces
 
     def recording(self, settings: Settings, scores: Mapping[str, float]) -> "Project":
         """With these scores added to the run that has these settings, or to a new one."""

@@ -29,6 +29,9 @@ def borrowed_tagger(
         network.download(progress)
     training, same_words = project.training, settings.labels == project.settings.labels
     if training and same_words and can_teach(training, settings):
+        for notice in project.notices:
+            progress.warn(notice)
         return settings, SavedTagger.fit(training, settings.annotation, progress)
     session = Session.open(file, progress, photos=photos)
+    session.report_problems(progress)
     return settings, session.results.using(settings).tagger()(progress)

@@ -17,6 +17,7 @@ from nmfexplorer.features.index import TermIndex, term_examples
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.project.results import Discovery, RunScores, Stage
 from nmfexplorer.project.settings import Settings
+from nmfexplorer.project.traces import BasisTraces, recover_bases
 from nmfexplorer.project.tracking import BasisTracker, track_bases
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.progress import Progress
@@ -91,11 +92,13 @@ def quick_discovery(
 def early_bases(
     workspace: Workspace,
     inputs: DiscoveryInputs,
-    previous: BasisTracker | None,
+    previous: BasisTracker | BasisTraces | None,
     marked: frozenset[int],
     progress: Progress,
 ) -> BasisTracker | None:
     """Something to show while the settled bases are far off: the last, or those of a few photos."""
+    if isinstance(previous, BasisTraces):
+        return None  # a few photos are too few to tell which basis has which name
     if previous:
         return track_bases(previous, previous.discovery.over(workspace.digests), marked)
     collection = workspace.collection
@@ -112,10 +115,12 @@ def early_bases(
 
 def tracked(
     fit: Request[Discovery],
-    previous: BasisTracker | None,
+    previous: BasisTracker | BasisTraces | None,
     marked: frozenset[int],
     progress: Progress,
 ) -> BasisTracker:
+    if isinstance(previous, BasisTraces):
+        return recover_bases(previous, fit(progress), marked)
     return track_bases(previous, fit(progress), marked)
 
 

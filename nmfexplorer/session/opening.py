@@ -1,16 +1,25 @@
 """From a path to a project and its workspace, wherever the photos have got to."""
 
-from collections.abc import Iterator
+import base64
+import itertools
+import math
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nmfexplorer.collection.model import Collection, ReadOptions
 from nmfexplorer.collection.reader import read_collection, read_photo
-from nmfexplorer.project.archive import Manifest, read_manifest, read_project
-from nmfexplorer.project.file import unused_names
+from nmfexplorer.formats.images.identity import without_orientation
+from nmfexplorer.formats.images.signature import compare, is_featureless
+from nmfexplorer.project.archive import read_project
+from nmfexplorer.project.file import is_kept_original, unused_names
 from nmfexplorer.project.model import Project
+from nmfexplorer.project.pictures import signatures_of, survey
 from nmfexplorer.project.recent import SUFFIX, own_folder, recent_projects
+from nmfexplorer.project.recovery import read_manifest
+from nmfexplorer.project.relinking import Orphan, orphans, relink
+from nmfexplorer.project.schema import UNKNOWN_FOLDER, Landmark, Manifest
 from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.files import reachable
@@ -19,6 +28,7 @@ from nmfexplorer.session.workspace import Workspace
 
 _LANDMARKS = 24
 _SIBLINGS_TRIED = 500
+_ORPHANS_NAMED = 3
 
 
 class PhotosMissing(InputError):
@@ -42,6 +52,11 @@ def load_project(path: Path, folder: Path | None = None) -> Stored:
     """`folder` says where the photos are now, when they cannot be found."""
     project, manifest = read_project(path)
     folder = folder or _find_photos(manifest, path.resolve())
+    if folder is None and manifest.folder.name == UNKNOWN_FOLDER:
+        raise PhotosMissing(
+            f"{path.name} is damaged, and no longer says where its photos are. Your keywords are "
+            "whole: say where the photos are (--photos FOLDER)."
+        )
     if folder is None:
         raise PhotosMissing(
             f"The photos of {path.name} are no longer in {manifest.folder}. "
@@ -59,9 +74,19 @@ def project_at(path: Path, folder: Path | None = None) -> Project:
 def open_workspace(
     project: Project, progress: Progress, *, refit: bool = False
 ) -> tuple[Workspace, Project]:
-    """Read the project's folder as it is now. `refit` sets its vocabulary and bases aside."""
+    """Read the project's folder as it is now. `refit` sets its vocabulary and bases aside.
+
+    The project comes back relinked to the photos. The collection's warnings begin with what was
+    damaged in the project's file, and with the answers that fit no photo.
+    """
     collection = read_collection(project.folder, project.reading, progress)
-    project = replace(project, landmarks=_landmarks(collection) or project.landmarks)
+    fit = project.tracker.discovery if project.tracker else project.traces
+    answered, fitted = set(project.edits.labelling.answers), set(fit.digests if fit else ())
+    pictures = survey(project.pictures, collection.photos, answered, fitted, progress)
+    project = relink(project, pictures)
+    notices = (*project.notices, *_orphan_warning(orphans(project, collection.photos)))
+    collection = replace(collection, warnings=(*notices, *collection.warnings))
+    project = replace(project, landmarks=_landmarks(collection) or project.landmarks, notices=())
     if refit:
         return Workspace(collection), replace(project, training=None, outgrown=False)
     workspace = Workspace(collection, project.models)
@@ -90,7 +115,8 @@ def project_for_folder(folder: Path, progress: Progress) -> Stored:
     folder = folder.resolve()
     latest_first = [entry.project for entry in recent_projects()]
     manifests = {}
-    for path in dict.fromkeys([*latest_first, *own_folder().glob(f"*{SUFFIX}")]):
+    own = itertools.filterfalse(is_kept_original, own_folder().glob(f"*{SUFFIX}"))
+    for path in dict.fromkeys([*latest_first, *own]):
         with suppress(InputError):
             manifests[path] = read_manifest(path)
     here = (path for path, manifest in manifests.items() if manifest.folder == folder)
@@ -102,7 +128,8 @@ def project_for_folder(folder: Path, progress: Progress) -> Stored:
     known = next(here, None) or next(moved_here, None)
     fresh = own_folder() / f"{folder.name[:40]}-{fingerprint(str(folder))[:8]}{SUFFIX}"
     try:
-        if known or (fresh.exists() and fresh not in manifests):
+        unplaced = fresh not in manifests or manifests[fresh].folder.name == UNKNOWN_FOLDER
+        if known or (fresh.exists() and unplaced):
             return load_project(known or fresh, folder)
     except InputError as error:
         progress.warn(f"A new project was started. {error}")
@@ -116,9 +143,23 @@ def with_reading(project: Project, reading: ReadOptions) -> Project:
     return replace(project, reading=reading, training=None)
 
 
-def _landmarks(collection: Collection) -> tuple[tuple[str, str], ...]:
+def _orphan_warning(found: Sequence[Orphan]) -> list[str]:
+    if not found:
+        return []
+    paths = [orphan.path for orphan in found[:_ORPHANS_NAMED] if orphan.path]
+    where = f" ({', '.join(paths)}{', …' * (len(found) > len(paths))})" if paths else ""
+    return [
+        f"Your keywords for {len(found):,} photo{'s' * (len(found) > 1)} fit no photo here{where}. "
+        "They are kept: they return with their photos, or can be attached to others in the window."
+    ]
+
+
+def _landmarks(collection: Collection) -> tuple[Landmark, ...]:
     photos = collection.photos[:: max(len(collection.photos) // _LANDMARKS, 1)]
-    return tuple((photo.path, photo.digest) for photo in photos[:_LANDMARKS])
+    return tuple(
+        Landmark(photo.path, photo.digest, base64.b64encode(photo.signature).decode())
+        for photo in photos[:_LANDMARKS]
+    )
 
 
 def _find_photos(manifest: Manifest, project_file: Path) -> Path | None:
@@ -138,19 +179,26 @@ def _likely_folders(manifest: Manifest, project_file: Path) -> Iterator[Path]:
 
 
 def _holds(folder: Path, manifest: Manifest) -> bool:
-    """Whether at least half the landmarks are in `folder`, with the same content."""
+    """Whether at least half the landmarks are in `folder`, as the same pictures."""
     needed = (len(manifest.landmarks) + 1) // 2
-    missing = 0
-    for found_or_missed, (name, digest) in enumerate(manifest.landmarks, 1):
-        try:
-            missing += not (
-                (folder / name).is_file() and read_photo(folder / name).digest == digest
-            )
-        except (InputError, OSError):
-            missing += 1
-        if found_or_missed - missing >= needed:
-            return True
-    return False
+    found = (landmark for landmark in manifest.landmarks if _is_in(folder, landmark))
+    return needed > 0 and len(list(itertools.islice(found, needed))) == needed
+
+
+def _is_in(folder: Path, landmark: Landmark) -> bool:
+    try:
+        if not (folder / landmark.path).is_file():
+            return False
+        photo = read_photo(folder / landmark.path)
+        old, new = signatures_of([base64.b64decode(landmark.signature), photo.signature])[:, None]
+    except (InputError, OSError, ValueError):
+        return False
+    if without_orientation(landmark.digest) in (
+        without_orientation(photo.digest),
+        photo.file_digest,
+    ):
+        return True
+    return math.isfinite(compare(old, new).distance[0]) and not is_featureless(old)[0]
 
 
 def _moved(project: Project, folder: Path) -> Project:

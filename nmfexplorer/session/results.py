@@ -97,12 +97,18 @@ class Results:
         fit = self.discovery()
         if start:
             fit = Request(discovering.quick_discovery, self.workspace, self.discovery_inputs, start)
-        return Request(discovering.tracked, fit, self.project.tracker, self.project.edits.marked)
+        return Request(
+            discovering.tracked, fit, self.project.earlier_bases, self.project.edits.marked
+        )
 
     def early_bases(self) -> Request[BasisTracker | None]:
         inputs, project = self.discovery_inputs, self.project
         return Request(
-            discovering.early_bases, self.workspace, inputs, project.tracker, project.edits.marked
+            discovering.early_bases,
+            self.workspace,
+            inputs,
+            project.earlier_bases,
+            project.edits.marked,
         )
 
     def ranking(self, found: Discovery, top: int) -> Request[Ranking]:

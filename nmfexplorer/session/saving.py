@@ -4,10 +4,10 @@ import shutil
 from pathlib import Path
 
 from nmfexplorer.export.guard import check_folder
-from nmfexplorer.project.archive import read_manifest
 from nmfexplorer.project.file import ProjectFile, unused_names
 from nmfexplorer.project.model import Project
 from nmfexplorer.project.recent import SUFFIX, remember
+from nmfexplorer.project.recovery import read_manifest
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.files import reachable
 from nmfexplorer.runtime.progress import Progress
@@ -54,19 +54,20 @@ def save_once(project: Project, path: Path, seen: str | None, progress: Progress
     if not is_project(path):
         raise InputError(f"A project needs the name of a {SUFFIX} file, and {path} is not one.")
     check_folder(path.parent)
-    revision = None
-    if reachable(path):
+    revision = read_manifest(path).revision if reachable(path) else None
+    stored = None
+    if revision != seen and revision is not None:  # reading a large project takes seconds
         stored = load_project(path)
+        revision = stored.revision
         if stored.project.folder != project.folder:
             raise InputError(
                 f"{path} is a project of other photos, and was kept. Choose a new name."
             )
-        revision = stored.revision
     file = ProjectFile(path, revision)
     try:
         if file.held_elsewhere:
             raise InputError(f"{path} is open in a window. Close it there, or choose a new name.")
-        if revision and not (revision == seen or _holds_all(project, stored.project)):
+        if stored and not (revision == seen or _holds_all(project, stored.project)):
             kept = shutil.copy2(path, next(unused_names(path)))
             progress.warn(f"{path} held other keywords or names, which were kept in {kept}")
         file.save(project)

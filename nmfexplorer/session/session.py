@@ -13,6 +13,7 @@ from nmfexplorer.keywords.answers import Answer
 from nmfexplorer.keywords.keyword import Keyword, Renames, distinct, fold, without
 from nmfexplorer.project.edits import Edits, Labelling
 from nmfexplorer.project.model import Project
+from nmfexplorer.project.relinking import Orphan, attach, discard, orphans, relink
 from nmfexplorer.project.results import RunScores, TrainingSet
 from nmfexplorer.project.settings import REGISTRIES, Settings, Task
 from nmfexplorer.project.tracking import BasisTracker
@@ -124,6 +125,10 @@ class Session:
     def answer(self, photo: int) -> Answer:
         return self.labelling.answer(self.photos[photo])
 
+    def orphans(self) -> list[Orphan]:
+        """The answers that fit no photo."""
+        return orphans(self.project, self.photos)
+
     def suggested(
         self,
         photo: int,
@@ -196,6 +201,13 @@ class Session:
         """Read keywords as the files have them again."""
         self.edit(f"Restore {', '.join(words)}", self.edits.restoring(words))
 
+    def attach_orphan(self, orphan: Orphan, photo: int) -> None:
+        chosen = self.photos[photo]
+        self.edit(f"Attach keywords to {chosen.path}", attach(self.edits, orphan, chosen))
+
+    def discard_orphans(self, unwanted: Sequence[Orphan]) -> None:
+        self.edit("Discard keywords of missing photos", discard(self.edits, unwanted))
+
     def name_basis(self, identity: int, name: str) -> None:
         self.edit("Name a basis", self.edits.naming(identity, name))
 
@@ -262,7 +274,7 @@ class Session:
             "reading": read.reading,
             "outgrown": read.outgrown,
         }
-        return workspace, replace(self.project, training=None, **kept)
+        return workspace, replace(relink(self.project, read.pictures), training=None, **kept)
 
     def _set_edits(self, edits: Edits) -> None:
         training = self.project.training if edits.labelling is self.labelling else None

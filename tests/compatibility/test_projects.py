@@ -181,7 +181,7 @@ def test_commands_change_neither_a_project_nor_its_photos(own, tmp_path):
 
 def test_a_damaged_or_newer_project_is_refused_untouched(own):
     damaged, newer = own / "damaged.nmfx", own / "newer.nmfx"
-    damaged.write_bytes((own / "sparse.nmfx").read_bytes()[:5000])
+    damaged.write_bytes((own / "sparse.nmfx").read_bytes()[:3000])
     with zipfile.ZipFile(own / "sparse.nmfx") as old, zipfile.ZipFile(newer, "w") as new:
         for name in old.namelist():
             content = old.read(name)

@@ -8,13 +8,15 @@ import numpy as np
 import pytest
 
 from nmfexplorer.collection.model import ReadOptions
+from nmfexplorer.project.backups import backups_of
 from nmfexplorer.project.file import save_new
 from nmfexplorer.project.model import Project
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.project.tracking import track_bases
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import discovering, opening
+from nmfexplorer.session import opening
+from nmfexplorer.session.session import Session
 from tests.support.photo_edits import picture
 
 
@@ -25,7 +27,7 @@ def reopen(path, **options):
     workspace, project = opening.open_workspace(
         opening.load_project(path).project, Progress(), **options
     )
-    return workspace, project, discovering.discover(workspace, project.settings, progress), stages
+    return workspace, project, Session(workspace, project).results.discovery()(progress), stages
 
 
 def test_a_moved_folder_reopens_with_an_empty_cache_and_no_work(
@@ -65,6 +67,10 @@ def test_a_folder_finds_its_work_after_a_move_but_a_copy_starts_afresh(
 def test_a_damaged_project_of_a_folder_is_reported_and_left_alone(worked, folder):
     path = save_new(worked[1], opening.project_for_folder(folder, Progress()).path)
     path.write_bytes(b"damaged")
+    restored = opening.project_for_folder(folder, Progress())
+    assert (restored.path, restored.project.edits.names) == (path, {1: "<b>R&D</b>"})
+    for backup in backups_of(path):
+        backup.path.unlink()
     warnings = []
     stored = opening.project_for_folder(folder, Progress(on_warning=warnings.append))
     assert "damaged" in warnings[0]
@@ -112,8 +118,8 @@ def test_added_photos_are_projected_until_a_refit(worked, folder, tmp_path):
 
 def test_removing_photos_never_refits_a_small_collection(worked, tmp_path):
     workspace, project = worked
-    project = replace(project, settings=replace(project.settings, rank=None))
-    fitted = found = discovering.discover(workspace, project.settings, Progress())
+    project = replace(project, settings=project.settings.with_options({"rank": None}))
+    fitted = found = Session(workspace, project).results.discovery()(Progress())
     for photo in workspace.collection.photos[:2]:
         path = save_new(
             replace(project, tracker=track_bases(None, found, ())), tmp_path / "work.nmfx"
@@ -162,7 +168,9 @@ nmfexplorer.discover(photos, rank=3)
 
 def test_photos_that_swap_names_while_open_never_poison_the_cache(folder, tmp_path, monkeypatch):
     def bases(workspace, warn=lambda _: None):
-        return discovering.discover(workspace, Settings(terms=8, rank=2), Progress(on_warning=warn))
+        settings = Settings().with_options({"terms": 8, "rank": 2})
+        results = Session(workspace, Project(folder, settings=settings)).results
+        return results.discovery()(Progress(on_warning=warn))
 
     monkeypatch.setenv("NMFEXPLORER_CACHE", str(tmp_path / "used"))
     workspace, project = opening.open_workspace(Project(folder), Progress())

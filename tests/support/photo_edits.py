@@ -42,3 +42,18 @@ def resave(file, target=None, scale=1.0, **options):
     file.unlink()
     changed.save(target or file, **options)
     return target or file
+
+
+def set_orientation(file, orientation):
+    """Put an Exif segment before any other of a JPEG."""
+    exif, content = Image.Exif(), file.read_bytes()
+    exif[274] = orientation
+    segment = exif.tobytes()
+    header = b"\xff\xe1" + (len(segment) + 2).to_bytes(2)
+    file.write_bytes(content[:2] + header + segment + content[2:])
+
+
+def swap(first, second):
+    spare = first.rename(first.with_suffix(".spare"))
+    second.rename(first)
+    spare.rename(second)

@@ -32,6 +32,7 @@ def run(call: Invocation, path: Source) -> Output:
         ],
         "sources": [asdict(source) for source in collection.sources],
         "dataset": collection.dataset,
+        "orphans": len(session.orphans()),
     }
     return Output(document, lambda: _summarise(collection, photos))
 

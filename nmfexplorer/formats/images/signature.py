@@ -30,13 +30,15 @@ SIGNATURE = np.dtype(
 _LEAST_DECODED = 96
 _SAMPLED = 120
 _LARGEST_BLOCK = 16
-_TO_YCBCR = np.float32([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]])
+_TO_YCBCR = np.array([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]], "f4")
 
 # In levels out of 255: the most that one cell may differ, and the root mean square of them all.
 _ENCODED = (2, 0.75)
 _RESIZED = (4, 1.1)
 _TURNED_LOSSLESSLY = (1, 0.6)
 _COLOUR_TOLERANCE = 3
+# The cells of a smaller picture average fewer pixels, so its tolerances grow, up to a limit.
+_SHORT_SIDE, _MOST_SLACK = 192, 1.75
 _LEAST_DETAIL = 4.0
 _PIXELS_OF_ROUNDING = 1.5
 _PAIRS_AT_ONCE = 2048
@@ -169,8 +171,11 @@ def _distance(old: Array, new: Array, turn: int) -> tuple[Array, Array]:
     resized = (before != after).any(axis=1)
     skew = np.abs(before[:, 0] * after[:, 1] - before[:, 1] * after[:, 0])
     alike = skew <= _PIXELS_OF_ROUNDING * np.maximum(before, after).max(axis=1)
-    alike &= difference("colour").max(axis=1) <= _COLOUR_TOLERANCE
-    whole = within(difference("brightness"), np.where(resized[:, None], _RESIZED, _ENCODED).T)
+    slack = _SHORT_SIDE / np.minimum(before, after).min(axis=1).clip(1, _SHORT_SIDE)
+    slack = np.minimum(slack, _MOST_SLACK)
+    alike &= difference("colour").max(axis=1) <= _COLOUR_TOLERANCE * slack
+    tolerance = np.where(resized[:, None], _RESIZED, _ENCODED).T * slack
+    whole = within(difference("brightness"), tolerance)
     whole = np.where(alike, whole, np.inf)
     # The coarser grid would pass more frames of a burst, so it serves only where a turn is evident.
     evident = (np.abs(before - after) < _LARGEST_BLOCK).all(axis=1) & (resized | (turn > 0))

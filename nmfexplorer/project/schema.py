@@ -1,0 +1,106 @@
+"""The JSON documents of a format 2 project file. docs/project-format.md describes them."""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, Self
+
+from pydantic import BaseModel, ConfigDict, PlainSerializer, PlainValidator
+
+FORMAT: Literal["nmfexplorer-project"] = "nmfexplorer-project"
+VERSION = 2
+COPY = "copy/"  # the folder of the members that are stored twice
+UNKNOWN_FOLDER = "(unknown folder)"  # the name of one that a damaged file no longer gives
+
+
+class Document(BaseModel):
+    """Keys that this version does not know are kept."""
+
+    model_config = ConfigDict(extra="allow", frozen=True, defer_build=True)
+
+    # Through the standard library, since pydantic's JSON refuses file names that are not Unicode.
+    @classmethod
+    def decode(cls, member: bytes) -> Self:
+        return cls.model_validate(json.loads(member))
+
+    def encode(self) -> bytes:
+        return json.dumps(self.model_dump()).encode()
+
+
+class Landmark(NamedTuple):
+    """A photo by which its folder is recognised after a move."""
+
+    path: str
+    digest: str
+    signature: str = ""  # in base 64
+
+
+class Manifest(Document):
+    """The little that is needed to find a project's photos, or to notice another writer."""
+
+    format: Literal["nmfexplorer-project"]
+    version: int
+    id: str = ""  # the same in every save of a project; version 1 has none
+    revision: str  # new with each save
+    folder: Annotated[Path, PlainValidator(lambda text: Path(text)), PlainSerializer(str)]
+    relative_folder: str | None = None  # from the project file's own folder
+    landmarks: tuple[Landmark, ...] = ()
+    members: tuple[str, ...] = ()
+
+
+class Reading(Document):
+    labels: str | None = None  # relative if inside the collection
+    aliases: str | None = None
+    sources: tuple[str, ...] | None = None
+    folder_keywords: bool = False
+
+
+class ProjectDocument(Document):
+    reading: Reading
+    settings: dict[str, Any]
+    keyword_edits: dict[str, tuple[str, ...]]
+    names: dict[int, str]
+    hidden: tuple[int, ...]
+    outgrown: bool = False
+
+
+class AnswerLine(Document):
+    """One answer, and the pictures that have it."""
+
+    photos: tuple[str, ...]
+    confirmed: tuple[str, ...] = ()
+    rejected: tuple[str, ...] = ()
+
+
+class RunDocument(Document):
+    settings: dict[str, Any]
+    time: str
+    scores: dict[str, float]
+
+
+class PicturesDocument(Document):
+    paths: tuple[str, ...]
+    digests: tuple[str, ...]
+    present: int
+
+
+class TracesDocument(Document):
+    identities: tuple[int, ...]
+    issued: int
+    photos: tuple[str, ...]
+    of_segments: bool = False
+
+
+class BasesDocument(Document):
+    features: dict[str, Any]
+    space: str
+    photos: tuple[str, ...]
+    projected: tuple[str, ...]
+    identities: tuple[int, ...]
+    places: tuple[int, ...]
+    issued: int
+
+
+class TrainingDocument(Document):
+    features: dict[str, Any]
+    words: tuple[str, ...]
+    shape: tuple[int, int]
