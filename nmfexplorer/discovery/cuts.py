@@ -7,7 +7,7 @@ import numpy as np
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.collection.pixels import photo_pixels
-from nmfexplorer.discovery.grids import grid_shape
+from nmfexplorer.discovery.maps import grid_shape
 from nmfexplorer.discovery.settings import LEVELS
 from nmfexplorer.discovery.spectral import NEIGHBOURS, smallest_eigenvectors
 from nmfexplorer.runtime import cache
@@ -97,9 +97,9 @@ def pixel_graph(pixels: Array, across: int) -> Array:
 
 def _edge_strengths(pixels: Array) -> Array:
     lab = lab_colours(pixels, max(_SCALES))
-    slopes = cv2.Sobel(lab, -1, 1, 0) ** 2 + cv2.Sobel(lab, -1, 0, 1) ** 2
+    gradients = cv2.Sobel(lab, -1, 1, 0) ** 2 + cv2.Sobel(lab, -1, 0, 1) ** 2
     # Widened by a pixel, which is how far the border of a coarse cut may lie from its edge.
-    return cv2.dilate(np.sqrt(slopes.sum(axis=2)), np.ones((3, 3), np.uint8)).astype(np.float16)
+    return cv2.dilate(np.sqrt(gradients.sum(axis=2)), np.ones((3, 3), np.uint8)).astype(np.float16)
 
 
 def discretise(vectors: Array) -> Array:
@@ -123,8 +123,8 @@ def discretise(vectors: Array) -> Array:
 def _spread_rows(unit: Array) -> Array:
     """As many rows as there are columns, each as near orthogonal as can be to those before."""
     chosen = [unit[0]]
-    likeness = np.zeros(len(unit))
+    similarity = np.zeros(len(unit))
     while len(chosen) < unit.shape[1]:
-        likeness += np.abs(unit @ chosen[-1])
-        chosen.append(unit[likeness.argmin()])
+        similarity += np.abs(unit @ chosen[-1])
+        chosen.append(unit[similarity.argmin()])
     return np.array(chosen)

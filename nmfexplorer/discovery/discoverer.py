@@ -9,8 +9,7 @@ import numpy as np
 from nmfexplorer.discovery import cuts
 from nmfexplorer.discovery.maps import basis_shares
 from nmfexplorer.discovery.model import Bases, Ranking
-from nmfexplorer.discovery.ranking import best_segments, strongest_photos
-from nmfexplorer.discovery.segments import SegmentTable, tabulate
+from nmfexplorer.discovery.segments import SegmentTable, best_segments, tabulate
 from nmfexplorer.discovery.settings import DiscoverySettings
 from nmfexplorer.factorisation.model import Factorisation
 from nmfexplorer.factorisation.projection import project
@@ -29,10 +28,11 @@ _QUICK_DOCUMENTS = 2500
 
 
 class Discoverer:
-    """Remembers all that does not depend on the rank, so a slider's step only fits and ranks.
+    """Fits bases to a term index, and ranks the photos' segments for each basis.
 
-    Any thread may call any method. Above `most_segmented` photos, it learns from a sample and
-    ranks the segments of only those photos in which some basis is strongest.
+    It caches all that does not depend on the rank, so a slider's step only fits and ranks, and it
+    is thread-safe. Above `most_segmented` photos, it learns from a sample and ranks the segments
+    of only those photos in which some basis is strongest.
     """
 
     def __init__(self, index: TermIndex, most_segmented: int = MOST_SEGMENTED) -> None:
@@ -47,8 +47,10 @@ class Discoverer:
     def fit(
         self, settings: DiscoverySettings, progress: Progress, start: Bases | None = None
     ) -> Bases:
-        """The settled bases, which depend on nothing but the settings; with `start`, a quick
-        first answer near them."""
+        """Fit the bases. With `start`, take only a few passes from those, for a quick preview.
+
+        Without it, the result depends only on the settings.
+        """
         settings = settings.resolve(self.max_rank)
         rank = settings.fit().rank
         self._require_rank(rank)
@@ -85,20 +87,21 @@ class Discoverer:
 
         if method.learns_from_segments:
             key = settings.method, settings.segmentations, _key(weighting)
-            segments = self._recall("documents", key, compute)
+            segments = self._cached("documents", key, compute)
             # There are too few where terms have no positions, or the photos are blank.
             if segments.shape[1] >= (settings.rank or 1):
                 return segments
         return self._weighted(weighting)
 
     def adopt(self, bases: Bases, progress: Progress) -> Bases:
-        """The same bases in the same order, with the weights of this index's photos."""
+        """Project this index's photos on bases fitted elsewhere, keeping W and its order."""
         if len(bases.W) != self.index.counts.shape[0]:
             raise InputError("These bases were fitted to other visual terms. Fit them again.")
         V = self._weighted(Weighting.from_arrays(bases.weighting))
         return replace(bases, H=project(bases.W, V, "nnls", progress))
 
     def rank(self, bases: Bases, top: int, progress: Progress) -> Ranking:
+        """The `top` segments of each basis."""
         method, segmentations = bases.settings.part, bases.settings.segmentations
         weighting = Weighting.from_arrays(bases.weighting)
         photos = self._photos_to_rank(bases)
@@ -108,14 +111,14 @@ class Discoverer:
             return method.candidates(table, weighting)
 
         key = photos, bases.settings.method, segmentations, _key(weighting)
-        table, vectors = self._recall("candidates", key, compute)
+        table, vectors = self._cached("candidates", key, compute)
         if not len(table):
             return ((),) * bases.rank
         progress.check()
         return best_segments(table, method.score(vectors, bases.W), top)
 
     def basis_maps(self, bases: Bases, photo: int) -> Array:
-        """Each basis's share of each pixel, as r × rows × columns; zeros where there is no say."""
+        """Each basis's share of each pixel, as r × rows × columns; zeros if it has no terms."""
         located = self.index.located(photo)
         if not len(located.terms):
             return np.zeros((bases.rank, 1, 1), np.float32)
@@ -136,7 +139,7 @@ class Discoverer:
 
     def _weighting(self, settings: DiscoverySettings) -> Weighting:
         scheme = "none" if settings.part.needs_counts else settings.weighting
-        return self._recall("weighting", scheme, lambda: fit_weighting(self.index.counts, scheme))
+        return self._cached("weighting", scheme, lambda: fit_weighting(self.index.counts, scheme))
 
     def _photos_to_learn_from(self) -> tuple[int, ...]:
         photos = self.index.photos
@@ -157,18 +160,26 @@ class Discoverer:
 
     def _table(self, photos: tuple[int, ...], progress: Progress) -> SegmentTable:
         located = photos if self.index.has_positions else ()
-        return self._recall("table", photos, lambda: tabulate(self.index, located, progress))
+        return self._cached("table", photos, lambda: tabulate(self.index, located, progress))
 
     def _weighted(self, weighting: Weighting) -> Matrix:
-        return self._recall("V", _key(weighting), lambda: weighting.apply(self.index.counts))
+        return self._cached("V", _key(weighting), lambda: weighting.apply(self.index.counts))
 
-    def _recall(self, name: str, key: Hashable, compute: Callable[[], Value]) -> Value:
+    def _cached(self, name: str, key: Hashable, compute: Callable[[], Value]) -> Value:
         """Keeps one value under each name. There is no lock, since a cancelled caller must never
         wait for another; at worst two threads compute the same value."""
         known = self._memo.get(name)
         if known is None or known[0] != key:
             known = self._memo[name] = key, compute()
         return known[1]
+
+
+def strongest_photos(H: Array, count: int) -> Array:
+    """`count` photos, ascending: each basis in turn adds the one where its share is greatest."""
+    shares = H / np.maximum(np.linalg.norm(H, axis=0), 1e-12)
+    leaders = np.array([np.argsort(-row, kind="stable")[:count] for row in shares])
+    photos, turns = np.unique(leaders.T, return_index=True)
+    return np.sort(photos[np.argsort(turns)[:count]])
 
 
 def _key(weighting: Weighting) -> str:

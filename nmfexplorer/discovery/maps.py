@@ -1,26 +1,49 @@
-"""Where in a photo each basis lies."""
+"""Maps on a small grid of pixels laid over a photo: of labels, and of each basis's share."""
 
 import numpy as np
-from scipy import ndimage, sparse
+from scipy import sparse
 
-from nmfexplorer.discovery.grids import pixels_at
 from nmfexplorer.features.model import LocatedTerms
 from nmfexplorer.runtime.arrays import Array
 
-_REACH = 3.5  # of a term, in pixels of the cuts
+_BLUR = 3.5  # of a term, in pixels of the cuts
 _FLOOR = 1e-3  # leaves the choice to the segments where no term is near
 
 
+def grid_shape(shape: tuple[int, ...], across: int) -> tuple[int, int]:
+    """The (rows, columns) of an image scaled to `across` pixels along its longer side."""
+    scale = across / max(shape[:2])
+    return max(round(shape[0] * scale), 1), max(round(shape[1] * scale), 1)
+
+
+def common_pieces(maps: Array) -> Array:
+    """Number the pieces that none of the stacked label maps divides."""
+    keys = np.zeros(maps.shape[1:], np.int64)
+    for labels in maps:
+        lowest, span = labels.min(), int(np.ptp(labels)) + 1
+        if int(keys.max()) * span > 2**62:
+            keys = np.unique(keys, return_inverse=True)[1]
+        keys = keys * span + (labels - lowest)
+    return np.unique(keys, return_inverse=True)[1]
+
+
+def pixels_at(positions: Array, shape: tuple[int, ...]) -> Array:
+    """The rows and the columns under x, y positions given as fractions."""
+    return np.clip((positions[:, ::-1] * shape).astype(int), 0, np.subtract(shape, 1)).T
+
+
 def basis_shares(W: Array, located: LocatedTerms, cuts: Array) -> Array:
-    """Bases × rows × columns, summing to 1 at each pixel; all 0 where no term has any say.
+    """Bases × rows × columns, summing to 1 at each pixel; all 0 where no basis uses the terms.
 
     Each term is shared among the bases that use it. A pixel's shares are those of the terms near
     it times those of the segments of `cuts` over it, so that the maps follow the photo's edges.
     """
+    from scipy import ndimage
+
     votes = np.zeros((*cuts.shape[1:], W.shape[1]), np.float32)
     places = tuple(pixels_at(located.positions, cuts.shape[1:]))
     np.add.at(votes, places, _as_shares(np.square(W[located.terms])))
-    nearby = _as_shares(ndimage.gaussian_filter(votes, _REACH, truncate=2.5, axes=(0, 1)))
+    nearby = _as_shares(ndimage.gaussian_filter(votes, _BLUR, truncate=2.5, axes=(0, 1)))
     shares = _as_shares((nearby + _FLOOR) * _pooled(votes, cuts))
     return np.ascontiguousarray(shares.transpose(2, 0, 1))
 
@@ -30,8 +53,8 @@ def _pooled(votes: Array, cuts: Array) -> Array:
     levels, pixels = len(cuts), cuts[0].size
     segments = cuts.reshape(levels, pixels).T + (int(cuts.max()) + 1) * np.arange(levels)
     ones = np.ones(segments.size, np.float32)
-    holders = sparse.csr_array((ones, segments.ravel(), levels * np.arange(pixels + 1)))
-    return (holders @ _as_shares(holders.T @ votes.reshape(pixels, -1))).reshape(votes.shape)
+    membership = sparse.csr_array((ones, segments.ravel(), levels * np.arange(pixels + 1)))
+    return (membership @ _as_shares(membership.T @ votes.reshape(pixels, -1))).reshape(votes.shape)
 
 
 def _as_shares(values: Array) -> Array:

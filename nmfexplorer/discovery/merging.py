@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 from scipy import ndimage, sparse
 
-from nmfexplorer.discovery.grids import common_pieces, pixels_at
+from nmfexplorer.discovery.maps import common_pieces, pixels_at
 from nmfexplorer.discovery.settings import LEVELS
 from nmfexplorer.features.model import LocatedTerms
 from nmfexplorer.features.vocabulary import Vocabulary
@@ -22,7 +22,7 @@ _SIZE_POWER = 0.3
 
 
 class Merger:
-    """Any thread may call `merged`."""
+    """Agglomerative merging of neighbouring regions by their descriptors. Thread-safe."""
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         #: For each feature type, its terms and how each differs from the average term.
@@ -71,7 +71,7 @@ def _agglomerate(gram: Array, sizes: Array, touching: Array) -> Array:
     history = np.empty((count, count), np.int64)
     for piece in range(count):
         history[0, piece] = piece
-        _price_merges(costs, piece, gram, sizes, touching)
+        _update_costs(costs, piece, gram, sizes, touching)
     for step in range(1, count):
         kept, gone = divmod(costs.argmin(), count)
         sizes[kept] += sizes[gone]
@@ -85,12 +85,12 @@ def _agglomerate(gram: Array, sizes: Array, touching: Array) -> Array:
             touching[kept, other] = touching[other, kept] = joined
         touching[gone] = touching[:, gone] = False
         costs[gone] = costs[:, gone] = np.inf
-        _price_merges(costs, int(kept), gram, sizes, touching)
+        _update_costs(costs, int(kept), gram, sizes, touching)
     return history
 
 
 @njit(nogil=True, cache=True)
-def _price_merges(costs: Array, one: int, gram: Array, sizes: Array, touching: Array) -> None:
+def _update_costs(costs: Array, one: int, gram: Array, sizes: Array, touching: Array) -> None:
     for other in range(len(sizes)):
         if touching[one, other] and other != one:
             cosine = gram[one, other] / np.sqrt(abs(gram[one, one] * gram[other, other]) + 1e-12)

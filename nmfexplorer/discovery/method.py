@@ -71,7 +71,7 @@ class DiscoveryMethod(Method):
 
 
 def shuffled(count: int) -> Array:
-    """The same order every time: the seed belongs to the fit, which comes after the memo."""
+    """A fixed permutation. It takes no seed, since documents are cached across seeds."""
     return np.random.default_rng(0).permutation(count)
 
 

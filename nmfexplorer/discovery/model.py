@@ -1,4 +1,4 @@
-"""What discovery finds. Everything here stands alone: showing it needs no cache."""
+"""The results of discovery: bases and ranked segments. Showing them needs no cache."""
 
 import json
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ _WEIGHTING_PREFIX = "weighting_"
 
 @dataclass(frozen=True, eq=False)
 class Bases:
-    """Sorted by descending total weight when fitted; adopting other photos keeps the order."""
+    """Fitted bases, sorted by descending total weight. Projecting other photos keeps the order."""
 
     settings: DiscoverySettings
     W: Array  # terms × r, columns of unit length

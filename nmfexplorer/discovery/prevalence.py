@@ -1,4 +1,4 @@
-"""Bases as an archivist uses them: how much of a photo each is, and what to call it."""
+"""Relating bases to keywords: how common each is, names for it, and a threshold to tag by."""
 
 import numpy as np
 

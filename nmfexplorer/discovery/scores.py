@@ -1,4 +1,4 @@
-"""How well bases agree with true outlines, which nothing else in discovery ever sees."""
+"""Scoring bases against true outlines. No other part of discovery reads the outlines."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.discovery.grids import grid_shape
+from nmfexplorer.discovery.maps import grid_shape
 from nmfexplorer.discovery.model import Ranking, Segment
 from nmfexplorer.discovery.settings import DEFAULT_TOP
 from nmfexplorer.formats.labels.outlines import Region

@@ -7,8 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from nmfexplorer.discovery import cuts
-from nmfexplorer.discovery.grids import pixels_at
+from nmfexplorer.discovery.maps import pixels_at
 from nmfexplorer.discovery.merging import Merger
+from nmfexplorer.discovery.model import Ranking, Segment
 from nmfexplorer.discovery.settings import LEVELS, SINGLE_LEVEL
 from nmfexplorer.discovery.wholeness import wholeness
 from nmfexplorer.features.index import TermIndex
@@ -94,6 +95,28 @@ def tabulate(index: TermIndex, photos: Sequence[int], progress: Progress) -> Seg
     shape = index.counts.shape[0], len(starts) - 1
     counts = sparse.csc_array((joined.pop("counts"), joined.pop("terms"), starts), shape)
     return SegmentTable(**joined, counts=counts, maps=maps)
+
+
+def best_segments(table: SegmentTable, scores: Array, top: int) -> Ranking:
+    """The `top` of each column of `scores` (segments × bases), one from each photo."""
+    starts = np.flatnonzero(np.diff(table.photos, prepend=-1))
+    places = np.arange(np.diff(starts, append=len(table)).max())
+    # Photos × places: each photo's segments, the last repeated to fill the row.
+    slots = np.minimum(starts[:, None] + places, np.append(starts[1:], len(table))[:, None] - 1)
+    best = scores[slots[:, 0]]
+    for segments in slots.T[1:]:
+        np.maximum(best, scores[segments], out=best)
+
+    def ranked(basis: int) -> tuple[Segment, ...]:
+        photos = np.argsort(-best[:, basis], kind="stable")[:top]
+        photos = photos[best[photos, basis] > 0]
+        chosen = slots[photos, scores[slots[photos], basis].argmax(axis=1)]
+        return tuple(
+            Segment(int(table.photos[s]), min(float(scores[s, basis]), 1.0), table.mask(s))
+            for s in chosen.tolist()
+        )
+
+    return tuple(ranked(basis) for basis in range(scores.shape[1]))
 
 
 def _segments(index: TermIndex, photo: int, found: cuts.Cuts, merger: Merger) -> Arrays:

@@ -6,7 +6,7 @@ of the other cuts. Nothing here knows what is in the photo, or where things tend
 
 import numpy as np
 
-from nmfexplorer.discovery.grids import common_pieces
+from nmfexplorer.discovery.maps import common_pieces
 from nmfexplorer.runtime.arrays import Array
 
 # The power of each cue, chosen on the tuning half of LabelMeFacade (tests/benchmarks/discovery.py).

@@ -1,6 +1,6 @@
 """Which rank suits a matrix, judged without labels.
 
-The error on fitted entries always falls with r. So each seed fits W without some photos, and
+The error on fitted entries always reductions with r. So each seed fits W without some photos, and
 those photos must then predict some of their terms from the others (bi-cross-validation, Owen and
 Perry 2009): bases that only fit noise make that worse.
 """
@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from nmfexplorer.evaluation.stability import agreement
+from nmfexplorer.factorisation.matching import agreement
 from nmfexplorer.factorisation.settings import FitSettings
 from nmfexplorer.factorisation.sharing import shared_stages
 from nmfexplorer.runtime.arrays import Array, Matrix
@@ -40,7 +40,7 @@ class AdvicePoint:
 
 @dataclass(frozen=True)
 class Advice:
-    """Published as it grows; `suggested` is None until it is complete."""
+    """The ranks tried so far. `suggested` is None until all have been tried."""
 
     points: tuple[AdvicePoint, ...]
     suggested: int | None = None
@@ -63,33 +63,33 @@ def advise(
     V: Matrix, settings: FitSettings, progress: Progress, highest: int = HIGHEST_RANK
 ) -> Advice:
     """Try ranks up to `highest` with the fast solver, and the sparseness and seed of `settings`."""
-    trials = _Trials(V, replace(settings, solver="hals", max_iter=None, tol=_TOLERANCE))
+    folds = _CrossValidation(V, replace(settings, solver="hals", max_iter=None, tol=_TOLERANCE))
     points: list[AdvicePoint] = []
 
     def measure(ranks: Sequence[int], label: str) -> None:
-        for point in parallel_map(lambda r: trials.at(r, progress.quiet()), ranks, progress, label):
+        for point in parallel_map(lambda r: folds.at(r, progress.quiet()), ranks, progress, label):
             points.append(point)
             points.sort(key=lambda point: point.rank)
             progress.publish(Advice(tuple(points)))
 
     with shared_stages.sharing():
-        measure(_spread_ranks(min(highest, trials.highest_rank)), "Trying ranks")
+        measure(_spread_ranks(min(highest, folds.highest_rank)), "Trying ranks")
         measure(_ranks_beside(suggested_rank(points), points), "Trying ranks near the best")
     return Advice(tuple(points), suggested_rank(points))
 
 
 def suggested_rank(points: Sequence[AdvicePoint]) -> int:
-    """The best product of agreement and of the share won of the possible fall in error.
+    """The rank with the highest product of agreement and reduction in squared error.
 
     `points` are in order of rank.
     """
-    falls = points[0].error ** 2 - np.square([point.error for point in points])
-    merits = np.maximum(falls, 0) * [point.agreement for point in points]
-    return points[int(merits.argmax())].rank
+    reductions = points[0].error ** 2 - np.square([point.error for point in points])
+    scores = np.maximum(reductions, 0) * [point.agreement for point in points]
+    return points[int(scores.argmax())].rank
 
 
-class _Trials:
-    """Every rank sees the same held-out photos and terms, so that the curves are smooth."""
+class _CrossValidation:
+    """Bi-cross-validation. Every rank sees the same folds, so that the curves are smooth."""
 
     def __init__(self, V: Matrix, settings: FitSettings) -> None:
         V = sparse.csc_array(V, dtype=np.float32)
@@ -110,24 +110,24 @@ class _Trials:
     def at(self, rank: int, progress: Progress) -> AdvicePoint:
         from nmfexplorer.factorisation.fit import factorise
 
-        fits, missed, total = [], 0.0, 0.0
+        fits, error, total = [], 0.0, 0.0
         for number, (training, held_out) in enumerate(self._parts):
             settings = replace(self._settings, rank=rank, seed=self._settings.seed + number)
             fits.append(factorise(training, settings, progress).W)
-            missed += self._squared_error(fits[-1], held_out.toarray(), progress)
+            error += self._squared_error(fits[-1], held_out.toarray(), progress)
             total += float(np.square(held_out.data, dtype=np.float64).sum())
-        return AdvicePoint(rank, (missed / total) ** 0.5, agreement(fits))
+        return AdvicePoint(rank, (error / total) ** 0.5, agreement(fits))
 
     def _squared_error(self, W: Array, photos: Array, progress: Progress) -> float:
-        """Of each fold of terms in turn, predicted from the other folds."""
+        """The squared error of each fold of terms, predicted from the other folds."""
         from nmfexplorer.factorisation.projection import project
 
-        missed = 0.0
+        error = 0.0
         for fold in range(_FOLDS):
             hidden = self._term_folds == fold
             weights = project(W[~hidden], photos[~hidden], "nnls", progress)
-            missed += float(np.square(photos[hidden] - W[hidden] @ weights, dtype=np.float64).sum())
-        return missed
+            error += float(np.square(photos[hidden] - W[hidden] @ weights, dtype=np.float64).sum())
+        return error
 
 
 def _spread_ranks(highest: int) -> list[int]:
@@ -138,7 +138,7 @@ def _spread_ranks(highest: int) -> list[int]:
 
 
 def _ranks_beside(best: int, points: Iterable[AdvicePoint]) -> list[int]:
-    """Two more in each gap beside `best`."""
+    """Two untried ranks in each gap beside `best`."""
     tried = [point.rank for point in points]
     place = tried.index(best)
     beside = tried[max(place - 1, 0) : place + 2]

@@ -37,7 +37,7 @@ Outcome = list[Scores] | Failure
 
 
 class Store(Protocol):
-    """Scores under keys that cover all they depend on. A plain dict will do."""
+    """Where finished cells are kept, such as a dict. A key hashes all of a score's inputs."""
 
     def get(self, key: str, /) -> Sequence[float] | None: ...
 
@@ -45,7 +45,7 @@ class Store(Protocol):
 
 
 def run_cell(study: Study, cell: Cell, progress: Progress) -> Outcome:
-    """Never raises but to cancel: one cell's failure must not end hours of work."""
+    """Fit and score one cell. An error becomes a `Failure`, so that a long sweep goes on."""
     try:
         split = study.splits[cell.split]
         return score_split(study, split, cell.settings, cell.decisions, progress)
@@ -55,7 +55,8 @@ def run_cell(study: Study, cell: Cell, progress: Progress) -> Outcome:
         return Failure(cell, f"{type(error).__name__}: {error}")
 
 
-def recall(store: Store, study: Study, cell: Cell) -> list[Scores] | None:
+def load_scores(store: Store, study: Study, cell: Cell) -> list[Scores] | None:
+    """The stored scores for each of the cell's decisions, or None if any is missing."""
     found = []
     for key in _keys(study, cell):
         values = store.get(key)
@@ -65,7 +66,7 @@ def recall(store: Store, study: Study, cell: Cell) -> list[Scores] | None:
     return found
 
 
-def remember(store: Store, study: Study, cell: Cell, outcome: Sequence[Scores]) -> None:
+def save_scores(store: Store, study: Study, cell: Cell, outcome: Sequence[Scores]) -> None:
     for key, scores in zip(_keys(study, cell), outcome, strict=True):
         store[key] = tuple(scores)
 

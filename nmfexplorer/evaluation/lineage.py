@@ -45,7 +45,7 @@ def lineage_ranks(rank: int, highest: int) -> list[int]:
 
 
 def trace_lineage(fits: Sequence[Factorisation]) -> tuple[Generation, ...]:
-    """`fits` are of one matrix, in order of rank."""
+    """Link each basis to its parent at the previous rank. `fits` share V, in order of rank."""
     generations: list[Generation] = []
     for number, fit in enumerate(fits):
         weights = fit.H.sum(axis=1, dtype=np.float64)
@@ -73,7 +73,7 @@ def trace_lineage(fits: Sequence[Factorisation]) -> tuple[Generation, ...]:
 
 
 def ancestors(generations: Sequence[Generation], node: Node) -> list[Node]:
-    """The oldest first."""
+    """The bases that a node descends from, at the lowest rank first."""
     parent = generations[node.generation].parents[node.basis]
     if parent is None:
         return []
@@ -82,7 +82,7 @@ def ancestors(generations: Sequence[Generation], node: Node) -> list[Node]:
 
 
 def children(generations: Sequence[Generation], node: Node) -> list[Node]:
-    """The most similar first; any others split from it."""
+    """A node's bases at the next rank: the most similar, then any that split from it."""
     if node.generation + 1 == len(generations):
         return []
     below = generations[node.generation + 1]

@@ -14,7 +14,7 @@ _LEVEL = 0.05
 
 @dataclass(frozen=True)
 class PairedTest:
-    """The second minus the first. One pair gives no interval and no p-value."""
+    """The mean of the second score minus the first. One pair gives no interval and no p-value."""
 
     difference: float
     #: Half the width of the 95% confidence interval.

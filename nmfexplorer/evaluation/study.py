@@ -32,7 +32,7 @@ class Study:
 
     @cached_property
     def key(self) -> str:
-        """Of the counts and keywords."""
+        """A hash of the counts and keywords."""
         counts = self.observations.counts
         if isinstance(counts, np.ndarray):
             return fingerprint(counts, self.labels.confirmed)

@@ -7,7 +7,15 @@ from dataclasses import dataclass
 
 from nmfexplorer.annotation.scores import Scores
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
-from nmfexplorer.evaluation.cells import Cell, Failure, Outcome, Store, recall, remember, run_cell
+from nmfexplorer.evaluation.cells import (
+    Cell,
+    Failure,
+    Outcome,
+    Store,
+    load_scores,
+    run_cell,
+    save_scores,
+)
 from nmfexplorer.evaluation.cluster import run_on_cluster
 from nmfexplorer.evaluation.evaluation import Result
 from nmfexplorer.evaluation.grid import refinement_levels
@@ -29,7 +37,7 @@ class Sweep:
     total: int
 
 
-class _Tally:
+class _SweepState:
     """The cells of a sweep, and the scores of those that are finished."""
 
     def __init__(
@@ -66,13 +74,13 @@ class _Tally:
         missing = []
         for cell in self.cells:
             progress.check()
-            if (scores := recall(store, study, cell)) is None:
+            if (scores := load_scores(store, study, cell)) is None:
                 missing.append(cell)
             else:
                 self.add(cell, scores)
         return missing
 
-    def so_far(self) -> Sweep:
+    def snapshot(self) -> Sweep:
         while self._changed:
             point = self._changed.pop()
             by_split = [scores for _, scores in sorted(self._scores[point].items())]
@@ -98,25 +106,25 @@ def sweep(
     Cells in `store` are not run again. A cell that fails is reported and left out, and is tried
     again next time. `scheduler` is the address of a Dask scheduler; without one, threads work.
     """
-    tally = _Tally(study, points, decisions)
-    missing = tally.add_stored(store, study, progress)
-    progress.publish(tally.so_far())
+    state = _SweepState(study, points, decisions)
+    missing = state.add_stored(store, study, progress)
+    progress.publish(state.snapshot())
     if not missing:
-        return tally.so_far()
+        return state.snapshot()
     label = f"Scoring {len(missing):,} fit{'s' * (len(missing) > 1)}"
     if scheduler:
         outcomes = run_on_cluster(scheduler, study, missing, label, progress)
     else:
-        outcomes = _run_here(study, missing, label, progress)
+        outcomes = _run_locally(study, missing, label, progress)
     with closing(outcomes):
         for cell, outcome in outcomes:
             if isinstance(outcome, Failure):
                 progress.warn(str(outcome))
             else:
-                remember(store, study, cell, outcome)
-            tally.add(cell, outcome)
-            progress.publish(tally.so_far())
-    return tally.so_far()
+                save_scores(store, study, cell, outcome)
+            state.add(cell, outcome)
+            progress.publish(state.snapshot())
+    return state.snapshot()
 
 
 def expected_seconds(
@@ -127,7 +135,7 @@ def expected_seconds(
     progress: Progress,
 ) -> float:
     """How long the rest of the sweep would take here, from timing a few cells. Errs long."""
-    missing = _Tally(study, points, decisions).add_stored(store, study, progress)
+    missing = _SweepState(study, points, decisions).add_stored(store, study, progress)
     missing.sort(key=lambda cell: (cell.settings.rank or 0, cell.split))
     count = min(_CELLS_TIMED, len(missing))
     if not count:
@@ -143,7 +151,7 @@ def expected_seconds(
     return seconds / count * len(missing) / job_count()
 
 
-def _run_here(
+def _run_locally(
     study: Study, cells: Sequence[Cell], label: str, progress: Progress
 ) -> Generator[tuple[Cell, Outcome], None, None]:
     with shared_stages.sharing():  # fits of one split begin alike; the numbers do not change

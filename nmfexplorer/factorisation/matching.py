@@ -1,6 +1,8 @@
-"""Matching the bases of two fits by their cosines."""
+"""Matching the bases of fits by their cosines, and measuring how well fits agree."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import combinations
 
 import numpy as np
 
@@ -79,6 +81,21 @@ def best_pairs(cosines: Array) -> tuple[Array, Array]:
     from scipy.optimize import linear_sum_assignment
 
     return linear_sum_assignment(cosines, maximize=True)
+
+
+def basis_stability(W: Array, others: Sequence[Array]) -> Array:
+    """For each column of W, from 0 to 1: its mean cosine with its partner in each other W."""
+    stability = np.zeros(W.shape[1])
+    for other in others:
+        cosines = basis_cosines(W, other)
+        bases, partners = best_pairs(cosines)
+        stability[bases] += cosines[bases, partners]
+    return stability / len(others)
+
+
+def agreement(fits: Sequence[Array]) -> float:
+    """The mean cosine between partners, over every pair of these W."""
+    return float(np.mean([basis_stability(a, [b]) for a, b in combinations(fits, 2)]))
 
 
 def _nearest_relatives(

@@ -23,7 +23,7 @@ def alike(statement: str, first: Result, second: Result) -> Claim:
 
 
 def near_the_best(statement: str, chosen: Result, best: Result) -> Claim:
-    """By the means alone: the best of many was picked on these splits, so no interval is fair."""
+    """Compare the means alone: the best was picked on these splits, so no interval is fair."""
     close = best.mean.e_ns - chosen.mean.e_ns <= LEVEL / 2
     evidence = (
         f"E_ns {chosen.mean.e_ns:.3f} there; the best is {best.mean.e_ns:.3f}, "
@@ -40,7 +40,7 @@ def _verdict(confirmed: bool, refuted: bool) -> Verdict:
 
 
 def _interval(first: Result, second: Result) -> tuple[float, float]:
-    """Not corrected for the overlap of splits: a claim is judged on this collection alone."""
+    """The 95% interval of the difference on this collection, so not corrected for overlap."""
     test = paired_test(second.values("e_ns"), first.values("e_ns"))
     margin = math.inf if test.margin is None else test.margin
     return test.difference - margin, test.difference + margin

@@ -9,15 +9,15 @@ from nmfexplorer.evaluation.charts import precision_recall_chart
 from nmfexplorer.evaluation.evaluation import Result
 from nmfexplorer.evaluation.splits import Split
 from nmfexplorer.papers import published
-from nmfexplorer.papers.bench import (
+from nmfexplorer.papers.claims import alike, beats
+from nmfexplorer.papers.experiment import (
     AS_PUBLISHED,
     IMPROVED,
-    Bench,
+    Experiment,
     ScoreTable,
-    make_bench,
+    make_experiment,
     measured,
 )
-from nmfexplorer.papers.claims import alike, beats
 from nmfexplorer.papers.model import (
     Claim,
     Exhibit,
@@ -64,36 +64,43 @@ class _Entry:
 def reproduce_hardoon(
     collection: Collection, protocol: Protocol, store: Store, progress: Progress
 ) -> Findings:
-    bench = make_bench(collection, protocol, _MIN_COUNT, _SPLITS, store, progress)
+    experiment = make_experiment(collection, protocol, _MIN_COUNT, _SPLITS, store, progress)
     entries = _entries(protocol.seed)
     points = [entry.settings for entry in entries]
-    tested = bench.scores(points, (*_NEIGHBOURS, _GENERATE))
-    on_itself = bench.on([Split(split.train, split.train) for split in bench.study.splits])
+    tested = experiment.scores(points, (*_NEIGHBOURS, _GENERATE))
+    on_itself = experiment.with_splits(
+        [Split(split.train, split.train) for split in experiment.study.splits]
+    )
     trained = on_itself.scores(points, (_RETRIEVE, _GENERATE))
     shown = {e.label: e.settings for e in entries if e.settings.weighting == "tfidf"}
     generators = {label: s for label, s in shown.items() if s.method != "lsi"}
     itself = "A query is among the training photos, so a method that ranks by cosine finds itself."
     counted = "Each photo gets as many words as it truly has, so precision equals recall."
     drawn = "Test photos of the first split, drawn at random."
-    times, speed = _run_times(bench)
+    times, speed = _run_times(experiment)
     exhibits = (
         Exhibit(
             "table-2", "Table 2. Retrieval, training half", itself, _table(2, entries, trained)
         ),
         Exhibit("table-3", "Table 3. Retrieval, test half", "", _table(3, entries, tested)),
-        Exhibit("table-4", "Table 4. Retrieved keywords", drawn, bench.gallery(shown, _RETRIEVE)),
+        Exhibit(
+            "table-4", "Table 4. Retrieved keywords", drawn, experiment.gallery(shown, _RETRIEVE)
+        ),
         Exhibit(
             "table-5", "Table 5. Generation, training half", counted, _table(5, entries, trained)
         ),
         Exhibit("table-6", "Table 6. Generation, test half", counted, _table(6, entries, tested)),
         Exhibit(
-            "table-7", "Table 7. Generated keywords", drawn, bench.gallery(generators, _GENERATE)
+            "table-7",
+            "Table 7. Generated keywords",
+            drawn,
+            experiment.gallery(generators, _GENERATE),
         ),
         _chart(entries, tested),
         times,
-        *_held_out_folders(bench, entries, tested),
+        *_held_out_folders(experiment, entries, tested),
     )
-    data = bench.describe_data(published.DICTIONARY_WITHOUT_SINGLES, _SPLITS)
+    data = experiment.describe_data(published.DICTIONARY_WITHOUT_SINGLES, _SPLITS)
     return data + Findings(exhibits, (*_claims(tested, protocol.seed), speed), _NOTES)
 
 
@@ -155,13 +162,15 @@ def _chart(entries: list[_Entry], tested: ScoreTable) -> Exhibit:
     )
 
 
-def _run_times(bench: Bench) -> tuple[Exhibit, Claim]:
-    timed = bench.on(bench.study.splits[:_SPLITS_TIMED])
-    bench.progress.begin("Timing the methods", len(_PRINTED) * (len(timed.study.splits) + 1))
+def _run_times(experiment: Experiment) -> tuple[Exhibit, Claim]:
+    timed = experiment.with_splits(experiment.study.splits[:_SPLITS_TIMED])
+    experiment.progress.begin("Timing the methods", len(_PRINTED) * (len(timed.study.splits) + 1))
     times: dict[str, Measure] = {}
     for method, (title, _) in _PRINTED.items():
-        settings = _printed(method, "tfidf", bench.protocol.seed)
-        bench.on(bench.study.splits[:1]).seconds(settings)  # loads and compiles what it needs
+        settings = _printed(method, "tfidf", experiment.protocol.seed)
+        experiment.with_splits(experiment.study.splits[:1]).seconds(
+            settings
+        )  # loads and compiles what it needs
         times[title] = replace(timed.seconds(settings), published=published.SECONDS[method])
     table = Table(("Method", "Seconds"), tuple(TableRow(title, (t,)) for title, t in times.items()))
     note = "Processor time to train and answer on one split. The paper's hardware was of 2006."
@@ -174,8 +183,10 @@ def _run_times(bench: Bench) -> tuple[Exhibit, Claim]:
     return Exhibit("run-times", "Run times", note, table), claim
 
 
-def _held_out_folders(bench: Bench, entries: list[_Entry], tested: ScoreTable) -> list[Exhibit]:
-    if (by_folder := bench.on_folders()) is None:
+def _held_out_folders(
+    experiment: Experiment, entries: list[_Entry], tested: ScoreTable
+) -> list[Exhibit]:
+    if (by_folder := experiment.with_folder_splits()) is None:
         return []
     entries = [e for e in entries if e.settings.weighting != "none" or e.label == "Random"]
     decisions = (_RETRIEVE, _GENERATE)
@@ -192,7 +203,7 @@ def _held_out_folders(bench: Bench, entries: list[_Entry], tested: ScoreTable) -
         )
         for entry in entries
     )
-    split = bench.protocol.split
+    split = experiment.protocol.split
     columns = [
         f"{way}, {kind}" for way in ("Retrieval", "Generation") for kind in (split, "folder")
     ]

@@ -13,7 +13,7 @@ from nmfexplorer.runtime.progress import Progress
 def reproduce(
     paper: str, collection: Collection, protocol: Protocol, store: Store, progress: Progress
 ) -> Report:
-    """Annotation fits that `store` holds are not run again."""
+    """Run a paper's experiments. Annotation fits that `store` holds are not run again."""
     source = paper_named(paper)
     run = reproduce_hardoon if paper == "hardoon" else _reproduce_tang_lewis
     findings = run(collection, protocol, store, progress)

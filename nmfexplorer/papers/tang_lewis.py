@@ -6,15 +6,15 @@ from nmfexplorer.evaluation.cells import Store
 from nmfexplorer.evaluation.charts import point_label, precision_recall_chart
 from nmfexplorer.factorisation.settings import SOLVERS
 from nmfexplorer.papers import published
-from nmfexplorer.papers.bench import (
+from nmfexplorer.papers.claims import alike, beats
+from nmfexplorer.papers.experiment import (
     AS_PUBLISHED,
     IMPROVED,
-    Bench,
+    Experiment,
     ScoreTable,
-    make_bench,
+    make_experiment,
     measured,
 )
-from nmfexplorer.papers.claims import alike, beats
 from nmfexplorer.papers.model import Exhibit, Findings, Measure, Protocol, Table, TableRow
 from nmfexplorer.papers.tang_lewis_curves import (
     NEIGHBOURS,
@@ -35,34 +35,38 @@ def reproduce_annotation(
     collection: Collection, protocol: Protocol, store: Store, progress: Progress
 ) -> Findings:
     repeats = _PAPERS_SPLITS if protocol.full else _QUICK_SPLITS
-    bench = make_bench(collection, protocol, 1, repeats, store, progress)
+    experiment = make_experiment(collection, protocol, 1, repeats, store, progress)
     if protocol.full:
-        announce_time(bench)
+        announce_time(experiment)
     methods = {name: papers_settings(name, protocol) for name in published.PROPAGATION}
-    results = bench.scores(list(methods.values()), NEIGHBOURS)
+    results = experiment.scores(list(methods.values()), NEIGHBOURS)
     return (
-        bench.describe_data(published.DICTIONARY, _PAPERS_SPLITS)
-        + _table_2(bench, methods, results)
-        + curves(bench)
-        + _figures_6_and_7(bench, methods, results)
-        + _constraints(bench, methods["nmfsc"])
-        + _solvers(bench)
-        + _held_out_folders(bench, methods, results)
+        experiment.describe_data(published.DICTIONARY, _PAPERS_SPLITS)
+        + _table_2(experiment, methods, results)
+        + curves(experiment)
+        + _figures_6_and_7(experiment, methods, results)
+        + _constraints(experiment, methods["nmfsc"])
+        + _solvers(experiment)
+        + _held_out_folders(experiment, methods, results)
     )
 
 
-def _label(bench: Bench, settings: AnnotationSettings) -> str:
-    return point_label(bench.study.resolve(settings))
+def _label(experiment: Experiment, settings: AnnotationSettings) -> str:
+    return point_label(experiment.study.resolve(settings))
 
 
-def _table_2(bench: Bench, methods: dict[str, AnnotationSettings], results: ScoreTable) -> Findings:
+def _table_2(
+    experiment: Experiment, methods: dict[str, AnnotationSettings], results: ScoreTable
+) -> Findings:
     rows = []
     for name, settings in methods.items():
         for decision, theirs in zip(NEIGHBOURS, published.PROPAGATION[name], strict=True):
             result = results[settings, decision]
             cells = (measured(result, *pair) for pair in zip(_MEASURES, theirs, strict=True))
-            rows.append(TableRow(_label(bench, settings), (str(decision), *cells), AS_PUBLISHED))
-    seed, sparse = bench.protocol.seed, methods["nmfsc"]
+            rows.append(
+                TableRow(_label(experiment, settings), (str(decision), *cells), AS_PUBLISHED)
+            )
+    seed, sparse = experiment.protocol.seed, methods["nmfsc"]
     extras = (
         ("Random photo", AnnotationSettings("random", seed=seed), NEIGHBOURS),
         ("Sparse NMF, square-rooted counts", sparse.using(weighting="sqrt"), NEIGHBOURS),
@@ -73,7 +77,7 @@ def _table_2(bench: Bench, methods: dict[str, AnnotationSettings], results: Scor
         ),
     )
     for label, settings, decisions in extras:
-        for (_, decision), result in bench.scores([settings], decisions).items():
+        for (_, decision), result in experiment.scores([settings], decisions).items():
             cells = (measured(result, name) for name in _MEASURES)
             rows.append(TableRow(label, (str(decision), *cells), IMPROVED))
     table = Table(("Method", "Rule", "Words", "Precision", "Recall", "E_ns"), tuple(rows))
@@ -89,10 +93,10 @@ def _table_2(bench: Bench, methods: dict[str, AnnotationSettings], results: Scor
 
 
 def _figures_6_and_7(
-    bench: Bench, methods: dict[str, AnnotationSettings], results: ScoreTable
+    experiment: Experiment, methods: dict[str, AnnotationSettings], results: ScoreTable
 ) -> Findings:
     chart = precision_recall_chart(
-        {_label(bench, s): [results[s, m] for m in NEIGHBOURS] for s in methods.values()}
+        {_label(experiment, s): [results[s, m] for m in NEIGHBOURS] for s in methods.values()}
     )
     shown = {ANNOTATORS.named(name).title: methods[name] for name in ("nmf", "nmfsc")}
     return Findings(
@@ -107,7 +111,7 @@ def _figures_6_and_7(
                 "figure-7",
                 "Figure 7. Sample annotations",
                 "Test photos of the first split, drawn at random; M = 2.",
-                bench.gallery(shown, NEIGHBOURS[1]),
+                experiment.gallery(shown, NEIGHBOURS[1]),
             ),
         )
     )
@@ -117,16 +121,16 @@ def _by_m(results: ScoreTable, settings: AnnotationSettings) -> tuple[Measure, .
     return tuple(measured(results[settings, decision], "e_ns") for decision in NEIGHBOURS)
 
 
-def _constraints(bench: Bench, sparse: AnnotationSettings) -> Findings:
-    sparse = bench.study.resolve(sparse)
+def _constraints(experiment: Experiment, sparse: AnnotationSettings) -> Findings:
+    sparse = experiment.study.resolve(sparse)
     level = sparse.sparseness
     points = {
         "W": sparse,
         "H": sparse.using(sparseness=None, sparseness_h=level),
         "Both": sparse.using(sparseness_h=level),
-        "Neither": papers_settings("nmf", bench.protocol).using(rank=sparse.rank),
+        "Neither": papers_settings("nmf", experiment.protocol).using(rank=sparse.rank),
     }
-    results = bench.scores(list(points.values()), NEIGHBOURS)
+    results = experiment.scores(list(points.values()), NEIGHBOURS)
     rows = tuple(TableRow(label, _by_m(results, settings)) for label, settings in points.items())
     note = f"r = {sparse.rank}, sparseness {level}. The paper gives no figures for this."
     exhibit = Exhibit(
@@ -140,33 +144,35 @@ def _constraints(bench: Bench, sparse: AnnotationSettings) -> Findings:
     return Findings((exhibit,), claims)
 
 
-def _solvers(bench: Bench) -> Findings:
-    bench = bench.on(bench.study.splits[: _SPLITS_FOR_SOLVERS[bench.protocol.full]])
+def _solvers(experiment: Experiment) -> Findings:
+    experiment = experiment.with_splits(
+        experiment.study.splits[: _SPLITS_FOR_SOLVERS[experiment.protocol.full]]
+    )
     points = [
-        papers_settings(method, bench.protocol).using(solver=solver)
+        papers_settings(method, experiment.protocol).using(solver=solver)
         for method, theirs in _PAPERS_SOLVERS.items()
         for solver in ("hals", theirs)
     ]
-    results = bench.scores(points, NEIGHBOURS)
+    results = experiment.scores(points, NEIGHBOURS)
     rows = tuple(
-        TableRow(_label(bench, point), (SOLVERS[point.solver].title, *_by_m(results, point)))
+        TableRow(_label(experiment, point), (SOLVERS[point.solver].title, *_by_m(results, point)))
         for point in points
     )
-    note = f"The fast solver beside the paper's, on {len(bench.study.splits)} of the splits."
+    note = f"The fast solver beside the paper's, on {len(experiment.study.splits)} of the splits."
     table = Table(("Method", "Solver", *_BY_M), rows)
     return Findings((Exhibit("solvers", "What the solver changes", note, table),))
 
 
 def _held_out_folders(
-    bench: Bench, methods: dict[str, AnnotationSettings], results: ScoreTable
+    experiment: Experiment, methods: dict[str, AnnotationSettings], results: ScoreTable
 ) -> Findings:
-    if (by_folder := bench.on_folders()) is None:
+    if (by_folder := experiment.with_folder_splits()) is None:
         return Findings()
     held_out = by_folder.scores(list(methods.values()), NEIGHBOURS)
     rows = tuple(
         TableRow(ANNOTATORS.named(name).title, (split, *_by_m(found, settings)))
         for name, settings in methods.items()
-        for split, found in ((bench.protocol.split, results), ("folder", held_out))
+        for split, found in ((experiment.protocol.split, results), ("folder", held_out))
     )
     note = "Photos in one folder often show one scene, which flatters a random split."
     table = Table(("Method", "Split", *_BY_M), rows)

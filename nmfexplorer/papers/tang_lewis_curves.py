@@ -8,8 +8,8 @@ from nmfexplorer.evaluation.evaluation import Result
 from nmfexplorer.evaluation.grid import DEFAULT_SPARSENESS, Grid
 from nmfexplorer.evaluation.sweep import expected_seconds
 from nmfexplorer.factorisation.settings import SOLVERS
-from nmfexplorer.papers.bench import Bench
 from nmfexplorer.papers.claims import near_the_best
+from nmfexplorer.papers.experiment import Experiment
 from nmfexplorer.papers.model import Claim, Exhibit, Findings, Protocol
 
 NEIGHBOURS = tuple(Decision(neighbours=count) for count in (1, 2, 3))
@@ -18,33 +18,35 @@ _QUICK_SPLITS = 3
 
 
 def papers_settings(method: str, protocol: Protocol) -> AnnotationSettings:
-    """The methods' default ranks and sparseness are the ones that the paper settled on."""
+    """A method as in the paper, whose rank and sparseness are that method's defaults."""
     solver = protocol.solver
     if method == "nmfsc" and not SOLVERS[solver].accepts_sparseness:
         solver = "hoyer"  # the paper's own pairing
     return AnnotationSettings(method, weighting="none", solver=solver, seed=protocol.seed)
 
 
-def announce_time(bench: Bench) -> None:
-    points = _points(bench)
-    seconds = expected_seconds(bench.study, points, NEIGHBOURS, bench.store, bench.progress)
+def announce_time(experiment: Experiment) -> None:
+    points = _points(experiment)
+    seconds = expected_seconds(
+        experiment.study, points, NEIGHBOURS, experiment.store, experiment.progress
+    )
     time = f"{seconds / 3600:.1f} hours" if seconds >= 5400 else f"{seconds / 60:.0f} minutes"
-    bench.progress.warn(
-        f"The full grid is {len(points) * len(bench.study.splits):,} fits. Expected time for those "
+    fits = len(points) * len(experiment.study.splits)
+    experiment.progress.warn(
+        f"The full grid is {fits:,} fits. Expected time for those "
         f"still to do, on this machine: up to about {time if seconds >= 90 else 'a minute'}. "
         "Finished fits are kept, so you can stop and go on later."
     )
 
 
-def curves(bench: Bench) -> Findings:
-    if not bench.protocol.full and bench.protocol.repeats is None:
-        bench = bench.on(bench.study.splits[:_QUICK_SPLITS])
-    finished = bench.sweep(_points(bench), NEIGHBOURS)
+def curves(experiment: Experiment) -> Findings:
+    if not experiment.protocol.full and experiment.protocol.repeats is None:
+        experiment = experiment.with_splits(experiment.study.splits[:_QUICK_SPLITS])
+    finished = experiment.sweep(_points(experiment), NEIGHBOURS)
     results = finished.results
     classic = [result for result in results if result.settings.method == "nmf"]
-    note = (
-        f"Means over {len(bench.study.splits)} of the splits. A band is a 95% confidence interval."
-    )
+    splits = len(experiment.study.splits)
+    note = f"Means over {splits} of the splits. A band is a 95% confidence interval."
     exhibits = [
         Exhibit(
             f"figure-{number}",
@@ -63,12 +65,12 @@ def curves(bench: Bench) -> Findings:
             heat_map(results, NEIGHBOURS[0]),
         ),
     ]
-    claims = _peak(bench, results, "nmfsc") + _peak(bench, results, "nmf")
+    claims = _peak(experiment, results, "nmfsc") + _peak(experiment, results, "nmf")
     return Findings(tuple(exhibits), claims, tuple(map(str, finished.failures)))
 
 
-def _points(bench: Bench) -> list[AnnotationSettings]:
-    protocol, largest = bench.protocol, bench.study.largest_rank
+def _points(experiment: Experiment) -> list[AnnotationSettings]:
+    protocol, largest = experiment.protocol, experiment.study.largest_rank
     ranks = protocol.ranks
     if ranks is None and protocol.full:
         ranks = tuple(rank for rank in _PAPERS_RANKS if rank <= largest)
@@ -80,9 +82,9 @@ def _points(bench: Bench) -> list[AnnotationSettings]:
     return points
 
 
-def _peak(bench: Bench, results: Sequence[Result], method: str) -> tuple[Claim, ...]:
-    """Is the paper's choice as good as the best of the grid? Nothing, if the grid lacks it."""
-    theirs = bench.study.resolve(papers_settings(method, bench.protocol))
+def _peak(experiment: Experiment, results: Sequence[Result], method: str) -> tuple[Claim, ...]:
+    """The claim that the paper's setting is near the best, if the grid has that setting."""
+    theirs = experiment.study.resolve(papers_settings(method, experiment.protocol))
     rivals = [r for r in results if r.settings.method == method and r.decision == NEIGHBOURS[0]]
     chosen = next((result for result in rivals if result.settings == theirs), None)
     if chosen is None:

@@ -13,7 +13,7 @@ from nmfexplorer.discovery.settings import DEFAULT_RANK, DEFAULT_TOP, DiscoveryS
 from nmfexplorer.factorisation.settings import FitSettings
 from nmfexplorer.keywords.keyword import fold
 from nmfexplorer.papers import published
-from nmfexplorer.papers.bench import AS_PUBLISHED, IMPROVED, index_of
+from nmfexplorer.papers.experiment import AS_PUBLISHED, IMPROVED, index_of
 from nmfexplorer.papers.model import (
     Claim,
     Exhibit,

@@ -12,7 +12,7 @@ from nmfexplorer.runtime.progress import Progress
 
 _NEIGHBOURS = 10
 _EPOCHS = 150
-_PUSHES_PER_PULL = 3
+_NEGATIVE_SAMPLES = 3
 _START_SPREAD = 5.0
 _LONGEST_STEP = 4.0
 _SHARE_FILLED = 0.62  # the empty cells are what sets groups apart
@@ -27,8 +27,8 @@ def lay_out(H: Array, progress: Progress) -> Array:
     random = np.random.default_rng(0)
     progress.begin("Laying out the map", _EPOCHS)
     for epoch in range(_EPOCHS):
-        strangers = random.integers(len(rows), size=(*neighbours.shape, _PUSHES_PER_PULL))
-        _relax(points, neighbours, strangers, 1 - epoch / _EPOCHS)
+        negatives = random.integers(len(rows), size=(*neighbours.shape, _NEGATIVE_SAMPLES))
+        _descend(points, neighbours, negatives, 1 - epoch / _EPOCHS)
         progress.advance()
     return snap_to_grid(points)
 
@@ -42,8 +42,8 @@ def _principal_plane(rows: Array) -> Array:
 
 
 @numba.njit(nogil=True, cache=True)
-def _relax(points: Array, neighbours: Array, strangers: Array, rate: float) -> None:
-    """One pass of UMAP's descent with a Cauchy kernel: neighbours pull, strangers push."""
+def _descend(points: Array, neighbours: Array, negatives: Array, rate: float) -> None:
+    """One pass of UMAP's descent with a Cauchy kernel: neighbours attract, negatives repel."""
     for photo in range(neighbours.shape[0]):
         for place in range(neighbours.shape[1]):
             other = neighbours[photo, place]
@@ -53,7 +53,7 @@ def _relax(points: Array, neighbours: Array, strangers: Array, rate: float) -> N
             points[photo, 1] -= pull * y
             points[other, 0] += pull * x
             points[other, 1] += pull * y
-            for other in strangers[photo, place]:
+            for other in negatives[photo, place]:
                 x, y = points[photo, 0] - points[other, 0], points[photo, 1] - points[other, 1]
                 squared = x * x + y * y
                 push = 2 / ((0.001 + squared) * (1 + squared))
@@ -62,7 +62,10 @@ def _relax(points: Array, neighbours: Array, strangers: Array, rate: float) -> N
 
 
 def snap_to_grid(points: Array) -> Array:
-    """Halve the grid again and again. A point stays on its own side while there is room."""
+    """Give each point its own cell, by recursive bisection of the grid.
+
+    A point stays on its own side of a cut while that side has room.
+    """
     count = len(points)
     height = math.ceil(math.sqrt(count / _SHARE_FILLED / _ASPECT))
     size = np.array([math.ceil(count / _SHARE_FILLED / height), height])
@@ -88,5 +91,5 @@ def _goes_first(boxes: Array, offsets: Array, first_room: Array, second_room: Ar
     places = np.empty(len(box), np.int64)
     places[np.lexsort((offsets, box))] = np.arange(len(box))
     places -= (np.cumsum(totals) - totals)[box]
-    wishes = np.bincount(box, offsets < 0)[box]
-    return places < np.clip(wishes, totals[box] - second_room, first_room)
+    wanted = np.bincount(box, offsets < 0)[box]
+    return places < np.clip(wanted, totals[box] - second_room, first_room)

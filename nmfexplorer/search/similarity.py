@@ -16,12 +16,12 @@ _FEWEST_TERMS = 4
 
 
 def by_example(embeddings: Array, photo: int) -> Array:
-    """`embeddings` are centred summaries."""
+    """Photos by their cosine with one photo. `embeddings` are centred summaries."""
     return _best_first(embeddings @ embeddings[photo])
 
 
 def by_region(index: TermIndex, photo: int, box: tuple[float, float, float, float]) -> Array:
-    """Photos that hold what a box does: left, top, right and bottom, as fractions of a photo."""
+    """Photos that share the terms in a box: left, top, right and bottom, as fractions."""
     located = index.located(photo)
     if not len(located.terms):
         raise InputError("No visual terms are placed in this photo. Search by the whole photo.")
@@ -30,11 +30,11 @@ def by_region(index: TermIndex, photo: int, box: tuple[float, float, float, floa
     reach = np.sort(outside)[:_FEWEST_TERMS].max()
     terms, wanted = np.unique(located.terms[outside <= reach], return_counts=True)
     held = index.counts[terms, :].tocsr()
-    holders = np.diff(held.indptr)
-    rarity = np.log((len(index.photos) + 1) / (holders + 0.5))
+    frequencies = np.diff(held.indptr)
+    idf = np.log((len(index.photos) + 1) / (frequencies + 0.5))
     # Histogram intersection: whatever else a photo shows does not count against it.
-    shared = np.sqrt(np.minimum(held.data, np.repeat(wanted, holders)))
-    weights = shared * np.repeat(rarity * np.sqrt(wanted), holders)
+    shared = np.sqrt(np.minimum(held.data, np.repeat(wanted, frequencies)))
+    weights = shared * np.repeat(idf * np.sqrt(wanted), frequencies)
     return _best_first(np.bincount(held.indices, weights, len(index.photos)))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from nmfexplorer.discovery.model import Bases, Segment
 from nmfexplorer.evaluation.advice import Advice, advise
 from nmfexplorer.evaluation.lineage import Generation, lineage_ranks, trace_lineage
-from nmfexplorer.evaluation.stability import basis_stability
+from nmfexplorer.factorisation.matching import basis_stability
 from nmfexplorer.factorisation.model import Factorisation
 from nmfexplorer.factorisation.sharing import shared_stages
 from nmfexplorer.project.results import Discovery
@@ -26,7 +26,7 @@ _ADVICE, _STABILITY = "rank advice", "stability"  # among a project's findings
 class Lineage:
     generations: tuple[Generation, ...]
     #: For each generation and basis, its best segment, if it has one.
-    faces: tuple[tuple[Segment | None, ...], ...]
+    top_segments: tuple[tuple[Segment | None, ...], ...]
     #: The bases that it was traced around; one generation is theirs.
     around: Discovery
 

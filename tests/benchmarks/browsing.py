@@ -14,13 +14,15 @@ import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
-from sklearn.utils import Tags
 
+from nmfexplorer.annotation.model import Prediction
 from nmfexplorer.annotation.prediction import Suggestions
 from nmfexplorer.annotation.review import NEIGHBOURS, informative_photos
 from nmfexplorer.features.graph import build_graph, centred
 from nmfexplorer.gui.kit.pictures import Pictures
 from nmfexplorer.gui.views.collection.photo_map import PhotoMap
+from nmfexplorer.keywords.answers import Answers
+from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.search.catalogue import Catalogue, Query
 from nmfexplorer.search.layout import lay_out
@@ -55,13 +57,14 @@ def many_photos(originals, count):
 
 
 def searching(photos):
-    knowledge = Knowledge.of(photos, Tags())
-    chances = RANDOM.random(knowledge.keywords.shape, np.float32) ** 40
-    suggestions = Suggestions(knowledge, chances, chances > 0.5)
+    labels = LabelMatrix.of([photo.keywords for photo in photos])
+    chances = RANDOM.random(labels.confirmed.shape, np.float32) ** 40
+    prediction = Prediction(chances > 0.5, chances, chances, None)
+    suggestions = Suggestions(labels, prediction, np.full(len(photos), -1))
     with timed("Tag every photo"):
-        Tags().confirm(photos, ["new"])
+        Answers().record((photo.digest for photo in photos), ["new"])
     with timed("Index the keywords"):
-        catalogue = Catalogue(photos, Tags(), suggestions)
+        catalogue = Catalogue(photos, Answers(), suggestions)
     with timed("Search"):
         catalogue.matching(Query("word 7, -word 8, img_1"))
     with timed("First search of suggestions"):

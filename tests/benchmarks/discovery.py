@@ -7,7 +7,6 @@ import argparse
 import os
 import time
 from collections import Counter
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +18,6 @@ from nmfexplorer.discovery.discoverer import MOST_SEGMENTED, Discoverer
 from nmfexplorer.discovery.scores import overlap_scores, pixel_scores
 from nmfexplorer.discovery.settings import DEFAULT_RANK, DEFAULT_TOP, DiscoverySettings
 from nmfexplorer.factorisation.matching import match_bases
-from nmfexplorer.factorisation.settings import FitSettings
 from nmfexplorer.features.index import index_photos
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.vocabulary import learn_vocabulary
@@ -44,7 +42,7 @@ def halves(photos):
 
 def report_overlap(discoverers, settings, with_pixels):
     photos = discoverers[0].index.photos
-    fits = [each.fit(_with(settings, seed=seed), QUIET) for seed, each in enumerate(discoverers)]
+    fits = [each.fit(settings.using(seed=seed), QUIET) for seed, each in enumerate(discoverers)]
     # Scored as one long ranking, so that each photo's outlines are drawn once.
     ranking = ()
     for discoverer, bases in zip(discoverers, fits, strict=True):
@@ -64,13 +62,13 @@ def report_overlap(discoverers, settings, with_pixels):
 def report_slider(discoverer, settings):
     def step(start=None, **changes):
         began = time.perf_counter()
-        bases = discoverer.fit(_with(settings, **changes), QUIET, start)
+        bases = discoverer.fit(settings.using(**changes), QUIET, start)
         discoverer.rank(bases, DEFAULT_TOP, QUIET)
         return bases, time.perf_counter() - began
 
     start, _ = step()
     ranks = [step(start, rank=DEFAULT_RANK + change)[1] for change in (-3, -2, -1, 1, 2, 3)]
-    sparse = [step(start, sparseness_w=value)[1] for value in (0.5, 0.6, 0.7, 0.8, 0.9)]
+    sparse = [step(start, sparseness=value)[1] for value in (0.5, 0.6, 0.7, 0.8, 0.9)]
     settled, seconds = step(rank=DEFAULT_RANK + 1)
     shared = sum(cosine > 0.9 for cosine in match_bases(start.W, settled.W).cosines)
     print(
@@ -78,10 +76,6 @@ def report_slider(discoverer, settings):
         f" of S_w {np.median(sparse) * 1e3:.0f} ms;"
         f" settled {seconds:.1f} s; {shared} bases shared by r = {start.rank} and {settled.rank}"
     )
-
-
-def _with(settings, **changes):
-    return replace(settings, fit=replace(settings.fit, **changes))
 
 
 def main():
@@ -106,7 +100,7 @@ def main():
         discoverers = [Discoverer(index, options.most_segmented) for index in indexes]
         for method in options.methods:
             print(f"{method}, {options.features}, {part} ({len(parts[part])} photos)", flush=True)
-            settings = DiscoverySettings(method, fit=FitSettings(DEFAULT_RANK))
+            settings = DiscoverySettings(method, rank=DEFAULT_RANK)
             if options.slider:
                 report_slider(discoverers[0], settings)
             else:

@@ -110,7 +110,7 @@ def ranks(clock):
     finder = Discoverer(facades())
 
     def bases(rank, seed):
-        return finder.fit(DiscoverySettings(fit=FitSettings(rank, seed=seed)), Progress()).W
+        return finder.fit(DiscoverySettings(rank=rank, seed=seed), Progress()).W
 
     def kept(a, b):
         found = match_bases(a, b)

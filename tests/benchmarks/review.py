@@ -11,8 +11,8 @@ from pathlib import Path
 import numpy as np
 
 from nmfexplorer.annotation.decide import decide
-from nmfexplorer.annotation.model import Observations
-from nmfexplorer.annotation.prediction import suggest
+from nmfexplorer.annotation.model import Examples, Observations
+from nmfexplorer.annotation.prediction import Tagger, suggest, training_examples
 from nmfexplorer.annotation.review import NEIGHBOURS, informative_photos
 from nmfexplorer.annotation.scores import photo_scores
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
@@ -38,32 +38,33 @@ def simulate(observations, table, seed, informative, types):
     archive, test = np.array_split(random.permutation(len(observations)), 2)
     seen, truth = observations.take(archive), table.confirmed[archive]
     graph = build_graph(centred(seen.summaries), NEIGHBOURS, Progress())
-    knowledge = Knowledge(table.words, np.zeros_like(truth), np.zeros_like(truth))
-    knowledge.keywords[:TAGGED_AT_START] = truth[:TAGGED_AT_START]
+    confirmed, rejected = np.zeros_like(truth), np.zeros_like(truth)
+    confirmed[:TAGGED_AT_START] = truth[:TAGGED_AT_START]
     scores = []
     for reviews in range(0, CHECKPOINTS[-1] + 1, REVIEWS_PER_UPDATE):
+        known = Examples(seen, LabelMatrix(table.words, confirmed.copy(), rejected.copy()))
         if reviews in CHECKPOINTS:
-            scores.append(e_ns(seen, knowledge, observations.take(test), table.confirmed[test]))
+            scores.append(e_ns(known, observations.take(test), table.confirmed[test]))
         if reviews == CHECKPOINTS[-1]:
             break
-        found = suggest(seen, knowledge, SETTINGS, Decision(), Progress(), second_opinions=False)
+        training, positions = training_examples(known, SETTINGS)
+        tagger = Tagger.fit(training, SETTINGS, Progress())
+        found = suggest(known, tagger, positions, Decision(), Progress(), tagged_too=False)
         if informative:
             queue = informative_photos(found, graph)
         else:
-            queue = random.permutation(np.flatnonzero(~knowledge.answered))
+            queue = random.permutation(np.flatnonzero(~known.labels.answered))
         for photo in queue[:REVIEWS_PER_UPDATE]:
             asked = found.plausible(photo)
-            knowledge.keywords[photo, asked] = truth[photo, asked]
-            knowledge.rejected[photo, asked] = ~truth[photo, asked]
-            knowledge.keywords[photo] |= truth[photo] & types
+            confirmed[photo, asked] = truth[photo, asked]
+            rejected[photo, asked] = ~truth[photo, asked]
+            confirmed[photo] |= truth[photo] & types
     return scores
 
 
-def e_ns(seen, knowledge, queries, truth):
-    known = np.flatnonzero(knowledge.answered)
-    keywords, rejected = knowledge.keywords[known], knowledge.rejected[known]
-    model = train(seen.take(known), keywords, SETTINGS, Progress(), rejected)
-    prediction = decide(model.respond(queries, Progress()), keywords, Decision(words=5))
+def e_ns(known, queries, truth):
+    model = train(known.take(np.flatnonzero(known.labels.answered)), SETTINGS, Progress())
+    prediction = decide(model.respond(queries, Progress()), model.keywords, Decision(words=5))
     return photo_scores(prediction.chosen, truth).e_ns.mean()
 
 

@@ -16,6 +16,7 @@ from threadpoolctl import threadpool_limits
 from nmfexplorer.annotation.model import Observations
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.evaluation.evaluation import evaluate
+from nmfexplorer.evaluation.splits import SplitSettings
 from nmfexplorer.evaluation.study import make_study
 from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.kmeans import centre_search, kmeans
@@ -54,7 +55,7 @@ def e_ns(photos, terms):
     counts = np.column_stack([np.bincount(each, minlength=TERMS) for each in terms])
     observations = Observations(sparse.csc_array(counts, dtype=np.float32))
     table = LabelMatrix.of([photo.keywords for photo in photos])
-    study = make_study(photos, observations, table, repeats=20)
+    study = make_study(photos, observations, table, SplitSettings(repeats=20))
     decisions = [Decision(neighbours=count) for count in (1, 2, 3)]
     results = evaluate(study, AnnotationSettings("vsm", weighting="none"), decisions, Progress())
     return " / ".join(f"{result.mean.e_ns:.3f}" for result in results)

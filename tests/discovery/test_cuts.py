@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.linalg import eigh, subspace_angles
 
 from nmfexplorer.discovery import cuts
-from nmfexplorer.discovery.grids import grid_shape
+from nmfexplorer.discovery.maps import grid_shape
 from nmfexplorer.discovery.settings import LEVELS
 from nmfexplorer.discovery.spectral import smallest_eigenvectors
 from nmfexplorer.formats.images.pixels import load_pixels

@@ -8,12 +8,12 @@ from PIL import Image
 from scipy.stats import entropy
 from sklearn.metrics.pairwise import cosine_similarity
 
-from nmfexplorer.annotation.settings import ANNOTATORS
 from nmfexplorer.discovery import cuts
 from nmfexplorer.discovery.discoverer import Discoverer
 from nmfexplorer.discovery.methods import topics
 from nmfexplorer.discovery.scores import overlap_scores
 from nmfexplorer.discovery.segments import tabulate
+from nmfexplorer.discovery.settings import DISCOVERY_METHODS
 from nmfexplorer.factorisation.matching import match_bases
 from nmfexplorer.factorisation.model import sparseness
 from nmfexplorer.features.index import index_matrix, index_photos
@@ -40,7 +40,7 @@ def places(ranking):
     return [[(segment.photo, segment.mask.tobytes()) for segment in ranked] for ranked in ranking]
 
 
-@pytest.mark.parametrize("method", ANNOTATORS)
+@pytest.mark.parametrize("method", DISCOVERY_METHODS)
 def test_every_method_finds_the_sky(discoverer, scenes, method):
     bases, ranking = found(discoverer, chosen(method))
     assert np.linalg.norm(bases.W, axis=0) == pytest.approx(1, abs=1e-4)
@@ -49,7 +49,7 @@ def test_every_method_finds_the_sky(discoverer, scenes, method):
     assert (np.diff(bases.H.sum(axis=1)) <= 1e-3).all()
     for ranked in ranking:
         scores = [segment.score for segment in ranked]
-        assert scores[0] <= 1 and scores == sorted(scores, reverse=True)
+        assert scores[-1] > 0 and scores == sorted(scores, reverse=True)
         assert len({segment.photo for segment in ranked}) == 5
     assert overlap_scores(scenes, ranking, QUIET).best["sky"].score > 0.4
 
@@ -80,10 +80,10 @@ def test_a_single_segmentation_is_seven_segments_at_100_pixels(discoverer):
 
 def test_sparseness_is_honoured_by_auto_and_nmfsc_and_not_by_nmf(discoverer):
     for method, asked, expected in (("auto", 0.6, 0.6), ("nmfsc", 0.6, 0.6), ("nmfsc", None, 0.8)):
-        bases = discoverer.fit(chosen(method, sparseness_w=asked), QUIET)
+        bases = discoverer.fit(chosen(method, sparseness=asked), QUIET)
         assert sparseness(bases.W.T) == pytest.approx(expected, abs=1e-3)
     assert discoverer.fit(chosen(sparseness_h=0.7), QUIET).sparseness[1] == pytest.approx(0.7, 1e-3)
-    free, asked = (discoverer.fit(chosen("nmf", sparseness_w=s), QUIET) for s in (None, 0.9))
+    free, asked = (discoverer.fit(chosen("nmf", sparseness=s), QUIET) for s in (None, 0.9))
     assert np.array_equal(free.W, asked.W)
 
 
@@ -97,7 +97,7 @@ def test_auto_follows_its_settings(discoverer, change):
 
 def test_results_depend_on_neither_history_cache_nor_jobs(index, tmp_path, monkeypatch):
     used = Discoverer(index)
-    earlier, _ = found(used, chosen("nmf", 5, "tfidf", "single"))
+    earlier, _ = found(used, chosen("nmf", 5, "tfidf", segmentations="single"))
     used.rank(used.fit(chosen(), QUIET, start=earlier), 3, QUIET)
     bases, ranking = found(used, chosen())
 
@@ -169,7 +169,7 @@ def test_auto_serves_other_features(scenes, features):
     assert [len(ranked) for ranked in ranking] == [3] * 4
 
 
-@pytest.mark.parametrize("method", ANNOTATORS)
+@pytest.mark.parametrize("method", DISCOVERY_METHODS)
 def test_a_matrix_without_positions_gives_bases_and_no_segments(index, method):
     discoverer = Discoverer(index_matrix(index.photos, index.counts))
     bases, ranking = found(discoverer, chosen(method))
@@ -178,7 +178,7 @@ def test_a_matrix_without_positions_gives_bases_and_no_segments(index, method):
     assert (discoverer.basis_labels(bases, 0) == -1).all()
 
 
-@pytest.mark.parametrize("method", ANNOTATORS)
+@pytest.mark.parametrize("method", DISCOVERY_METHODS)
 @pytest.mark.parametrize("features", ["colour-texture", "sift"])
 @pytest.mark.parametrize("sizes", [[(64, 48)], [(1, 1), (900, 2), (2, 900)]])
 def test_flat_tiny_and_thin_photos_give_finite_results(tmp_path, scenes, method, features, sizes):
@@ -201,7 +201,7 @@ def test_a_photo_that_has_gone_is_skipped_with_a_warning(index, tmp_path):
     assert len(warnings) == 1 and gone.path in warnings[0]
 
 
-@pytest.mark.parametrize("method", ANNOTATORS)
+@pytest.mark.parametrize("method", DISCOVERY_METHODS)
 def test_a_fit_can_be_cancelled_and_tried_again(discoverer, method):
     progress = Progress(on_status=lambda status: "Finding" in status.label and progress.cancel())
     with pytest.raises(Cancelled):

@@ -27,7 +27,7 @@ def test_a_ranking_survives_saving(ranking):
 
 
 def test_saved_bases_rank_as_before(discoverer):
-    bases = discoverer.fit(chosen(weighting="tfidf", sparseness_w=0.6), Progress())
+    bases = discoverer.fit(chosen(weighting="tfidf", sparseness=0.6), Progress())
     loaded = Bases.from_arrays(bases.to_arrays())
     for name in ("settings", "errors", "sparseness", "settled"):
         assert getattr(loaded, name) == getattr(bases, name)
@@ -47,8 +47,8 @@ def test_a_segment_keeps_its_place_at_any_size():
 
 @pytest.mark.parametrize("field", ["method", "weighting", "segmentations"])
 def test_unknown_names_are_refused_with_the_choices(field):
-    with pytest.raises(InputError, match=r"'typo'.*Choose from"):
-        DiscoverySettings(**{field: "typo"})
+    with pytest.raises(InputError, match=r"'typo'.*Choose.* (auto|sqrt|multiple)"):
+        DiscoverySettings(**{field: "typo"}).resolve(8)
 
 
 def test_a_tile_shows_the_segment_as_it_is_and_its_surroundings_grey():

@@ -2,10 +2,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis.extra.numpy import arrays
 
-from nmfexplorer.discovery.grids import common_pieces
-from nmfexplorer.discovery.maps import basis_shares
+from nmfexplorer.discovery.discoverer import strongest_photos
+from nmfexplorer.discovery.maps import basis_shares, common_pieces
 from nmfexplorer.discovery.merging import Merger
-from nmfexplorer.discovery.ranking import strongest_photos
 from nmfexplorer.discovery.segments import tabulate
 from nmfexplorer.discovery.wholeness import wholeness
 from nmfexplorer.features.model import LocatedTerms

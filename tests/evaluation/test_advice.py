@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 
 from nmfexplorer.evaluation.advice import Advice, advise
-from nmfexplorer.evaluation.stability import agreement, basis_stability
+from nmfexplorer.factorisation.matching import agreement, basis_stability
 from nmfexplorer.factorisation.settings import FitSettings
 from nmfexplorer.runtime import pool
 from nmfexplorer.runtime.errors import InputError

@@ -34,13 +34,14 @@ def test_any_text_is_read_or_refused(text):
 def test_a_grid_varies_only_what_each_method_reads():
     grid = Grid((2, 4), (0.5, 0.8), methods=("nmf", "nmfsc", "vsm"), references=("lsi",))
     points = grid.points(AnnotationSettings("kcca", rank=9, variant="printed"), 30)
-    assert [(p.method, p.rank, p.sparseness_w) for p in points] == [
+    assert [(p.method, p.rank, p.sparseness) for p in points] == [
         ("lsi", None, None),
         *(("nmf", rank, None) for rank in (2, 4)),
         *(("nmfsc", rank, sparseness) for sparseness in (0.5, 0.8) for rank in (2, 4)),
         ("vsm", None, None),
     ]
-    assert {point.variant for point in points} == {None}
+    assert {dict(point).get("variant") for point in points if point.method == "lsi"} == {None}
+    assert not any("printed" in dict(point.effective()).values() for point in points)
 
 
 @given(st.integers(1, 300))

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nmfexplorer.evaluation.splits import make_splits
+from nmfexplorer.evaluation.splits import SplitSettings, make_splits
 from nmfexplorer.runtime.errors import InputError
 from tests.support.studies import photos_of
 
@@ -13,9 +13,13 @@ PHOTOS = photos_of(np.ones((21, 1), bool))
 ALL = np.ones(21, bool)
 
 
+def splits_of(photos, labelled, kind, repeats, seed):
+    return make_splits(photos, labelled, SplitSettings(split=kind, repeats=repeats, seed=seed))
+
+
 @given(st.sets(st.integers(0, 20), min_size=6), st.sampled_from(["random", "folder"]))
 def test_each_labelled_photo_is_on_one_side_and_no_other_photo_on_any(labelled, kind):
-    for split in make_splits(PHOTOS, np.isin(range(21), list(labelled)), kind, 3, 0):
+    for split in splits_of(PHOTOS, np.isin(range(21), list(labelled)), kind, 3, 0):
         assert sorted([*split.train, *split.test]) == sorted(labelled)
         assert len(split.train) and len(split.test)
         if kind == "folder":
@@ -28,7 +32,7 @@ def test_each_labelled_photo_is_on_one_side_and_no_other_photo_on_any(labelled, 
 
 def test_splits_differ_from_each_other_and_by_seed_but_not_by_their_number():
     def tests(repeats, seed):
-        return [tuple(split.test) for split in make_splits(PHOTOS, ALL, "random", repeats, seed)]
+        return [tuple(split.test) for split in splits_of(PHOTOS, ALL, "random", repeats, seed)]
 
     assert tests(5, 0)[:2] == tests(2, 0)
     assert len({*tests(5, 0), *tests(5, 1)}) == 10
@@ -37,7 +41,7 @@ def test_splits_differ_from_each_other_and_by_seed_but_not_by_their_number():
 def test_the_given_split_is_used_once():
     sides = ["train", "test", None, "train", "test"]
     photos = [replace(photo, split=side) for photo, side in zip(PHOTOS, sides, strict=False)]
-    (split,) = make_splits(photos, np.array([1, 1, 1, 0, 1], bool), "given", 10, 0)
+    (split,) = splits_of(photos, np.array([1, 1, 1, 0, 1], bool), "given", 10, 0)
     assert (list(split.train), list(split.test)) == ([0], [1, 4])
 
 
@@ -54,4 +58,4 @@ def test_the_given_split_is_used_once():
 )
 def test_what_cannot_be_split_is_explained(labelled, kind, repeats, message):
     with pytest.raises(InputError, match=message):
-        make_splits(PHOTOS, labelled, kind, repeats, 0)
+        splits_of(PHOTOS, labelled, kind, repeats, 0)

@@ -114,13 +114,13 @@ def test_never_reuses_cells_of_other_data_or_settings():
     def reused(study, point, decisions=DECISIONS):
         return stored(study, store, [point], decisions).done
 
-    assert reused(study, replace(point, tau=0.9)) == 3  # which NMF does not read
+    assert reused(study, point.using(tau=0.9)) == 3  # which NMF does not read
     assert not reused(replace(study, observations=other.observations), point)
-    assert not reused(replace(study, table=other.table), point)
+    assert not reused(replace(study, labels=other.labels), point)
     assert not reused(planted_study(split="folder"), point)
     assert not reused(study, point, [Decision(words=1)])
     for change in ({"seed": 1}, {"weighting": "none"}, {"solver": "hoyer"}, {"rank": 5}):
-        assert not reused(study, replace(point, **change))
+        assert not reused(study, point.using(**change))
 
 
 def test_survives_a_failing_cell_and_tries_it_again_later(monkeypatch):

@@ -1,7 +1,10 @@
+import unicodedata
+
+import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nmfexplorer.keywords.keyword import apply_edits, fold
+from nmfexplorer.keywords.keyword import Keyword, apply_edits, fold
 from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.keywords.merges import suggest_merges
 from nmfexplorer.runtime.progress import Progress
@@ -17,6 +20,50 @@ def test_case_spaces_and_accents_never_make_two_keywords():
 @given(st.text())
 def test_folding_twice_changes_nothing(word):
     assert fold(fold(word)) == fold(word)
+
+
+names = st.text("abé日", min_size=1, max_size=3)
+paths = st.lists(st.lists(names, min_size=1, max_size=2).map(" ".join), min_size=1, max_size=3)
+
+
+@given(paths, paths, st.sampled_from(["|", " | ", "||", "|\u200b\t"]))
+def test_a_keyword_is_its_path_however_it_is_spelt(path, other, separator):
+    plain = Keyword("|".join(path))
+    assert plain == "|".join(path) and plain.levels == tuple(path)
+    respelt = separator.join(level.upper().replace(" ", "  ") for level in path)
+    awkward = Keyword(unicodedata.normalize("NFD", f" {respelt}\n"))
+    assert awkward.levels == tuple(level.upper() for level in path)
+    assert awkward.key == plain.key
+    assert (Keyword("|".join(other)).key == plain.key) == (other == path)
+
+
+@given(st.text())
+def test_making_a_keyword_twice_changes_nothing(text):
+    once = Keyword(text)
+    assert (Keyword(once), once.key) == (once, fold(text))
+
+
+spellings = st.lists(st.sampled_from(["a", "A", "b", "B", "c|d", "C|d", "e", ""]), max_size=4)
+
+
+@given(st.lists(st.tuples(spellings, spellings), max_size=6), st.integers(1, 3))
+def test_the_label_matrix_matches_sets_of_words(photos, min_count):
+    labels = LabelMatrix.of([yes for yes, _ in photos], [no for _, no in photos], min_count)
+    has, lacks = ([{w.lower() for w in photo[side]} for photo in photos] for side in (0, 1))
+    kept = [word for word in ("a", "b", "c|d", "e") if sum(word in s for s in has) >= min_count]
+    assert [word.lower() for word in labels.words] == kept
+    assert labels.confirmed.tolist() == [[word in s for word in kept] for s in has]
+    assert labels.rejected.tolist() == [[word in s for word in kept] for s in lacks]
+    assert [labels.column(word.upper()) for word in [*kept, "z"]] == [*range(len(kept)), None]
+    for row, (yes, no) in enumerate(zip(has, lacks, strict=True)):
+        assert {word.lower() for word in labels.keywords_of(row)} == yes & {*kept}
+        assert labels.tagged[row] == bool(yes & {*kept})
+        assert labels.answered[row] == bool((yes | no) & {*kept})
+
+    flipped = labels.take(np.arange(len(photos))[::-1]).take_words(np.arange(len(kept))[::-1])
+    assert flipped.words == labels.words[::-1]
+    assert flipped.confirmed.tolist() == [[w in s for w in kept[::-1]] for s in has[::-1]]
+    assert flipped.rejected.tolist() == [[w in s for w in kept[::-1]] for s in lacks[::-1]]
 
 
 def test_an_edit_is_applied_once():

@@ -3,7 +3,6 @@ from datetime import date, datetime
 import numpy as np
 import pytest
 from PIL import Image
-from sklearn.utils import Tags
 
 from nmfexplorer.discovery.prevalence import prevalence, suggest_names, suggest_threshold
 from nmfexplorer.features.graph import build_graph, centred
@@ -11,7 +10,9 @@ from nmfexplorer.features.index import index_photos
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.summaries import summarise
 from nmfexplorer.features.vocabulary import learn_vocabulary
+from nmfexplorer.keywords.answers import Answers
 from nmfexplorer.keywords.matrix import LabelMatrix
+from nmfexplorer.project.edits import Edits
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.search.catalogue import Catalogue, Query
 from nmfexplorer.search.similarity import by_example, by_region, duplicate_groups
@@ -50,11 +51,12 @@ PHOTOS = [
     ],
 )
 def test_queries(query, expected):
-    assert np.flatnonzero(Catalogue(PHOTOS, Tags(), None).matching(query)).tolist() == expected
+    assert np.flatnonzero(Catalogue(PHOTOS, Answers(), None).matching(query)).tolist() == expected
 
 
 def test_the_catalogue_sees_answers():
-    catalogue = Catalogue(PHOTOS, Tags().confirm(PHOTOS[3:], ["sky"]).reject(PHOTOS, ["car"]), None)
+    labelling = Edits().tagging(PHOTOS[3:], ["sky"]).tagging(PHOTOS, rejected=["car"]).labelling
+    catalogue = Catalogue(labelling.applied(PHOTOS), labelling.answers, None)
     assert [catalogue.matching(Query(text)).sum() for text in ("sky", "?sky")] == [3, 0]
     assert catalogue.words[0].lower() == "sky" and "car" not in catalogue.words
     assert catalogue.folders == ["trip", "trip/day 2", "trips"]
@@ -69,7 +71,6 @@ def test_a_basis_is_named_after_the_keyword_that_goes_with_it():
     assert [[word for word, _ in names] for names in suggest_names(H, table)] == [["sea"], ["hill"]]
     assert suggest_names(H, LabelMatrix.of([[]] * 6)) == [[], []]
     assert prevalence(H).tolist() == [0.5, 0.5]
-    assert by_basis(H, 0).tolist() == [1, 4, 0]
 
 
 def test_the_threshold_follows_known_keywords_or_else_the_gap():

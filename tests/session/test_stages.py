@@ -6,20 +6,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nmfexplorer.annotation.settings import ANNOTATORS
+from nmfexplorer.discovery.settings import DISCOVERY_METHODS
 from nmfexplorer.factorisation.settings import SOLVERS
 from nmfexplorer.project.edits import Edits
-from nmfexplorer.project.settings import DISCOVERY, Settings
+from nmfexplorer.project.settings import TASKS, Settings
 from nmfexplorer.project.tracking import track_bases
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import annotating, discovering
+from nmfexplorer.session.session import Session
 from nmfexplorer.session.workspace import Workspace
 
 CONTROLS = {
     "method": list(ANNOTATORS),
-    "discovery": list(DISCOVERY),
-    "solver": list(SOLVERS),
-    "sparseness": [None, 0.5],
-    "sparseness_h": [None, 0.3],
+    "discovery": list(DISCOVERY_METHODS),
+    **{f"{task}.solver": list(SOLVERS) for task in TASKS},
+    **{f"{task}.sparseness": [None, 0.5] for task in TASKS},
+    **{f"{task}.sparseness_h": [None, 0.3] for task in TASKS},
     "neighbours": [None, 2],
     "words": [None, 5, "truth"],
     "threshold": [None, 0.4],
@@ -28,39 +29,50 @@ moves = st.one_of(st.tuples(st.just(name), st.sampled_from(v)) for name, v in CO
 
 
 @given(st.lists(moves, max_size=12))
-def test_any_control_can_be_moved_at_any_time(sequence):
+def test_any_control_can_be_moved_at_any_time_and_leaves_the_other_task_alone(sequence):
     settings = Settings()
     for name, value in sequence:
-        settings = settings.changed(**{name: value})
-        assert getattr(settings, name) == value
-        sparse = settings.sparseness is not None or settings.sparseness_h is not None
-        assert ("nmf" if sparse else "nmfsc") not in (settings.method, settings.discovery)
+        before, settings = settings, settings.adjusted(name, value)
+        assert settings.value(name) == value
+        for task in TASKS:
+            getattr(settings, task).check()
+            if task != settings.section_of(name):
+                assert getattr(settings, task) == getattr(before, task)
 
 
 def test_a_change_reruns_only_the_stages_that_read_it(worked):
-    workspace, project = worked
-    settings, labelling = project.settings.changed(method="nmf"), project.edits.labelling
-    index = workspace.index(settings, Progress())
-    found = discovering.discover(workspace, settings, Progress())
-    trial = annotating.split_trial(workspace, settings, labelling, 0, Progress())
-    more_neighbours = settings.changed(neighbours=3)
-    assert discovering.discover(workspace, more_neighbours, Progress()) is found
-    assert annotating.split_trial(workspace, more_neighbours, labelling, 0, Progress()) is trial
-    higher = settings.changed(rank=5)
-    assert workspace.index(higher, Progress()) is index
-    assert discovering.discover(workspace, higher, Progress()).bases.rank == 5
-    assert annotating.split_trial(workspace, higher, labelling, 0, Progress()) is not trial
+    session = Session(*worked)
+
+    def stages_after(name, value):
+        session.change(name, value)
+        results = session.results
+        (predicted,) = results.split_predictions(0)(Progress())
+        found = results.discovery()(Progress())
+        return {"index": results.index()(Progress()), "bases": found, "fit": predicted.tried}
+
+    before = stages_after("method", "nmf")
+    for name, value, rerun in (
+        ("neighbours", 3, []),
+        ("discovery.rank", 5, ["bases"]),
+        ("annotation.rank", 3, ["fit"]),
+        ("method", "nmfsc", ["fit"]),
+        ("terms", 20, ["index", "bases", "fit"]),
+    ):
+        after = stages_after(name, value)
+        assert [stage for stage in after if after[stage] is not before[stage]] == rerun
+        before = after
+    assert (after["bases"].bases.rank, after["fit"].model.settings.rank) == (5, 3)
 
 
 def test_the_settled_fit_ignores_the_path_that_the_slider_took(worked):
-    workspace, project = worked
-    found = project.tracker.discovery
+    session = Session(*worked)
+    found = session.project.tracker.discovery
     for rank in (7, 2, 5):
-        settings = project.settings.changed(rank=rank)
-        found = discovering.quick_discovery(workspace, settings, found, Progress())
+        session.change("discovery.rank", rank)
+        found = session.results.bases(start=found)(Progress()).discovery
         assert (found.stage, found.bases.rank) == ("quick", rank)
-    settled = discovering.discover(workspace, settings, Progress())
-    direct = discovering.discover(Workspace(workspace.collection), settings, Progress())
+    fresh = Session(Workspace(session.collection), session.project)
+    settled, direct = (each.results.discovery()(Progress()) for each in (session, fresh))
     assert np.array_equal(settled.bases.W, direct.bases.W)
 
 
@@ -93,6 +105,12 @@ def test_with_other_features_bases_are_matched_by_their_photos(only):
     other = only(1, 0, space="other")
     other = replace(other, bases=replace(other.bases, W=np.eye(9)[:, :2]))
     assert track_bases(track_bases(None, only(0, 1), ()), other, ()).identities == (1, 0)
+
+
+def test_a_basis_lists_the_photos_that_hold_it_by_their_share(only):
+    found = only(0, 1)
+    H = np.array([[9, 8, 0, 0, 5, 0], [1, 0, 7, 9, 0, 0.0]])
+    assert replace(found, bases=replace(found.bases, H=H)).photos_with(0).tolist() == [1, 4, 0]
 
 
 def test_keyword_edits_build_on_each_other(worked):

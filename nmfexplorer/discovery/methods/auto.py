@@ -21,10 +21,10 @@ if TYPE_CHECKING:
 
 _DOCUMENTS_PER_PHOTO = 24
 _CANDIDATES_PER_PHOTO = 72
-_MERGED_HANDICAP = 0.72  # merging makes the very contrast that wholeness rewards
+_MERGED_PENALTY = 0.72  # merging makes the very contrast that wholeness rewards
 _MOST_DOCUMENTS = 10_000
-_CROWD = 1000
-_CROWDING_POWER = 0.15
+_DENSITY_SAMPLE = 1000
+_DENSITY_POWER = 0.15
 _VARIETY_POWER = 0.6
 _BLOCK = 2000
 
@@ -39,18 +39,18 @@ class Auto(DiscoveryMethod):
         documents = unit_rows(weighting.apply(table.counts[:, chosen]).T).T
         # Plain and common things count for less, or sky would take a basis for each of its shades.
         variety = documents.sum(axis=0)  # at unit length, the root of the number of terms in use
-        weights = variety**_VARIETY_POWER / _crowding(documents) ** _CROWDING_POWER
+        weights = variety**_VARIETY_POWER / _density(documents) ** _DENSITY_POWER
         return scaled_documents(documents, weights)
 
     def candidates(self, table: SegmentTable, weighting: Weighting) -> tuple[SegmentTable, Matrix]:
         table, vectors = super().candidates(
             table.take(_most_whole(table, _CANDIDATES_PER_PHOTO)), weighting
         )
-        handicaps = np.where(table.is_merged, _MERGED_HANDICAP, 1)
-        return table, scaled_documents(vectors, table.wholeness * handicaps)
+        penalties = np.where(table.is_merged, _MERGED_PENALTY, 1)
+        return table, scaled_documents(vectors, table.wholeness * penalties)
 
     def score(self, vectors: Matrix, W: Array) -> Array:
-        """Less for a segment that suits another basis better, so that montages differ."""
+        """Cosines, reduced where another basis suits the segment better, so montages differ."""
         scores = super().score(vectors, W)
         preference = scores / np.maximum(scores.max(axis=1, keepdims=True), 1e-12)
         scores *= np.square(preference, out=preference)
@@ -73,12 +73,12 @@ def _most_whole(table: SegmentTable, per_photo: int) -> Array:
     return order[places < per_photo]
 
 
-def _crowding(documents: Matrix) -> Array:
-    """About how many of a sample each document resembles."""
-    crowd = documents[:, :_CROWD].toarray()
-    crowding = np.ones(documents.shape[1], np.float32)
-    for first in range(0, len(crowding), _BLOCK):
+def _density(documents: Matrix) -> Array:
+    """A kernel density estimate: about how many of a sample each document resembles."""
+    sample = documents[:, :_DENSITY_SAMPLE].toarray()
+    density = np.ones(documents.shape[1], np.float32)
+    for first in range(0, len(density), _BLOCK):
         block = slice(first, first + _BLOCK)
-        squared = np.square(documents[:, block].T @ crowd)
-        crowding[block] += np.vecdot(squared, squared)
-    return crowding
+        squared = np.square(documents[:, block].T @ sample)
+        density[block] += np.vecdot(squared, squared)
+    return density

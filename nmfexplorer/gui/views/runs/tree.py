@@ -69,7 +69,7 @@ class Tree(QWidget):
 
     def draw_face(self, painter: QPainter, area: QRectF, node: Node) -> None:
         assert self.lineage is not None
-        session, face = self._session, self.lineage.faces[node.generation][node.basis]
+        session, face = self._session, self.lineage.top_segments[node.generation][node.basis]
         if face is None or area.width() < _SMALLEST_PICTURE:
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(colours().muted))

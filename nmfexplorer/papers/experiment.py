@@ -56,7 +56,9 @@ def measured(result: Result, name: str, paper: float | None = None) -> Measure:
 
 
 @dataclass(frozen=True, eq=False)
-class Bench:
+class Experiment:
+    """A study of one collection under a paper's protocol, with the store of its scores."""
+
     collection: Collection
     protocol: Protocol
     study: Study
@@ -81,10 +83,10 @@ class Bench:
             for decision in decisions
         }
 
-    def on(self, splits: Sequence[Split]) -> "Bench":
+    def with_splits(self, splits: Sequence[Split]) -> "Experiment":
         return replace(self, study=replace(self.study, splits=tuple(splits)))
 
-    def on_folders(self) -> "Bench | None":
+    def with_folder_splits(self) -> "Experiment | None":
         """The same with whole folders held out, if that is possible and not already so."""
         photos, study = self.collection.photos, self.study
         folders = {photos[p].folder for p in np.flatnonzero(study.labels.tagged)}
@@ -95,7 +97,7 @@ class Bench:
         return replace(self, study=held_out)
 
     def seconds(self, settings: AnnotationSettings) -> Measure:
-        """To train and answer on one split, on one thread."""
+        """The time to train and predict on one split, on one thread."""
         times = []
         for split in self.study.splits:
             began = time.thread_time()
@@ -168,15 +170,15 @@ class Bench:
         )
 
 
-def make_bench(
+def make_experiment(
     collection: Collection,
     protocol: Protocol,
     min_count: int,
     repeats: int,
     store: Store,
     progress: Progress,
-) -> Bench:
-    """`min_count` and `repeats` are the paper's, for where the protocol leaves them open."""
+) -> Experiment:
+    """Index and split the photos. `min_count` and `repeats` are defaults for the protocol's."""
     photos = collection.photos
     keywords = [photo.keywords for photo in photos]
     labels = LabelMatrix.of(keywords, min_count=protocol.min_count or min_count)
@@ -186,4 +188,4 @@ def make_bench(
     splits = make_splits(photos, labels.tagged, settings)
     index = index_of(collection, protocol, published.ANNOTATION_TERMS, progress)
     observations = Observations(index.counts, summarise(index, progress))
-    return Bench(collection, protocol, Study(observations, labels, splits), store, progress)
+    return Experiment(collection, protocol, Study(observations, labels, splits), store, progress)
