@@ -204,6 +204,8 @@ def open_collection(
     labels: PathLike | None = None,
     aliases: PathLike | None = None,
     folder_keywords: bool = False,
+    encoding: str | None = None,
+    exclude: str | Iterable[str] = (),
 ) -> Photos:
     """Read a folder of photos, or a .nmfx project, whose settings then serve as the defaults.
 
@@ -216,6 +218,11 @@ def open_collection(
         are looked for in the folder.
     folder_keywords
         Use the names of folders as keywords.
+    encoding
+        The encoding of label files that are not Unicode, such as "cp1250". By default it is
+        guessed, with a warning.
+    exclude
+        Glob patterns of files and folders to leave out.
 
     Examples
     --------
@@ -225,6 +232,10 @@ def open_collection(
     reading: dict[str, Any] = {name: Path(f).expanduser() for name, f in files.items() if f}
     if folder_keywords:
         reading["folder_keywords"] = True
+    if encoding:
+        reading["encoding"] = encoding
+    if exclude:
+        reading["exclude"] = (exclude,) if isinstance(exclude, str) else tuple(exclude)
     session = Session.open(Path(path).expanduser(), _progress(), reading=reading)
     session.report_problems(_progress())
     return Photos(session)

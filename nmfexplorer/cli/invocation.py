@@ -47,9 +47,10 @@ class Invocation:
 
     def read(self, path: Path) -> Session:
         given = self.given
-        reading = {
-            name: given[name] for name in given.keys() & {"labels", "aliases", "folder_keywords"}
-        }
+        plain = {"labels", "aliases", "folder_keywords", "encoding"}
+        reading = {name: given[name] for name in given.keys() & plain}
+        if "exclude" in given:
+            reading["exclude"] = tuple(given["exclude"])
         if "source" in given:
             reading["sources"] = tuple(given["source"])
         session = Session.open(

@@ -38,6 +38,8 @@ READING = (
     Option("aliases", Path, "FILE", "A keyword clean-up table.", "what is found in PATH"),
     Option("source", list[str], "NAME", "Use this source of those that inspect lists.", "the best"),
     Option("folder_keywords", bool, "", "Use folder names as keywords.", "off"),
+    Option("encoding", str, "NAME", "Of label files that are not Unicode, as cp1250.", "guessed"),
+    Option("exclude", list[str], "GLOB", "Leave out matching files and folders.", "none"),
     Option("photos", Path, "DIR", "Where a project's photos have moved to.", "looked for"),
 )
 ALWAYS = (

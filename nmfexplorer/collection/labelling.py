@@ -69,6 +69,7 @@ def label_photos(
                 keywords=keywords,
                 suggestions=tuple(word for word in suggested if word not in keywords),
                 split=next((entry.split for entry in entries if entry.split), None),
+                taken=next((entry.taken for entry in entries if entry.taken), photo.taken),
                 outlines=outlines.aligned_to(photo) if outlines else None,
             )
         )

@@ -109,6 +109,7 @@ def _merged(entries: list[LabelEntry]) -> LabelEntry:
         keywords=distinct(word for words in stated for word in words) if stated else None,
         suggestions=distinct(word for entry in entries for word in entry.suggestions),
         split=next((entry.split for entry in entries if entry.split), None),
+        taken=next((entry.taken for entry in entries if entry.taken), None),
     )
 
 

@@ -54,6 +54,8 @@ class ReadOptions:
     aliases: Path | None = None
     sources: tuple[str, ...] | None = None  # `LabelSource.name`s to use; None chooses
     folder_keywords: bool = False
+    encoding: str | None = None  # of label files that are not Unicode; None guesses
+    exclude: tuple[str, ...] = ()  # glob patterns of files and folders to leave out
 
 
 @dataclass(frozen=True, eq=False)

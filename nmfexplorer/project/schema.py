@@ -52,6 +52,8 @@ class Reading(Document):
     aliases: str | None = None
     sources: tuple[str, ...] | None = None
     folder_keywords: bool = False
+    encoding: str | None = None
+    exclude: tuple[str, ...] = ()
 
 
 class ProjectDocument(Document):

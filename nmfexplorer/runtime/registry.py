@@ -13,10 +13,11 @@ from nmfexplorer.runtime.settings import Parameter
 
 #: Options that mean something else, so that no parameter of a part may be called so.
 RESERVED_NAMES = frozenset(
-    """a accept aliases all b bases call discovery everything features folder_keywords format full
-    help highest jobs json keys kind labels method methods min_count mirror model naming neighbours
-    only out paper parameters part path photos project reference repeats run save scheduler source
-    split suggestions terms threshold top using words""".split()  # noqa: SIM905
+    """a accept aliases all b bases call discovery encoding everything exclude features
+    folder_keywords format full help highest jobs json keys kind labels method methods min_count
+    mirror model naming neighbours only out paper parameters part path photos project reference
+    repeats run save scheduler source split
+    suggestions terms threshold top using words""".split()  # noqa: SIM905
 )
 
 

@@ -90,4 +90,6 @@ def _reading_flags(project: Project) -> list[str]:
     pairs = [("--labels", reading.labels), ("--aliases", reading.aliases)]
     chosen = [part for flag, file in pairs if file for part in (flag, str(file))]
     chosen += [part for name in reading.sources or () for part in ("--source", name)]
+    chosen += ["--encoding", reading.encoding] if reading.encoding else []
+    chosen += [part for pattern in reading.exclude for part in ("--exclude", pattern)]
     return chosen + ["--folder-keywords"] * reading.folder_keywords

@@ -1,6 +1,7 @@
 """What the reader of a label format returns."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from enum import IntEnum, auto
 
 from nmfexplorer.formats.files import File, Problem
@@ -44,6 +45,8 @@ class LabelEntry:
         Its objects, as `outline_entry` makes them.
     column
         Its column in the matrix of its `LabelSet`.
+    taken
+        When it was taken, in place of the date in the photo.
     """
 
     names: tuple[str, ...]
@@ -54,6 +57,7 @@ class LabelEntry:
     split: str | None = None
     outlines: RawOutlines | None = None
     column: int | None = None
+    taken: datetime | None = None
 
 
 @dataclass
