@@ -8,9 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.formats.images.identity import without_orientation
+from nmfexplorer.formats.file_cache import map_files_cached
+from nmfexplorer.formats.files import File
+from nmfexplorer.formats.images.identity import former_file_digests, without_orientation
 from nmfexplorer.formats.images.signature import SIGNATURE, compare, is_featureless, likely_pairs
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.progress import Progress
 
 _NEIGHBOURS = 6
@@ -63,6 +66,8 @@ def survey(
         old = photo.file_digest
         if old != photo.digest and (old in answered or old in fitted):
             successors[old] = [Successor(photo.digest, False)]
+    if not earlier.digests:
+        successors |= _given_metadata(photos, {*answered, *fitted} - successors.keys(), progress)
     earlier = _rows_of_use(earlier, answered, successors)
     paths, digests = tuple(p.path for p in photos), tuple(p.digest for p in photos)
     signatures = signatures_of(photo.signature for photo in photos)
@@ -91,6 +96,24 @@ def signatures_of(records: Iterable[bytes]) -> Array:
     """An array of signatures. An empty record gives one that matches nothing."""
     blank = bytes(SIGNATURE.itemsize)
     return np.frombuffer(b"".join(record or blank for record in records), SIGNATURE)
+
+
+def _given_metadata(
+    photos: Sequence[Photo], digests: set[str], progress: Progress
+) -> dict[str, list[Successor]]:
+    """The photos that were files with these digests until metadata was added to them."""
+    missing = digests.difference(photo.digest for photo in photos)
+    suspects = [photo for photo in photos if missing and photo.file_digest != photo.digest]
+    if not suspects:
+        return {}
+    files = [File(photo.path, str(photo.file)) for photo in suspects]
+    key = fingerprint("former digests", files[0].location.removesuffix(files[0].path))
+    formers = map_files_cached(former_file_digests, files, key, progress, "Recognising photos")
+    return {
+        old: [Successor(photo.digest, turned=photo.orientation != 1)]
+        for photo, former in zip(suspects, formers, strict=True)
+        for old in missing.intersection(former or ())
+    }
 
 
 def _rows_of_use(

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from nmfexplorer.collection.model import Collection, ReadOptions
 from nmfexplorer.collection.reader import read_collection, read_photo
-from nmfexplorer.formats.images.identity import without_orientation
+from nmfexplorer.formats.images.identity import former_file_digests, without_orientation
 from nmfexplorer.formats.images.signature import compare, is_featureless
 from nmfexplorer.project.archive import read_project
 from nmfexplorer.project.file import is_kept_original, unused_names
@@ -198,6 +198,8 @@ def _is_in(folder: Path, landmark: Landmark) -> bool:
         photo.file_digest,
     ):
         return True
+    if not landmark.signature:  # of a version 1 project
+        return landmark.digest in former_file_digests(photo.file)
     return math.isfinite(compare(old, new).distance[0]) and not is_featureless(old)[0]
 
 

@@ -235,6 +235,16 @@ def test_version_1_answers_find_photos_with_metadata_or_that_have_gained_some(al
     assert album.look() == {f"{name}.jpg": name for name in "abc"} and not album.orphans
 
 
+@needs_tools
+def test_version_1_answers_survive_new_kinds_of_metadata_beside_the_cameras(album):
+    picture(0).save(album / "a.jpg", exif=dated("25"), dpi=(72, 72))
+    picture(1).save(album / "b.jpg", comment="scanned", dpi=(300, 300))
+    album.from_version_1({"a.jpg": Answer(("cat",)), "b.jpg": Answer(("dog",))})
+    write_metadata("-XMP:Rating=5", "-IPTC:CopyrightNotice=Ann", album / "a.jpg")
+    write_metadata("-EXIF:Copyright=Ann", "-EXIF:Orientation=6", album / "b.jpg")
+    assert album.look() == {"a.jpg": "cat", "b.jpg": "dog"} and not album.orphans
+
+
 def test_version_1_answers_about_two_copies_are_joined_and_a_contradiction_is_kept(album):
     comment(shutil.copy(album / "a.jpg", album / "copy.jpg"), "another copy")
     album.from_version_1({"a.jpg": Answer(("cat", "pet")), "copy.jpg": Answer(("fur",), ("pet",))})

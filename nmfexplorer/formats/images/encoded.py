@@ -31,10 +31,7 @@ _TIFF_TAGS_OF_COLOUR = (347, 529, 530, 532, 34675)
 
 def jpeg(stream: BinaryIO) -> Pieces:
     """Up to the end of the first image: programs append ratings and videos after it."""
-    stream.seek(2)
-    header = []
-    while (segment := _jpeg_segment(stream))[1] != _START_OF_SCAN:
-        header.append(segment)
+    *header, segment = jpeg_header(stream)
     header = [each for each in header if not _is_jpeg_metadata(each)]
     yield b"\xff\xd8"
     # JFIF holds only a print size and a thumbnail. libjpeg writes either it or Adobe's segment.
@@ -48,6 +45,15 @@ def jpeg(stream: BinaryIO) -> Pieces:
             return
         yield from _up_to_jpeg_marker(stream)
         segment = _jpeg_segment(stream)
+
+
+def jpeg_header(stream: BinaryIO) -> list[bytes]:
+    """The segments after the start marker, up to and with the header of the first scan."""
+    stream.seek(2)
+    segments = [_jpeg_segment(stream)]
+    while segments[-1][1] != _START_OF_SCAN:
+        segments.append(_jpeg_segment(stream))
+    return segments
 
 
 def png(stream: BinaryIO) -> Pieces:

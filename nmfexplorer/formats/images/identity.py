@@ -1,6 +1,7 @@
 """Exact identities: of a picture, of a whole file, and of a file's state on disk."""
 
 import hashlib
+import itertools
 import os
 import stat
 import struct
@@ -12,6 +13,7 @@ from nmfexplorer.formats.images import encoded
 from nmfexplorer.formats.images.pixels import RAW_SUFFIXES, orientation_of
 
 _DIGITS = 32
+_METADATA_BLOCKS = (b"Exif\0", b"http://ns.adobe.com/x", b"Photoshop 3.0")  # the last holds IPTC
 
 
 def picture_digest(file: Path, image: Image.Image) -> str:
@@ -42,6 +44,27 @@ def file_digest(file: Path) -> str:
     """A hash of every byte, by which version 1 projects know a photo."""
     with file.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()[:_DIGITS]
+
+
+def former_file_digests(file: Path) -> list[str]:
+    """The `file_digest`s that a JPEG had if its Exif, XMP or IPTC, or several, were added later."""
+    try:
+        with file.open("rb") as stream:
+            if stream.read(2) != b"\xff\xd8":
+                return []
+            header = encoded.jpeg_header(stream)
+            kinds = [
+                kind for kind in _METADATA_BLOCKS if any(s.startswith(kind, 4) for s in header)
+            ]
+            choices = (c for n in (1, 2, 3) for c in itertools.combinations(kinds, n))
+            headers = ([s for s in header if not s.startswith(added, 4)] for added in choices)
+            hashes = [hashlib.sha256(b"\xff\xd8" + b"".join(kept)) for kept in headers]
+            while hashes and (block := stream.read(1 << 20)):
+                for hashed in hashes:
+                    hashed.update(block)
+    except (OSError, ValueError):
+        return []
+    return [hashed.hexdigest()[:_DIGITS] for hashed in hashes]
 
 
 def file_stamp(location: str | Path) -> str:
