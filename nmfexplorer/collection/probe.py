@@ -25,7 +25,7 @@ from nmfexplorer.runtime.progress import Progress
 
 OWN_PICTURE = f"it is a montage or chart made by {SOFTWARE}"
 
-_VERSION = 3
+_VERSION = 4
 
 
 def probe_photos(

@@ -226,6 +226,15 @@ def test_an_orphan_is_counted_attached_or_discarded(album, tmp_path):
     assert album.look() == {"b.jpg": "dog cat"}
 
 
+@needs_tools
+def test_answers_survive_turning_the_pixels_upright(album):
+    set_orientation(album / "a.jpg", 6)
+    album.look()
+    jpegtran(album / "a.jpg", "-rotate", "90")
+    write_metadata("-Orientation=1", album / "a.jpg")
+    assert album.look() == {"a.jpg": "cat", "b.jpg": "dog"}
+
+
 def test_version_1_answers_find_photos_with_metadata_or_that_have_gained_some(album):
     comment(album / "a.jpg", "from the camera")
     set_orientation(album / "a.jpg", 6)

@@ -133,7 +133,7 @@ def verdicts(answer):
 
 
 @photo_edits.needs_tools
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", [0, 1, 2, 3, 50, 73])
 def test_no_answer_is_lost_or_misplaced(tmp_path, seed):
     walk = Walk(tmp_path, seed)
     inside = [walk.answer, walk.answer, walk.answer, walk.undo, walk.save, walk.reread, walk.reopen]

@@ -20,6 +20,7 @@ SIGNATURE = np.dtype(
     [
         ("size", "<u4", 2),  # width and height
         ("taken", "<u4", 2),  # checksums of the original date and of its fraction; 0 if unknown
+        ("orientation", "u1"),
         ("brightness", "u1", (12, 12)),
         ("colour", "u1", (2, 3, 3)),  # Cb and Cr
         # Brightness without a JPEG's incomplete blocks, which a lossless rotation cuts or moves.
@@ -72,6 +73,7 @@ def signature_of(image: Image.Image) -> bytes:
     record = (
         size[::-1] if orientation >= 5 else size,
         taken,
+        orientation,
         _pooled(whole[0], 12).round(),
         (_pooled(whole[1:], 3) + 128).round().clip(0, 255),
         _pooled(blocks[0], 6).round(),
@@ -178,6 +180,7 @@ def _distance(old: Array, new: Array, turn: int) -> tuple[Array, Array]:
     whole = within(difference("brightness"), tolerance)
     whole = np.where(alike, whole, np.inf)
     # The coarser grid would pass more frames of a burst, so it serves only where a turn is evident.
-    evident = (np.abs(before - after) < _LARGEST_BLOCK).all(axis=1) & (resized | (turn > 0))
+    evident = resized | (turn > 0) | (old["orientation"] != new["orientation"])
+    evident &= (np.abs(before - after) < _LARGEST_BLOCK).all(axis=1)
     blocks = np.where(evident, within(difference("blocks"), _TURNED_LOSSLESSLY), np.inf)
     return np.where(whole < np.inf, whole, blocks), (whole == np.inf) & (blocks < np.inf)
