@@ -10,7 +10,6 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from nmfexplorer.gui.crashes import catch_crashes
-from nmfexplorer.gui.garbage import Collector
 from nmfexplorer.gui.kit.theme import apply_theme
 from nmfexplorer.gui.preferences import preferences
 from nmfexplorer.gui.window import Window
@@ -26,11 +25,9 @@ def start(path: Path | None) -> Window:
     application.setApplicationName("NMF Explorer")
     application.setDesktopFileName("nmfexplorer")
     sys.setswitchinterval(_SECONDS_PER_TURN)
-    collector = Collector(application)
     _follow_theme()
     application.styleHints().colorSchemeChanged.connect(_follow_theme)
     window = Window()
-    window.collection_closed.connect(collector.sweep_soon)
     catch_crashes(window.workers.crashed.emit)
     window.show()
     if path:

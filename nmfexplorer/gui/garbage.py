@@ -10,7 +10,9 @@ _TURNS_BETWEEN_FULL = 40
 _MILLISECONDS_FOR_JOBS_TO_END = 1500
 
 
-class Collector(QObject):
+class GarbageCollector(QObject):
+    """Turns automatic collection off, and collects on a timer instead."""
+
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._turn = 0
@@ -19,14 +21,14 @@ class Collector(QObject):
         timer = QTimer(self, interval=_MILLISECONDS_BETWEEN)
         timer.timeout.connect(self._collect)
         timer.start()
-        self._sweep = QTimer(self, singleShot=True, interval=_MILLISECONDS_FOR_JOBS_TO_END)
-        self._sweep.timeout.connect(self._sweep_everything)
+        self._full = QTimer(self, singleShot=True, interval=_MILLISECONDS_FOR_JOBS_TO_END)
+        self._full.timeout.connect(self._collect_all)
 
-    def sweep_soon(self) -> None:
-        """For when a collection has closed: parts of it may have been set aside too."""
-        self._sweep.start()
+    def collect_all_soon(self) -> None:
+        """Collect frozen objects too, which may include parts of a closed collection."""
+        self._full.start()
 
-    def _sweep_everything(self) -> None:
+    def _collect_all(self) -> None:
         gc.unfreeze()
         gc.collect()
         gc.freeze()
@@ -35,7 +37,7 @@ class Collector(QObject):
         self._turn += 1
         if len(sys.modules) != self._modules:
             # Imports leave hundreds of thousands of objects that live for ever. Walking
-            # them would stall the window, so they are set aside.
+            # them would stall the window, so they are frozen.
             self._modules = len(sys.modules)
             gc.freeze()
         gc.collect(2 if self._turn % _TURNS_BETWEEN_FULL == 0 else 0)

@@ -3,11 +3,12 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QSize, Signal
+from PySide6.QtCore import QSize
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QIcon
 from PySide6.QtWidgets import QMainWindow, QStackedWidget
 
 from nmfexplorer.gui.actions import Menus
+from nmfexplorer.gui.garbage import GarbageCollector
 from nmfexplorer.gui.kit.tasks import Workers
 from nmfexplorer.gui.panels.status import StatusBar
 from nmfexplorer.gui.preferences import preferences
@@ -24,11 +25,10 @@ _SECONDS_TO_STOP = 3
 
 
 class Window(QMainWindow):
-    collection_closed = Signal()
-
     def __init__(self) -> None:
         super().__init__()
         self.explorer: Explorer | None = None
+        self._collector = GarbageCollector(self)
         self.workers = Workers(self)
         self.opener = Opener(self.workers, self)
         self.prompts = Prompts(self.opener, self)
@@ -83,7 +83,7 @@ class Window(QMainWindow):
             self._pages.removeWidget(old)
             old.hide()
             old.deleteLater()
-            self.collection_closed.emit()
+            self._collector.collect_all_soon()
         if session := self.opener.session:
             from nmfexplorer.gui.explorer import Explorer
 

@@ -87,17 +87,17 @@ def step(watch, name, right):
 
 def sliders(watch):
     session = watch.window.opener.session
-    for name in ("rank", "sparseness"):
+    for name in ("discovery.rank", "discovery.sparseness"):
         watch.phase, first, settled = f"steps of {name}", [], []
         for _ in range(7):
             before = session.bases.discovery
-            seconds = step(watch, name, name == "rank")
+            seconds = step(watch, name, name == "discovery.rank")
             first.append(seconds + watch.painted(lambda found, old=before: found is not old))
             settled.append(first[-1] + watch.until(lambda: session.bases.current))
             watch.rest()
         say(f"A step of {name}: new montages (median)", statistics.median(first))
         say(f"A step of {name}: settled (median)", statistics.median(settled))
-    session.change(rank=None, sparseness=None)
+    session.set_options({"rank": None, "sparseness": None}, "discovery")
 
 
 def neighbours(watch):
@@ -107,14 +107,14 @@ def neighbours(watch):
     view, times = watch.window.explorer.view, []
     watch.phase = "steps of M"
     for _ in range(7):
-        began, before = time.perf_counter(), view.rows.verdicts
+        began, before = time.perf_counter(), view.rows.predictions
         step(watch, "neighbours", True)
-        watch.until(lambda old=before: view.rows.verdicts is not old)
+        watch.until(lambda old=before: view.rows.predictions is not old)
         watch.until(lambda: True)  # a turn of the event loop, which paints
         times.append(time.perf_counter() - began)
         watch.rest()
     say("A step of M (median)", statistics.median(times))
-    watch.window.opener.session.change(neighbours=None)
+    watch.window.opener.session.change("neighbours", None)
 
 
 def scrolling(watch):
@@ -135,7 +135,7 @@ def cancelling(watch):
     watch.phase, times = "cancelling", []
     for change in ({"features": "sift"}, {"terms": 2000}, {"rank": 150}, {"solver": "hoyer"}):
         before = watch.window.opener.session.settings
-        watch.window.opener.session.change(**change)
+        watch.window.opener.session.set_options(change, "discovery")
         watch.rest(1.5)
         watch.window.workers.cancel_all()
         times.append(watch.until(lambda: not watch.window.workers.busy))

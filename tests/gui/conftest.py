@@ -11,7 +11,6 @@ from tests.support.driver import Driver
 @pytest.fixture
 def window(qtbot):
     """The real window at 1366 × 768. An unexpected error in any job fails the test."""
-    gc.disable()  # as in the app, cycles are collected on the GUI thread alone
     apply_theme("light")
     window, crashes = Window(), []
     window.workers.crashed.connect(crashes.append)
@@ -23,6 +22,7 @@ def window(qtbot):
     assert window.workers.wait(60)
     window.deleteLater()
     Driver(window).turn()
+    gc.unfreeze()  # undo what the window's garbage collector did to this process
     gc.collect()
     gc.enable()
     if crashes:

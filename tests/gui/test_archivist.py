@@ -41,7 +41,7 @@ def test_the_archivists_whole_job(driver, scenes, tmp_path):
         keys(driver, "0")
     keys(driver, str(asked.index("outdoors") + 1), Qt.Key.Key_Return)
     assert session.keywords(second) == ("outdoors",)
-    assert {*session.labelling.tags.rejected(session.photos[second])} == {*asked} - {"outdoors"}
+    assert {*session.answer(second).rejected} == {*asked} - {"outdoors"}
 
     # A basis becomes a keyword for the photos above a threshold.
     bases = driver.view("bases")
@@ -76,11 +76,11 @@ def test_the_archivists_whole_job(driver, scenes, tmp_path):
         "confirmed" if words else "predicted" for words in final
     ]
 
-    tags = session.labelling.tags
+    answers = session.labelling.answers
     driver.window.opener.save(tmp_path / "archive.nmfx")
     driver.menu("close")
     session = driver.open(tmp_path / "archive.nmfx").session
-    assert session.labelling.tags == tags
+    assert session.labelling.answers == answers
     assert [session.keywords(n) for n in range(40)] == final
     assert session.edits.names == {identity: "<b>"}
 

@@ -131,8 +131,8 @@ def test_new_suggestions_leave_a_selection_alone(demo):
     demo.type(view.search, "?")
     demo.click_cell(view.grid, 0)
     shown, (selected,) = view.grid.items, view.grid.selected_items()
-    other = next(photo for n, photo in enumerate(session.photos) if n not in shown)
-    session.edit("Add", session.edits.with_tags(session.labelling.tags.confirm([other], ["new"])))
+    other = next(n for n in range(40) if n not in shown)
+    session.tag([other], ["new"])
     demo.settle()
     assert (view.grid.items, view.grid.selected_items()) == (shown, [selected])
 

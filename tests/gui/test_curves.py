@@ -15,8 +15,8 @@ from tests.support.cli import run_json
 
 @pytest.fixture
 def curves(demo):
-    demo.session.change(repeats=3)
-    demo.session.keep(findings={"grid": ["3,6,12", "0.6"]})
+    demo.session.change("repeats", 3)
+    demo.session.keep_finding("grid", ["3,6,12", "0.6"])
     return demo.view("curves")
 
 
@@ -35,28 +35,27 @@ def test_draws_a_curve_for_each_sparseness_and_m(curves):
     assert plot.grab().toImage().pixel(pixel_of(plot, point.x, point.y)) == series_colour(1).rgb()
 
 
-def test_a_click_on_a_point_or_a_cell_sets_the_sliders(demo, curves):
+def test_a_click_on_a_point_or_a_cell_sets_the_sliders_and_leaves_the_bases(demo, curves):
+    def chosen():
+        names = ("method", "annotation.rank", "annotation.sparseness", "neighbours")
+        return tuple(demo.controls[name].value for name in names)
+
+    bases = demo.session.bases.discovery
     plot = curves.board.lines[1]
     point = plot.chart.series[1].points[0]
     demo.click(plot, pixel_of(plot, point.x, point.y))
-    chosen = demo.session.settings
-    assert (chosen.method, chosen.rank, chosen.sparseness, chosen.neighbours) == (
-        "nmfsc",
-        3,
-        0.6,
-        2,
-    )
+    assert chosen() == ("nmfsc", 3, 0.6, 2)
 
     demo.choose(curves.choices.kind, "heat-map")
     (heat,) = curves.board.heat
     demo.click(heat, pixel_of(heat, 1.5, 0.5))
-    chosen = demo.session.settings
-    assert (chosen.method, chosen.rank, chosen.sparseness, chosen.neighbours) == ("nmf", 6, None, 1)
+    assert chosen() == ("nmf", 6, None, 1)
 
     demo.choose(curves.choices.neighbours, (Decision(neighbours=3),))
     demo.press("Use the Best")
     best = max(heat.chart.results, key=lambda result: result.mean.e_ns)
-    assert demo.session.settings.rank == best.settings.rank
+    assert demo.session.settings.annotation.rank == best.settings.rank
+    assert demo.session.bases.current and demo.session.bases.discovery is bases
 
 
 def test_the_command_line_gives_the_same_numbers(demo, curves, scenes, tmp_path):
@@ -80,14 +79,14 @@ def test_editing_the_grid_runs_only_new_points_and_explains_mistakes(demo, curve
 def test_reopening_shows_the_curves_without_fitting(demo, curves, scenes, monkeypatch):
     before = curves.shown
     monkeypatch.setattr(cells, "score_split", None)
-    demo.session.reread()
+    demo.session.read_again()
     reopened = demo.settle().view("curves")
     assert reopened is not curves
     assert reopened.shown == before
 
 
 def test_old_curves_are_marked_stale_and_a_stopped_sweep_resumes(demo, curves):
-    demo.session.change(weighting="none")
+    demo.session.change("annotation.weighting", "none")
     curves.refresh()
     assert "Out of date" in curves.notice.text
     assert not curves.export.isEnabled()

@@ -18,7 +18,7 @@ def test_skipping_answers_nothing_and_undo_returns_to_the_photo(demo):
     assert not session.keywords(first) and sheet.checklist.hasFocus()
     assert sheet.checklist.cell_area(0).top() < 10
     press(demo, sheet.checklist, Qt.Key.Key_Right)
-    assert sheet.page != first and not len(session.labelling.tags)
+    assert sheet.page != first and not len(session.labelling.answers)
     press(demo, sheet.checklist, Qt.Key.Key_Left)
     ticked = sheet.checklist.words(True)
     press(demo, sheet.checklist, Qt.Key.Key_Return)
@@ -30,7 +30,7 @@ def test_skipping_answers_nothing_and_undo_returns_to_the_photo(demo):
 def test_quick_answers_land_on_successive_photos(demo):
     sheet = demo.view("review").by_photo
     press(demo, sheet.checklist, *[Qt.Key.Key_Return] * 3)
-    assert len(demo.session.labelling.tags) == 3
+    assert len(demo.session.labelling.answers) == 3
 
 
 def test_a_page_for_one_keyword_is_answered_at_once(demo):
@@ -45,7 +45,7 @@ def test_a_page_for_one_keyword_is_answered_at_once(demo):
     assert (page[0] in ticked) != was_ticked
     press(demo, grid, Qt.Key.Key_Return)
     for question in page:
-        answer = session.labelling.tags.answer(session.photos[question.photo])
+        answer = session.answer(question.photo)
         assert answer[question not in ticked] == (question.word,)
 
 

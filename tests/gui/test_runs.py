@@ -38,8 +38,14 @@ def click_run(driver, history, rank, **options):
     driver.click(table, table.visualRect(table.model().index(row, 0)).center(), **options)
 
 
-def set_rank(driver, rank):
-    driver.type(driver.controls["rank"].box, str(rank))
+def set_rank(driver, rank, task="discovery"):
+    driver.type(driver.controls[f"{task}.rank"].box, str(rank))
+
+
+def set_ranks(driver, rank):
+    """Of both tasks in one step, which makes one run."""
+    driver.session.set_options({"rank": rank})
+    driver.settle()
 
 
 def run_copied_command(driver):
@@ -54,13 +60,13 @@ def test_a_researcher_finds_the_best_settings_and_they_are_there_after_reopening
     drawn = advice.errors.listDataItems()[0].getData()
     np.testing.assert_allclose(drawn, [[p.rank for p in points], [p.error for p in points]])
     assert run_copied_command(demo)["suggested"] == suggested
-    demo.choose(demo.controls["method"], "nmf")
-    set_rank(demo, 2)
+    demo.session.set_options({"method": "nmf", "rank": 2})
+    demo.settle()
     demo.click(advice.use)
     assert demo.session.bases.discovery.bases.rank == suggested > 6
     assert not advice.use.isEnabled()
-    set_rank(demo, 6)
-    set_rank(demo, 3)
+    set_ranks(demo, 6)
+    set_ranks(demo, 3)
 
     history = page(demo, "history")
     assert [run["r"] for run in listed(history)] == ["3", "6", str(suggested), "2", "default"]
@@ -83,7 +89,7 @@ def test_a_researcher_finds_the_best_settings_and_they_are_there_after_reopening
     assert (scores["2"], scores["3"]) == (f"{printed['a']['e_ns']:.3f}", "")
     click_run(demo, history, str(suggested))
     demo.click(history.restore)
-    assert demo.controls["rank"].box.value() == suggested
+    assert demo.controls["discovery.rank"].box.value() == suggested
 
     lineage = page(demo, "lineage")
     tree = lineage.tree
@@ -94,7 +100,7 @@ def test_a_researcher_finds_the_best_settings_and_they_are_there_after_reopening
     before = listed(page(demo, "history"))
 
     demo.menu("close")
-    monkeypatch.delattr(advising, "rank_advice")  # it must come from the project
+    monkeypatch.delattr(advising, "advise")  # it must come from the project
     recent = demo.window.welcome.recent
     demo.click(recent, recent.visualItemRect(recent.item(0)).center())
     assert listed(page(demo, "history")) == before
@@ -113,15 +119,16 @@ def test_runs_can_be_scored_and_sorted(demo):
     demo.view("runs")
     demo.choose(demo.controls["method"], "nmf")
     for rank in (10, 30, 2):
-        set_rank(demo, rank)
+        set_rank(demo, rank, "annotation")
     history = page(demo, "history")
+    assert [run["r (keywords)"] for run in listed(history)] == ["2", "30", "10", *["default"] * 2]
     demo.click(history.score)
     assert "1 run could not be scored. A rank of 30 is too high" in history.notice.text
     header = history.table.horizontalHeader()
     column = list(listed(history)[0]).index("E_ns")
     demo.click(header, QPointF(header.sectionViewportPosition(column) + 20, 8))
     scores = [float(run["E_ns"]) for run in listed(history) if run["E_ns"]]
-    assert len(set(scores)) == 3
+    assert len(set(scores)) == 4
     assert scores in (sorted(scores), sorted(scores, reverse=True))
 
 
@@ -130,7 +137,7 @@ def test_says_why_the_rank_changed_no_keyword(demo):
     assert "Nothing to compare" in comparison.pages.explanation
     set_rank(demo, 4)
     assert "the same keywords" in comparison.verdict.text()
-    assert "does not use the bases" in comparison.keywords_pages.explanation
+    assert "only in how the bases are found" in comparison.keywords_pages.explanation
 
 
 def test_convergence_is_drawn_as_it_runs_with_the_sparseness_reached(demo):
@@ -138,7 +145,7 @@ def test_convergence_is_drawn_as_it_runs_with_the_sparseness_reached(demo):
     convergence = page(demo, "convergence")
     lengths = []
     demo.session.bases.passed.connect(lambda _: lengths.append(len(convergence.live)))
-    demo.session.change(sparseness=0.7, solver="hoyer")
+    demo.session.set_options({"sparseness": 0.7, "solver": "hoyer"}, "discovery")
     demo.settle()
     errors = demo.session.bases.discovery.bases.errors
     assert lengths == list(range(1, len(errors) + 1))
@@ -146,7 +153,7 @@ def test_convergence_is_drawn_as_it_runs_with_the_sparseness_reached(demo):
     earlier, latest = convergence.plot.listDataItems()
     assert "HALS" in earlier.name()
     assert tuple(latest.getData()[1]) == pytest.approx(errors)
-    demo.session.change(solver="multiplicative-kl")
+    demo.session.change("discovery.solver", "multiplicative-kl")
     demo.settle()
     assert len(convergence.plot.listDataItems()) == 1
 
@@ -161,7 +168,7 @@ def test_the_lineage_can_be_walked_by_keyboard_and_matches_the_command(demo):
     QTest.keyClick(tree, Qt.Key.Key_Down)
     QTest.keyClick(tree, Qt.Key.Key_Return)
     demo.settle()
-    assert demo.session.settings.rank == 8
+    assert demo.session.settings.discovery.rank == 8
 
 
 def test_cancelled_advice_can_be_resumed(demo):
@@ -181,7 +188,7 @@ def test_every_page_copes_with_one_photo_and_no_keywords(driver, tmp_path):
     photo = next(synthetic_folder(tmp_path / "scenes", 2).rglob("*.jpg"))
     photo.rename(folder / photo.name)
     driver.open(folder)
-    driver.session.change(weighting="none", discovery="nmf")
+    driver.session.set_options({"weighting": "none", "discovery": "nmf"})
     driver.settle()
     assert "at least 5" in page(driver, "advice").pages.explanation
     assert "No keywords" in page(driver, "comparison").keywords_pages.explanation

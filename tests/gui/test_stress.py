@@ -1,6 +1,8 @@
 import gc
 import shutil
+import sys
 import weakref
+from types import ModuleType
 
 from PySide6.QtWidgets import QApplication
 
@@ -17,15 +19,20 @@ def test_random_use_raises_nothing_and_shows_nothing_stale(demo, scenes, tmp_pat
     assert not demo.session.autosave.pending
 
 
-def test_a_closed_collection_leaves_nothing_behind(driver, scenes):
-    def visit():
+def test_a_closed_collection_leaves_nothing_behind(driver, scenes, monkeypatch):
+    """Only the window's own collector runs here, as in the app."""
+
+    def visit(number):
         driver.open(scenes)
-        workspace = weakref.ref(driver.session.workspace)
+        workspace = weakref.ref(driver.session.results.workspace)
         for name in TABS:
             driver.view(name)
+        # After an import the collector freezes all that is alive, this collection included.
+        marker = [number]
+        monkeypatch.setitem(sys.modules, f"late_import_{number}", ModuleType("late"))
+        driver.wait_until(lambda: not any(each is marker for each in gc.get_objects()))
         driver.menu("close")
-        gc.collect()
-        return workspace, len(QApplication.allWidgets())
+        driver.wait_until(lambda: workspace() is None, seconds=20)
+        return len(QApplication.allWidgets())
 
-    (first, widgets), (second, widgets_later) = visit(), visit()
-    assert (first(), second(), widgets_later) == (None, None, widgets)
+    assert visit(1) == visit(2)

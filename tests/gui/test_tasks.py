@@ -4,6 +4,7 @@ import pytest
 
 from nmfexplorer.gui.kit.tasks import State, Task, Workers
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.session.stages import Request
 
 
 @pytest.fixture
@@ -13,12 +14,9 @@ def workers(qtbot):
     assert workers.wait(10)
 
 
-def after(gate, value):
-    def work(_):
-        gate.wait()
-        return value
-
-    return work
+def after(gate, value, _progress):
+    gate.wait()
+    return value
 
 
 @pytest.mark.parametrize(("patient", "expected"), [(False, [3]), (True, [1, 3])])
@@ -26,7 +24,7 @@ def test_the_newest_request_wins(qtbot, workers, patient, expected):
     task, gate, delivered = Task(workers, workers), threading.Event(), []
     task.finished.connect(lambda value: delivered.append((value, task.stale)))
     for value in (1, 2, 3):
-        task.request(after(gate, value), key=value, patient=patient)
+        task.request(Request(after, gate, value), patient=patient)
     gate.set()
     qtbot.waitUntil(lambda: not workers.busy)
     assert delivered == [(value, value != 3) for value in expected]
@@ -34,11 +32,11 @@ def test_the_newest_request_wins(qtbot, workers, patient, expected):
 
 def test_a_cancelled_request_waits_to_be_resumed(qtbot, workers):
     task, gate = Task(workers, workers), threading.Event()
-    task.request(after(gate, 1), key="same")
+    task.request(Request(after, gate, 1))
     workers.cancel_all()
     gate.set()
     qtbot.waitUntil(lambda: not workers.busy)
-    task.request(after(gate, 1), key="same")
+    task.request(Request(after, gate, 1))
     assert (task.state, task.result) == (State.CANCELLED, None)
     task.retry()
     qtbot.waitUntil(lambda: task.result == 1)

@@ -23,7 +23,7 @@ def copied_command(driver):
 def test_bases_of_real_facades(driver, data, tmp_path):
     folder = facade_part(data, tmp_path / "facades")
     view = driver.open(folder).view("bases")
-    driver.type(driver.controls["rank"].box, "6")
+    driver.type(driver.controls["discovery.rank"].box, "6")
     assert len(view.cards.items) == 6 and "fitted on all 24 photos" in view.notice.text
     assert colours_in(view.cards) > 2000
 
@@ -51,7 +51,7 @@ def test_bases_of_real_facades(driver, data, tmp_path):
     assert view.cards.isVisible()
 
     for name in ("rank", "rank", "sparseness"):
-        QTest.keyClick(driver.controls[name].slider, Qt.Key.Key_Left)
+        QTest.keyClick(driver.controls[f"discovery.{name}"].slider, Qt.Key.Key_Left)
         driver.wait_until(lambda: driver.session.bases.discovery.stage == "quick")
         assert not driver.session.bases.current
     driver.settle()
@@ -63,9 +63,9 @@ def test_annotations_and_curves_of_real_photos(driver, data, tmp_path):
     driver.open(washington_part(data, tmp_path / "washington", per_folder=8))
     assert colours_in(driver.view("collection")) > 2000
     view = driver.view("annotations")
-    driver.session.change(repeats=1)
+    driver.session.change("repeats", 1)
     driver.choose(driver.controls["method"], "nmf")
-    driver.type(driver.controls["rank"].box, "6")
+    driver.type(driver.controls["annotation.rank"].box, "6")
     assert "16 training photos alone" in view.notice.text
     one = view.predicting.result[0]
     QTest.keyClick(driver.controls["neighbours"].slider, Qt.Key.Key_Right)
@@ -86,7 +86,7 @@ def test_annotations_and_curves_of_real_photos(driver, data, tmp_path):
 
     next(action for action in view.others.actions() if action.data() == "kcca").trigger()
     driver.settle()
-    assert [each.settings.method for each in view.rows.predictions] == ["nmf", "kcca"]
+    assert [each.method.name for each in view.rows.predictions] == ["nmf", "kcca"]
     driver.type(view.filter, "football field")
     shown = [driver.session.photos[two.photos[row]] for row in view.rows.items]
     assert 0 < len(shown) < 16 and any("football field" in photo.keywords for photo in shown)

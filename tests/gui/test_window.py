@@ -40,11 +40,11 @@ def open_first_basis(driver):
 
 
 def test_a_name_follows_its_basis_and_is_there_after_reopening(demo):
-    demo.type(demo.controls["rank"].box, "6")
+    demo.type(demo.controls["discovery.rank"].box, "6")
     view = open_first_basis(demo)
     demo.type(view.detail.name, "<b>R&D</b>")
     demo.press("‹ All Bases")
-    demo.type(demo.controls["rank"].box, "7")
+    demo.type(demo.controls["discovery.rank"].box, "7")
     assert view.cards.items[0].title.endswith("<b>R&D</b>")
     assert sum(bool(card.badge) for card in view.cards.items) >= 1
     demo.menu("undo")
@@ -66,7 +66,7 @@ def test_a_hidden_basis_can_be_shown_again(demo):
 
 
 def test_changes_are_saved_without_being_asked(demo, home):
-    demo.type(demo.controls["rank"].box, "3")
+    demo.type(demo.controls["discovery.rank"].box, "3")
     demo.wait_until(lambda: not demo.session.autosave.pending)
     (file,) = (home / "projects").glob("*.nmfx")
     assert read_project(file)[0].tracker.discovery.bases.rank == 3
@@ -74,10 +74,13 @@ def test_changes_are_saved_without_being_asked(demo, home):
 
 def test_after_save_as_the_folder_opens_that_project(demo, scenes, tmp_path):
     demo.window.opener.save(tmp_path / "mine")
-    demo.type(demo.controls["rank"].box, "3")
+    demo.type(demo.controls["discovery.rank"].box, "3")
     demo.menu("close")
     demo.open(scenes)
-    assert (demo.session.autosave.path.name, demo.session.settings.rank) == ("mine.nmfx", 3)
+    assert (demo.session.autosave.path.name, demo.session.settings.discovery.rank) == (
+        "mine.nmfx",
+        3,
+    )
 
 
 def test_a_second_window_makes_a_copy_only_once_it_has_work_of_its_own(demo, scenes, home):
@@ -101,17 +104,17 @@ def test_a_failed_save_is_reported_and_tried_again(demo, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr("nmfexplorer.project.file._write", fail)
-        demo.type(demo.controls["rank"].box, "3")
+        demo.type(demo.controls["discovery.rank"].box, "3")
         demo.wait_until(demo.dialog)
         assert "No space left" in demo.dialog().text()
         demo.press("Close")
     demo.menu("save")
-    assert read_project(demo.session.autosave.path)[0].settings.rank == 3
+    assert read_project(demo.session.autosave.path)[0].settings.discovery.rank == 3
 
 
 def test_cancel_leaves_the_old_bases_marked_stale_until_resumed(demo):
     view = demo.view("bases")
-    demo.session.change(seed=71)
+    demo.session.change("seed", 71)
     demo.wait_until(demo.window.status.cancel.isVisible)
     demo.click(demo.window.status.cancel)
     assert "Out of date" in view.notice.text and view.cards.items
@@ -148,7 +151,11 @@ def test_dinov2_is_not_downloaded_without_asking(demo, monkeypatch, tmp_path):
     demo.choose(demo.controls["features"], "dinov2")
     assert "huggingface.co" in demo.dialog().text()
     demo.press("Cancel")
-    assert demo.session.settings.features == demo.controls["features"].value == "colour-texture"
+    assert (
+        demo.session.settings.features.features
+        == demo.controls["features"].value
+        == "colour-texture"
+    )
 
 
 @pytest.mark.parametrize("name", TABS)
@@ -229,7 +236,7 @@ def test_plots_show_plain_numbers_after_a_change_of_theme(demo):
 
 
 def test_each_view_opens_the_parameters_that_bear_on_it(demo):
-    rank, method = demo.controls["rank"], demo.controls["method"]
+    rank, method = demo.controls["discovery.rank"], demo.controls["method"]
     assert rank.isVisible() and not method.isVisible()
     demo.press("▸ Predicting keywords")
     demo.session.navigation.select(photo=0)

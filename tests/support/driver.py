@@ -47,7 +47,7 @@ class Driver:
         explorer, session = self.window.explorer, self.session
         if self.window.workers.busy or explorer is None:
             return self.window.workers.busy
-        if not explorer.built or session.bases.busy or session.pictures.busy:
+        if not explorer.built or session.busy or session.pictures.busy:
             return True
         return explorer.view.refresh_due or explorer.inspector.refresh_due
 

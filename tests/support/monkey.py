@@ -19,12 +19,17 @@ from nmfexplorer.gui.kit.widgets import DropDown
 from nmfexplorer.gui.preferences import preferences
 from nmfexplorer.gui.tabs import TABS
 from nmfexplorer.gui.views.curves.editor import GridEditor
-from nmfexplorer.session import annotating
+from nmfexplorer.runtime.progress import Progress
 
 _KEYS = [Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_Down, Qt.Key.Key_Return, Qt.Key.Key_Space]
+_SLIDERS = [
+    *(f"discovery.{name}" for name in ("rank", "rank", "sparseness", "sparseness_h")),
+    *(f"annotation.{name}" for name in ("rank", "sparseness", "sparseness_h")),
+    "neighbours",
+]
 _TEXTS = ["", "sky", "<b>x</b>", "=1+1", "R&D", "?tree", "-car, road", "a;b", "7"]
 _MENUS = ["undo", "redo", "save", "back", "forward", "cancel", "command", "light", "dark"]
-_RARE_MENUS = ["reread", "refit", "problems", "sources", "vocabulary", "export", "reproduce"]
+_RARE_MENUS = ["reread", "refit", "problems", "sources", "keywords", "export", "reproduce"]
 
 
 class Monkey:
@@ -71,7 +76,7 @@ class Monkey:
         return self.random.choice(usable) if usable else None
 
     def slide(self):
-        name = self.random.choice(["rank", "rank", "sparseness", "sparseness_h", "neighbours"])
+        name = self.random.choice(_SLIDERS)
         keys = [Qt.Key.Key_Left, Qt.Key.Key_Right, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown]
         QTest.keyClick(self.driver.controls[name].slider, self.random.choice(keys))
 
@@ -121,14 +126,18 @@ class Monkey:
         settings = session.settings
         if session.bases.current:
             found = session.bases.discovery
-            assert (found.stage, found.features) == ("settled", settings.for_features())
-            assert found.bases.settings == settings.for_discovery(2 * found.bases.rank)
-            assert found.digests == session.workspace.digests
+            assert (found.stage, found.features) == ("settled", settings.features)
+            assert found.bases.settings == settings.discovery.resolve(2 * found.bases.rank)
+            assert found.digests == tuple(photo.digest for photo in session.photos)
         if view.refresh_due:
             return
         if session.place.view == "bases" and "fitted on all" in view.notice.text:
             assert session.bases.current or view.pages.explanation
         if session.place.view == "annotations" and view.notice.text.startswith("Fitted"):
-            shown = view.rows.predictions[0].settings
-            assert annotating.inputs(shown, None) == annotating.inputs(settings, None)
-            assert (shown.decision(), shown.split) == (settings.decision(), settings.split)
+            shown = view.rows.predictions[0]
+            study, split = shown.tried.study, shown.tried.trial.split
+            sizes = study.observations.counts.shape[0], len(split.train)
+            assert shown.tried.model.settings == settings.annotation.resolve(*sizes)
+            assert shown.decision == settings.decision
+            asked = session.results.split_predictions(view.number.value() - 1)
+            assert shown.tried is asked(Progress())[0].tried

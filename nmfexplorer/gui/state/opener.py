@@ -183,6 +183,4 @@ def _load(path: Path, photos: Path | None, progress: Progress) -> _Loaded:
 
 def _load_demo(progress: Progress) -> _Loaded:
     progress.begin("Opening the demo")
-    pass
-
     return _load(make_demo(progress), None, progress)

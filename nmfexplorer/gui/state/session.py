@@ -22,6 +22,7 @@ from nmfexplorer.session.values import Suggestions
 from nmfexplorer.session.workspace import Workspace
 
 _MILLISECONDS_BETWEEN_COLLECTIONS = 3000
+_MILLISECONDS_AT_REST = 350  # before settings count as tried
 
 
 class QtSession(Session, QObject):
@@ -47,17 +48,24 @@ class QtSession(Session, QObject):
         self._training: Task[TrainingSet | None] = self.task(self)
         self._scoring: Task[RunScores] = self.task(self)
         self._collecting = QTimer(self, singleShot=True, interval=_MILLISECONDS_BETWEEN_COLLECTIONS)
+        self._recording = QTimer(self, singleShot=True, interval=_MILLISECONDS_AT_REST)
 
         self.bases.settled.connect(self._take_bases)
         self.suggestions.finished.connect(self._gather_training_set)
         self._training.finished.connect(self.keep_training_set)
         self._scoring.finished.connect(self.record)
         self._collecting.timeout.connect(self.collect)
+        self._recording.timeout.connect(self._record_run)
         workers.status_changed.connect(self._collect_soon)
 
     @property
     def place(self) -> Place:
         return self.navigation.place
+
+    @property
+    def busy(self) -> bool:
+        """Whether a change of settings is still being followed up."""
+        return self.bases.busy or self._recording.isActive()
 
     def basis_title(self, basis: int) -> str:
         """Its number and any name, for a basis on screen."""
@@ -91,6 +99,7 @@ class QtSession(Session, QObject):
     def close(self) -> None:
         self.workers.status_changed.disconnect(self._collect_soon)
         self._collecting.stop()
+        self._recording.stop()
         self.autosave.stop()
         self.bases.stop()
         self.pictures.close()
@@ -103,16 +112,18 @@ class QtSession(Session, QObject):
         if Change.SETTINGS in change:
             if self.bases.update():
                 self._scoring.clear()
+            else:  # no new bases will come to add this run to the history
+                self._recording.start()
             self.settings_changed.emit()
         if Change.EDITS in change:
             self.edits_changed.emit()
 
     def _take_bases(self, tracker: BasisTracker) -> None:
         self.keep_bases(tracker)
-        self._score_bases()
+        self._record_run()
 
-    def _score_bases(self) -> None:
-        if found := self.bases.discovery:
+    def _record_run(self) -> None:
+        if self.bases.current and (found := self.bases.discovery):
             self._scoring.request(self.results.fit_scores(found))
 
     def _gather_training_set(self) -> None:
