@@ -1,1 +1,1 @@
-"""The window."""
+"""The Qt window: a front end that shows a session and passes the user's actions to it."""

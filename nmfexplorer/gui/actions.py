@@ -206,4 +206,4 @@ class Menus(QObject):
         self._opener.save()
         line = command_line(session.project, session.autosave.path, command)
         QGuiApplication.clipboard().setText(line)
-        self._opener.said.emit(f"Copied: {line}")
+        self._opener.message_posted.emit(f"Copied: {line}")

@@ -1,4 +1,4 @@
-"""Unexpected errors go to a log and to the user, and the window carries on."""
+"""Logging and reporting unexpected errors, without ending the application."""
 
 import logging
 import sys

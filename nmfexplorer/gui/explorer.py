@@ -7,7 +7,6 @@ from functools import cached_property
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QSplitter, QStackedWidget, QWidget
 
-from nmfexplorer.gui.kit.tab_bar import tab_bar
 from nmfexplorer.gui.kit.widgets import (
     STRETCH,
     ElidedLabel,
@@ -16,6 +15,7 @@ from nmfexplorer.gui.kit.widgets import (
     counted,
     frame,
     row,
+    tab_bar,
     tab_through_last,
 )
 from nmfexplorer.gui.panels.inspector.panel import Inspector

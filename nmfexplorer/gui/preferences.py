@@ -1,4 +1,4 @@
-"""What the window remembers about itself, as opposed to a collection."""
+"""The window's own preferences, such as its geometry and theme."""
 
 from PySide6.QtCore import QSettings
 

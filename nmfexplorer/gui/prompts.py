@@ -11,7 +11,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from nmfexplorer.gui.crashes import log_file
 from nmfexplorer.gui.kit.files import choose_file, choose_folder, choose_new_file
-from nmfexplorer.gui.kit.widgets import counted, tell
+from nmfexplorer.gui.kit.widgets import counted, show_message
 from nmfexplorer.gui.state.opener import Opener
 from nmfexplorer.project.recent import SUFFIX
 
@@ -70,7 +70,7 @@ class Prompts(QObject):
     def about(self) -> None:
         from importlib.metadata import version
 
-        tell(
+        show_message(
             self._window,
             "About NMF Explorer",
             f"NMF Explorer {version('nmfexplorer')}\n\n"
@@ -80,7 +80,7 @@ class Prompts(QObject):
         ).setIconPixmap(self._window.windowIcon().pixmap(48))
 
     def show_log(self) -> None:
-        self._opener.said.emit(f"The log is {log_file()}")
+        self._opener.message_posted.emit(f"The log is {log_file()}")
         QDesktopServices.openUrl(QUrl.fromLocalFile(log_file()))
 
     def locate_photos(self, project: Path, message: str) -> None:
@@ -89,7 +89,9 @@ class Prompts(QObject):
                 self._opener.open(project, folder)
 
         text = message.replace(" (--photos FOLDER)", "")
-        _offer(tell(self._window, "The photos have moved", text), "Find the Folder…", locate)
+        _offer(
+            show_message(self._window, "The photos have moved", text), "Find the Folder…", locate
+        )
 
     def explain_no_photos(self, collection: "Collection") -> None:
         skipped = collection.skipped
@@ -99,7 +101,9 @@ class Prompts(QObject):
             else "Choose a folder that holds JPEG, PNG, TIFF, WebP, BMP, HEIC or RAW files."
         )
         details = "\n".join(f"{problem.path}: {problem.reason}" for problem in skipped[:200])
-        tell(self._window, "No photos", f"{collection.root} has no photos. {reason}", details)
+        show_message(
+            self._window, "No photos", f"{collection.root} has no photos. {reason}", details
+        )
 
     def report_save_failure(self, message: str) -> None:
         text = f"Your latest changes are not saved. The last saved version is whole.\n\n{message}"
@@ -108,7 +112,9 @@ class Prompts(QObject):
 
     def ask_about_unsaved(self, message: str) -> bool:
         """Whether the collection may be closed. Waits, since closing cannot go on without it."""
-        box = tell(self._window, "Not saved", f"Your latest changes are not saved.\n\n{message}")
+        box = show_message(
+            self._window, "Not saved", f"Your latest changes are not saved.\n\n{message}"
+        )
         box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose, False)
         elsewhere = box.addButton("Save Elsewhere…", Role.AcceptRole)
         discard = box.addButton("Discard the Changes", Role.DestructiveRole)
@@ -131,17 +137,17 @@ class Prompts(QObject):
             _offer(box, "Copy the Details", lambda: QGuiApplication.clipboard().setText(details))
 
     def _explain_failure(self, message: str) -> None:
-        tell(self._window, "Cannot open", message).setIcon(QMessageBox.Icon.Warning)
+        show_message(self._window, "Cannot open", message).setIcon(QMessageBox.Icon.Warning)
 
     def _announce_copy(self, message: str) -> None:
-        tell(self._window, "Saved as a copy", message)
+        show_message(self._window, "Saved as a copy", message)
 
     def _once(self, title: str, text: str, details: str = "") -> QMessageBox | None:
         """Not while the same kind of message is showing: a failure may repeat without end."""
         if title in self._showing:
             return None
         self._showing.add(title)
-        box = tell(self._window, title, text, details)
+        box = show_message(self._window, title, text, details)
         box.setIcon(QMessageBox.Icon.Warning)
         box.finished.connect(lambda: self._showing.discard(title))
         return box

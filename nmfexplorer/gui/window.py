@@ -45,7 +45,7 @@ class Window(QMainWindow):
         self.opener.session_changed.connect(self._show_session)
         self.opener.file_changed.connect(self._retitle)
         self.opener.leaving.connect(self._stop_typing)
-        self.opener.said.connect(self.status.say)
+        self.opener.message_posted.connect(self.status.say)
         self.status.problems_wanted.connect(self.menus.actions["problems"].trigger)
         self._retitle()
         if not self.restoreGeometry(preferences().value("geometry", b"")):  # type: ignore[arg-type]

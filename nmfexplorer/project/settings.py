@@ -150,21 +150,20 @@ class Settings(SettingsModel):
         """Whether an option has any effect with the parts that are chosen."""
         return any(self._reads(*location) for location in _locations(name, task))
 
-    def available(self) -> tuple[Self, list[str]]:
-        """These settings with defaults in place of parts that are not installed, and why.
+    def missing(self) -> list[tuple[str, str]]:
+        """The section and name of each chosen part that is not installed."""
+        return [
+            (section, name)
+            for section, registry in REGISTRIES.items()
+            for name in self._part_names(section)
+            if name not in registry
+        ]
 
-        The parameters of feature types that are not chosen are left out.
-        """
-        missing = {
-            "features": [name for name in self.features.names if name not in FEATURE_TYPES],
-            "discovery": [
-                name for name in [self.discovery.method] if name not in DISCOVERY_METHODS
-            ],
-            "annotation": [name for name in [self.annotation.method] if name not in ANNOTATORS],
-        }
+    def available(self) -> tuple[Self, list[str]]:
+        """These settings with defaults in place of parts that are not installed, and why."""
         settings, reasons = self, []
         for (section, field), choice in _CHOICES_OF_PART.items():
-            for name in missing[section]:
+            for name in (name for each, name in self.missing() if each == section):
                 default = getattr(self, section).using(**{field: choice.default})
                 settings = settings.using(**{section: default})
                 reasons.append(
@@ -209,8 +208,11 @@ class Settings(SettingsModel):
                 return None if same else value
         raise errors[0]
 
+    def _part_names(self, section: str) -> Iterable[str]:
+        return self.features.names if section == "features" else [getattr(self, section).method]
+
     def _parts(self, section: str) -> list[Part]:
-        names = self.features.names if section == "features" else [getattr(self, section).method]
+        names = self._part_names(section)
         return [REGISTRIES[section][name] for name in names if name in REGISTRIES[section]]
 
     def _declarations(self, section: str, field: str) -> list[Parameter[Any]]:

@@ -12,6 +12,7 @@ from nmfexplorer.evaluation.grid import Grid
 from nmfexplorer.factorisation.settings import SPARSENESS
 from nmfexplorer.project.model import Project
 from nmfexplorer.project.settings import Settings, Task, option_names
+from nmfexplorer.runtime.settings import SEED
 from nmfexplorer.session.comparing import differing
 
 #: A command's name, and its options. The path goes between them.
@@ -28,6 +29,17 @@ def annotation_flags(settings: Settings, but: Collection[str] = ()) -> list[str]
     return _flags(
         options | {**dict(settings.decision), **dict(settings.labels), **dict(settings.splits)}, but
     )
+
+
+def discover_command(settings: Settings) -> Command:
+    return ["discover"], [*discovery_flags(settings), "--out", "bases"]
+
+
+def annotate_command(settings: Settings) -> Command:
+    unread = list(dict(settings.splits))
+    unread.remove(SEED.name)
+    unread += ["words"] * (settings.decision.words == "truth")  # untagged photos have no such count
+    return ["annotate"], [*annotation_flags(settings, unread), "--out", "keywords.csv"]
 
 
 def sweep_flags(settings: Settings, grid: Grid) -> list[str]:

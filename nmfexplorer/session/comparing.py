@@ -14,7 +14,7 @@ from nmfexplorer.evaluation.sweep import sweep
 from nmfexplorer.factorisation.matching import basis_cosines, match_bases, photo_profiles
 from nmfexplorer.project.edits import Labelling
 from nmfexplorer.project.results import Discovery, RunScores
-from nmfexplorer.project.settings import Settings
+from nmfexplorer.project.settings import REGISTRIES, Settings
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
@@ -90,9 +90,21 @@ def differing(runs: Sequence[Settings]) -> list[str]:
     return [name for name in options[0] if any(each[name] != options[0][name] for each in options)]
 
 
+def require_installed(settings: Settings, *sections: str) -> None:
+    """Raise `InputError` if a run chose a missing part in these sections, or with none in any."""
+    for section, name in settings.missing():
+        if section in sections or not sections:
+            raise InputError(
+                f"The run used the {REGISTRIES[section].noun} {name!r}, which is not installed. "
+                "Install the package that provides it, and start NMF Explorer again."
+            )
+
+
 def compare_bases(
     workspace: Workspace, first: Settings, second: Settings, progress: Progress
 ) -> BasesComparison:
+    for each in (first, second):
+        require_installed(each, "features", "discovery")
     old, new = (
         discovering.discover(workspace, DiscoveryInputs.of(each), progress)
         for each in (first, second)
@@ -122,6 +134,8 @@ def compare_keywords(
     progress: Progress,
 ) -> KeywordsComparison:
     """Score both on the splits and the dictionary of `first`."""
+    for each in (first, second):
+        require_installed(each, "features", "annotation")
     shared = study(workspace, AnnotationInputs.of(first, labelling), first.splits, progress)
     summaries = second.annotation.part.needs_summaries
     other = replace(
@@ -150,6 +164,7 @@ def score_runs(
     refusals = []
     for settings in runs:
         try:
+            require_installed(settings, "features", "annotation")
             inputs = AnnotationInputs.of(settings, labelling)
             data = study(workspace, inputs, settings.splits, progress)
             result = _score(workspace, data, settings, progress)

@@ -31,6 +31,7 @@ from nmfexplorer.papers.model import Protocol, Report, paper_named
 from nmfexplorer.papers.reproduce import reproduce
 from nmfexplorer.project.edits import Labelling
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.annotating import AnnotationInputs, required_labels
 from nmfexplorer.session.stages import stage
@@ -167,6 +168,7 @@ def evaluate(
     decision: Decision,
     splits: SplitSettings,
     neighbours: Sequence[int],
+    only: int | None,
     progress: Progress,
 ) -> Evaluation:
     """For each M; with nothing asked, in the method's own way or else for the paper's M."""
@@ -174,6 +176,10 @@ def evaluate(
     if not neighbours and (decision != Decision() or inputs.settings.part.generates):
         decisions = [decision]
     data = study(workspace, inputs, splits, progress)
+    if only is not None:
+        if not 1 <= only <= len(data.splits):
+            raise InputError(f"There is no split {only}. Choose 1 to {len(data.splits)}.")
+        data = replace(data, splits=(data.splits[only - 1],))
     return Evaluation(data, evaluation.evaluate(data, inputs.settings, decisions, progress))
 
 

@@ -221,10 +221,13 @@ class Results:
         ]
         return Request(predict, self.workspace, methods, settings.decision, settings.splits, split)
 
-    def evaluation(self, neighbours: Sequence[int] = ()) -> Request[Evaluation]:
+    def evaluation(
+        self, neighbours: Sequence[int] = (), only: int | None = None
+    ) -> Request[Evaluation]:
+        """Over all the splits, or `only` the one with that number, from 1."""
         decision, splits = self.settings.decision, self.settings.splits
         return Request(
-            evaluating.evaluate, self.workspace, self._inputs(), decision, splits, neighbours
+            evaluating.evaluate, self.workspace, self._inputs(), decision, splits, neighbours, only
         )
 
     def sweep(

@@ -19,7 +19,7 @@ from nmfexplorer.annotation.model import Prediction
 from nmfexplorer.annotation.prediction import Suggestions
 from nmfexplorer.annotation.review import NEIGHBOURS, informative_photos
 from nmfexplorer.features.graph import build_graph, centred
-from nmfexplorer.gui.kit.pictures import Pictures
+from nmfexplorer.gui.kit.pictures import PixmapCache
 from nmfexplorer.gui.views.collection.photo_map import PhotoMap
 from nmfexplorer.keywords.answers import Answers
 from nmfexplorer.keywords.matrix import LabelMatrix
@@ -79,7 +79,7 @@ def searching(photos):
 def mapping(application, originals, photos):
     with timed("Lay out the map"):
         cells = lay_out(clustered(len(photos), 35).T, Progress())
-    pictures = Pictures(application)
+    pictures = PixmapCache(application)
     chart = PhotoMap(pictures, [originals[n % len(originals)] for n in range(len(photos))])
     chart.resize(820, 520)
     chart.set_photos(cells, np.arange(len(photos)))

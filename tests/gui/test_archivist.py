@@ -30,14 +30,14 @@ def test_the_archivists_whole_job(driver, scenes, tmp_path):
     assert not session.has_keywords
 
     # With nothing to learn from, the queue asks for words; then it suggests them.
-    sheet = driver.view("review").by_photo
-    first = sheet.page
-    assert not sheet.checklist.items
+    mode = driver.view("review").by_photo
+    first = mode.page
+    assert not mode.checklist.items
     keys(driver, "outdoors, =1+1", Qt.Key.Key_Return, Qt.Key.Key_Return)
     assert session.keywords(first) == ("outdoors", "=1+1")
-    second, asked = sheet.page, [line.word for line in sheet.checklist.items]
+    second, asked = mode.page, [line.word for line in mode.checklist.items]
     assert second != first and "outdoors" in asked
-    if sheet.checklist.words(True):
+    if mode.checklist.words(True):
         keys(driver, "0")
     keys(driver, str(asked.index("outdoors") + 1), Qt.Key.Key_Return)
     assert session.keywords(second) == ("outdoors",)

@@ -10,7 +10,6 @@ from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.evaluation import cells, cluster
 from nmfexplorer.gui.kit import files
 from nmfexplorer.gui.kit.theme import series_colour
-from tests.support.cli import run_json
 
 
 @pytest.fixture
@@ -25,8 +24,8 @@ def pixel_of(plot, x, y):
 
 
 def test_draws_a_curve_for_each_sparseness_and_m(curves):
-    assert [chart.title for chart in curves.board.charts] == ["M = 1", "M = 2", "M = 3"]
-    plot = curves.board.lines[0]
+    assert [chart.title for chart in curves.chart_panel.charts] == ["M = 1", "M = 2", "M = 3"]
+    plot = curves.chart_panel.lines[0]
     assert plot.getAxis("left").autoSIPrefixScale == 1  # 0.55 must not be labelled 550
     assert [series.label for series in plot.chart.series] == ["Classic NMF", "S_w = 0.6"]
     assert [level.label[:3] for level in plot.chart.references] == ["Vec", "LSI"]
@@ -41,13 +40,13 @@ def test_a_click_on_a_point_or_a_cell_sets_the_sliders_and_leaves_the_bases(demo
         return tuple(demo.controls[name].value for name in names)
 
     bases = demo.session.bases.discovery
-    plot = curves.board.lines[1]
+    plot = curves.chart_panel.lines[1]
     point = plot.chart.series[1].points[0]
     demo.click(plot, pixel_of(plot, point.x, point.y))
     assert chosen() == ("nmfsc", 3, 0.6, 2)
 
     demo.choose(curves.choices.kind, "heat-map")
-    (heat,) = curves.board.heat
+    (heat,) = curves.chart_panel.heat
     demo.click(heat, pixel_of(heat, 1.5, 0.5))
     assert chosen() == ("nmf", 6, None, 1)
 
@@ -58,12 +57,6 @@ def test_a_click_on_a_point_or_a_cell_sets_the_sliders_and_leaves_the_bases(demo
     assert demo.session.bases.current and demo.session.bases.discovery is bases
 
 
-def test_the_command_line_gives_the_same_numbers(demo, curves, scenes, tmp_path):
-    command, options = curves.command()
-    document = run_json(*command, scenes, *options[:-1], tmp_path)
-    assert document["results"] == [result.row() for result in curves.shown.results]
-
-
 def test_editing_the_grid_runs_only_new_points_and_explains_mistakes(demo, curves):
     kept = len(demo.session.project.cells)
     demo.press("Edit Grid")
@@ -72,7 +65,7 @@ def test_editing_the_grid_runs_only_new_points_and_explains_mistakes(demo, curve
     demo.type(curves.editor.ranks, "3,900")
     assert "900 is too high" in curves.pages.explanation
     demo.type(curves.editor.ranks, "3:4")
-    assert [point.x for point in curves.board.charts[0].series[0].points] == [3, 4]
+    assert [point.x for point in curves.chart_panel.charts[0].series[0].points] == [3, 4]
     assert len(demo.session.project.cells) == kept + 2 * 3 * 3  # curves × splits × M
 
 

@@ -13,29 +13,29 @@ def press(driver, widget, *keys):
 
 
 def test_skipping_answers_nothing_and_undo_returns_to_the_photo(demo):
-    sheet, session = demo.view("review").by_photo, demo.session
-    first = sheet.page
-    assert not session.keywords(first) and sheet.checklist.hasFocus()
-    assert sheet.checklist.cell_area(0).top() < 10
-    press(demo, sheet.checklist, Qt.Key.Key_Right)
-    assert sheet.page != first and not len(session.labelling.answers)
-    press(demo, sheet.checklist, Qt.Key.Key_Left)
-    ticked = sheet.checklist.words(True)
-    press(demo, sheet.checklist, Qt.Key.Key_Return)
+    mode, session = demo.view("review").by_photo, demo.session
+    first = mode.page
+    assert not session.keywords(first) and mode.checklist.hasFocus()
+    assert mode.checklist.cell_area(0).top() < 10
+    press(demo, mode.checklist, Qt.Key.Key_Right)
+    assert mode.page != first and not len(session.labelling.answers)
+    press(demo, mode.checklist, Qt.Key.Key_Left)
+    ticked = mode.checklist.words(True)
+    press(demo, mode.checklist, Qt.Key.Key_Return)
     assert ticked and list(session.keywords(first)) == ticked
     demo.menu("undo")
-    assert sheet.page == first and not session.keywords(first)
+    assert mode.page == first and not session.keywords(first)
 
 
 def test_quick_answers_land_on_successive_photos(demo):
-    sheet = demo.view("review").by_photo
-    press(demo, sheet.checklist, *[Qt.Key.Key_Return] * 3)
+    mode = demo.view("review").by_photo
+    press(demo, mode.checklist, *[Qt.Key.Key_Return] * 3)
     assert len(demo.session.labelling.answers) == 3
 
 
 def test_a_page_for_one_keyword_is_answered_at_once(demo):
     view, session = demo.view("review"), demo.session
-    demo.click(view.ways, view.ways.tabRect(BY_KEYWORD).center())
+    demo.click(view.tabs, view.tabs.tabRect(BY_KEYWORD).center())
     grid, page = view.by_keyword.grid, view.by_keyword.page
     assert {question.word for question in page} == {view.word.value}
     assert grid.viewport().rect().contains(grid.cell_area(len(page) - 1).toRect())
@@ -59,7 +59,7 @@ def test_a_wrong_keyword_is_listed_and_can_be_removed(driver, tmp_path):
         lines.append(f"{number:02}.png,{'red' if number == 5 else colour}")
     (tmp_path / "labels.csv").write_text("\n".join(lines))
     view = driver.open(tmp_path).view("review")
-    driver.click(view.ways, view.ways.tabRect(DOUBTS).center())
+    driver.click(view.tabs, view.tabs.tabRect(DOUBTS).center())
     assert [question[:2] for question in view.doubts.page] == [(5, "red")]
     driver.click_cell(view.doubts.grid, 0)
     driver.press("Confirm")
@@ -73,3 +73,24 @@ def test_the_word_after_a_comma_is_completed(demo):
     QTest.keyClicks(field, f"new, {known[:-1]}")
     assert field.completer().currentCompletion() == f"new, {known}"
     field.completer().popup().hide()
+
+
+def test_an_unsure_guess_is_shown_only_in_the_inspector(driver, tmp_path):
+    for number in range(30):
+        with Image.open(paint(tmp_path / f"{number:02}.png", number)) as noise:
+            plain = Image.new("RGB", noise.size, "red" if number < 4 else "blue")
+            Image.blend(plain, noise, 0.1).resize((160, 120)).save(noise.filename)
+    session = driver.open(tmp_path).session
+    session.tag(range(3), ["poppy"])
+    view = driver.view("collection")
+    driver.click_cell(view.grid, 20)
+    assert session.suggestions.result.guesses[20] >= 0
+    (chip,) = driver.inspector.suggested.chips
+    assert chip.word == "poppy" and int(chip.note.rstrip("%")) < 50
+    assert "?poppy" in view.grid.describe(3) and "poppy" not in view.grid.describe(20)
+    driver.type(view.search, "?poppy")
+    assert 3 in view.grid.items and 20 not in view.grid.items
+    review = driver.view("review")
+    driver.click(review.tabs, review.tabs.tabRect(BY_KEYWORD).center())
+    asked = {question.photo for question in review.by_keyword.queue.result}
+    assert 3 in asked and 20 not in asked

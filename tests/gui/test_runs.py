@@ -1,14 +1,12 @@
 """The Runs view, with real clicks."""
 
-import shlex
-
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
 from nmfexplorer.evaluation.lineage import Node
+from nmfexplorer.project.results import RunScores
 from nmfexplorer.session import advising
 from tests.support.cli import run_json
 from tests.support.collections import synthetic_folder
@@ -49,8 +47,7 @@ def set_ranks(driver, rank):
 
 
 def run_copied_command(driver):
-    driver.menu("command")
-    return run_json(*shlex.split(QGuiApplication.clipboard().text())[1:])
+    return run_json(*driver.copied_command())
 
 
 def test_a_researcher_finds_the_best_settings_and_they_are_there_after_reopening(demo, monkeypatch):
@@ -195,3 +192,32 @@ def test_every_page_copes_with_one_photo_and_no_keywords(driver, tmp_path):
     assert page(driver, "lineage").tree.rank == 1
     assert not page(driver, "history").score.isVisible()
     assert "Sparseness reached" in page(driver, "convergence").summary.text()
+
+
+@pytest.mark.parametrize(
+    ("option", "noun"),
+    [("method", "annotation method"), ("discovery", "discovery method"), ("features", "feature")],
+)
+def test_a_run_with_a_missing_part_is_listed_and_says_why_it_cannot_be_used(demo, option, noun):
+    settings = demo.session.settings
+    gone = settings.with_options({option: "gone", "discovery.rank": 4}, checked=False)
+    demo.session.record(RunScores(gone, {"error": 0.5}))
+    project = demo.session.autosave.path
+    demo.menu("close")
+    history = page(demo.open(project), "history")
+    assert {"2  (not installed)", "gone", "0.500"} <= {*listed(history)[0].values()}
+
+    def explains(text):
+        return noun in text and "'gone', which is not installed" in text
+
+    click_run(demo, history, "4")
+    demo.click(history.restore)
+    assert explains(demo.dialog().text()) and demo.session.project.settings == settings
+    demo.dialog().close()
+    demo.click(history.score)
+    assert explains(history.notice.text) == (option != "discovery")
+    assert listed(history)[1]["E_ns"]
+    demo.click(history.compare)
+    comparison = demo.window.explorer.view.comparison
+    assert explains(comparison.bases_pages.explanation) == (option != "method")
+    assert explains(comparison.keywords_pages.explanation) == (option != "discovery")

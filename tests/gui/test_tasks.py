@@ -19,12 +19,12 @@ def after(gate, value, _progress):
     return value
 
 
-@pytest.mark.parametrize(("patient", "expected"), [(False, [3]), (True, [1, 3])])
-def test_the_newest_request_wins(qtbot, workers, patient, expected):
+@pytest.mark.parametrize(("queue", "expected"), [(False, [3]), (True, [1, 3])])
+def test_the_newest_request_wins(qtbot, workers, queue, expected):
     task, gate, delivered = Task(workers, workers), threading.Event(), []
     task.finished.connect(lambda value: delivered.append((value, task.stale)))
     for value in (1, 2, 3):
-        task.request(Request(after, gate, value), patient=patient)
+        task.request(Request(after, gate, value), queue=queue)
     gate.set()
     qtbot.waitUntil(lambda: not workers.busy)
     assert delivered == [(value, value != 3) for value in expected]

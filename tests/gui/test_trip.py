@@ -1,11 +1,8 @@
 """Through the main views with real clicks, on small parts of the real data."""
 
-import shlex
-
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QGuiApplication
 from PySide6.QtTest import QTest
 
 import nmfexplorer
@@ -13,11 +10,6 @@ from nmfexplorer.gui.panels.inspector.rendering import OVERLAYS
 from tests.support.cli import run_json
 from tests.support.collections import facade_part, washington_part
 from tests.support.driver import colours_in
-
-
-def copied_command(driver):
-    driver.menu("command")
-    return shlex.split(QGuiApplication.clipboard().text())[1:]
 
 
 def test_bases_of_real_facades(driver, data, tmp_path):
@@ -63,7 +55,6 @@ def test_annotations_and_curves_of_real_photos(driver, data, tmp_path):
     driver.open(washington_part(data, tmp_path / "washington", per_folder=8))
     assert colours_in(driver.view("collection")) > 2000
     view = driver.view("annotations")
-    driver.session.change("repeats", 1)
     driver.choose(driver.controls["method"], "nmf")
     driver.type(driver.controls["annotation.rank"].box, "6")
     assert "16 training photos alone" in view.notice.text
@@ -72,7 +63,9 @@ def test_annotations_and_curves_of_real_photos(driver, data, tmp_path):
     driver.settle()
     two = view.predicting.result[0]
     assert two.tried is one.tried and two.scores.words > one.scores.words
-    assert run_json(*copied_command(driver))["results"][0]["e_ns"] == pytest.approx(two.scores.e_ns)
+    assert run_json(*driver.copied_command())["results"][0]["e_ns"] == pytest.approx(
+        two.scores.e_ns
+    )
 
     driver.choose(view.order, "worst")
     scores = two.by_photo.e_ns[view.rows.items]

@@ -248,11 +248,11 @@ def test_each_view_opens_the_parameters_that_bear_on_it(demo):
 def test_the_inspector_teaches_until_a_photo_is_selected(demo):
     for name in (name for name, tab in TABS.items() if tab.inspects):
         demo.view(name)
-        assert demo.inspector.primer.isVisible()
+        assert demo.inspector.view_help.isVisible()
     demo.press("What the Words Mean")
     demo.press("Close")
     demo.click_cell(demo.view("collection").grid, 0)
-    assert demo.inspector.viewer.isVisible() and not demo.inspector.primer.isVisible()
+    assert demo.inspector.viewer.isVisible() and not demo.inspector.view_help.isVisible()
 
 
 def test_space_explains_each_keyword_in_turn(demo):
@@ -276,3 +276,32 @@ def test_tab_goes_round_every_view_and_reaches_the_inspector_last(demo):
         if TABS[name].inspects:
             after = stops[stops.index(demo.inspector.viewer.canvas) :]
             assert not any(map(view.isAncestorOf, after))
+
+
+def test_the_keyword_settings_leave_the_bases_alone(demo):
+    bases, changes = demo.session.bases.discovery, []
+    demo.session.bases.changed.connect(lambda: changes.append(1))
+    demo.view("annotations")
+    demo.choose(demo.controls["method"], "nmfsc")
+    demo.type(demo.controls["annotation.rank"].box, "5")
+    demo.type(demo.controls["annotation.sparseness"].box, "0.6")
+    assert "Sparse NMF, r = 5, S_w = 0.6" in demo.window.explorer.view.summary.text()
+    assert demo.session.bases.discovery is bases and not changes
+    assert [demo.controls[f"discovery.{name}"].value for name in ("rank", "sparseness")] == [
+        20,
+        None,
+    ]
+
+
+def test_a_control_is_shown_only_while_the_method_reads_it(demo):
+    demo.view("review")
+    for method, expected in {"auto": "", "lsi": "r", "nmf": "r", "nmfsc": "rs", "vsm": ""}.items():
+        demo.choose(demo.controls["method"], method)
+        shown = [
+            n[0] for n in ("rank", "sparseness") if demo.controls[f"annotation.{n}"].isVisible()
+        ]
+        assert ("".join(shown), demo.session.settings.annotation.method) == (expected, method)
+    demo.choose(demo.controls["method"], "nmfsc")
+    tick = demo.controls["annotation.sparseness"].tick
+    demo.click(tick, QPointF(8, tick.height() / 2))
+    assert demo.controls["method"].value == "nmfsc"

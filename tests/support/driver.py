@@ -1,5 +1,6 @@
 """Using the real window as a person would."""
 
+import shlex
 import time
 
 from PySide6.QtCore import QCoreApplication, QEvent, QPoint, Qt
@@ -108,6 +109,11 @@ class Driver:
         self.window.menus.actions[name].trigger()
         self.settle()
         return self.dialog()
+
+    def copied_command(self):
+        """The arguments that Copy as Command gives."""
+        self.menu("command")
+        return shlex.split(QApplication.clipboard().text())[1:]
 
     def dialog(self):
         shown = [each for each in self.window.findChildren(QDialog) if each.isVisible()]

@@ -12,6 +12,7 @@ _NEIGHBOURS = (
     "Propagate the keywords of the M nearest photos; a row for each M.  "
     "[default: 1,2,3; auto generates]"
 )
+_ONLY = "Score just this one of the repeated splits, from 1, as the Annotations view does."
 
 
 @command(
@@ -24,6 +25,7 @@ def run(
     call: Invocation,
     path: Source,
     neighbours: Annotated[str | None, typer.Option(metavar="1,2,3", help=_NEIGHBOURS)] = None,
+    only_split: Annotated[int | None, typer.Option(metavar="N", help=_ONLY)] = None,
 ) -> Output:
     """Measure precision, recall and E_ns over repeated splits."""
     counts = () if neighbours is None else parse_counts(neighbours, "neighbours")
@@ -32,7 +34,7 @@ def run(
     session = call.open(path)
     call.check_rank(session)
     call.warn_of_unread_options(session.settings)
-    scored = session.results.evaluation(counts)(call.progress)
+    scored = session.results.evaluation(counts, only_split)(call.progress)
     study, results = scored.study, scored.results
     document = {
         "settings": call.settings_used(session)

@@ -4,8 +4,8 @@ import numpy as np
 from PySide6.QtWidgets import QDialog, QWidget
 
 from nmfexplorer.gui.kit.chips import Chip, Chips
+from nmfexplorer.gui.kit.grid import PhotoGrid
 from nmfexplorer.gui.kit.keyword_field import KeywordField
-from nmfexplorer.gui.kit.photo_grid import PhotoGrid
 from nmfexplorer.gui.kit.slider_box import SliderBox
 from nmfexplorer.gui.kit.tasks import Task
 from nmfexplorer.gui.kit.widgets import STRETCH, button, column, counted, label, row

@@ -10,7 +10,7 @@ from nmfexplorer.export.model import Naming, Written
 from nmfexplorer.gui.kit.files import choose_folder, choose_new_file
 from nmfexplorer.gui.kit.slider_box import SliderBox
 from nmfexplorer.gui.kit.tasks import State, Task
-from nmfexplorer.gui.kit.widgets import STRETCH, DropDown, button, column, label, row, tell
+from nmfexplorer.gui.kit.widgets import STRETCH, DropDown, button, column, label, row, show_message
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.files import reachable
@@ -26,7 +26,7 @@ def _choices(option: str) -> dict[str, str]:
 
 
 class _Export(Task[Written]):
-    """Outlives the dialog, and reports how it went."""
+    """Runs an export after the dialog has closed, and reports the outcome."""
 
     def __init__(self, session: QtSession, window: QWidget, request: ExportRequest) -> None:
         super().__init__(session.workers, session)
@@ -41,15 +41,17 @@ class _Export(Task[Written]):
                 f"Exported {self.result.count:,} {self._summary}",
                 self.result.problems,
             )
-            self._session.said.emit(summary)
+            self._session.message_posted.emit(summary)
             if problems:
                 text = f"{summary}, but not {len(problems):,} more. {problems[0].reason}"
                 details = "\n".join(f"{each.path}: {each.reason}" for each in problems)
-                tell(self._window, "Export", text, details)
+                show_message(self._window, "Export", text, details)
         elif self.state is State.FAILED:
-            tell(self._window, "Export", self.message)
+            show_message(self._window, "Export", self.message)
         else:
-            self._session.said.emit("The export was cancelled. Files already written were kept.")
+            self._session.message_posted.emit(
+                "The export was cancelled. Files already written were kept."
+            )
         self.deleteLater()
 
 

@@ -3,10 +3,10 @@
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QLineEdit, QTabWidget, QWidget
 
+from nmfexplorer.gui.kit.grid import PhotoGrid
 from nmfexplorer.gui.kit.pages import Pages
-from nmfexplorer.gui.kit.photo_grid import PhotoGrid
+from nmfexplorer.gui.kit.table import Column, Table
 from nmfexplorer.gui.kit.tasks import Task
-from nmfexplorer.gui.kit.text_table import TextTable
 from nmfexplorer.gui.kit.widgets import (
     STRETCH,
     button,
@@ -87,8 +87,8 @@ class KeywordsDialog(QDialog):
         )
         return frame(column(self.changes, row(STRETCH, self.restore), margin=6))
 
-    def _table(self, columns: dict[str, int], tip: str) -> TextTable:
-        table = TextTable(columns, tip)
+    def _table(self, columns: dict[str, int], tip: str) -> Table:
+        table = Table([Column(*each) for each in columns.items()], tip)
         table.selectionModel().selectionChanged.connect(self._show_examples)
         table.model().modelReset.connect(self._show_examples)
         return table

@@ -10,8 +10,8 @@ from PySide6.QtWidgets import QDialog, QHBoxLayout, QListWidget, QListWidgetItem
 
 from nmfexplorer.collection.model import FOLDERS, Collection, LabelSource, ReadOptions
 from nmfexplorer.gui.kit.files import choose_file, choose_folder
+from nmfexplorer.gui.kit.grid import PhotoGrid
 from nmfexplorer.gui.kit.pages import Pages
-from nmfexplorer.gui.kit.photo_grid import PhotoGrid
 from nmfexplorer.gui.kit.tasks import Task
 from nmfexplorer.gui.kit.widgets import (
     STRETCH,

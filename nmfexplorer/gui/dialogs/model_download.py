@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 from nmfexplorer.features.settings import FEATURE_TYPES, FeatureSettings
 from nmfexplorer.gui.kit.files import choose_folder
 from nmfexplorer.gui.kit.tasks import State, Task
-from nmfexplorer.gui.kit.widgets import tell
+from nmfexplorer.gui.kit.widgets import show_message
 from nmfexplorer.gui.preferences import preferences
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.session.services import Network, missing_networks
@@ -44,7 +44,7 @@ class ModelDownload(QObject):
             return
         self._declined()
         network = missing[0]
-        box = tell(
+        box = show_message(
             self._parent,
             f"Download {network.title}?",
             f"These features need one download of {network.megabytes:,} MB from huggingface.co "
@@ -75,4 +75,4 @@ class ModelDownload(QObject):
         if self._fetching.state is State.DONE:
             self.then(self._features, self._ready, self._declined)
         elif self._fetching.state is State.FAILED:
-            tell(self._parent, "The model is not available", self._fetching.message)
+            show_message(self._parent, "The model is not available", self._fetching.message)

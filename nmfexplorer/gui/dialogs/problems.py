@@ -4,7 +4,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
 from nmfexplorer.gui.kit.pages import Pages
-from nmfexplorer.gui.kit.text_table import TextTable
+from nmfexplorer.gui.kit.table import Column, Table
 from nmfexplorer.gui.kit.widgets import (
     STRETCH,
     button,
@@ -18,6 +18,7 @@ from nmfexplorer.gui.panels.status import count_problems
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.session.values import guard
 
+_COLUMNS = Column("Kind", 100), Column("File", 240), Column("Reason")
 _ABOUT = (
     "Everything else was read, so you can carry on. A skipped file is left out of the collection. "
     "An unmatched label is left unused, because its name fits no photo, or more than one."
@@ -39,7 +40,7 @@ class ProblemsDialog(QDialog):
         self.search.setToolTip(tooltip("Show only the problems that mention this text"))
         self.search.setMaximumWidth(240)
         self.search.textChanged.connect(self._filter)
-        self.table = TextTable({"Kind": 100, "File": 240, "Reason": 0}, "Select one to read it all")
+        self.table = Table(_COLUMNS, "Select one to read it all")
         self.table.selectionModel().selectionChanged.connect(self._show_details)
         self.details = label(wrap=True)
         self.details.setMinimumHeight(3 * self.fontMetrics().height())

@@ -9,7 +9,16 @@ from PySide6.QtWidgets import QCheckBox, QDialog, QFormLayout, QLineEdit, QMessa
 
 from nmfexplorer.gui.kit import files
 from nmfexplorer.gui.kit.tasks import State, Task
-from nmfexplorer.gui.kit.widgets import STRETCH, DropDown, button, column, label, row, tell, tooltip
+from nmfexplorer.gui.kit.widgets import (
+    STRETCH,
+    DropDown,
+    button,
+    column,
+    label,
+    row,
+    show_message,
+    tooltip,
+)
 from nmfexplorer.gui.preferences import preferences
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.papers.model import PAPERS, Protocol, Report
@@ -26,7 +35,7 @@ _FULL_TIP = (
 
 
 class _Reproduction(Task[tuple[Report, Path]]):
-    """Outlives the dialog, and reports how it went."""
+    """Runs a reproduction after the dialog has closed, and reports the outcome."""
 
     def __init__(
         self, session: QtSession, window: QWidget, paper: str, protocol: Protocol, folder: Path
@@ -39,14 +48,16 @@ class _Reproduction(Task[tuple[Report, Path]]):
     def _report(self) -> None:
         if self.result:
             _, page = self.result
-            box = tell(self._window, _TITLE, f"The report, tables and charts are in {page.parent}")
+            box = show_message(
+                self._window, _TITLE, f"The report, tables and charts are in {page.parent}"
+            )
             box.setStandardButtons(QMessageBox.StandardButton.Close)
             opening = box.addButton("Open the Report", QMessageBox.ButtonRole.AcceptRole)
             opening.clicked.connect(lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(page)))
         elif self.state is State.FAILED:
-            tell(self._window, _TITLE, self.message)
+            show_message(self._window, _TITLE, self.message)
         else:
-            self._session.said.emit("Stopped. Choose the same folder again to resume.")
+            self._session.message_posted.emit("Stopped. Choose the same folder again to resume.")
         self.deleteLater()
 
 

@@ -1,1 +1,1 @@
-"""Parts that the views share."""
+"""Widgets, painting and background tasks that know nothing of a session."""

@@ -1,4 +1,4 @@
-"""A grid of painted cells that fills its width and stays smooth with any number of them."""
+"""Model/view grids of painted cells, such as thumbnails, that fill their width."""
 
 from collections.abc import Callable, Sequence
 from typing import Any, Generic, TypeVar
@@ -19,7 +19,8 @@ from PySide6.QtCore import (
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from nmfexplorer.gui.kit.pictures import Pictures
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.gui.kit.pictures import PixmapCache, draw_picture
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.gui.kit.widgets import tooltip
 
@@ -27,6 +28,7 @@ Item = TypeVar("Item")
 Index = QModelIndex | QPersistentModelIndex
 
 _GAP = 4
+_ASPECT = 0.72
 
 
 def draw_text(
@@ -102,7 +104,7 @@ class Grid(QListView, Generic[Item]):
     opened = Signal(object)  # by double click or Enter
     selection_changed = Signal()
 
-    def __init__(self, pictures: Pictures, cell_width: int) -> None:
+    def __init__(self, pictures: PixmapCache, cell_width: int) -> None:
         super().__init__()
         self.pictures = pictures
         self.items: Sequence[Item] = ()
@@ -206,3 +208,36 @@ class Grid(QListView, Generic[Item]):
 
     def _open(self, index: QModelIndex) -> None:
         self.opened.emit(self.items[index.row()])
+
+
+class PhotoGrid(Grid[int]):
+    """Thumbnails of photos, which are given by their positions in the collection."""
+
+    def __init__(
+        self,
+        pictures: PixmapCache,
+        photos: Sequence[Photo],
+        caption: Callable[[int], str] | None = None,
+        cell_width: int = 170,
+    ) -> None:
+        self._photos = photos
+        self._caption = caption
+        super().__init__(pictures, cell_width)
+
+    def cell_height(self, width: int) -> int:
+        return int(width * _ASPECT) + (self.fontMetrics().height() + 4 if self._caption else 0)
+
+    def describe(self, item: int) -> str:
+        return f"{self._photos[item].path}\n{self._caption(item) if self._caption else ''}".strip()
+
+    def paint_cell(self, painter: QPainter, area: QRectF, item: int, selected: bool) -> None:
+        if selected:
+            painter.setPen(QPen(QColor(colours().accent), 2))
+            painter.setBrush(QColor(colours().selection))
+            painter.drawRoundedRect(area.adjusted(-2.5, -2.5, 2.5, 2.5), 6, 6)
+            painter.setBrush(Qt.BrushStyle.NoBrush)
+        picture = QRectF(area.x(), area.y(), area.width(), int(area.width() * _ASPECT))
+        draw_picture(painter, picture, self.pictures.thumbnail(self._photos[item]))
+        if self._caption:
+            below = area.adjusted(2, picture.height() + 2, -2, 0)
+            draw_text(painter, below, self._caption(item), colours().muted)

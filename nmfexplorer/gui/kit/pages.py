@@ -1,4 +1,4 @@
-"""What a view shows when it has nothing to show, or nothing current."""
+"""Empty states, and the notice that marks a result as out of date."""
 
 from collections.abc import Callable
 
@@ -19,20 +19,20 @@ from nmfexplorer.gui.kit.widgets import (
 )
 
 #: A button's text, and what it does.
-Offer = tuple[str, Callable[[], object]]
+NextStep = tuple[str, Callable[[], object]]
 
 
-class _OfferButton:
+class _NextStepButton:
     def __init__(self, role: str) -> None:
         self._action: Callable[[], object] = lambda: None
         self.widget = button("", "", lambda: self._action(), role)
 
-    def set(self, offer: Offer | None) -> None:
-        if offer:
-            self.widget.setText(literal(offer[0]))
-            self.widget.setToolTip(tooltip(offer[0]))
-            self._action = offer[1]
-        self.widget.setVisible(offer is not None)
+    def set(self, next_step: NextStep | None) -> None:
+        if next_step:
+            self.widget.setText(literal(next_step[0]))
+            self.widget.setToolTip(tooltip(next_step[0]))
+            self._action = next_step[1]
+        self.widget.setVisible(next_step is not None)
 
 
 class Notice(QFrame):
@@ -41,18 +41,18 @@ class Notice(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self._text = ElidedLabel("muted")
-        self._offer = _OfferButton("flat")
-        self.setLayout(row(self._text, self._offer.widget, STRETCH))
-        self.setFixedHeight(self._offer.widget.sizeHint().height())
+        self._next_step = _NextStepButton("flat")
+        self.setLayout(row(self._text, self._next_step.widget, STRETCH))
+        self.setFixedHeight(self._next_step.widget.sizeHint().height())
         self.say("")
 
     @property
     def text(self) -> str:
         return self._text.text()
 
-    def say(self, text: str, offer: Offer | None = None) -> None:
+    def say(self, text: str, next_step: NextStep | None = None) -> None:
         self._text.setText(text)
-        self._offer.set(offer)
+        self._next_step.set(next_step)
 
     def follow(self, task: Task, when_current: str) -> None:
         """Mark the result of `task` as stale unless it is current."""
@@ -72,11 +72,11 @@ class Pages(QStackedWidget):
         self._content = content
         self._title = label(role="heading", wrap=True)
         self._reason = label(role="muted", wrap=True)
-        self._offer = _OfferButton("primary")
+        self._next_step = _NextStepButton("primary")
         for text in (self._title, self._reason):
             text.setAlignment(Qt.AlignmentFlag.AlignCenter)
         message = frame(
-            column(self._title, self._reason, row(STRETCH, self._offer.widget, STRETCH))
+            column(self._title, self._reason, row(STRETCH, self._next_step.widget, STRETCH))
         )
         message.setMaximumWidth(480)
         centred = row(STRETCH, message, STRETCH)
@@ -93,10 +93,10 @@ class Pages(QStackedWidget):
     def show_content(self) -> None:
         self.setCurrentWidget(self._content)
 
-    def explain(self, title: str, reason: str = "", offer: Offer | None = None) -> None:
+    def explain(self, title: str, reason: str = "", next_step: NextStep | None = None) -> None:
         self._title.setText(title)
         self._reason.setText(reason)
-        self._offer.set(offer)
+        self._next_step.set(next_step)
         self.setCurrentIndex(1)
 
     def follow(self, task: Task, waiting: str, reason: str = "") -> bool:

@@ -1,21 +1,23 @@
-"""Thumbnails and other small pictures, made off the GUI thread and kept in bounded memory."""
+"""Pictures of photos, segments and patches, made off the GUI thread and cached."""
 
 import functools
 import logging
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 
+import cv2
 import numpy as np
 from PySide6.QtCore import QObject, QRectF, Qt, QTimer, Signal
-from PySide6.QtGui import QBrush, QColor, QImage, QPainter, QPixmap, QTransform
+from PySide6.QtGui import QBrush, QColor, QGuiApplication, QImage, QPainter, QPixmap, QTransform
 
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.discovery.model import Segment
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import large_stacks
-from nmfexplorer.session.services import thumbnail_pixels
+from nmfexplorer.session.services import segment_tile, thumbnail_pixels
 
 _BYTES_KEPT = 192_000_000
 _DECODED_PHOTOS_KEPT = 400
@@ -24,6 +26,8 @@ _THREADS = 2
 _MILLISECONDS_BETWEEN_REPAINTS = 25
 
 _log = logging.getLogger(__name__)
+_PATCH_PIXELS = 96
+_SMALLEST_PATCH = 28  # pixels: any fewer cannot be recognised
 
 
 def to_image(pixels: Array) -> QImage:
@@ -58,8 +62,8 @@ def draw_picture(
     return area
 
 
-class Pictures(QObject):
-    """Ask while painting; `arrived` says when to paint again. The latest is served first."""
+class PixmapCache(QObject):
+    """Makes pixmaps in the background, the latest request first. Repaint on `arrived`."""
 
     arrived = Signal()
 
@@ -141,3 +145,28 @@ class Pictures(QObject):
             self._bytes -= 4 * dropped.width() * dropped.height()
         if made:
             self.arrived.emit()
+
+
+def segment_picture(
+    pictures: PixmapCache, photos: Sequence[Photo], segment: Segment, size: int
+) -> QPixmap | None:
+    """`size` is in logical pixels. A segment that survives a refit keeps its picture."""
+    photo = photos[segment.photo]
+    size = round(size * QGuiApplication.primaryScreen().devicePixelRatio())
+    key = "segment", photo.digest, segment.box, segment.area, size
+    return pictures.get(key, lambda: segment_tile(pictures.pixels(photo), segment, size))
+
+
+def patch_picture(
+    pictures: PixmapCache, photo: Photo, x: float, y: float, size: float
+) -> QPixmap | None:
+    """The square around a descriptor, whose place and size are fractions of the photo."""
+
+    def cut() -> Array:
+        pixels = pictures.pixels(photo)
+        height, width = pixels.shape[:2]
+        side = max(round(size * max(height, width)), _SMALLEST_PATCH)
+        patch = cv2.getRectSubPix(pixels, (side, side), (x * width, y * height))
+        return cv2.resize(patch, (_PATCH_PIXELS, _PATCH_PIXELS), interpolation=cv2.INTER_CUBIC)
+
+    return pictures.get(("patch", photo.digest, x, y, size), cut)

@@ -48,6 +48,7 @@ class _Job:
     work: Callable[[Progress], object]
     progress: Progress = field(default_factory=Progress)
     status: Status | None = None
+    warnings: list[str] = field(default_factory=list)
 
 
 class Workers(QObject):
@@ -91,7 +92,7 @@ class Workers(QObject):
         job.progress = Progress(
             on_status=lambda status: self._post(self._report, job, status),
             on_partial=lambda value: self._post(self._hand_over, job, value),
-            on_warning=lambda text: self._post(self.warned.emit, text),
+            on_warning=lambda text: self._post(self._warn, job, text),
         )
         thread = threading.Thread(target=self._run, args=[job], name="nmfexplorer-job", daemon=True)
         self._running[job] = (thread, task)
@@ -124,6 +125,10 @@ class Workers(QObject):
         job.status = status
         self.status_changed.emit()
 
+    def _warn(self, job: _Job, text: str) -> None:
+        job.warnings.append(text)
+        self.warned.emit(text)
+
     def _hand_over(self, job: _Job, value: object) -> None:
         if job in self._running and not job.progress.cancelled:
             _, task = self._running[job]
@@ -140,7 +145,7 @@ class Workers(QObject):
 
 
 class Task(QObject, Generic[Result]):
-    """One question that a view keeps asking, and its latest answer.
+    """A background computation that can be requested again, with its latest result.
 
     `result` outlives a new request, so that a view can keep showing it, marked as stale.
     """
@@ -168,10 +173,15 @@ class Task(QObject, Generic[Result]):
     def running(self) -> bool:
         return self.state is State.RUNNING
 
-    def request(self, work: Callable[[Progress], Result], *, patient: bool = False) -> None:
+    @property
+    def warnings(self) -> list[str]:
+        """Those that the latest request has given so far."""
+        return self._wanted.warnings if self._wanted else []
+
+    def request(self, work: Callable[[Progress], Result], *, queue: bool = False) -> None:
         """Run `work` unless it equals the latest request. It must not touch widgets.
 
-        A `patient` request lets the one under way finish and deliver first, as a drag needs.
+        It cancels the job under way; with `queue`, that job first finishes and delivers.
         """
         if self._wanted and self._wanted.work == work:
             return
@@ -179,7 +189,7 @@ class Task(QObject, Generic[Result]):
         self.state, self.error = State.RUNNING, None
         if self._under_way is None:
             self._start_wanted()
-        elif not patient:
+        elif not queue:
             self._under_way.progress.cancel()
         self.changed.emit()
 

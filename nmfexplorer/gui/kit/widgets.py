@@ -17,6 +17,7 @@ from PySide6.QtWidgets import (
     QMessageBox,
     QPushButton,
     QScrollArea,
+    QTabBar,
     QVBoxLayout,
     QWidget,
 )
@@ -52,7 +53,7 @@ def label(text: str = "", role: str = "", *, wrap: bool = False, tip: str = "") 
 
 
 class ElidedLabel(QLabel):
-    """One line that gives way instead of widening the window."""
+    """A one-line label that is elided instead of widening the window."""
 
     def __init__(self, role: str = "", *, path: bool = False) -> None:
         super().__init__()
@@ -184,7 +185,7 @@ def tab_through_last(part: QWidget) -> None:
         QWidget.setTabOrder(first, second)
 
 
-def tell(parent: QWidget, title: str, text: str, details: str = "") -> QMessageBox:
+def show_message(parent: QWidget, title: str, text: str, details: str = "") -> QMessageBox:
     """Show a message without stopping the event loop."""
     box = QMessageBox(parent)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -196,3 +197,27 @@ def tell(parent: QWidget, title: str, text: str, details: str = "") -> QMessageB
     box.setDetailedText(details)
     box.open()
     return box
+
+
+class CollapsibleSection(QFrame):
+    """A heading that shows or hides its content, closed at first. Roles: section, more."""
+
+    def __init__(self, title: str, tip: str, content: QWidget, role: str = "more") -> None:
+        super().__init__()
+        self._title, self._content = title, content
+        self.heading = button("", tip, lambda: self.set_open(content.isHidden()), role)
+        self.setLayout(column(self.heading, content, spacing=6))
+        self.set_open(False)
+
+    def set_open(self, opened: bool) -> None:
+        self._content.setVisible(opened)
+        self.heading.setText(f"{'▾' if opened else '▸'} {literal(self._title)}")
+
+
+def tab_bar(name: str, tips: Mapping[str, str]) -> QTabBar:
+    """`tips` maps each title to its tooltip. Screen readers announce `name`."""
+    bar = QTabBar(expanding=False, usesScrollButtons=False)
+    bar.setAccessibleName(name)
+    for title, tip in tips.items():
+        bar.setTabToolTip(bar.addTab(title), tooltip(tip))
+    return bar

@@ -1,1 +1,1 @@
-"""What surrounds the views: parameters, inspector and status."""
+"""The panels around the views: parameters, inspector and status bar."""

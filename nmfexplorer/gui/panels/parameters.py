@@ -11,9 +11,8 @@ from nmfexplorer.annotation.settings import NEIGHBOURS
 from nmfexplorer.factorisation.settings import RANK
 from nmfexplorer.features.settings import FEATURE_TYPES, FeatureSettings
 from nmfexplorer.gui.dialogs.model_download import ModelDownload
-from nmfexplorer.gui.kit.folding import Folding
 from nmfexplorer.gui.kit.slider_box import SliderBox
-from nmfexplorer.gui.kit.widgets import STRETCH, column, frame, label, scrolling
+from nmfexplorer.gui.kit.widgets import STRETCH, CollapsibleSection, column, frame, label, scrolling
 from nmfexplorer.gui.panels.controls import ParameterControl
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.tabs import TABS
@@ -61,10 +60,10 @@ class Parameters(QFrame):
         )
         keywords.insertWidget(1, self._hint)
         self.sections = {
-            "bases": Folding(
+            "bases": CollapsibleSection(
                 "Finding bases", "How recurring looks are found", frame(bases), "section"
             ),
-            "keywords": Folding(
+            "keywords": CollapsibleSection(
                 "Predicting keywords", "How photos get keywords", frame(keywords), "section"
             ),
         }
@@ -89,7 +88,7 @@ class Parameters(QFrame):
         names = [name for name in settings.options() if settings.section_of(name) in sections]
         first = [self._control(name, caption) for name, caption in prominent.items()]
         rest = [self._control(name) for name in names if name not in prominent]
-        return column(*first, Folding("More", tip, frame(column(*rest))), spacing=10)
+        return column(*first, CollapsibleSection("More", tip, frame(column(*rest))), spacing=10)
 
     def _control(self, name: str, caption: str = "") -> ParameterControl:
         control = self._controls[name] = ParameterControl(self._parameter(name), caption)

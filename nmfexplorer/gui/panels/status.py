@@ -1,4 +1,4 @@
-"""What is being computed, how long it has left, and what went wrong in reading."""
+"""The status bar: progress, messages and the count of problems."""
 
 from typing import TYPE_CHECKING
 

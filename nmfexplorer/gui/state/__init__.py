@@ -1,1 +1,1 @@
-"""What the window knows about the open collection. No widgets."""
+"""The open session with Qt signals, autosave and navigation. It has no widgets."""

@@ -59,7 +59,7 @@ class Autosave(QObject):
     def _save_in_background(self) -> None:
         saver, project = self.saver, self._latest
         if self.pending:
-            self._task.request(lambda _: saver.save(project), patient=True)
+            self._task.request(lambda _: saver.save(project), queue=True)
 
     def _note_saved(self) -> None:
         if self.path != self._known_path:

@@ -69,7 +69,7 @@ class LiveBases(QObject):
         if start and self._fitted and self._wanted.can_start_from(self._fitted):
             self._rest.stop()
             self.task.clear()
-            self._quick.request(results.bases(start), patient=True)
+            self._quick.request(results.bases(start), queue=True)
             self.changed.emit()
         else:
             self._quick.clear()

@@ -1,4 +1,4 @@
-"""Where the user is, and the way that led there."""
+"""The current view and selection, with the history for Back and Forward."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path

@@ -36,7 +36,7 @@ class Opener(QObject):
     session_changed = Signal()
     leaving = Signal()  # the last moment at which a widget can hand its text over
     file_changed = Signal()
-    said = Signal(str)
+    message_posted = Signal(str)
     failed = Signal(str)
     photos_missing = Signal(Path, str)  # of that project
     found_no_photos = Signal(object)  # a Collection
@@ -88,7 +88,7 @@ class Opener(QObject):
             self.save_failed.emit(str(error))
         else:
             saved = self.session.autosave.path
-            self.said.emit(
+            self.message_posted.emit(
                 f"Saved as {saved}" if path else f"Saved, as every change is, in {saved}"
             )
         self.file_changed.emit()
@@ -128,9 +128,10 @@ class Opener(QObject):
             self.found_no_photos.emit(loaded.workspace.collection)
         elif self.close():
             saver = Saver(loaded.stored, loaded.project)
-            self._start(loaded.workspace, loaded.project, saver, "bases")
+            self._start(loaded.workspace, loaded.project, saver, "bases", self._opening.warnings)
 
     def _take_reread(self, reread: "Reread") -> None:
+        warnings = self._rereading.warnings
         self._rereading.clear()
         if not reread[0].collection.photos:
             self.found_no_photos.emit(reread[0].collection)
@@ -138,22 +139,32 @@ class Opener(QObject):
             self._finish_up()
             workspace, project = old.carried_over(reread)
             old.close()
-            self._start(workspace, project, old.autosave.saver, old.place.view)
+            self._start(workspace, project, old.autosave.saver, old.place.view, warnings)
 
-    def _start(self, workspace: "Workspace", project: "Project", saver: "Saver", view: str) -> None:
+    def _start(
+        self,
+        workspace: "Workspace",
+        project: "Project",
+        saver: "Saver",
+        view: str,
+        warnings: list[str],
+    ) -> None:
         from nmfexplorer.gui.state.session import QtSession
 
         session = self.session = QtSession(workspace, project, saver, self.workers, view)
-        session.said.connect(self.said)
+        session.notices += [each for each in warnings if each not in session.collection.warnings]
+        session.message_posted.connect(self.message_posted)
         session.reread_wanted.connect(self._reread)
         session.autosave.failed.connect(self.save_failed)
         session.autosave.moved.connect(self.saved_as_copy)
         session.autosave.moved.connect(self.file_changed)
         self.session_changed.emit()
         if saver.file.held_elsewhere:
-            self.said.emit("Another window has this project open, so any edits will go to a copy.")
+            self.message_posted.emit(
+                "Another window has this project open, so any edits will go to a copy."
+            )
         elif session.notices:
-            self.said.emit(" ".join(session.notices))
+            self.message_posted.emit(" ".join(session.notices))
         session.autosave.offer(project)
         session.bases.update()
 

@@ -1,4 +1,4 @@
-"""The session as the window sees it: with signals, background tasks and a place."""
+"""The session with Qt signals, background tasks and navigation."""
 
 from pathlib import Path
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from nmfexplorer.collection.model import ReadOptions
-from nmfexplorer.gui.kit.pictures import Pictures
+from nmfexplorer.gui.kit.pictures import PixmapCache
 from nmfexplorer.gui.kit.tasks import Task, Workers
 from nmfexplorer.gui.state.autosave import Autosave
 from nmfexplorer.gui.state.live_bases import LiveBases
@@ -31,7 +31,7 @@ class QtSession(Session, QObject):
     settings_changed = Signal()
     edits_changed = Signal()
     project_changed = Signal()  # in any way
-    said = Signal(str)  # for the status bar
+    message_posted = Signal(str)  # for the status bar
     reread_wanted = Signal(object)  # a Request
 
     def __init__(
@@ -40,7 +40,7 @@ class QtSession(Session, QObject):
         QObject.__init__(self)
         Session.__init__(self, workspace, project)
         self.workers = workers
-        self.pictures = Pictures(self)
+        self.pictures = PixmapCache(self)
         self.navigation = Navigation(self, Place(view))
         self.autosave = Autosave(saver, project, self)
         self.bases = LiveBases(workers, lambda: self.results, self)
@@ -80,12 +80,12 @@ class QtSession(Session, QObject):
         try:
             super().change(name, value)
         except InputError as error:
-            self.said.emit(str(error))
+            self.message_posted.emit(str(error))
 
     def want_suggestions(self) -> None:
         """Bring `suggestions` up to date. Costs nothing if they are."""
-        # Patient, or during quick reviewing each answer would cancel the last one's work.
-        self.suggestions.request(self.results.suggestions(), patient=True)
+        # Queued, or during quick reviewing each answer would cancel the last one's work.
+        self.suggestions.request(self.results.suggestions(), queue=True)
 
     def show_outside_photo(self, file: Path) -> None:
         """Show the keywords and bases of a photo from outside the collection."""

@@ -1,1 +1,1 @@
-"""The pages in the middle of the window."""
+"""The tabs in the middle of the window, a package for each."""

@@ -1,4 +1,4 @@
-"""What all views share: they bring themselves up to date, and only while they are seen."""
+"""The base class of views, which refresh themselves only while they are visible."""
 
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent

@@ -7,9 +7,8 @@ from PySide6.QtGui import QColor, QPainter
 
 from nmfexplorer.discovery.model import Segment
 from nmfexplorer.gui.kit.grid import Grid, draw_text
-from nmfexplorer.gui.kit.pictures import draw_picture
+from nmfexplorer.gui.kit.pictures import draw_picture, segment_picture
 from nmfexplorer.gui.kit.theme import colours, series_colour
-from nmfexplorer.gui.kit.tiles import segment_picture
 from nmfexplorer.gui.state.session import QtSession
 
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QStackedWidget, QWidget
 
 from nmfexplorer.gui.kit.chips import Chip, Chips
-from nmfexplorer.gui.kit.photo_grid import PhotoGrid
+from nmfexplorer.gui.kit.grid import PhotoGrid
 from nmfexplorer.gui.kit.tasks import Task
 from nmfexplorer.gui.kit.widgets import (
     STRETCH,
@@ -21,8 +21,8 @@ from nmfexplorer.gui.kit.widgets import (
     tooltip,
 )
 from nmfexplorer.gui.panels.inspector.basis_bars import Bar, BasisBars
-from nmfexplorer.gui.panels.inspector.primer import Primer
 from nmfexplorer.gui.panels.inspector.rendering import Rendering, Scene, render
+from nmfexplorer.gui.panels.inspector.view_help import ViewHelp
 from nmfexplorer.gui.panels.inspector.viewer import Viewer
 from nmfexplorer.gui.state.navigation import Place, Search
 from nmfexplorer.gui.state.session import QtSession
@@ -40,7 +40,7 @@ _WHY = "A suggestion, not yet a keyword. Click to see why."
 class Inspector(View):
     def __init__(self, session: QtSession) -> None:
         super().__init__(session)
-        self.viewer, self.primer = Viewer(), Primer()
+        self.viewer, self.view_help = Viewer(), ViewHelp()
         self.keywords, self.suggested = Chips(), Chips()
         self.bases, self.supporters = BasisBars(session), BasisBars(session)
         self.sources = PhotoGrid(session.pictures, session.photos, cell_width=80)
@@ -77,7 +77,7 @@ class Inspector(View):
         }
         content = column(self._title, self.viewer, *self._sections.values(), STRETCH, margin=12)
         self._pages = QStackedWidget()
-        self._pages.addWidget(self.primer)
+        self._pages.addWidget(self.view_help)
         self._pages.addWidget(scrolling(frame(content)))
         self.setLayout(column(frame(column(self._pages), "panel")))
         self.setMinimumWidth(self._sections["search"].sizeHint().width() + 40)
@@ -87,7 +87,7 @@ class Inspector(View):
         subject = place.dropped or place.photo
         self._pages.setCurrentIndex(int(subject is not None))
         if subject is None:
-            self.primer.teach(place.view)
+            self.view_help.show_for(place.view)
             return
         self._follow_links(place)
         self._show_evidence(subject, place)

@@ -1,1 +1,1 @@
-"""Predicted beside true keywords."""
+"""The Annotations view: predicted beside true keywords, on one split."""

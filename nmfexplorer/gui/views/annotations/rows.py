@@ -8,7 +8,7 @@ from PySide6.QtGui import QKeyEvent, QPainter
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.gui.kit.chips import Chip, chip_height, draw_chip, place_chips
 from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
-from nmfexplorer.gui.kit.pictures import Pictures, draw_picture
+from nmfexplorer.gui.kit.pictures import PixmapCache, draw_picture
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.session.evaluating import SplitPredictions
 
@@ -24,7 +24,7 @@ class AnnotationRows(Grid[int]):
     word_picked = Signal(int, str, int)  # a photo, a word, and which of the methods gave it
     photo_picked = Signal(int)
 
-    def __init__(self, pictures: Pictures, photos: Sequence[Photo]) -> None:
+    def __init__(self, pictures: PixmapCache, photos: Sequence[Photo]) -> None:
         self._photos = photos
         self.predictions: Sequence[SplitPredictions] = ()
         self._presses = 0

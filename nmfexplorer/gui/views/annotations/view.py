@@ -89,7 +89,8 @@ class AnnotationsView(View):
         self.setLayout(layout)
 
     def command(self) -> Command:
-        return ["evaluate"], annotation_flags(self.session.settings)
+        flags = annotation_flags(self.session.settings)
+        return ["evaluate"], [*flags, "--only-split", str(self.number.value())]
 
     def refresh(self) -> None:
         session, settings = self.session, self.session.settings.splits
@@ -155,9 +156,8 @@ class AnnotationsView(View):
         return rows[np.argsort(keys[str(self.order.value)][rows], kind="stable")].tolist()
 
     def _record(self, predictions: list[SplitPredictions]) -> None:
-        if (
-            self.number.value() == 1 and not self.predicting.stale
-        ):  # so that runs are compared on one split
+        # Runs are compared on the first split.
+        if self.number.value() == 1 and not self.predicting.stale:
             scores = {"e_ns_split": float(predictions[0].scores.e_ns)}
             self.session.record(RunScores(self.session.settings, scores))
 

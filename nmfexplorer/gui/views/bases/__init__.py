@@ -1,1 +1,1 @@
-"""The montages, and one basis in detail."""
+"""The Bases view: the montages, and one basis in detail."""

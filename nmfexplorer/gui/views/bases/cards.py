@@ -9,9 +9,8 @@ from PySide6.QtGui import QPainter
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.model import Segment
 from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
-from nmfexplorer.gui.kit.pictures import Pictures, draw_picture
+from nmfexplorer.gui.kit.pictures import PixmapCache, draw_picture, segment_picture
 from nmfexplorer.gui.kit.theme import colours, series_colour
-from nmfexplorer.gui.kit.tiles import segment_picture
 
 COLUMNS, ROWS = 4, 2
 _PADDING = 8
@@ -32,7 +31,7 @@ class Card:
 class Cards(Grid[Card]):
     segment_picked = Signal(object, object)  # a card, and one of its segments
 
-    def __init__(self, pictures: Pictures, photos: Sequence[Photo]) -> None:
+    def __init__(self, pictures: PixmapCache, photos: Sequence[Photo]) -> None:
         self._photos = photos
         self.faded = False
         super().__init__(pictures, cell_width=340)

@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QLineEdit, QTabWidget
 from nmfexplorer.discovery.model import Ranking, Segment
 from nmfexplorer.gui.dialogs.basis_keyword import BasisKeywordDialog
 from nmfexplorer.gui.kit.chips import Chip, Chips
+from nmfexplorer.gui.kit.grid import PhotoGrid
 from nmfexplorer.gui.kit.pages import Pages
-from nmfexplorer.gui.kit.photo_grid import PhotoGrid
 from nmfexplorer.gui.kit.tasks import Task
 from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, label, row, tooltip
 from nmfexplorer.gui.state.navigation import Search

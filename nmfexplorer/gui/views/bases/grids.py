@@ -8,9 +8,8 @@ from PySide6.QtGui import QPainter
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.model import Segment
 from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
-from nmfexplorer.gui.kit.pictures import Pictures, draw_picture
+from nmfexplorer.gui.kit.pictures import PixmapCache, draw_picture, patch_picture, segment_picture
 from nmfexplorer.gui.kit.theme import colours
-from nmfexplorer.gui.kit.tiles import patch_picture, segment_picture
 from nmfexplorer.session.discovering import Term
 
 _TILE_PIXELS = 160
@@ -19,7 +18,7 @@ _PADDING = 8
 
 
 class SegmentGrid(Grid[Segment]):
-    def __init__(self, pictures: Pictures, photos: Sequence[Photo]) -> None:
+    def __init__(self, pictures: PixmapCache, photos: Sequence[Photo]) -> None:
         self._photos = photos
         super().__init__(pictures, cell_width=130)
 
@@ -40,7 +39,7 @@ class SegmentGrid(Grid[Segment]):
 class TermGrid(Grid[Term]):
     photo_picked = Signal(int)
 
-    def __init__(self, pictures: Pictures, photos: Sequence[Photo]) -> None:
+    def __init__(self, pictures: PixmapCache, photos: Sequence[Photo]) -> None:
         self._photos = photos
         super().__init__(pictures, cell_width=340)
 

@@ -1,4 +1,4 @@
-"""What is measured about the settled bases after their montages are up."""
+"""Stability, overlap and keywords of the settled bases, computed in the background."""
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal

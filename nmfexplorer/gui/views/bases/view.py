@@ -12,7 +12,7 @@ from nmfexplorer.gui.views.bases.cards import COLUMNS, ROWS, Card, Cards
 from nmfexplorer.gui.views.bases.detail import BasisDetail
 from nmfexplorer.gui.views.bases.statistics import BasisStatistics
 from nmfexplorer.project.tracking import BasisTracker
-from nmfexplorer.session.command_line import Command, discovery_flags
+from nmfexplorer.session.command_line import Command, discover_command
 
 _WHAT_THEY_ARE = "A basis is a look that recurs in the photos, found without any keywords."
 
@@ -40,7 +40,7 @@ class BasesView(View):
         self._statistics.changed.connect(self.invalidate)
 
     def command(self) -> Command:
-        return ["discover"], [*discovery_flags(self.session.settings), "--out", "bases"]
+        return discover_command(self.session.settings)
 
     def refresh(self) -> None:
         bases, edits = self.session.bases, self.session.edits

@@ -1,1 +1,1 @@
-"""Browsing, searching and tagging the photos."""
+"""The Collection view: browsing, searching and tagging the photos."""

@@ -23,7 +23,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QApplication, QWidget
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.gui.kit.pictures import Pictures, draw_picture
+from nmfexplorer.gui.kit.pictures import PixmapCache, draw_picture
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.runtime.arrays import Array
 
@@ -42,12 +42,12 @@ _ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifie
 
 
 class PhotoMap(QWidget):
-    """From afar, one photo stands for each square block of cells, so tiles never overlap."""
+    """A map of thumbnails. Zoomed out, one photo represents each square block of cells."""
 
     picked = Signal(int)
     selection_changed = Signal()
 
-    def __init__(self, pictures: Pictures, photos: Sequence[Photo]) -> None:
+    def __init__(self, pictures: PixmapCache, photos: Sequence[Photo]) -> None:
         super().__init__(accessibleName="Map of the photos")
         self._pictures, self._photos = pictures, photos
         self._cells: Array = np.zeros((len(photos), 2), int)
@@ -106,7 +106,7 @@ class PhotoMap(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         span = self._span()
-        side, (places, faces, blocks) = span * self._scale, self._blocks_of(span)
+        side, (places, representatives, blocks) = span * self._scale, self._blocks_of(span)
         corners = places * side + (self._origin.x(), self._origin.y())
         in_sight = ((corners > -side) & (corners < (self.width(), self.height()))).all(axis=1)
         chosen = np.bincount(blocks, self._selected, len(places)) > 0
@@ -120,7 +120,7 @@ class PhotoMap(QWidget):
                 x, y = corners[block].tolist()
                 area = QRectF(x, y, side, side).adjusted(gap, gap, -gap, -gap)
                 painter.setOpacity(1 if chosen[block] else dimmed)
-                self._paint_tile(painter, area, faces[block], bool(sharp))
+                self._paint_tile(painter, area, representatives[block], bool(sharp))
                 if chosen[block]:
                     painter.drawRect(area)
             painter.setOpacity(1)
@@ -177,7 +177,7 @@ class PhotoMap(QWidget):
         return min(0.97 * float(room.min()), _LARGEST_TILE / 2)
 
     def _pan(self, by: QPointF) -> None:
-        """Never so far that the middle of the view leaves the map."""
+        """Scroll, keeping the middle of the view on the map."""
         middle = np.array([self.width(), self.height()]) / 2
         extent = (self._cells.max(axis=0) + 1) * self._scale
         wanted = self._origin + by
@@ -201,12 +201,13 @@ class PhotoMap(QWidget):
         return self._blocks[span]
 
     def _photo_at(self, point: QPointF) -> Array:
-        """One photo, or none."""
+        """The photo under a point, as an array of one or none."""
         span = self._span()
-        places, faces, _ = self._blocks_of(span)
+        places, representatives, _ = self._blocks_of(span)
         offset = (point - self._origin) / (span * self._scale)
-        return faces[
-            (places == np.floor([offset.x(), offset.y()])).all(axis=1) & self._shown[faces]
+        return representatives[
+            (places == np.floor([offset.x(), offset.y()])).all(axis=1)
+            & self._shown[representatives]
         ]
 
     def _inside(self, outline: QPolygonF) -> Array:

@@ -16,7 +16,7 @@ _TIP = "Part several keywords with commas. Enter adds them."
 
 
 class TagBar(QFrame):
-    """It keeps its height, so that photos never move under the pointer when one is selected."""
+    """The bar under the photos. Its height is fixed, so selecting never moves them."""
 
     def __init__(
         self, session: QtSession, select_all: Callable[[], None], isolate: Callable[[], None]
@@ -85,5 +85,5 @@ class TagBar(QFrame):
         session.tag(self._photos, words if adding else (), () if adding else words)
         photos = counted(len(self._photos), "photo")
         what = f"“{', '.join(words)}” {'to' if adding else 'from'} {photos}"
-        session.said.emit(f"{'Added' if adding else 'Removed'} {what}.")
+        session.message_posted.emit(f"{'Added' if adding else 'Removed'} {what}.")
         self.field.clear()

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter
 
-from nmfexplorer.gui.kit.photo_grid import PhotoGrid
+from nmfexplorer.gui.kit.grid import PhotoGrid
 from nmfexplorer.gui.kit.theme import series_colour
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.session.searching import SearchResult

@@ -8,9 +8,8 @@ from PySide6.QtWidgets import QStackedWidget
 
 from nmfexplorer.gui.kit.keyword_field import KeywordField
 from nmfexplorer.gui.kit.pages import Notice, Pages
-from nmfexplorer.gui.kit.tab_bar import tab_bar
 from nmfexplorer.gui.kit.tasks import Task
-from nmfexplorer.gui.kit.widgets import DropDown, button, column, counted, frame, row
+from nmfexplorer.gui.kit.widgets import DropDown, button, column, counted, frame, row, tab_bar
 from nmfexplorer.gui.state.navigation import Search
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View

@@ -23,7 +23,7 @@ _SCHEDULER_TIP = (
 
 
 @dataclass(frozen=True)
-class Plan:
+class SweepPlan:
     grid: Grid
     scheduler: str | None = None
 
@@ -58,7 +58,7 @@ class GridEditor(QFrame):
         self.run = button("Run", "Fit and score every point of this grid.", self._submit, "primary")
         self._lay_out()
         # A saved grid never brings a scheduler: only Run sends anything off this machine.
-        self.plan = Plan(self._restored_grid())
+        self.plan = SweepPlan(self._restored_grid())
         self._splitting: tuple[str, int] | None = None
         self.follow_settings()
 
@@ -138,7 +138,7 @@ class GridEditor(QFrame):
             return
         self.problem.hide()
         session, scheduler = self._session, self.scheduler.text().strip()
-        self.plan = Plan(grid, scheduler or None)
+        self.plan = SweepPlan(grid, scheduler or None)
         preferences().setValue("scheduler", scheduler)
         written = [self.ranks.text(), self.sparseness.text()]
         session.keep_finding("grid", written)

@@ -9,12 +9,12 @@ from PySide6.QtWidgets import QMenu
 from nmfexplorer.evaluation import charts
 from nmfexplorer.evaluation.grid import Grid
 from nmfexplorer.gui.kit import files
-from nmfexplorer.gui.kit.pages import Notice, Offer, Pages
+from nmfexplorer.gui.kit.pages import NextStep, Notice, Pages
 from nmfexplorer.gui.kit.tasks import State
-from nmfexplorer.gui.kit.widgets import STRETCH, button, column, counted, frame, row, tell
+from nmfexplorer.gui.kit.widgets import STRETCH, button, column, counted, frame, row, show_message
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
-from nmfexplorer.gui.views.curves.board import Board
+from nmfexplorer.gui.views.curves.chart_panel import ChartPanel
 from nmfexplorer.gui.views.curves.choices import DECISIONS, ChartChoices
 from nmfexplorer.gui.views.curves.editor import GridEditor
 from nmfexplorer.runtime.files import reachable
@@ -38,14 +38,14 @@ class CurvesView(View):
         self._answered: object = None  # the request that `shown` belongs to
         self._drawn: object = None
         self._pace = QTimer(self, singleShot=True, interval=_MILLISECONDS_BETWEEN_DRAWS)
-        self.editor, self.board, self.notice = GridEditor(session), Board(), Notice()
-        self.pages = Pages(self.board)
+        self.editor, self.chart_panel, self.notice = GridEditor(session), ChartPanel(), Notice()
+        self.pages = Pages(self.chart_panel)
         self._lay_out()
         self._pace.timeout.connect(self.invalidate)
         self.sweeping.partial.connect(self._take)
         self.sweeping.finished.connect(self._take)
         self.editor.submitted.connect(self._start)
-        self.board.picked.connect(self._adopt)
+        self.chart_panel.picked.connect(self._adopt)
         self._exporting.finished.connect(self._report_export)
         self._exporting.failed.connect(self._report_failed_export)
 
@@ -53,7 +53,9 @@ class CurvesView(View):
         self.choices = ChartChoices()
         self.choices.changed.connect(self.invalidate)
         self.use_best = button("Use the Best", "Set the sliders to the best point.", self._use_best)
-        self.edit = button("Edit Grid", "Choose the ranks, sparseness and splits.", self._fold)
+        self.edit = button(
+            "Edit Grid", "Choose the ranks, sparseness and splits.", self._toggle_editor
+        )
         self.export = button("Export", "Save what is drawn, or its numbers.", lambda: None)
         self.export.setMenu(menu := QMenu(self))
         for suffix in ("png", "svg", "csv"):
@@ -68,14 +70,14 @@ class CurvesView(View):
         self.editor.follow_settings()
         self._tools.setVisible(self.session.has_keywords)
         if not self.session.has_keywords:
-            self._rest(
+            self._show_empty(
                 "No keywords to learn from yet",
                 "Tag a few photos, and this view will show which settings predict the rest best.",
                 ("Start Tagging", lambda: self.session.navigation.go(view="review")),
             )
         elif not self._wanted:
             reason = "On a collection this large they take a while, so they wait for you."
-            self._rest("No curves yet", reason, ("Compute the Curves", self._start))
+            self._show_empty("No curves yet", reason, ("Compute the Curves", self._start))
         else:
             self._request()
             self._show()
@@ -90,7 +92,7 @@ class CurvesView(View):
     def _current(self) -> bool:
         return self._answered == self._asked
 
-    def _rest(self, title: str, reason: str, offer: Offer) -> None:
+    def _show_empty(self, title: str, reason: str, offer: NextStep) -> None:
         self.sweeping.clear()
         self.shown = None
         self.notice.say("")
@@ -130,15 +132,15 @@ class CurvesView(View):
         else:
             self.pages.show_content()
             self._draw(shown)
-            self._say_how_far(shown)
+            self._show_progress(shown)
 
     def _draw(self, sweep: Sweep) -> None:
-        self.board.mark_rank(self.session.settings.annotation.rank)
+        self.chart_panel.mark_rank(self.session.settings.annotation.rank)
         if self._drawn != (drawing := (sweep.results, self.choices.state)):
             self._drawn = drawing
-            self.board.show_charts(self.choices.charts_of(sweep.results))
+            self.chart_panel.show_charts(self.choices.charts_of(sweep.results))
 
-    def _say_how_far(self, sweep: Sweep) -> None:
+    def _show_progress(self, sweep: Sweep) -> None:
         task, count = self.sweeping, f"{sweep.done:,} of {sweep.total:,} fits"
         if not self._current:
             self.notice.follow(task, "")
@@ -152,7 +154,7 @@ class CurvesView(View):
             splits = counted(len(sweep.results[0].splits), "split")
             self.notice.say(f"Scored on the test photos of {splits}. {self.choices.explanation}")
 
-    def _fold(self) -> None:
+    def _toggle_editor(self) -> None:
         self.editor.setVisible(self.editor.isHidden())
         self.editor.ranks.setFocus()
 
@@ -170,20 +172,22 @@ class CurvesView(View):
             "neighbours": result.decision.neighbours,
         }
         session.set_options(options, "annotation")
-        session.said.emit(f"Keywords now come from {charts.point_label(point)}, {result.decision}.")
+        session.message_posted.emit(
+            f"Keywords now come from {charts.point_label(point)}, {result.decision}."
+        )
 
     def _export(self, suffix: str) -> None:
-        name, drawn = f"{self.choices.kind.value}.{suffix}", self.board.charts
+        name, drawn = f"{self.choices.kind.value}.{suffix}", self.chart_panel.charts
         if path := files.choose_new_file(self, "Export", name, f"{suffix.upper()} (*.{suffix})"):
             target = path if path.suffix else path.with_suffix(f".{suffix}")
             # The dialog asked about replacing `path`, and only if it was there.
             confirmed = target == path and reachable(path)
             results = self.session.results
             request = Request(export_charts, results, target, drawn, confirmed)
-            self._exporting.request(request, patient=True)
+            self._exporting.request(request, queue=True)
 
     def _report_export(self, path: Path) -> None:
-        self.session.said.emit(f"Saved {path}")
+        self.session.message_posted.emit(f"Saved {path}")
 
     def _report_failed_export(self, reason: str) -> None:
-        tell(self, "Not exported", reason)
+        show_message(self, "Not exported", reason)

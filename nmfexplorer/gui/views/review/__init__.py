@@ -1,1 +1,1 @@
-"""Accepting and rejecting keywords, from the keyboard."""
+"""The Review view: accepting and rejecting keywords from the keyboard."""

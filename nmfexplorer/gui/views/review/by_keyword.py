@@ -10,7 +10,7 @@ from nmfexplorer.gui.kit.pictures import draw_picture
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.gui.kit.widgets import ElidedLabel, button, column, counted, row
 from nmfexplorer.gui.state.session import QtSession
-from nmfexplorer.gui.views.review.sheet import LIKELY, Sheet
+from nmfexplorer.gui.views.review.base import LIKELY, ReviewMode
 from nmfexplorer.keywords.keyword import fold
 from nmfexplorer.session.values import Question
 
@@ -18,7 +18,7 @@ _COLUMNS, _ROWS = 4, 3
 
 
 class QuestionGrid(Grid[Question]):
-    """The whole page is always in sight, so that nothing is answered unseen."""
+    """A page of photos to tick. It never scrolls, so that nothing is answered unseen."""
 
     confirmed = Signal()
     skipped = Signal()
@@ -77,7 +77,7 @@ class QuestionGrid(Grid[Question]):
         self.repaint_cells()
 
 
-class KeywordSheet(Sheet[Question, tuple[Question, ...]]):
+class KeywordReview(ReviewMode[Question, tuple[Question, ...]]):
     when_done = "No more photos for this keyword", "Choose another keyword above."
     advice = "Click or Space ticks a photo, 0 all. Enter keeps the ticked and rejects the rest."
 
@@ -126,7 +126,7 @@ class KeywordSheet(Sheet[Question, tuple[Question, ...]]):
         self.answer(f"Review of {counted(len(answers), 'photo')}", answers)
 
 
-class DoubtSheet(KeywordSheet):
+class DoubtReview(KeywordReview):
     when_done = "No keyword looks wrong", "A keyword can be checked once five photos have it."
     advice = (
         "These look unlike other photos with their keyword. Click or Space crosses a wrong one."

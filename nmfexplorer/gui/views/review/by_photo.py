@@ -10,11 +10,11 @@ from PySide6.QtWidgets import QWidget
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.gui.kit.keyword_field import KeywordField
-from nmfexplorer.gui.kit.pictures import Pictures, draw_picture
+from nmfexplorer.gui.kit.pictures import PixmapCache, draw_picture
 from nmfexplorer.gui.kit.widgets import ElidedLabel, button, column, frame, label, row
 from nmfexplorer.gui.state.session import QtSession
+from nmfexplorer.gui.views.review.base import LIKELY, ReviewMode
 from nmfexplorer.gui.views.review.checklist import Checklist, Line
-from nmfexplorer.gui.views.review.sheet import LIKELY, Sheet
 from nmfexplorer.session.services import load_pixels
 from nmfexplorer.session.values import Suggested
 
@@ -26,7 +26,7 @@ _FIRST = "Nothing to suggest yet. Type a few words for what you see, and suggest
 
 
 class _Picture(QWidget):
-    def __init__(self, pictures: Pictures) -> None:
+    def __init__(self, pictures: PixmapCache) -> None:
         super().__init__()
         self._pictures = pictures
         self.photo: Photo | None = None
@@ -43,7 +43,7 @@ class _Picture(QWidget):
                 draw_picture(painter, QRectF(self.rect()), picture, crop=False)
 
 
-class PhotoSheet(Sheet[int, int]):
+class PhotoReview(ReviewMode[int, int]):
     when_done = "Nothing to review", "No photo is waiting for an answer in this order."
 
     def __init__(self, session: QtSession) -> None:

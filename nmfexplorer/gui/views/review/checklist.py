@@ -7,7 +7,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QPainter
 
 from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
-from nmfexplorer.gui.kit.pictures import Pictures
+from nmfexplorer.gui.kit.pictures import PixmapCache
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.keywords.keyword import fold
 
@@ -28,7 +28,7 @@ class Checklist(Grid[Line]):
     went_back = Signal()
     typed = Signal(str)
 
-    def __init__(self, pictures: Pictures) -> None:
+    def __init__(self, pictures: PixmapCache) -> None:
         super().__init__(pictures, _ONE_COLUMN)
         self.setAccessibleName("Keywords for this photo")
         self.setFlow(self.Flow.TopToBottom)

@@ -6,9 +6,8 @@ from PySide6.QtGui import QPainter
 from nmfexplorer.discovery.model import Segment
 from nmfexplorer.gui.kit.chips import Chip, chip_height, draw_chip, place_chips
 from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
-from nmfexplorer.gui.kit.pictures import draw_picture
+from nmfexplorer.gui.kit.pictures import draw_picture, segment_picture
 from nmfexplorer.gui.kit.theme import colours
-from nmfexplorer.gui.kit.tiles import segment_picture
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.session.comparing import BasesComparison, BasisPair, KeywordChange
 

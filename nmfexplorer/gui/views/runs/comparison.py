@@ -5,7 +5,7 @@ from nmfexplorer.gui.kit.widgets import DropDown, column, counted, frame, label,
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.runs.cards import ChangeGrid, PairGrid
-from nmfexplorer.gui.views.runs.wording import summary
+from nmfexplorer.gui.views.runs.history import describe_settings
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.session import command_line, comparing
 from nmfexplorer.session.command_line import Command
@@ -91,7 +91,7 @@ class ComparisonPage(View):
         if len(runs) != self._listed:
             self._listed, names = len(runs), comparing.differing(runs)
             titles: dict[object, str] = {
-                number: f"Run {number + 1}: {summary(settings, names)}"
+                number: f"Run {number + 1}: {describe_settings(settings, names)}"
                 for number, settings in enumerate(runs)
             }
             self.first.set_options(titles)

@@ -68,11 +68,7 @@ class ConvergencePage(View):
         self._draw()
 
     def command(self) -> Command:
-        return ["discover"], [
-            *command_line.discovery_flags(self.session.settings),
-            "--out",
-            "bases",
-        ]
+        return command_line.discover_command(self.session.settings)
 
     def _take_pass(self, latest: Pass) -> None:
         self.live[latest.number - 1 :] = [latest.error]

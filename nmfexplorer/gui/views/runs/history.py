@@ -2,98 +2,38 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import Any
+from functools import partial
 
-from PySide6.QtCore import (
-    QAbstractTableModel,
-    QModelIndex,
-    QObject,
-    QSortFilterProxyModel,
-    Qt,
-    Signal,
-)
-from PySide6.QtGui import QFont
-from PySide6.QtWidgets import QTableView
+from PySide6.QtCore import Qt, Signal
 
-from nmfexplorer.gui.kit.grid import Index
 from nmfexplorer.gui.kit.pages import Notice, Pages
+from nmfexplorer.gui.kit.table import Column, Table, TableRow
 from nmfexplorer.gui.kit.tasks import State
-from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, row, tooltip
+from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, row, show_message
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
-from nmfexplorer.gui.views.runs.wording import setting_text, setting_title
 from nmfexplorer.project.results import Run, RunScores
 from nmfexplorer.project.settings import Settings
-from nmfexplorer.session import comparing
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.session import command_line, comparing
+from nmfexplorer.session.command_line import Command
 
 _SCORES = {
     "error": ("Error", "What the bases leave unexplained. It always falls as r rises."),
     "overlap": ("Overlap ρ", "Mean overlap with the true outlines, each class by its best basis."),
     "e_ns": ("E_ns", "How well keywords are predicted, over all splits. 1 is perfect."),
-    "e_ns_split": ("E_ns, one split", "The same on the split last seen in Annotations."),
+    "e_ns_split": ("E_ns, one split", "The same on the first split, as Annotations shows it."),
 }
 _ALWAYS_SHOWN = ("discovery.rank", "discovery.sparseness")
-_ROLE = Qt.ItemDataRole
-
-
-class _RunTable(QAbstractTableModel):
-    """Shows only the settings that differ between runs, and the scores that some run has."""
-
-    def __init__(self, parent: QObject) -> None:
-        super().__init__(parent)
-        self.runs: Sequence[Run] = ()
-        self._current: Settings | None = None
-        self._columns: list[str] = []
-
-    def set_runs(self, runs: Sequence[Run], current: Settings) -> None:
-        self._current = current
-        if runs is self.runs:
-            return
-        varied = comparing.differing([run.settings for run in runs])
-        scored = [name for name in _SCORES if any(name in run.scores for run in runs)]
-        self.beginResetModel()
-        self.runs = runs
-        self._columns = ["run", *dict.fromkeys([*_ALWAYS_SHOWN, *varied]), *scored, "time"]
-        self.endResetModel()
-
-    def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
-        return len(self.runs)
-
-    def columnCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
-        return len(self._columns)
-
-    def headerData(self, section: int, side: Qt.Orientation, role: int = _ROLE.DisplayRole) -> Any:
-        if side != Qt.Orientation.Horizontal or section >= len(self._columns):
-            return None
-        name = self._columns[section]
-        own = {"run": ("Run", ""), "time": ("Time", ""), **_SCORES}
-        title, tip = own.get(name) or (setting_title(name), "")
-        answers: dict[int, str] = {_ROLE.DisplayRole: title, _ROLE.ToolTipRole: tooltip(tip)}
-        return answers.get(role)
-
-    def data(self, index: Index, role: int = _ROLE.DisplayRole) -> Any:
-        if role == _ROLE.FontRole and self.runs[index.row()].settings == self._current:
-            font = QFont()
-            font.setBold(True)
-            return font
-        if role in (_ROLE.DisplayRole, _ROLE.UserRole):
-            text, order = self._cell(index.row(), self._columns[index.column()])
-            return text if role == _ROLE.DisplayRole else order
-        return None
-
-    def _cell(self, number: int, name: str) -> tuple[str, float | str]:
-        """Its text, and what it sorts by."""
-        run = self.runs[number]
-        if name == "run":
-            return f"{number + 1}{'  (current)' * (run.settings == self._current)}", float(number)
-        if name == "time":
-            return f"{datetime.fromisoformat(run.time):%Y-%m-%d %H:%M}", run.time
-        if name in _SCORES:
-            score = run.scores.get(name)
-            return ("", -1.0) if score is None else (f"{score:.3f}", float(score))
-        value = run.settings.value(name)
-        order = value if isinstance(value, str) else -1.0 if value is None else float(value)
-        return setting_text(run.settings, name), order
+_TITLES = {
+    "rank": "r",
+    "sparseness": "S_w",
+    "sparseness_h": "S_h",
+    "neighbours": "M",
+    "threshold": "T",
+    "discovery": "Bases by",
+    "method": "Keywords by",
+}
 
 
 class HistoryPage(View):
@@ -101,9 +41,7 @@ class HistoryPage(View):
 
     def __init__(self, session: QtSession) -> None:
         super().__init__(session)
-        self._model = _RunTable(self)
-        self._sorted = QSortFilterProxyModel(self, sortRole=_ROLE.UserRole)
-        self._sorted.setSourceModel(self._model)
+        self._shown: object = None
         self.table = self._make_table()
         self.restore = button("Restore", "Go back to the selected run's settings", self._restore)
         self.compare = button(
@@ -140,47 +78,65 @@ class HistoryPage(View):
                 "compare it with the current one; hold Ctrl to select two."
             )
 
-    def _make_table(self) -> QTableView:
-        table = QTableView(showGrid=False)
+    def command(self) -> Command:
+        """The one that scores the current run."""
+        settings = self.session.settings
+        if self.session.has_keywords:
+            return ["evaluate"], command_line.annotation_flags(settings)
+        return command_line.discover_command(settings)
+
+    def _make_table(self) -> Table:
+        table = Table((), "Double-click a run to restore it")
         table.setAccessibleName("Runs")
-        table.setTabKeyNavigation(False)
         table.setStyleSheet("QTableView::item { padding: 0 5px; }")  # in line with the header
-        table.setModel(self._sorted)
-        table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-        table.verticalHeader().hide()
         header = table.horizontalHeader()
-        header.setHighlightSections(False)
-        header.setMinimumSectionSize(96)
+        header.setMinimumSectionSize(72)
         header.setResizeContentsPrecision(20)
-        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
-        table.setSortingEnabled(True)
-        table.sortByColumn(0, Qt.SortOrder.DescendingOrder)
+        header.setSortIndicator(0, Qt.SortOrder.DescendingOrder)
         table.selectionModel().selectionChanged.connect(self.invalidate)
         table.activated.connect(self._restore)
         return table
 
     def _show_runs(self, runs: Sequence[Run]) -> None:
-        selected, changed = self._selected(), runs is not self._model.runs
-        self._model.set_runs(runs, self.session.settings)
-        selection = self.table.selectionModel()
-        for number in selected if changed else ():
-            index = self._sorted.mapFromSource(self._model.index(number, 0))
-            selection.select(index, selection.SelectionFlag.Select | selection.SelectionFlag.Rows)
+        """With only the settings that differ between runs, and the scores that some run has."""
+        if self._shown == (runs, self.session.settings):
+            return
+        self._shown, selected = (runs, self.session.settings), self._selected()
+        varied = comparing.differing([run.settings for run in runs])
+        names = list(dict.fromkeys([*_ALWAYS_SHOWN, *varied]))
+        scored = [name for name in _SCORES if any(name in run.scores for run in runs)]
+        rows: list[TableRow] = [
+            (number, *map(run.settings.value, names), *map(run.scores.get, scored), run.time)
+            for number, run in enumerate(runs)
+        ]
+        current = next((r for r in rows if runs[r[0]].settings == self.session.settings), None)
+        marks = {n: "  (not installed)" for n, run in enumerate(runs) if run.settings.missing()}
+        marks |= {current[0]: "  (current)"} if current else {}
+        columns = [
+            Column("Run", text=lambda number: f"{number + 1}{marks.get(number, '')}"),
+            *(Column(_setting_title(name), text=partial(_setting_text, name)) for name in names),
+            *(Column(_SCORES[name][0], 0, _SCORES[name][1], _score_text) for name in scored),
+            Column("Time", text=lambda time: f"{datetime.fromisoformat(time):%Y-%m-%d %H:%M}"),
+        ]
+        self.table.set_rows(rows, columns, current)
+        self.table.select_where(lambda row: row[0] in selected)
         header = self.table.horizontalHeader()
         header.setStretchLastSection(False)  # or the last column keeps its fitted width
         self.table.resizeColumnsToContents()
         header.setStretchLastSection(True)
-        self.table.viewport().update()
 
     def _selected(self) -> list[int]:
-        rows = self.table.selectionModel().selectedRows()
-        return sorted(self._sorted.mapToSource(index).row() for index in rows)
+        return sorted(row[0] for row in self.table.selected_rows())
 
     def _pair(self) -> list[int]:
         selected = self._selected()
         if len(selected) != 1:
             return selected
-        now = [n for n, run in enumerate(self._model.runs) if run.settings == self.session.settings]
+        now = [
+            n
+            for n, run in enumerate(self.session.project.runs)
+            if run.settings == self.session.settings
+        ]
         return list(dict.fromkeys(selected + now))
 
     def _unscored(self) -> list[Settings]:
@@ -188,7 +144,13 @@ class HistoryPage(View):
 
     def _restore(self) -> None:
         if len(selected := self._selected()) == 1:
-            self.session.set_settings(self._model.runs[selected[0]].settings)
+            settings = self.session.project.runs[selected[0]].settings
+            try:
+                comparing.require_installed(settings)
+            except InputError as error:
+                show_message(self, "Not restored", str(error))
+            else:
+                self.session.set_settings(settings)
 
     def _compare(self) -> None:
         if len(pair := self._pair()) == 2:
@@ -201,3 +163,25 @@ class HistoryPage(View):
     def _record(self, scored: object) -> None:
         if isinstance(scored, RunScores):
             self.session.record(scored)
+
+
+def describe_settings(settings: Settings, names: Sequence[str]) -> str:
+    """Such as "r 20, S_w off"."""
+    return ", ".join(f"{_setting_title(n)} {_setting_text(n, settings.value(n))}" for n in names)
+
+
+def _setting_title(name: str) -> str:
+    """Of a qualified option. Those of the bases go unmarked."""
+    task, _, option = name.rpartition(".")
+    title = _TITLES.get(option) or Settings().parameter(name).label
+    return f"{title} (keywords)" if task == "annotation" else title
+
+
+def _setting_text(name: str, value: object) -> str:
+    if value is None:
+        return "off" if "sparseness" in name else "default"
+    return f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def _score_text(score: float | None) -> str:
+    return "" if score is None else f"{score:.3f}"

@@ -1,10 +1,10 @@
-"""How the bases split as the rank rises: the whole tree, and one basis's line of descent."""
+"""How the bases split as the rank rises: the whole tree, and one basis's ancestry."""
 
 from nmfexplorer.gui.kit.pages import Notice, Pages
 from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, row
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
-from nmfexplorer.gui.views.runs.tree import Descent, Tree
+from nmfexplorer.gui.views.runs.tree import Ancestry, Tree
 from nmfexplorer.session import command_line
 from nmfexplorer.session.command_line import Command
 
@@ -13,13 +13,13 @@ class LineagePage(View):
     def __init__(self, session: QtSession) -> None:
         super().__init__(session)
         self.tree = Tree(session)
-        self.descent = Descent(session, self.tree)
+        self.ancestry = Ancestry(session, self.tree)
         self.notice = Notice()
         self.go = button("", "Go to the selected basis, or to its rank", self._go)
         self._tracing = self.task()
         self.tree.selected.connect(self.invalidate)
         self.tree.opened.connect(self._go)
-        content = column(row(self.notice, STRETCH, self.go), self.tree, self.descent, spacing=4)
+        content = column(row(self.notice, STRETCH, self.go), self.tree, self.ancestry, spacing=4)
         content.setStretch(1, 1)
         self.pages = Pages(frame(content))
         self.setLayout(column(self.pages, margin=12))
@@ -30,7 +30,7 @@ class LineagePage(View):
         if (traced := self._tracing.result) is None:
             return
         self.tree.show_lineage(traced)
-        self.descent.update()
+        self.ancestry.update()
         self.notice.follow(
             self._tracing,
             "Each row is a fit. A line joins each basis to the one above that is most like it; "

@@ -14,9 +14,8 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from nmfexplorer.gui.kit.grid import draw_card, draw_text
-from nmfexplorer.gui.kit.pictures import draw_picture
+from nmfexplorer.gui.kit.pictures import draw_picture, segment_picture
 from nmfexplorer.gui.kit.theme import colours
-from nmfexplorer.gui.kit.tiles import segment_picture
 from nmfexplorer.gui.kit.widgets import tooltip
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.session.advising import Lineage
@@ -26,7 +25,7 @@ _GUTTER = 64
 _MARGIN = 8
 _LARGEST_TILE = 56
 _SMALLEST_PICTURE = 8
-_DESCENT_TILE = 76
+_ANCESTRY_TILE = 76
 _CAPTION = 20
 
 
@@ -67,15 +66,15 @@ class Tree(QWidget):
         area.moveCenter(QPointF(x, _MARGIN / 2 + down * (node.generation + 0.5)))
         return area
 
-    def draw_face(self, painter: QPainter, area: QRectF, node: Node) -> None:
+    def draw_node(self, painter: QPainter, area: QRectF, node: Node) -> None:
         assert self.lineage is not None
-        session, face = self._session, self.lineage.top_segments[node.generation][node.basis]
-        if face is None or area.width() < _SMALLEST_PICTURE:
+        session, segment = self._session, self.lineage.top_segments[node.generation][node.basis]
+        if segment is None or area.width() < _SMALLEST_PICTURE:
             painter.setPen(Qt.PenStyle.NoPen)
             painter.setBrush(QColor(colours().muted))
             painter.drawRoundedRect(area, 4, 4)
         else:
-            picture = segment_picture(session.pictures, session.photos, face, _DESCENT_TILE)
+            picture = segment_picture(session.pictures, session.photos, segment, _ANCESTRY_TILE)
             draw_picture(painter, area, picture)
         if node == self.node:
             painter.setPen(QPen(QColor(colours().accent), 2.5))
@@ -95,7 +94,7 @@ class Tree(QWidget):
                     related = child in kin or child == self.node
                     _draw_link(painter, area, areas[child], split=place > 0, related=related)
             for node, area in areas.items():
-                self.draw_face(painter, area, node)
+                self.draw_node(painter, area, node)
             for number, generation in enumerate(self.generations):
                 middle = areas[Node(number, 0)].center().y()
                 own = generation.rank == self.lineage.around.bases.rank
@@ -156,13 +155,13 @@ class Tree(QWidget):
         return f"{text}, {generation.cosines[node.basis]:.0%} like its parent"
 
 
-class Descent(QWidget):
+class Ancestry(QWidget):
     """The selected basis at a readable size, between its ancestors and its children."""
 
     def __init__(self, session: QtSession, tree: Tree) -> None:
         super().__init__()
         self._tree = tree
-        self.setFixedHeight(_DESCENT_TILE + _CAPTION + 2 * _MARGIN)
+        self.setFixedHeight(_ANCESTRY_TILE + _CAPTION + 2 * _MARGIN)
         session.pictures.arrived.connect(self.update)
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -170,13 +169,13 @@ class Descent(QWidget):
         if not generations:
             return
         line = [*ancestors(generations, chosen), chosen, *children(generations, chosen)]
-        pitch = min(_DESCENT_TILE + _CAPTION, (self.width() - 2 * _MARGIN) / len(line))
+        pitch = min(_ANCESTRY_TILE + _CAPTION, (self.width() - 2 * _MARGIN) / len(line))
         side = pitch - _CAPTION
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for place, node in enumerate(line):
                 area = QRectF(_MARGIN + place * pitch, _MARGIN, side, side)
-                self._tree.draw_face(painter, area, node)
+                self._tree.draw_node(painter, area, node)
                 caption = QRectF(area.x(), area.bottom() + 2, pitch, _CAPTION)
                 rank = generations[node.generation].rank
                 draw_text(painter, caption, f"{node.basis + 1} of {rank}", colours().muted)

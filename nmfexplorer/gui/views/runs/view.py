@@ -1,4 +1,4 @@
-"""Five pages on the question of which settings are best, and why."""
+"""The Runs view, which holds its five pages as tabs."""
 
 from PySide6.QtWidgets import QTabWidget
 

@@ -1,4 +1,4 @@
-"""What the ways of reviewing share: giving an answer, and coming back to it on Undo."""
+"""The base class of the review modes: a queue of pages, answers, skipping and Undo."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
@@ -19,7 +19,7 @@ Page = TypeVar("Page")
 LIKELY = 0.5
 
 
-class Sheet(QWidget, Generic[Entry, Page]):
+class ReviewMode(QWidget, Generic[Entry, Page]):
     """Shows one page at a time, which stays as it is until the user has dealt with it."""
 
     moved = Signal()
@@ -50,10 +50,10 @@ class Sheet(QWidget, Generic[Entry, Page]):
             self.queue.clear()
             self._behind, self.page = [], None
         if suggestions := self.session.suggestions.result:
-            self.queue.request(work(suggestions), patient=True)
+            self.queue.request(work(suggestions), queue=True)
 
     def follow(self) -> None:
-        """Take up the next page if none is showing."""
+        """Return to a page whose answer was undone, or show the next if none is showing."""
         undone = [n for n, (_, then) in enumerate(self._behind) if then is self.session.labelling]
         if undone:
             page = self._behind[undone[0]][0]

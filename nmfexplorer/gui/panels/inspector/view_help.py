@@ -1,4 +1,4 @@
-"""How to read the view on screen. It has the inspector's place until a photo is selected."""
+"""Help on the current view, which the inspector shows until a photo is selected."""
 
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
@@ -6,7 +6,7 @@ from nmfexplorer.gui.dialogs.guide import GuideDialog
 from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, label, row, scrolling
 
 _NEW_PHOTO = "Drop one on the window to see its bases and suggested keywords."
-_LESSONS = {
+_TOPICS = {
     "collection": {
         "Look closer": "Click a photo to see it here, with its keywords and bases.",
         "Search": "“sky, -car” finds photos with sky and no car. “?tree” finds those for which "
@@ -39,20 +39,20 @@ _LESSONS = {
 }
 
 
-class Primer(QStackedWidget):
+class ViewHelp(QStackedWidget):
     def __init__(self) -> None:
         super().__init__()
-        self._pages = {view: self._page(lessons) for view, lessons in _LESSONS.items()}
+        self._pages = {view: self._page(topics) for view, topics in _TOPICS.items()}
         for page in self._pages.values():
             self.addWidget(page)
 
-    def teach(self, view: str) -> None:
+    def show_for(self, view: str) -> None:
         self.setCurrentWidget(self._pages[view])
 
-    def _page(self, lessons: dict[str, str]) -> QWidget:
+    def _page(self, topics: dict[str, str]) -> QWidget:
         paragraphs = (
             column(label(title, "section"), label(text, "muted", wrap=True), spacing=3)
-            for title, text in lessons.items()
+            for title, text in topics.items()
         )
         more = button("What the Words Mean", "Every term, in plain words", self._open_guide)
         content = column(*paragraphs, row(more, STRETCH), STRETCH, margin=16, spacing=18)

@@ -18,7 +18,7 @@ _HINT = (
 )
 
 
-class Board(QFrame):
+class ChartPanel(QFrame):
     picked = Signal(object)  # a Result
 
     def __init__(self) -> None:
