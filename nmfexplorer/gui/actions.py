@@ -76,6 +76,7 @@ class Menus(QObject):
                 ),
                 Action("sources", "&Keyword Sources…", dialog("label_sources")),
                 Action("problems", "Pro&blems…", dialog("problems")),
+                Action("orphans", "Keywords of &Missing Photos…", dialog("orphans")),
                 None,
                 Action("save", "&Save", opener.save, Keys.Save),
                 Action("save_as", "Save &As…", prompts.save_as, "Ctrl+Shift+S"),

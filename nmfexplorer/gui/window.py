@@ -88,9 +88,15 @@ class Window(QMainWindow):
             from nmfexplorer.gui.explorer import Explorer
 
             self.explorer = Explorer(session)
+            # Only an edit can change the orphans, and none can make the first of them.
+            if session.orphans():
+                session.edits_changed.connect(self._count_problems)
             self._pages.setCurrentIndex(self._pages.addWidget(self.explorer))
-        self.status.show_problems(session)
+        self._count_problems()
         self._retitle()
+
+    def _count_problems(self) -> None:
+        self.status.show_problems(self.opener.session)
 
     def _retitle(self) -> None:
         session = self.opener.session

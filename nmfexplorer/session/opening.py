@@ -3,7 +3,7 @@
 import base64
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,8 +18,8 @@ from nmfexplorer.project.model import Project
 from nmfexplorer.project.pictures import signatures_of, survey
 from nmfexplorer.project.recent import SUFFIX, own_folder, recent_projects
 from nmfexplorer.project.recovery import read_manifest
-from nmfexplorer.project.relinking import Orphan, orphans, relink
-from nmfexplorer.project.schema import UNKNOWN_FOLDER, Landmark, Manifest
+from nmfexplorer.project.relinking import relink
+from nmfexplorer.project.schema import UNKNOWN_FOLDER, VERSION, Landmark, Manifest
 from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.files import reachable
@@ -28,7 +28,6 @@ from nmfexplorer.session.workspace import Workspace
 
 _LANDMARKS = 24
 _SIBLINGS_TRIED = 500
-_ORPHANS_NAMED = 3
 
 
 class PhotosMissing(InputError):
@@ -42,6 +41,7 @@ class Stored:
     project: Project
     path: Path
     revision: str | None  # None until it has been saved
+    outdated: bool = False  # the file is of an earlier version, which saving migrates
 
 
 def is_project(path: Path) -> bool:
@@ -62,7 +62,9 @@ def load_project(path: Path, folder: Path | None = None) -> Stored:
             f"The photos of {path.name} are no longer in {manifest.folder}. "
             "Connect their drive, or say where they are now (--photos FOLDER)."
         )
-    return Stored(_moved(project, folder.resolve()), path, manifest.revision)
+    return Stored(
+        _moved(project, folder.resolve()), path, manifest.revision, manifest.version < VERSION
+    )
 
 
 def project_at(path: Path, folder: Path | None = None) -> Project:
@@ -76,17 +78,14 @@ def open_workspace(
 ) -> tuple[Workspace, Project]:
     """Read the project's folder as it is now. `refit` sets its vocabulary and bases aside.
 
-    The project comes back relinked to the photos. The collection's warnings begin with what was
-    damaged in the project's file, and with the answers that fit no photo.
+    The project comes back relinked to the photos.
     """
     collection = read_collection(project.folder, project.reading, progress)
     fit = project.tracker.discovery if project.tracker else project.traces
     answered, fitted = set(project.edits.labelling.answers), set(fit.digests if fit else ())
     pictures = survey(project.pictures, collection.photos, answered, fitted, progress)
     project = relink(project, pictures)
-    notices = (*project.notices, *_orphan_warning(orphans(project, collection.photos)))
-    collection = replace(collection, warnings=(*notices, *collection.warnings))
-    project = replace(project, landmarks=_landmarks(collection) or project.landmarks, notices=())
+    project = replace(project, landmarks=_landmarks(collection) or project.landmarks)
     if refit:
         return Workspace(collection), replace(project, training=None, outgrown=False)
     workspace = Workspace(collection, project.models)
@@ -141,17 +140,6 @@ def with_reading(project: Project, reading: ReadOptions) -> Project:
     labels, aliases = (file and file.resolve() for file in (reading.labels, reading.aliases))
     reading = replace(reading, labels=labels, aliases=aliases)
     return replace(project, reading=reading, training=None)
-
-
-def _orphan_warning(found: Sequence[Orphan]) -> list[str]:
-    if not found:
-        return []
-    paths = [orphan.path for orphan in found[:_ORPHANS_NAMED] if orphan.path]
-    where = f" ({', '.join(paths)}{', …' * (len(found) > len(paths))})" if paths else ""
-    return [
-        f"Your keywords for {len(found):,} photo{'s' * (len(found) > 1)} fit no photo here{where}. "
-        "They are kept: they return with their photos, or can be attached to others in the window."
-    ]
 
 
 def _landmarks(collection: Collection) -> tuple[Landmark, ...]:

@@ -27,6 +27,8 @@ from nmfexplorer.session.saving import save_once
 from nmfexplorer.session.stages import Request
 from nmfexplorer.session.workspace import Workspace
 
+_ORPHANS_NAMED = 3
+
 Reread: TypeAlias = tuple[Workspace, Project]
 
 
@@ -54,8 +56,8 @@ class Session:
         #: The project's settings, but for parts that are not installed.
         self.settings, missing = project.settings.available()
         broken = (problem for each in REGISTRIES.values() for problem in each.problems)
-        #: What the user should be told about plug-ins.
-        self.notices = [*missing, *broken]
+        #: What the user should be told about the project's file and about plug-ins.
+        self.notices = [*project.notices, *missing, *broken]
         workspace.cells.update(project.cells)
         workspace.findings.update(project.findings)
         self._revisions: dict[Path, str | None] = {}  # of the files that a script read or wrote
@@ -112,10 +114,23 @@ class Session:
     def has_keywords(self) -> bool:
         return self._any_keywords or bool(self.labelling.answers)
 
+    def warnings(self) -> list[str]:
+        """The notices, and one about any orphans, for a caller that does not list those."""
+        if not (found := self.orphans()):
+            return self.notices
+        paths = [orphan.path for orphan in found[:_ORPHANS_NAMED] if orphan.path]
+        where = f" ({', '.join(paths)}{', …' * (len(found) > len(paths))})" if paths else ""
+        return [
+            *self.notices,
+            f"Your keywords for {len(found):,} photo{'s' * (len(found) > 1)} fit no photo "
+            f"here{where}. They are kept: they return with their photos, or can be attached to "
+            "others in the window.",
+        ]
+
     def report_problems(self, progress: Progress) -> None:
         """Warn of what could not be read or loaded, for a caller with no list of problems."""
         report_problems(self.collection, progress)
-        for notice in self.notices:
+        for notice in self.warnings():
             progress.warn(notice)
 
     def keywords(self, photo: int) -> tuple[Keyword, ...]:

@@ -13,6 +13,7 @@ from nmfexplorer.evaluation.splits import REPEATS, SPLIT
 from nmfexplorer.evaluation.sweep import Sweep
 from nmfexplorer.export.formats import EXPORT_OPTIONS, FORMATS, ExportRequest, Need, SuggestedFor
 from nmfexplorer.formats.sheets import guard, split_keywords
+from nmfexplorer.project.relinking import Orphan
 from nmfexplorer.search.catalogue import Catalogue, Query
 from nmfexplorer.search.similarity import NEAR_DUPLICATE
 
@@ -29,6 +30,7 @@ __all__ = [
     "Generation",
     "Need",
     "Node",
+    "Orphan",
     "Overlaps",
     "Query",
     "Question",

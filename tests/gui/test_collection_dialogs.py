@@ -1,9 +1,15 @@
+import shutil
+import zipfile
+from pathlib import Path
+
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QGuiApplication
 
+from nmfexplorer.collection import datasets as catalogue
 from nmfexplorer.gui.dialogs import datasets, label_sources
 from tests.support.archive_server import serving, tar
 from tests.support.label_files import photo, photos, write
+from tests.support.photo_edits import picture
 
 CONTROL = Qt.KeyboardModifier.ControlModifier
 LABELS = "image,keywords\na.jpg,tree;<b>sky</b>\nb.jpg,trees;sea\nc.jpg,tree;ocean\ngone.jpg,x"
@@ -107,6 +113,7 @@ def test_keywords_are_merged_dropped_and_restored_without_touching_the_file(driv
 def test_a_failed_download_can_be_tried_again(driver, tmp_path, monkeypatch):
     files = {"iran.tar": None}
     with serving(monkeypatch, "washington", files):
+        monkeypatch.setattr(datasets, "known_datasets", catalogue.known_datasets)
         dialog = driver.menu("datasets")
         driver.click(dialog.buttons["washington"])
         assert "404" in dialog.error.text()
@@ -119,3 +126,61 @@ def test_a_copy_of_a_data_set_is_opened(driver, tmp_path, monkeypatch):
     monkeypatch.setattr(datasets, "choose_folder", lambda *_: small_folder(tmp_path))
     driver.click(driver.menu("datasets").own_copy)
     assert len(driver.session.photos) == 3
+
+
+def test_the_keywords_of_a_missing_photo_are_counted_and_attached_with_undo(driver, tmp_path):
+    for seed, name in enumerate("abcd"):
+        picture(seed).save(tmp_path / f"{name}.jpg")
+    session, problems = driver.open(tmp_path).session, driver.window.status.problems
+    session.tag([0], ["<b>cat</b>"], ["dog"])
+    session.tag([1], ["tree"])
+    assert not problems.isVisible()
+    (tmp_path / "a.jpg").unlink()
+    picture(9).save(tmp_path / "b.jpg")
+    driver.menu("reread")
+    assert problems.text() == "⚠ 2 missing tagged photos"
+    driver.click(problems)
+    assert [row[:2] for row in driver.dialog().table.rows] == [
+        ("Missing", f"{n}.jpg") for n in "ab"
+    ]
+    driver.click(driver.dialog().attach)
+    dialog = driver.dialog()
+    listed = [("a.jpg", "<b>cat</b>", "dog"), ("b.jpg", "tree", "")]
+    assert [row[:3] for row in dialog.table.rows] == listed and not dialog.attach.isEnabled()
+
+    driver.type(dialog.search, "D.jpg")
+    driver.click_cell(dialog.photos, 0)
+    driver.click(dialog.attach)
+    assert keywords(driver) == {"b": (), "c": (), "d": ("<b>cat</b>",)}
+    assert driver.session.answer(2).rejected == ("dog",)
+    assert problems.text() == "⚠ 1 missing tagged photo"
+    driver.click(dialog.discard)
+    assert dialog.pages.explanation and not problems.isVisible()
+    driver.click(dialog.undo)
+    driver.press("Close")
+    driver.menu("undo")
+    assert keywords(driver)["d"] == () and "2 missing" in problems.text()
+    assert [row[:3] for row in driver.menu("orphans").table.rows] == listed
+
+
+def test_what_happened_to_the_project_file_stays_listed_under_problems(driver, tmp_path):
+    def warnings():
+        driver.click(driver.window.status.problems)
+        rows = driver.dialog().table.rows
+        driver.press("Close")
+        return " ".join(reason for kind, _, reason in rows if kind == "Warning")
+
+    fixtures = Path(__file__).parents[1] / "compatibility" / "release-1"
+    project = shutil.copytree(fixtures, tmp_path / "old") / "archive.nmfx"
+    driver.open(project)
+    assert "earlier version" in warnings()
+    driver.menu("close")
+    assert project.with_suffix(".version-1.nmfx").exists()
+
+    with zipfile.ZipFile(project) as archive:
+        fit = next(each for each in archive.infolist() if each.filename.startswith("bases"))
+    content = bytearray(project.read_bytes())
+    content[fit.header_offset + 30 + len(fit.filename) + fit.compress_size // 2] ^= 1
+    project.write_bytes(content)
+    driver.open(project).menu("reread")
+    assert "the fitted bases" in warnings() and "earlier version" not in warnings()

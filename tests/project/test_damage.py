@@ -19,6 +19,7 @@ from nmfexplorer.project.writing import encode_parts, project_document
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session import opening
+from nmfexplorer.session.session import Session
 from tests.support.projects import bases_of, rewrite
 
 HERE = Path(__file__).parent
@@ -116,12 +117,11 @@ def test_names_find_their_bases_after_the_fit_is_dropped(worked, tmp_path, membe
     path = save_new(project, tmp_path / "work.nmfx")
     damage(path, member)
     damaged = path.read_bytes()
-    workspace, _ = opening.open_workspace(opening.load_project(path).project, Progress())
-    assert "recomputed when needed: the fitted bases." in workspace.collection.warnings[0]
+    assert "recomputed when needed: the fitted bases." in Session.open(path, Progress()).notices[0]
     save_again(path)  # before there is another fit
     assert (tmp_path / "work.damaged.nmfx").read_bytes() == damaged
-    workspace, back = opening.open_workspace(opening.load_project(path).project, Progress())
-    assert back.tracker is None and back.training and not workspace.collection.warnings
+    _, back = opening.open_workspace(opening.load_project(path).project, Progress())
+    assert back.tracker is None and back.training and not back.notices
     tracker = bases_of(workspace, back)
     assert tracker.names(back.edits.names) == ["", "", "", "<b>R&D</b>"]
 

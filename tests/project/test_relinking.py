@@ -15,6 +15,7 @@ from nmfexplorer.project.model import Project
 from nmfexplorer.project.relinking import attach, discard, orphans, relink
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session import opening
+from nmfexplorer.session.session import Session
 from tests.support.cli import run_json
 from tests.support.photo_edits import (
     comment,
@@ -126,7 +127,9 @@ def test_another_picture_under_the_old_name_inherits_nothing(album, other):
     other.save(album / "a.jpg", quality=92)
     assert album.look() == {"b.jpg": "dog"}
     assert [(each.path, each.answer) for each in album.orphans] == [("a.jpg", Answer(("cat",)))]
-    assert "1 photo fit no photo here (a.jpg)" in album.workspace.collection.warnings[0]
+    assert (
+        "1 photo fit no photo here (a.jpg)" in Session(album.workspace, album.project).warnings()[0]
+    )
     (album / "back.jpg").write_bytes(original)
     assert album.look() == {"back.jpg": "cat", "b.jpg": "dog"} and not album.orphans
 

@@ -21,20 +21,20 @@ def run(call: Invocation, path: Source) -> Output:
     # Drawing every outline at full size is slow, and only the JSON holds them.
     wanted = photos if call.given.get("json") else ()
     images = parallel_map(lambda photo: _describe(photo, progress), wanted, progress, "Listing")
+    warnings = [*session.warnings(), *collection.warnings]
     document = {
         "images": list(images),
         "skipped": [asdict(problem) for problem in collection.skipped],
         "unmatched": [asdict(problem) for problem in collection.unmatched],
         "warnings": [
-            *collection.warnings,
-            *session.notices,
+            *warnings,
             *(f"{problem.path}: {problem.reason}" for problem in collection.unmatched),
         ],
         "sources": [asdict(source) for source in collection.sources],
         "dataset": collection.dataset,
         "orphans": len(session.orphans()),
     }
-    return Output(document, lambda: _summarise(collection, photos))
+    return Output(document, lambda: _summarise(collection, photos, warnings))
 
 
 def _describe(photo: Photo, progress: Progress) -> dict[str, Any]:
@@ -56,7 +56,7 @@ def _describe(photo: Photo, progress: Progress) -> dict[str, Any]:
     }
 
 
-def _summarise(collection: Collection, photos: tuple[Photo, ...]) -> None:
+def _summarise(collection: Collection, photos: tuple[Photo, ...], warnings: list[str]) -> None:
     counts = Counter(word for photo in photos for word in photo.keywords)
     console.say(
         f"{len(photos)} photos: {sum(bool(photo.keywords) for photo in photos)} with keywords, "
@@ -71,5 +71,5 @@ def _summarise(collection: Collection, photos: tuple[Photo, ...]) -> None:
     for kind, problems in (("Skipped", collection.skipped), ("Unmatched", collection.unmatched)):
         for problem in problems:
             console.say(f"{kind} {problem.path}: {problem.reason}")
-    for warning in collection.warnings:
+    for warning in warnings:
         console.note(f"Warning: {warning}")

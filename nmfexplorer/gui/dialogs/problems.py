@@ -1,8 +1,10 @@
-"""Every file that was skipped and every label that fits no photo, with the reason."""
+"""Warnings, skipped files, and labels or answers that fit no photo, with the reasons."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
+from nmfexplorer.gui.dialogs.orphans import OrphansDialog
 from nmfexplorer.gui.kit.pages import Pages
 from nmfexplorer.gui.kit.table import Column, Table
 from nmfexplorer.gui.kit.widgets import (
@@ -16,7 +18,7 @@ from nmfexplorer.gui.kit.widgets import (
 )
 from nmfexplorer.gui.panels.status import count_problems
 from nmfexplorer.gui.state.session import QtSession
-from nmfexplorer.session.values import guard
+from nmfexplorer.session.values import Orphan, guard
 
 _COLUMNS = Column("Kind", 100), Column("File", 240), Column("Reason")
 _ABOUT = (
@@ -29,10 +31,11 @@ class ProblemsDialog(QDialog):
     def __init__(self, session: QtSession, parent: QWidget) -> None:
         super().__init__(parent)
         self.setWindowTitle("Problems")
-        self._session = session
-        collection = session.collection
+        self._session, self._parent = session, parent
+        collection, orphans = session.collection, session.orphans()
         self._rows = [
             *(("Warning", "", warning) for warning in [*session.notices, *collection.warnings]),
+            *(("Missing", each.path, _orphan_text(each)) for each in orphans),
             *(("Skipped", problem.path, problem.reason) for problem in collection.skipped),
             *(("Unmatched", problem.path, problem.reason) for problem in collection.unmatched),
         ]
@@ -49,11 +52,16 @@ class ProblemsDialog(QDialog):
         self.again = button(
             "Read Again", "After mending files, read the folder again", self._reread
         )
+        self.attach = button(
+            "Keywords of Missing Photos…", "Attach them to other photos", self._show_orphans
+        )
+        self.attach.setVisible(bool(orphans))
         heading = row(label(count_problems(session), "heading"), STRETCH, self.search)
         about = label(_ABOUT, "muted", wrap=True)
         self.pages = Pages(frame(column(heading, about, self.table, self.details)))
         close = button("Close", "Close this list", self.reject, "primary")
-        self.setLayout(column(self.pages, row(self.copy, self.again, STRETCH, close), margin=16))
+        footer = row(self.copy, self.again, self.attach, STRETCH, close)
+        self.setLayout(column(self.pages, footer, margin=16))
         self.resize(860, 440)
         self._filter("")
         if not self._rows:
@@ -78,3 +86,14 @@ class ProblemsDialog(QDialog):
     def _reread(self) -> None:
         self.accept()
         self._session.read_again()
+
+    def _show_orphans(self) -> None:
+        self.accept()
+        dialog = OrphansDialog(self._session, self._parent)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.open()
+
+
+def _orphan_text(orphan: Orphan) -> str:
+    words = [*orphan.answer.confirmed, *(f"not {word}" for word in orphan.answer.rejected)]
+    return f"the photo is gone or is another picture now. Its keywords are kept: {', '.join(words)}"

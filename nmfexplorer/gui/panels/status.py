@@ -30,6 +30,7 @@ def count_problems(session: "Session") -> str:
     kinds = (
         (collection.skipped, "skipped file"),
         (collection.unmatched, "unmatched label"),
+        (session.orphans(), "missing tagged photo"),
         ([*collection.warnings, *session.notices], "warning"),
     )
     return ", ".join(counted(len(found), noun) for found, noun in kinds if found)

@@ -185,6 +185,11 @@ def _load(path: Path, photos: Path | None, progress: Progress) -> _Loaded:
         stored = opening.load_project(path, photos)
     else:
         stored = opening.project_for_folder(path, progress)
+    if stored.outdated:
+        progress.warn(
+            f"{stored.path.name} was saved by an earlier version, which cannot read it once it is "
+            "saved again. A copy of the old file is kept beside it."
+        )
     workspace, project = opening.open_despite_labels(stored.project, progress)
     project.settings.available()  # imports the parts here, and not on the GUI thread
     for module in ("nmfexplorer.gui.explorer", TABS["bases"].module):
