@@ -20,8 +20,18 @@ TABS = {
     for tab in (
         Tab("Collection", "Browse, search and tag the photos", True, ("bases",)),
         Tab("Bases", "What recurs in the photos", True, ("bases",)),
-        Tab("Curves", "How well keywords are predicted, by rank and sparseness", False),
-        Tab("Annotations", "Predicted beside true keywords, on photos held back", True),
+        Tab(
+            "Curves",
+            "How well keywords are predicted, by rank and sparseness",
+            False,
+            ("keywords",),
+        ),
+        Tab(
+            "Annotations",
+            "Predicted beside true keywords, on photos held back",
+            True,
+            ("keywords",),
+        ),
         Tab("Review", "Accept or reject suggested keywords", False, ("keywords",)),
         Tab("Runs", "Compare the settings that you have tried, and get advice on the rank", False),
     )

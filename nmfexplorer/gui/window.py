@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from nmfexplorer.gui.explorer import Explorer
 
 _SECONDS_TO_STOP = 3
+_FIRST_SIZE, _FRAME = QSize(1500, 940), QSize(16, 48)
 
 
 class Window(QMainWindow):
@@ -49,7 +50,8 @@ class Window(QMainWindow):
         self.status.problems_wanted.connect(self.menus.actions["problems"].trigger)
         self._retitle()
         if not self.restoreGeometry(preferences().value("geometry", b"")):  # type: ignore[arg-type]
-            self.resize(self.screen().availableSize().boundedTo(QSize(1500, 940)))
+            # The frame's size is unknown until the window is shown, so room is left for it.
+            self.resize((self.screen().availableSize() - _FRAME).boundedTo(_FIRST_SIZE))
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self.opener.close():

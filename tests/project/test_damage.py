@@ -120,7 +120,7 @@ def test_names_find_their_bases_after_the_fit_is_dropped(worked, tmp_path, membe
     assert "recomputed when needed: the fitted bases." in Session.open(path, Progress()).notices[0]
     save_again(path)  # before there is another fit
     assert (tmp_path / "work.damaged.nmfx").read_bytes() == damaged
-    _, back = opening.open_workspace(opening.load_project(path).project, Progress())
+    workspace, back = opening.open_workspace(opening.load_project(path).project, Progress())
     assert back.tracker is None and back.training and not back.notices
     tracker = bases_of(workspace, back)
     assert tracker.names(back.edits.names) == ["", "", "", "<b>R&D</b>"]
