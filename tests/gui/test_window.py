@@ -283,6 +283,8 @@ def test_the_keyword_settings_leave_the_bases_alone(demo):
     demo.session.bases.changed.connect(lambda: changes.append(1))
     demo.view("annotations")
     demo.choose(demo.controls["method"], "nmfsc")
+    shown = demo.controls["annotation.rank"].value
+    assert f"r = {shown}," in demo.window.explorer.view.summary.text()
     demo.type(demo.controls["annotation.rank"].box, "5")
     demo.type(demo.controls["annotation.sparseness"].box, "0.6")
     assert "Sparse NMF, r = 5, S_w = 0.6" in demo.window.explorer.view.summary.text()
@@ -304,4 +306,5 @@ def test_a_control_is_shown_only_while_the_method_reads_it(demo):
     demo.choose(demo.controls["method"], "nmfsc")
     tick = demo.controls["annotation.sparseness"].tick
     demo.click(tick, QPointF(8, tick.height() / 2))
-    assert demo.controls["method"].value == "nmfsc"
+    assert demo.controls["method"].value == "nmfsc" and tick.isChecked()
+    assert "needs Sparseness S_w" in demo.window.status.message.text()

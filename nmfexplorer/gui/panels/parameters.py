@@ -51,6 +51,7 @@ class Parameters(QFrame):
         self._controls: dict[str, ParameterControl] = {}
         self._hint = label(role="muted", wrap=True)
         self._view = ""
+        self._training_photos = len(session.photos)  # of the split that Annotations shows
         self._features = _feature_choices()
 
         features = self._section("features", "More about features", ["features"])
@@ -75,7 +76,7 @@ class Parameters(QFrame):
         session.settings_changed.connect(self._show_settings)
         session.bases.settled.connect(self._show_settings)
         session.navigation.moved.connect(self._follow_view)
-        self._show_settings()
+        session.split_shown.connect(self._follow_split)
         self._follow_view()
 
     @property
@@ -112,12 +113,20 @@ class Parameters(QFrame):
         self._session.change(name, value)
         if self._session.settings is before:
             self._show_settings()  # the control goes back
+        if value is None and self._defaults_in_use().get(name) is not None:
+            title = self._controls[name].parameter.label
+            self._session.message_posted.emit(f"This method needs {title}, so it has its default.")
 
     def _follow_view(self) -> None:
         if self._view != (view := self._session.place.view):
             self._view = view
             for name, section in self.sections.items():
                 section.set_open(name in TABS[view].sections)
+            self._show_settings()
+
+    def _follow_split(self, training_photos: int) -> None:
+        self._training_photos = training_photos
+        self._show_settings()
 
     def _show_settings(self) -> None:
         settings = self._session.settings
@@ -144,6 +153,8 @@ class Parameters(QFrame):
         largest = min(len(self._session.photos), terms)
         annotation = settings.annotation.effective()
         default = min(annotation.part.default_rank or largest, largest)
+        if self._view == "annotations":
+            default = min(default, self._training_photos)
         used = (
             settings.discovery.resolve(largest),
             annotation.using(rank=annotation.rank or default),

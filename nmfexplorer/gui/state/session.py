@@ -32,6 +32,7 @@ class QtSession(Session, QObject):
     edits_changed = Signal()
     project_changed = Signal()  # in any way
     message_posted = Signal(str)  # for the status bar
+    split_shown = Signal(int)  # how many photos it trains on, which limits the default rank
     reread_wanted = Signal(object)  # a Request
 
     def __init__(

@@ -156,6 +156,7 @@ class AnnotationsView(View):
         return rows[np.argsort(keys[str(self.order.value)][rows], kind="stable")].tolist()
 
     def _record(self, predictions: list[SplitPredictions]) -> None:
+        self.session.split_shown.emit(len(predictions[0].tried.trial.split.train))
         # Runs are compared on the first split.
         if self.number.value() == 1 and not self.predicting.stale:
             scores = {"e_ns_split": float(predictions[0].scores.e_ns)}
