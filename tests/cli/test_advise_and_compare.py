@@ -35,6 +35,7 @@ def test_compare_scores_each_run_as_evaluate_does(scenes):
         assert compared[side] == alone["results"][0]
     gap = compared["b"]["e_ns"] - compared["a"]["e_ns"]
     assert compared["test"]["difference"] == pytest.approx(gap)
+    assert compared["changed"]
     assert all(each["only_a"] or each["only_b"] for each in compared["changed"])
 
 
@@ -71,7 +72,7 @@ def test_a_side_can_undo_a_shared_option(scenes):
     [
         ((), "--a rank=20"),
         (("--a", "ranks=3"), "no setting 'ranks'"),
-        (("--a", "rank=few"), "takes a number"),
+        (("--a", "rank=few"), "--rank must be a whole number"),
         (("--b", "solver=magic"), "Choose hals"),
         (("--b", "run=2"), "no run 2"),
     ],

@@ -138,7 +138,9 @@ def test_the_python_functions_take_paths_and_numpy_numbers(partly_tagged):
     rows = nmfexplorer.evaluate(partly_tagged, neighbours=np.int64(2), repeats=1)
     assert json.loads(json.dumps(rows))[0]["neighbours"] == 2
     for wrong in ({"terms": 2.5}, {"features": ["sift"]}, {"seed": None}, {"projection": 1}):
-        with pytest.raises(nmfexplorer.InputError, match=f"{next(iter(wrong))} takes"):
+        with pytest.raises(
+            nmfexplorer.InputError, match=f"{next(iter(wrong))}( must be| 1. Choose)"
+        ):
             nmfexplorer.discover(partly_tagged, **wrong)
 
 
@@ -188,7 +190,7 @@ def test_flat_and_tiny_photos_give_a_result_or_a_reason(tmp_path, sizes, feature
         (["--features", "sift+"], "no feature type"),
         (["--neighbours", "1,x"], "among the neighbours"),
         (["--neighbours", "1", "--words", "3"], "not both"),
-        (["--words", "many"], "'truth'"),
+        (["--words", "many"], "or truth"),
         (["--split", "given"], "split"),
         (["--labels", "nowhere.csv"], "nowhere.csv"),
         (["--min-count", "999"], "999 photos"),

@@ -50,7 +50,7 @@ def test_charts_in_the_collection_are_not_read_as_photos(tmp_path):
     [
         (("sweep", "--rank", "2:x"), "first:last:step"),
         (("sweep", "--rank", "2,500"), "too high"),
-        (("sweep", "--sparseness", "1.5"), "from 0 to 1"),
+        (("sweep", "--sparseness", "1.5"), "between 0 and 1"),
         (("sweep", "--method", "nmf,magic"), "no annotation method"),
         (("sweep", "--neighbours", "1", "--words", "3"), "not both"),
         (("sweep", "--sparseness", "0.5", "--solver", "multiplicative"), "cannot constrain"),

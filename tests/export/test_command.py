@@ -1,18 +1,11 @@
 import csv
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
-from sklearn.utils import Tags
 
-from nmfexplorer.project.file import save_new
-from nmfexplorer.project.model import Project
-from nmfexplorer.project.settings import Settings
-from nmfexplorer.project.tracking import track_bases
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.discovering import discover
-from nmfexplorer.session.opening import open_workspace
+from nmfexplorer.session.session import Session
 from tests.support.cli import run, run_json
 from tests.support.collections import read, synthetic_folder
 
@@ -21,11 +14,13 @@ from tests.support.collections import read, synthetic_folder
 def project(tmp_path_factory):
     """Fourteen scenes with three bases, of which one is named, and one keyword added."""
     folder = synthetic_folder(tmp_path_factory.mktemp("export") / "scenes", 14)
-    workspace, made = open_workspace(Project(folder, settings=Settings(rank=3)), Progress())
-    tracker = track_bases(None, discover(workspace, made.settings, Progress()), ())
-    edits = made.edits.with_tags(Tags().confirm(workspace.collection.photos[:1], ["mine"]))
-    made = replace(made, tracker=tracker, edits=edits.naming(1, "named"))
-    return save_new(made, folder.parent / "scenes.nmfx")
+    session, path = Session.open(folder, Progress()), folder.parent / "scenes.nmfx"
+    session.set_options({"rank": 3})
+    session.keep_bases(session.results.bases()(Progress()))
+    session.tag([0], ["mine"])
+    session.name_basis(1, "named")
+    session.save(path, Progress())
+    return path
 
 
 def table(project, out, *options):
@@ -67,7 +62,7 @@ def test_mistakes_exit_with_status_2_and_overwrite_nothing(project):
     before = labels.read_bytes(), project.read_bytes()
     for kind, out, more, cause in [
         ("pdf", "x", (), "no format"),
-        ("csv", "x", ("--accept", 2), "between 0 and 1"),
+        ("csv", "x", ("--accept", 2), "from 0 to 1"),
         ("csv", project, (), "another kind of file"),
         ("csv", labels, (), "labels are read from"),
         ("copies", labels.parent, (), "inside the collection"),

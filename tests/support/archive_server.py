@@ -8,6 +8,7 @@ from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 from nmfexplorer.collection import datasets
+from nmfexplorer.session import services
 
 
 @contextmanager
@@ -39,7 +40,8 @@ def serving(monkeypatch, name, files, cut_short=()):
             address=f"http://127.0.0.1:{server.server_port}",
             archives=tuple(archive for archive in real.archives if archive.file in files),
         )
-        monkeypatch.setattr(datasets, "known_datasets", lambda: (local,))
+        for module in (datasets, services):
+            monkeypatch.setattr(module, "known_datasets", lambda: (local,))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         thread = threading.Thread(target=server.serve_forever, args=(0.01,))
         thread.start()
