@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from nmfexplorer.collection.listing import list_files, too_many_photos
+from nmfexplorer.collection.exclusion import Exclusion
+from nmfexplorer.collection.housekeeping import refuse_previews
+from nmfexplorer.collection.listing import Listing, list_files, too_many_photos
 from nmfexplorer.formats.files import File, Problem
 from nmfexplorer.formats.images.pixels import PHOTO_SUFFIXES, RAW_SUFFIXES
 from nmfexplorer.formats.labels.legends import LEGEND_NAME
@@ -14,11 +16,14 @@ from nmfexplorer.runtime.limits import MAX_PHOTOS
 from nmfexplorer.runtime.progress import Progress
 
 _UNSUPPORTED = {
-    **dict.fromkeys(
-        (".gif", ".avif", ".jxl", ".jp2", ".psd", ".ppm", ".pgm"), "save it as JPEG or PNG"
-    ),
+    **dict.fromkeys((".gif", ".jxl", ".jp2", ".psd", ".ppm", ".pgm"), "save it as JPEG or PNG"),
     **dict.fromkeys((".xls", ".ods", ".numbers"), "save it as xlsx or CSV"),
 }
+_VIDEO_SUFFIXES = frozenset(
+    ".3g2 .3gp .asf .avi .braw .divx .dv .flv .insv .lrv .m2t .m2ts .m4v .mkv .mov .mp4 .mpeg "  # noqa: SIM905
+    ".mpg .mts .mxf .ogv .qt .r3d .vob .webm .wmv".split()
+)
+_EXAMPLES = 3
 
 
 @dataclass(frozen=True)
@@ -29,30 +34,43 @@ class Inventory:
     given: list[File]  # what the user named as the labels
     others: list[File]
     skipped: list[Problem]
+    excluded: list[File]  # the photos that the user's patterns left out
+    warnings: list[str]  # a line for each kind of thing that was left out
 
 
-def take_inventory(root: Path, labels: Path | None, progress: Progress) -> Inventory:
+def take_inventory(
+    root: Path, labels: Path | None, progress: Progress, exclude: Sequence[str] = ()
+) -> Inventory:
     if not root.is_dir():
         state = "is not a folder" if root.exists() else "does not exist"
         raise InputError(f"{root} {state}. Give a folder of photos.")
-    files, skipped = list_files(root, "", progress)
+    refuse_previews(root)
+    exclusion = Exclusion(exclude, root)
+    listing = list_files(root, "", progress, exclusion)
+    files, excluded = listing.files, set(listing.excluded)
     labels = labels.expanduser().resolve() if labels else None
-    given = _given_files(labels, root, progress) if labels else []
+    given = _given_files(labels, root, progress, excluded) if labels else []
     named = {file.location for file in given}
-    photos, masks, lossy = _photos_and_masks(root, files, labels, given)
+    # With the excluded files, or the masks of excluded photos would be taken for photos.
+    pictured, masks, lossy = _photos_and_masks(root, files + listing.excluded, labels, given)
+    photos = _without_raw_twins([file for file in pictured if file not in excluded])
+    masks = [mask for mask in masks if mask.file not in excluded or mask.file.location in named]
     if len(photos) > MAX_PHOTOS:
         raise too_many_photos(root)
-    skipped += lossy
+    unwanted = {file.path for file in excluded}
+    skipped = listing.problems + [problem for problem in lossy if problem.path not in unwanted]
     skipped += [
         Problem(file.path, f"{file.suffix} files are not supported; {_UNSUPPORTED[file.suffix]}")
         for file in files
         if file.suffix in _UNSUPPORTED
     ]
+    warnings = _left_out(listing, exclusion)
     if not photos and not skipped:
-        raise InputError(
-            f"{root} holds no photos. Give a folder with JPEG, PNG, TIFF, WebP, BMP, HEIC or "
-            "camera RAW files in it or below it."
+        remedy = (
+            "Give a folder with JPEG, PNG, TIFF, WebP, AVIF, BMP, HEIC or camera RAW files in it "
+            "or below it."
         )
+        raise InputError(" ".join([f"{root} holds no photos.", *warnings, remedy]))
     given_masks = [mask for mask in masks if mask.file.location in named]
     return Inventory(
         photos,
@@ -61,10 +79,34 @@ def take_inventory(root: Path, labels: Path | None, progress: Progress) -> Inven
         [file for file in given if file.suffix not in PHOTO_SUFFIXES],
         [f for f in files if f.suffix not in PHOTO_SUFFIXES and f.location not in named],
         skipped,
+        _without_twins_of(photos, [file for file in pictured if file in excluded]),
+        warnings,
     )
 
 
-def _given_files(labels: Path, root: Path, progress: Progress) -> list[File]:
+def _left_out(listing: Listing, exclusion: Exclusion) -> list[str]:
+    videos = [file.path for file in listing.files if file.suffix in _VIDEO_SUFFIXES]
+    kinds = [
+        *((paths, "folder", f" of {kind}") for kind, paths in sorted(listing.housekeeping.items())),
+        (videos, "video", ""),
+        ([file.path for file in listing.excluded], "file", " that you excluded"),
+    ]
+    return [
+        *(f"Left out {_counted(paths, noun, what)}." for paths, noun, what in kinds if paths),
+        *(
+            f"Nothing matches the exclusion “{pattern}”. Give a name, or a path in the collection."
+            for pattern in exclusion.unused
+        ),
+    ]
+
+
+def _counted(paths: Sequence[str], noun: str, what: str) -> str:
+    """As in "5 folders of thumbnails (a, b, c, …)"."""
+    examples = ", ".join(sorted(paths)[:_EXAMPLES]) + ", …" * (len(paths) > _EXAMPLES)
+    return f"{len(paths):,} {noun}{'s' * (len(paths) > 1)}{what} ({examples})"
+
+
+def _given_files(labels: Path, root: Path, progress: Progress, excluded: set[File]) -> list[File]:
     if not labels.exists():
         raise InputError(f"The labels {labels} do not exist. Check the path.")
     if remedy := _UNSUPPORTED.get(labels.suffix.lower()):
@@ -74,7 +116,8 @@ def _given_files(labels: Path, root: Path, progress: Progress) -> list[File]:
     if not labels.is_dir():
         return [File.at(labels, root)]
     prefix = "" if labels == root else f"{File.at(labels, root).path}/"
-    return list_files(labels, prefix, progress)[0]
+    files = list_files(labels, prefix, progress).files
+    return [file for file in files if file not in excluded] or files  # naming outranks a pattern
 
 
 def _photos_and_masks(
@@ -85,7 +128,15 @@ def _photos_and_masks(
     images = [file for file in (*files, *outside) if file.suffix in PHOTO_SUFFIXES]
     holds_photos = labels and root.is_relative_to(labels)
     photos, masks, lossy = separate_masks(images, None if holds_photos else labels)
-    return _without_raw_twins([file for file in photos if file not in outside]), masks, lossy
+    return [file for file in photos if file not in outside], masks, lossy
+
+
+def _without_twins_of(photos: Sequence[File], excluded: list[File]) -> list[File]:
+    """Of a RAW file and its developed twin, the one that is kept answers to both names."""
+    kept = {(f.folder, f.stem.lower(), f.suffix in RAW_SUFFIXES) for f in photos if excluded}
+    return [
+        f for f in excluded if (f.folder, f.stem.lower(), f.suffix not in RAW_SUFFIXES) not in kept
+    ]
 
 
 def _without_raw_twins(files: Sequence[File]) -> list[File]:

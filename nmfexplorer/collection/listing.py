@@ -1,69 +1,88 @@
-"""Listing the files under a folder, each once."""
+"""Listing the files under a folder, each once, without other programs' housekeeping."""
 
 import os
 from collections import deque
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from nmfexplorer.collection.exclusion import Exclusion
+from nmfexplorer.collection.housekeeping import housekeeping_kind
 from nmfexplorer.formats.files import File, Problem
 from nmfexplorer.formats.images.pixels import PHOTO_SUFFIXES
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.limits import MAX_PHOTOS
 from nmfexplorer.runtime.progress import Progress
 
-_SYSTEM_FOLDERS = {"__macosx", "@eadir", "$recycle.bin", "system volume information"}
 # Until the listing is done, each photo may still turn out to have a mask or a RAW twin.
 _MAX_IMAGE_FILES = 3 * MAX_PHOTOS
 
 
-def list_files(folder: Path, prefix: str, progress: Progress) -> tuple[list[File], list[Problem]]:
-    """Visible files sorted by path, and the folders that could not be entered.
+@dataclass(frozen=True)
+class Listing:
+    files: list[File] = field(default_factory=list)  # sorted by path
+    excluded: list[File] = field(default_factory=list)  # listed so that their labels are known
+    housekeeping: dict[str, list[str]] = field(default_factory=dict)  # kind → folders not entered
+    problems: list[Problem] = field(default_factory=list)  # folders that could not be entered
+
+
+def list_files(
+    folder: Path, prefix: str, progress: Progress, exclusion: Exclusion | None = None
+) -> Listing:
+    """The files that are not hidden, each with a path that starts with `prefix`.
 
     Links are followed last, so that a folder reachable in two ways keeps its real name.
     """
     progress.begin("Looking for files")
-    files: list[File] = []
-    problems: list[Problem] = []
+    listing = Listing()
     visited: set[str] = set()
-    waiting = deque([(str(folder), prefix)])
+    waiting = deque([(str(folder), prefix, False)])
     images = 0
     while waiting:
-        location, path = waiting.popleft()
+        location, path, in_excluded = waiting.popleft()
         real = os.path.realpath(location)
         if real in visited or (visited and folder.is_relative_to(real)):
             continue
         visited.add(real)
         try:
-            entries = _visible_entries(location)
+            with os.scandir(location) as found:
+                entries = sorted(found, key=lambda entry: entry.name)
         except OSError as error:
-            problems.append(Problem(path or ".", f"cannot open the folder: {error.strerror}"))
+            if not in_excluded:
+                reason = f"cannot open the folder: {error.strerror}"
+                listing.problems.append(Problem(path or ".", reason))
             continue
         for entry in entries:
             progress.check()
-            if _is_folder(entry):
+            name, is_folder = path + entry.name, _is_folder(entry)
+            excluded = bool(exclusion and exclusion.matches(name)) or in_excluded
+            if is_folder and (kind := housekeeping_kind(_real_path(entry, real))):
+                if not excluded:
+                    listing.housekeeping.setdefault(kind, []).append(name)
+            elif entry.name.startswith((".", "~$")):
+                continue
+            elif is_folder:
                 queue = waiting.append if entry.is_symlink() else waiting.appendleft
-                queue((entry.path, f"{path}{entry.name}/"))
+                queue((entry.path, f"{name}/", excluded))
+            elif excluded:
+                listing.excluded.append(File(name, entry.path))
             else:
-                files.append(File(path + entry.name, entry.path))
-                images += files[-1].suffix in PHOTO_SUFFIXES
-        if images > _MAX_IMAGE_FILES:
-            raise too_many_photos(folder)
-    return sorted(files, key=lambda file: file.path), problems
+                listing.files.append(File(name, entry.path))
+                images += listing.files[-1].suffix in PHOTO_SUFFIXES
+                if images > _MAX_IMAGE_FILES:
+                    raise too_many_photos(folder)
+    listing.files.sort(key=lambda file: file.path)
+    return listing
 
 
 def too_many_photos(folder: Path) -> InputError:
     return InputError(
-        f"{folder} holds more than the limit of {MAX_PHOTOS:,} images. Open one of its subfolders."
+        f"{folder} holds more than the limit of {MAX_PHOTOS:,} images. Open one of its subfolders, "
+        "or leave some out with --exclude."
     )
 
 
-def _visible_entries(location: str) -> list[os.DirEntry[str]]:
-    with os.scandir(location) as entries:
-        visible = [
-            entry
-            for entry in entries
-            if not entry.name.startswith((".", "~$")) and entry.name.lower() not in _SYSTEM_FOLDERS
-        ]
-    return sorted(visible, key=lambda entry: entry.name)
+def _real_path(entry: os.DirEntry[str], real_parent: str) -> Path:
+    return Path(os.path.realpath(entry)) if entry.is_symlink() else Path(real_parent, entry.name)
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

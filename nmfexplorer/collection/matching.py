@@ -43,7 +43,7 @@ def _match(source: LabelSet, photos: Mapping[str, Photo], context: ReadContext) 
         paths, rank = _candidates(entry, context)
         if len(paths) == 1 and paths[0] in photos:
             claims[paths[0]].append((rank, entry))
-        else:
+        elif not (paths and context.names.excluded.issuperset(paths)):
             matched.unmatched.append(_problem(entry, _mismatch_reason(paths)))
     for path, rivals in claims.items():
         context.progress.check()

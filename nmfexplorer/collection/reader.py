@@ -41,8 +41,9 @@ def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Col
     root = root.expanduser().resolve()
     if root.suffix.lower() == ".npz" and root.is_file():
         root, options = root.parent, replace(options, labels=options.labels or root)
-    inventory = take_inventory(root, options.labels, progress)
-    context = ReadContext(root, PhotoNames(file.path for file in inventory.photos), progress)
+    inventory = take_inventory(root, options.labels, progress, options.exclude)
+    names = PhotoNames((f.path for f in inventory.photos), (f.path for f in inventory.excluded))
+    context = ReadContext(root, names, progress)
     dataset = recognise(inventory.photos, inventory.others)
     aliases = _aliases(options.aliases, inventory, dataset, context)
     # Labels come first, so that faulty ones are refused before the photos are waited for.
@@ -64,6 +65,7 @@ def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Col
         skipped=tuple(sorted(skipped, key=lambda problem: problem.path)),
         unmatched=tuple(problem for matched in selection.used for problem in matched.unmatched),
         warnings=(
+            *inventory.warnings,
             *_warnings(selection, context),
             *matrix_warnings,
             *_unread(found, inventory, context),

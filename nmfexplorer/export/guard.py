@@ -4,13 +4,14 @@ import hashlib
 import os
 import re
 import stat
+from collections.abc import Callable, Iterable, Iterator
 from collections.abc import Collection as Names
-from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
+from nmfexplorer.collection.housekeeping import Library, refuse_writing
 from nmfexplorer.collection.listing import list_files
 from nmfexplorer.collection.model import Collection, ReadOptions
 from nmfexplorer.export.signatures import Signature, is_prediction_table
@@ -25,6 +26,7 @@ _MAX_NAME_BYTES = 255
 _NEVER_READ = (".svg", ".html")
 
 _FileId = tuple[int, int] | Path
+_IsMirror = Callable[[Library], bool]
 
 
 class OutputGuard:
@@ -40,6 +42,7 @@ class OutputGuard:
 
     def __init__(self, collection: Collection | None = None, reading: ReadOptions | None = None):
         self._collection, self._reading = collection, reading or ReadOptions()
+        self._root = collection.root if collection else None
 
     def check(self, path: Path, signature: Signature, *, confirmed: bool = False) -> Path:
         """Refuse a file unless it is new, empty or earlier output. Returns its real path.
@@ -47,7 +50,7 @@ class OutputGuard:
         `signature` recognises earlier output. `confirmed` says that the user has agreed to
         replace this file, which is then refused only if it is in use.
         """
-        path, status = _plain_file(path)
+        path, status = _plain_file(path, self._is_mirror)
         if status is None:
             return path
         try:
@@ -94,7 +97,7 @@ class OutputGuard:
 
     def update(self, path: Path, before: bytes | None, after: bytes) -> None:
         """Create a file, or with `before` replace the content that `after` was merged from."""
-        path, status = _plain_file(path)
+        path, status = _plain_file(path, self._is_mirror)
         if status and status.st_size and path.read_bytes() != before:
             raise _kept(path, "was changed by another program during the export")
         with replacing(path, durable=bool(before)) as stream:
@@ -102,18 +105,18 @@ class OutputGuard:
 
     def check_copy(self, path: Path, original: Path) -> bool:
         """Refuse to put a photo's copy among the originals. Returns whether a file is there."""
-        self.check_outside(path.parent)
-        path, status = _plain_file(path)
+        path, status = _plain_file(path, self._is_mirror)
+        self._refuse_inside(path.parent)
         if status and _file_id(path) == _file_id(original):
             raise InputError(f"{path} is the original photo. Choose an empty folder.")
         return bool(status and status.st_size)
 
     def check_outside(self, folder: Path) -> None:
         """Refuse a folder for copies that lies inside the collection."""
-        folder = check_folder(folder)
-        if self._collection and _file_ids([self._collection.root]) & _file_ids(
-            [folder, *folder.parents]
-        ):
+        self._refuse_inside(check_folder(folder))
+
+    def _refuse_inside(self, folder: Path) -> None:
+        if self._root and _file_ids([self._root]) & _file_ids([folder, *folder.parents]):
             raise InputError(
                 f"{folder} is inside the collection, where the copies would mix with the "
                 "originals. Choose a folder outside it."
@@ -131,6 +134,17 @@ class OutputGuard:
                     self.check(path, signature).unlink()
                     _receipt(path).unlink()
 
+    def _is_mirror(self, library: Library) -> bool:
+        """Whether it is the namesake of a library in the collection, in a tree of exports."""
+        if not self._root or library.folder.is_relative_to(self._root):
+            return False
+        return library.folder.name in self._folder_names and library.is_bare()
+
+    @cached_property
+    def _folder_names(self) -> set[str]:
+        photos = self._collection.photos if self._collection else ()
+        return {name for photo in photos for name in photo.folder.split("/")}
+
     @cached_property
     def _label_files(self) -> set[_FileId]:
         paths = [
@@ -145,18 +159,18 @@ class OutputGuard:
 
     def _may_be_read(self, path: Path) -> bool:
         """Whether it is a photo, or could be a mask, a legend or a table of aliases."""
-        folders = [self._collection.root if self._collection else None, self._reading.labels]
+        folders = [self._root, self._reading.labels]
         files = (
             each.file
             for folder in filter(None, folders)
-            for each in list_files(folder.expanduser(), "", Progress())[0]
+            for each in list_files(folder.expanduser(), "", Progress()).files
             if each.suffix not in _NEVER_READ
         )
         return bool(LEGEND_NAME.fullmatch(path.name)) or _file_id(path) in _file_ids(files)
 
 
-def check_folder(folder: Path) -> Path:
-    """Refuse a folder that cannot be made or written in. Returns its real path; makes nothing."""
+def check_folder(folder: Path, is_mirror: _IsMirror | None = None) -> Path:
+    """Refuse a folder that cannot or must not be written in. Returns its real path, unmade."""
     try:
         # Resolved first: `new/..` names no folder now, but would once `new` had been made.
         folder = Path(os.path.realpath(folder))
@@ -167,6 +181,7 @@ def check_folder(folder: Path) -> Path:
     except (OSError, ValueError) as error:
         reason = getattr(error, "strerror", error)
         raise InputError(f"Cannot write in {folder}: {reason}. Choose another place.") from error
+    refuse_writing(folder, is_mirror)
     if not status or not stat.S_ISDIR(status.st_mode):
         raise InputError(f"Cannot write in {folder}: {place} is no folder. Choose another place.")
     if not os.access(place, os.W_OK | os.X_OK):
@@ -174,9 +189,11 @@ def check_folder(folder: Path) -> Path:
     return folder
 
 
-def _plain_file(path: Path) -> tuple[Path, os.stat_result | None]:
+def _plain_file(
+    path: Path, is_mirror: _IsMirror | None = None
+) -> tuple[Path, os.stat_result | None]:
     """The real path of a file that can be written, and its status if it exists."""
-    path = check_folder(path.parent) / path.name
+    path = check_folder(path.parent, is_mirror) / path.name
     _check_name(path)
     try:
         status = _status(path)

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from nmfexplorer.collection.housekeeping import refuse_writing
 from nmfexplorer.project import backups
 from nmfexplorer.project.model import Project
 from nmfexplorer.project.recovery import DAMAGED, damaged_revision, read_manifest
@@ -74,6 +75,7 @@ class ProjectFile:
             self._claim = None
 
     def _write(self, project: Project, path: Path) -> None:
+        refuse_writing(path.parent)
         if path == self.path and self._was_damaged:
             _keep_original(path, "damaged")
         elif (version := _version_of(path)) < VERSION:

@@ -35,8 +35,10 @@ class Match(NamedTuple):
 class PhotoNames:
     """An index of photo paths that tolerates other case, slashes, extensions and prefixes."""
 
-    def __init__(self, paths: Iterable[str]) -> None:
-        self._paths = dict.fromkeys(paths)
+    def __init__(self, paths: Iterable[str], excluded: Iterable[str] = ()) -> None:
+        #: Photos that were left out. They are still found, or their labels would go to namesakes.
+        self.excluded = frozenset(excluded)
+        self._paths = dict.fromkeys([*paths, *sorted(self.excluded)])
 
     def find(self, name: str, near: str = "") -> Match:
         """`near` is the folder of the file in which the name stands."""
@@ -64,6 +66,7 @@ class PhotoNames:
         paths = [path for path in paths if _split(path)[1] == suffix] or paths
         if len(paths) > 1:
             paths = _closest(paths, name, near)
+        paths = [path for path in paths if path not in self.excluded] or paths
         return Match(paths, 2 * start + bool(suffix and _split(paths[0])[1] != suffix))
 
     @functools.cached_property
