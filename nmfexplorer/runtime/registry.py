@@ -15,8 +15,8 @@ from nmfexplorer.runtime.settings import Parameter
 RESERVED_NAMES = frozenset(
     """a accept aliases all b bases call discovery encoding everything exclude features
     folder_keywords format full help highest jobs json keys kind labels method methods min_count
-    mirror model naming neighbours only out paper parameters part path photos project reference
-    repeats run save scheduler source split
+    mirror model names naming neighbours only out paper parameters part path photos project
+    reference repeats run save scheduler source split
     suggestions terms threshold top using words""".split()  # noqa: SIM905
 )
 

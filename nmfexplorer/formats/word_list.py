@@ -1,0 +1,66 @@
+"""A file of words, one a line."""
+
+from pathlib import Path
+
+from nmfexplorer.formats.files import File, LabelError
+from nmfexplorer.formats.sheets import Row, read_sheets, unguard
+from nmfexplorer.formats.text import TextDecoder
+from nmfexplorer.keywords.keyword import Keyword, distinct
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.limits import MAX_NESTING, MAX_WORDS
+from nmfexplorer.runtime.progress import Progress
+
+_TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
+_LONGEST_WORD = 500
+_ONE_A_LINE = "save it as plain text, with one word or phrase a line"
+
+
+def read_word_list(path: Path, progress: Progress) -> tuple[Keyword, ...]:
+    """The words of a text file or of a table with one column, without blanks or repeats.
+
+    Raises `InputError`, and warns if the file is not Unicode.
+    """
+    file, decoder = File(str(path), str(path)), TextDecoder()
+    try:
+        _check_size(path)
+        rows = _cells(file, decoder) if file.suffix in _TABLES else _lines(file, decoder)
+        words = distinct(_word(row) for row in rows)
+        if not words:
+            raise LabelError("it holds no words; write one a line")
+        if len(words) > MAX_WORDS:
+            raise LabelError(f"{len(words):,} words are past the limit of {MAX_WORDS:,}; cut some")
+    except (LabelError, OSError) as error:
+        raise InputError(f"{path}: {error}.") from None
+    for warning in decoder.warnings({file.path}):
+        progress.warn(warning)
+    return words
+
+
+def _check_size(path: Path) -> None:
+    if path.is_file() and path.stat().st_size > MAX_WORDS * _LONGEST_WORD:
+        raise LabelError(f"it is too large for a list of at most {MAX_WORDS:,} words; cut some")
+
+
+def _cells(file: File, decoder: TextDecoder) -> list[Row]:
+    # The first delimiter wins ties, so `|` stays inside a keyword.
+    return [row for sheet in read_sheets(file, decoder, lambda _: ()) for row in sheet.rows()]
+
+
+def _lines(file: File, decoder: TextDecoder) -> list[Row]:
+    text = decoder.read(file)
+    if "\0" in text or text.startswith(("{\\rtf", "%PDF")):
+        raise LabelError(f"it is not plain text; {_ONE_A_LINE}")
+    lines = enumerate((line.strip() for line in text.splitlines()), 1)
+    rows = [Row(number, [line]) for number, line in lines if line]
+    if len(rows) == 1 and sum(map(text.count, ",;")) > 1:
+        raise LabelError(f"its words are all on one line; {_ONE_A_LINE}")
+    return rows
+
+
+def _word(row: Row) -> str:
+    if len(row.cells) > 1 or "\t" in row.cell(0):
+        raise LabelError(f"it has more than one column; {_ONE_A_LINE}", row.line)
+    word = unguard(row.cell(0))
+    if len(word) > _LONGEST_WORD or word.count("|") >= MAX_NESTING:
+        raise LabelError(f"it is too long for a word; {_ONE_A_LINE}", row.line)
+    return word

@@ -1,0 +1,13 @@
+"""The built-in list of words for what everyday photos show."""
+
+import functools
+
+from nmfexplorer.keywords.keyword import Keyword, distinct
+from nmfexplorer.runtime.paths import bundled
+
+
+@functools.cache
+def everyday_words() -> tuple[Keyword, ...]:
+    """Things, materials, people, rooms, food and scenes, in English."""
+    lines = (bundled("resources") / "everyday-words.txt").read_text("utf-8").splitlines()
+    return distinct(line for line in lines if not line.startswith("#"))
