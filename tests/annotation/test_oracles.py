@@ -1,5 +1,7 @@
 """Our numerics against independent ways of getting the same answer."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from scipy import linalg, optimize
@@ -41,10 +43,11 @@ def dual_kcca(x, y, tau, count):
     return alpha, beta, values[::-1][:count]
 
 
+@pytest.mark.parametrize("widths", [(40, 6), (12, 6), (6, 12), (12, 90), (40, 90)])
 @pytest.mark.parametrize("tau", [0.05, 0.2, 1.0])
-def test_kcca_solves_the_generalised_eigenproblem(tau):
+def test_kcca_solves_the_generalised_eigenproblem(tau, widths):
     random = np.random.default_rng(1)
-    x, y = random.random((25, 40)), random.random((25, 6))
+    x, y = (random.random((25, width)) for width in widths)
     x, y = x - x.mean(axis=0), y - y.mean(axis=0)
     alpha, beta, expected = dual_kcca(x, y, tau, 4)
     of_x, of_y, correlations = canonical_directions(x, y, tau, 4, Progress())
@@ -52,6 +55,25 @@ def test_kcca_solves_the_generalised_eigenproblem(tau):
     np.testing.assert_allclose(correlations, expected, rtol=1e-5)
     np.testing.assert_allclose(of_x * signs, x.T @ alpha, atol=1e-5)
     np.testing.assert_allclose(of_y * signs, y.T @ beta, atol=1e-5)
+
+
+def test_kcca_holds_no_matrix_of_words_by_words():
+    random = np.random.default_rng(0)
+    x, y = random.normal(size=(30, 20)), random.normal(size=(30, 3000))
+    tracemalloc.start()
+    canonical_directions(x, y, 0.2, 5, Progress())
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 5 * y.nbytes
+
+
+@pytest.mark.parametrize("tau", [0, 0.2])
+@pytest.mark.parametrize("copies", [1, 5, 20])
+def test_kcca_finds_no_more_directions_than_the_keywords_support(tau, copies):
+    random = np.random.default_rng(0)
+    x, y = random.random((40, 12)), np.tile(random.random((40, 3)), copies)
+    x, y = x - x.mean(axis=0), y - y.mean(axis=0)
+    assert len(canonical_directions(x, y, tau, 10, Progress())[2]) == 3
 
 
 def test_printed_kcca_generates_by_the_papers_rule():

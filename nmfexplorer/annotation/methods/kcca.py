@@ -44,19 +44,37 @@ def canonical_directions(
     """Up to `count` pairs of directions (as columns) in two centred views, and their correlations.
 
     With w = x′α, the dual constraint α′((1 − τ)K² + τK)α = 1 reads w′((1 − τ)x′x + τI)w = 1.
-    That leaves an eigenproblem only as large as the dictionary.
+    That leaves an eigenproblem as large as the narrower view, and a ridge regression on the wider
+    one, which is solved over its columns or over the photos, whichever are fewer.
     """
+    if y.shape[1] > x.shape[1]:
+        of_y, of_x, correlations = canonical_directions(y, x, tau, count, progress)
+        return of_x, of_y, correlations
     tau = max(tau, _LEAST_TAU)
-    within_x = (1 - tau) * _products(x, x, progress) + tau * np.eye(x.shape[1])
-    within_y = (1 - tau) * _products(y, y, progress) + tau * np.eye(y.shape[1])
-    whiten_y = np.linalg.inv(np.linalg.cholesky(within_y)).T
-    between = _products(x, y, progress) @ whiten_y
-    regression = np.linalg.solve(within_x, between)
+    whiten_y = np.linalg.inv(np.linalg.cholesky(_regularised(_products(y, y, progress), tau))).T
+    dual, weakest = x.shape[1] > len(x), _WEAKEST_SQUARED_CORRELATION
+    if dual:
+        columns = x.T
+        kernel, targets = _products(columns, columns, progress), y @ whiten_y
+        between = kernel @ targets
+        weakest = max(weakest, np.finfo(float).eps * np.trace(kernel) / tau)  # its rounding error
+        regression = np.linalg.solve(_regularised(kernel, tau), targets)
+    else:
+        between = _products(x, y, progress) @ whiten_y
+        regression = np.linalg.solve(_regularised(_products(x, x, progress), tau), between)
     progress.check()
     squares, vectors = np.linalg.eigh(between.T @ regression)
-    kept = np.flatnonzero(squares > _WEAKEST_SQUARED_CORRELATION)[::-1][:count]
+    kept = np.flatnonzero(squares > weakest)[::-1][:count]
     correlations, vectors = np.sqrt(squares[kept]), vectors[:, kept]
-    return regression @ vectors / correlations, whiten_y @ vectors, correlations
+    of_x = regression @ vectors / correlations
+    return _products(x, of_x, progress) if dual else of_x, whiten_y @ vectors, correlations
+
+
+def _regularised(products: Array, tau: float) -> Array:
+    """(1 − τ) products + τI, in place."""
+    products *= 1 - tau
+    products[np.diag_indices_from(products)] += tau
+    return products
 
 
 def _products(left: Array, right: Array, progress: Progress) -> Array:
@@ -64,7 +82,9 @@ def _products(left: Array, right: Array, progress: Progress) -> Array:
     total = np.zeros((left.shape[1], right.shape[1]))
     for block in row_blocks(len(left), total.shape):
         progress.check()
-        total += left[block].T.astype(np.float64) @ right[block].astype(np.float64)
+        rows = left[block].astype(np.float64)
+        # BLAS halves the work when it sees one array on both sides.
+        total += rows.T @ (rows if right is left else right[block].astype(np.float64))
     return total
 
 
