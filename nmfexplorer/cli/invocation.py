@@ -128,6 +128,10 @@ def command(
             taken = {name: values.pop(name) for name in options}
             given = {name: value for name, value in taken.items() if value not in (None, [])}
             set_jobs(given.get("jobs"))
+            if "photos" in given and not given["photos"].expanduser().is_dir():
+                raise InputError(
+                    f"--photos needs a folder that exists, and {given['photos']} is not one."
+                )
             with console.reporting() as progress:
                 output = function(Invocation(given, task, progress), **values)
             if given.get("json"):

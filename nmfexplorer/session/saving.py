@@ -1,5 +1,6 @@
 """Saving a session's project: again and again for the window, or once for a script."""
 
+import os
 import shutil
 from pathlib import Path
 
@@ -39,10 +40,12 @@ class Saver:
         remember(self.file.path, project.folder)
 
 
-def check_new_project(path: Path) -> None:
+def check_new_project(path: Path, out: Path) -> None:
     """Refuse a name for `--save` before the work, not after it."""
     if reachable(path) or not is_project(path):
         raise InputError(f"--save needs the name of a new .nmfx file, and {path} is not one.")
+    if Path(os.path.realpath(out)).is_relative_to(os.path.realpath(path)):
+        raise InputError(f"--save and --out both name {path}. Give each a name of its own.")
     check_folder(path.parent)
 
 

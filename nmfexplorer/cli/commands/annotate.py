@@ -26,7 +26,7 @@ def run(
     """Predict keywords for the photos that have none."""
     progress = call.progress
     if save:
-        check_new_project(save)
+        check_new_project(save, out)
     if call.given.get("words") == "truth":
         raise InputError("Photos without keywords have no true word count. Give --words a number.")
     session = call.open(path)

@@ -23,7 +23,7 @@ def run(
     """Find the bases, write their montages and segments, and score them against any outlines."""
     progress = call.progress
     if save:
-        check_new_project(save)
+        check_new_project(save, out)
     session = call.open(path)
     call.check_rank(session)
     call.warn_of_unread_options(session.settings)

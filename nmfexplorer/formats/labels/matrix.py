@@ -4,6 +4,7 @@ import math
 import zipfile
 import zlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +28,10 @@ class _Header(NamedTuple):
     dtype: np.dtype
 
 
+class _TooLarge(LabelError):
+    """The matrix is past a limit."""
+
+
 def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
     check_unzipped_size(file)
     try:
@@ -42,17 +47,23 @@ def _read(file: File, context: ReadContext) -> LabelSet:
     if headers[paths_key].dtype.hasobject:
         raise LabelError(f"{paths_key} is pickled, which is unsafe to load; {_EXAMPLE}")
     (count,) = headers[paths_key].shape
+    exported = {"W", "H"} <= headers.keys()
     if count > MAX_PHOTOS:
         raise LabelError(f"{count:,} images is past the limit of {MAX_PHOTOS:,}; use fewer")
     with np.load(file.location, allow_pickle=False) as arrays:
-        matrix = _matrix(arrays, headers, count)
         paths = arrays[paths_key].tolist()
-    if headers[paths_key].dtype.kind == "S":
-        encoding = context.decoder.encoding_of(file, b"\n".join(paths))
-        paths = [path.decode(encoding, "replace") for path in paths]
+        if headers[paths_key].dtype.kind == "S":
+            encoding = context.decoder.encoding_of(file, b"\n".join(paths))
+            paths = [path.decode(encoding, "replace") for path in paths]
+        try:
+            matrix = _matrix(arrays, headers, count)
+        except _TooLarge as error:
+            # Were it only skipped, visual features would stand in for the user's own.
+            if not exported and any(context.names.find(path, file.folder).paths for path in paths):
+                replace(context, explicit=True).refuse(file, f"{error}, or exclude the file")
+            raise
     if not np.isfinite(matrix.data).all() or (matrix.data < 0).any():
         raise LabelError("the matrix has negative, NaN or infinite values, which NMF cannot take")
-    exported = {"W", "H"} <= headers.keys()
     return LabelSet(
         file.path,
         f"Matrix of {matrix.shape[0]:,} terms, in place of visual features",
@@ -128,7 +139,7 @@ def _has_images_as_rows(shape: tuple[int, ...], count: int) -> bool:
         )
     terms = rows if columns == count else columns
     if not 0 < terms <= MAX_TERMS:
-        raise LabelError(f"it has {terms:,} terms, and the limit is 1 to {MAX_TERMS:,}; change it")
+        raise _TooLarge(f"it has {terms:,} terms, and the limit is 1 to {MAX_TERMS:,}; change it")
     return columns != count
 
 
