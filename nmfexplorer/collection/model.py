@@ -26,6 +26,8 @@ class Photo:
     stamp: str = field(default="", compare=False, repr=False)  # of the file when it was read
     file_digest: str = field(default="", compare=False, repr=False)  # with the metadata
     signature: bytes = field(default=b"", compare=False, repr=False)  # see `images.signature`
+    srgb_signature: bytes = field(default=b"", compare=False, repr=False)  # if it has a profile
+    grey_fill: bool = field(default=False, compare=False)  # part of the picture was lost
 
     @property
     def folder(self) -> str:

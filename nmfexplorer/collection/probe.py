@@ -10,6 +10,7 @@ from nmfexplorer.collection.model import Photo
 from nmfexplorer.formats.file_cache import map_files_cached
 from nmfexplorer.formats.files import File, Problem
 from nmfexplorer.formats.images.identity import file_digest, file_stamp, picture_digest
+from nmfexplorer.formats.images.jpeg import has_grey_fill
 from nmfexplorer.formats.images.pixels import (
     SOFTWARE,
     UnreadableImage,
@@ -17,7 +18,7 @@ from nmfexplorer.formats.images.pixels import (
     orientation_of,
     oriented_size,
 )
-from nmfexplorer.formats.images.signature import signature_of
+from nmfexplorer.formats.images.signature import signatures_in
 from nmfexplorer.formats.metadata.reading import date_taken, embedded_keywords
 from nmfexplorer.formats.text import TextDecoder
 from nmfexplorer.runtime.cache import fingerprint
@@ -25,7 +26,9 @@ from nmfexplorer.runtime.progress import Progress
 
 OWN_PICTURE = f"it is a montage or chart made by {SOFTWARE}"
 
-_VERSION = 4
+_VERSION = 7
+_NAMED = 20
+_SPARE_BYTES = 1_000_000_000  # for the libraries and features that will be there at later readings
 
 
 def probe_photos(
@@ -46,6 +49,17 @@ def probe_photos(
     return photos, problems
 
 
+def damage_warnings(photos: Sequence[Photo]) -> list[str]:
+    paths = [photo.path for photo in photos if photo.grey_fill]
+    if not paths:
+        return []
+    return [
+        f"Flat grey fills the end of {len(paths):,} photo{'s' * (len(paths) > 1)}, as where a "
+        f"JPEG has lost data: {', '.join(paths[:_NAMED])}{', …' * (len(paths) > _NAMED)}. "
+        "The grey counts as part of the picture. Restore a whole copy, or exclude the file."
+    ]
+
+
 def probe_photo(file: File) -> Photo:
     return _photo(file, file_stamp(file.location), _probe(file.file))
 
@@ -56,7 +70,7 @@ def _stamp(file: File, progress: Progress) -> str:
 
 
 def _photo(file: File, stamp: str, probe: list[Any]) -> Photo:
-    width, height, orientation, digest, of_file, signature, taken, keywords, _ = probe
+    width, height, orientation, digest, of_file, signatures, grey, taken, keywords, _ = probe
     return Photo(
         file.path,
         file.file,
@@ -68,7 +82,9 @@ def _photo(file: File, stamp: str, probe: list[Any]) -> Photo:
         orientation=orientation,
         stamp=stamp,
         file_digest=of_file,
-        signature=base64.b64decode(signature),
+        signature=base64.b64decode(signatures[0]),
+        srgb_signature=base64.b64decode(signatures[1]),
+        grey_fill=grey,
     )
 
 
@@ -80,18 +96,20 @@ def _probe_or_reason(file: Path) -> list[Any] | str:
 
 
 def _probe(file: Path) -> list[Any]:
-    with open_image(file) as image:
+    with open_image(file, _SPARE_BYTES) as image:
         if image.info.get("Software") == SOFTWARE:
             raise UnreadableImage(file, OWN_PICTURE)
         size, taken = image.size, date_taken(image)
-        signature = base64.b64encode(signature_of(image)).decode()  # reads the picture to its end
+        # This reads the picture to its end.
+        signatures = [base64.b64encode(each).decode() for each in signatures_in(image)]
         orientation = orientation_of(image)
-        identity = picture_digest(file, image), file_digest(file), signature
+        identity = picture_digest(file, image), file_digest(file), signatures
         date = taken and taken.isoformat()
         return [
             *oriented_size(size, orientation),
             orientation,
             *identity,
+            has_grey_fill(image),
             date,
             *embedded_keywords(image),
         ]

@@ -9,7 +9,7 @@ from nmfexplorer.collection.inventory import Inventory, take_inventory
 from nmfexplorer.collection.labelling import label_photos, photo_label_sets, preview, user_matrix
 from nmfexplorer.collection.matching import match_labels
 from nmfexplorer.collection.model import Collection, Photo, ReadOptions
-from nmfexplorer.collection.probe import OWN_PICTURE, probe_photo, probe_photos
+from nmfexplorer.collection.probe import OWN_PICTURE, damage_warnings, probe_photo, probe_photos
 from nmfexplorer.collection.selection import Selection, by_precedence, select_labels
 from nmfexplorer.formats.files import File
 from nmfexplorer.formats.labels.aliases import is_alias_file, read_aliases
@@ -66,6 +66,7 @@ def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Col
         unmatched=tuple(problem for matched in selection.used for problem in matched.unmatched),
         warnings=(
             *inventory.warnings,
+            *damage_warnings(photos),
             *_warnings(selection, context),
             *matrix_warnings,
             *_unread(found, inventory, context),

@@ -98,7 +98,7 @@ class Prompts(QObject):
         reason = (
             f"{counted(len(skipped), 'file')} could not be read: see the details."
             if skipped
-            else "Choose a folder that holds JPEG, PNG, TIFF, WebP, BMP, HEIC or RAW files."
+            else "Choose a folder that holds JPEG, PNG, TIFF, WebP, AVIF, BMP, HEIC or RAW files."
         )
         details = "\n".join(f"{problem.path}: {problem.reason}" for problem in skipped[:200])
         show_message(

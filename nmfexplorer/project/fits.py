@@ -18,7 +18,7 @@ from nmfexplorer.keywords.keyword import Keyword
 from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.project import schema
 from nmfexplorer.project.container import Contents, array_in
-from nmfexplorer.project.pictures import PictureIndex
+from nmfexplorer.project.pictures import PictureIndex, signatures_of
 from nmfexplorer.project.results import Discovery, TrainingSet
 from nmfexplorer.project.traces import BasisTraces
 from nmfexplorer.project.tracking import BasisTracker
@@ -26,12 +26,24 @@ from nmfexplorer.runtime.arrays import Arrays
 
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
+_IN_SRGB = "pictures/srgb.npy"
+
 
 def encode_pictures(pictures: PictureIndex, unknown: Mapping[str, Any]) -> Contents:
     index = schema.PicturesDocument(
-        paths=pictures.paths, digests=pictures.digests, present=pictures.present, **unknown
+        paths=pictures.paths,
+        digests=pictures.digests,
+        present=pictures.present,
+        converted=tuple(pictures.converted),
+        **unknown,
     )
-    return {"pictures/index.json": index.encode(), "pictures/signatures.npy": pictures.signatures}
+    members = {
+        "pictures/index.json": index.encode(),
+        "pictures/signatures.npy": pictures.signatures,
+    }
+    if pictures.converted:
+        return {**members, _IN_SRGB: signatures_of(pictures.converted.values())}
+    return members
 
 
 def decode_pictures(index: schema.PicturesDocument, members: Mapping[str, bytes]) -> PictureIndex:
@@ -39,7 +51,12 @@ def decode_pictures(index: schema.PicturesDocument, members: Mapping[str, bytes]
     count = len(index.paths)
     if (signatures.dtype, signatures.shape, len(index.digests)) != (SIGNATURE, (count,), count):
         raise ValueError("the signatures do not fit the list of photos")
-    return PictureIndex(index.paths, index.digests, signatures, min(index.present, count))
+    in_srgb = array_in(members[_IN_SRGB]) if index.converted else signatures[:0]
+    if in_srgb.dtype != SIGNATURE:
+        raise ValueError("the signatures in sRGB are of another kind")
+    converted = {d: each.tobytes() for d, each in zip(index.converted, in_srgb, strict=True)}
+    present = min(index.present, count)
+    return PictureIndex(index.paths, index.digests, signatures, present, converted=converted)
 
 
 def encode_traces(traces: BasisTraces, unknown: Mapping[str, Any]) -> Contents:

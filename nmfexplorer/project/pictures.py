@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ import numpy as np
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.formats.file_cache import map_files_cached
 from nmfexplorer.formats.files import File
-from nmfexplorer.formats.images.identity import former_file_digests, without_orientation
+from nmfexplorer.formats.images.identity import CONVERTED, former_file_digests, without_orientation
 from nmfexplorer.formats.images.signature import SIGNATURE, compare, is_featureless, likely_pairs
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.cache import fingerprint
@@ -40,6 +40,14 @@ class PictureIndex:
     present: int = 0  # how many rows are of photos that were there
     #: What that reading found earlier digests to have become. Not saved.
     successors: Mapping[str, Sequence[Successor]] = field(default_factory=dict)
+    #: By digest, for pictures with a colour profile: their signatures after conversion to sRGB.
+    converted: Mapping[str, bytes] = field(default_factory=dict)
+
+    def in_srgb(self) -> "PictureIndex":
+        rows = [row for row, digest in enumerate(self.digests) if digest in self.converted]
+        signatures = self.signatures.copy()
+        signatures[rows] = signatures_of(self.converted[self.digests[row]] for row in rows)
+        return replace(self, signatures=signatures)
 
 
 class _Likeness(NamedTuple):
@@ -63,15 +71,16 @@ def survey(
     progress.begin("Recognising photos")
     successors: dict[str, list[Successor]] = defaultdict(list)
     for photo in photos:
-        old = photo.file_digest
-        if old != photo.digest and (old in answered or old in fitted):
-            successors[old] = [Successor(photo.digest, False)]
+        for old in (photo.file_digest, photo.digest.removesuffix(CONVERTED)):
+            if old != photo.digest and (old in answered or old in fitted):
+                successors[old] = [Successor(photo.digest, False)]
     if not earlier.digests:
         successors |= _given_metadata(photos, {*answered, *fitted} - successors.keys(), progress)
     earlier = _rows_of_use(earlier, answered, successors)
     paths, digests = tuple(p.path for p in photos), tuple(p.digest for p in photos)
     signatures = signatures_of(photo.signature for photo in photos)
-    now = PictureIndex(paths, digests, signatures, len(photos))
+    converted = {photo.digest: photo.srgb_signature for photo in photos if photo.srgb_signature}
+    now = PictureIndex(paths, digests, signatures, len(photos), converted=converted)
     gone, renamed = _vacated(earlier, now)
     matched = set()
     for place, like in _matches(earlier, now, gone, renamed, progress):
@@ -89,6 +98,12 @@ def survey(
         np.concatenate([signatures, earlier.signatures[absent]]),
         len(photos),
         dict(successors),
+        {
+            d: earlier.converted[d]
+            for row in absent
+            if (d := earlier.digests[row]) in earlier.converted
+        }
+        | converted,
     )
 
 
@@ -129,6 +144,7 @@ def _rows_of_use(
         (*(index.digests[row] for row in rows), *unlisted),
         np.concatenate([index.signatures[rows], np.zeros(len(unlisted), SIGNATURE)]),
         sum(row < index.present for row in rows),
+        converted=index.converted,
     )
 
 
@@ -154,6 +170,9 @@ def _matches(
     if not (new and vacated):
         return []
     likes = _likenesses(earlier, now, vacated, new, progress)
+    if earlier.converted or now.converted:
+        in_srgb = _likenesses(earlier.in_srgb(), now.in_srgb(), vacated, new, progress)
+        likes |= {place: likes.get(place, []) + more for place, more in in_srgb.items()}
     found: dict[int, _Likeness] = {}
     for name in (str, _stem):
         progress.check()

@@ -82,6 +82,7 @@ class RunDocument(Document):
 class PicturesDocument(Document):
     paths: tuple[str, ...]
     digests: tuple[str, ...]
+    converted: tuple[str, ...] = ()  # the digests of the rows of srgb.npy
     present: int
 
 

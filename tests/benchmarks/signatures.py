@@ -60,7 +60,7 @@ OTHER = {
 
 
 def signatures(contents):
-    records = (signature.signature_of(Image.open(io.BytesIO(each))) for each in contents)
+    records = (signature.signatures_in(Image.open(io.BytesIO(each)))[0] for each in contents)
     return np.frombuffer(b"".join(records), signature.SIGNATURE)
 
 

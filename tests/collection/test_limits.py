@@ -1,10 +1,13 @@
 import io
 import json
 import os
+import struct
 import subprocess
 import sys
 import zipfile
+import zlib
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -13,6 +16,7 @@ from numpy.lib import format as npy
 from nmfexplorer.collection import inventory
 from nmfexplorer.formats import documents
 from nmfexplorer.runtime.errors import InputError
+from tests.support.cli import run
 from tests.support.collections import read
 from tests.support.label_files import keywords, photo, photos, write
 
@@ -66,6 +70,64 @@ def test_input_past_a_limit_is_refused_under_a_memory_cap(tmp_path):
     messages = subprocess.run(command, capture_output=True, text=True, check=True).stdout
     for file, message in zip(files, messages.splitlines(), strict=True):
         assert file.name in message and "limit" in message
+
+
+def _black_png(path, width, height):
+    def chunk(kind, data):
+        return struct.pack(">I", len(data)) + kind + data + zlib.crc32(kind + data).to_bytes(4)
+
+    row, packer = bytes(1 + 3 * width), zlib.compressobj(wbits=-15)
+    rows = (packer.compress(row) + packer.flush(zlib.Z_FULL_FLUSH)) * height + packer.flush()
+    adler = struct.pack(">HH", len(row) * height % 65521, 1)
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", width, height, 8, 2, 0, 0, 0))
+    pixels = chunk(b"IDAT", b"\x78\x9c" + rows + adler)
+    path.write_bytes(b"\x89PNG\r\n\x1a\n" + header + pixels + chunk(b"IEND", b""))
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap")
+def test_a_huge_image_costs_only_itself_under_a_memory_cap(tmp_path):
+    folder = tmp_path / "photos"
+    for width in (64, 72, 80):
+        photo(folder / f"{width}.png", (width, 48))
+    _black_png(folder / "huge.png", 15500, 15490)
+    capped = ["sh", "-c", 'ulimit -v 2000000; exec "$@"', "sh", sys.executable, "-m", "nmfexplorer"]
+    options = ["--jobs", "2", "--rank", "2", "--terms", "8", "--out", tmp_path / "out"]
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
+    ended = subprocess.run(
+        [*capped, "discover", folder, *options], capture_output=True, text=True, env=environment
+    )
+    assert ended.returncode == 0, ended.stderr
+    assert "Skipped huge.png: there is not enough memory" in ended.stderr
+
+
+def test_a_found_matrix_past_the_limit_is_refused_if_it_is_of_these_photos(tmp_path):
+    photos(tmp_path, "a.jpg", "b.jpg")
+    np.savez(tmp_path / "other.npz", V=np.zeros((50_001, 2)), paths=["x.jpg", "y.jpg"])
+    assert "50,000" in read(tmp_path).skipped[0].reason
+    np.savez(tmp_path / "terms.npz", V=np.zeros((50_001, 2)), paths=["a.jpg", "b.jpg"])
+    outcome = run("inspect", tmp_path)
+    assert outcome.status == 2 and "terms.npz: it has 50,001 terms" in outcome.err
+    assert run("inspect", tmp_path, "--exclude", "terms.npz").status == 0
+
+
+@pytest.mark.parametrize("command", ["annotate", "discover"])
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--out", "o", "--photos", "gone"], "--photos needs a folder"),
+        (["--out", "o", "--photos", "a.jpg"], "--photos needs a folder"),
+        (["--out", "p.nmfx", "--save", "new/../p.nmfx"], "both name"),
+        (["--out", "p.nmfx/o", "--save", "p.nmfx"], "both name"),
+    ],
+)
+def test_impossible_paths_are_refused_before_any_work(
+    tmp_path, monkeypatch, command, options, message
+):
+    monkeypatch.chdir(photos(tmp_path, "a.jpg"))
+    outcome = run(command, ".", *options)
+    assert outcome.status == 2 and message in outcome.err
+    assert "Looking for files" not in outcome.err
+    assert [path.name for path in tmp_path.iterdir()] == ["a.jpg"]
 
 
 def test_too_many_photos_are_refused_before_any_is_opened(tmp_path, monkeypatch):

@@ -151,7 +151,9 @@ def test_date_taken(tmp_path):
 @pytest.fixture
 def opened(monkeypatch):
     names, open_image = [], probe.open_image
-    monkeypatch.setattr(probe, "open_image", lambda f: (names.append(f.name), open_image(f))[1])
+    monkeypatch.setattr(
+        probe, "open_image", lambda f, *rest: (names.append(f.name), open_image(f, *rest))[1]
+    )
     return names
 
 

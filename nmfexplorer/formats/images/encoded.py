@@ -133,6 +133,7 @@ READERS: dict[str, Callable[[BinaryIO], Pieces]] = {
     "WEBP": webp,
     "TIFF": tiff,
     "HEIF": heif,
+    "AVIF": heif,
 }
 
 

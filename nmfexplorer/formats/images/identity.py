@@ -1,6 +1,7 @@
 """Exact identities: of a picture, of a whole file, and of a file's state on disk."""
 
 import hashlib
+import io
 import itertools
 import os
 import stat
@@ -10,7 +11,11 @@ from pathlib import Path
 from PIL import Image
 
 from nmfexplorer.formats.images import encoded
+from nmfexplorer.formats.images.colour import srgb_transform
 from nmfexplorer.formats.images.pixels import RAW_SUFFIXES, orientation_of
+
+#: Ends the digest of a picture whose colours are converted. Its features once were not.
+CONVERTED = "-srgb"
 
 _DIGITS = 32
 _METADATA_BLOCKS = (b"Exif\0", b"http://ns.adobe.com/x", b"Photoshop 3.0")  # the last holds IPTC
@@ -23,16 +28,18 @@ def picture_digest(file: Path, image: Image.Image) -> str:
     `-6`. Where the picture cannot be told from the rest of the file, the whole file is hashed.
     """
     is_raw = file.suffix.lower() in RAW_SUFFIXES
+    mended = None if is_raw else getattr(image, "mended", None)
     hashed = hashlib.sha256()
     try:
-        with file.open("rb") as stream:
+        with io.BytesIO(mended) if mended else file.open("rb") as stream:
             for piece in (encoded.raw if is_raw else encoded.READERS[image.format or ""])(stream):
                 hashed.update(piece)
         digest = hashed.hexdigest()[:_DIGITS]
     except (KeyError, ValueError, struct.error):
         digest = file_digest(file)
     orientation = orientation_of(image)
-    return digest if orientation == 1 else f"{digest}-{int(orientation)}"
+    digest = digest if orientation == 1 else f"{digest}-{int(orientation)}"
+    return digest + CONVERTED if srgb_transform(image) else digest
 
 
 def without_orientation(digest: str) -> str:

@@ -10,15 +10,18 @@ from collections.abc import Callable
 from pathlib import Path
 
 from PIL import Image, UnidentifiedImageError
+from PIL.AvifImagePlugin import AvifImageFile
 from PIL.BmpImagePlugin import BmpImageFile
 from PIL.GifImagePlugin import GifImageFile
 from PIL.ImageFile import ImageFile
-from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
 from PIL.TiffImagePlugin import TiffImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 
-_SIGNATURE_BYTES = 16
+from nmfexplorer.formats.images.jpeg import JpegFile
+
+_SIGNATURE_BYTES = 40  # enough for the first few brands of a HEIF container
+_WEBP_START = 16
 
 
 class _TiffImageFile(TiffImageFile):
@@ -32,7 +35,7 @@ class _WebPStream(io.BytesIO):
     """The plug-in checks Pillow's limit if its first read reaches the size in the header."""
 
     def read(self, size: int | None = -1, /) -> bytes:
-        return super().read(size and min(size, _SIGNATURE_BYTES))
+        return super().read(size and min(size, _WEBP_START))
 
 
 def _open_webp(source: Path | io.BytesIO) -> ImageFile:
@@ -48,12 +51,13 @@ def _open_heif(source: Path | io.BytesIO) -> ImageFile:
 
 
 _OPENERS: dict[bytes, Callable[[Path | io.BytesIO], ImageFile]] = {
-    rb"\xff\xd8\xff": JpegImageFile,
+    rb"\xff\xd8\xff": JpegFile,
     rb"\x89PNG": PngImageFile,
     rb"II|MM": _TiffImageFile,
     rb"RIFF....WEBP": _open_webp,
     rb"BM": BmpImageFile,
     rb"GIF8": GifImageFile,
+    rb"....ftyp(avi[fs]|m[is]f1(....)+avi[fs])": AvifImageFile,
     rb"....ftyp(he[iv][cxms]|mif1|msf1)": _open_heif,
 }
 

@@ -1,13 +1,14 @@
-"""The one decoder: any supported file → upright 8-bit RGB."""
+"""The one decoder: any supported file → upright 8-bit sRGB."""
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
+from nmfexplorer.formats.images.colour import srgb_transform, to_srgb
 from nmfexplorer.formats.images.openers import open_by_signature
 from nmfexplorer.formats.quiet import quiet_decoders
 from nmfexplorer.runtime.arrays import Array
@@ -20,7 +21,7 @@ RAW_SUFFIXES = frozenset(
 )
 PHOTO_SUFFIXES = RAW_SUFFIXES | {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp"),
-    *(".heic", ".heif", ".hif"),
+    *(".heic", ".heif", ".hif", ".avif"),
 }
 
 #: As the `Software` of a PNG, keeps our charts and montages from being read as photos.
@@ -36,7 +37,8 @@ _TO_UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 _LIBRAW_FLIP_TO_ORIENTATION = {3: 3, 5: 8, 6: 6}
-_HUGE_PIXELS = 60_000_000
+HUGE_PIXELS = 60_000_000
+_SPARE_BYTES = 250_000_000
 _one_huge_image = threading.RLock()
 
 
@@ -56,12 +58,15 @@ def load_pixels(file: Path, longest_side: int | None = None) -> Array:
         picture = to_eight_bits(image)
         if picture.size != size:
             picture = picture.resize(size, Image.Resampling.BICUBIC, reducing_gap=3.0)
-        return np.array(upright(to_rgb(picture), orientation))
+        return np.array(upright(to_rgb(to_srgb(picture, srgb_transform(image))), orientation))
 
 
 @contextmanager
-def open_image(file: Path) -> Iterator[Image.Image]:
-    """The file as stored, not yet decoded. A failure inside the block is `UnreadableImage`."""
+def open_image(file: Path, spare_bytes: int = _SPARE_BYTES) -> Iterator[Image.Image]:
+    """The file as stored, not yet decoded. A failure inside the block is `UnreadableImage`.
+
+    A huge image is refused unless decoding it would leave `spare_bytes` of address space.
+    """
     try:
         with quiet_decoders(), _open(file) as image:
             pixels = image.width * image.height
@@ -71,12 +76,22 @@ def open_image(file: Path) -> Iterator[Image.Image]:
                     f"{image.width} × {image.height} pixels is past the limit of "
                     f"{MAX_PIXELS // 10**6} megapixels; save a smaller copy",
                 )
-            with _one_huge_image if pixels > _HUGE_PIXELS else nullcontext():
+            with _room_for(image, spare_bytes) if pixels > HUGE_PIXELS else nullcontext():
                 yield image
     except InputError:
         raise
     except Exception as error:  # decoders raise nearly every type on damaged data
         raise UnreadableImage(file, _reason(file, error)) from error
+
+
+@contextmanager
+def _room_for(image: Image.Image, spare_bytes: int) -> Iterator[None]:
+    """Under a cap on memory, fail here, and not in whatever another thread allocates next."""
+    with _one_huge_image, closing(image):  # a reference cycle would keep the pixels
+        if image.format != "JPEG":  # which is decoded at a fraction of its size
+            depth = 1 if image.mode in ("1", "L", "P") else 4
+            np.empty(image.width * image.height * depth + spare_bytes, np.uint8)
+        yield
 
 
 def orientation_of(image: Image.Image) -> int:
@@ -121,6 +136,8 @@ def _raw_preview(file: Path) -> Image.Image:
 def _reason(file: Path, error: Exception) -> str:
     if isinstance(error, MemoryError):
         return "there is not enough memory to decode it; save a smaller copy"
+    if isinstance(error, ImportError):
+        return f"its decoder cannot be loaded ({error}); save it as JPEG or PNG"
     if isinstance(error, OSError) and error.strerror:
         return error.strerror.lower()
     if file.is_file() and not file.stat().st_size:
@@ -142,7 +159,7 @@ def to_eight_bits(image: Image.Image) -> Image.Image:
     if image.mode.startswith(("I", "F")):
         return _scale_deep_grey(image)
     if image.has_transparency_data:
-        return image.convert("RGBA")
+        return image if image.mode == "RGBA" else image.convert("RGBA")
     if image.mode == "1":
         return image.convert("L")
     return image if image.mode in ("L", "RGB", "CMYK") else image.convert("RGB")

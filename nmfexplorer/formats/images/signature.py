@@ -12,7 +12,14 @@ from typing import NamedTuple
 import numpy as np
 from PIL import ExifTags, Image
 
-from nmfexplorer.formats.images.pixels import orientation_of, to_eight_bits, to_rgb, upright
+from nmfexplorer.formats.images.colour import srgb_transform, to_srgb
+from nmfexplorer.formats.images.pixels import (
+    HUGE_PIXELS,
+    orientation_of,
+    to_eight_bits,
+    to_rgb,
+    upright,
+)
 from nmfexplorer.runtime.arrays import Array
 
 #: Project files store these records as they are. All grids are of the upright picture.
@@ -29,6 +36,7 @@ SIGNATURE = np.dtype(
 )
 
 _LEAST_DECODED = 96
+_LEAST_CONVERTED = 360
 _SAMPLED = 120
 _LARGEST_BLOCK = 16
 _TO_YCBCR = np.array([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]], "f4")
@@ -53,8 +61,12 @@ class Comparison(NamedTuple):
     same_moment: Array  # bool: both have the same original date
 
 
-def signature_of(image: Image.Image) -> bytes:
-    """One `SIGNATURE` record. This decodes `image`, a JPEG at a fraction of its size."""
+def signatures_in(image: Image.Image) -> tuple[bytes, bytes]:
+    """A `SIGNATURE` record of the stored values, and one in sRGB or else b"" if that is the same.
+
+    A program that saves the picture again may drop its colour profile, or convert from it.
+    This decodes `image`, a JPEG at a fraction of its size.
+    """
     taken, size = _moment(image), image.size
     layers = getattr(image, "layer", None) or [(0, 2, 2)]  # a JPEG's sampling factors
     block = [8 * max(layer[axis] for layer in layers) for axis in (1, 2)]
@@ -65,20 +77,29 @@ def signature_of(image: Image.Image) -> bytes:
     size = size if drafted else image.size
     width, height = ((n - n % b or n) / scale for n, b in zip(size, block, strict=True))
     picture, orientation = to_eight_bits(image), orientation_of(image)
-    whole = _sampled(picture, box, orientation)
-    blocks = whole
-    if (width, height) != box[2:]:
-        part = picture.crop((0, 0, max(round(width), 1), max(round(height), 1)))
-        blocks = _sampled(part, (0, 0, *part.size), orientation)
-    record = (
-        size[::-1] if orientation >= 5 else size,
-        taken,
-        orientation,
-        _pooled(whole[0], 12).round(),
-        (_pooled(whole[1:], 3) + 128).round().clip(0, 255),
-        _pooled(blocks[0], 6).round(),
-    )
-    return np.array(record, SIGNATURE).tobytes()
+
+    def record(picture: Image.Image, shrunk: int = 1) -> bytes:
+        whole = blocks = _sampled(picture, tuple(side / shrunk for side in box), orientation)
+        if (width, height) != box[2:]:
+            corner = max(round(width), 1), max(round(height), 1)
+            if shrunk > 1 or picture.width * picture.height > HUGE_PIXELS:  # too large to copy
+                blocks = _sampled(picture, (0, 0, width / shrunk, height / shrunk), orientation)
+            else:
+                blocks = _sampled(picture.crop((0, 0, *corner)), (0, 0, *corner), orientation)
+        fields = (
+            size[::-1] if orientation >= 5 else size,
+            taken,
+            orientation,
+            _pooled(whole[0], 12).round(),
+            (_pooled(whole[1:], 3) + 128).round().clip(0, 255),
+            _pooled(blocks[0], 6).round(),
+        )
+        return np.array(fields, SIGNATURE).tobytes()
+
+    if (transform := srgb_transform(image)) is None:
+        return record(picture), b""
+    shrunk = max(min(picture.size) // _LEAST_CONVERTED, 1)
+    return record(picture), record(to_srgb(picture.reduce(shrunk), transform), shrunk)
 
 
 def is_featureless(signatures: Array) -> Array:
