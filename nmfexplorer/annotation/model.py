@@ -36,6 +36,11 @@ class Observations:
     def __len__(self) -> int:
         return int(self.counts.shape[1])
 
+    @property
+    def blank(self) -> Array:
+        """For each photo, whether it has no descriptors, as a flat or unreadable one has none."""
+        return np.asarray((self.counts != 0).sum(axis=0)).ravel() == 0
+
     def take(self, photos: Array) -> "Observations":
         summaries = None if self.summaries is None else self.summaries[photos]
         return Observations(self.counts[:, photos], summaries)

@@ -115,11 +115,11 @@ class Tagger:
         return cls(examples, train(examples, settings, progress))
 
     def predict(self, queries: Observations, decision: Decision, progress: Progress) -> Suggestions:
-        """Keywords for photos that are not among the examples."""
+        """Keywords for photos that are not among the examples. A blank photo gets none."""
         labels = self.examples.labels
         words = tuple(word for word in labels.words if word != UNFAMILIAR)
         real = slice(len(words))
-        response = self.model.respond(queries, progress)
+        response, described = self.model.respond(queries, progress), ~queries.blank[:, None]
 
         def choose(decision: Decision) -> Prediction:
             asked = response
@@ -130,13 +130,15 @@ class Tagger:
             found = decide(asked, labels.confirmed, decision)
             matrices = found.chosen, found.strengths, found.confidences
             chosen, strengths, confidences = (matrix[:, real] for matrix in matrices)
-            return Prediction(chosen, strengths, confidences, found.neighbours)
+            return Prediction(
+                chosen & described, strengths, confidences * described, found.neighbours
+            )
 
         prediction, guesses = choose(decision), np.full(len(queries), -1)
-        blank = ~prediction.chosen.any(axis=1)
-        if decision.threshold is None and blank.any():
+        wordless = ~prediction.chosen.any(axis=1)
+        if decision.threshold is None and wordless.any():
             best = choose(Decision(words=1)).chosen
-            guesses = np.where(blank & best.any(axis=1), best.argmax(axis=1), -1)
+            guesses = np.where(wordless & best.any(axis=1), best.argmax(axis=1), -1)
         unknown = np.zeros(prediction.chosen.shape, bool)
         return Suggestions(LabelMatrix(words, unknown, unknown), prediction, guesses)
 

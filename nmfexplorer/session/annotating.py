@@ -26,6 +26,7 @@ from nmfexplorer.session.stages import stage
 from nmfexplorer.session.workspace import Workspace
 
 _MOST_EXAMPLES_SAVED = 10_000
+_MOST_NAMED = 20
 
 #: Each photo's keywords with their confidences, best first.
 Predicted: TypeAlias = list[tuple[Photo, list[tuple[Keyword, float]]]]
@@ -68,6 +69,7 @@ class SavedTagger:
         needs_summaries = self.tagger.model.settings.part.needs_summaries
         summaries = summarise(index, progress) if needs_summaries else None
         queries = Observations(index.counts, summaries)
+        _warn_of_blank(photos, queries.blank, progress)
         return self.tagger.predict(queries, _for_untagged(decision), progress)
 
 
@@ -134,6 +136,8 @@ def suggestions(
     if photos.labels.words:
         positions = training_set(workspace, inputs, progress)[1]
         model = tagger(workspace, inputs, progress).tagger
+        wanted = tagged_too | ~photos.labels.tagged
+        _warn_of_blank(workspace.collection.photos, photos.observations.blank & wanted, progress)
     return suggest(photos, model, positions, _for_untagged(decision), progress, tagged_too)
 
 
@@ -169,6 +173,16 @@ def _photos(workspace: Workspace, inputs: AnnotationInputs, progress: Progress) 
     labels = workspace.labels(inputs.labelling, inputs.min_count, progress)
     summaries = inputs.settings.part.needs_summaries
     return Examples(workspace.observations(inputs.features, summaries, progress), labels)
+
+
+def _warn_of_blank(photos: Sequence[Photo], blank: Array, progress: Progress) -> None:
+    if paths := [photos[position].path for position in np.flatnonzero(blank)]:
+        more = len(paths) - _MOST_NAMED
+        named = ", ".join(paths[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+        progress.warn(
+            f"No keywords are suggested for {named}, where these features find nothing to "
+            "describe. Tag by hand, or choose other features."
+        )
 
 
 def _for_untagged(decision: Decision) -> Decision:
