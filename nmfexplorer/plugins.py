@@ -20,7 +20,7 @@ from nmfexplorer.discovery.method import DiscoveryMethod
 from nmfexplorer.discovery.settings import DiscoverySettings
 from nmfexplorer.factorisation.model import Factorisation
 from nmfexplorer.factorisation.settings import RANK
-from nmfexplorer.features.model import Descriptors, FeatureType, Summary, on_grid
+from nmfexplorer.features.model import Descriptors, FeatureType, Summary, TextSpace, on_grid
 from nmfexplorer.features.settings import WEIGHTING
 from nmfexplorer.formats.files import File, LabelError, Problem
 from nmfexplorer.formats.labels.context import ReadContext
@@ -62,6 +62,7 @@ __all__ = [
     "Response",
     "Shape",
     "Summary",
+    "TextSpace",
     "on_grid",
     "outline_entry",
 ]

@@ -54,6 +54,8 @@ class Extractor:
         key = cache.fingerprint("describe", *self.key, photo.digest)
         stored = cache.cached(key, lambda: self._extract(photo))
         grid = stored.pop("grid").tolist()
+        if "codes" in stored:
+            stored["values"] = _decode(stored.pop("codes"), stored.pop("low"), stored.pop("step"))
         floats = {name: array.astype(np.float32) for name, array in stored.items()}
         return Descriptors(**floats, grid=(grid[0], grid[1]) if grid else None)
 
@@ -75,6 +77,15 @@ class Extractor:
         key = cache.fingerprint("summary", name, (version, summary.version), *chosen, photo.digest)
         return cache.cached(key, compute)["row"]
 
+    def check_weights(self) -> None:
+        """Raise `InputError` if a network's weights are no longer those that were recorded."""
+        for network in self.kind.networks:
+            if network.checksum() != self.checksums[network.name]:
+                raise InputError(
+                    f"This model was made with other {network.title} weights than those in use. "
+                    f"Set {network.folder_variable} as it was then, or fit the model again."
+                )
+
     def fault(self, photo: Photo, cause: str) -> InputError:
         """The error for a feature type that breaks its contract."""
         return InputError(f"The feature type {self.name} failed on {photo.path}: {cause}.")
@@ -83,21 +94,17 @@ class Extractor:
         found = self._call(self.kind.extract, _read_pixels(photo, self.kind.longest_side), photo)
         if cause := _malformed(found, self.kind.stored_as):
             raise self.fault(photo, cause)
+        values, bits = found.values, self.kind.stored_bits
         return {
             "positions": found.positions.astype(np.float16),
             "sizes": found.sizes.astype(np.float16),
-            "values": found.values.astype(self.kind.stored_as),
+            **(_encode(values, bits) if bits else {"values": values.astype(self.kind.stored_as)}),
             "grid": np.array(found.grid or (), np.int32),
             "whole": found.whole.astype(np.float16),
         }
 
     def _call(self, function: Callable[..., Result], source: object, photo: Photo) -> Result:
-        for network in self.kind.networks:
-            if network.checksum() != self.checksums[network.name]:
-                raise InputError(
-                    f"This model was made with other {network.title} weights than those in use. "
-                    f"Set {network.folder_variable} as it was then, or fit the model again."
-                )
+        self.check_weights()
         try:
             return function(source, **self.parameters)
         except (InputError, Cancelled, MemoryError):
@@ -111,6 +118,25 @@ def _read_pixels(photo: Photo, longest_side: int) -> Array:
         return photo_pixels(photo, longest_side)
     except InputError as error:
         raise UnreadablePhoto(str(error)) from error
+
+
+def _encode(values: Array, bits: int) -> Arrays:
+    """Scalar quantisation of each column. At 4 bits, a byte holds two neighbouring columns."""
+    values = values.astype(np.float32)
+    spanned = values if len(values) else np.zeros((1, values.shape[1]), np.float32)
+    low, step = spanned.min(0), np.ptp(spanned, axis=0) / (2**bits - 1)
+    codes = np.rint((values - low) / np.where(step > 0, step, 1)).astype(np.uint8)
+    if bits == 4 and len(low) > 1:
+        codes = np.pad(codes, [(0, 0), (0, len(low) % 2)])
+        codes = codes[:, ::2] << 4 | codes[:, 1::2]
+    return {"codes": codes, "low": low, "step": step}
+
+
+def _decode(codes: Array, low: Array, step: Array) -> Array:
+    count, width = codes.shape
+    if width < len(low):
+        codes = np.stack([codes >> 4, codes & 15], -1).reshape(count, 2 * width)[:, : len(low)]
+    return codes * step + low
 
 
 def _malformed(found: object, stored_as: type[np.generic]) -> str | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import KW_ONLY, dataclass, field
+from typing import Literal
 
 import numpy as np
 
@@ -76,6 +77,33 @@ class Summary:
     longest_side: int | None = None
 
 
+@dataclass(frozen=True, kw_only=True)
+class TextSpace:
+    """Declares that a feature type's `Summary` is a unit vector that can be compared with text.
+
+    The first three functions return a unit vector in that space, and run on several threads.
+
+    Parameters
+    ----------
+    embed_text
+        Is called with one text.
+    embed_image
+        Is called with RGB pixels of any size, such as a crop.
+    pool
+        Is called with the descriptor values of one region of a photo.
+    calibration
+        Returns (scale, bias), such that scale × cosine + bias is the logit of a match.
+    version
+        Raise it when `embed_text` changes, so that cached vectors are left behind.
+    """
+
+    embed_text: Callable[[str], Array]
+    embed_image: Callable[[Array], Array]
+    pool: Callable[[Array], Array]
+    calibration: Callable[[], tuple[float, float]]
+    version: int = 1
+
+
 @dataclass(frozen=True, eq=False)
 class FeatureType(Part):
     """A way to describe the patches of a photo.
@@ -99,12 +127,17 @@ class FeatureType(Part):
         Larger photos are shrunk to this many pixels before `extract` sees them.
     stored_as
         The type in which descriptor values are cached. They must lie within its range.
+    stored_bits
+        If 4 or 8, each value is cached in so many bits instead, in even steps between the least
+        and the greatest that its column has in that photo.
     summary
         Its vector for a whole photo, if it has a better one than the term counts.
     term_weight
         The length that the term counts are given beside that vector.
     networks
         The pretrained networks that it needs.
+    text
+        How to compare its `summary` with text, if that can be done.
 
     Examples
     --------
@@ -119,9 +152,11 @@ class FeatureType(Part):
     default_terms: int = 500
     longest_side: int = 512
     stored_as: type[np.generic] = np.float16
+    stored_bits: Literal[4, 8] | None = None
     summary: Summary | None = None
     term_weight: float = 1.0
     networks: tuple[Network, ...] = ()
+    text: TextSpace | None = None
 
 
 def resize_to_cells(pixels: Array, scale: float, cell: int) -> Array:

@@ -1,6 +1,7 @@
 """One vector for each whole photo, such that photos of the same things lie close together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
@@ -8,12 +9,39 @@ from scipy import sparse
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.features.descriptors import Extractor, UnreadablePhoto
 from nmfexplorer.features.index import TermIndex
+from nmfexplorer.features.vocabulary import Vocabulary
 from nmfexplorer.runtime.arrays import Array, Matrix
 from nmfexplorer.runtime.linalg import unit_rows
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
 
 _MOST_COLUMNS = 3072
+
+
+@dataclass(frozen=True)
+class SummaryColumns:
+    """Where each feature type lies in the rows of `summarise`. Empty for one's own matrix."""
+
+    terms: Mapping[str, slice]
+    vectors: Mapping[str, slice]  # an empty slice for a type with no `Summary`
+    embedding: slice | None  # the one of `vectors` that can be compared with text
+    width: int
+
+    def of(self, feature: str) -> Array:
+        """The indices of all of one feature type's columns."""
+        return np.r_[self.terms[feature], self.vectors[feature]]
+
+
+def summary_columns(vocabulary: Vocabulary) -> SummaryColumns:
+    """The layout of `summarise` for an index with this vocabulary."""
+    extractors = vocabulary.extractors
+    widths = [min(len(vocabulary.centres[name]), _MOST_COLUMNS) for name in extractors]
+    edges = np.cumsum([0, *widths, *map(_length, extractors.values())]).tolist()
+    spans = list(map(slice, edges, edges[1:]))
+    terms = dict(zip(extractors, spans[: len(widths)], strict=True))
+    vectors = dict(zip(extractors, spans[len(widths) :], strict=True))
+    shared = (vectors[n] for n, each in extractors.items() if each.kind.text and each.kind.summary)
+    return SummaryColumns(terms, vectors, next(shared, None), edges[-1])
 
 
 def photo_vectors(photos: Sequence[Photo], extractor: Extractor, progress: Progress) -> Array:
@@ -33,17 +61,12 @@ def summarise(index: TermIndex, progress: Progress) -> Array:
     """
     if not index.has_positions:
         return summarise_counts(index.counts)
-    extractors = index.vocabulary.extractors.values()
-    terms = [
-        each.kind.term_weight * summarise_counts(index.counts[index.vocabulary.span(each.name)])
-        for each in extractors
-    ]
-    edges = np.cumsum([sum(part.shape[1] for part in terms), *map(_length, extractors)])
-    rows = np.zeros((len(index.photos), edges[-1]), np.float32)
-    counts, *vectors = np.split(rows, edges[:-1], axis=1)
-    np.concatenate(terms, axis=1, out=counts)
-    for columns, extractor in zip(vectors, extractors, strict=True):
-        _fill(columns, index.photos, extractor, progress)
+    columns = summary_columns(index.vocabulary)
+    rows = np.zeros((len(index.photos), columns.width), np.float32)
+    for name, extractor in index.vocabulary.extractors.items():
+        counts = summarise_counts(index.counts[index.vocabulary.span(name)])
+        rows[:, columns.terms[name]] = extractor.kind.term_weight * counts
+        _fill(rows[:, columns.vectors[name]], index.photos, extractor, progress)
     return rows
 
 

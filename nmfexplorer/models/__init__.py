@@ -1,1 +1,1 @@
-"""Pretrained networks: pinned weights, downloading and inference. Pixels in, vectors out."""
+"""Pretrained networks: pinned weights, downloading and inference. Pixels or text to vectors."""

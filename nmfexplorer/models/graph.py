@@ -14,6 +14,7 @@ Weights: TypeAlias = Mapping[str, Array]
 
 # Seven bits: without VNNI, x86 adds pairs of 8-bit products in 16 bits, and eight would saturate.
 _LARGEST_WEIGHT = 63
+_LEAST_PEAK = np.array(0.2, np.float32)  # a GELU dips to -0.17
 _EXTENSIONS = "com.microsoft"
 
 
@@ -54,6 +55,16 @@ class Graph:
         return self.add(
             "DynamicQuantizeMatMul", tokens, rounded, scales, "", bias, domain=_EXTENSIONS
         )
+
+    def linear_by_token(self, tokens: str, weights: Weights) -> str:
+        """A quantised dense layer after a GELU, with a scale for each token.
+
+        With one scale for all, the few tokens that are huge there would round the rest to zero.
+        """
+        peaks = self.add("Max", self.add("ReduceMax", tokens, axes=[-1]), _LEAST_PEAK)
+        unbiased = {**weights, "bias": np.zeros_like(weights["bias"])}
+        product = self.linear(self.add("Div", tokens, peaks), unbiased, quantised=True)
+        return self.add("Add", self.add("Mul", product, peaks), weights["bias"])
 
     def attention(self, query: str | Array, key: str, value: str, *, heads: int) -> str:
         """Scaled dot-product attention. The query may be a constant, as in a pooling head."""

@@ -3,21 +3,22 @@
 import hashlib
 import os
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from http import HTTPStatus
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Arrays
-from nmfexplorer.runtime.errors import Cancelled, InputError
+from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 
+_MEGABYTE = 1_000_000
+
 _hashing = threading.Lock()  # the pool's workers all ask at once
-_downloading = threading.Lock()
 _checksums: dict[str, str] = {}
 
 
@@ -54,6 +55,10 @@ class Network:
         """Whether it can be loaded without a download."""
         return all(self._find(name) for name in self.files)
 
+    def location(self) -> Path | None:
+        """The folder that holds its weights, if it is available."""
+        return self.path(next(iter(self.files))).parent if self.is_available() else None
+
     def checksum(self) -> str:
         """Identifies the weights in use: a local folder's own, or else the pinned ones."""
         local = {name: self._find(name) for name in self.files if self._folder}
@@ -71,14 +76,15 @@ class Network:
             )
         raise InputError(
             f"The {self.name} features need a model of {self.megabytes:,} MB that is not on this "
-            "machine. Choose them in the window or on the command line to download it, "
-            f"or {self._by_hand}"
+            f"machine. Choose them in the window or run `nmfexplorer models get {self.name}` "
+            f"to download it, or {self._by_hand}"
         )
 
     def download(self, progress: Progress) -> None:
         """Fetch what is missing or damaged into the Hugging Face cache.
 
-        A local folder is only checked for its files. Raises `InputError` or `Cancelled`.
+        It carries on from where an earlier attempt stopped. A local folder is only checked for its
+        files. Raises `InputError` or `Cancelled`.
         """
         missing = [name for name in self.files if not self._find(name)]
         if not missing:
@@ -87,13 +93,16 @@ class Network:
             self.path(missing[0])
         progress.begin(f"Downloading {self.title} ({self.megabytes:,} MB)", self.megabytes)
         for name in missing:
-            # The Hub's client hands back a damaged copy unless it is forced to fetch again.
-            copies = (self._fetch(name, progress, force) for force in (False, True))
-            if not any(_sha256(file) == self.files[name] for file in copies):
+            try:
+                self._fetch(name, progress)
+            except OSError as error:  # requests' errors are among them
+                progress.check()
+                cause = error.strerror or type(error).__name__
                 raise InputError(
-                    f"The download of {self.title} does not have the right checksum. "
-                    f"Try again, or {self._by_hand}"
-                )
+                    f"{self.title} could not be downloaded ({cause}). "
+                    "Check the connection and the free space and try again, which keeps what has "
+                    f"arrived, or {self._by_hand}"
+                ) from error
 
     def unusable(self, file: Path) -> InputError:
         """The error for a file that could not be loaded."""
@@ -125,28 +134,65 @@ class Network:
                 return Path(found)
         return None
 
-    def _fetch(self, name: str, progress: Progress, force: bool) -> Path:
-        from huggingface_hub import hf_hub_download
+    def _fetch(self, name: str, progress: Progress) -> None:
+        """Not the Hub client's own download, which discards a file that is interrupted."""
+        from filelock import FileLock, Timeout
+        from huggingface_hub import constants, hf_hub_url
 
-        try:
-            with _plain_http():
-                return Path(
-                    hf_hub_download(
-                        self.repository,
-                        name,
-                        revision=self.revision,
-                        force_download=force,
-                        tqdm_class=_bar_for(progress),
-                    )
-                )
-        except Cancelled:
-            raise
-        except Exception as error:  # the hub's errors and its HTTP client's share no other base
-            progress.check()
+        if constants.HF_HUB_OFFLINE:
             raise InputError(
-                f"{self.title} could not be downloaded ({type(error).__name__}). "
-                f"Check the connection and the free space and try again, or {self._by_hand}"
-            ) from error
+                f"{self.title} is not on this machine, and HF_HUB_OFFLINE forbids a download. "
+                f"Unset it, or {self._by_hand}"
+            )
+        folder = Path(constants.HF_HUB_CACHE, f"models--{self.repository.replace('/', '--')}")
+        target = folder / "snapshots" / self.revision / name
+        partial = folder / "blobs" / f"{self.files[name]}.incomplete"
+        for file in (target, partial):
+            file.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(partial.with_suffix(".lock"))
+        while not lock.is_locked:  # another process may be fetching the same file
+            progress.check()
+            with suppress(Timeout):
+                lock.acquire(timeout=0.2)
+        try:
+            while not self._find(name):
+                url = hf_hub_url(self.repository, name, revision=self.revision)
+                resumed = _download_rest(url, partial, progress)
+                if _sha256(partial) == self.files[name]:
+                    partial.replace(target)
+                    return
+                partial.unlink()
+                if not resumed:  # or else the fault may lie in what was kept
+                    raise InputError(
+                        f"The download of {self.title} does not have the right checksum. "
+                        f"Try again, or {self._by_hand}"
+                    )
+        finally:
+            lock.release()
+
+
+def _download_rest(url: str, file: Path, progress: Progress) -> bool:
+    """Append what `file` lacks, counting megabytes. Returns whether it kept earlier bytes."""
+    import requests
+    from huggingface_hub import constants
+    from huggingface_hub.utils import build_hf_headers
+
+    timeout = constants.HF_HUB_DOWNLOAD_TIMEOUT
+    with file.open("ab") as stream:
+        kept = stream.tell()
+        headers = {**build_hf_headers(), "Accept-Encoding": "identity", "Range": f"bytes={kept}-"}
+        with requests.get(url, headers=headers, stream=True, timeout=timeout) as reply:
+            if kept and reply.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
+                return True
+            reply.raise_for_status()
+            if reply.status_code != HTTPStatus.PARTIAL_CONTENT:
+                kept = stream.truncate(0)
+            size = kept
+            progress.advance(size // _MEGABYTE)
+            for chunk in reply.iter_content(_MEGABYTE // 10):
+                before, size = size, size + stream.write(chunk)
+                progress.advance(size // _MEGABYTE - before // _MEGABYTE)
+    return kept > 0
 
 
 def _sha256(file: Path) -> str:
@@ -166,33 +212,3 @@ def _sha256(file: Path) -> str:
     except OSError as error:
         raise InputError(f"{file} cannot be read: {error.strerror}.") from error
     return _checksums[key]
-
-
-@contextmanager
-def _plain_http() -> Iterator[None]:
-    """Plain HTTP reports on the calling thread, so it can be cancelled; Xet transfers do not."""
-    from huggingface_hub import constants
-
-    with _downloading:
-        before, constants.HF_HUB_DISABLE_XET = constants.HF_HUB_DISABLE_XET, True
-        try:
-            yield
-        finally:
-            constants.HF_HUB_DISABLE_XET = before
-
-
-def _bar_for(progress: Progress) -> Any:
-    """A progress bar class for the hub, which draws nothing and reports whole megabytes."""
-    from huggingface_hub.utils.tqdm import tqdm
-
-    class Bar(tqdm):
-        def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **{**options, "disable": True})
-            self._received = 0
-
-        def update(self, n: float | None = 1) -> None:
-            before = self._received // 1_000_000
-            self._received += int(n or 0)
-            progress.advance(self._received // 1_000_000 - before)
-
-    return Bar

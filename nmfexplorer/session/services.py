@@ -4,9 +4,10 @@ from nmfexplorer.collection.datasets import Dataset, dataset_named, known_datase
 from nmfexplorer.collection.pixels import thumbnail_pixels
 from nmfexplorer.collection.reader import read_collection
 from nmfexplorer.discovery.montage import montage, segment_tile
-from nmfexplorer.features.settings import FeatureSettings
+from nmfexplorer.features.settings import FEATURE_TYPES, FeatureSettings
 from nmfexplorer.formats.images.pixels import load_pixels
 from nmfexplorer.models.weights import Network
+from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.samples.demo import make_demo
 from nmfexplorer.samples.downloads import download as download_dataset
 from nmfexplorer.samples.downloads import downloaded as downloaded_dataset
@@ -18,14 +19,29 @@ __all__ = [
     "download_dataset",
     "downloaded_dataset",
     "known_datasets",
+    "known_networks",
     "load_pixels",
     "make_demo",
     "missing_networks",
     "montage",
+    "network_named",
     "read_collection",
     "segment_tile",
     "thumbnail_pixels",
 ]
+
+
+def known_networks() -> list[Network]:
+    """Every network that an installed feature type needs."""
+    return list({n.name: n for kind in FEATURE_TYPES.values() for n in kind.networks}.values())
+
+
+def network_named(name: str) -> Network:
+    """One of the `known_networks`. Raises `InputError`."""
+    networks = {network.name: network for network in known_networks()}
+    if name.lower() not in networks:
+        raise InputError(f"There is no model {name!r}. Choose from {', '.join(networks)}.")
+    return networks[name.lower()]
 
 
 def missing_networks(features: FeatureSettings) -> list[Network]:

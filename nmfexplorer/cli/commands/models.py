@@ -1,0 +1,43 @@
+from typing import Annotated, Any
+
+import typer
+
+from nmfexplorer.cli import console
+from nmfexplorer.cli.invocation import Invocation, Output, command
+from nmfexplorer.session import services
+
+run = typer.Typer(help="List and download pretrained models.", no_args_is_help=True)
+
+
+@run.command("list")
+@command()
+def list_models(call: Invocation) -> Output:
+    """Show the models that feature types need, and where the downloaded ones are."""
+    records = [_record(network) for network in services.known_networks()]
+
+    def show() -> None:
+        for record in records:
+            console.say("{name}: {title}, {megabytes:,} MB, from {repository}".format(**record))
+            console.say(f"  Licence: {record['licence']}")
+            console.say(f"  In {record['path']}" if record["path"] else "  Not downloaded")
+
+    return Output({"models": records}, show)
+
+
+@run.command("get")
+@command()
+def get(
+    call: Invocation,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="As `models list` shows it.")],
+) -> Output:
+    """Download a model, unless it is already here, and print its folder."""
+    network = services.network_named(name)
+    console.note(f"{network.title}. Licence: {network.licence}.")
+    network.download(call.progress)
+    record = _record(network)
+    return Output(record, lambda: console.say(str(record["path"])))
+
+
+def _record(network: services.Network) -> dict[str, Any]:
+    fields = ("name", "title", "repository", "revision", "megabytes", "licence")
+    return {field: getattr(network, field) for field in fields} | {"path": network.location()}

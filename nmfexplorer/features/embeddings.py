@@ -1,0 +1,117 @@
+"""Photos, regions and texts as unit vectors in one space, where a dot product compares them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.features.descriptors import Extractor
+from nmfexplorer.features.model import TextSpace
+from nmfexplorer.features.settings import FeatureSettings
+from nmfexplorer.features.summaries import photo_vectors
+from nmfexplorer.runtime import cache
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.pool import parallel_map
+from nmfexplorer.runtime.progress import Progress
+
+Item = TypeVar("Item")
+
+
+@dataclass(frozen=True, eq=False)
+class Embedder:
+    """A feature type that shares a space with text.
+
+    Each method gives float32 unit rows, and a row never depends on the others. One that needs a
+    network which is not on this machine raises `InputError`.
+    """
+
+    extractor: Extractor
+    space: TextSpace
+    width: int
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """All that decides the vectors, for the keys of what is made from them."""
+        return *self.extractor.key, self.space.version
+
+    @property
+    def logit_scale(self) -> float:
+        return self.space.calibration()[0]
+
+    @property
+    def logit_bias(self) -> float:
+        return self.space.calibration()[1]
+
+    def embed_photos(self, photos: Sequence[Photo], progress: Progress) -> Array:
+        """Cached. An unreadable photo's row is zeros, with a warning."""
+        return photo_vectors(photos, self.extractor, progress)
+
+    def embed_texts(self, texts: Sequence[str], progress: Progress) -> Array:
+        """Cached for each text, so the network is loaded only for a new one."""
+        self.extractor.check_weights()
+        prefix = cache.fingerprint("text", *self.key)
+        rows = np.zeros((len(texts), self.width), np.float32)
+        missing: dict[str, list[int]] = {}
+        for row, text in enumerate(texts):
+            progress.check()
+            if stored := cache.load(cache.fingerprint(prefix, str(text))):
+                rows[row] = stored["row"]
+            else:
+                missing.setdefault(str(text), []).append(row)
+
+        def embed(text: str) -> Array:
+            vector = self.space.embed_text(text).astype(np.float16)
+            cache.store(cache.fingerprint(prefix, text), {"row": vector})
+            return vector
+
+        vectors = self._map(embed, list(missing), progress, "Learning words")
+        for places, vector in zip(missing.values(), vectors, strict=True):
+            rows[places] = vector
+        return rows
+
+    def embed_images(self, images: Sequence[Array], progress: Progress) -> Array:
+        """For RGB uint8 arrays of any size, such as crops. Each costs as much as a new photo."""
+        self.extractor.check_weights()
+        return self._map(self.space.embed_image, images, progress, "Describing regions")
+
+    def embed_regions(self, photo: Photo, masks: Sequence[Array]) -> Array:
+        """From the photo's cached descriptors: much quicker than crops, and less exact.
+
+        Each boolean mask covers the whole photo, at any resolution. A region takes the descriptors
+        whose centres it holds, or else the nearest one; an empty region's row is zeros.
+        Raises `UnreadablePhoto`.
+        """
+        self.extractor.check_weights()
+        found = self.extractor.describe(photo)
+        rows = np.zeros((len(masks), self.width), np.float32)
+        for row, mask in enumerate(masks):
+            if mask.any() and len(found.values):
+                rows[row] = self.space.pool(found.values[_within(found.positions, mask)])
+        return rows
+
+    def _map(
+        self, embed: Callable[[Item], Array], items: Sequence[Item], progress: Progress, label: str
+    ) -> Array:
+        vectors = list(parallel_map(embed, items, progress, label)) if len(items) else []
+        return np.array(vectors, np.float32).reshape(len(items), self.width)
+
+
+def embedder(features: FeatureSettings) -> Embedder | None:
+    """For the first of these feature types that shares a space with text. It loads nothing."""
+    for kind in features.types:
+        if kind.text and kind.summary:
+            return Embedder(Extractor.named(kind.name, features), kind.text, kind.summary.length)
+    return None
+
+
+def _within(positions: Array, mask: Array) -> Array:
+    """The indices of the positions in a region, or of the one nearest to its centre."""
+    size = np.array(mask.shape[::-1])
+    x, y = np.minimum(positions * size, size - 1).astype(np.intp).T
+    inside = np.flatnonzero(mask[y, x])
+    if len(inside):
+        return inside
+    centre = (np.argwhere(mask).mean(0)[::-1] + 0.5) / size
+    return np.linalg.norm(positions - centre, axis=1).argmin(keepdims=True)

@@ -1,0 +1,92 @@
+"""The space shared with text, through a feature type that knows three colours."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from nmfexplorer.features import settings
+from nmfexplorer.features.descriptors import Extractor
+from nmfexplorer.features.embeddings import embedder
+from nmfexplorer.features.index import index_photos
+from nmfexplorer.features.model import FeatureType, Summary, TextSpace, on_grid
+from nmfexplorer.features.settings import FeatureSettings
+from nmfexplorer.features.summaries import summarise, summary_columns
+from nmfexplorer.features.vocabulary import learn_vocabulary
+from nmfexplorer.runtime.progress import Progress
+
+COLOURS = dict(zip(("red", "green", "blue"), np.eye(3), strict=True))
+FLAG = np.zeros((40, 80, 3), np.uint8)
+FLAG[:, :60, 0] = FLAG[:, 60:, 2] = 255
+
+
+def pool(values):
+    return values.mean(0) / np.linalg.norm(values.mean(0))
+
+
+@pytest.fixture
+def asked(monkeypatch, empty_cache):
+    """Installs the type, and lists the texts that it has been given."""
+    asked = []
+    space = TextSpace(
+        embed_text=lambda text: asked.append(text) or COLOURS[text],
+        embed_image=lambda pixels: pool(pixels.reshape(-1, 3)),
+        pool=pool,
+        calibration=lambda: (10.0, -5.0),
+    )
+    kind = FeatureType(
+        "words",
+        "Words",
+        "Knows three colours.",
+        lambda pixels: on_grid(pixels[5::10, 5::10] / 255),
+        summary=Summary(3, lambda found: pool(found.values)),
+        text=space,
+    )
+    monkeypatch.setattr(settings, "FEATURE_TYPES", {**settings.FEATURE_TYPES, "words": kind})
+    return asked
+
+
+def test_without_such_a_type_there_is_no_embedder():
+    assert embedder(FeatureSettings("sift+colour-texture")) is None
+
+
+def test_each_text_is_embedded_once_for_each_version(asked):
+    words = embedder(FeatureSettings("sift+words"))
+    assert words.embed_texts([], Progress()).shape == (0, 3)
+    for texts in (["red", "blue", "red"], ["green", "blue"]):
+        assert np.array_equal(words.embed_texts(texts, Progress()), [COLOURS[t] for t in texts])
+    assert sorted(asked) == ["blue", "green", "red"]
+    replace(words, space=replace(words.space, version=2)).embed_texts(["red"], Progress())
+    assert len(asked) == 4
+
+
+def test_regions_and_crops_see_only_their_part(asked, as_photo):
+    words = embedder(FeatureSettings("words"))
+    masks = np.zeros((4, 100, 200), bool)
+    masks[0, :, :100] = masks[1, :, 150:] = masks[2, 0, 199] = True
+    rows = words.embed_regions(as_photo(FLAG), masks)
+    assert np.array_equal(rows, [[1, 0, 0], [0, 0, 1], [0, 0, 1], [0, 0, 0]])
+    assert np.array_equal(words.embed_images([FLAG[:, 70:]], Progress()), [[0, 0, 1]])
+
+
+def test_the_columns_of_a_summary_are_named(asked, photos):
+    features = FeatureSettings("colour-texture+words", 5)
+    vocabulary = learn_vocabulary(photos, features, Progress())
+    rows = summarise(index_photos(photos, vocabulary, Progress()), Progress())
+    columns = summary_columns(vocabulary)
+    vectors = embedder(features).embed_photos(photos, Progress())
+    assert np.array_equal(rows[:, columns.embedding], vectors)
+    assert np.allclose(np.linalg.norm(rows[:, columns.terms["words"]], axis=1), 1)
+    every = np.concatenate([columns.of(name) for name in features.names])
+    assert sorted(every) == list(range(rows.shape[1]))
+
+
+@pytest.mark.parametrize("bits", [4, 8])
+@pytest.mark.parametrize("shape", [(0, 3), (1, 1), (30, 1), (30, 7), (30, 8)])
+def test_compact_storage_is_within_half_a_step(bits, shape, as_photo, empty_cache):
+    values = np.random.default_rng(0).normal(size=shape) * 4.0 ** np.arange(-3, shape[1] - 3)
+    kind = FeatureType("noise", "Noise", "", lambda _: on_grid(values[None]), stored_bits=bits)
+    found = Extractor(kind, {}, {}).describe(as_photo(FLAG)).values
+    assert found.shape == shape and found.dtype == np.float32
+    if len(values):
+        assert (np.abs(found - values) <= np.ptp(values, axis=0) / (2**bits - 1) / 2 + 1e-4).all()
