@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from nmfexplorer.annotation.settings import NEIGHBOURS
-from nmfexplorer.keywords.keyword import Keyword
+from nmfexplorer.keywords.keyword import Keyword, distinct
 from nmfexplorer.project.results import Discovery
 from nmfexplorer.project.settings import Task
 from nmfexplorer.runtime.arrays import Array
@@ -40,7 +40,8 @@ class Photos:
     paths
         Relative to the folder, in the order of the columns of H.
     keywords
-        Path → its keywords, with the changes made so far.
+        Path → its keywords, with the changes made so far. A hierarchy from XMP goes by the bare
+        names that its file lists, and `tag` and `rename_keyword` take those too.
     skipped
         Each file that could not be read → the reason.
     """
@@ -59,8 +60,8 @@ class Photos:
 
     @cached_property
     def keywords(self) -> dict[str, list[str]]:
-        photos = self._session.results.photos()(_progress())
-        return {photo.path: list(map(str, photo.keywords)) for photo in photos}
+        names = self._session.flat_keywords
+        return {path: list(map(str, names(position))) for position, path in enumerate(self.paths)}
 
     def tag(
         self,
@@ -83,14 +84,20 @@ class Photos:
         >>> photos.tag(photos.paths[:3], add=["Places|Japan", "temple"], remove="church")
         """
         listed = [paths] if isinstance(paths, str | os.PathLike) else paths
-        self._session.tag([self._position(path) for path in listed], _words(add), _words(remove))
+        positions, names = [self._position(path) for path in listed], self._session.flat_names
+        unwanted = [path for word in _words(remove) for path in (word, *names.meanings(word))]
+        self._session.tag(positions, list(map(names.meaning, _words(add))), distinct(unwanted))
         self._edited()
 
     def rename_keyword(self, old: str, new: str | None) -> None:
         """Rename a keyword on every photo. An existing name merges the two, and None drops it."""
-        if self._session.results.labels()(_progress()).column(old) is None:
+        labels, names = self._session.results.labels()(_progress()), self._session.flat_names
+        meant = [old] if labels.column(old) is not None else names.meanings(old)
+        if not (found := [word for word in meant if labels.column(word) is not None]):
             raise InputError(f"No photo has the keyword {old!r}.")
-        self._session.rename_keywords({old: () if new is None else tuple(_words([new]))})
+        self._session.rename_keywords(
+            dict.fromkeys(found, () if new is None else tuple(_words([new])))
+        )
         self._edited()
 
     def undo(self) -> None:

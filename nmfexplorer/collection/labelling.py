@@ -11,6 +11,7 @@ from nmfexplorer.collection.model import FOLDERS, LabelSource, Photo
 from nmfexplorer.collection.selection import Selection
 from nmfexplorer.formats.files import File
 from nmfexplorer.formats.labels.label_set import LabelEntry, LabelKind, LabelSet
+from nmfexplorer.formats.metadata.reading import list_warnings
 from nmfexplorer.keywords.keyword import (
     Keyword,
     Renames,
@@ -34,9 +35,14 @@ def photo_label_sets(photos: Sequence[Photo]) -> list[LabelSet]:
         names = distinct(
             name for name in photo.folder.split("/") if fold(name) not in _NOT_KEYWORDS
         )
-        for source, words in ((embedded, photo.keywords), (folders, names)):
+        for source, words, flat in (
+            (embedded, photo.keywords, photo.flat_keywords),
+            (folders, names, ()),
+        ):
             if words:
-                source.entries.append(LabelEntry((photo.path,), File("", ""), keywords=words))
+                entry = LabelEntry((photo.path,), File("", ""), keywords=words, flat_keywords=flat)
+                source.entries.append(entry)
+    embedded.warnings += list_warnings((photo.path, photo.keywords) for photo in photos)
     return [source for source in (embedded, folders) if source.entries]
 
 
@@ -45,20 +51,20 @@ def label_photos(
 ) -> tuple[tuple[Photo, ...], dict[str, Keyword]]:
     """The labelled photos, and the one spelling that they use for each keyword."""
     folders = [matched for matched in selection.used if matched.source.kind is LabelKind.FOLDERS]
-    keyword_lists = []
+    keyword_lists, flat_lists = [], []
     for photo in photos:
         progress.check()
-        stated = (entry.keywords for entry in _entries(selection.keyword_sources, photo))
-        own = next((words for words in stated if words is not None), ())
+        own, flat = _stated(_entries(selection.keyword_sources, photo), aliases)
         added = [word for entry in _entries(folders, photo) for word in entry.keywords or ()]
         keyword_lists.append(apply_edits([*own, *added], aliases))
+        flat_lists.append(apply_edits([*flat, *added], aliases) if flat else ())
     spellings = common_spellings(keyword_lists)
 
     def spelt(words: Iterable[Keyword]) -> tuple[Keyword, ...]:
         return tuple(spellings.get(fold(word), word) for word in words)
 
     labelled = []
-    for photo, written in zip(photos, keyword_lists, strict=True):
+    for photo, written, flat in zip(photos, keyword_lists, flat_lists, strict=True):
         progress.check()
         entries, keywords = _entries(selection.used, photo), spelt(written)
         suggested = spelt(apply_edits((w for entry in entries for w in entry.suggestions), aliases))
@@ -67,6 +73,7 @@ def label_photos(
             replace(
                 photo,
                 keywords=keywords,
+                flat_keywords=spelt(flat),
                 suggestions=tuple(word for word in suggested if word not in keywords),
                 split=next((entry.split for entry in entries if entry.split), None),
                 taken=next((entry.taken for entry in entries if entry.taken), photo.taken),
@@ -102,6 +109,19 @@ def preview(matched: MatchedLabels, used: bool) -> LabelSource:
         tuple(itertools.islice(described, _EXAMPLES)),
         used,
     )
+
+
+def _stated(entries: list[LabelEntry], aliases: Renames) -> tuple[Sequence[str], Sequence[str]]:
+    """The keywords of the first entry that gives any, and their flat names."""
+    entry = next((entry for entry in entries if entry.keywords is not None), None)
+    if not entry or not entry.flat_keywords:
+        return (entry and entry.keywords) or (), ()
+    # An alias may know a path only by the name that the file lists it under.
+    words = [
+        path.leaf if path.key not in aliases and path.leaf.key in aliases else path
+        for path in distinct(entry.keywords or ())
+    ]
+    return words, entry.flat_keywords
 
 
 def _entries(sources: Sequence[MatchedLabels], photo: Photo) -> list[LabelEntry]:

@@ -107,6 +107,9 @@ def _merged(entries: list[LabelEntry]) -> LabelEntry:
     return replace(
         entries[-1],
         keywords=distinct(word for words in stated for word in words) if stated else None,
+        flat_keywords=distinct(w for e in entries for w in e.flat_keywords or e.keywords or ())
+        if any(entry.flat_keywords for entry in entries)
+        else (),
         suggestions=distinct(word for entry in entries for word in entry.suggestions),
         split=next((entry.split for entry in entries if entry.split), None),
         taken=next((entry.taken for entry in entries if entry.taken), None),

@@ -18,6 +18,8 @@ class Photo:
     height: int
     digest: str  # of the picture, whatever its name and metadata: the key of answers and caches
     keywords: tuple[Keyword, ...] = ()  # ground truth; empty means unlabelled
+    #: The same as its file lists them for programs without hierarchies, if that differs.
+    flat_keywords: tuple[Keyword, ...] = field(default=(), kw_only=True, repr=False)
     suggestions: tuple[Keyword, ...] = ()  # predictions read back from a table; never ground truth
     split: str | None = None  # "train" or "test", when the label table says
     taken: datetime | None = None

@@ -19,14 +19,14 @@ from nmfexplorer.formats.images.pixels import (
     oriented_size,
 )
 from nmfexplorer.formats.images.signature import signatures_in
-from nmfexplorer.formats.metadata.reading import date_taken, embedded_keywords
+from nmfexplorer.formats.metadata.reading import date_taken, embedded_keywords, read_metadata
 from nmfexplorer.formats.text import TextDecoder
 from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.progress import Progress
 
 OWN_PICTURE = f"it is a montage or chart made by {SOFTWARE}"
 
-_VERSION = 7
+_VERSION = 21
 _NAMED = 20
 _SPARE_BYTES = 1_000_000_000  # for the libraries and features that will be there at later readings
 
@@ -70,7 +70,8 @@ def _stamp(file: File, progress: Progress) -> str:
 
 
 def _photo(file: File, stamp: str, probe: list[Any]) -> Photo:
-    width, height, orientation, digest, of_file, signatures, grey, taken, keywords, _ = probe
+    width, height, orientation, digest, of_file, signatures, grey, taken, embedded = probe[:-1]
+    keywords, flat, _ = embedded
     return Photo(
         file.path,
         file.file,
@@ -78,6 +79,7 @@ def _photo(file: File, stamp: str, probe: list[Any]) -> Photo:
         height,
         digest,
         tuple(keywords),
+        flat_keywords=tuple(flat),
         taken=datetime.fromisoformat(taken) if taken else None,
         orientation=orientation,
         stamp=stamp,
@@ -99,7 +101,8 @@ def _probe(file: Path) -> list[Any]:
     with open_image(file, _SPARE_BYTES) as image:
         if image.info.get("Software") == SOFTWARE:
             raise UnreadableImage(file, OWN_PICTURE)
-        size, taken = image.size, date_taken(image)
+        size, metadata = image.size, read_metadata(file, image)
+        taken = date_taken(metadata)
         # This reads the picture to its end.
         signatures = [base64.b64encode(each).decode() for each in signatures_in(image)]
         orientation = orientation_of(image)
@@ -111,5 +114,5 @@ def _probe(file: Path) -> list[Any]:
             *identity,
             has_grey_fill(image),
             date,
-            *embedded_keywords(image),
+            *embedded_keywords(metadata),
         ]

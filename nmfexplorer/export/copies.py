@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from nmfexplorer.export.embed import embedded
 from nmfexplorer.export.formats import ExportFormat, Need
 from nmfexplorer.export.guard import OutputGuard, check_folder
 from nmfexplorer.export.model import PhotoKeywords, Written, write_each
 from nmfexplorer.export.xmp import existing_sidecar, write_sidecar
-from nmfexplorer.formats.metadata.xmp import DamagedMetadata
+from nmfexplorer.formats.metadata.embedding import with_embedded_keywords
+from nmfexplorer.formats.metadata.fields import DamagedMetadata, KeywordChange
+from nmfexplorer.formats.metadata.reading import embedded_keywords, metadata_of
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 
@@ -43,19 +44,24 @@ def write_copies(
             status = source.stat()
             guard.update(target, None, content)
             os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
-        sidecar = existing_sidecar(source, "full")
+        sidecar = existing_sidecar(source)
         if sidecar or not holds_keywords:
             by_stem = sidecar and sidecar.stem == source.stem
-            write_sidecar(guard, row, target, "stem" if by_stem else "full")
+            write_sidecar(guard, row, target, "stem" if by_stem else "full", progress)
 
     return write_each(rows, copy, "Writing copies", progress)
 
 
 def _tagged(row: PhotoKeywords, progress: Progress) -> tuple[bytes, bool]:
     """The content of the copy, and whether its keywords are inside it."""
-    original = row.photo.file.read_bytes()
+    file = row.photo.file
+    original = file.read_bytes()
+    if not row.confirmed and not row.rejected:
+        return original, True
+    held = embedded_keywords(metadata_of(file)).keywords
+    change = KeywordChange([held], row.confirmed, row.rejected)
     try:
-        tagged = embedded(original, row) if row.confirmed or row.rejected else original
+        tagged = with_embedded_keywords(original, file.suffix, change)
     except DamagedMetadata as error:
         progress.warn(f"The keywords of {row.photo.path} are in a sidecar, because {error}.")
         tagged = None

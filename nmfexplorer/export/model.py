@@ -1,6 +1,6 @@
 """What the writers take and give back."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -23,6 +23,8 @@ class PhotoKeywords:
     #: (keyword, confidence), best first. Some methods have no confidence to give.
     suggested: tuple[tuple[str, float | None], ...] = ()
     rejected: tuple[str, ...] = ()
+    #: Folded keywords that were renamed or dropped. No sidecar takes them over from its photo.
+    replaced: Container[str] = ()
 
 
 @dataclass(frozen=True)

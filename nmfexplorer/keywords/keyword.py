@@ -37,6 +37,16 @@ class Keyword(str):
         return _levels(self)
 
     @property
+    def leaf(self) -> "Keyword":
+        return _shared(self.levels[-1])
+
+    @property
+    def lineage(self) -> tuple["Keyword", ...]:
+        """The path to each level, from the root to this keyword."""
+        levels = self.levels
+        return tuple(_shared(SEPARATOR.join(levels[: end + 1])) for end in range(len(levels)))
+
+    @property
     def key(self) -> str:
         return fold(self)
 

@@ -66,6 +66,7 @@ def read_project(path: Path) -> tuple[Project, Manifest]:
         traces=None if tracker else traces,
         training=training,
         outgrown=document.outgrown and bool(tracker or training),
+        flat_names=document.flat_names,
         runs=tuple(run for _, run in runs if run),
         cells=parts.plain("cells.json", dict[str, tuple[float, ...]]) or {},
         findings=parts.plain("findings.json", dict[str, Any]) or {},

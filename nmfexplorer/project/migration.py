@@ -47,7 +47,7 @@ def migrate(old: Members) -> Members:
             whole[f"{part}/index.json"] = json.dumps(index).encode()
             if not old.names_are_sure:  # nothing lists the arrays, so one could be missing unseen
                 damaged.add(f"{part}/index.json")
-    whole["project.json"] = json.dumps(document).encode()
+    whole["project.json"] = json.dumps(document | {"flat_names": True}).encode()
     with suppress(KeyError, ValueError, IndexError):
         for name, content in fits.encode_traces(_traces(whole), {}).items():
             whole[name] = content if isinstance(content, bytes) else npy_of(content)

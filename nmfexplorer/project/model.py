@@ -29,6 +29,7 @@ class Project:
     tracker: BasisTracker | None = None  # with the settled bases
     training: TrainingSet | None = None  # None once the keywords have changed
     outgrown: bool = False  # the photos have changed since the vocabulary was learnt
+    flat_names: bool = False  # the edits are release 1's, and await `FlatNames.upgraded`
     runs: tuple[Run, ...] = ()
     cells: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # of sweeps
     findings: Mapping[str, Any] = field(default_factory=dict)  # other results, as JSON

@@ -63,6 +63,7 @@ class ProjectDocument(Document):
     names: dict[int, str]
     hidden: tuple[int, ...]
     outgrown: bool = False
+    flat_names: bool = False
 
 
 class AnswerLine(Document):

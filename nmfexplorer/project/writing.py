@@ -61,6 +61,7 @@ def project_document(project: Project) -> dict[str, Any]:
         names=dict(edits.names),
         hidden=tuple(sorted(edits.hidden)),
         outgrown=project.outgrown,
+        flat_names=project.flat_names,
     )
     return json.loads(document.encode())
 

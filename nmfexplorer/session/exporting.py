@@ -75,6 +75,7 @@ def _rows(results: Results, request: ExportRequest, progress: Progress) -> list[
             photo.keywords,
             found.of(position, photo, answer, guess=True) if found and wanted[position] else (),
             answer.rejected,
+            labelling.renames,
         )
         for position, photo in enumerate(photos)
         for answer in [labelling.answer(photo)]

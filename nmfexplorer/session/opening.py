@@ -14,6 +14,7 @@ from nmfexplorer.formats.images.identity import former_file_digests, without_ori
 from nmfexplorer.formats.images.signature import compare, is_featureless
 from nmfexplorer.project.archive import read_project
 from nmfexplorer.project.file import is_kept_original, unused_names
+from nmfexplorer.project.flat_names import FlatNames
 from nmfexplorer.project.model import Project
 from nmfexplorer.project.pictures import signatures_of, survey
 from nmfexplorer.project.recent import SUFFIX, own_folder, recent_projects
@@ -85,6 +86,8 @@ def open_workspace(
     answered, fitted = set(project.edits.labelling.answers), set(fit.digests if fit else ())
     pictures = survey(project.pictures, collection.photos, answered, fitted, progress)
     project = relink(project, pictures)
+    if project.flat_names and collection.photos:
+        project = _with_paths(project, collection)
     project = replace(project, landmarks=_landmarks(collection) or project.landmarks)
     if refit:
         return Workspace(collection), replace(project, training=None, outgrown=False)
@@ -140,6 +143,18 @@ def with_reading(project: Project, reading: ReadOptions) -> Project:
     labels, aliases = (file and file.resolve() for file in (reading.labels, reading.aliases))
     reading = replace(reading, labels=labels, aliases=aliases)
     return replace(project, reading=reading, training=None)
+
+
+def _with_paths(project: Project, collection: Collection) -> Project:
+    labelling = FlatNames(collection.photos).upgraded(project.edits.labelling)
+    has_paths = any(photo.flat_keywords for photo in collection.photos)
+    outdated = has_paths or labelling is not project.edits.labelling
+    return replace(
+        project,
+        edits=replace(project.edits, labelling=labelling),
+        training=None if outdated else project.training,
+        flat_names=False,
+    )
 
 
 def _landmarks(collection: Collection) -> tuple[Landmark, ...]:

@@ -3,6 +3,7 @@
 import enum
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -12,6 +13,7 @@ from nmfexplorer.collection.reader import report_problems
 from nmfexplorer.keywords.answers import Answer
 from nmfexplorer.keywords.keyword import Keyword, Renames, distinct, fold, without
 from nmfexplorer.project.edits import Edits, Labelling
+from nmfexplorer.project.flat_names import FlatNames
 from nmfexplorer.project.model import Project
 from nmfexplorer.project.relinking import Orphan, attach, discard, orphans, relink
 from nmfexplorer.project.results import RunScores, TrainingSet
@@ -136,6 +138,14 @@ class Session:
     def keywords(self, photo: int) -> tuple[Keyword, ...]:
         """As they now stand: from the files, with the user's changes."""
         return self.labelling.keywords(self.photos[photo])
+
+    @cached_property
+    def flat_names(self) -> FlatNames:
+        return FlatNames(self.photos)
+
+    def flat_keywords(self, photo: int) -> tuple[Keyword, ...]:
+        """As `keywords`, but a path from XMP goes by the bare names that its file lists."""
+        return self.flat_names.listed(self.photos[photo], self.labelling)
 
     def answer(self, photo: int) -> Answer:
         return self.labelling.answer(self.photos[photo])

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 from nmfexplorer.collection.reader import read_photo
-from nmfexplorer.formats.metadata.reading import xmp_keywords
+from nmfexplorer.formats.metadata.reading import xmp_keywords, xmp_properties
 from nmfexplorer.keywords.keyword import distinct
 from nmfexplorer.runtime.errors import InputError
 from tests.support.collections import read
@@ -39,7 +39,7 @@ def test_a_sidecar_overrides_embedded_keywords_even_when_empty(tmp_path):
         tmp_path / "c.xmp", xmp("Places|Rome", "darktable|exported", field="lr:hierarchicalSubject")
     )
     write(tmp_path / "d.xmp", xmp("a title", field="dc:title"))
-    assert list(keywords(read(tmp_path)).values()) == [("new",), (), ("Rome",), ("old",)]
+    assert list(keywords(read(tmp_path)).values()) == [("new",), (), ("Places|Rome",), ("old",)]
 
 
 def test_sidecars_in_a_tree_of_their_own(tmp_path):
@@ -50,9 +50,15 @@ def test_sidecars_in_a_tree_of_their_own(tmp_path):
     assert keywords(collection) == {"a.jpg": ("top",), "x/a.jpg": ("below",)}
 
 
-@given(st.lists(st.text(st.characters(categories=["L", "N", "P", "S", "Zs"]))))
+@given(
+    st.lists(
+        st.text(
+            st.characters(categories=["L", "N", "P", "S", "Zs"], exclude_characters="|\\\u2215")
+        )
+    )
+)
 def test_any_xmp_keyword_reads_back(words):
-    assert xmp_keywords(xmp(*map(escape, words)).encode()) == distinct(words)
+    assert xmp_keywords(xmp_properties(xmp(*map(escape, words)).encode())).paths == distinct(words)
 
 
 def test_keyword_files(tmp_path):

@@ -26,6 +26,7 @@ from PIL import Image, ImageDraw
 from nmfexplorer.collection.model import ReadOptions
 from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.progress import Progress
+from tests.compatibility.hierarchies import write_photos
 from tests.compatibility.support import RELEASE_1, keywords_of, rows_of, run_json
 
 PHOTOS = RELEASE_1 / "photos"
@@ -178,6 +179,30 @@ def sparse():
     return finished(workspace, project, project.edits.naming(0, "First"))
 
 
+def hierarchies(scratch):
+    """Answers and renames about keywords that the sidecars hold as paths."""
+    workspace, project = open_workspace(Project(write_photos(scratch / "photos")), Progress())
+    edits = project.edits.renaming({"kitty": ("cat",), "secret": (), "Trips": ("travel",)})
+    for path, confirmed, rejected in (
+        ("02.png", [], ["Kyoto"]),
+        ("03.png", ["Kyoto", "Japan", "garden"], ["Places"]),
+        ("05.png", [], ["Paris"]),
+        ("08.png", ["Kyoto"], ["cat"]),
+        ("09.png", [], ["Art|Noh"]),
+        ("04.jpg", [], ["lake,tree"]),
+    ):
+        edits = answering(workspace, edits, [path], confirmed, rejected)
+    project = replace(project, edits=edits)
+    with (scratch / "hierarchies.nmfx").open("wb") as stream:
+        write_project(stream, project, scratch / "hierarchies.nmfx", "release-1-hierarchies")
+    save(project, "hierarchies")
+    answered = {
+        "folder": keywords_of(run_json("inspect", scratch / "photos")),
+        "keywords": keywords_of(run_json("inspect", scratch / "hierarchies.nmfx")),
+    }
+    (RELEASE_1 / "hierarchies.json").write_text(json.dumps(answered, indent=1) + "\n")
+
+
 def save(project, name):
     folder = NOWHERE / PHOTOS.name
     labels = project.reading.labels and folder / project.reading.labels.name
@@ -222,6 +247,7 @@ def main():
             answered = answers(name, len(project.runs), Path(scratch, name))
             text = json.dumps(answered, indent=1, ensure_ascii=False)
             (RELEASE_1 / f"{name}.json").write_text(text + "\n", encoding="utf-8")
+        hierarchies(Path(scratch))
 
 
 if __name__ == "__main__":

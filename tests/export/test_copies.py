@@ -11,7 +11,7 @@ from nmfexplorer.formats.images.pixels import load_pixels
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from tests.support.collections import read
-from tests.support.tagging import AWKWARD, exiftool, paint
+from tests.support.tagging import AWKWARD, LEAVES, exiftool, paint
 
 
 def export(folder, to, *words, rejected=()):
@@ -40,7 +40,7 @@ def test_keywords_go_inside_and_pixels_stay(tmp_path, name, options):
         np.testing.assert_array_equal(np.asarray(old), np.asarray(new))
     assert read(tmp_path / "out").photos[0].keywords == AWKWARD
     tags = exiftool(copy)
-    assert tags["XMP-dc:Subject"] == list(AWKWARD)
+    assert tags["XMP-dc:Subject"] == LEAVES
     assert "ExifTool:Warning" not in tags
 
 

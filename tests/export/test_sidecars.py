@@ -8,11 +8,13 @@ from hypothesis import strategies as st
 from nmfexplorer.export.guard import OutputGuard
 from nmfexplorer.export.model import PhotoKeywords
 from nmfexplorer.export.xmp import write_sidecars
+from nmfexplorer.formats.metadata.fields import KeywordChange
+from nmfexplorer.formats.metadata.reading import xmp_keywords, xmp_properties
 from nmfexplorer.formats.metadata.xmp import with_keywords
 from nmfexplorer.keywords.keyword import distinct
 from nmfexplorer.runtime.progress import Progress
 from tests.support.collections import read
-from tests.support.tagging import AWKWARD, exiftool, paint
+from tests.support.tagging import AWKWARD, LEAVES, exiftool, paint
 
 LIGHTROOM = """<x:xmpmeta xmlns:x="adobe:ns:meta/">
 <!-- kept -->
@@ -32,6 +34,11 @@ def subjects(packet):
     return [item.text for item in ElementTree.fromstring(packet).findall(path)]
 
 
+def adding(packet, *words):
+    held = packet and xmp_keywords(xmp_properties(packet))
+    return with_keywords(packet, KeywordChange([held] if held else [], words))
+
+
 def export(folder, *words, rejected=(), naming="full", to=None):
     rows = [
         PhotoKeywords(photo, words, (("guess", 0.99),), rejected) for photo in read(folder).photos
@@ -44,7 +51,7 @@ def test_awkward_keywords_come_back_unchanged_and_suggestions_stay_out(tmp_path,
     paint(tmp_path / "a.jpg")
     assert export(tmp_path, *AWKWARD, naming=naming).count == 1
     assert read(tmp_path).photos[0].keywords == AWKWARD
-    assert exiftool(tmp_path / name)["XMP-dc:Subject"] == list(AWKWARD)
+    assert exiftool(tmp_path / name)["XMP-dc:Subject"] == LEAVES
 
 
 def test_a_rejection_leaves_the_rest_of_a_hierarchy_and_all_else(tmp_path):
@@ -99,15 +106,15 @@ def test_photos_that_share_a_stem_do_not_share_a_sidecar(tmp_path):
 def test_a_lone_keyword_written_as_an_attribute_is_kept():
     packet = LIGHTROOM.replace('xmp:Rating="4"', 'dc:subject="lone"')
     packet = packet[: packet.index("<dc:subject>")] + packet[packet.index("<lr:h") :]
-    assert subjects(with_keywords(packet.encode(), ["new"], [])) == ["lone", "new"]
+    assert subjects(adding(packet.encode(), "new")) == ["lone", "Paris", "cat", "new"]
 
 
 @given(st.lists(st.text(st.characters(exclude_categories=["Cc", "Cs", "Cn"]))))
 def test_any_keywords_are_written_once_however_often_we_export(words):
     words = distinct(words)
-    packet = with_keywords(None, words, ())
-    assert tuple(subjects(packet)) == words
-    assert with_keywords(packet, words, ()) == packet
+    packet = adding(None, *words)
+    assert tuple(subjects(packet)) == distinct(word.leaf for word in words)
+    assert adding(packet, *words) == packet
 
 
 def test_real_sidecars_lose_nothing(data, tmp_path):
@@ -115,9 +122,10 @@ def test_real_sidecars_lose_nothing(data, tmp_path):
     assert sidecars
     for original in sidecars:
         copy = shutil.copyfile(original, tmp_path / original.name)
-        copy.write_bytes(with_keywords(original.read_bytes(), ["added"], []))
+        copy.write_bytes(adding(original.read_bytes(), "added"))
         before, after = (exiftool(file, "-XMP:all", "-struct") for file in (original, copy))
         assert "added" in after["XMP-dc:Subject"]
         for name in before.keys() - {"SourceFile"}:
-            grown = isinstance(before[name], list) and [*before[name], "added"]
-            assert after[name] in (before[name], grown), (original.name, name)
+            if after[name] != before[name]:
+                assert after[name][: len(before[name])] == before[name], (original.name, name)
+                assert after[name][-1] == "added"

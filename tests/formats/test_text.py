@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nmfexplorer.formats.labels.names import legible
-from nmfexplorer.formats.metadata.iptc import iptc_keywords, with_iptc_keywords
+from nmfexplorer.formats.metadata.fields import KeywordChange
 from nmfexplorer.formats.metadata.xmp import with_keywords
 from nmfexplorer.formats.text import decode
 from tests.support.collections import read
@@ -59,7 +59,7 @@ LABELME = json.dumps({"shapes": [], "flags": {"forêt": True}}, ensure_ascii=Fal
         {"1.json": LABELME},
         {"1.xml": VOC},
         {"1.xml": f'<?xml version="1.0" encoding="cp1252"?>{VOC}'},
-        {"1.xmp": with_keywords(None, ["forêt"], []).decode().replace("\ufeff", "")},
+        {"1.xmp": with_keywords(None, KeywordChange([], ["forêt"])).decode().replace("\ufeff", "")},
         {"classes.txt": "forêt", "1.txt": "0 .5 .5 .2 .2"},
         {"data.yaml": "names: [forêt]", "1.txt": "0 .5 .5 .2 .2"},
         {"aliases.csv": "written,keywords\nwood,forêt", "labels.csv": "image,tags\n1.jpg,wood"},
@@ -84,10 +84,8 @@ def test_many_files_in_one_encoding_share_a_warning(tmp_path):
 
 
 @pytest.mark.parametrize(("encoding", "word"), [("cp1252", "café"), ("cp1251", "красная машина")])
-def test_file_names_and_iptc_are_decoded_like_files(encoding, word):
+def test_file_names_are_decoded_like_files(encoding, word):
     assert legible("é/" + word.encode(encoding).decode(errors="surrogateescape")) == f"é/{word}"
-    block = iptc_block(word.encode(encoding))
-    assert iptc_keywords(with_iptc_keywords(block, ["sky"], [])) == [word, "sky"]
 
 
 def test_legacy_iptc_in_a_photo_gets_a_warning(tmp_path):

@@ -26,6 +26,7 @@ AWKWARD = (
     "]]>",
     "東京",
 )
+LEAVES = [word.rpartition("|")[2] for word in AWKWARD]
 
 
 def photo(digest, *keywords, **fields):

@@ -47,6 +47,8 @@ class LabelEntry:
         Its column in the matrix of its `LabelSet`.
     taken
         When it was taken, in place of the date in the photo.
+    flat_keywords
+        The keywords as the file lists them for programs without hierarchies, if that differs.
     """
 
     names: tuple[str, ...]
@@ -58,6 +60,7 @@ class LabelEntry:
     outlines: RawOutlines | None = None
     column: int | None = None
     taken: datetime | None = None
+    flat_keywords: tuple[str, ...] = ()
 
 
 @dataclass

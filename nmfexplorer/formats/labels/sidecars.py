@@ -1,58 +1,82 @@
 """XMP sidecars: `photo.jpg.xmp` (digiKam, darktable) or `photo.xmp` (Lightroom)."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
 
 from nmfexplorer.formats.documents import xml_encoding
 from nmfexplorer.formats.file_cache import map_files_cached
 from nmfexplorer.formats.files import File, LabelError, read_bytes
+from nmfexplorer.formats.images.pixels import RAW_SUFFIXES
 from nmfexplorer.formats.labels.context import ReadContext
 from nmfexplorer.formats.labels.label_set import LabelEntry, LabelKind, LabelSet
 from nmfexplorer.formats.labels.names import names_an_image
 from nmfexplorer.formats.labels.registry import LabelFormat
-from nmfexplorer.formats.metadata.reading import xmp_keywords
+from nmfexplorer.formats.metadata.reading import (
+    list_warnings,
+    xmp_date,
+    xmp_keywords,
+    xmp_properties,
+)
 from nmfexplorer.runtime.cache import fingerprint
 
-_VERSION = 2
+_VERSION = 3
 
 
 def read_all(sidecars: Sequence[File], context: ReadContext) -> Iterator[LabelSet]:
     """All at once, so that they are read in parallel and share one entry in the cache."""
     key = fingerprint("sidecars", _VERSION, str(context.root), context.explicit)
     results = map_files_cached(
-        _keywords_or_reason, sidecars, key, context.progress, "Reading sidecars"
+        _content_or_reason, sidecars, key, context.progress, "Reading sidecars"
     )
     source = LabelSet("sidecars", "XMP sidecar files", LabelKind.SIDECARS)
     for file, result in zip(sidecars, results, strict=True):
         if isinstance(result, str):
             context.refuse(file, result)
         elif result is not None:
-            keywords, encoding = result
+            keywords, flat, date, encoding = result
             context.decoder.record(file, encoding)
+            entry = LabelEntry(
+                (),
+                file,
+                keywords=None if keywords is None else tuple(keywords),
+                flat_keywords=tuple(flat),
+                taken=datetime.fromisoformat(date) if date else None,
+            )
             names = _photos_of(file, context)
-            source.entries += [
-                LabelEntry((name,), file, keywords=tuple(keywords)) for name in names
-            ]
+            if keywords is None:  # a date alone is no label, so it is not missed
+                names = [name for name in names if context.names.find(name, file.folder).paths]
+            source.entries += [replace(entry, names=(name,)) for name in names]
+    source.warnings += list_warnings((e.file.path, e.keywords or ()) for e in source.entries)
     if source.entries:
         yield source
 
 
 def _photos_of(file: File, context: ReadContext) -> Sequence[str]:
-    """A sidecar without the photo's extension speaks for every photo of its name in the folder."""
+    """A sidecar without the photo's extension speaks for every photo of its name in the folder.
+
+    That of a RAW file speaks for the developed photo beside it, as much as the photo's own does.
+    """
     name = file.path[: -len(".xmp")]
-    paths = () if names_an_image(name) else context.names.find(name).paths
+    by_name = not names_an_image(name) or File(name, "").suffix in RAW_SUFFIXES
+    paths = context.names.find(name).paths if by_name else ()
     beside = [path for path in paths if path.rpartition("/")[0] == file.folder]
     return beside or [name]
 
 
-def _keywords_or_reason(file: Path) -> tuple[tuple[str, ...], str] | str | None:
-    """The keywords and the encoding; None if the file has no field of keywords."""
+def _content_or_reason(file: Path) -> tuple[object, ...] | str | None:
+    """The keywords, their flat names, the date and the encoding; None if it says nothing."""
     try:
         packet = read_bytes(File(file.name, str(file)))
-        keywords = xmp_keywords(packet)
-        return None if keywords is None else (keywords, xml_encoding(packet))
+        properties = xmp_properties(packet)
     except (LabelError, OSError) as error:
         return str(error)
+    keywords, taken = xmp_keywords(properties), xmp_date(properties)
+    if not keywords and not taken:
+        return None
+    paths, flat, _ = keywords or (None, (), ())
+    return paths, flat, taken and taken.isoformat(), xml_encoding(packet)
 
 
 SIDECARS = LabelFormat(

@@ -1,91 +1,260 @@
-"""Keywords and dates as cameras and photo managers store them."""
+"""Reading the keywords and dates that cameras and photo managers store."""
 
+import mmap
 import re
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
 from datetime import datetime
+from pathlib import Path
 from typing import NamedTuple
-from xml.etree.ElementTree import Element
 
-from PIL import ExifTags, Image, IptcImagePlugin
+from PIL import ExifTags, Image
 
 from nmfexplorer.formats.documents import parse_xml
+from nmfexplorer.formats.images.pixels import RAW_SUFFIXES, UnreadableImage, open_image
+from nmfexplorer.formats.metadata import acdsee, iptc, png, tiff
+from nmfexplorer.formats.metadata.fields import (
+    IPTC_KEYWORDS,
+    NAMESPACES,
+    WINDOWS_TAGS,
+    XMP_FIELDS,
+    Field,
+    FileKeywords,
+    combine,
+    property_name,
+)
 from nmfexplorer.formats.text import detect_encoding
-from nmfexplorer.keywords.keyword import distinct
 from nmfexplorer.runtime.progress import Progress
 
-_SUBJECT = "{http://purl.org/dc/elements/1.1/}subject"
-_ITEM = "{http://www.w3.org/1999/02/22-rdf-syntax-ns#}li"
-_HIERARCHIES = {
-    "{http://ns.adobe.com/lightroom/1.0/}hierarchicalSubject": "|",
-    "{http://www.digikam.org/ns/1.0/}TagsList": "/",
-}
-_IPTC_KEYWORDS = (2, 25)
+#: The XMP properties that say when a photo was taken, best first.
+CAPTURE_DATES = ("exif:DateTimeOriginal", "photoshop:DateCreated")
+
+_RDF = f"{{{NAMESPACES['rdf']}}}"
+_DATE = re.compile(
+    r"\s*(\d{4})(?:\D?(\d\d?)(?:\D?(\d\d?)(?:[T :_]+(\d\d?)\D?(\d\d?)(?:[:.]?(\d\d?))?)?)?)?"
+)
+_CR3_XMP = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
+_CR3_HEADER_BYTES = 1 << 22
+
+Properties = dict[str, list[str]]
 
 
-def xmp_keywords(packet: bytes) -> tuple[str, ...] | None:
-    """`dc:subject`, or else the leaves of a hierarchy; None if the packet has neither field."""
-    root = parse_xml(packet, Progress())
-    if (words := _field(root, _SUBJECT)) is not None:
-        return distinct(words)
-    for tag, separator in _HIERARCHIES.items():
-        if (paths := _field(root, tag)) is not None:
-            own = (path for path in paths if not path.startswith("darktable|"))
-            return distinct(path.rpartition(separator)[2] for path in own)
-    return None
+@dataclass
+class Metadata:
+    """The metadata inside a photo. Whatever is damaged is left out."""
+
+    packets: list[bytes] = field(default_factory=list)
+    xmp: Properties = field(default_factory=dict)
+    iptc: dict[tuple[int, int], list[bytes]] = field(default_factory=dict)
+    exif: dict[int, object] = field(default_factory=dict)
 
 
 class EmbeddedKeywords(NamedTuple):
-    words: tuple[str, ...]
-    encoding: str = "utf-8"  # detected for IPTC, which is often in a legacy one
+    keywords: FileKeywords
+    encoding: str  # of the keywords that only the IPTC has
 
 
-def embedded_keywords(image: Image.Image) -> EmbeddedKeywords:
-    """The keywords in XMP, or else in IPTC, or else the tags of Windows Explorer."""
-    for read in (_embedded_xmp, _iptc, _windows_tags):
-        with suppress(Exception):  # damaged metadata must not cost the photo
-            if (keywords := read(image)) is not None:
-                return keywords
-    return EmbeddedKeywords(())
+def xmp_properties(packet: bytes) -> Properties:
+    """`prefix:name` → its items, or its one value, for each top-level property."""
+    properties: Properties = defaultdict(list)
+
+    def values(tag: str) -> list[str]:
+        namespace, _, name = tag.lstrip("{").rpartition("}")
+        return properties[property_name(namespace, name)]
+
+    root = next(parse_xml(packet, Progress()).iter(f"{_RDF}RDF"), ())
+    for description in root:
+        for tag, text in description.attrib.items():
+            values(tag).append(text)
+        for element in description:
+            items = list(element.iter(f"{_RDF}li")) or [element]
+            values(element.tag).extend(item.text or "" for item in items)
+    return dict(properties)
 
 
-def date_taken(image: Image.Image) -> datetime | None:
+def xmp_keywords(properties: Properties) -> FileKeywords | None:
+    """None if there is no field of keywords, not even an empty one."""
+    items = _xmp_items(properties)
+    return combine(items) if items else None
+
+
+def xmp_date(properties: Properties) -> datetime | None:
+    return _first_date(text for name in CAPTURE_DATES for text in properties.get(name, ()))
+
+
+def read_metadata(file: Path, image: Image.Image) -> Metadata:
+    """`image` is the opened file, or the preview of a RAW file."""
+    found = Metadata()
+    with suppress(Exception):  # here and below: damaged metadata must not cost the photo
+        if file.suffix.lower() in RAW_SUFFIXES:
+            _read_raw(file, found)
+        elif image.format == "PNG":
+            _read_png(file, found)
+            return found
     with suppress(Exception):
-        exif = image.getexif()
-        original = exif.get_ifd(ExifTags.IFD.Exif).get(ExifTags.Base.DateTimeOriginal)
-        written = original or exif[ExifTags.Base.DateTime]
-        year, month, day, hour, minute, second = map(int, re.findall(r"\d+", written)[:6])
-        return datetime(year, month, day, hour, minute, second)
+        _add_exif(image.getexif(), found)
+    tags = getattr(image, "tag_v2", None)
+    with suppress(Exception):
+        packet = image.info.get("xmp") or b""
+        _add_xmp(packet.encode() if isinstance(packet, str) else bytes(packet), found)
+    with suppress(Exception):
+        if tags and tiff.IPTC in tags:  # as stored: Pillow would take it for numbers
+            _add_iptc(tags._tagdata[tiff.IPTC], found)
+        elif tags:
+            _add_iptc(iptc.record_in(tags.get(tiff.PHOTOSHOP, b"")), found)
+        else:
+            _add_iptc(image.info.get("photoshop", {}).get(iptc.RESOURCE, b""), found)
+    return found
+
+
+def metadata_of(file: Path) -> Metadata:
+    with suppress(UnreadableImage), open_image(file) as image:
+        return read_metadata(file, image)
+    return Metadata()
+
+
+def embedded_keywords(metadata: Metadata, encoding: str | None = None) -> EmbeddedKeywords:
+    """The keywords of XMP, IPTC and Windows together. `encoding` is for IPTC that is not UTF-8."""
+    items, used = _xmp_items(metadata.xmp), "utf-8"
+    tags = metadata.exif.get(tiff.WINDOWS_KEYWORDS)
+    for source, written in (
+        (WINDOWS_TAGS, windows_tags(bytes(tags)) if isinstance(tags, bytes | tuple) else []),
+        (IPTC_KEYWORDS, [word.rstrip(b"\0") for word in metadata.iptc.get(iptc.KEYWORD, ())]),
+    ):
+        if not written:
+            continue
+        known = combine(items)
+        names = [n for path in known.paths + known.housekeeping for n in (path, *path.levels)]
+        words = {word: iptc.name_of(word, names) for word in iptc.separated(written, names)}
+        used = detect_encoding(b"\n".join(word for word, name in words.items() if not name))
+        used = used if used.startswith("utf") else encoding or used
+        items[source] = [name or word.decode(used, "replace") for word, name in words.items()]
+    return EmbeddedKeywords(combine(items), used)
+
+
+def windows_tags(value: bytes) -> list[bytes]:
+    """The items of `XPKeywords`, in UTF-8."""
+    text = value.decode("utf-16-le", "ignore").partition("\0")[0]
+    return [word.encode() for word in text.split(";") if word]
+
+
+def date_taken(metadata: Metadata) -> datetime | None:
+    """When the photo was taken; else when it was scanned; else when it was last changed."""
+    day, time = (metadata.iptc.get(tag, [b""])[0] for tag in (iptc.DATE_CREATED, iptc.TIME_CREATED))
+    return _first_date(
+        [
+            metadata.exif.get(ExifTags.Base.DateTimeOriginal),
+            *(text for name in CAPTURE_DATES for text in metadata.xmp.get(name, ())),
+            day + b" " + time,
+            metadata.exif.get(ExifTags.Base.DateTimeDigitized),
+            *metadata.xmp.get("xmp:CreateDate", ()),
+            metadata.exif.get(ExifTags.Base.DateTime),
+        ]
+    )
+
+
+def list_warnings(keywords: Iterable[tuple[str, Sequence[str]]]) -> list[str]:
+    """From (file, its keywords): a warning if some files' only keywords look like lists."""
+    lone = {words[0]: path for path, words in keywords if len(words) == 1}
+    lists = [word for word in lone if re.search(r";|,(?!\d)", word)]
+    if len(lists) == 1 and re.fullmatch("[^,;]*, [^,;]*", lists[0]):  # such as `Paris, France`
+        return []
+    return [
+        f"The only keyword of {lone[word]}, “{word}”, looks like a list, but was read as one "
+        "keyword. If it is a list, split it in the Keywords dialog or with --aliases."
+        for word in lists[:1]
+    ]
+
+
+def _xmp_items(properties: Mapping[str, list[str]]) -> dict[Field, Sequence[str]]:
+    return {
+        each: acdsee.parse("".join(properties[name])) if each.form == "tree" else properties[name]
+        for name, each in XMP_FIELDS.items()
+        if name in properties
+    }
+
+
+def _first_date(values: Iterable[object]) -> datetime | None:
+    """As the clock showed it, without the time zone. A missing month or day counts as the first."""
+    for value in values:
+        text = value.decode("latin-1") if isinstance(value, bytes) else str(value)
+        if match := _DATE.match(text):
+            year, month, day, hour, minute, second = map(int, match.groups("0"))
+            with suppress(ValueError):
+                return datetime(year, month or 1, day or 1, hour, minute, second)
     return None
 
 
-def _field(root: Element, tag: str) -> list[str] | None:
-    lists = [
-        [item.text or "" for item in element.iter(_ITEM)] or [element.text or ""]
-        for element in root.iter(tag)
-    ]
-    lists += [[element.attrib[tag]] for element in root.iter() if tag in element.attrib]
-    return [word for words in lists for word in words] if lists else None
+def _add_xmp(packet: bytes, found: Metadata) -> None:
+    if packet:
+        for name, values in xmp_properties(packet).items():
+            found.xmp.setdefault(name, []).extend(values)
+        found.packets.append(packet)
 
 
-def _embedded_xmp(image: Image.Image) -> EmbeddedKeywords | None:
-    packet = image.info.get("xmp") or b""
-    packet = packet.encode() if isinstance(packet, str) else packet
-    words = xmp_keywords(packet) if re.search(rb"[sS]ubject|TagsList", packet) else None
-    return None if words is None else EmbeddedKeywords(words)
+def _add_iptc(record: bytes, found: Metadata) -> None:
+    if not found.iptc:
+        for tag, value in iptc.datasets(record):
+            found.iptc.setdefault(tag, []).append(value)
 
 
-def _iptc(image: Image.Image) -> EmbeddedKeywords | None:
-    values = (IptcImagePlugin.getiptcinfo(image) or {}).get(_IPTC_KEYWORDS)  # type: ignore[arg-type]
-    if not values:
-        return None
-    written = values if isinstance(values, list) else [values]
-    data = b"\n".join(word.rstrip(b"\0") for word in written if word)
-    encoding = detect_encoding(data)
-    return EmbeddedKeywords(distinct(data.decode(encoding, "replace").split("\n")), encoding)
+def _add_exif(exif: Image.Exif, found: Metadata) -> None:
+    found.exif = {**exif, **found.exif}
+    found.exif = {**exif.get_ifd(ExifTags.IFD.Exif), **found.exif}
 
 
-def _windows_tags(image: Image.Image) -> EmbeddedKeywords | None:
-    written = image.getexif().get(ExifTags.Base.XPKeywords)
-    if not written:
-        return None
-    return EmbeddedKeywords(distinct(bytes(written).decode("utf-16-le").rstrip("\0").split(";")))
+@contextmanager
+def _mapped(file: Path) -> Iterator[mmap.mmap]:
+    with file.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as data:
+        yield data
+
+
+def _read_png(file: Path, found: Metadata) -> None:
+    with _mapped(file) as content:
+        for kind, span in png.chunks(content):
+            with suppress(Exception):
+                match png.block_in(content, kind, span):
+                    case png.Block("xmp", packet):
+                        _add_xmp(packet, found)
+                    case png.Block("iptc", record):
+                        _add_iptc(record, found)
+                    case png.Block("photoshop", resources):
+                        _add_iptc(iptc.record_in(resources), found)
+                    case png.Block("exif", data):
+                        exif = Image.Exif()
+                        exif.load(data)
+                        _add_exif(exif, found)
+
+
+def _read_raw(file: Path, found: Metadata) -> None:
+    """The preview seldom has the metadata. Fuji's does, and is all that is read of such a file."""
+    with _mapped(file) as content:
+        if content[:2] in (b"II", b"MM"):
+            _read_directories(content, found)
+        elif content[4:12] == b"ftypcrx ":
+            for name in (b"CMT1", b"CMT2"):  # Canon's boxes for the two EXIF directories
+                _read_directories(_box(content, name, 4), found)
+            _add_xmp(_box(content, _CR3_XMP, 8), found)
+
+
+def _box(content: mmap.mmap, name: bytes, size_before: int) -> bytes:
+    at = content.find(name, 0, _CR3_HEADER_BYTES)
+    start = at - size_before
+    size = int.from_bytes(content[start : start + 4]) if start >= 0 else 0
+    return content[at + len(name) : start + size] if size else b""
+
+
+def _read_directories(content: bytes | mmap.mmap, found: Metadata) -> None:
+    entries = tiff.directory(content)
+    with suppress(Exception):
+        entries |= tiff.directory(content, entries[tiff.EXIF_DIRECTORY].value.start)
+    found.exif |= {
+        tag: content[entry.value]
+        for tag, entry in entries.items()
+        if entry.kind == tiff.ASCII or tag == tiff.WINDOWS_KEYWORDS
+    }
+    for tag, add in ((tiff.XMP, _add_xmp), (tiff.IPTC, _add_iptc)):
+        with suppress(Exception):
+            add(content[entries[tag].value], found)

@@ -1,26 +1,26 @@
-"""Changing the keywords in an XMP packet, and nothing else in it."""
+"""Changing an XMP packet's keywords, or some other properties, and nothing else in it."""
 
 import re
-from collections.abc import Sequence
-from xml.dom.minidom import Document, Element, Node
+from collections.abc import Container, Iterator, Mapping, Sequence
+from xml.dom.minidom import Document, Element, Node, Text
 from xml.parsers.expat import ExpatError
 from xml.sax.saxutils import escape, quoteattr
 
 from defusedxml.minidom import parseString
 
-from nmfexplorer.keywords.keyword import fold
+from nmfexplorer.formats.metadata import acdsee
+from nmfexplorer.formats.metadata.fields import (
+    NAMESPACES,
+    SUBJECT,
+    XMP_FIELDS,
+    Adding,
+    DamagedMetadata,
+    Field,
+    KeywordChange,
+    property_name,
+)
 
-_RDF = "http://www.w3.org/1999/02/22-rdf-syntax-ns#"
-_DC = "http://purl.org/dc/elements/1.1/"
-_LIGHTROOM = "http://ns.adobe.com/lightroom/1.0/"
-#: Lists that programs read in preference to dc:subject, with what parts their levels.
-_HIERARCHIES = {
-    (_LIGHTROOM, "hierarchicalSubject"): "|",
-    ("http://www.digikam.org/ns/1.0/", "TagsList"): "/",
-    ("http://ns.microsoft.com/photo/1.0/", "LastKeywordXMP"): "/",
-    ("http://ns.microsoft.com/photo/1.0", "LastKeywordXMP"): "/",
-    ("http://ns.iview-multimedia.com/mediapro/1.0/", "CatalogSets"): "|",
-}
+_RDF = NAMESPACES["rdf"]
 _MAX_DEPTH = 100
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _EMPTY = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
@@ -31,32 +31,52 @@ _EMPTY = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
 <?xpacket end="w"?>""".encode()
 
 
-class DamagedMetadata(ValueError):
-    """Metadata that cannot be changed without a risk of losing part of it."""
+def with_keywords(packet: bytes | None, change: KeywordChange) -> bytes:
+    """`packet`, or a new one, with the change made in every field of keywords."""
+    document, root = _parse(packet)
+    for field in XMP_FIELDS.values():
+        elements = list(_properties(root, field.name))
+        # Even when empty, dc:subject says that the photo's embedded keywords no longer count.
+        if not elements and field.adding is Adding.ALWAYS and (change.keywords or field is SUBJECT):
+            elements = [_new_property(root, field.name, f"<rdf:{field.form}/>")]
+        for element in elements:
+            (_edit_tree if field.form == "tree" else _edit_list)(element, field, change)
+    return _serialised_document(document)
 
 
-def with_keywords(packet: bytes | None, keywords: Sequence[str], rejected: Sequence[str]) -> bytes:
-    """`packet`, or a new one, with `keywords` added and `rejected` taken out."""
-    document = _parse(packet if packet and packet.strip() else _EMPTY)
-    keywords = [_NOT_XML.sub("", word) for word in keywords]
-    unwanted = set(map(fold, rejected))
-    root = document.getElementsByTagNameNS(_RDF, "RDF")[0]
-    for items in _lists(root, _DC, "subject") or [_new_subject(document, root)]:
-        _edit(document, items, None, keywords, unwanted)
-    for items in _lists(root, _LIGHTROOM, "weightedFlatSubject"):
-        _edit(document, items, None, (), unwanted)
-    for (namespace, name), separator in _HIERARCHIES.items():
-        for items in _lists(root, namespace, name):
-            _edit(document, items, separator, keywords, unwanted)
-    return "\n".join(_serialised(node, 0) for node in document.childNodes).encode() + b"\n"
+def with_properties(
+    packet: bytes | None,
+    values: Mapping[str, tuple[str | None, Sequence[str]]],
+    without_namespaces: Container[str] = (),
+) -> bytes:
+    """Set each `prefix:name` to (its RDF container or None, its items), and clear namespaces."""
+    document, root = _parse(packet)
+    for description in _children(root):
+        for attribute in list(description.attributes.values()):
+            if attribute.namespaceURI in without_namespaces:
+                description.removeAttribute(attribute.name)
+        for element in _children(description):
+            if element.namespaceURI in without_namespaces:
+                description.removeChild(element)
+    for name, (container, items) in values.items():
+        for element in list(_properties(root, name)):
+            assert element.parentNode
+            element.parentNode.removeChild(element)
+        texts = [escape(_NOT_XML.sub("", item), {"\r": "&#13;"}) for item in items]
+        language = ' xml:lang="x-default"' if container == "Alt" else ""
+        listed = "".join(f"<rdf:li{language}>{text}</rdf:li>" for text in texts)
+        content = f"<rdf:{container}>{listed}</rdf:{container}>" if container else texts[0]
+        _new_property(root, name, content)
+    return _serialised_document(document)
 
 
-def _parse(packet: bytes) -> Document:
+def _parse(packet: bytes | None) -> tuple[Document, Element]:
+    packet = packet if packet and packet.strip(b"\0 \t\r\n") else _EMPTY
     wide = b"\0" in packet[:4]  # UTF-16; otherwise a NUL at the end is only padding
     try:
         document = parseString(packet if wide else packet.strip(b"\0 \t\r\n"), forbid_dtd=True)
-        if document.getElementsByTagNameNS(_RDF, "RDF"):
-            return document
+        if roots := document.getElementsByTagNameNS(_RDF, "RDF"):
+            return document, roots[0]
     except (ExpatError, ValueError, LookupError, RecursionError) as error:
         raise DamagedMetadata(f"its XML cannot be read safely ({error})") from error
     raise DamagedMetadata("it holds no XMP")
@@ -66,85 +86,85 @@ def _children(parent: Element) -> list[Element]:
     return [node for node in parent.childNodes if isinstance(node, Element)]
 
 
-def _lists(root: Element, namespace: str, name: str) -> list[Element]:
-    """The rdf:Bag or rdf:Seq of each top-level property of that name."""
-    found = []
+def _document(element: Element) -> Document:
+    assert element.ownerDocument
+    return element.ownerDocument
+
+
+def _properties(root: Element, name: str) -> Iterator[Element]:
+    """Each top-level property of that name. One that is an attribute becomes an element."""
+    document = _document(root)
     for description in _children(root):
-        if description.hasAttributeNS(namespace, name):
-            _attribute_to_element(description, namespace, name)
-        for field in _children(description):
-            if (field.namespaceURI, field.localName) == (namespace, name):
-                found.append((_children(field) or [_text_to_bag(field)])[0])
-    return found
+        for attribute in list(description.attributes.values()):
+            if property_name(attribute.namespaceURI, attribute.localName) == name:
+                element = document.createElementNS(attribute.namespaceURI, attribute.name)
+                element.appendChild(document.createTextNode(attribute.value))
+                description.appendChild(element)
+                description.removeAttribute(attribute.name)
+        for element in _children(description):
+            if property_name(element.namespaceURI, element.localName) == name:
+                yield element
 
 
-# Some programs write a lone keyword as an attribute, or as bare text.
-def _attribute_to_element(description: Element, namespace: str, name: str) -> None:
-    attribute, document = description.getAttributeNodeNS(namespace, name), description.ownerDocument
-    assert attribute and document
-    field = description.appendChild(document.createElementNS(namespace, attribute.name))
-    field.appendChild(document.createTextNode(attribute.value))
-    description.removeAttributeNode(attribute)
-
-
-def _text_to_bag(field: Element) -> Element:
-    document, text = field.ownerDocument, _text(field)
-    assert document
-    for node in list(field.childNodes):
-        field.removeChild(node)
-    bag = field.appendChild(document.createElementNS(_RDF, "rdf:Bag"))
-    bag.setAttribute("xmlns:rdf", _RDF)
-    if text.strip():
-        _append(document, bag, text)
-    return bag
-
-
-def _new_subject(document: Document, root: Element) -> Element:
+def _new_property(root: Element, name: str, content: str) -> Element:
     """In a description of its own, so that no prefix in use has to change its meaning."""
+    document, prefix = _document(root), name.partition(":")[0]
     about = next((part.getAttributeNS(_RDF, "about") for part in _children(root)), "")
     written = (
-        f'<rdf:Description rdf:about={quoteattr(about)} xmlns:rdf="{_RDF}" xmlns:dc="{_DC}">\n'
-        "   <dc:subject>\n    <rdf:Bag>\n    </rdf:Bag>\n   </dc:subject>\n  </rdf:Description>"
+        f'<rdf:Description rdf:about={quoteattr(about)} xmlns:rdf="{_RDF}" '
+        f'xmlns:{prefix}="{NAMESPACES[prefix]}">\n'
+        f"   <{name}>{content}</{name}>\n  </rdf:Description>"
     )
     description = document.importNode(parseString(written).documentElement, deep=True)
     for node in (document.createTextNode(" "), description, document.createTextNode("\n ")):
         root.appendChild(node)
-    return description.getElementsByTagNameNS(_RDF, "Bag")[0]
+    return _children(description)[0]
 
 
-def _edit(
-    document: Document,
-    items: Element,
-    separator: str | None,
-    keywords: Sequence[str],
-    unwanted: set[str],
-) -> None:
-    wanted, present = set(map(fold, keywords)), set[str]()
-    for item in _children(items):
-        levels = _text(item).split(separator) if separator else [_text(item)]
-        if fold(levels[-1]) not in unwanted:
-            present.update(map(fold, levels))
-            continue
-        items.removeChild(item)
-        levels.pop()
-        if separator and levels and fold(levels[-1]) in wanted:  # its parent keeps its place
-            _append(document, items, separator.join(levels))
-            present.update(map(fold, levels))
-    for word in keywords:
-        if fold(word) not in present and not (separator and separator in word):
-            _append(document, items, word)
+def _edit_tree(element: Element, field: Field, change: KeywordChange) -> None:
+    paths = acdsee.parse(_text(element))
+    kept = [path for path in paths if not change.drops(field, path)]
+    if kept != paths:
+        _set_children(element, [_document(element).createTextNode(acdsee.serialise(kept))])
 
 
-def _append(document: Document, items: Element, text: str) -> None:
-    item = document.createElementNS(_RDF, f"{items.prefix}:li" if items.prefix else "li")
-    item.appendChild(document.createTextNode(text))
-    for node in (document.createTextNode(" "), item, document.createTextNode("\n    ")):
-        items.appendChild(node)
+def _edit_list(element: Element, field: Field, change: KeywordChange) -> None:
+    document = _document(element)
+    if not _children(element):  # some programs write a lone keyword as bare text
+        text, container = _text(element), document.createElementNS(_RDF, f"rdf:{field.form}")
+        container.setAttribute("xmlns:rdf", _RDF)
+        _set_children(container, [_item(container, text)] if text.strip() else [])
+        _set_children(element, [container])
+    container = _children(element)[0]
+    old = _children(container)
+    items = [item for item in old if not change.drops(field, _text(item))]
+    items += [_item(container, text) for text in change.additions(field, map(_text, items))]
+    if items != old or not items:  # white space in an empty list would be read as a keyword
+        lines = [node for item in items for node in (document.createTextNode("\n    "), item)]
+        _set_children(container, [*lines, document.createTextNode("\n   ")] if items else [])
+
+
+def _item(container: Element, text: str) -> Element:
+    document = _document(container)
+    item = document.createElementNS(_RDF, f"{container.prefix}:li" if container.prefix else "li")
+    item.appendChild(document.createTextNode(_NOT_XML.sub("", text)))
+    return item
+
+
+def _set_children(parent: Element, nodes: Sequence[Element | Text]) -> None:
+    for old in list(parent.childNodes):
+        parent.removeChild(old)
+    for node in nodes:
+        parent.appendChild(node)
 
 
 def _text(element: Element) -> str:
     kinds = (Node.TEXT_NODE, Node.CDATA_SECTION_NODE)
     return "".join(node.nodeValue or "" for node in element.childNodes if node.nodeType in kinds)
+
+
+def _serialised_document(document: Document) -> bytes:
+    return "\n".join(_serialised(node, 0) for node in document.childNodes).encode() + b"\n"
 
 
 def _serialised(node: Node, depth: int) -> str:
