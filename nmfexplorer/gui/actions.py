@@ -6,9 +6,17 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QDialog, QMenu, QMenuBar
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QApplication,
+    QDialog,
+    QLineEdit,
+    QMenu,
+    QMenuBar,
+    QWidget,
+)
 
 from nmfexplorer.gui.kit.theme import THEMES, apply_theme
 from nmfexplorer.gui.kit.widgets import literal
@@ -35,6 +43,26 @@ class Action:
     needs_collection: bool = True
 
 
+class _UndoPastFields(QObject):
+    """Lets the keys for Undo and Redo reach the menu from a field that holds no typing."""
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        application = QApplication.instance()
+        assert isinstance(application, QApplication)
+        application.focusChanged.connect(self._watch)
+
+    def _watch(self, _old: QWidget | None, new: QWidget | None) -> None:
+        if isinstance(new, QLineEdit | QAbstractSpinBox):
+            new.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.ShortcutOverride:
+            return False
+        typing = isinstance(watched, QLineEdit) and bool(watched.text()) and watched.isModified()
+        return not typing and (event.matches(Keys.Undo) or event.matches(Keys.Redo))
+
+
 class Menus(QObject):
     def __init__(
         self,
@@ -47,6 +75,7 @@ class Menus(QObject):
         self._bar, self._opener, self._prompts, self._explorer = bar, opener, prompts, explorer
         self._recent = QMenu("Open &Recent", bar)
         self._recent.aboutToShow.connect(self._list_recent)
+        self._undo_filter = _UndoPastFields(self)
         self._dependent: list[QAction] = []
         self.actions: dict[str, QAction] = {}
         for title, entries in self._table().items():

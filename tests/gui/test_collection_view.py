@@ -3,6 +3,7 @@ import shutil
 import numpy as np
 from PIL import Image
 from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QKeySequence
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QPushButton
 
@@ -160,3 +161,22 @@ def test_one_flat_photo_can_be_browsed_and_tagged(driver, tmp_path):
     driver.press("Confirm")
     assert driver.session.keywords(0) == ("grey",)
     assert "Nothing to review" in review.pages.explanation
+
+
+def test_the_undo_key_takes_back_typing_or_else_the_last_edit(demo):
+    def press_undo():
+        QTest.keySequence(demo.window.focusWidget(), QKeySequence.StandardKey.Undo)
+        return [word for word in demo.settle().session.keywords(0) if word.startswith("zz")]
+
+    view = demo.view("collection")
+    demo.click_cell(view.grid, 0)
+    demo.session.tag([0], ["zz0"])
+    demo.controls["discovery.rank"].box.setFocus()
+    assert press_undo() == []
+    field = view.tag_bar.field
+    for word in ("zz1", "zz2"):
+        demo.type(field, word)
+    assert press_undo() == ["zz1"] and not field.text()
+    QTest.keyClicks(field, "qq")
+    assert press_undo() == ["zz1"] and not field.text()
+    field.completer().popup().hide()

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -53,3 +55,21 @@ def test_every_failure_ends_the_job_and_only_ours_is_a_crash(qtbot, workers, err
     qtbot.waitUntil(lambda: task.state is State.FAILED)
     assert "bad" in task.message
     assert crashes == ([] if isinstance(error, InputError) else [error])
+
+
+RACE = """
+import os, sys, threading
+from PySide6 import QtCore, QtGui, QtWidgets
+from nmfexplorer.gui.kit.tasks import Workers
+Workers()
+sys.setswitchinterval(1e-6)
+names = [(module, name) for module in (QtCore, QtGui, QtWidgets) for name in dir(module)]
+threads = [threading.Thread(target=lambda: [getattr(*each) for each in names]) for _ in range(2)]
+[thread.start() for thread in threads]
+[thread.join() for thread in threads]
+os._exit(0)
+"""
+
+
+def test_two_threads_can_name_qt_classes_at_once():
+    assert subprocess.run([sys.executable, "-c", RACE], timeout=60).returncode == 0

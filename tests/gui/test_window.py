@@ -103,7 +103,7 @@ def test_a_failed_save_is_reported_and_tried_again(demo, monkeypatch):
         raise InputError("No space left on device")
 
     with monkeypatch.context() as patch:
-        patch.setattr("nmfexplorer.project.file._write", fail)
+        patch.setattr("nmfexplorer.project.file.write_project", fail)
         demo.type(demo.controls["discovery.rank"].box, "3")
         demo.wait_until(demo.dialog)
         assert "No space left" in demo.dialog().text()

@@ -12,10 +12,11 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from typing import Generic, TypeVar
 
 import shiboken6
+from PySide6 import QtCore, QtGui, QtWidgets
 from PySide6.QtCore import QObject, Qt, Signal
 
 from nmfexplorer.runtime.errors import Cancelled, InputError
@@ -33,6 +34,17 @@ def lower_priority() -> None:
     if sys.platform == "linux":
         with suppress(OSError):
             os.nice(_NICENESS)
+
+
+@cache
+def _create_qt_types() -> None:
+    """PySide creates each class on first use, and crashes if two threads do so at once.
+
+    Jobs import views, and so name classes, while the GUI thread draws.
+    """
+    for module in (QtCore, QtGui, QtWidgets):
+        for name in dir(module):
+            getattr(module, name)
 
 
 class State(enum.Enum):
@@ -61,6 +73,7 @@ class Workers(QObject):
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
+        _create_qt_types()
         self._running: dict[_Job, tuple[threading.Thread, Task]] = {}
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
