@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 Keys = QKeySequence.StandardKey
 _RECENT_SHOWN = 10
+_EXPORT_KEYS = "Ctrl+E"  # on X11 a text field takes this as End
 
 
 @dataclass(frozen=True)
@@ -43,8 +44,8 @@ class Action:
     needs_collection: bool = True
 
 
-class _UndoPastFields(QObject):
-    """Lets the keys for Undo and Redo reach the menu from a field that holds no typing."""
+class _ShortcutsPastFields(QObject):
+    """Lets menu shortcuts past a text field: Export, and Undo and Redo unless it holds typing."""
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -59,6 +60,8 @@ class _UndoPastFields(QObject):
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if not isinstance(event, QKeyEvent) or event.type() != QEvent.Type.ShortcutOverride:
             return False
+        if QKeySequence(event.keyCombination()) == QKeySequence(_EXPORT_KEYS):
+            return True
         typing = isinstance(watched, QLineEdit) and bool(watched.text()) and watched.isModified()
         return not typing and (event.matches(Keys.Undo) or event.matches(Keys.Redo))
 
@@ -75,7 +78,7 @@ class Menus(QObject):
         self._bar, self._opener, self._prompts, self._explorer = bar, opener, prompts, explorer
         self._recent = QMenu("Open &Recent", bar)
         self._recent.aboutToShow.connect(self._list_recent)
-        self._undo_filter = _UndoPastFields(self)
+        self._shortcut_filter = _ShortcutsPastFields(self)
         self._dependent: list[QAction] = []
         self.actions: dict[str, QAction] = {}
         for title, entries in self._table().items():
@@ -109,7 +112,7 @@ class Menus(QObject):
                 None,
                 Action("save", "&Save", opener.save, Keys.Save),
                 Action("save_as", "Save &As…", prompts.save_as, "Ctrl+Shift+S"),
-                Action("export", "&Export…", dialog("export"), "Ctrl+E"),
+                Action("export", "&Export…", dialog("export"), _EXPORT_KEYS),
                 None,
                 Action("close", "&Close Collection", opener.close, Keys.Close),
                 Action("quit", "&Quit", self._bar.window().close, "Ctrl+Q", False),
