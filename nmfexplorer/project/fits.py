@@ -37,7 +37,7 @@ def encode_pictures(pictures: PictureIndex, unknown: Mapping[str, Any]) -> Conte
         converted=tuple(pictures.converted),
         **unknown,
     )
-    members = {
+    members: Contents = {
         "pictures/index.json": index.encode(),
         "pictures/signatures.npy": pictures.signatures,
     }

@@ -146,6 +146,18 @@ def test_nesting_is_allowed_up_to_the_limit(tmp_path, name, start, end):
     assert "100 levels" in read(tmp_path).skipped[0].reason
 
 
+def test_a_keyword_may_have_levels_up_to_the_limit(tmp_path):
+    table = photos(tmp_path, "a.jpg") / "labels.csv"
+    write(table, "image,keywords\na.jpg,sky;a" + "|a" * 99)
+    assert len(read(tmp_path).photos[0].keywords[1].levels) == 100
+    write(table, "image,keywords\na.jpg,sky;a" + "|a" * 100)
+    with pytest.raises(InputError, match=r"line 2: .* 100 levels"):
+        read(tmp_path)
+    table.rename(tmp_path / "tags.csv")
+    collection = read(tmp_path)
+    assert keywords(collection) == {"a.jpg": ()} and "100 levels" in collection.skipped[0].reason
+
+
 def _depth(value):
     if isinstance(value, dict):
         value = list(value.values())

@@ -10,6 +10,7 @@ from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
 from nmfexplorer.formats.images import encoded
+from nmfexplorer.runtime.arrays import Array
 
 _END = b"\xff\xd9"
 _START_OF_SCAN = b"\xff\xda"
@@ -52,9 +53,10 @@ def has_grey_fill(image: Image.Image) -> bool:
     if not isinstance(image, JpegFile):
         return False
     width, height = image.size
-    if not _is_grey(np.asarray(image.resize((width, 1), 0, (0, height - 1, width, height)))).all():
+    last_row = image.resize((width, 1), Image.Resampling.NEAREST, (0, height - 1, width, height))
+    if not _grey_rows(np.asarray(last_row))[0]:
         return False
-    grey = _is_grey(np.asarray(image.resize((64, 256), Image.Resampling.NEAREST))).all(axis=1)
+    grey = _grey_rows(np.asarray(image.resize((64, 256), Image.Resampling.NEAREST)))
     if grey[128:].all() and not grey[0]:  # it may have been saved again since, as a sound file
         return True
     if not image.filename:
@@ -66,8 +68,8 @@ def has_grey_fill(image: Image.Image) -> bool:
             return False
 
 
-def _is_grey(pixels: np.ndarray) -> np.ndarray:
-    return np.isin(np.atleast_3d(pixels), _GREY).all(axis=2)
+def _grey_rows(pixels: Array) -> Array:
+    return np.asarray(np.isin(pixels, _GREY).reshape(len(pixels), -1).all(axis=1))
 
 
 def _has_end(stream: IO[bytes]) -> bool:

@@ -6,9 +6,11 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 
-from nmfexplorer.formats.files import File
+from nmfexplorer.formats.files import File, LabelError
 from nmfexplorer.formats.labels.context import ReadContext, failure_reason
 from nmfexplorer.formats.labels.label_set import LabelEntry, LabelKind, LabelSet
+from nmfexplorer.keywords.keyword import SEPARATOR
+from nmfexplorer.runtime.limits import MAX_NESTING
 from nmfexplorer.runtime.registry import Part, Registry
 
 
@@ -79,7 +81,22 @@ def read_label_files(files: Sequence[File], context: ReadContext) -> list[LabelS
                 label_sets += list(_checked(each.read_all(accepted, context)))
             except Exception as error:
                 context.refuse(accepted[0], _reason(error, each))
-    return label_sets
+    return [each for each in label_sets if _drop_too_deep(each, context)]
+
+
+def _drop_too_deep(label_set: LabelSet, context: ReadContext) -> bool:
+    """Refuse the files that have a keyword past the limit. False if that empties the set."""
+    lines = {
+        entry.file: entry.line
+        for entry in label_set.entries
+        if any(word.count(SEPARATOR) >= MAX_NESTING for word in entry.keywords or ())
+    }
+    reason = f"a keyword has more than the limit of {MAX_NESTING} levels; shorten it"
+    for file, line in lines.items():
+        context.refuse(file, str(LabelError(reason, line)))
+    if lines:
+        label_set.entries = [entry for entry in label_set.entries if entry.file not in lines]
+    return not lines or bool(label_set.entries)
 
 
 def _read_file(file: File, formats: Sequence[LabelFormat], context: ReadContext) -> list[LabelSet]:
