@@ -20,9 +20,8 @@ from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.runtime.settings import Parameter
 from nmfexplorer.session import exporting, services
 from nmfexplorer.session.results import Results
-from nmfexplorer.session.searching import SearchQuery
 from nmfexplorer.session.session import Session
-from nmfexplorer.session.values import ExportRequest, Query
+from nmfexplorer.session.values import ExportRequest
 
 PathLike = str | os.PathLike[str]
 
@@ -110,27 +109,37 @@ class Photos:
         self._session.redo()
         self._edited()
 
-    def search(self, text: str, top: int = 50) -> list[tuple[str, float]]:
-        """Find photos as the window's search field does, best first.
+    def search(
+        self, text: str, top: int = 50, *, by_look: bool | None = None
+    ) -> list[tuple[str, float]]:
+        """Find photos by their keywords or by a description, best first.
 
         Parameters
         ----------
         text
-            Keywords or parts of paths, parted by commas. `-car` leaves photos out, and `?sky`
-            finds those for which sky is suggested.
+            Descriptions, keywords, names of bases or parts of paths, parted by commas. `-car`
+            leaves photos out, and `?sky` finds those for which sky is suggested.
         top
             The most to return.
+        by_look
+            Whether to rank photos by how they look, as `nmfexplorer search` does. That needs
+            SigLIP 2 on this machine, and raises `InputError` without it. By default it is done if
+            the project's features know words, or if a term is no keyword, basis or file name.
 
         Returns
         -------
-        (path, score) pairs. The score is the confidence in any suggested keywords, or else 1.
+        (path, score) pairs. A keyword scores 1, and a suggestion its confidence. By look, the
+        good matches score 0.5 or more, and weaker ones follow.
+
+        Examples
+        --------
+        >>> photos.search("red boat at sunset, -people", top=10)
         """
-        top, results, progress = _TOP.check(top), self._session.results, _progress()
-        query = Query(text)
-        learnt = results.suggestions()(progress) if query.asks_for_suggestions else None
-        found = results.search(SearchQuery(query, learnt))(progress)
-        scores = found.catalogue.scores(query)
-        return [(self.paths[photo], float(scores[photo])) for photo in found.photos[:top]]
+        top = _TOP.check(top)
+        if not isinstance(text, str):
+            raise InputError(f"Search for one text at a time, not {text!r}.")
+        found = self._session.results.search_text(text, by_look)(_progress())
+        return [(self.paths[photo], score) for photo, score, _ in found.ranked(top)]
 
     def export(self, format: str, out: PathLike, **options: Any) -> Path:
         """Write keywords, masks, matrices or a report, as `nmfexplorer export` does.

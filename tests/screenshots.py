@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 
 from nmfexplorer.gui import application
+from nmfexplorer.gui.state.models import remember_models_answer
 from nmfexplorer.models.dinov2 import DINOV2
 from nmfexplorer.runtime.progress import Progress
 from tests.support.driver import Driver
@@ -17,6 +18,7 @@ IMAGES = Path(__file__).parents[1] / "docs" / "images"
 
 
 def main():
+    remember_models_answer(False)
     window = application.start(Path(os.environ["NMFEXPLORER_DATA"], "washington"))
     window.resize(1366, 768)
     driver = Driver(window).settle()

@@ -143,6 +143,7 @@ class Menus(QObject):
                 Action(
                     "refit", "&Refit on All Photos", lambda: self._session.read_again(refit=True)
                 ),
+                Action("models", "Use the &Models…", lambda: self._session.models_wanted.emit()),
                 Action("photo", "&Try a New Photo…", prompts.try_photo),
                 Action("reproduce", "Reproduce a &Paper…", dialog("reproduce")),
             ],

@@ -10,6 +10,8 @@ from PySide6.QtWidgets import QMainWindow, QStackedWidget
 from nmfexplorer.gui.actions import Menus
 from nmfexplorer.gui.garbage import GarbageCollector
 from nmfexplorer.gui.kit.tasks import Workers
+from nmfexplorer.gui.kit.widgets import column, frame
+from nmfexplorer.gui.panels.model_offer import ModelOffer
 from nmfexplorer.gui.panels.status import StatusBar
 from nmfexplorer.gui.preferences import preferences
 from nmfexplorer.gui.prompts import Prompts
@@ -34,12 +36,15 @@ class Window(QMainWindow):
         self.opener = Opener(self.workers, self)
         self.prompts = Prompts(self.opener, self)
         self.status = StatusBar(self.workers)
+        self.offer = ModelOffer(self.opener)
         self.welcome = Welcome(self.opener, self.prompts)
         self.menus = Menus(self.menuBar(), self.opener, self.prompts, lambda: self.explorer)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
 
-        self.setCentralWidget(self._pages)
+        content = column(self.offer, self._pages, spacing=0)
+        content.setStretchFactor(self._pages, 1)
+        self.setCentralWidget(frame(content))
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
         self.setWindowIcon(QIcon(str(bundled("resources") / "icon.svg")))
@@ -59,7 +64,8 @@ class Window(QMainWindow):
             return
         preferences().setValue("geometry", self.saveGeometry())
         self.hide()
-        self.workers.wait(_SECONDS_TO_STOP)
+        for workers in (self.offer.fetcher.workers, self.workers):
+            workers.wait(_SECONDS_TO_STOP)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

@@ -1,1 +1,1 @@
-"""Finding photos by their keywords, folder, date or look, and laying them out on a map."""
+"""Finding photos by their keywords, folder, date, look or a description, and mapping them."""

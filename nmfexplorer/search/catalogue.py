@@ -1,10 +1,11 @@
 """Finding photos by their words, folder and date."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -13,25 +14,10 @@ from nmfexplorer.collection.model import Photo
 from nmfexplorer.keywords.answers import Answers
 from nmfexplorer.keywords.keyword import fold
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.search.query import Query, Term
 
-
-@dataclass(frozen=True)
-class Query:
-    """`text` is terms parted by commas, all of which must match.
-
-    A term is a keyword, or else parts of keywords and paths. `-sky` leaves out, and `?sky`
-    finds photos for which it is only suggested.
-    """
-
-    text: str = ""
-    folder: str | None = None  # with the folders inside it
-    since: date | None = None
-    until: date | None = None
-    tagged: bool | None = None
-
-    @property
-    def asks_for_suggestions(self) -> bool:
-        return "?" in self.text
+_LETTER = r"[^\W\d_]"
+_LIKE_FILE_NAME = re.compile(r"[\d_./]")
 
 
 class Catalogue:
@@ -44,7 +30,8 @@ class Catalogue:
         self._folders = _inverted([photo.folder] for photo in photos)
         self._days = np.array([p.taken.toordinal() if p.taken else 0 for p in photos], np.int64)
         keywords = [photo.keywords for photo in photos]
-        self._tagged = np.array([bool(words) for words in keywords], bool)
+        #: For each photo, whether it has a keyword.
+        self.tagged = np.array([bool(words) for words in keywords], bool)
         self._confirmed = _inverted(map(fold, words) for words in keywords)
         self._photos, self._answers, self._suggestions = photos, answers, suggestions
         spellings = {fold(word): word for words in keywords for word in words}
@@ -53,7 +40,7 @@ class Catalogue:
 
     @property
     def tagged_count(self) -> int:
-        return int(self._tagged.sum())
+        return int(self.tagged.sum())
 
     @cached_property
     def folders(self) -> list[str]:
@@ -68,12 +55,9 @@ class Catalogue:
         days = self._days[self._days > 0]
         return (date.fromordinal(days.min()), date.fromordinal(days.max())) if len(days) else None
 
-    def matching(self, query: Query) -> Array:
-        """A mask over the photos. A date filter leaves out those with no date."""
+    def filtered(self, query: Query) -> Array:
+        """A mask over the photos, whatever the text. A date leaves out those that have none."""
         found = np.ones(len(self._paths), bool)
-        whole = fold(query.text)
-        for term in [whole] if self._is_keyword(whole) else whole.split(","):
-            found &= self._term(term.strip())
         if query.folder:
             inside = [f for f in self._folders if f"{f}/".startswith(f"{query.folder}/")]
             found &= self._mask(self._folders[folder] for folder in inside)
@@ -81,16 +65,42 @@ class Catalogue:
             found &= self._days >= (query.since or date.min).toordinal()
             found &= self._days <= (query.until or date.max).toordinal()
         if query.tagged is not None:
-            found &= self._tagged == query.tagged
+            found &= self.tagged == query.tagged
         return found
 
-    def scores(self, query: Query) -> Array:
-        """For each photo, the confidence in the query's suggested keywords; 1 if it names none."""
+    def having(self, term: Term, whole_words: bool = False, paths: bool = True) -> Array:
+        """A mask of the photos with that keyword, or else with each word in a keyword or path."""
+        text = fold(term.text)
+        if term.suggested:
+            words = [text] if text in self._suggested else [w for w in self._suggested if text in w]
+            return self._mask(self._suggested[word] for word in words)
+        parts = [text] if text in self._confirmed else text.split()
+        return np.all([self._with_part(part, whole_words, paths) for part in parts], axis=0)
+
+    def rejecting(self, word: str) -> Array:
+        """A mask of the photos that the user has said do not show it."""
+        return self._mask([self._rejected[fold(word)]] if fold(word) in self._rejected else [])
+
+    def confidences(self, words: Iterable[str]) -> Array:
+        """For each photo, the confidence that it has all these words. Unknown ones do not count."""
         if not self._suggestions:
             return np.ones(len(self._paths))
-        terms = (term.strip() for term in query.text.split(","))
-        columns = {self._suggestions.labels.column(t[1:]) for t in terms if t.startswith("?")}
+        columns = set(map(self._suggestions.labels.column, words))
         return self._suggestions.confidences[:, [c for c in columns if c is not None]].prod(axis=1)
+
+    def is_keyword(self, text: str) -> bool:
+        """Whether any photo has it."""
+        return fold(text) in self._confirmed
+
+    def is_file_name(self, text: str) -> bool:
+        """Whether it is part of a path and no plain word, as IMG_20 is."""
+        text = fold(text)
+        return bool(_LIKE_FILE_NAME.search(text)) and any(text in path for path in self._paths)
+
+    @cached_property
+    def _rejected(self) -> dict[str, Array]:
+        answers = (self._answers.of(photo.digest) for photo in self._photos)
+        return _inverted(map(fold, answer.rejected) for answer in answers)
 
     @cached_property
     def _suggested(self) -> dict[str, Array]:
@@ -103,23 +113,16 @@ class Catalogue:
         )
         return _inverted((fold(word) for word, _ in each) for each in found)
 
-    def _is_keyword(self, term: str) -> bool:
-        return term in self._confirmed or (term.startswith("?") and term[1:] in self._suggested)
+    def _with_part(self, part: str, whole_word: bool, paths: bool) -> Array:
+        if part in self._confirmed:
+            return self._mask([self._confirmed[part]])
+        word = re.compile(rf"(?<!{_LETTER}){re.escape(part)}s?(?!{_LETTER})")
 
-    def _term(self, term: str) -> Array:
-        if term in self._confirmed:
-            return self._mask([self._confirmed[term]])
-        if term.startswith("?"):
-            word = term[1:].strip()
-            words = [word] if word in self._suggested else [w for w in self._suggested if word in w]
-            return self._mask(self._suggested[word] for word in words)
-        if term.startswith("-") and (unwanted := term.lstrip("- ")):
-            return ~self._term(unwanted)
-        parts = term.lstrip("-").split()
-        if len(parts) == 1:
-            in_paths = np.array([parts[0] in path for path in self._paths], bool)
-            return in_paths | self._mask(p for w, p in self._confirmed.items() if parts[0] in w)
-        return np.all([np.ones(len(self._paths), bool), *map(self._term, parts)], axis=0)
+        def holding(texts: Iterable[str]) -> list[bool]:
+            return [part in text and (not whole_word or bool(word.search(text))) for text in texts]
+
+        in_keywords = self._mask(compress(self._confirmed.values(), holding(self._confirmed)))
+        return in_keywords | np.array(holding(self._paths), bool) if paths else in_keywords
 
     def _mask(self, groups: Iterable[Array]) -> Array:
         mask = np.zeros(len(self._paths), bool)

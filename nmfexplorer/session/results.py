@@ -43,7 +43,7 @@ from nmfexplorer.session.discovering import DiscoveryInputs, Term
 from nmfexplorer.session.evaluating import Evaluation, SplitPredictions
 from nmfexplorer.session.inspecting import Evidence, OutsidePhoto, Subject
 from nmfexplorer.session.keyword_tools import BasisAsKeyword, KeywordSurvey
-from nmfexplorer.session.searching import SearchQuery, SearchResult
+from nmfexplorer.session.searching import Describer, NamedBases, SearchQuery, SearchResult
 from nmfexplorer.session.stages import Request
 from nmfexplorer.session.workspace import Workspace
 
@@ -76,6 +76,18 @@ class Results:
     def search(self, query: SearchQuery) -> Request[SearchResult]:
         features = self.settings.features
         return Request(searching.find, self.workspace, features, self._labelling, query)
+
+    def search_text(self, text: str, by_look: bool | None = None) -> Request[SearchResult]:
+        """For a script. The names of any saved bases count, and nothing is fitted for them."""
+        tracker, bases = self.project.tracker, None
+        if tracker:
+            names = tuple(tracker.names(self.project.edits.names))
+            bases = NamedBases(tracker.discovery.over(self.workspace.digests), names)
+        inputs = self.workspace, self.settings.features, self._labelling, self.suggestions()
+        return Request(searching.find_text, *inputs, bases, text, by_look)
+
+    def describer(self) -> Request[Describer]:
+        return Request(searching.describer_after_index, self.workspace, self.settings.features)
 
     def keyword_survey(self) -> Request[KeywordSurvey]:
         return Request(keyword_tools.survey, self.workspace, self._labelling)

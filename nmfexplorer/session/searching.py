@@ -1,22 +1,52 @@
 """The stages behind searching, the map and the review queue."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from nmfexplorer.annotation import review
 from nmfexplorer.annotation.prediction import Suggestions
 from nmfexplorer.annotation.review import Question
+from nmfexplorer.features.embeddings import Embedder, embedder
 from nmfexplorer.features.graph import Graph, build_graph, centred
 from nmfexplorer.features.settings import FeatureSettings
+from nmfexplorer.features.words import word_vectors
+from nmfexplorer.keywords.everyday import everyday_words
+from nmfexplorer.keywords.keyword import fold
 from nmfexplorer.project.edits import Labelling
 from nmfexplorer.project.results import Discovery
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.search import similarity
-from nmfexplorer.search.catalogue import Catalogue, Query
-from nmfexplorer.session.stages import stage
+from nmfexplorer.search.catalogue import Catalogue
+from nmfexplorer.search.matching import Match, Matcher, Matches, matching_bases
+from nmfexplorer.search.meaning import PhotoSpace
+from nmfexplorer.search.query import Query
+from nmfexplorer.session.stages import Request, stage
 from nmfexplorer.session.workspace import Workspace
+
+#: What a search by look uses when the chosen features know no words.
+WORD_FEATURES = "siglip2"
+
+
+@dataclass(frozen=True, eq=False)
+class Describer:
+    """Scores descriptions against one collection's photos."""
+
+    embedder: Embedder
+    space: PhotoSpace
+
+    def scores(self, text: str, progress: Progress) -> Array:
+        return self.space.scores(word_vectors(self.embedder, [text], progress)[0])
+
+
+class NamedBases(NamedTuple):
+    """Bases that a text may name or find."""
+
+    discovery: Discovery
+    names: tuple[str, ...]  # the user's own, or else empty
 
 
 @dataclass(frozen=True)
@@ -30,14 +60,24 @@ class SearchQuery:
     box: tuple[float, float, float, float] | None = None  # in the example
     duplicates: float | None = None  # only photos with another at least this alike
     among: frozenset[int] | None = None
+    describer: Describer | None = None  # without one, no text finds a photo by its look
+    bases: NamedBases | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class SearchResult:
     asked: SearchQuery
     catalogue: Catalogue
-    photos: list[int]
-    groups: dict[int, int]  # of duplicates: photo → its group, from 1
+    matches: Matches
+    photos: list[int]  # the good matches, in order
+    weaker: list[int] = field(default_factory=list)  # the ranking by look, from where those end
+    bases: list[int] = field(default_factory=list)  # of `asked.bases`, that the text finds
+    groups: dict[int, int] = field(default_factory=dict)  # of duplicates: photo → group, from 1
+
+    def ranked(self, top: int) -> list[tuple[int, float, Match]]:
+        """The first photos, weaker ones included, with their scores and kinds."""
+        scores, kinds = self.matches.scores, self.matches.kinds
+        return [(p, float(scores[p]), Match(kinds[p])) for p in (self.photos + self.weaker)[:top]]
 
 
 def find(
@@ -48,19 +88,85 @@ def find(
     progress: Progress,
 ) -> SearchResult:
     listed = catalogue(workspace, labelling, asked.suggestions, progress)
+    look = asked.describer and partial(asked.describer.scores, progress=progress)
+    matcher = Matcher(listed, _shares_by_name(asked.bases), look)
+    matches = matcher.match(asked.query)
     order = _by_similarity(workspace, features, asked, progress)
     if order is None:
-        order = np.argsort(-listed.scores(asked.query), kind="stable")
-    photos = order[listed.matching(asked.query)[order]].tolist()
+        order = matches.best_first()
+    elif matches.looks is not None:  # weak matches stay in the order of the text
+        by_text = matches.best_first()
+        by_text = by_text[(matches.kinds[by_text] == Match.WEAK) & np.isin(by_text, order)]
+        order = np.concatenate([order[matches.kinds[order] < Match.WEAK], by_text])
     if asked.among is not None:
-        photos = [photo for photo in photos if photo in asked.among]
+        order = order[np.isin(order, list(asked.among))]
+    photos = order[matches.kinds[order] < Match.WEAK].tolist()
     if asked.duplicates is None:
-        return SearchResult(asked, listed, photos, {})
+        weaker = order[matches.kinds[order] == Match.WEAK].tolist()
+        bases = _found_bases(asked, matcher, matches)
+        return SearchResult(asked, listed, matches, photos, weaker, bases)
     near, wanted = graph(workspace, features, progress), set(photos)
     groups = similarity.duplicate_groups(near, workspace.digests, asked.duplicates)
     kept = (group.tolist() for group in groups if not wanted.isdisjoint(group.tolist()))
     numbers = {photo: number for number, group in enumerate(kept, 1) for photo in group}
-    return SearchResult(asked, listed, list(numbers), numbers)
+    return SearchResult(asked, listed, matches, list(numbers), groups=numbers)
+
+
+def find_text(
+    workspace: Workspace,
+    features: FeatureSettings,
+    labelling: Labelling,
+    suggestions: Request[Suggestions],
+    bases: NamedBases | None,
+    text: str,
+    by_look: bool | None,
+    progress: Progress,
+) -> SearchResult:
+    """A script's search. Whether it uses the model never depends on whether that is here.
+
+    With `by_look` None it does if the features know words, or if nothing else could answer.
+    """
+    query = Query(text)
+    learnt = suggestions(progress) if query.asks_for_suggestions else None
+    matcher = Matcher(catalogue(workspace, labelling, learnt, progress), _shares_by_name(bases))
+    if by_look is None:
+        by_look = knows_words(features) or bool(matcher.descriptions(text))
+    looks = describer(workspace, word_features(features), progress) if by_look else None
+    asked = SearchQuery(query, learnt, describer=looks, bases=bases)
+    return find(workspace, features, labelling, asked, progress)
+
+
+def knows_words(features: FeatureSettings) -> bool:
+    """Whether any of these feature types can be compared with text."""
+    return any(kind.text for kind in features.types)
+
+
+def word_features(features: FeatureSettings) -> FeatureSettings:
+    """The one of these feature types that can be compared with text, or else the usual one."""
+    kind = next((kind for kind in features.types if kind.text), None)
+    if kind is None:
+        return FeatureSettings(WORD_FEATURES)
+    return FeatureSettings(kind.name, **{each.name: features[each] for each in kind.parameters})
+
+
+@stage(keep=1)
+def describer(workspace: Workspace, features: FeatureSettings, progress: Progress) -> Describer:
+    model = embedder(features)
+    assert model
+    for network in model.extractor.kind.networks:  # or cached vectors would hide its absence
+        for name in network.files:
+            network.path(name)
+    vectors = model.embed_photos(workspace.collection.photos, progress)
+    words = word_vectors(model, everyday_words(), progress)
+    return Describer(model, PhotoSpace.of(vectors, words))
+
+
+def describer_after_index(
+    workspace: Workspace, features: FeatureSettings, progress: Progress
+) -> Describer:
+    """For a window, whose bases may be reading the same photos: each is then described once."""
+    workspace.index(features, progress)
+    return describer(workspace, word_features(features), progress)
 
 
 @stage(keep=1)
@@ -106,6 +212,25 @@ def keyword_queue(
 @stage(keep=1)
 def _embeddings(workspace: Workspace, features: FeatureSettings, progress: Progress) -> Array:
     return centred(workspace.summaries(features, progress))
+
+
+def _shares_by_name(bases: NamedBases | None) -> dict[str, Array]:
+    shares: dict[str, Array] = {}
+    if bases:
+        for name, row in zip(map(fold, bases.names), bases.discovery.weights, strict=True):
+            if name:
+                shares[name] = shares.get(name, 0) + row
+    return shares
+
+
+def _found_bases(asked: SearchQuery, matcher: Matcher, matches: Matches) -> list[int]:
+    """Those that the text names, and then those that lie mostly in its photos."""
+    terms = [fold(term.text) for term in matcher.terms(asked.query.text) if not term.excluded]
+    if not asked.bases or not any(terms):
+        return []
+    names = enumerate(map(fold, asked.bases.names))
+    named = [basis for basis, name in names if any(f" {term} " in f" {name} " for term in terms)]
+    return list(dict.fromkeys(named + matching_bases(asked.bases.discovery.weights, matches)))
 
 
 def _by_similarity(

@@ -14,7 +14,9 @@ from nmfexplorer.evaluation.sweep import Sweep
 from nmfexplorer.export.formats import EXPORT_OPTIONS, FORMATS, ExportRequest, Need, SuggestedFor
 from nmfexplorer.formats.sheets import guard, split_keywords
 from nmfexplorer.project.relinking import Orphan
-from nmfexplorer.search.catalogue import Catalogue, Query
+from nmfexplorer.search.catalogue import Catalogue
+from nmfexplorer.search.matching import Match
+from nmfexplorer.search.query import Query
 from nmfexplorer.search.similarity import NEAR_DUPLICATE
 
 __all__ = [
@@ -28,6 +30,7 @@ __all__ = [
     "Catalogue",
     "ExportRequest",
     "Generation",
+    "Match",
     "Need",
     "Node",
     "Orphan",

@@ -13,7 +13,9 @@ from nmfexplorer.keywords.answers import NO_ANSWER, Answers
 from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.linalg import unit_rows
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.search.catalogue import Catalogue, Query
+from nmfexplorer.search.catalogue import Catalogue
+from nmfexplorer.search.matching import Matcher
+from nmfexplorer.search.query import Query
 from tests.support.tagging import photo
 
 SCENES = ("sea", "hill", "town", "snow")
@@ -84,10 +86,11 @@ def test_a_search_for_a_suggested_keyword_scores_photos_by_its_confidence():
     photos = photos_tagged(range(40))
     suggestions = learnt(photos)
     catalogue, query = Catalogue(photos, Answers(), suggestions), Query("?Sea")
-    found = np.flatnonzero(catalogue.matching(query))
+    matches = Matcher(catalogue, {}).match(query)
+    found = np.sort(matches.best_first())
     assert found.tolist() == list(range(40, 80, 4))
     chances = suggestions.confidences[found, suggestions.labels.words.index("sea")]
-    assert np.array_equal(catalogue.scores(query)[found], chances)
+    assert np.array_equal(matches.scores[found], chances)
 
 
 def test_tagging_one_kind_of_scene_does_not_spread_its_word_everywhere():

@@ -24,8 +24,10 @@ from nmfexplorer.gui.views.collection.photo_map import PhotoMap
 from nmfexplorer.keywords.answers import Answers
 from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.search.catalogue import Catalogue, Query
+from nmfexplorer.search.catalogue import Catalogue
 from nmfexplorer.search.layout import lay_out
+from nmfexplorer.search.matching import Matcher
+from nmfexplorer.search.query import Query
 from tests.support.collections import read, synthetic_folder
 
 RANDOM = np.random.default_rng(0)
@@ -66,9 +68,9 @@ def searching(photos):
     with timed("Index the keywords"):
         catalogue = Catalogue(photos, Answers(), suggestions)
     with timed("Search"):
-        catalogue.matching(Query("word 7, -word 8, img_1"))
+        Matcher(catalogue, {}).match(Query("word 7, -word 8, img_1")).best_first()
     with timed("First search of suggestions"):
-        catalogue.matching(Query("?word 7"))
+        Matcher(catalogue, {}).match(Query("?word 7")).best_first()
     looks = centred(clustered(len(photos), 512))
     with timed("Find each photo's neighbours"):
         graph = build_graph(looks, NEIGHBOURS, Progress())

@@ -12,6 +12,7 @@ from pathlib import Path
 import psutil
 
 from nmfexplorer.gui import application
+from nmfexplorer.gui.state.models import remember_models_answer
 from tests.support.collections import facade_part, washington_part
 from tests.support.driver import Driver
 from tests.support.monkey import Monkey
@@ -22,6 +23,7 @@ def main(steps=2000, seed=0):
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["NMFEXPLORER_HOME"] = f"{scratch}/home"
         os.environ["NMFEXPLORER_DINOV2"] = scratch  # the same with or without the model
+        remember_models_answer(False)
         folders = [
             washington_part(data, Path(scratch, "a"), 12),
             facade_part(data, Path(scratch, "b")),

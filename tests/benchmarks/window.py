@@ -146,7 +146,9 @@ def cancelling(watch):
 
 def measure(folder, state, launched):
     from nmfexplorer.gui import application
+    from nmfexplorer.gui.state.models import remember_models_answer
 
+    remember_models_answer(False)
     window = application.start(folder)
     window.resize(1366, 768)
     watch = Stopwatch(window)

@@ -3,6 +3,7 @@ import gc
 import pytest
 
 from nmfexplorer.gui.kit.theme import apply_theme
+from nmfexplorer.gui.state.models import remember_models_answer
 from nmfexplorer.gui.window import Window
 from tests.support.collections import synthetic_folder
 from tests.support.driver import Driver
@@ -12,6 +13,7 @@ from tests.support.driver import Driver
 def window(qtbot):
     """The real window at 1366 × 768. An unexpected error in any job fails the test."""
     apply_theme("light")
+    remember_models_answer(False)
     window, crashes = Window(), []
     window.workers.crashed.connect(crashes.append)
     window.resize(1366, 768)

@@ -34,7 +34,7 @@ def test_search_and_filters_narrow_the_grid(demo):
     assert view.grid.items == untagged
     demo.type(view.search, "no such thing")
     assert "No photo matches" in view.pages.explanation
-    demo.press("Show All", view.pages)
+    demo.press("Show All", view.notice)
     assert len(view.grid.items) == 40
 
 

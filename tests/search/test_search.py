@@ -14,7 +14,9 @@ from nmfexplorer.keywords.answers import Answers
 from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.project.edits import Edits
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.search.catalogue import Catalogue, Query
+from nmfexplorer.search.catalogue import Catalogue
+from nmfexplorer.search.matching import Matcher
+from nmfexplorer.search.query import Query
 from nmfexplorer.search.similarity import by_example, by_region, duplicate_groups
 from tests.support.collections import read, washington_part
 from tests.support.tagging import photo
@@ -25,6 +27,10 @@ PHOTOS = [
     photo("2", "carpet", "Paris, France", "-5", path="trips/c.jpg"),
     photo("3", path="IMG_77.jpg", suggestions=("sky",)),
 ]
+
+
+def found(catalogue, query):
+    return Matcher(catalogue, {}).match(query).best_first().tolist()
 
 
 @pytest.mark.parametrize(
@@ -44,6 +50,15 @@ PHOTOS = [
         (Query("?sk"), [3]),
         (Query("img_7"), [3]),
         (Query("nothing"), []),
+        (Query("sky -car"), [1]),
+        (Query("-car -carpet"), [1, 3]),
+        (Query("-blue sky"), [0, 2, 3]),
+        (Query("-?sky"), [0, 1, 2]),
+        (Query("?"), [3]),
+        (Query('"Paris, France", trips'), [2]),
+        (Query('sky -"blue sky"'), [0]),
+        (Query('"'), [0, 1, 2, 3]),
+        (Query("(["), []),
         (Query(folder="trip"), [0, 1]),
         (Query(until=date(2020, 5, 1)), [0]),
         (Query(since=date(2020, 5, 2)), [1]),
@@ -51,13 +66,13 @@ PHOTOS = [
     ],
 )
 def test_queries(query, expected):
-    assert np.flatnonzero(Catalogue(PHOTOS, Answers(), None).matching(query)).tolist() == expected
+    assert found(Catalogue(PHOTOS, Answers(), None), query) == expected
 
 
 def test_the_catalogue_sees_answers():
     labelling = Edits().tagging(PHOTOS[3:], ["sky"]).tagging(PHOTOS, rejected=["car"]).labelling
     catalogue = Catalogue(labelling.applied(PHOTOS), labelling.answers, None)
-    assert [catalogue.matching(Query(text)).sum() for text in ("sky", "?sky")] == [3, 0]
+    assert [len(found(catalogue, Query(text))) for text in ("sky", "?sky")] == [3, 0]
     assert catalogue.words[0].lower() == "sky" and "car" not in catalogue.words
     assert catalogue.folders == ["trip", "trip/day 2", "trips"]
     assert catalogue.dates == (date(2020, 5, 1), date(2021, 1, 1))

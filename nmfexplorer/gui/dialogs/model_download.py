@@ -7,11 +7,12 @@ from functools import partial
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMessageBox, QWidget
 
-from nmfexplorer.features.settings import FEATURE_TYPES, FeatureSettings
+from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.gui.kit.files import choose_folder
 from nmfexplorer.gui.kit.tasks import State, Task
 from nmfexplorer.gui.kit.widgets import show_message
 from nmfexplorer.gui.preferences import preferences
+from nmfexplorer.gui.state.models import restore_local_folders
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.session.services import Network, missing_networks
 
@@ -27,9 +28,7 @@ class ModelDownload(QObject):
         self._looking.finished.connect(self._ask_about)
         self._fetching: Task[None] = session.task(self)
         self._fetching.changed.connect(self._follow_download)
-        for network in (each for kind in FEATURE_TYPES.values() for each in kind.networks):
-            if folder := preferences().value(f"{network.name}_folder"):
-                os.environ.setdefault(network.folder_variable, str(folder))
+        restore_local_folders()
 
     def then(
         self, features: FeatureSettings, ready: Callable[[], object], declined: Callable[[], object]

@@ -12,8 +12,17 @@ from nmfexplorer.factorisation.settings import RANK
 from nmfexplorer.features.settings import FEATURE_TYPES, FeatureSettings
 from nmfexplorer.gui.dialogs.model_download import ModelDownload
 from nmfexplorer.gui.kit.slider_box import SliderBox
-from nmfexplorer.gui.kit.widgets import STRETCH, CollapsibleSection, column, frame, label, scrolling
+from nmfexplorer.gui.kit.widgets import (
+    STRETCH,
+    CollapsibleSection,
+    button,
+    column,
+    frame,
+    label,
+    scrolling,
+)
 from nmfexplorer.gui.panels.controls import ParameterControl
+from nmfexplorer.gui.state.models import has_models, suits_models
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.tabs import TABS
 from nmfexplorer.project.settings import FEATURES, TASKS
@@ -55,6 +64,9 @@ class Parameters(QFrame):
         self._features = _feature_choices()
 
         features = self._section("features", "More about features", ["features"])
+        tip = "DINOv2 and SigLIP 2: search in plain words, named bases and better keywords"
+        self.use_models = button("Use the Models…", tip, session.models_wanted.emit, "flat")
+        features.insertWidget(1, self.use_models)
         bases = self._section("discovery", "More about finding bases", ["discovery"])
         keywords = self._section(
             "annotation", "More about predicting keywords", ["annotation", "decision", "labels"]
@@ -142,6 +154,8 @@ class Parameters(QFrame):
             control.setVisible(settings.reads(name))
             if settings.section_of(name) == "features" and name != SEED.name:
                 control.setEnabled(self._session.collection.matrix is None)
+        suitable = suits_models(self._session.collection)
+        self.use_models.setVisible(suitable and not has_models(settings.features))
         self._hint.setText(settings.annotation.part.description)
 
     def _defaults_in_use(self) -> dict[str, object]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from PySide6.QtCore import QObject, Signal
 
 from nmfexplorer.gui.kit.tasks import Task, Workers
+from nmfexplorer.gui.state.models import with_wanted_models
 from nmfexplorer.gui.tabs import TABS
 from nmfexplorer.project.recent import SUFFIX
 from nmfexplorer.runtime.errors import InputError
@@ -47,6 +48,8 @@ class Opener(QObject):
         super().__init__(parent)
         self.workers = workers
         self.session: QtSession | None = None
+        #: Whether the open collection had no project before it was opened.
+        self.is_new = False
         #: Asked, with the reason, whether a collection that cannot be saved may be closed.
         self.may_discard: Callable[[str], bool] = lambda _: False
         self._path: Path | None = None
@@ -127,6 +130,7 @@ class Opener(QObject):
         if not loaded.workspace.collection.photos:
             self.found_no_photos.emit(loaded.workspace.collection)
         elif self.close():
+            self.is_new = loaded.stored.revision is None
             saver = Saver(loaded.stored, loaded.project)
             self._start(loaded.workspace, loaded.project, saver, "bases", self._opening.warnings)
 
@@ -139,6 +143,7 @@ class Opener(QObject):
             self._finish_up()
             workspace, project = old.carried_over(reread)
             old.close()
+            self.is_new = False
             self._start(workspace, project, old.autosave.saver, old.place.view, warnings)
 
     def _start(
@@ -191,6 +196,8 @@ def _load(path: Path, photos: Path | None, progress: Progress) -> _Loaded:
             "saved again. A copy of the old file is kept beside it."
         )
     workspace, project = opening.open_despite_labels(stored.project, progress)
+    if stored.revision is None:
+        project = with_wanted_models(project, workspace.collection)
     project.settings.available()  # imports the parts here, and not on the GUI thread
     for module in ("nmfexplorer.gui.explorer", TABS["bases"].module):
         importlib.import_module(module)

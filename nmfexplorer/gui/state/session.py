@@ -33,6 +33,7 @@ class QtSession(Session, QObject):
     project_changed = Signal()  # in any way
     message_posted = Signal(str)  # for the status bar
     split_shown = Signal(int)  # how many photos it trains on, which limits the default rank
+    models_wanted = Signal()  # for this collection
     reread_wanted = Signal(object)  # a Request
 
     def __init__(

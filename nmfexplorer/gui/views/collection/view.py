@@ -3,22 +3,31 @@
 from dataclasses import replace
 
 import numpy as np
+from PySide6.QtCore import QTimer
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QStackedWidget
 
+from nmfexplorer.gui.kit.chips import Chip, Chips, chip_height
 from nmfexplorer.gui.kit.keyword_field import KeywordField
-from nmfexplorer.gui.kit.pages import Notice, Pages
-from nmfexplorer.gui.kit.tasks import Task
-from nmfexplorer.gui.kit.widgets import DropDown, button, column, counted, frame, row, tab_bar
+from nmfexplorer.gui.kit.pages import NextStep, Notice, Pages
+from nmfexplorer.gui.kit.tasks import State, Task
+from nmfexplorer.gui.kit.widgets import DropDown, button, column, frame, label, row, tab_bar
 from nmfexplorer.gui.state.navigation import Search
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.collection.filters import Filters
 from nmfexplorer.gui.views.collection.photo_map import ZOOM_STEP, PhotoMap
+from nmfexplorer.gui.views.collection.summary import summary
 from nmfexplorer.gui.views.collection.tag_bar import TagBar
 from nmfexplorer.gui.views.collection.thumbnails import Thumbnails
 from nmfexplorer.runtime.arrays import Array
-from nmfexplorer.session.searching import SearchQuery, SearchResult
+from nmfexplorer.session.searching import (
+    Describer,
+    NamedBases,
+    SearchQuery,
+    SearchResult,
+    knows_words,
+)
 from nmfexplorer.session.values import NEAR_DUPLICATE, Query
 
 GRID, MAP, DUPLICATES = range(3)
@@ -34,27 +43,38 @@ _STRICTNESS: dict[object, str] = {
     0.83: "The same scene",
 }
 _SEARCH_TIP = (
-    "Keywords or parts of file names, parted by commas.\n"
+    "Keywords, names of bases or parts of file names, parted by commas. With the models, also "
+    'what the photos show, in your own words and language; "quotes" turn that off.\n'
     "-car leaves out the photos that have car.\n?sky finds those for which sky is suggested."
 )
 _MAP_HINT = "Drag to select, scroll to zoom in on more, right-drag to move."
 _CELL_WIDTHS = (90, 400)
+_MILLISECONDS_AT_REST = 600  # before typing counts as finished
+_EXAMPLES = {False: "sky, -car, ?tree", True: "red boat at sunset, -people"}
+_MODELS_WOULD_HELP = (
+    "Only keywords and names were searched. With the pretrained models you can find photos by "
+    "what they show, with no tagging."
+)
 
 
 class CollectionView(View):
     def __init__(self, session: QtSession) -> None:
         super().__init__(session)
-        self.search = KeywordField("Search, as in: sky, -car, ?tree", _SEARCH_TIP)
+        self.search = KeywordField("Search", _SEARCH_TIP)
         self.filters = Filters()
         self.layouts = tab_bar("Layout", _LAYOUTS)
         self.strictness = DropDown(_STRICTNESS, "How alike the photos of a set must be")
         self.notice = Notice()
+        self.bases = Chips()
+        self._bases_row = frame(row(label("Bases", "muted"), self.bases))
         self.grid = Thumbnails(session)
         self.map = PhotoMap(session.pictures, session.photos)
         self.tag_bar = TagBar(session, self._select_all, self._isolate)
         self._stack = QStackedWidget()
         self.pages = Pages(self._stack)
         self._finding: Task[SearchResult] = self.task()
+        self._describing: Task[Describer] = self.task()
+        self._typing = QTimer(self, singleShot=True, interval=_MILLISECONDS_AT_REST)
         self._mapping: Task[Array] = self.task()
         self._mapped: tuple[object, object] = (None, None)
         self._link = Search()
@@ -69,7 +89,13 @@ class CollectionView(View):
         if replace(search, text="") != self._link:  # a link searches the whole collection
             self._link, self._among = replace(search, text=""), None
         self.strictness.setVisible(self.layouts.currentIndex() == DUPLICATES)
-        self._finding.request(session.results.search(self._query(text)))
+        self.search.setPlaceholderText(f"Search, as in: {_EXAMPLES[self._knows_words]}")
+        if not self._knows_words:
+            self._describing.clear()
+        elif text.strip():
+            self._describing.request(session.results.describer())
+        if not (self._typing.isActive() and text):
+            self._finding.request(session.results.search(self._query(text)))
         if self.pages.follow(self._finding, "Looking…") and (found := self._finding.result):
             self._show(found)
         self._follow_selection()
@@ -77,6 +103,10 @@ class CollectionView(View):
     @property
     def _search(self) -> Search:
         return self.session.place.search or Search()
+
+    @property
+    def _knows_words(self) -> bool:
+        return knows_words(self.session.settings.features)
 
     @property
     def _shown(self) -> PhotoMap | Thumbnails:
@@ -95,13 +125,21 @@ class CollectionView(View):
         status = row(self.notice, self.strictness, frame(row(smaller, larger, spacing=0)))
         status.setStretch(0, 1)
         top = row(self.search, self.filtering, self.layouts)
-        layout = column(top, self.filters, status, self.pages, self.tag_bar, margin=12, spacing=6)
+        self.bases.setFixedHeight(chip_height(self.fontMetrics()))
+        self._bases_row.layout().setStretchFactor(self.bases, 1)  # type: ignore[union-attr]
+        self._bases_row.hide()
+        parts = top, self.filters, status, self._bases_row, self.pages, self.tag_bar
+        layout = column(*parts, margin=12, spacing=6)
         layout.setStretchFactor(self.pages, 1)
         self.setLayout(layout)
 
     def _connect(self) -> None:
         self.search.textChanged.connect(self._type)
+        self.search.entered.connect(self._typing.stop)
+        self.bases.clicked.connect(self._open_basis)
         for signal in (
+            self.search.entered,
+            self._typing.timeout,
             self.filters.changed,
             self.layouts.currentChanged,
             self.strictness.activated,
@@ -125,6 +163,9 @@ class CollectionView(View):
         learnt = session.suggestions.result
         if found and found.asked.query.text == text and self._shown.selected_items():
             learnt = found.asked.suggestions  # newer ones would reshuffle a selection in the making
+        tracker, named = session.bases.tracker, None
+        if text and tracker:
+            named = NamedBases(tracker.discovery, tuple(tracker.names(session.edits.names)))
         return SearchQuery(
             self.filters.query(text),
             learnt if asks_for_suggestions else None,
@@ -133,6 +174,8 @@ class CollectionView(View):
             search.box,
             float(str(self.strictness.value)) if grouping else None,
             self._among,
+            self._describing.result if text and not self._describing.stale else None,
+            named,
         )
 
     def _show(self, found: SearchResult) -> None:
@@ -144,15 +187,49 @@ class CollectionView(View):
         asked = found.asked
         narrowed = asked.query != Query() or asked.among or asked.basis or asked.example is not None
         offer = ("Show All", self._show_all) if narrowed else None
-        self.notice.say(self._summary(found), offer)
+        hint = _MAP_HINT if self._shown is self.map else ""
+        self.notice.say(f"{summary(self.session, found, not hint)} {hint}".strip(), offer)
+        self._show_bases(found)
+        describing = self._describing if asked.query.text and self._describing.stale else None
         if self._finding.stale:
             self.notice.follow(self._finding, "")
-        if not found.photos:
-            waiting = "?" in asked.query.text and self.session.suggestions.running
-            title = "No duplicates" if asked.duplicates else "No photo matches"
-            self.pages.explain("Learning from your keywords…" if waiting else title, "", offer)
-        elif self._shown is self.map:
+        elif describing and describing.state is State.CANCELLED:
+            self.notice.say(f"{self.notice.text} No look-alikes.", ("Resume", describing.retry))
+        elif describing and describing.state is not State.IDLE:
+            reason = describing.message or "Look-alikes follow when the photos are described."
+            self.notice.say(f"{self.notice.text} {reason}", offer)
+        if found.photos and self._shown is self.map:
             self._show_map(found)
+        elif not found.photos and not (found.weaker and self._shown is self.grid):
+            self._explain_nothing(asked, offer)
+
+    def _explain_nothing(self, asked: SearchQuery, show_all: NextStep | None) -> None:
+        session, text = self.session, asked.query.text
+        if "?" in text and session.suggestions.running:
+            self.pages.explain("Learning from your keywords…", "", show_all)
+        elif asked.duplicates:
+            self.pages.explain("No duplicates", "", show_all)
+        elif text and self._knows_words and self._describing.stale:
+            self.pages.follow(self._describing, "Describing the photos…", "This is done once.")
+        elif text and "?" not in text and not asked.describer and session.collection.matrix is None:
+            offer = "Use the Models…", session.models_wanted.emit
+            self.pages.explain("No photo matches", _MODELS_WOULD_HELP, offer)
+        else:
+            self.pages.explain("No photo matches", "", show_all)
+
+    def _show_bases(self, found: SearchResult) -> None:
+        current = found.asked.bases and found.asked.bases.discovery is self.session.bases.discovery
+        titles = map(self.session.basis_title, found.bases if current else ())
+        chips = [Chip(title, tip="Open this basis") for title in titles]
+        if chips != self.bases.chips:
+            self.bases.set_chips(chips)
+        self._bases_row.setVisible(bool(chips))
+
+    def _open_basis(self, chip: Chip) -> None:
+        found, tracker = self._finding.result, self.session.bases.tracker
+        if found and tracker:
+            basis = found.bases[self.bases.chips.index(chip)]
+            self.session.navigation.go(view="bases", identity=tracker.identities[basis])
 
     def _show_map(self, found: SearchResult) -> None:
         bases = self.session.bases
@@ -171,24 +248,10 @@ class CollectionView(View):
             self._mapped = cells, found
             self.map.set_photos(cells, np.array(found.photos, int))
 
-    def _summary(self, found: SearchResult) -> str:
-        asked, photos = found.asked, self.session.photos
-        text = counted(len(found.photos), "photo")
-        if asked.duplicates:
-            return f"{text} in {counted(max(found.groups.values(), default=0), 'set')}."
-        if asked.basis and asked.basis[0] is self.session.bases.discovery:
-            return f"{text} with {self.session.basis_title(asked.basis[1])}, strongest first."
-        if asked.example is not None:
-            part = "part of " if asked.box else ""
-            return f"Photos like {part}{photos[asked.example].path}, closest first."
-        if len(found.photos) < len(photos):
-            text = f"{len(found.photos):,} of {counted(len(photos), 'photo')}"
-        else:
-            text += f", {found.catalogue.tagged_count:,} with keywords"
-        return f"{text}. {_MAP_HINT if self._shown is self.map else ''}".strip()
-
     def _type(self, text: str) -> None:
         if text != (self._search.keyword or self._search.text):
+            if self._knows_words:  # the network reads what was meant, and not each prefix of it
+                self._typing.start()
             self.session.navigation.select(search=replace(self._search, text=text, keyword=None))
 
     def _show_all(self) -> None:
@@ -215,7 +278,7 @@ class CollectionView(View):
 
     def _select_all(self) -> None:
         if self._shown is self.map:
-            self.map.select(np.array(self.grid.items, int))
+            self.map.select(np.array(found.photos if (found := self._finding.result) else [], int))
         else:
             self.grid.selectAll()
         self._start_tagging()

@@ -1,0 +1,72 @@
+"""What to search for, and the terms of its text."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import date
+
+from nmfexplorer.keywords.keyword import tidy
+
+_QUOTES = '"“”„'
+_PIECE = re.compile(rf"(?:[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]|[^,])+")
+_TOKEN = re.compile(rf"-*\??[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]?|\S+")
+
+
+@dataclass(frozen=True)
+class Query:
+    """`text` is terms parted by commas, all of which must match.
+
+    A term is a keyword, the name of a basis, parts of keywords and paths, or a description.
+    `-sky` leaves out, `?sky` finds photos for which it is only suggested, and `"sky"` is never
+    taken as a description.
+    """
+
+    text: str = ""
+    folder: str | None = None  # with the folders inside it
+    since: date | None = None
+    until: date | None = None
+    tagged: bool | None = None
+
+    @property
+    def asks_for_suggestions(self) -> bool:
+        return "?" in self.text
+
+
+@dataclass(frozen=True)
+class Term:
+    """One condition of a query."""
+
+    text: str  # as typed, without its marks
+    excluded: bool = False
+    suggested: bool = False
+    quoted: bool = False
+
+
+def parse(text: str, is_name: Callable[[str], bool]) -> list[Term]:
+    """Split a text into terms. What `is_name` is one term, whatever characters it holds."""
+    text = tidy(text)
+    pieces = [text] if is_name(text.removeprefix("?")) else _PIECE.findall(text)
+    return [term for piece in pieces for term in _terms(piece.strip(), is_name)]
+
+
+def _terms(piece: str, is_name: Callable[[str], bool]) -> list[Term]:
+    if is_name(piece):
+        return [Term(piece)]
+    if piece.startswith("-"):  # up to the next mark, where in the middle it takes one word
+        terms = _terms(piece.lstrip("- "), is_name)
+        return [replace(term, excluded=True) for term in terms[:1]] + terms[1:]
+    tokens = _TOKEN.findall(piece)
+    if len(tokens) == 1 or is_name(piece.removeprefix("?")):
+        return _single(piece)
+    marked = [t for t in tokens[1:] if t[0] in f"-?{_QUOTES}" and t != "?" and not is_name(t)]
+    if tokens and tokens[0].lstrip("?").startswith(tuple(_QUOTES)):
+        marked.insert(0, tokens[0])
+    others = [term for token in marked for term in _terms(token, is_name)]
+    return _single(" ".join(token for token in tokens if token not in marked)) + others
+
+
+def _single(text: str) -> list[Term]:
+    suggested, rest = text.startswith("?"), text.removeprefix("?").strip()
+    quoted = rest.startswith(tuple(_QUOTES))
+    rest = rest.strip(f"{_QUOTES} ") if quoted else rest
+    return [Term(rest, suggested=suggested, quoted=quoted)] if rest or suggested else []
