@@ -11,7 +11,8 @@ from nmfexplorer.export.model import PhotoKeywords, Written, write_each
 from nmfexplorer.export.xmp import existing_sidecar, write_sidecar
 from nmfexplorer.formats.metadata.embedding import with_embedded_keywords
 from nmfexplorer.formats.metadata.fields import DamagedMetadata, KeywordChange
-from nmfexplorer.formats.metadata.reading import embedded_keywords, metadata_of
+from nmfexplorer.formats.metadata.reading import embedded_keywords, guessed_keywords, metadata_of
+from nmfexplorer.keywords.keyword import distinct, without
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 
@@ -58,8 +59,16 @@ def _tagged(row: PhotoKeywords, progress: Progress) -> tuple[bytes, bool]:
     original = file.read_bytes()
     if not row.confirmed and not row.rejected:
         return original, True
-    held = embedded_keywords(metadata_of(file)).keywords
-    change = KeywordChange([held], row.confirmed, row.rejected)
+    metadata = metadata_of(file)
+    held = embedded_keywords(metadata, row.encoding).keywords
+    guessed = guessed_keywords(metadata, row.encoding)
+    if staying := without(guessed, row.rejected):
+        progress.warn(
+            f"In the copy of {row.photo.path}, “{', '.join(staying)}” is only in the IPTC, whose "
+            "encoding is unknown. To have it in the XMP too, give --encoding."
+        )
+    held = held._replace(paths=without(held.paths, guessed))
+    change = KeywordChange([held], without(distinct(row.confirmed), guessed), row.rejected)
     try:
         tagged = with_embedded_keywords(original, file.suffix, change)
     except DamagedMetadata as error:

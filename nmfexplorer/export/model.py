@@ -25,6 +25,7 @@ class PhotoKeywords:
     rejected: tuple[str, ...] = ()
     #: Folded keywords that were renamed or dropped. No sidecar takes them over from its photo.
     replaced: Container[str] = ()
+    encoding: str | None = None  # of the photo's legacy IPTC text, if the user has said
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from nmfexplorer.formats.images.pixels import PHOTO_SUFFIXES, RAW_SUFFIXES
 from nmfexplorer.formats.metadata.fields import DamagedMetadata, FileKeywords, KeywordChange
 from nmfexplorer.formats.metadata.reading import (
     embedded_keywords,
+    guessed_keywords,
     metadata_of,
     xmp_keywords,
     xmp_properties,
@@ -93,7 +94,9 @@ def _write_in_step(
     guard: OutputGuard, row: PhotoKeywords, targets: Mapping[Path, Path], progress: Progress
 ) -> None:
     """Give all the sidecars the same keywords. If one is damaged, none is written."""
-    starts = {target: _start(target, file, progress) for target, file in targets.items()}
+    starts = {
+        target: _start(target, file, row.encoding, progress) for target, file in targets.items()
+    }
     own = [start.own for start in starts.values() if start.own]
     embedded = [start.embedded for start in starts.values()]
     # The sidecars take over the keywords inside the photo, which they would hide.
@@ -113,7 +116,7 @@ def _write_in_step(
             guard.update(target, before, packets[target])
 
 
-def _start(target: Path, photo: Path, progress: Progress) -> _Start:
+def _start(target: Path, photo: Path, encoding: str | None, progress: Progress) -> _Start:
     candidates = (target, photo.with_name(target.name), existing_sidecar(photo))
     source = next((each for each in candidates if each and each.is_file()), photo)
     with _reporting(source):
@@ -123,13 +126,18 @@ def _start(target: Path, photo: Path, progress: Progress) -> _Start:
             return _Start(source, packet, own, FileKeywords())
         metadata = metadata_of(photo)
         if source == photo:
-            packet, left_out = new_sidecar(metadata)
+            packet, left_out = new_sidecar(metadata, encoding)
             if left_out:
                 progress.warn(
                     f"The sidecar of {photo.name} lacks {', '.join(left_out)}, whose text in the "
-                    "photo is in an unknown encoding. The photo still has it."
+                    "photo is in an unknown encoding. To include it, give --encoding."
                 )
-        return _Start(source, packet, None, embedded_keywords(metadata).keywords)
+        if guessed := guessed_keywords(metadata, encoding):
+            progress.warn(
+                f"The encoding of “{', '.join(guessed)}” in {photo.name} was guessed. If it looks "
+                "wrong, correct it in the sidecar, which would hide the keyword if it lacked it."
+            )
+        return _Start(source, packet, None, embedded_keywords(metadata, encoding).keywords)
 
 
 @contextmanager

@@ -76,6 +76,7 @@ def _rows(results: Results, request: ExportRequest, progress: Progress) -> list[
             found.of(position, photo, answer, guess=True) if found and wanted[position] else (),
             answer.rejected,
             labelling.renames,
+            results.project.reading.encoding,
         )
         for position, photo in enumerate(photos)
         for answer in [labelling.answer(photo)]

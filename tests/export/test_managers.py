@@ -1,6 +1,8 @@
 """What photo managers find in our sidecars and copies, as ExifTool reads it."""
 
 import hashlib
+import struct
+import subprocess
 
 import numpy as np
 import pytest
@@ -13,6 +15,7 @@ from nmfexplorer.export.copies import write_copies
 from nmfexplorer.export.guard import OutputGuard
 from nmfexplorer.export.model import PhotoKeywords
 from nmfexplorer.export.xmp import write_sidecars
+from nmfexplorer.formats.metadata.tiff import PHOTOSHOP, with_values
 from nmfexplorer.keywords.keyword import distinct, without
 from nmfexplorer.runtime.progress import Progress
 from tests.collection.test_photos import _dng
@@ -131,9 +134,30 @@ def test_legacy_iptc_text_keeps_its_bytes(tmp_path, codec, charset, caption, wor
     file = add_iptc(paint(tmp_path / "in/a.jpg"), record)
     tags = exiftool(copy(file, "sky", "東京", remove=("old",)), "-charset", f"iptc={charset}")
     assert (tags["IPTC:Caption-Abstract"], tags["IPTC:Keywords"]) == (caption, [word, "sky"])
-    assert "東京" in tags[SUBJECT]
+    assert tags[SUBJECT] == ["sky", "東京"]
     sidecars(file.parent, "sky")
     assert "XMP-dc:Description" not in exiftool(tmp_path / "in/a.jpg.xmp")
+
+
+def test_legacy_text_goes_into_xmp_once_its_encoding_is_given(tmp_path):
+    record = iptc_record("Łódź".encode("cp1250"), caption="Zachód słońca".encode("cp1250"))
+    add_iptc(paint(tmp_path / "in/a.jpg"), record)
+    given = [PhotoKeywords(read(tmp_path / "in").photos[0], ("sky",), encoding="cp1250")]
+    write_copies(OutputGuard(), given, tmp_path / "out", Progress())
+    write_sidecars(OutputGuard(), given, tmp_path / "in", "full", Progress())
+    tags = exiftool(tmp_path / "in/a.jpg.xmp")
+    assert tags[SUBJECT] == exiftool(tmp_path / "out/a.jpg")[SUBJECT] == ["Łódź", "sky"]
+    assert tags["XMP-dc:Description"] == "Zachód słońca"
+
+
+def test_the_iptc_digest_of_a_tiff_is_renewed(tmp_path):
+    file = set_tags(paint(tmp_path / "in/a.tif"), "IPTC:Keywords=old", "XMP-xmp:Rating=1")
+    record = subprocess.check_output(["exiftool", "-b", "-IPTC", file])
+    resource = struct.pack(">4sHHI", b"8BIM", 0x0425, 0, 16) + hashlib.md5(record).digest()
+    file.write_bytes(with_values(file.read_bytes(), {PHOTOSHOP: resource}))
+    for tags in (exiftool(file), exiftool(copy(file, "clouds"))):
+        assert tags["Photoshop:IPTCDigest"] == tags["File:CurrentIPTCDigest"]
+    assert tags["IPTC:Keywords"] == ["old", "clouds"]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -26,6 +26,7 @@ from nmfexplorer.formats.metadata.fields import (
     property_name,
 )
 from nmfexplorer.formats.text import detect_encoding
+from nmfexplorer.keywords.keyword import Keyword, without
 from nmfexplorer.runtime.progress import Progress
 
 #: The XMP properties that say when a photo was taken, best first.
@@ -132,6 +133,15 @@ def embedded_keywords(metadata: Metadata, encoding: str | None = None) -> Embedd
         used = used if used.startswith("utf") else encoding or used
         items[source] = [name or word.decode(used, "replace") for word, name in words.items()]
     return EmbeddedKeywords(combine(items), used)
+
+
+def guessed_keywords(metadata: Metadata, encoding: str | None) -> tuple[Keyword, ...]:
+    """The keywords whose spelling rests on a guess at the IPTC's encoding."""
+    keywords, used = embedded_keywords(metadata, encoding)
+    if encoding or used.startswith("utf"):
+        return ()
+    sure = embedded_keywords(replace(metadata, iptc={})).keywords.paths
+    return tuple(word for word in without(keywords.paths, sure) if not word.isascii())
 
 
 def windows_tags(value: bytes) -> list[bytes]:

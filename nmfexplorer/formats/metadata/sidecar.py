@@ -50,8 +50,11 @@ class NewSidecar(NamedTuple):
     left_out: tuple[str, ...]  # properties whose text is in an unknown encoding
 
 
-def new_sidecar(metadata: Metadata) -> NewSidecar:
-    """The photo's XMP, with the descriptions that only its IPTC or EXIF has."""
+def new_sidecar(metadata: Metadata, encoding: str | None) -> NewSidecar:
+    """The photo's XMP, with the descriptions that only its IPTC or EXIF has.
+
+    `encoding` is the one that the user gave for text that is not UTF-8.
+    """
     values: dict[str, tuple[str | None, Sequence[str]]] = {}
     left_out = []
     for each in _PROPERTIES:
@@ -59,10 +62,12 @@ def new_sidecar(metadata: Metadata) -> NewSidecar:
         items = [text for item in written if (text := item.strip(b"\0 "))]
         if not items or each.name in metadata.xmp:
             continue
-        if all(map(is_utf8, items)):
-            items = items if each.container == "Seq" else items[:1]
-            values[each.name] = each.container, [item.decode() for item in items]
-        else:
+        try:
+            texts = [
+                item.decode("utf-8" if is_utf8(item) else encoding or "ascii") for item in items
+            ]
+            values[each.name] = each.container, texts if each.container == "Seq" else texts[:1]
+        except UnicodeDecodeError:
             left_out.append(each.name)
     # A sidecar's date overrides the photo's, so it must not be a lesser one.
     if (taken := date_taken(metadata)) and xmp_date(metadata.xmp) not in (None, taken):
