@@ -63,7 +63,10 @@ def project_document(project: Project) -> dict[str, Any]:
         outgrown=project.outgrown,
         flat_names=project.flat_names,
     )
-    return json.loads(document.encode())
+    written: dict[str, Any] = json.loads(document.encode())
+    if not project.flat_names:  # only a migrated project has the key
+        del written["flat_names"]
+    return written
 
 
 def encode_parts(project: Project, *, backup: bool = False) -> Contents:
