@@ -175,7 +175,7 @@ def _download_rest(url: str, file: Path, progress: Progress) -> bool:
     """Append what `file` lacks, counting megabytes. Returns whether it kept earlier bytes."""
     import requests
     from huggingface_hub import constants
-    from huggingface_hub.utils import build_hf_headers
+    from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
     timeout = constants.HF_HUB_DOWNLOAD_TIMEOUT
     with file.open("ab") as stream:
