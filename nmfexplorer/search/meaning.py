@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.pool import single_threaded_blas
 
 #: The score from which a photo is a good match.
 GOOD = 0.5
@@ -40,6 +41,7 @@ class PhotoSpace:
     deviation: float
 
     @classmethod
+    @single_threaded_blas()
     def of(cls, vectors: Array, words: Array) -> Self:
         """`words` holds a unit row for each word of the list."""
         readable = vectors.any(axis=1)
@@ -49,6 +51,7 @@ class PhotoSpace:
         means = np.where(readable, vectors @ words.mean(axis=0), np.inf)
         return cls(vectors, means, deviation or 1.0)
 
+    @single_threaded_blas()
     def scores(self, text: Array) -> Array:
         """For each photo, from 0 to 1: `GOOD` or more if the text with this vector fits it.
 

@@ -88,7 +88,7 @@ def find(
     progress: Progress,
 ) -> SearchResult:
     listed = catalogue(workspace, labelling, asked.suggestions, progress)
-    look = asked.describer and partial(asked.describer.scores, progress=progress)
+    look = partial(asked.describer.scores, progress=progress) if asked.describer else None
     matcher = Matcher(listed, _shares_by_name(asked.bases), look)
     matches = matcher.match(asked.query)
     order = _by_similarity(workspace, features, asked, progress)

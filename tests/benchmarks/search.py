@@ -103,8 +103,8 @@ def speed(count=50_000):
         workspace, labelling = Workspace(replace(collection, photos=photos)), Labelling()
         model, progress = embedder(FEATURES), Progress()
         noise = np.random.default_rng(0).standard_normal((count, model.width), np.float32)
-        words = word_vectors(model, everyday_words(), progress)
-        describer = Describer(model, PhotoSpace.of(unit_rows(noise), words))
+        vectors = unit_rows(noise)
+        describer = Describer(model, PhotoSpace.of(vectors, vectors[:1000]))
 
         def timed(text):
             wall, processor = time.perf_counter(), time.process_time()

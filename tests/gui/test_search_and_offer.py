@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 from nmfexplorer.gui.preferences import preferences
 from nmfexplorer.gui.state.models import models_answer, remember_models_answer
 from tests.support import colour_models
+from tests.support.collections import synthetic_folder
 
 BEST = "dinov2+siglip2"
 
@@ -137,9 +138,9 @@ def test_a_download_pauses_fails_and_resumes_while_all_else_works(driver, hub, f
 
 
 @pytest.mark.parametrize("answer", [None, True])
-def test_the_demo_is_offered_nothing(driver, hub, scenes, answer):
+def test_the_demo_is_offered_nothing(driver, hub, tmp_path, answer):
     if answer:
         hub.here.update(BEST.split("+"))
         remember_models_answer(answer)
-    assert features(driver.open(scenes)) == "colour-texture"
+    assert features(driver.open(synthetic_folder(tmp_path / "demo", 2))) == "colour-texture"
     assert driver.session.collection.synthetic and not driver.window.offer.isVisible()

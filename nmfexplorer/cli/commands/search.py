@@ -35,13 +35,14 @@ def run(
             for photo, score, kind in found.ranked(top)
         ]
         results.append({"query": text, "good_matches": len(found.photos), "images": images})
-    return Output({"results": results}, lambda: [_show(result) for result in results])
+    return Output({"results": results}, lambda: _show(results))
 
 
-def _show(result: dict[str, Any]) -> None:
-    good = result["good_matches"]
-    console.say(f"{result['query']}: {good or 'no'} good match{'es' * (good > 1)}")
-    for place, image in enumerate(result["images"]):
-        if place == good:
-            console.say("  The good matches end here." if good else "  The closest:")
-        console.say(f"  {image['score']:.3f}  {image['match']:7}  {image['path']}")
+def _show(results: list[dict[str, Any]]) -> None:
+    for result in results:
+        good = result["good_matches"]
+        console.say(f"{result['query']}: {good or 'no'} good match{'es' * (good > 1)}")
+        for place, image in enumerate(result["images"]):
+            if place == good:
+                console.say("  The good matches end here." if good else "  The closest:")
+            console.say(f"  {image['score']:.3f}  {image['match']:7}  {image['path']}")

@@ -93,7 +93,8 @@ class ModelOffer(QFrame):
 
     def _accept(self) -> None:
         remember_models_answer(True)
-        if session := self._opener.session:
+        resuming = self.fetcher.fetching.state in (State.CANCELLED, State.FAILED)
+        if not resuming and (session := self._opener.session):
             self._waiting.add(session.project.id)
         self.fetcher.fetch()
 

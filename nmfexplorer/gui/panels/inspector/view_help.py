@@ -10,7 +10,7 @@ _TOPICS = {
     "collection": {
         "Look closer": "Click a photo to see it here, with its keywords and bases.",
         "Search": "“sky, -car” finds photos with sky and no car. “?tree” finds those for which "
-        "tree is suggested.",
+        "tree is suggested. With the models, just describe what you want, in your own language.",
         "Tag many at once": "Select photos and type their keywords below. The map lays similar "
         "photos together, so that one drag selects them.",
         "Try a new photo": _NEW_PHOTO,

@@ -16,7 +16,7 @@ _BADGES = {
     Match.LOOK: "≈ look-alike",
     Match.WEAK: "weaker",
 }
-_WEAK_OPACITY = 0.5
+_WEAK_OPACITY = 0.6
 
 
 class Thumbnails(PhotoGrid):

@@ -109,6 +109,10 @@ class CollectionView(View):
         return knows_words(self.session.settings.features)
 
     @property
+    def _could_know_words(self) -> bool:
+        return not self._knows_words and self.session.collection.matrix is None
+
+    @property
     def _shown(self) -> PhotoMap | Thumbnails:
         return self.map if self.layouts.currentIndex() == MAP else self.grid
 
@@ -211,7 +215,9 @@ class CollectionView(View):
             self.pages.explain("No duplicates", "", show_all)
         elif text and self._knows_words and self._describing.stale:
             self.pages.follow(self._describing, "Describing the photos…", "This is done once.")
-        elif text and "?" not in text and not asked.describer and session.collection.matrix is None:
+        elif self._knows_words and self._finding.running:
+            self.pages.explain("Looking…")
+        elif text and "?" not in text and self._could_know_words:
             offer = "Use the Models…", session.models_wanted.emit
             self.pages.explain("No photo matches", _MODELS_WOULD_HELP, offer)
         else:
