@@ -270,15 +270,26 @@ def discover(photos: Photos | PathLike, **settings: Any) -> Bases:
     return Bases(results, results.discovery()(_progress()))
 
 
-def annotate(photos: Photos | PathLike, **settings: Any) -> dict[str, list[tuple[str, float]]]:
+def annotate(
+    photos: Photos | PathLike, *, keywords: PathLike | Iterable[str] | None = None, **settings: Any
+) -> dict[str, list[tuple[str, float]]]:
     """For each photo without keywords: (keyword, confidence) pairs, best first.
+
+    `keywords` is a list of words, or a file of them, that may be suggested though no photo has
+    them. It needs features that know words, and takes the place of the built-in list. The number
+    beside such a word only ranks it, and is no probability.
 
     Examples
     --------
     >>> nmfexplorer.annotate(photos, words=5)
     """
-    predicted = _opened(photos)._results(settings, "annotation").predictions()(_progress())
-    return {photo.path: [(str(word), p) for word, p in words] for photo, words in predicted}
+    if isinstance(keywords, str | os.PathLike):
+        keywords = services.read_word_list(Path(keywords).expanduser(), _progress())
+    results = _opened(photos)._results(settings, "annotation")
+    if keywords is not None:
+        results = results.listing(_words(keywords))
+    predicted = results.predictions()(_progress())
+    return {photo.path: [(str(word), float(p)) for word, p in words] for photo, words in predicted}
 
 
 def evaluate(

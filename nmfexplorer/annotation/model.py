@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
+from nmfexplorer.annotation.lexicon import Lexicon
 from nmfexplorer.factorisation.methods import Method
 from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.arrays import Array, Arrays, Matrix
@@ -48,13 +49,17 @@ class Observations:
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """Training photos: their features and their labels, in the same order."""
+    """Training photos: their features and their labels, in the same order.
+
+    A method with `reads_text` also gets a `lexicon`, if the features can be compared with text.
+    """
 
     observations: Observations
     labels: LabelMatrix
+    lexicon: Lexicon | None = None
 
     def take(self, photos: Array) -> "Examples":
-        return Examples(self.observations.take(photos), self.labels.take(photos))
+        return Examples(self.observations.take(photos), self.labels.take(photos), self.lexicon)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,8 +113,8 @@ class AnnotationMethod(Method):
     ----------
     train
         Takes the examples, the settings and a `Progress`, and returns an `Annotator`. Every word
-        of the labels is on some photo. Counts arrive weighted, here and in `respond`, if
-        `weighting` is among the parameters.
+        of the labels is on some photo, unless the lexicon is open. Counts arrive weighted, here
+        and in `respond`, if `weighting` is among the parameters.
     generates
         Whether its responses hold `word_counts`, which then choose the keywords by default.
     needs_summaries
@@ -117,6 +122,8 @@ class AnnotationMethod(Method):
     takes_background
         Whether it also learns "none of these" from photos unlike all the tagged ones. The
         papers' methods do not, so that they stay as printed.
+    reads_text
+        Whether it uses `Examples.lexicon`. It must then also work with no training photo.
     """
 
     _: KW_ONLY
@@ -124,3 +131,4 @@ class AnnotationMethod(Method):
     generates: bool = False
     needs_summaries: bool = False
     takes_background: bool = False
+    reads_text: bool = False

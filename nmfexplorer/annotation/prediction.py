@@ -19,12 +19,23 @@ from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.progress import Progress
 
-#: A keyword and its confidence. One read from a table has none.
+#: A keyword and its confidence. One read from a table has none, nor has one that no photo has.
 Suggested: TypeAlias = tuple[Keyword, float | None]
 
 _FOLDS = 3
 _MOST_ASKED, _WORTH_ASKING = 9, 0.1
 _WORTH_ADDING = 0.5  # to a photo that already has keywords
+
+
+class NameScore(float):
+    """How well a word's name fits a photo, from 0 to 1. It ranks, but is no probability.
+
+    With no example of a word, nothing tells how readily this user would give it.
+    """
+
+
+def probability(confidence: float | None) -> float | None:
+    return None if isinstance(confidence, NameScore) else confidence
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,21 +50,46 @@ class Suggestions:
         The words chosen for each. A photo unlike all the training photos gets none.
     guesses
         For such a photo the column of its likeliest word, and otherwise -1.
+    unlearnt
+        How many of the last words no photo has. Their confidences are `NameScore`s.
+    everyday
+        How many of the last words are from the built-in list. Their runners-up are synonyms.
+    asked
+        The columns of words that the user has just typed, which are offered on tagged photos too.
     """
 
     labels: LabelMatrix
     prediction: Prediction
     guesses: Array
+    unlearnt: int = 0
+    everyday: int = 0
+    asked: tuple[int, ...] = ()
+
+    @classmethod
+    def none(cls, labels: LabelMatrix, unlearnt: int = 0) -> "Suggestions":
+        shape = labels.confirmed.shape
+        strengths, confidences = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+        prediction = Prediction(np.zeros(shape, bool), strengths, confidences, None)
+        return cls(labels, prediction, np.full(shape[0], -1), unlearnt)
 
     @property
     def confidences(self) -> Array:
         return self.prediction.confidences
+
+    @property
+    def learnt(self) -> int:
+        """How many of the first words have examples."""
+        return len(self.labels.words) - self.unlearnt
+
+    def confidence(self, position: int, column: int) -> float:
+        return (float if column < self.learnt else NameScore)(self.confidences[position, column])
 
     @cached_property
     def offered(self) -> Array:
         """The chosen words that are new, and on a tagged photo also likely."""
         labels = self.labels
         worthwhile = (self.confidences >= _WORTH_ADDING) | ~labels.tagged[:, None]
+        worthwhile[:, self.asked] = True
         return self.prediction.chosen & worthwhile & ~labels.confirmed & ~labels.rejected
 
     def predicted(self, position: int, answer: Answer = NO_ANSWER) -> list[tuple[Keyword, float]]:
@@ -86,7 +122,7 @@ class Suggestions:
         for word, confidence in [*self._pairs(position, ranked), *listed]:
             if fold(word) not in seen:
                 seen.add(fold(word))
-                unanswered.append((word, confidence))
+                unanswered.append((word, probability(confidence)))
         return tuple(unanswered)
 
     def plausible(self, position: int) -> Array:
@@ -94,13 +130,14 @@ class Suggestions:
         chances = self.confidences[position]
         likeliest = np.argsort(-chances, kind="stable")[:_MOST_ASKED]
         runners_up = likeliest[chances[likeliest] >= _WORTH_ASKING]
+        runners_up = runners_up[runners_up < len(chances) - self.everyday]
         return np.union1d(np.flatnonzero(self.offered[position]), runners_up)
 
     def _guess(self, position: int) -> list[int]:
         return [int(self.guesses[position])] if self.guesses[position] >= 0 else []
 
     def _pairs(self, position: int, columns: list[int]) -> list[tuple[Keyword, float]]:
-        return [(self.labels.words[c], float(self.confidences[position, c])) for c in columns]
+        return [(self.labels.words[c], self.confidence(position, c)) for c in columns]
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,10 +151,14 @@ class Tagger:
     def fit(cls, examples: Examples, settings: AnnotationSettings, progress: Progress) -> "Tagger":
         return cls(examples, train(examples, settings, progress))
 
+    @property
+    def words(self) -> tuple[Keyword, ...]:
+        """Those of the examples, and then any others that it was told."""
+        return tuple(word for word in self.examples.labels.words if word != UNFAMILIAR)
+
     def predict(self, queries: Observations, decision: Decision, progress: Progress) -> Suggestions:
         """Keywords for photos that are not among the examples. A blank photo gets none."""
-        labels = self.examples.labels
-        words = tuple(word for word in labels.words if word != UNFAMILIAR)
+        labels, words = self.examples.labels, self.words
         real = slice(len(words))
         response, described = self.model.respond(queries, progress), ~queries.blank[:, None]
 
@@ -140,7 +181,8 @@ class Tagger:
             best = choose(Decision(words=1)).chosen
             guesses = np.where(wordless & best.any(axis=1), best.argmax(axis=1), -1)
         unknown = np.zeros(prediction.chosen.shape, bool)
-        return Suggestions(LabelMatrix(words, unknown, unknown), prediction, guesses)
+        unlearnt = int(np.count_nonzero(~labels.confirmed[:, real].any(axis=0)))
+        return Suggestions(LabelMatrix(words, unknown, unknown), prediction, guesses, unlearnt)
 
 
 def training_examples(photos: Examples, settings: AnnotationSettings) -> tuple[Examples, Array]:
@@ -166,15 +208,15 @@ def suggest(
     or wrong. Without `tagged_too`, only the folds that hold an untagged photo are.
     """
     labels = photos.labels
-    shape = labels.confirmed.shape
-    chosen, guesses = np.zeros(shape, bool), np.full(shape[0], -1)
-    strengths, confidences = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+    listed = tagger.words[len(labels.words) :] if tagger else ()
+    whole = Suggestions.none(labels.with_words(listed), len(listed))
     rounds = _rounds(labels, tagger, positions, tagged_too, progress) if tagger else ()
     for queries, model in rounds:
         found = model.predict(photos.observations.take(queries), decision, progress.quiet())
-        chosen[queries], guesses[queries] = found.prediction.chosen, found.guesses
-        strengths[queries], confidences[queries] = found.prediction.strengths, found.confidences
-    return Suggestions(labels, Prediction(chosen, strengths, confidences, None), guesses)
+        whole.prediction.chosen[queries] = found.prediction.chosen
+        whole.prediction.strengths[queries] = found.prediction.strengths
+        whole.confidences[queries], whole.guesses[queries] = found.confidences, found.guesses
+    return whole
 
 
 def _rounds(
@@ -185,13 +227,14 @@ def _rounds(
     # In turn, so that a run of similar photos is spread over the folds.
     folds = [answered[start::_FOLDS] for start in range(min(_FOLDS, len(answered)))]
     folds = [each for each in folds if tagged_too or not labels.tagged[each].all()]
+    lexicon = tagger.examples.lexicon
     progress.begin("Predicting keywords", 1 + len(folds))
     if len(unanswered):
         yield unanswered, tagger
     progress.advance()
     for queries in folds:
         kept = np.flatnonzero(~np.isin(positions, queries))
-        if labels.tagged[positions[kept]].any():
+        if labels.tagged[positions[kept]].any() or (lexicon and lexicon.open):
             settings = tagger.model.settings
             settings = settings.using(rank=settings.rank and min(settings.rank, len(kept)))
             yield queries, Tagger.fit(tagger.examples.take(kept), settings, progress.quiet())

@@ -12,6 +12,7 @@ NEIGHBOURS = 30  # how many the graph should give each photo
 
 _PLANNED = 200  # the queue is rebuilt long before that many have been answered
 _LEAST_CHANCE = 0.05  # below this, asking about a keyword wastes the user's time
+_FEWEST_ASKED = 12
 _FEWEST_EXAMPLES = 5
 _RECOGNISABLE = 0.3  # the median confidence in a keyword on the photos that have it
 _SUSPECT = 0.1  # as a fraction of that median
@@ -52,11 +53,14 @@ def keyword_candidates(suggestions: Suggestions, word: str, informative: bool) -
         return []
     confidences = suggestions.confidences[:, column]
     unknown = ~labels.confirmed[:, column] & ~labels.rejected[:, column]
-    photos = np.flatnonzero(
-        unknown & (suggestions.offered[:, column] | (confidences >= _LEAST_CHANCE))
-    )
-    order = np.argsort(np.abs(confidences[photos] - (0.5 if informative else 1)), kind="stable")
-    return [Question(photo, word, float(confidences[photo])) for photo in photos[order].tolist()]
+    worthwhile = suggestions.offered[:, column] | (confidences >= _LEAST_CHANCE)
+    if column in suggestions.asked:  # whoever typed a word wants to see the closest photos
+        worthwhile[np.argsort(-confidences * unknown, kind="stable")[:_FEWEST_ASKED]] = True
+        worthwhile &= confidences > 0
+    photos = np.flatnonzero(unknown & worthwhile)
+    target = 0.5 if informative and column < suggestions.learnt else 1  # a new word needs a yes
+    order = np.argsort(np.abs(confidences[photos] - target), kind="stable")
+    return [Question(p, word, suggestions.confidence(p, column)) for p in photos[order].tolist()]
 
 
 def doubtful_keywords(suggestions: Suggestions) -> list[Question]:

@@ -22,7 +22,7 @@ class Model:
 
     settings: AnnotationSettings  # resolved
     keywords: Array  # of the training photos, over the whole dictionary
-    known: Array  # the words that some training photo has: the annotator's own dictionary
+    known: Array  # the columns of the annotator's own dictionary
     weighting: Weighting | None
     annotator: Annotator
 
@@ -67,18 +67,23 @@ class Model:
 def train(examples: Examples, settings: AnnotationSettings, progress: Progress) -> Model:
     """Train on these photos alone.
 
-    The method never sees a word that no training photo has, so the keywords of other
-    photos cannot reach it even through the size of the dictionary.
+    Unless the lexicon is open, the method never sees a word that no training photo has, so the
+    keywords of other photos cannot reach it even through the size of the dictionary.
     """
     observations, labels = examples.observations, examples.labels
-    known = np.flatnonzero(labels.confirmed.any(axis=0))
+    lexicon = examples.lexicon if settings.part.reads_text else None
+    known = np.flatnonzero(labels.confirmed.any(axis=0) | bool(lexicon and lexicon.open))
     if not len(known):
         raise InputError("No training photo has a keyword. Add keywords to some photos first.")
     settings = settings.resolve(*observations.counts.shape)
     weighting = None
     if settings.part.reads(WEIGHTING):
         weighting = fit_weighting(observations.counts, settings.weighting)
-    prepared = Examples(_weighted(observations, weighting), labels.take_words(known))
+    prepared = Examples(
+        _weighted(observations, weighting),
+        labels.take_words(known),
+        lexicon and lexicon.take(known),
+    )
     with single_threaded_blas():
         annotator = settings.part.train(prepared, settings, progress)
     return Model(settings, labels.confirmed, known, weighting, annotator)

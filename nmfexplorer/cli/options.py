@@ -17,6 +17,7 @@ from nmfexplorer.project.settings import (
     option_names,
 )
 from nmfexplorer.runtime.settings import Parameter
+from nmfexplorer.session.values import OPEN_VOCABULARY
 
 _METAVARS = {int: "N", float: "X", bool: "true|false", str: "NAME"}
 
@@ -72,6 +73,8 @@ def setting(name: str, task: Task = "annotation") -> Option:
     owners = {part.name: each for part in parts for each in part.parameters if each.name == name}
     if parameter is DISCOVERY:
         return replace(option, flag="--method")
+    if parameter is OPEN_VOCABULARY:
+        return replace(option, kind=bool, metavar="", default="off")
     if parameter is FEATURES:
         return replace(option, help=f"{option.help} Of {', '.join(FEATURE_TYPES)}.")
     if parameter is RANK:

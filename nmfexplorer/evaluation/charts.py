@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -46,6 +46,7 @@ class LineChart:
     references: tuple[Series, ...] = ()  # one point each, drawn as a level line
     best: Point | None = None
     error_bars: bool = False  # how `low` and `high` are drawn; otherwise as a band
+    ticks: tuple[str, ...] = ()  # if given, x is a place among these evenly spaced labels
 
     @property
     def results(self) -> list[Result]:
@@ -109,6 +110,19 @@ def rank_chart(results: Iterable[Result], decision: Decision, measure: str = "e_
     """A curve over r for each sparseness, with 95% confidence bands (Figures 2 to 4)."""
     curves, levels = _curves([r for r in results if r.decision == decision], measure)
     return LineChart(str(decision), RANK_AXIS, MEASURES[measure], curves, levels, _best(curves))
+
+
+def learning_chart(results: Sequence[Result], measure: str = "e_ns") -> LineChart:
+    """A curve over the number of training photos for each method, closed or open."""
+    sizes = sorted({r.train_size for r in results}, key=lambda size: (size is None, size))
+    lines: dict[str, list[Point]] = defaultdict(list)
+    for result in results:
+        point = replace(_over_rank(result, measure), x=sizes.index(result.train_size))
+        lines[result.settings.part.title + ", open" * result.open_vocabulary].append(point)
+    curves = tuple(Series(label, _by_x(points)) for label, points in lines.items())
+    title = ", ".join(dict.fromkeys(str(result.decision) for result in results))
+    ticks = tuple("All" if size is None else f"{size:,}" for size in sizes)
+    return LineChart(title, "Tagged photos", MEASURES[measure], curves, ticks=ticks)
 
 
 def decisions_chart(results: Iterable[Result], title: str) -> LineChart:

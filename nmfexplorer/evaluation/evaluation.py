@@ -1,6 +1,6 @@
 """Training on one side of a split and scoring on the other, once or over all splits."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -51,6 +51,8 @@ class Result:
     settings: AnnotationSettings  # resolved
     decision: Decision
     splits: tuple[Scores, ...]
+    train_size: int | None = None  # None: the whole training half
+    open_vocabulary: bool = False
     mean: Scores = field(init=False)
     std: Scores = field(init=False)  # the sample standard deviation; 0 for a single split
 
@@ -60,6 +62,16 @@ class Result:
         spread = table.std(axis=0, ddof=min(len(table) - 1, 1))
         object.__setattr__(self, "mean", Scores(*table.mean(axis=0).tolist()))
         object.__setattr__(self, "std", Scores(*spread.tolist()))
+
+    @classmethod
+    def of(
+        cls,
+        study: Study,
+        settings: AnnotationSettings,
+        decision: Decision,
+        splits: Iterable[Scores],
+    ) -> "Result":
+        return cls(settings, decision, tuple(splits), study.train_size, study.is_open(settings))
 
     def values(self, measure: str) -> Array:
         """A field of `Scores`, for each split."""
@@ -86,6 +98,8 @@ class Result:
             "repeats": len(self.splits),
             **self.mean._asdict(),
             **{f"{name}_std": value for name, value in self.std._asdict().items()},
+            "train_size": self.train_size,
+            "open_vocabulary": self.open_vocabulary,
         }
 
 
@@ -97,7 +111,7 @@ def setting_names() -> list[str]:
 def fit_split(
     study: Study, split: Split, settings: AnnotationSettings, progress: Progress
 ) -> Model:
-    training = Examples(study.observations, study.labels).take(split.train)
+    training = Examples(study.observations, study.labels, study.lexicon).take(split.train)
     return train(training, study.resolve(settings), progress)
 
 
@@ -136,6 +150,6 @@ def evaluate(
             )
         )
     return [
-        Result(settings, decision, scores)
+        Result.of(study, settings, decision, scores)
         for decision, scores in zip(decisions, zip(*by_split, strict=True), strict=True)
     ]

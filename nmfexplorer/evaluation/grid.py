@@ -78,11 +78,11 @@ def refinement_levels(ranks: Sequence[int]) -> dict[int, int]:
     return levels
 
 
-def parse_counts(text: str, what: str) -> tuple[int, ...]:
-    """Whole numbers from 1 up, written as `10,40,100`, `2:200:2` or a mixture."""
+def parse_counts(text: str, what: str, least: int = 1) -> tuple[int, ...]:
+    """Whole numbers from `least` up, written as `10,40,100`, `2:200:2` or a mixture."""
     values = _parse(text, what, "10,40,100 or 2:200:2")
-    if any(value < 1 or value % 1 for value in values):
-        raise InputError(f"The {what} must be whole numbers from 1 up, but are {text!r}.")
+    if any(value < least or value % 1 for value in values):
+        raise InputError(f"The {what} must be whole numbers from {least} up, but are {text!r}.")
     return tuple(int(value) for value in values)
 
 

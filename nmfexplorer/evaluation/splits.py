@@ -8,6 +8,7 @@ import numpy as np
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.settings import SEED, Parameter, SettingsModel
 
@@ -24,12 +25,27 @@ SPLIT = Parameter(
 REPEATS = Parameter(
     "repeats", 10, "The number of splits to average.", title="Splits", minimum=1, maximum=10_000
 )
+TRAIN_SIZE: Parameter[int | None] = Parameter(
+    "train_size",
+    None,
+    "Learn from only this many photos of each training half. 0 needs features that know words.",
+    kind=int,
+    minimum=0,
+    unset="all",
+)
+OPEN_VOCABULARY = Parameter(
+    "open_vocabulary",
+    False,
+    "Tell the annotator the names of all the words, though not which test photos have them.",
+)
 
 
 class SplitSettings(SettingsModel):
     split: Annotated[str, SPLIT] = SPLIT.default
     repeats: Annotated[int, REPEATS] = REPEATS.default
     seed: Annotated[int, SEED] = SEED.default
+    train_size: Annotated[int | None, TRAIN_SIZE] = None
+    open_vocabulary: Annotated[bool, OPEN_VOCABULARY] = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +54,11 @@ class Split:
 
     train: Array
     test: Array
+
+    def limited_to(self, size: int) -> "Split":
+        """With a random sample of the training photos, which holds every smaller sample."""
+        random = np.random.default_rng(int(fingerprint(self.train, self.test), 16))
+        return Split(np.sort(random.permutation(self.train)[:size]), self.test)
 
 
 def make_splits(

@@ -1,17 +1,19 @@
 """The data of an experiment: arrays alone, so that it can be sent to a cluster."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
+from nmfexplorer.annotation.lexicon import NEEDS_TEXT, Lexicon
 from nmfexplorer.annotation.model import Observations
 from nmfexplorer.annotation.settings import AnnotationSettings
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.evaluation.splits import Split, SplitSettings, make_splits
 from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.cache import fingerprint
+from nmfexplorer.runtime.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,14 +23,34 @@ class Study:
     observations: Observations
     labels: LabelMatrix
     splits: tuple[Split, ...]
+    lexicon: Lexicon | None = None
+    train_size: int | None = None  # if the training halves were cut down
+
+    def limited_to(self, size: int | None) -> "Study":
+        """With `size` photos in each training half; None leaves them whole."""
+        if size is None:
+            return self
+        if size > self.fewest_training_photos:
+            raise InputError(
+                f"A training half has only {self.fewest_training_photos:,} photos, so it cannot "
+                f"give {size:,}. Choose a smaller training size."
+            )
+        splits = tuple(split.limited_to(size) for split in self.splits)
+        return replace(self, splits=splits, train_size=size)
+
+    def is_open(self, settings: AnnotationSettings) -> bool:
+        """Whether this method is told the names of all the words."""
+        return bool(self.lexicon and self.lexicon.open and settings.part.reads_text)
 
     @property
     def largest_rank(self) -> int:
-        return min(self.observations.counts.shape[0], self._fewest_training_photos)
+        return min(self.observations.counts.shape[0], self.fewest_training_photos)
 
     def resolve(self, settings: AnnotationSettings) -> AnnotationSettings:
         """The settings as they are used on every split."""
-        return settings.resolve(self.observations.counts.shape[0], self._fewest_training_photos)
+        if self.train_size == 0 and not self.is_open(settings):
+            raise InputError(NEEDS_TEXT.format("Learning from no photo"))
+        return settings.resolve(self.observations.counts.shape[0], self.fewest_training_photos)
 
     @cached_property
     def key(self) -> str:
@@ -50,12 +72,19 @@ class Study:
         return tuple(fingerprint(split.train, split.test) for split in self.splits)
 
     @cached_property
-    def _fewest_training_photos(self) -> int:
+    def fewest_training_photos(self) -> int:
         return min(len(split.train) for split in self.splits)
 
 
 def make_study(
-    photos: Sequence[Photo], observations: Observations, labels: LabelMatrix, splits: SplitSettings
+    photos: Sequence[Photo],
+    observations: Observations,
+    labels: LabelMatrix,
+    splits: SplitSettings,
+    lexicon: Lexicon | None = None,
 ) -> Study:
     """Photos without a keyword are on neither side of any split."""
-    return Study(observations, labels, make_splits(photos, labels.tagged, splits))
+    if lexicon:
+        lexicon = replace(lexicon, open=splits.open_vocabulary or splits.train_size == 0)
+    halves = make_splits(photos, labels.tagged, splits)
+    return Study(observations, labels, halves, lexicon).limited_to(splits.train_size)

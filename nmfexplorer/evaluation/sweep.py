@@ -43,6 +43,7 @@ class _SweepState:
     def __init__(
         self, study: Study, points: Sequence[AnnotationSettings], decisions: Sequence[Decision]
     ) -> None:
+        self._study = study
         self._decisions = {
             point: tuple(dict.fromkeys(decision.spelled_out(point) for decision in decisions))
             for point in map(study.resolve, points)
@@ -85,7 +86,7 @@ class _SweepState:
             point = self._changed.pop()
             by_split = [scores for _, scores in sorted(self._scores[point].items())]
             self._results[point] = [
-                Result(point, decision, tuple(scores[index] for scores in by_split))
+                Result.of(self._study, point, decision, (scores[index] for scores in by_split))
                 for index, decision in enumerate(self._decisions[point])
             ]
         results = tuple(result for results in self._results.values() for result in results)

@@ -34,9 +34,7 @@ def save_charts(guard: OutputGuard, path: Path, *charts: Chart, confirmed: bool 
 
     Returns the file's content. `confirmed` is as in `OutputGuard.check`.
     """
-    kind = path.suffix.lower().removeprefix(".")
-    if kind not in _FORMATS:
-        raise InputError(f"Cannot save a chart as {path.name}. End the name in .png, .svg or .csv.")
+    kind = chart_format(path)
     if kind == "csv":
         content = results_csv(result for chart in charts for result in chart.results)
     else:
@@ -44,6 +42,13 @@ def save_charts(guard: OutputGuard, path: Path, *charts: Chart, confirmed: bool 
     with guard.writing(path, chart_signature(path), confirmed=confirmed) as stream:
         stream.write(content)
     return content
+
+
+def chart_format(path: Path) -> str:
+    kind = path.suffix.lower().removeprefix(".")
+    if kind not in _FORMATS:
+        raise InputError(f"Cannot save a chart as {path.name}. End the name in .png, .svg or .csv.")
+    return kind
 
 
 def chart_signature(path: Path) -> Signature:
@@ -81,6 +86,8 @@ def _draw_lines(axes: Any, chart: LineChart) -> None:
     axes.set(xlabel=chart.x_label, ylabel=chart.y_label, ylim=chart.y_range, axisbelow=True)
     if chart.x_label == RANK_AXIS:
         axes.locator_params("x", integer=True)
+    if chart.ticks:
+        axes.set_xticks(range(len(chart.ticks)), chart.ticks)
     axes.grid(color=_GRID)
     if chart.results:
         axes.legend(loc="center left", bbox_to_anchor=(1.01, 0.5), frameon=False, fontsize="small")

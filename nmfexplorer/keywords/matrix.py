@@ -77,6 +77,18 @@ class LabelMatrix:
         words = tuple(self.words[column] for column in columns)
         return LabelMatrix(words, self.confirmed[:, columns], self.rejected[:, columns])
 
+    def with_words(
+        self, words: Sequence[Keyword], rejections: Iterable[Iterable[str]] = ()
+    ) -> "LabelMatrix":
+        """With last columns for `words`, which no photo has, and with each photo's `rejections`."""
+        confirmed, rejected = (
+            np.pad(each, [(0, 0), (0, len(words))]) for each in (self.confirmed, self.rejected)
+        )
+        wider = LabelMatrix((*self.words, *words), confirmed, rejected)
+        for row, unwanted in enumerate(rejections):
+            rejected[row, [c for c in map(wider.column, unwanted) if c is not None]] = True
+        return wider
+
     @cached_property
     def _columns(self) -> dict[str, int]:
         return {word.key: column for column, word in enumerate(self.words)}

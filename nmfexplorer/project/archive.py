@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 
 from nmfexplorer.collection.model import ReadOptions
-from nmfexplorer.keywords.keyword import fold
+from nmfexplorer.keywords.keyword import distinct, fold
 from nmfexplorer.project import fits, schema
 from nmfexplorer.project.answer_log import AnswerLog
 from nmfexplorer.project.edits import Edits, Labelling
@@ -42,7 +42,8 @@ def read_project(path: Path) -> tuple[Project, Manifest]:
         found = json.loads(members.pop("project.json"))
         document = schema.ProjectDocument.model_validate(found)
         renames = {fold(word): words for word, words in document.keyword_edits.items()}
-        labelling = Labelling(log.decode(members.pop("answers.jsonl")), renames)
+        answers, listed = log.decode(members.pop("answers.jsonl")), distinct(document.word_list)
+        labelling = Labelling(answers, renames, listed, document.everyday_words)
     except (ValueError, RecursionError, InputError) as error:
         raise InputError(
             f"{path} is damaged or is not a project ({error}). Open a backup, or open the "

@@ -17,9 +17,11 @@ class Labelling:
 
     answers: Answers = field(default_factory=Answers)
     renames: Renames = field(default_factory=dict)  # of keywords as written in the files
+    listed: tuple[Keyword, ...] = ()  # words that may be suggested though no photo has them
+    everyday: bool | None = None  # whether the built-in words may be; None until the user says
 
     def __bool__(self) -> bool:
-        return bool(self.answers or self.renames)
+        return bool(self.answers or self.renames or self.listed or self.everyday is not None)
 
     def answer(self, photo: Photo) -> Answer:
         return self.answers.of(photo.digest)
@@ -37,7 +39,8 @@ class Labelling:
         """With keywords, as they now stand, renamed, merged or dropped."""
         changes = {fold(word): words for word, words in changes.items()}
         earlier = {word: apply_edits(words, changes) for word, words in self.renames.items()}
-        return Labelling(self.answers.renamed(changes), {**changes, **earlier})
+        answers, listed = self.answers.renamed(changes), apply_edits(self.listed, changes)
+        return replace(self, answers=answers, renames={**changes, **earlier}, listed=listed)
 
     def _applied(self, photo: Photo) -> Photo:
         answer = self.answer(photo)
@@ -79,6 +82,11 @@ class Edits:
         restored = set(map(fold, words))
         kept = {old: new for old, new in self.labelling.renames.items() if old not in restored}
         return replace(self, labelling=replace(self.labelling, renames=kept))
+
+    def listing(self, words: tuple[Keyword, ...], everyday: bool | None) -> "Edits":
+        if (words, everyday) == (self.labelling.listed, self.labelling.everyday):
+            return self
+        return replace(self, labelling=replace(self.labelling, listed=words, everyday=everyday))
 
     def naming(self, identity: int, name: str) -> "Edits":
         names = {**self.names, identity: name.strip()}

@@ -64,6 +64,8 @@ class ProjectDocument(Document):
     hidden: tuple[int, ...]
     outgrown: bool = False
     flat_names: bool = False
+    word_list: tuple[str, ...] = ()
+    everyday_words: bool | None = None
 
 
 class AnswerLine(Document):

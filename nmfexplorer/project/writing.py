@@ -62,6 +62,8 @@ def project_document(project: Project) -> dict[str, Any]:
         hidden=tuple(sorted(edits.hidden)),
         outgrown=project.outgrown,
         flat_names=project.flat_names,
+        word_list=edits.labelling.listed,
+        everyday_words=edits.labelling.everyday,
     )
     written: dict[str, Any] = json.loads(document.encode())
     if not project.flat_names:  # only a migrated project has the key

@@ -13,11 +13,12 @@ from nmfexplorer.runtime.settings import Parameter
 
 #: Options that mean something else, so that no parameter of a part may be called so.
 RESERVED_NAMES = frozenset(
-    """a accept aliases all b bases call discovery encoding everything exclude features
-    folder_keywords format full help highest jobs json keys kind labels method methods min_count
-    mirror model names naming neighbours only out paper parameters part path photos project
-    reference repeats run save scheduler source split
-    suggestions terms threshold top using words""".split()  # noqa: SIM905
+    """a accept aliases all b bases call discovery encoding everything exclude
+    features folder_keywords format full help highest jobs json keys keywords
+    kind labels method methods min_count mirror model names naming neighbours
+    only open_vocabulary out paper parameters part path photos project
+    reference repeats run save scheduler sizes source split suggestions terms
+    threshold top train_size using words""".split()  # noqa: SIM905
 )
 
 

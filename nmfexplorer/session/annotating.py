@@ -1,6 +1,6 @@
 """The stages from features and known keywords to predicted keywords."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeAlias
 
@@ -9,6 +9,7 @@ import numpy as np
 from nmfexplorer.annotation.background import UNFAMILIAR
 from nmfexplorer.annotation.model import Examples, Observations
 from nmfexplorer.annotation.prediction import Suggestions, Tagger, suggest, training_examples
+from nmfexplorer.annotation.review import Question, doubtful_keywords, keyword_candidates
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.features.index import index_photos
@@ -23,6 +24,13 @@ from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.stages import stage
+from nmfexplorer.session.wording import (
+    Wording,
+    knows_words,
+    uses_everyday_words,
+    with_typed_words,
+    wording,
+)
 from nmfexplorer.session.workspace import Workspace
 
 _MOST_EXAMPLES_SAVED = 10_000
@@ -51,13 +59,29 @@ class SavedTagger:
     """A tagger with the visual vocabulary that describes new photos to it."""
 
     training: TrainingSet
-    tagger: Tagger
+    settings: AnnotationSettings  # resolved
+    tagger: Tagger | None  # None with neither a keyword nor a listed word
+    wording: Wording | None = None
+    everyday: bool = False
 
     @classmethod
     def fit(
-        cls, training: TrainingSet, settings: AnnotationSettings, progress: Progress
+        cls,
+        training: TrainingSet,
+        settings: AnnotationSettings,
+        progress: Progress,
+        wording: Wording | None = None,
+        listed: Sequence[Keyword] = (),
+        everyday: bool = False,
     ) -> "SavedTagger":
-        return cls(training, Tagger.fit(training.examples, settings, progress))
+        """With a `wording`, it may also suggest the `listed` words and the `everyday` ones."""
+        examples = training.examples
+        if wording:
+            examples = wording.told(examples, listed, progress)
+        if wording and not examples.labels.words:
+            return cls(training, settings, None, wording, everyday)
+        tagger = Tagger.fit(examples, settings, progress)
+        return cls(training, tagger.model.settings, tagger, wording, everyday)
 
     def predict(
         self, photos: Sequence[Photo], decision: Decision, progress: Progress
@@ -66,11 +90,30 @@ class SavedTagger:
         if not self.training.vocabulary.size:
             raise InputError("This model was learnt from a matrix, so it cannot describe photos.")
         index = index_photos(photos, self.training.vocabulary, progress)
-        needs_summaries = self.tagger.model.settings.part.needs_summaries
+        needs_summaries = self.settings.part.needs_summaries
         summaries = summarise(index, progress) if needs_summaries else None
         queries = Observations(index.counts, summaries)
         _warn_of_blank(photos, queries.blank, progress)
-        return self.tagger.predict(queries, _for_untagged(decision), progress)
+        decision = _for_untagged(decision)
+        if self.tagger:
+            found = self.tagger.predict(queries, decision, progress)
+        else:
+            found = Suggestions.none(LabelMatrix.of([()] * len(photos)))
+        return self.completed(found, queries, (), decision, progress)
+
+    def completed(
+        self,
+        found: Suggestions,
+        photos: Observations,
+        rejections: Iterable[Iterable[str]],
+        decision: Decision,
+        progress: Progress,
+    ) -> Suggestions:
+        """The tagger's suggestions, and those that need no examples."""
+        if self.wording is None or photos.summaries is None or decision.neighbours:
+            return found
+        vectors = photos.summaries[:, self.wording.empty.columns] * ~photos.blank[:, None]
+        return self.wording.completed(found, vectors, self.everyday, rejections, decision, progress)
 
 
 def can_teach(training: TrainingSet, settings: Settings) -> bool:
@@ -92,7 +135,8 @@ def required_labels(
     raise InputError(
         f"No photo in {workspace.collection.root} has a keyword to learn from. Tag a few in the "
         "window, give a label file, such as a labels.csv with the columns image,keywords, or use "
-        "the names of its folders (Keyword Sources, or --folder-keywords)."
+        "the names of its folders (Keyword Sources, or --folder-keywords). "
+        "With --features siglip2, annotate needs no keywords."
     )
 
 
@@ -101,7 +145,7 @@ def training_set(
     workspace: Workspace, inputs: AnnotationInputs, progress: Progress
 ) -> tuple[TrainingSet, Array]:
     """The examples to learn from, and their positions in the collection."""
-    required_labels(workspace, inputs.labelling, inputs.min_count, progress)
+    _require_words(workspace, inputs, progress)
     examples, positions = training_examples(_photos(workspace, inputs, progress), inputs.settings)
     vocabulary = workspace.index(inputs.features, progress).vocabulary
     return TrainingSet(inputs.features, vocabulary, examples), positions
@@ -121,7 +165,11 @@ def training_set_to_save(
 def tagger(workspace: Workspace, inputs: AnnotationInputs, progress: Progress) -> SavedTagger:
     """A model of every photo that has an answer."""
     training, _ = training_set(workspace, inputs, progress)
-    return SavedTagger.fit(training, inputs.settings, progress)
+    if not reads_text(workspace, inputs):
+        return SavedTagger.fit(training, inputs.settings, progress)
+    words, labelling = wording(workspace, inputs.features, progress), inputs.labelling
+    everyday = uses_everyday_words(workspace, labelling)
+    return SavedTagger.fit(training, inputs.settings, progress, words, labelling.listed, everyday)
 
 
 @stage(keep=1)
@@ -132,13 +180,18 @@ def suggestions(
     tagged_too: bool,
     progress: Progress,
 ) -> Suggestions:
-    photos, model, positions = _photos(workspace, inputs, progress), None, np.zeros(0, int)
-    if photos.labels.words:
-        positions = training_set(workspace, inputs, progress)[1]
-        model = tagger(workspace, inputs, progress).tagger
-        wanted = tagged_too | ~photos.labels.tagged
-        _warn_of_blank(workspace.collection.photos, photos.observations.blank & wanted, progress)
-    return suggest(photos, model, positions, _for_untagged(decision), progress, tagged_too)
+    photos, decision = _photos(workspace, inputs, progress), _for_untagged(decision)
+    if not photos.labels.words and not _has_word_list(workspace, inputs):
+        return Suggestions.none(photos.labels)
+    if not photos.labels.words and decision.neighbours:  # none has a keyword to lend
+        decision = Decision()
+    members, wanted = workspace.collection.photos, tagged_too | ~photos.labels.tagged
+    _warn_of_blank(members, photos.observations.blank & wanted, progress)
+    positions = training_set(workspace, inputs, progress)[1]
+    model = tagger(workspace, inputs, progress)
+    found = suggest(photos, model.tagger, positions, decision, progress, tagged_too)
+    rejections = (inputs.labelling.answer(photo).rejected for photo in members)
+    return model.completed(found, photos.observations, rejections, decision, progress)
 
 
 def predictions(
@@ -153,7 +206,7 @@ def predictions(
     photos = workspace.photos(inputs.labelling, progress)
     wanted = [(row, photo) for row, photo in enumerate(photos) if tagged_too or not photo.keywords]
     if model is None:
-        required_labels(workspace, inputs.labelling, inputs.min_count, progress)
+        _require_words(workspace, inputs, progress)
         found = suggestions(workspace, inputs, decision, tagged_too, progress)
     elif wanted:
         wanted = list(enumerate(photo for _, photo in wanted))
@@ -161,11 +214,39 @@ def predictions(
     else:
         return []
     if unsure := sum(found.guesses[row] >= 0 for row, _ in wanted):
-        progress.warn(
-            f"{unsure:,} photos are unlike all that have keywords, so each gets one unsure "
-            "guess. Tag a few of them."
-        )
+        why = "fit no word well" if found.unlearnt else "are unlike all that have keywords"
+        progress.warn(f"{unsure:,} photos {why}, so each gets one unsure guess. Tag a few of them.")
     return [(photo, found.predicted(row, inputs.labelling.answer(photo))) for row, photo in wanted]
+
+
+def keyword_queue(
+    workspace: Workspace,
+    features: FeatureSettings,
+    labelling: Labelling,
+    found: Suggestions,
+    word: str | None,
+    informative: bool,
+    progress: Progress,
+) -> list[Question]:
+    """Photos that may deserve `word`, even a new one; with None, keywords that may be wrong."""
+    if word is None:
+        return doubtful_keywords(found)
+    found = with_typed_words(workspace, features, labelling, found, (word,), progress)
+    return keyword_candidates(found, word, informative)
+
+
+def reads_text(workspace: Workspace, inputs: AnnotationInputs) -> bool:
+    return inputs.settings.part.reads_text and knows_words(workspace, inputs.features)
+
+
+def _has_word_list(workspace: Workspace, inputs: AnnotationInputs) -> bool:
+    listed = bool(inputs.labelling.listed) or uses_everyday_words(workspace, inputs.labelling)
+    return listed and reads_text(workspace, inputs)
+
+
+def _require_words(workspace: Workspace, inputs: AnnotationInputs, progress: Progress) -> None:
+    if not _has_word_list(workspace, inputs):
+        required_labels(workspace, inputs.labelling, inputs.min_count, progress)
 
 
 def _photos(workspace: Workspace, inputs: AnnotationInputs, progress: Progress) -> Examples:
@@ -176,7 +257,7 @@ def _photos(workspace: Workspace, inputs: AnnotationInputs, progress: Progress) 
 
 
 def _warn_of_blank(photos: Sequence[Photo], blank: Array, progress: Progress) -> None:
-    if paths := [photos[position].path for position in np.flatnonzero(blank)]:
+    if paths := [photos[position].path for position in np.flatnonzero(blank).tolist()]:
         more = len(paths) - _MOST_NAMED
         named = ", ".join(paths[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
         progress.warn(

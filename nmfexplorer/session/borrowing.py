@@ -1,25 +1,37 @@
 """Tagging one collection with what another's project has learnt."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import numpy as np
+
+from nmfexplorer.annotation.lexicon import NEEDS_TEXT
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.features.embeddings import embedder
+from nmfexplorer.features.summaries import summary_columns
+from nmfexplorer.keywords.keyword import Keyword
 from nmfexplorer.project.archive import read_project
 from nmfexplorer.project.settings import Settings
+from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.annotating import SavedTagger, can_teach
 from nmfexplorer.session.services import missing_networks
 from nmfexplorer.session.session import Session
+from nmfexplorer.session.wording import Wording
 
 
 def borrowed_tagger(
     file: Path,
     photos: Path | None,
     configure: Callable[[Settings], Settings],
+    targets: Sequence[Photo],
+    listed: Sequence[Keyword] | None,
     progress: Progress,
 ) -> tuple[Settings, SavedTagger]:
     """Train on the examples in the project if they serve, so that its photos need not be at hand.
 
     `configure` changes the project's settings, and `photos` says where its folder has moved to.
+    `targets` are the photos to be tagged, and `listed` words take the place of the project's list.
     """
     project, _ = read_project(file)
     settings, missing = configure(project.settings).available()
@@ -31,7 +43,24 @@ def borrowed_tagger(
     if training and same_words and can_teach(training, settings):
         for notice in project.notices:
             progress.warn(notice)
+    else:
+        session = Session.open(file, progress, photos=photos)
+        session.report_problems(progress)
+        if listed:
+            session.list_words(listed)
+        training = session.results.using(settings).training_set()(progress)[0]
+    text, summaries = embedder(settings.features), training.examples.observations.summaries
+    if not (text and settings.annotation.part.reads_text and training.vocabulary.size):
+        if listed:
+            raise InputError(NEEDS_TEXT.format("A list of keywords"))
         return settings, SavedTagger.fit(training, settings.annotation, progress)
-    session = Session.open(file, progress, photos=photos)
-    session.report_problems(progress)
-    return settings, session.results.using(settings).tagger()(progress)
+    vectors = text.embed_photos(targets, progress)
+    if summaries is not None:
+        vectors = np.vstack([summaries[:, summary_columns(training.vocabulary).embedding], vectors])
+    wording = Wording.of(text, training.vocabulary, vectors, progress)
+    labelling = project.edits.labelling
+    words, everyday = (listed, False) if listed else (labelling.listed, labelling.everyday)
+    if everyday is None:
+        everyday = not (words or training.examples.labels.words)
+    tagger = SavedTagger.fit(training, settings.annotation, progress, wording, words, everyday)
+    return settings, tagger

@@ -9,6 +9,8 @@ from typing import TypeAlias
 
 from nmfexplorer.annotation.settings import ANNOTATORS
 from nmfexplorer.evaluation.grid import Grid
+from nmfexplorer.evaluation.learning import DEFAULT_METHODS, curve_decision
+from nmfexplorer.evaluation.splits import OPEN_VOCABULARY, TRAIN_SIZE
 from nmfexplorer.factorisation.settings import SPARSENESS
 from nmfexplorer.project.model import Project
 from nmfexplorer.project.settings import Settings, Task, option_names
@@ -58,6 +60,17 @@ def sweep_flags(settings: Settings, grid: Grid) -> list[str]:
     return _flags(options | {**dict(settings.labels), **dict(settings.splits)}, ["sparseness_h"])
 
 
+def curve_command(settings: Settings) -> Command:
+    options: dict[str, object] = {}
+    for method in DEFAULT_METHODS:
+        annotation = settings.annotation.with_method(method)
+        options |= _read(settings.using(annotation=annotation), "annotation")
+    options |= {"method": ",".join(DEFAULT_METHODS), **dict(curve_decision(settings.decision))}
+    options |= {**dict(settings.labels), **dict(settings.splits)}
+    unread = ["rank", "sparseness", "sparseness_h", TRAIN_SIZE.name, OPEN_VOCABULARY.name]
+    return ["curve"], [*_flags(options, unread), "--out", "learning-curve.png"]
+
+
 def comparison_flags(settings: Settings, first: Settings, second: Settings) -> list[str]:
     names = differing([Settings(), settings, first, second])
     return [
@@ -89,12 +102,13 @@ def _read(settings: Settings, task: Task) -> dict[str, object]:
 
 def _flags(options: Mapping[str, object], but: Collection[str]) -> list[str]:
     """Defaults are spelt out too, so that the command means the same in a later version."""
+    switch = OPEN_VOCABULARY.name  # the one option that takes no value
     return [
         part
         for name, value in options.items()
-        if value is not None and name not in but
+        if value is not None and name not in (*but, switch)
         for part in (f"--{name.replace('_', '-')}", str(value))
-    ]
+    ] + [OPEN_VOCABULARY.flag] * (bool(options.get(switch)) and switch not in but)
 
 
 def _reading_flags(project: Project) -> list[str]:

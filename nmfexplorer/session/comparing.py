@@ -1,7 +1,7 @@
 """Two runs side by side: their bases, their scores, and the photos that they tag differently."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -137,10 +137,8 @@ def compare_keywords(
     for each in (first, second):
         require_installed(each, "features", "annotation")
     shared = study(workspace, AnnotationInputs.of(first, labelling), first.splits, progress)
-    summaries = second.annotation.part.needs_summaries
-    other = replace(
-        shared, observations=workspace.observations(second.features, summaries, progress)
-    )
+    inputs = AnnotationInputs.of(second.using(labels=first.labels), labelling)
+    other = study(workspace, inputs, first.splits, progress)
     runs = (shared, first), (other, second)
     a, b = (_score(workspace, data, settings, progress) for data, settings in runs)
     chosen = [_chosen_on_first_split(data, settings, progress) for data, settings in runs]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from nmfexplorer.annotation.lexicon import NEEDS_TEXT
 from nmfexplorer.annotation.model import AnnotationMethod, Prediction
 from nmfexplorer.annotation.scores import (
     KeywordScores,
@@ -18,7 +19,7 @@ from nmfexplorer.annotation.scores import (
 )
 from nmfexplorer.annotation.settings import ANNOTATORS, Decision
 from nmfexplorer.annotation.training import Model
-from nmfexplorer.evaluation import evaluation
+from nmfexplorer.evaluation import evaluation, learning
 from nmfexplorer.evaluation.evaluation import Result, Trial, fit_split, run_trial
 from nmfexplorer.evaluation.grid import Grid
 from nmfexplorer.evaluation.splits import SplitSettings
@@ -35,6 +36,7 @@ from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.annotating import AnnotationInputs, required_labels
 from nmfexplorer.session.stages import stage
+from nmfexplorer.session.wording import knows_words, wording
 from nmfexplorer.session.workspace import Workspace
 
 _TRIALS_KEPT = 10
@@ -118,15 +120,26 @@ def study(
     inputs: AnnotationInputs,
     splits: SplitSettings,
     progress: Progress,
-    summaries: bool = False,
+    others: Sequence[str] = (),
 ) -> Study:
-    """With the photos' summaries if they are asked for, or the method needs them."""
+    """With the summaries and the lexicon, if the method or any of the `others` needs them."""
+    methods = [inputs.settings.part, *map(ANNOTATORS.named, others)]
+    reads_text = any(each.reads_text for each in methods) and knows_words(
+        workspace, inputs.features
+    )
+    if splits.train_size == 0 and not reads_text:
+        raise InputError(NEEDS_TEXT.format("Learning from no photo"))
+    if splits.open_vocabulary and not reads_text:
+        progress.warn(NEEDS_TEXT.format("The vocabulary stays closed, since an open one"))
     labels = required_labels(workspace, inputs.labelling, inputs.min_count, progress)
     # The papers' protocols know only present and absent.
     labels = replace(labels, rejected=np.zeros(labels.rejected.shape, bool))
-    summaries = summaries or inputs.settings.part.needs_summaries
+    summaries = any(each.needs_summaries for each in methods)
     observations = workspace.observations(inputs.features, summaries, progress)
-    return make_study(workspace.collection.photos, observations, labels, splits)
+    lexicon = None
+    if reads_text:
+        lexicon = wording(workspace, inputs.features, progress).lexicon(labels.words, progress)
+    return make_study(workspace.collection.photos, observations, labels, splits, lexicon)
 
 
 @stage(keep=_TRIALS_KEPT)
@@ -175,6 +188,8 @@ def evaluate(
     decisions = [Decision(neighbours=count) for count in neighbours or _PAPERS_NEIGHBOURS]
     if not neighbours and (decision != Decision() or inputs.settings.part.generates):
         decisions = [decision]
+    if splits.train_size == 0 and decisions[0].neighbours and inputs.settings.part.reads_text:
+        raise InputError("With no training photo there are no neighbours. Give a word count.")
     data = study(workspace, inputs, splits, progress)
     if only is not None:
         if not 1 <= only <= len(data.splits):
@@ -195,13 +210,28 @@ def sweep_grid(
 ) -> Sweep:
     """The cells are kept in the project, or with the table and charts in an `output` folder."""
     store = open_sweep_folder(*output, decisions) if output else workspace.cells
-    summaries = any(ANNOTATORS[name].needs_summaries for name in grid.methods + grid.references)
-    data = study(workspace, inputs, splits, progress, summaries)
+    data = study(workspace, inputs, splits, progress, grid.methods + grid.references)
     points = grid.points(inputs.settings, data.largest_rank)
     finished = sweep(data, points, decisions, store, progress, scheduler)
     if output and finished.results:
         write_sweep(*output, finished.results, progress)
     return finished
+
+
+def learning_curve(
+    workspace: Workspace,
+    inputs: AnnotationInputs,
+    splits: SplitSettings,
+    methods: Sequence[str],
+    sizes: Sequence[int] | None,
+    decision: Decision,
+    progress: Progress,
+) -> Sweep:
+    """Each method runs at its own rank and sparseness. The cells are kept in the project."""
+    whole = splits.using(train_size=None, open_vocabulary=False)
+    data = study(workspace, inputs, whole, progress, methods)
+    points = Grid(methods=(), references=tuple(methods)).points(inputs.settings, data.largest_rank)
+    return learning.learning_curve(data, points, sizes, decision, workspace.cells, progress)
 
 
 def reproduce_paper(

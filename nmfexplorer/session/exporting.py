@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from nmfexplorer.annotation.prediction import probability
 from nmfexplorer.discovery.model import Ranking
 from nmfexplorer.evaluation.charts import Chart
 from nmfexplorer.export.bases import check_discovery_folder, write_discovery
-from nmfexplorer.export.charts import save_charts
+from nmfexplorer.export.charts import chart_format, chart_signature, save_charts
 from nmfexplorer.export.formats import FORMATS, ExportJob, ExportRequest, Need
 from nmfexplorer.export.model import NamedBases, PhotoKeywords, Written, accept_suggestions
 from nmfexplorer.export.tables import check_predictions, write_predictions
@@ -52,8 +53,17 @@ def check_table(results: Results, out: Path) -> Path:
 
 
 def export_predictions(results: Results, file: Path, predicted: Predicted) -> None:
-    rows = [PhotoKeywords(photo, suggested=tuple(words)) for photo, words in predicted]
+    rows = [
+        PhotoKeywords(photo, suggested=tuple((word, probability(c)) for word, c in words))
+        for photo, words in predicted
+    ]
     write_predictions(results.guard, file, rows)
+
+
+def check_charts(results: Results, file: Path) -> None:
+    """Refuse a destination for charts."""
+    chart_format(file)
+    results.guard.check(file, chart_signature(file))
 
 
 def export_charts(
@@ -81,7 +91,14 @@ def _rows(results: Results, request: ExportRequest, progress: Progress) -> list[
         for position, photo in enumerate(photos)
         for answer in [labelling.answer(photo)]
     ]
-    return rows if request.accept is None else accept_suggestions(rows, request.accept)
+    if request.accept is None:
+        return rows
+    if found and found.unlearnt and request.accept > 0:
+        progress.warn(
+            "A word that no photo has yet has no confidence, so it is not written as a keyword. "
+            "Confirm it on a few photos first."
+        )
+    return accept_suggestions(rows, request.accept)
 
 
 def _bases(results: Results, progress: Progress) -> NamedBases:

@@ -8,7 +8,7 @@ import numpy as np
 
 from nmfexplorer.annotation.explanation import explain
 from nmfexplorer.annotation.model import Examples, Observations
-from nmfexplorer.annotation.prediction import Suggested
+from nmfexplorer.annotation.prediction import Suggested, probability
 from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.collection.reader import read_photo
@@ -87,7 +87,7 @@ def outside_photo(
     if inputs:
         model = annotating.tagger(workspace, inputs, progress)
         words = model.predict([photo], decision, progress).predicted(0)
-    return OutsidePhoto(weights, tuple(words))
+    return OutsidePhoto(weights, tuple((word, probability(c)) for word, c in words))
 
 
 def basis_maps(
@@ -110,10 +110,8 @@ def evidence(
     """By the model of one `split`'s training half, or with None by that of all answered photos."""
     if split is None:
         training, positions = annotating.training_set(workspace, inputs, progress)
-        examples, model = (
-            training.examples,
-            annotating.tagger(workspace, inputs, progress).tagger.model,
-        )
+        tagger = annotating.tagger(workspace, inputs, progress).tagger
+        examples, model = training.examples, tagger.model if tagger else None
     else:
         tried = split_trial(workspace, inputs, *split, progress)
         model, positions = tried.model, tried.trial.split.train
@@ -121,7 +119,7 @@ def evidence(
     photo = photo_of(workspace, subject, progress)
     scale = _REGION_ACROSS / max(photo.width, photo.height)
     shape = max(round(photo.height * scale), 1), max(round(photo.width * scale), 1)
-    if (column := examples.labels.column(word)) is None:
+    if model is None or (column := examples.labels.column(word)) is None:
         return Evidence(np.zeros(shape, np.float32), (), ())
     query, located = _observe(workspace, inputs, photo, progress)
     why = explain(model, examples.observations, query, located, column, shape, progress)

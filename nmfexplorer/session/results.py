@@ -1,10 +1,11 @@
 """Everything that can be asked of an open collection, as requests."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from nmfexplorer.annotation.lexicon import NEEDS_TEXT
 from nmfexplorer.annotation.prediction import Suggestions
 from nmfexplorer.annotation.review import Question
 from nmfexplorer.annotation.settings import Decision
@@ -13,6 +14,7 @@ from nmfexplorer.discovery.model import Ranking
 from nmfexplorer.discovery.scores import Overlaps, PixelScores
 from nmfexplorer.evaluation.advice import HIGHEST_RANK, Advice
 from nmfexplorer.evaluation.grid import Grid
+from nmfexplorer.evaluation.learning import DEFAULT_METHODS, curve_decision
 from nmfexplorer.evaluation.sweep import Sweep
 from nmfexplorer.export.guard import OutputGuard
 from nmfexplorer.factorisation.settings import SOLVER
@@ -26,6 +28,7 @@ from nmfexplorer.project.results import Discovery, RunScores, TrainingSet
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.session import (
     advising,
     annotating,
@@ -35,6 +38,7 @@ from nmfexplorer.session import (
     inspecting,
     keyword_tools,
     searching,
+    wording,
 )
 from nmfexplorer.session.advising import Lineage
 from nmfexplorer.session.annotating import AnnotationInputs, Predicted, SavedTagger
@@ -61,6 +65,14 @@ class Results:
 
     def using(self, settings: Settings) -> "Results":
         return replace(self, settings=settings)
+
+    def listing(self, words: Iterable[str]) -> "Results":
+        """With these words, and no built-in ones, to suggest though no photo has them."""
+        listed = wording.checked_list(words)
+        if listed and not annotating.reads_text(self.workspace, self._inputs()):
+            raise InputError(NEEDS_TEXT.format("A list of keywords"))
+        edits = self.project.edits.listing(listed, everyday=False)
+        return replace(self, project=replace(self.project, edits=edits))
 
     # The collection
 
@@ -166,6 +178,9 @@ class Results:
     def tagger(self) -> Request[SavedTagger]:
         return Request(annotating.tagger, self.workspace, self._inputs())
 
+    def training_set(self) -> Request[tuple[TrainingSet, Array]]:
+        return Request(annotating.training_set, self.workspace, self._inputs())
+
     def training_set_to_save(self) -> Request[TrainingSet | None]:
         return Request(annotating.training_set_to_save, self.workspace, self._inputs())
 
@@ -186,7 +201,10 @@ class Results:
     def keyword_queue(
         self, suggestions: Suggestions, word: str | None, informative: bool
     ) -> Request[list[Question]]:
-        return Request(searching.keyword_queue, suggestions, word, informative)
+        features, queue = self.settings.features, annotating.keyword_queue
+        return Request(
+            queue, self.workspace, features, self._labelling, suggestions, word, informative
+        )
 
     # One photo
 
@@ -250,9 +268,7 @@ class Results:
         folder: Path | None = None,
     ) -> Request[Sweep]:
         """With a `folder`, the cells, the table and the charts are written there."""
-        varied = dict.fromkeys(("rank", "sparseness", "sparseness_h"))
-        base = self.settings.annotation.using(method=(grid.methods + grid.references)[0], **varied)
-        inputs, splits = self._inputs()._replace(settings=base), self.settings.splits
+        inputs, splits = self._unranked((grid.methods + grid.references)[0]), self.settings.splits
         output = (self.guard, folder) if folder else None
         return Request(
             evaluating.sweep_grid,
@@ -264,6 +280,13 @@ class Results:
             scheduler,
             output,
         )
+
+    def learning_curve(
+        self, methods: Sequence[str] = DEFAULT_METHODS, sizes: Sequence[int] | None = None
+    ) -> Request[Sweep]:
+        inputs, splits = self._unranked(methods[0]), self.settings.splits
+        run, decision = evaluating.learning_curve, curve_decision(self.settings.decision)
+        return Request(run, self.workspace, inputs, splits, methods, sizes, decision)
 
     def compare_bases(self, first: Settings, second: Settings) -> Request[BasesComparison]:
         return Request(comparing.compare_bases, self.workspace, first, second)
@@ -288,6 +311,13 @@ class Results:
     @property
     def _labelling(self) -> Labelling:
         return self.project.edits.labelling
+
+    def _unranked(self, method: str) -> AnnotationInputs:
+        """Without what a sweep varies, so that the sliders do not restart it."""
+        varied = dict.fromkeys(("rank", "sparseness", "sparseness_h"))
+        return self._inputs()._replace(
+            settings=self.settings.annotation.using(method=method, **varied)
+        )
 
     def _inputs(self, method: str | None = None) -> AnnotationInputs:
         settings = self.settings

@@ -8,7 +8,6 @@ import numpy as np
 
 from nmfexplorer.annotation import review
 from nmfexplorer.annotation.prediction import Suggestions
-from nmfexplorer.annotation.review import Question
 from nmfexplorer.features.embeddings import Embedder, embedder
 from nmfexplorer.features.graph import Graph, build_graph, centred
 from nmfexplorer.features.settings import FeatureSettings
@@ -23,8 +22,9 @@ from nmfexplorer.search import similarity
 from nmfexplorer.search.catalogue import Catalogue
 from nmfexplorer.search.matching import Match, Matcher, Matches, matching_bases
 from nmfexplorer.search.meaning import PhotoSpace
-from nmfexplorer.search.query import Query
+from nmfexplorer.search.query import Query, parse
 from nmfexplorer.session.stages import Request, stage
+from nmfexplorer.session.wording import with_typed_words
 from nmfexplorer.session.workspace import Workspace
 
 #: What a search by look uses when the chosen features know no words.
@@ -87,7 +87,12 @@ def find(
     asked: SearchQuery,
     progress: Progress,
 ) -> SearchResult:
-    listed = catalogue(workspace, labelling, asked.suggestions, progress)
+    learnt = asked.suggestions
+    if learnt:
+        terms = parse(asked.query.text, lambda text: learnt.labels.column(text) is not None)
+        typed = tuple(term.text for term in terms if term.suggested)
+        widened = with_typed_words(workspace, features, labelling, learnt, typed, progress)
+    listed = catalogue(workspace, labelling, learnt and widened, progress)
     look = partial(asked.describer.scores, progress=progress) if asked.describer else None
     matcher = Matcher(listed, _shares_by_name(asked.bases), look)
     matches = matcher.match(asked.query)
@@ -198,15 +203,6 @@ def photo_queue(
     if not informative:
         return review.confident_photos(suggestions).tolist()
     return review.informative_photos(suggestions, graph(workspace, features, progress)).tolist()
-
-
-def keyword_queue(
-    suggestions: Suggestions, word: str | None, informative: bool, progress: Progress
-) -> list[Question]:
-    """Photos that may deserve `word`; with None, keywords that may be wrong."""
-    if word is None:
-        return review.doubtful_keywords(suggestions)
-    return review.keyword_candidates(suggestions, word, informative)
 
 
 @stage(keep=1)

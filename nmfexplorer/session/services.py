@@ -6,6 +6,7 @@ from nmfexplorer.collection.reader import read_collection
 from nmfexplorer.discovery.montage import montage, segment_tile
 from nmfexplorer.features.settings import FEATURE_TYPES, FeatureSettings
 from nmfexplorer.formats.images.pixels import load_pixels
+from nmfexplorer.formats.word_list import read_word_list
 from nmfexplorer.models.weights import Network
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.samples.demo import make_demo
@@ -26,6 +27,7 @@ __all__ = [
     "montage",
     "network_named",
     "read_collection",
+    "read_word_list",
     "segment_tile",
     "thumbnail_pixels",
 ]

@@ -27,6 +27,7 @@ from nmfexplorer.session.history import History, Step
 from nmfexplorer.session.results import Results
 from nmfexplorer.session.saving import save_once
 from nmfexplorer.session.stages import Request
+from nmfexplorer.session.wording import checked_list, knows_words, uses_everyday_words
 from nmfexplorer.session.workspace import Workspace
 
 _ORPHANS_NAMED = 3
@@ -115,6 +116,20 @@ class Session:
     @property
     def has_keywords(self) -> bool:
         return self._any_keywords or bool(self.labelling.answers)
+
+    @property
+    def knows_words(self) -> bool:
+        """Whether the method and the features can suggest a word that no photo has."""
+        features, method = self.settings.features, self.settings.annotation.part
+        return method.reads_text and knows_words(self._workspace, features)
+
+    @property
+    def uses_everyday_words(self) -> bool:
+        return uses_everyday_words(self._workspace, self.labelling)
+
+    @property
+    def can_suggest(self) -> bool:
+        return self.has_keywords or self.knows_words
 
     def warnings(self) -> list[str]:
         """The notices, and one about any orphans, for a caller that does not list those."""
@@ -225,6 +240,10 @@ class Session:
     def restore_keywords(self, words: Sequence[str]) -> None:
         """Read keywords as the files have them again."""
         self.edit(f"Restore {', '.join(words)}", self.edits.restoring(words))
+
+    def list_words(self, words: Iterable[str], everyday: bool | None = None) -> None:
+        """Choose what may be suggested though no photo has it: these, and the built-in words."""
+        self.edit("Change the word list", self.edits.listing(checked_list(words), everyday))
 
     def attach_orphan(self, orphan: Orphan, photo: int) -> None:
         chosen = self.photos[photo]

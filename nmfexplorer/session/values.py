@@ -3,13 +3,14 @@
 The front ends import them from here, so that they cannot reach that work.
 """
 
-from nmfexplorer.annotation.prediction import Suggested, Suggestions
+from nmfexplorer.annotation.prediction import Suggested, Suggestions, probability
 from nmfexplorer.annotation.review import Question
 from nmfexplorer.discovery.scores import Overlaps
 from nmfexplorer.evaluation.advice import HIGHEST_RANK, Advice
 from nmfexplorer.evaluation.evaluation import Result
+from nmfexplorer.evaluation.learning import DEFAULT_METHODS
 from nmfexplorer.evaluation.lineage import Generation, Node, ancestors, children, descendants
-from nmfexplorer.evaluation.splits import REPEATS, SPLIT
+from nmfexplorer.evaluation.splits import OPEN_VOCABULARY, REPEATS, SPLIT
 from nmfexplorer.evaluation.sweep import Sweep
 from nmfexplorer.export.formats import EXPORT_OPTIONS, FORMATS, ExportRequest, Need, SuggestedFor
 from nmfexplorer.formats.sheets import guard, split_keywords
@@ -20,10 +21,12 @@ from nmfexplorer.search.query import Query
 from nmfexplorer.search.similarity import NEAR_DUPLICATE
 
 __all__ = [
+    "DEFAULT_METHODS",
     "EXPORT_OPTIONS",
     "FORMATS",
     "HIGHEST_RANK",
     "NEAR_DUPLICATE",
+    "OPEN_VOCABULARY",
     "REPEATS",
     "SPLIT",
     "Advice",
@@ -46,5 +49,6 @@ __all__ = [
     "children",
     "descendants",
     "guard",
+    "probability",
     "split_keywords",
 ]

@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics.pairwise import rbf_kernel
 
 from nmfexplorer.annotation.auto import annotator
-from nmfexplorer.annotation.auto.calibration import calibrate
+from nmfexplorer.annotation.auto.calibration import PRIOR, calibrate
 from nmfexplorer.annotation.auto.partitions import build_tree, partition_of
 from nmfexplorer.annotation.auto.ridge import Ridge, tune
 from nmfexplorer.annotation.auto.word_choice import word_counts
@@ -82,7 +82,7 @@ def test_calibration_matches_logistic_regression_given_enough_answers():
         features, present, sample_weight=weights
     )
     assert np.allclose(
-        calibrate(features, present, weights, Progress()), oracle.coef_[0], atol=0.02
+        calibrate(features, present, weights, PRIOR, Progress()), oracle.coef_[0], atol=0.02
     )
 
 

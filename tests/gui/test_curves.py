@@ -10,6 +10,7 @@ from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.evaluation import cells, cluster
 from nmfexplorer.gui.kit import files
 from nmfexplorer.gui.kit.theme import series_colour
+from tests.support.cli import run_json
 
 
 @pytest.fixture
@@ -143,3 +144,20 @@ def test_reproduces_a_paper_from_the_window(demo, tmp_path, monkeypatch):
     demo.press("Open the Report")
     assert [url.toLocalFile() for url in opened] == [(tmp_path / "report.html").as_posix()]
     assert "Table 6" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_the_learning_curve_is_drawn_and_a_click_chooses_the_method(demo, curves, tmp_path):
+    demo.session.change("repeats", 1)
+    demo.choose(curves.choices.kind, "learning-curve")
+    plot = curves.chart_panel.lines[0]
+    assert plot.chart.ticks == ("5", "10", "All") and len(plot.chart.series) == 8
+    prior = plot.chart.series[-1]
+    point = prior.points[-1]
+    assert plot.grab().toImage().pixel(pixel_of(plot, point.x, point.y)) == series_colour(7).rgb()
+    command = demo.copied_command()
+    rows = run_json(*command[:-1], tmp_path / "curve.png")["results"]
+    assert sorted(row["e_ns"] for row in rows) == sorted(p.y for p in plot.chart.points)
+    demo.click(plot, pixel_of(plot, point.x, point.y))
+    assert demo.session.settings.annotation.method == "prior"
+    demo.choose(curves.choices.kind, "curves")
+    assert curves.chart_panel.charts[0].x_label == "Rank r"

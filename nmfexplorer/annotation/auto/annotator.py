@@ -4,13 +4,32 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
-from nmfexplorer.annotation.auto.calibration import calibrate, calibration_features, probabilities
+from nmfexplorer.annotation.auto.calibration import (
+    PRIOR,
+    calibrate,
+    calibration_features,
+    probabilities,
+)
 from nmfexplorer.annotation.auto.local_model import LocalModel, RawScores, fit_local_model
 from nmfexplorer.annotation.auto.partitions import Node, build_tree, partition_of
 from nmfexplorer.annotation.auto.ridge import tune
-from nmfexplorer.annotation.auto.word_choice import favour_rare, tune_rarity, word_counts
-from nmfexplorer.annotation.model import MAX_NEIGHBOURS, Examples, Observations, Response
+from nmfexplorer.annotation.auto.text import (
+    TEXT_PRIOR,
+    ZeroShotAnnotator,
+    name_evidence,
+    text_features,
+)
+from nmfexplorer.annotation.auto.word_choice import (
+    favour_rare,
+    likely_counts,
+    tune_rarity,
+    word_counts,
+)
+from nmfexplorer.annotation.background import UNFAMILIAR
+from nmfexplorer.annotation.lexicon import Lexicon
+from nmfexplorer.annotation.model import MAX_NEIGHBOURS, Annotator, Examples, Observations, Response
 from nmfexplorer.features.summaries import summarise_counts
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
@@ -21,7 +40,25 @@ from nmfexplorer.runtime.progress import Progress
 _MAX_PARTITION_SIZE = 5000
 _PARTITIONS_AT_ONCE = 4  # each takes 300 MB while it learns
 _ANSWERS_TO_CALIBRATE = 600_000  # photos × words
+_TEXT_SPACE_WEIGHT = 1.5  # of the photo's vector in it, against the rest of the summary
 _REJECTION_WEIGHT = 2.0  # against 1 for a keyword that is merely missing
+
+
+@dataclass(frozen=True, eq=False)
+class Names:
+    """The words' names, and how far the training photos bear each one out."""
+
+    lexicon: Lexicon
+    evidence: Array
+    real: Array  # False for `UNFAMILIAR`, which must not crowd out what the names suggest
+
+    def features(
+        self, raw: RawScores, frequencies: Array, rows: Array, held_out: Array | float = 0.0
+    ) -> Array:
+        """`held_out` is the evidence that these photos themselves gave."""
+        logits = self.lexicon.logits(rows[:, self.lexicon.columns])
+        lifts = self.lexicon.lifts(logits)
+        return text_features(raw, frequencies, logits, lifts, self.evidence - held_out)
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +72,8 @@ class AutoAnnotator:
     frequencies: Array  # how many training photos have each word
     weights: Array  # of the calibration features
     rarity: float
+    names: Names | None = None
+    stretch: Array | None = None  # the weight of each column in distances
 
     def respond(self, queries: Observations, progress: Progress) -> Response:
         rows = _rows(queries)
@@ -44,6 +83,7 @@ class AutoAnnotator:
         neighbours, similarities = np.empty(nearby, np.int32), np.empty(nearby, np.float32)
         confidences = np.empty((len(rows), len(self.frequencies)), np.float32)
         scores, counts = np.empty_like(confidences), np.empty(len(rows), np.int32)
+        count_words = likely_counts if self.names else word_counts
         assigned = partition_of(self.tree, rows)
         progress.begin("Predicting keywords", len(rows))
         for partition in np.unique(assigned):
@@ -51,46 +91,80 @@ class AutoAnnotator:
             for photos, raw in self._raw_scores(partition, rows, members, progress.quiet()):
                 neighbours[photos] = self.partitions[partition][raw.neighbours]
                 similarities[photos] = raw.similarities
-                features = calibration_features(raw, self.frequencies)
-                confidences[photos] = probabilities(features, self.weights)
+                confidences[photos] = self._confidences(raw, rows[photos])
                 scores[photos] = favour_rare(confidences[photos], self.frequencies, self.rarity)
-                counts[photos] = word_counts(confidences[photos], scores[photos])
+                counts[photos] = count_words(confidences[photos], scores[photos])
                 progress.advance(len(photos))
         return Response(neighbours, similarities, scores, confidences, counts)
+
+    def _confidences(self, raw: RawScores, rows: Array) -> Array:
+        if self.names is None:
+            return probabilities(calibration_features(raw, self.frequencies), self.weights)
+        features = self.names.features(raw, self.frequencies, rows)
+        return probabilities(features, self.weights) * self.names.real
 
     def _raw_scores(
         self, partition: int, queries: Array, chosen: Array, progress: Progress
     ) -> Iterator[tuple[Array, RawScores]]:
         """Raw scores of the `chosen` queries from one partition's model, in blocks."""
-        rows, centre = _centred(self.rows, self.partitions[partition])
+        rows, centre = _centred(self.rows, self.partitions[partition], self.stretch)
         widest = max(len(rows), len(self.frequencies) * len(self.weights))
         blocks = [chosen[block] for block in row_blocks(len(chosen), (widest, rows.shape[1]))]
 
         def predict(block: Array) -> tuple[Array, RawScores]:
-            return block, self.models[partition].predict(queries[block] - centre, rows, progress)
+            centred = _stretched(queries[block] - centre, self.stretch)
+            return block, self.models[partition].predict(centred, rows, progress)
 
         return parallel_map(predict, blocks, progress, "")
 
 
-def train_auto(training: Examples, rarity: float | None, progress: Progress) -> AutoAnnotator:
+def train_auto(training: Examples, rarity: float | None, progress: Progress) -> Annotator:
     """Fit the annotator, tuning and calibrating it on leave-one-out predictions."""
-    rows, keywords = _rows(training.observations), training.labels.confirmed
+    lexicon, keywords = training.lexicon, training.labels.confirmed
+    real = np.array([word != UNFAMILIAR for word in training.labels.words])
+    if lexicon and not keywords[:, real].any():
+        return ZeroShotAnnotator(lexicon)
+    rows = _rows(training.observations)
     rejected = ~keywords & training.labels.rejected
     frequencies = keywords.sum(0)
     progress.begin("Learning keywords", len(rows))
-    hyperparameters = tune(rows, keywords, progress)
+    stretch = None
+    if lexicon:
+        stretch = np.ones(rows.shape[1], np.float32)
+        stretch[lexicon.columns] = _TEXT_SPACE_WEIGHT
+    hyperparameters = tune(_stretched(rows, stretch), keywords, progress)
     tree, partitions = build_tree(rows, _MAX_PARTITION_SIZE, progress)
     stride = -(-keywords.size // _ANSWERS_TO_CALIBRATE)
+    sample_weights = _sample_weights(keywords, rejected, frequencies)
+    if lexicon:
+        logits = lexicon.logits(rows[:, lexicon.columns])
+        tagged = keywords[:, real].sum(axis=1, keepdims=True) > 0
+        # On any other photo, nobody has said that the name is wrong.
+        lifts = lexicon.lifts(logits) * (tagged | rejected)
+        sample_weights *= np.where(tagged | rejected, 1, expit(-logits))
+        evidence = name_evidence(lifts, logits, keywords, rejected)
+        if lexicon.open:
+            sample_weights += _unlearnt_weights(keywords, tagged, frequencies)
+    names = Names(lexicon, evidence.sum(axis=0), real) if lexicon else None
 
     def fit_partition(members: Array) -> tuple[LocalModel, Array, Array]:
         sample = np.arange(0, len(members), stride)
-        centred, _ = _centred(rows, members)
+        centred, _ = _centred(rows, members, stretch)
         model, raw = fit_local_model(
-            centred, keywords[members], rejected[members], hyperparameters, sample, progress
+            centred,
+            keywords[members],
+            rejected[members],
+            hyperparameters,
+            sample,
+            progress,
+            lifts[members] if names else None,
         )
         progress.advance(len(members))
         photos = members[sample]
-        return model, photos, calibration_features(raw, frequencies - keywords[photos])
+        others = frequencies - keywords[photos]
+        if names:
+            return model, photos, names.features(raw, others, rows[photos], evidence[photos])
+        return model, photos, calibration_features(raw, others)
 
     fitted: list[tuple[LocalModel, Array, Array]] = []
     for start in range(0, len(partitions), _PARTITIONS_AT_ONCE):
@@ -98,19 +172,28 @@ def train_auto(training: Examples, rarity: float | None, progress: Progress) -> 
         fitted += parallel_map(fit_partition, batch, progress.quiet(), "")
     models, samples, features = zip(*fitted, strict=True)
     sampled, held_out = np.concatenate(samples), np.concatenate(features)
-    sample_weights = _sample_weights(keywords[sampled], rejected[sampled], frequencies)
-    weights = calibrate(held_out, keywords[sampled], sample_weights, progress)
+    prior = TEXT_PRIOR if names else PRIOR
+    weights = calibrate(held_out, keywords[sampled], sample_weights[sampled], prior, progress)
     if rarity is None:
-        rarity = tune_rarity(probabilities(held_out, weights), keywords[sampled], frequencies)
-    return AutoAnnotator(rows, tree, partitions, list(models), frequencies, weights, rarity)
+        predicted = probabilities(held_out, weights)
+        if lexicon and not lexicon.open:  # without its only photo, a word would not be there
+            predicted *= frequencies > keywords[sampled]
+        rarity = tune_rarity(predicted, keywords[sampled], frequencies)
+    return AutoAnnotator(
+        rows, tree, partitions, list(models), frequencies, weights, rarity, names, stretch
+    )
 
 
-def _centred(rows: Array, members: Array) -> tuple[Array, Array]:
+def _centred(rows: Array, members: Array, stretch: Array | None) -> tuple[Array, Array]:
     """The centred rows of `members`, and their mean. Centring keeps float32 distances precise."""
     chosen = rows[members]
     centre = chosen.mean(0)
     chosen -= centre
-    return chosen, centre
+    return _stretched(chosen, stretch), centre
+
+
+def _stretched(rows: Array, stretch: Array | None) -> Array:
+    return rows if stretch is None else rows * stretch
 
 
 def _rows(observations: Observations) -> Array:
@@ -124,3 +207,12 @@ def _sample_weights(keywords: Array, rejected: Array, frequencies: Array) -> Arr
     weights = np.where(rejected, _REJECTION_WEIGHT, keywords.any(1, keepdims=True))
     # With its only photo held out, a word could not have been predicted at all.
     return (weights * (frequencies > keywords)).astype(np.float32)
+
+
+def _unlearnt_weights(keywords: Array, tagged: Array, frequencies: Array) -> Array:
+    """The weights of the words that no other photo has, which show how often a new word comes up.
+
+    Many photos tagged with few words were tagged word by word, and say little about the others.
+    """
+    variety = min(np.count_nonzero(frequencies) / tagged.sum(), 1)
+    return np.float32(variety) * (tagged & (frequencies == keywords))

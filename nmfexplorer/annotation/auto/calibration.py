@@ -8,7 +8,7 @@ from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.progress import Progress
 
 # One for each feature. With few photos the weights stay near these, which are cautious.
-_PRIOR = np.array([-3.0, 3.0, 1.2, -1.0, 0.5, 0.5, 0.3, 0.0, 0.2])
+PRIOR = np.array([-3.0, 3.0, 1.2, -1.0, 0.5, 0.5, 0.3, 0.0, 0.2])
 _PRIOR_STRENGTH = 4.0
 _MOST_STEPS = 25
 _LONGEST_STEP = 1.0
@@ -37,19 +37,21 @@ def probabilities(features: Array, weights: Array) -> Array:
     return expit(features @ weights)
 
 
-def calibrate(features: Array, present: Array, sample_weights: Array, progress: Progress) -> Array:
+def calibrate(
+    features: Array, present: Array, sample_weights: Array, prior: Array, progress: Progress
+) -> Array:
     """Weighted logistic regression with a Gaussian prior, fitted by Newton's method."""
     features, present, sample_weights = (
-        features.reshape(-1, len(_PRIOR)),
+        features.reshape(-1, len(prior)),
         present.ravel(),
         sample_weights.ravel(),
     )
-    weights = _PRIOR.copy()
+    weights = prior.copy()
     for _ in range(_MOST_STEPS):
         progress.check()
         predicted = probabilities(features, weights.astype(np.float32))
         gradient = (sample_weights * (predicted - present)) @ features + _PRIOR_STRENGTH * (
-            weights - _PRIOR
+            weights - prior
         )
         hessian = (features.T * (sample_weights * predicted * (1 - predicted))) @ features
         step = np.linalg.solve(hessian + _PRIOR_STRENGTH * np.eye(len(weights)), gradient)

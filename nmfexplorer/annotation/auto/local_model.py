@@ -1,6 +1,6 @@
 """Kernel ridge and k-NN scores for one partition of the training set."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -24,6 +24,7 @@ class RawScores:
     closest: Array  # the similarity of the nearest photo that has it, if that is a neighbour
     neighbours: Array  # positions in the partition, the nearest first
     similarities: Array
+    expected: Array | None = None  # by word: the same regression, of what the names say
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,11 +35,15 @@ class LocalModel:
     gamma: float
     mean: Array
     coefficients: Array
+    of_names: tuple[Array, Array] | None = None  # the mean and the coefficients
 
     def predict(self, queries: Array, rows: Array, progress: Progress) -> RawScores:
         """Score the queries, given the summaries that the model was trained on as `rows`."""
         kernel = _kernel(queries, rows, self.gamma, progress)
-        return _raw_scores(self.mean + kernel @ self.coefficients, kernel, self.keywords, progress)
+        raw = _raw_scores(self.mean + kernel @ self.coefficients, kernel, self.keywords, progress)
+        if self.of_names is None:
+            return raw
+        return replace(raw, expected=self.of_names[0] + kernel @ self.of_names[1])
 
 
 def fit_local_model(
@@ -48,8 +53,12 @@ def fit_local_model(
     hyperparameters: Hyperparameters,
     sample: Array,
     progress: Progress,
+    lifts: Array | None = None,
 ) -> tuple[LocalModel, RawScores]:
-    """Fit the model, and give its leave-one-out scores for the photos in `sample`."""
+    """Fit the model, and give its leave-one-out scores for the photos in `sample`.
+
+    Any `lifts`, photos × words, are regressed as the keywords are.
+    """
     kernel = _kernel(rows, rows, hyperparameters.gamma, progress)
     ridge = Ridge(kernel, hyperparameters.penalty, progress)
     targets = keywords + np.float32(_REJECTED) * rejected
@@ -62,7 +71,11 @@ def fit_local_model(
     others = kernel[sample]
     others[np.arange(len(sample)), sample] = 0
     model = LocalModel(keywords, hyperparameters.gamma, mean, coefficients)
-    return model, _raw_scores(held_out[sample], others, keywords, progress)
+    raw = _raw_scores(held_out[sample], others, keywords, progress)
+    if lifts is None:
+        return model, raw
+    mean, coefficients, held_out = ridge.fit(lifts)
+    return replace(model, of_names=(mean, coefficients)), replace(raw, expected=held_out[sample])
 
 
 def _unanswered_share(keywords: Array) -> Array:

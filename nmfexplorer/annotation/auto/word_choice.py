@@ -5,6 +5,9 @@ import numpy as np
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.linalg import largest
 
+#: With text, no word is chosen below this. A list of many words always holds a least bad one.
+LEAST_CHANCE = 0.1
+
 _RARITIES = (0.0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
 _FEWEST_TO_TUNE = 50
 _UNTUNED_RARITY = 0.1
@@ -14,7 +17,7 @@ _MOST_WORDS = 50
 
 def favour_rare(predicted: Array, frequencies: Array, rarity: float) -> Array:
     """Scores for ranking: each probability over its word's frequency to the power `rarity`."""
-    return predicted / frequencies.astype(np.float32) ** rarity
+    return predicted / np.maximum(frequencies, 1).astype(np.float32) ** rarity
 
 
 def tune_rarity(predicted: Array, present: Array, frequencies: Array) -> float:
@@ -49,3 +52,8 @@ def word_counts(predicted: Array, scores: Array) -> Array:
     right = np.take_along_axis(predicted, order, axis=1).cumsum(1)
     offered = np.arange(1, order.shape[1] + 1)
     return offered[np.argmax(right / (offered + predicted.sum(1, keepdims=True)), axis=1)]
+
+
+def likely_counts(predicted: Array, scores: Array) -> Array:
+    """As `word_counts`, but no more words than reach `LEAST_CHANCE`, which may be none."""
+    return np.minimum(word_counts(predicted, scores), (predicted >= LEAST_CHANCE).sum(axis=1))

@@ -35,4 +35,5 @@ METHOD = AnnotationMethod(
     generates=True,
     needs_summaries=True,
     takes_background=True,
+    reads_text=True,
 )

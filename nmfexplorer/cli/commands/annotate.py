@@ -6,11 +6,16 @@ import typer
 from nmfexplorer.cli import console, options
 from nmfexplorer.cli.invocation import Invocation, Output, SaveAs, Source, command
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.session import exporting
+from nmfexplorer.session import exporting, services
 from nmfexplorer.session.borrowing import borrowed_tagger
 from nmfexplorer.session.saving import check_new_project
+from nmfexplorer.session.values import probability
 
 _ALL = "Photos with keywords too, each by a model that has not seen them."
+_KEYWORDS = (
+    "Words, one a line, that may be suggested though no photo has them; needs siglip2.  "
+    "[default: the built-in list, if no photo has a keyword]"
+)
 _MODEL = "Tag PATH with what this project has learnt.  [default: learn from PATH's own keywords]"
 
 
@@ -20,6 +25,7 @@ def run(
     path: Source,
     out: Annotated[Path, typer.Option(metavar="F.csv", help="The table to write.")],
     model: Annotated[Path | None, typer.Option(metavar="PROJECT", help=_MODEL)] = None,
+    keywords: Annotated[Path | None, typer.Option(metavar="FILE", help=_KEYWORDS)] = None,
     everything: Annotated[bool, typer.Option("--all", help=_ALL)] = False,
     save: SaveAs = None,
 ) -> Output:
@@ -29,34 +35,38 @@ def run(
         check_new_project(save, out)
     if call.given.get("words") == "truth":
         raise InputError("Photos without keywords have no true word count. Give --words a number.")
+    listed = services.read_word_list(keywords, progress) if keywords else None
     session = call.open(path)
     out = exporting.check_table(session.results, out)
     if model:
         settings, tagger = borrowed_tagger(
-            model, call.given.get("photos"), call.configure, progress
+            model, call.given.get("photos"), call.configure, session.photos, listed, progress
         )
         # The folder's own bases stay as they were.
         session.set_settings(settings.using(discovery=session.project.settings.discovery))
     else:
         call.check_rank(session)
+        if listed:
+            session.edit("Change the word list", session.results.listing(listed).project.edits)
         tagger = session.results.tagger()(progress)
     predicted = session.results.predictions(everything, tagger if model else None)(progress)
     call.warn_of_unread_options(session.settings)
     if not predicted:
         progress.warn("No photo lacks keywords, so the table is empty. --all predicts for all.")
     exporting.export_predictions(session.results, out, predicted)
-    session.keep_training_set(tagger.training)
+    session.keep_training_set(tagger.training if tagger.training.examples.labels.words else None)
     call.save(session, save)
     document = {
         "settings": session.settings.options(call.task)
         | {"terms": tagger.training.examples.observations.counts.shape[0]}
-        | tagger.tagger.model.settings.filled_in,
+        | tagger.settings.filled_in,
         "out": out,
         "images": [
             {
                 "path": photo.path,
                 "keywords": [word for word, _ in words],
                 "confidences": [confidence for _, confidence in words],
+                "by_name": [probability(confidence) is None for _, confidence in words],
             }
             for photo, words in predicted
         ],

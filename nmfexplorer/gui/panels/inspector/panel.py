@@ -155,7 +155,7 @@ class Inspector(View):
         session = self.session
         photo, found = session.photos[position], session.bases.discovery
         keywords = session.keywords(position)
-        if session.has_keywords and not keywords:
+        if session.can_suggest and not keywords:
             session.want_suggestions()
         learnt = None if session.suggestions.stale else session.suggestions.result
         words = session.suggested(position, learnt, guess=True)
@@ -165,7 +165,7 @@ class Inspector(View):
     def _show_outside(self, file: Path) -> None:
         session = self.session
         found = session.bases.discovery
-        self._outside.request(session.results.outside_photo(file, found, session.has_keywords))
+        self._outside.request(session.results.outside_photo(file, found, session.can_suggest))
         said = (not self._outside.stale and self._outside.result) or OutsidePhoto()
         self._show(f"New photo: {file.name}", (), said.words, said.shares)
         self._sections["search"].hide()

@@ -1,1 +1,1 @@
-"""The Curves view: scores over rank and sparseness."""
+"""The Curves view: scores over rank and sparseness, and learning curves."""

@@ -72,8 +72,11 @@ class ChartPanel(QFrame):
             return
         mean, splits = result.mean, len(result.splits)
         spread = f" ± {result.std.e_ns:.3f} over {splits} splits" if splits > 1 else " on one split"
+        name = point_label(result.settings) + ", open" * result.open_vocabulary
+        if result.train_size is not None:
+            name += f", {result.train_size:,} tagged"
         self.detail.setText(
-            f"{point_label(result.settings)}, {result.decision}:  E_ns {mean.e_ns:.3f}{spread},  "
+            f"{name}, {result.decision}:  E_ns {mean.e_ns:.3f}{spread},  "
             f"precision {mean.precision:.3f},  recall {mean.recall:.3f}"
         )
 

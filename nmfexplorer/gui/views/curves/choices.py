@@ -12,13 +12,19 @@ from nmfexplorer.gui.kit.widgets import DropDown, row
 from nmfexplorer.session.values import Result
 
 DECISIONS = tuple(Decision(neighbours=count) for count in (1, 2, 3))
-_KINDS = {"curves": "Curves", "heat-map": "Heat map", "precision-recall": "Precision and recall"}
+_KINDS = {
+    "curves": "Curves",
+    "heat-map": "Heat map",
+    "precision-recall": "Precision and recall",
+    "learning-curve": "Learning curve",
+}
 _PANELS: dict[object, str] = {DECISIONS: "Neighbours M = 1, 2, 3"}
 _PANELS |= {(decision,): str(decision) for decision in DECISIONS}
 _SPREADS = {
     "curves": "The band is the 95% confidence interval of the best curve, or the one you point at.",
     "heat-map": "The star marks the best.",
     "precision-recall": "Each method at its best, for M = 1, 2, 3. Bars span all splits.",
+    "learning-curve": "“All” is the whole training half. An open method is told every word's name.",
 }
 
 
@@ -44,11 +50,18 @@ class ChartChoices(QWidget):
         return str(self.kind.value), decisions, str(self.measure.value)
 
     @property
+    def learning(self) -> bool:
+        """Whether the chart is over the number of tagged photos, and not over the rank."""
+        return self.kind.value == "learning-curve"
+
+    @property
     def explanation(self) -> str:
         return _SPREADS[str(self.kind.value)]
 
     def charts_of(self, results: Sequence[Result]) -> list[charts.Chart]:
         kind, decisions, measure = self.state
+        if self.learning:
+            return [charts.learning_chart(results, measure)]
         if kind == "precision-recall":
             return [charts.precision_recall_chart(charts.best_of_each_method(results))]
         draw = charts.heat_map if kind == "heat-map" else charts.rank_chart
@@ -66,4 +79,5 @@ class ChartChoices(QWidget):
             self.neighbours.set_value(decisions[:1])
         for choice in (self.neighbours, self.measure):
             choice.setEnabled(kind != "precision-recall")
+        self.neighbours.setVisible(not self.learning)
         self.changed.emit()

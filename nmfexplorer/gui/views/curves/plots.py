@@ -14,7 +14,17 @@ from nmfexplorer.gui.kit.theme import colours, series_colour
 from nmfexplorer.session.values import Result
 
 #: Each with the character that stands for it in the legend.
-SYMBOLS = (("o", "●"), ("s", "■"), ("d", "◆"), ("t1", "▲"), ("t", "▼"), ("t2", "▶"), ("t3", "◀"))
+SYMBOLS = (
+    ("o", "●"),
+    ("s", "■"),
+    ("d", "◆"),
+    ("t1", "▲"),
+    ("t", "▼"),
+    ("t2", "▶"),
+    ("t3", "◀"),
+    ("star", "★"),
+    ("+", "✚"),
+)
 DASHES = ((Qt.PenStyle.DashLine, "– –"), (Qt.PenStyle.DotLine, "····"))
 _REACH = 14  # pixels from a point within which the mouse means it
 _MOST_MARKED_POINTS, _MOST_LABELLED_COLUMNS = 30, 14
@@ -100,6 +110,7 @@ class LinePlot(PointPlot):
     def draw(self, chart: LineChart) -> None:
         self.chart = chart
         self._name(chart.title, chart.x_label, chart.y_label)
+        self.getAxis("bottom").setTicks([list(enumerate(chart.ticks))] if chart.ticks else None)
         while len(self._curves) < len(chart.series):
             self._curves.append(_Curve(self, len(self._curves)))
         for number, curve in enumerate(self._curves):

@@ -1,4 +1,4 @@
-"""How well keywords are predicted at each rank and sparseness, filling in as fits finish."""
+"""Scores over rank, sparseness or the number of tagged photos, filling in as fits finish."""
 
 from functools import partial
 from pathlib import Path
@@ -37,6 +37,7 @@ class CurvesView(View):
         self._asked: object = None
         self._answered: object = None  # the request that `shown` belongs to
         self._drawn: object = None
+        self._learning = False  # the kind of sweep that `shown` is
         self._pace = QTimer(self, singleShot=True, interval=_MILLISECONDS_BETWEEN_DRAWS)
         self.editor, self.chart_panel, self.notice = GridEditor(session), ChartPanel(), Notice()
         self.pages = Pages(self.chart_panel)
@@ -68,6 +69,10 @@ class CurvesView(View):
 
     def refresh(self) -> None:
         self.editor.follow_settings()
+        if self._learning != self.choices.learning:
+            self._learning, self.shown = self.choices.learning, None
+            self.sweeping.clear()
+        self.use_best.setVisible(not self._learning)
         self._tools.setVisible(self.session.has_keywords)
         if not self.session.has_keywords:
             self._show_empty(
@@ -85,6 +90,8 @@ class CurvesView(View):
         self.export.setEnabled(self._current and self.shown is not None)
 
     def command(self) -> Command:
+        if self._learning:
+            return command_line.curve_command(self.session.settings)
         options = command_line.sweep_flags(self.session.settings, self._grid())
         return ["sweep"], [*options, "--out", "sweep"]
 
@@ -107,7 +114,11 @@ class CurvesView(View):
         self.invalidate()
 
     def _request(self) -> None:
-        request = self.session.results.sweep(self._grid(), DECISIONS, self.editor.plan.scheduler)
+        results = self.session.results
+        if self._learning:
+            request = results.learning_curve()
+        else:
+            request = results.sweep(self._grid(), DECISIONS, self.editor.plan.scheduler)
         self._asked = request
         self.sweeping.request(request)
 
@@ -171,10 +182,11 @@ class CurvesView(View):
             "sparseness_h": point.sparseness_h,
             "neighbours": result.decision.neighbours,
         }
+        source = f"{charts.point_label(point)}, {result.decision}"
+        if self._learning:  # a point's rank is limited by its few photos, so only the method counts
+            options, source = {"method": point.method}, point.part.title
         session.set_options(options, "annotation")
-        session.message_posted.emit(
-            f"Keywords now come from {charts.point_label(point)}, {result.decision}."
-        )
+        session.message_posted.emit(f"Keywords now come from {source}.")
 
     def _export(self, suffix: str) -> None:
         name, drawn = f"{self.choices.kind.value}.{suffix}", self.chart_panel.charts

@@ -12,7 +12,7 @@ from nmfexplorer.gui.kit.widgets import ElidedLabel, button, column, counted, ro
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.review.base import LIKELY, ReviewMode
 from nmfexplorer.keywords.keyword import fold
-from nmfexplorer.session.values import Question
+from nmfexplorer.session.values import Question, probability
 
 _COLUMNS, _ROWS = 4, 3
 
@@ -53,7 +53,8 @@ class QuestionGrid(Grid[Question]):
             tint.setAlpha(40)
             painter.fillRect(words.adjusted(-8, 2, 8, -3), tint)
         draw_text(painter, words.adjusted(0, 0, -40, 0), f"{mark} {item.word}", ink, bold=ticked)
-        draw_text(painter, words, f"{item.chance:.0%}", palette.muted, right=True)
+        if (chance := probability(item.chance)) is not None:
+            draw_text(painter, words, f"{chance:.0%}", palette.muted, right=True)
 
     def click(self, item: Question, area: QRectF, point: QPointF) -> None:
         self.ticked ^= {item}

@@ -114,10 +114,12 @@ class PhotoReview(ReviewMode[int, int]):
 
     def _list_keywords(self, position: int) -> None:
         session, self._labelling = self.session, self.session.labelling
-        rejected = session.answer(position).rejected
+        rejected, listed = session.answer(position).rejected, session.photos[position].suggestions
         lines = [
             *(
-                Line(word, (chance or 0) >= LIKELY, "listed" if chance is None else f"{chance:.0%}")
+                Line(word, False, "listed" if word in listed else "by name")
+                if chance is None
+                else Line(word, chance >= LIKELY, f"{chance:.0%}")
                 for word, chance in self._open(position, runners_up=True)
             ),
             *(Line(word, True, "has it") for word in session.keywords(position)),

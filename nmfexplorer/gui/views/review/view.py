@@ -1,15 +1,18 @@
 """The Review view: the choice of mode and order, and the count of tagged photos."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget
 
+from nmfexplorer.gui.kit.keyword_field import KeywordField
 from nmfexplorer.gui.kit.pages import Notice, Pages
 from nmfexplorer.gui.kit.tasks import State
-from nmfexplorer.gui.kit.widgets import DropDown, column, counted, row, tab_bar
+from nmfexplorer.gui.kit.widgets import DropDown, button, column, counted, row, tab_bar
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.review.base import ReviewMode
 from nmfexplorer.gui.views.review.by_keyword import DoubtReview, KeywordReview
 from nmfexplorer.gui.views.review.by_photo import PhotoReview
+from nmfexplorer.gui.views.review.word_list import WordListDialog
 from nmfexplorer.session.command_line import Command, annotate_command
 from nmfexplorer.session.values import Suggestions
 
@@ -21,6 +24,7 @@ _MODES = {
     "Doubtful keywords": "Keywords from your files that do not seem to fit their photos",
 }
 _ORDERS: dict[object, str] = {True: "Most informative first", False: "Most confident first"}
+_LIST_TIP = "Choose the words that are suggested before any photo has them"
 _ORDER_TIP = "Informative photos teach the most; confident ones are the quickest to accept."
 
 
@@ -31,6 +35,10 @@ class ReviewView(View):
         self.word = DropDown(
             {}, "The keyword to review; the most often suggested come first"
         ).compact(16)
+        self.new_word = KeywordField("Type a new word", "Find photos for any word, with Enter")
+        self.new_word.setMaximumWidth(180)
+        self.word_list = button("Words…", _LIST_TIP, self._edit_word_list)
+        self._typed: list[str] = []
         self.order = DropDown(_ORDERS, _ORDER_TIP)
         self.notice = Notice()
         self.by_photo, self.by_keyword = PhotoReview(session), KeywordReview(session)
@@ -44,18 +52,22 @@ class ReviewView(View):
             self._stack.addWidget(mode)
             mode.moved.connect(self._focus_mode)
             mode.queue.changed.connect(self.invalidate)
-        layout = column(row(self.tabs, self.word, self.order, self.notice), self.pages, margin=12)
+        tools = row(self.tabs, self.word, self.new_word, self.order, self.notice, self.word_list)
+        layout = column(tools, self.pages, margin=12)
         layout.setStretchFactor(self.pages, 1)
         self.setLayout(layout)
         for signal in (self.tabs.tabBarClicked, self.word.activated, session.navigation.moved):
             signal.connect(self._focus_mode)
         self.tabs.currentChanged.connect(self.invalidate)
         self.order.activated.connect(self._focus_mode)
+        self.new_word.entered.connect(self._take_new_word)
         session.suggestions.changed.connect(self.invalidate)
 
     def refresh(self) -> None:
         learning, index = self.session.suggestions, self.tabs.currentIndex()
         self.word.setVisible(index == BY_KEYWORD)
+        self.new_word.setVisible(index == BY_KEYWORD and self.session.knows_words)
+        self.word_list.setVisible(self.session.knows_words)
         self.order.setVisible(index != DOUBTS)
         self.session.want_suggestions()
         if (suggestions := learning.result) is None:
@@ -75,7 +87,7 @@ class ReviewView(View):
             mode.setFocus()
 
     def command(self) -> Command | None:
-        return annotate_command(self.session.settings) if self.session.has_keywords else None
+        return annotate_command(self.session.settings) if self.session.can_suggest else None
 
     def _show_tally(self, suggestions: Suggestions) -> None:
         learning, known = self.session.suggestions, suggestions.labels
@@ -87,12 +99,28 @@ class ReviewView(View):
         if suggestions is not self._listed and not self.word.view().isVisible():
             self._listed = suggestions
             counts = dict(zip(known.words, suggestions.offered.sum(axis=0).tolist(), strict=True))
-            words = sorted(counts, key=lambda word: -counts[word])
-            self.word.set_options({word: f"{word}  ({counts[word]:,})" for word in words})
+            own = {*known.words[: len(known.words) - suggestions.everyday], self.word.value}
+            words = sorted((w for w in counts if counts[w] or w in own), key=lambda w: -counts[w])
+            titles = {word: f"{word}  ({counts[word]:,})" for word in words}
+            self.word.set_options(titles | {w: w for w in self._typed if w not in titles})
+            self.new_word.set_known(known.words)
+
+    def _take_new_word(self) -> None:
+        for word in self.new_word.words()[:1]:
+            self._typed.append(word)
+            self.word.offer(word, word)
+            self.word.set_value(word)
+            self.new_word.clear()
+            self._focus_mode()
+
+    def _edit_word_list(self) -> None:
+        dialog = WordListDialog(self.session, self)
+        dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        dialog.open()
 
     def _plan(self, index: int) -> None:
         results = self.session.results
-        word, informative = str(self.word.value), bool(self.order.value)
+        word, informative = str(self.word.value or ""), bool(self.order.value)
         if index == BY_PHOTO:
             self.by_photo.plan(informative, lambda learnt: results.photo_queue(learnt, informative))
         elif index == BY_KEYWORD:

@@ -1,0 +1,70 @@
+"""What a word's name adds to its examples, as features for the calibration."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from nmfexplorer.annotation.auto.calibration import calibration_features
+from nmfexplorer.annotation.auto.local_model import RawScores
+from nmfexplorer.annotation.auto.word_choice import likely_counts
+from nmfexplorer.annotation.lexicon import Lexicon
+from nmfexplorer.annotation.model import Observations, Response
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.linalg import row_blocks
+from nmfexplorer.runtime.progress import Progress
+
+#: The weights of `text_features` where photos are few.
+TEXT_PRIOR = np.array(
+    [
+        *(-4.3, 5.6, 0.9, -0.9, 1.5, 0.5, 2.0, -0.9, -0.4),  # those of the examples alone
+        *(0.15, 0.18, -0.8, 0.7, 0.05),  # of the name, for a word with examples
+        *(-3.6, 1.0, -0.4, -0.8),  # for a word without: near its name's own log odds
+    ]
+)
+_UNLIKELY = -4.0  # log odds about which the features are centred
+
+
+def name_evidence(lifts: Array, logits: Array, keywords: Array, rejected: Array) -> Array:
+    """Photos × words: how far each answer shows that the user means what the name does.
+
+    `lifts` are the `logits` less those of an average photo. A word such as "Gran" is no likelier
+    by its name on its own photos than on others, so each of them counts against the name.
+    """
+    return keywords * np.clip(lifts - 1, -3, 2) - rejected * expit(logits)
+
+
+def text_features(
+    raw: RawScores, frequencies: Array, logits: Array, lifts: Array, evidence: Array
+) -> Array:
+    """Photos × words × features. Words with and without examples have separate weights."""
+    assert raw.expected is not None
+    # What similar photos would not have predicted is all that the name can add to their keywords.
+    match, surprise, trust = logits - _UNLIKELY, lifts - raw.expected, expit(evidence)
+    named = match, surprise, trust, trust * surprise, trust * match
+    alone = np.float32(1), match, raw.expected, raw.similarities[:, :1]
+    features = np.empty((*logits.shape, len(TEXT_PRIOR)), np.float32)
+    features[..., : -len(named + alone)] = calibration_features(raw, frequencies)
+    for place, values in enumerate(named + alone, -len(named + alone)):
+        features[..., place] = values
+    learnt = (frequencies > 0)[..., None]
+    features[..., : -len(alone)] *= learnt
+    features[..., -len(alone) :] *= ~learnt
+    return features
+
+
+@dataclass(frozen=True, eq=False)
+class ZeroShotAnnotator:
+    """With no tagged photo, the names are all there is."""
+
+    lexicon: Lexicon
+
+    def respond(self, queries: Observations, progress: Progress) -> Response:
+        assert queries.summaries is not None
+        chances = self.lexicon.chances(queries.summaries[:, self.lexicon.columns])
+        counts = np.empty(len(chances), np.int32)
+        for block in row_blocks(len(chances), (chances.shape[1], 1)):
+            progress.check()
+            counts[block] = likely_counts(chances[block], chances[block])
+        nobody = np.zeros((len(chances), 0), np.int32)
+        return Response(nobody, nobody.astype(np.float32), chances, chances, counts)

@@ -1,0 +1,96 @@
+"""Keywords as vectors, and what their names alone say about a photo."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit
+
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.cache import fingerprint
+from nmfexplorer.runtime.linalg import largest, row_blocks
+
+NEEDS_TEXT = (
+    "{} needs a method and features that know words, such as --method auto --features siglip2."
+)
+
+_CENTRING = 0.4  # in full, a word that fits every photo would fit none
+_PHOTOS_TO_CENTRE = 10
+# A network's own log odds are for whole captions, and too sharp and too low for keywords.
+_SLOPE, _INTERCEPT = 0.53, -4.7
+_CONTENDERS = 8
+
+
+@dataclass(frozen=True, eq=False)
+class Lexicon:
+    """The names of some words, in the space that they share with photos.
+
+    Attributes
+    ----------
+    vectors
+        Words × d, unit rows.
+    columns
+        Where a photo's vector lies in its summary.
+    centre
+        What the collection's photos have in common, and so says little about any one of them.
+    reference
+        The vector of an average word, against which a photo's match with a word is judged.
+    scale
+        The network's own factor from cosines to log odds.
+    open
+        Whether words that no training photo has may be predicted.
+    """
+
+    vectors: Array
+    columns: slice
+    centre: Array
+    reference: Array
+    scale: float
+    open: bool = False
+
+    @classmethod
+    def of(
+        cls, vectors: Array, columns: slice, photos: Array, reference: Array, scale: float
+    ) -> "Lexicon":
+        """For a collection whose photos have the vectors `photos`. No keyword of theirs is read."""
+        count = photos.any(axis=1).sum() + _PHOTOS_TO_CENTRE
+        return cls(
+            vectors, columns, (photos.sum(axis=0) / count).astype(np.float32), reference, scale
+        )
+
+    @cached_property
+    def key(self) -> str:
+        return fingerprint(
+            self.vectors, self.columns, self.centre, self.reference, self.scale, self.open
+        )
+
+    def take(self, words: Array) -> "Lexicon":
+        return replace(self, vectors=self.vectors[words])
+
+    def logits(self, photos: Array) -> Array:
+        """Photos × words: the log odds of each word, from its name and the photo's vector alone."""
+        photos = photos - np.float32(_CENTRING) * self.centre
+        cosines = photos @ (self.vectors - self.reference).T
+        return np.float32(_SLOPE * self.scale) * cosines + np.float32(_INTERCEPT)
+
+    def lifts(self, logits: Array) -> Array:
+        """The `logits` less those of an average photo."""
+        return logits - self.logits(self.centre)
+
+    def chances(self, photos: Array) -> Array:
+        """Photos × words: the `logits` as probabilities, and 0 for a photo with no vector."""
+        logits = self.logits(photos)
+        logits[~photos.any(axis=1)] = -np.inf
+        return expit(logits, out=logits)
+
+    def shortlist(self, photos: Array, most: int) -> Array:
+        """The positions of the `most` words that fit these photos best, ascending."""
+        count = len(self.vectors)
+        if count <= most:
+            return np.arange(count)
+        totals = np.zeros(count)
+        for block in row_blocks(len(photos), self.vectors.shape):
+            chances = self.chances(photos[block])
+            best = largest(chances, min(_CONTENDERS, count))
+            totals += np.bincount(best.ravel(), np.take_along_axis(chances, best, 1).ravel(), count)
+        return np.sort(np.argsort(-totals, kind="stable")[:most])

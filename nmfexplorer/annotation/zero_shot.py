@@ -1,0 +1,133 @@
+"""Suggesting words that no photo has yet, from their names and from any rejections."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import expit, logit
+
+from nmfexplorer.annotation.auto.word_choice import LEAST_CHANCE
+from nmfexplorer.annotation.decide import decide
+from nmfexplorer.annotation.lexicon import Lexicon
+from nmfexplorer.annotation.model import Prediction, Response
+from nmfexplorer.annotation.prediction import Suggestions
+from nmfexplorer.annotation.settings import Decision
+from nmfexplorer.keywords.matrix import LabelMatrix
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.linalg import row_blocks, unit_rows
+
+_MOST_FOR_A_PHOTO = 4
+_MOST_RANKED = 20
+# Among a thousand words some fit by chance, so one must fit well, and nearly as well as the best.
+_LEAST_SCORE, _LEAST_SHARE = 0.2, 1 / 3
+_SYNONYMS = 0.4  # the cosine between two centred word vectors
+_PASSED_OVER = 1e-3
+_LEAST_WHEN_ASKED = 0.05
+# Prior variances of the error in a word's log odds: on all photos, and on similar ones.
+_OVERALL_VARIANCE, _LOCAL_VARIANCE = 0.3, 6.0
+_MOST_REJECTIONS = 500
+
+
+def with_new_words(
+    found: Suggestions,
+    labels: LabelMatrix,
+    lexicon: Lexicon,
+    photos: Array,
+    decision: Decision,
+) -> Suggestions:
+    """Add a few distinct words for each photo, and let rejections correct all unlearnt words.
+
+    `labels` and `lexicon` hold the words of `found` and then the new ones. Words with
+    examples are left as they are. `photos` are the photos' vectors.
+    """
+    old, learnt = len(found.labels.words), found.learnt
+    fresh = lexicon.take(np.arange(old, len(labels.words))).chances(photos)
+    confidences = np.hstack([found.confidences, fresh])
+    strengths = np.hstack([found.prediction.strengths, fresh])
+    del fresh
+    for word in learnt + np.flatnonzero(labels.rejected[:, learnt:].any(axis=0)):
+        corrected = _corrected(confidences[:, word], labels.rejected[:, word], photos, lexicon)
+        confidences[:, word] = strengths[:, word] = corrected
+    chosen = np.pad(found.prediction.chosen, [(0, 0), (0, len(labels.words) - old)])
+    chosen[:, learnt:] &= confidences[:, learnt:] >= LEAST_CHANCE
+    alike = _synonyms(lexicon)[:, old:]
+    count = min(int(decision.words or _MOST_FOR_A_PHOTO), _MOST_RANKED)
+    for block in row_blocks(len(photos), alike.shape):
+        said = chosen[block] | labels.confirmed[block] | labels.rejected[block]
+        picked = _distinct(confidences[block, old:], said, alike, count)
+        strengths[block, old:][~picked] *= _PASSED_OVER
+        fits = confidences[block, old:]
+        least = _LEAST_SHARE * fits.max(axis=1, keepdims=True, initial=0)
+        chosen[block, old:] = picked & (fits >= np.maximum(least, _LEAST_SCORE))
+    if decision.generates:
+        response = Response(scores=strengths, confidences=confidences)
+        chosen = decide(response, labels.confirmed, decision).chosen & (confidences > 0)
+    guessing = ~chosen.any(axis=1) & confidences.any(axis=1) & (decision.threshold is None)
+    guesses = np.where(guessing, confidences.argmax(axis=1), -1)
+    prediction = Prediction(chosen, strengths, confidences, None)
+    return Suggestions(
+        labels, prediction, guesses, len(labels.words) - learnt, len(labels.words) - old
+    )
+
+
+def with_asked_words(
+    found: Suggestions, labels: LabelMatrix, lexicon: Lexicon, photos: Array, asked: Sequence[int]
+) -> Suggestions:
+    """Offer words that the user has typed wherever they may fit, whatever else fits better.
+
+    `labels` holds the words of `found` and then any new ones; `lexicon` holds just the new ones.
+    `asked` are the columns of the typed words.
+    """
+    old = len(found.labels.words)
+    fresh = lexicon.chances(photos)
+    for word in np.flatnonzero(labels.rejected[:, old:].any(axis=0)):
+        fresh[:, word] = _corrected(fresh[:, word], labels.rejected[:, old + word], photos, lexicon)
+    confidences = np.hstack([found.confidences, fresh])
+    chosen = np.pad(found.prediction.chosen, [(0, 0), (0, fresh.shape[1])])
+    chosen[:, asked] |= confidences[:, asked] >= _LEAST_WHEN_ASKED
+    prediction = Prediction(chosen, confidences, confidences, None)
+    unlearnt = len(labels.words) - found.learnt
+    return Suggestions(labels, prediction, found.guesses, unlearnt, asked=tuple(asked))
+
+
+def _corrected(chances: Array, rejected: Array, photos: Array, lexicon: Lexicon) -> Array:
+    """One word's chances after its rejections, by a Gaussian process on the log odds.
+
+    A rejection counts by how much it surprises, and most on photos like the rejected one.
+    """
+    cases = np.flatnonzero(rejected)
+    cases = cases[np.argsort(-chances[cases], kind="stable")[:_MOST_REJECTIONS]]
+    anchors = unit_rows(photos[cases] - lexicon.centre)
+
+    def covariance(rows: Array) -> Array:
+        cosines = unit_rows(rows - lexicon.centre) @ anchors.T
+        return _OVERALL_VARIANCE + _LOCAL_VARIANCE * cosines.clip(min=0) ** 2
+
+    # Newton's method on the likelihood's upper bound, whose curvature is 1/4 everywhere.
+    odds, among = logit(chances.clip(1e-7, 1 - 1e-7)), covariance(photos[cases])
+    solve, shift = np.linalg.pinv(among + 4 * np.eye(len(cases))), np.zeros(len(cases))
+    for _ in range(20):
+        weights = solve @ (shift - 4 * expit(odds[cases] + shift))
+        shift = among @ weights
+    for block in row_blocks(len(photos), (len(cases), photos.shape[1])):
+        odds[block] += covariance(photos[block]) @ weights
+    return np.minimum(expit(odds), chances)
+
+
+def _synonyms(lexicon: Lexicon) -> Array:
+    """Words × words: whether two names mean much the same."""
+    centred = unit_rows(lexicon.vectors - lexicon.reference)
+    return (centred @ centred.T > _SYNONYMS) | np.eye(len(centred), dtype=bool)
+
+
+def _distinct(chances: Array, said: Array, alike: Array, count: int) -> Array:
+    """Each photo's likeliest `count` words, but no synonym of a likelier one or of one `said`.
+
+    `alike` is all words × the words of `chances`, which are the last.
+    """
+    picked, rows = np.zeros(chances.shape, bool), np.arange(len(chances))
+    left = np.where(said.astype(np.float32) @ alike.astype(np.float32) > 0, 0, chances)
+    for _ in range(min(count, chances.shape[1])):
+        best = left.argmax(axis=1)
+        picked[rows, best] |= left[rows, best] > 0
+        left[alike[best - chances.shape[1]]] = 0
+    return picked

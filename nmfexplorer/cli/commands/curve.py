@@ -1,0 +1,65 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nmfexplorer.annotation.settings import ANNOTATORS
+from nmfexplorer.cli import console, options
+from nmfexplorer.cli.invocation import Invocation, Output, Source, command
+from nmfexplorer.evaluation.charts import learning_chart
+from nmfexplorer.evaluation.grid import parse_counts
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.session import exporting
+from nmfexplorer.session.values import DEFAULT_METHODS
+
+_METHODS = f"Of {', '.join(ANNOTATORS)}.  [default: {','.join(DEFAULT_METHODS)}]"
+_SIZES = "Numbers of tagged photos.  [default: 0,5,10,20,50,… and the whole training half]"
+_OUT = "Also write the chart (.png or .svg) or its numbers (.csv)."
+_UNREAD = (
+    "method",
+    "rank",
+    "sparseness",
+    "sparseness_h",
+    "neighbours",
+    "train_size",
+    "open_vocabulary",
+)
+
+
+@command(
+    *options.READING,
+    *options.for_settings("features", "annotation", "decision", "labels", "splits", but=_UNREAD),
+)
+def run(
+    call: Invocation,
+    path: Source,
+    methods: Annotated[str | None, typer.Option("--method", metavar="LIST", help=_METHODS)] = None,
+    sizes: Annotated[str | None, typer.Option("--train-size", metavar="LIST", help=_SIZES)] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE", help=_OUT)] = None,
+) -> Output:
+    """Draw a learning curve: E_ns over the number of tagged photos, at 5 words by default."""
+    names = DEFAULT_METHODS if methods is None else map(str.strip, methods.split(","))
+    chosen = tuple(dict.fromkeys(ANNOTATORS.named(name).name for name in names))
+    counts = None if sizes is None else parse_counts(sizes, "training sizes", least=0)
+    session = call.open(path)
+    if out:
+        exporting.check_charts(session.results, out)
+    finished = session.results.learning_curve(chosen, counts)(call.progress)
+    if not finished.results:
+        raise InputError(f"Every fit failed. The first: {finished.failures[0]}")
+    chart = learning_chart(finished.results)
+    if out:
+        exporting.export_charts(session.results, out, [chart], False, call.progress)
+    document = {
+        "settings": call.settings_used(session),
+        "results": [result.row() for result in finished.results],
+        "failures": [str(failure) for failure in finished.failures],
+    }
+    rows = [
+        (series.label, *(heights.get(place, "") for place in range(len(chart.ticks))))
+        for series in chart.series
+        for heights in [{point.x: point.y for point in series.points}]
+    ]
+    return Output(
+        document, lambda: console.print_table((f"E_ns, {chart.title}", *chart.ticks), rows)
+    )

@@ -1,0 +1,61 @@
+"""An untagged collection, with features that know words."""
+
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtTest import QTest
+
+from nmfexplorer.gui.kit import files
+from nmfexplorer.gui.views.review.view import BY_KEYWORD
+from nmfexplorer.project.archive import read_project
+from nmfexplorer.runtime.progress import Progress
+from tests.support import text_space
+
+
+@pytest.fixture
+def painted(driver, tmp_path, monkeypatch):
+    text_space.install(monkeypatch)
+    driver.open(text_space.painted_folder(tmp_path / "photos"))
+    driver.session.set_options({"features": "paint", "discovery": "nmf", "discovery.rank": 3})
+    driver.settle()
+    return driver
+
+
+def offered(session):
+    found = session.suggestions.result
+    return {word for photo in range(20) for word, _ in session.suggested(photo, found)}
+
+
+def test_the_users_list_replaces_the_built_in_one_and_is_kept(painted, tmp_path, monkeypatch):
+    painted.view("review")
+    session = painted.session
+    assert "grass" in offered(session)
+    (tmp_path / "words.txt").write_text("<b>lawn</b>")
+    monkeypatch.setattr(files, "choose_file", lambda *_: tmp_path / "words.txt")
+    painted.press("Words")
+    QTest.keyClicks(painted.dialog().words, "tomato")
+    painted.press("Load")
+    QTest.keyClick(painted.dialog().everyday, Qt.Key.Key_Space)
+    painted.press("Use These")
+    assert offered(session) == {"tomato", "<b>lawn</b>"}
+    session.save(tmp_path / "kept.nmfx", Progress())
+    kept = read_project(tmp_path / "kept.nmfx")[0].edits.labelling
+    assert (kept.listed, kept.everyday) == (("tomato", "<b>lawn</b>"), False)
+    painted.menu("undo")
+    assert "grass" in offered(session)
+
+
+def test_a_typed_word_finds_photos_at_once(painted):
+    collection = painted.view("collection")
+    painted.type(collection.search, "?<b>lawn</b>")
+    lawns = set(collection.grid.items)
+    assert len(lawns) == 8
+    review = painted.view("review")
+    painted.click(review.tabs, review.tabs.tabRect(BY_KEYWORD).center())
+    painted.type(review.new_word, "<b>lawn</b>")
+    grid = review.by_keyword.grid
+    assert {question.photo for question in grid.items[:8]} == lawns
+    painted.click_cell(grid, 0)
+    first = grid.items[0].photo
+    painted.press("Confirm")
+    assert painted.session.keywords(first) == ("<b>lawn</b>",)
+    assert "tomato" in offered(painted.session)
