@@ -3,12 +3,13 @@
 import itertools
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from datetime import datetime, timedelta
 
 import numpy as np
 
 from nmfexplorer.collection.matching import MatchedLabels
 from nmfexplorer.collection.model import FOLDERS, LabelSource, Photo
-from nmfexplorer.collection.selection import Selection
+from nmfexplorer.collection.selection import ADDED_KINDS, Selection
 from nmfexplorer.formats.files import File
 from nmfexplorer.formats.labels.label_set import LabelEntry, LabelKind, LabelSet
 from nmfexplorer.formats.metadata.reading import list_warnings
@@ -24,7 +25,8 @@ from nmfexplorer.runtime.arrays import Matrix
 from nmfexplorer.runtime.progress import Progress
 
 _EXAMPLES = 30
-_NOT_KEYWORDS = {"images", "jpegimages", "dcim", "train", "val", "valid", "test"}
+_FARTHEST_ZONE = timedelta(hours=14)
+_NOT_KEYWORDS = {"images", "jpegimages", "dcim", "train", "val", "valid", "validation", "test"}
 
 
 def photo_label_sets(photos: Sequence[Photo]) -> list[LabelSet]:
@@ -50,12 +52,12 @@ def label_photos(
     photos: Sequence[Photo], selection: Selection, aliases: Renames, progress: Progress
 ) -> tuple[tuple[Photo, ...], dict[str, Keyword]]:
     """The labelled photos, and the one spelling that they use for each keyword."""
-    folders = [matched for matched in selection.used if matched.source.kind is LabelKind.FOLDERS]
+    additions = [matched for matched in selection.used if matched.source.kind in ADDED_KINDS]
     keyword_lists, flat_lists = [], []
     for photo in photos:
         progress.check()
         own, flat = _stated(_entries(selection.keyword_sources, photo), aliases)
-        added = [word for entry in _entries(folders, photo) for word in entry.keywords or ()]
+        added = [word for entry in _entries(additions, photo) for word in entry.keywords or ()]
         keyword_lists.append(apply_edits([*own, *added], aliases))
         flat_lists.append(apply_edits([*flat, *added], aliases) if flat else ())
     spellings = common_spellings(keyword_lists)
@@ -76,11 +78,20 @@ def label_photos(
                 flat_keywords=spelt(flat),
                 suggestions=tuple(word for word in suggested if word not in keywords),
                 split=next((entry.split for entry in entries if entry.split), None),
-                taken=next((entry.taken for entry in entries if entry.taken), photo.taken),
+                taken=_date_taken(photo, entries),
                 outlines=outlines.aligned_to(photo) if outlines else None,
             )
         )
     return tuple(labelled), spellings
+
+
+def _date_taken(photo: Photo, entries: Sequence[LabelEntry]) -> datetime | None:
+    stated = next((entry.taken for entry in entries if entry.taken), None)
+    if stated is None or stated.tzinfo is None:
+        return stated or photo.taken
+    stated = stated.replace(tzinfo=None)
+    own = photo.taken and photo.taken.replace(tzinfo=None)
+    return photo.taken if own and abs(own - stated) <= _FARTHEST_ZONE else stated
 
 
 def user_matrix(photos: Sequence[Photo], selection: Selection) -> tuple[Matrix | None, list[str]]:

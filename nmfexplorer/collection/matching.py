@@ -1,7 +1,8 @@
 """Matching each label entry to its photo, and reporting those that fit none or several."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from nmfexplorer.collection.model import Photo
@@ -12,6 +13,10 @@ from nmfexplorer.formats.labels.outlines import has_same_aspect
 from nmfexplorer.keywords.keyword import distinct, fold
 
 _Rank = tuple[int, int]  # which of its names fitted, and how loosely
+
+_NAME_CAUSE = re.compile("fits no photo|is ambiguous|could not be read|so could another entry")
+_NAMES_LISTED = 100  # each is mended by itself, so the list is of use until it is very long
+_PARTICULARS = re.compile(r"""^[^:;]*: |'[^']*'|“[^”]*”|\[.*…|\d+""")
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +37,48 @@ def match_labels(
             first.entries += source.entries
             first.problems += source.problems
             first.warnings += source.warnings
-    return [_match(source, photos, context) for source in joined.values()]
+    sets = (each for source in joined.values() for each in _alternatives(source, context))
+    return [_match(each, photos, context) for each in sets if each.entries or each.problems]
+
+
+def _alternatives(source: LabelSet, context: ReadContext) -> list[LabelSet]:
+    """Split a set whose files, in different folders, label the same photos."""
+    folders = {entry.file.folder for entry in source.entries}
+    if len(folders) < 2:
+        return [source]
+    ranks: dict[str, dict[str, _Rank]] = {folder: {} for folder in folders}
+    for entry in source.entries:
+        context.progress.check()
+        paths, rank = _candidates(entry, context)
+        if len(paths) == 1:
+            ranks[entry.file.folder][paths[0]] = rank
+    groups: list[tuple[list[str], set[str]]] = [([], set())]  # folders, and their photos
+    for folder in sorted(folders, key=lambda f: (min(ranks[f].values(), default=(0, 0)), f)):
+        own = ranks[folder].keys()
+        group = next((g for g in groups if 2 * len(own & g[1]) <= min(len(own), len(g[1]))), None)
+        if group is None:
+            groups.append(group := ([], set()))
+        group[0].append(folder)
+        group[1].update(own)
+    if len(groups) == 1:
+        return [source]
+    names = [source.name, *(f"{source.name} ({members[0] or '.'}/)" for members, _ in groups[1:])]
+    sets = [replace(source, name=n, entries=[], problems=[], automatic=False) for n in names]
+    owner = {f: each for each, (members, _) in zip(sets, groups, strict=True) for f in members}
+    for entry in source.entries:
+        owner[entry.file.folder].entries.append(entry)
+    for problem in source.problems:
+        owner.get(problem.path.rpartition("/")[0], sets[0]).problems.append(problem)
+    sets[0].automatic = source.automatic
+    sets[0].warnings = [*source.warnings, rival_warning(source.name, ", ".join(names[1:4]))]
+    return sets
+
+
+def rival_warning(used: str, other: str) -> str:
+    return (
+        f"Both {used} and {other} label these photos; the first is used. To use the other, choose "
+        "it under Keyword Sources or with --labels."
+    )
 
 
 def _match(source: LabelSet, photos: Mapping[str, Photo], context: ReadContext) -> MatchedLabels:
@@ -114,6 +160,24 @@ def _merged(entries: list[LabelEntry]) -> LabelEntry:
         split=next((entry.split for entry in entries if entry.split), None),
         taken=next((entry.taken for entry in entries if entry.taken), None),
     )
+
+
+def summarised(problems: Sequence[Problem], limit: int) -> list[Problem]:
+    """Where more than `limit` problems have one cause, the first stands for them all."""
+    by_cause = defaultdict(list)
+    for problem in problems:
+        named = _NAME_CAUSE.search(problem.reason)
+        cause = named[0] if named else _PARTICULARS.sub("", problem.reason)
+        by_cause[cause].append(problem)
+    kept = []
+    for cause, alike in by_cause.items():
+        if len(alike) > (_NAMES_LISTED if _NAME_CAUSE.search(cause) else limit):
+            files = len({problem.path for problem in alike})
+            where = f"in {files:,} files" if files > 1 else "in this file"
+            reason = f"{alike[0].reason} (and {len(alike) - 1:,} more like it, {where})"
+            alike = [Problem(alike[0].path, reason)]
+        kept += alike
+    return kept
 
 
 def _problem(entry: LabelEntry, reason: str) -> Problem:

@@ -1,13 +1,12 @@
 """Opening a folder as a collection."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 
 from nmfexplorer.collection.datasets import SYNTHETIC_MARKER, Dataset, recognise
 from nmfexplorer.collection.inventory import Inventory, take_inventory
 from nmfexplorer.collection.labelling import label_photos, photo_label_sets, preview, user_matrix
-from nmfexplorer.collection.matching import match_labels
+from nmfexplorer.collection.matching import match_labels, summarised
 from nmfexplorer.collection.model import Collection, Photo, ReadOptions
 from nmfexplorer.collection.probe import OWN_PICTURE, damage_warnings, probe_photo, probe_photos
 from nmfexplorer.collection.selection import Selection, by_precedence, select_labels
@@ -19,11 +18,12 @@ from nmfexplorer.formats.labels.legends import LEGEND_NAME, Legend, read_legend
 from nmfexplorer.formats.labels.masks import read_masks
 from nmfexplorer.formats.labels.names import PhotoNames
 from nmfexplorer.formats.labels.registry import LABEL_FORMATS, read_label_files
+from nmfexplorer.formats.labels.unread import unread_warnings
+from nmfexplorer.formats.text import TextDecoder
 from nmfexplorer.keywords.keyword import Renames
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 
-_LABEL_FILE_NAME = re.compile(r"(label|keyword|tag|annotation)s?\.\w+", re.IGNORECASE)
 _NO_LABELS = (
     "holds no labels in a format that can be read. A table needs a column that names the photos "
     "and one of keywords, under a header like `image,keywords`."
@@ -43,18 +43,22 @@ def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Col
         root, options = root.parent, replace(options, labels=options.labels or root)
     inventory = take_inventory(root, options.labels, progress, options.exclude)
     names = PhotoNames((f.path for f in inventory.photos), (f.path for f in inventory.excluded))
-    context = ReadContext(root, names, progress)
+    context = ReadContext(root, names, progress, decoder=TextDecoder(options.encoding))
     dataset = recognise(inventory.photos, inventory.others)
     aliases = _aliases(options.aliases, inventory, dataset, context)
     # Labels come first, so that faulty ones are refused before the photos are waited for.
     given, found = _find_labels(options.labels, inventory, dataset, context)
     photos, unreadable = probe_photos(root, inventory.photos, context.decoder, progress)
+    unread = unread_warnings(inventory.given if options.labels else inventory.others, context)
+    context.skipped[:] = summarised(context.skipped, _SHOWN_PROBLEMS)
     skipped = inventory.skipped + unreadable + context.skipped
+    found += photo_label_sets(photos)
+    _correct_encodings([*given, *found], context.decoder)
 
     progress.begin("Matching labels to photos")
     by_path = {photo.path: photo for photo in photos}
     given_matches = match_labels(given, by_path, context)
-    found_matches = match_labels(found + photo_label_sets(photos), by_path, context)
+    found_matches = match_labels(found, by_path, context)
     ranked = by_precedence(found_matches, given_matches)
     selection = select_labels(ranked, given_matches, options)
     labelled, spellings = label_photos(photos, selection, aliases, progress)
@@ -63,13 +67,15 @@ def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Col
         root,
         labelled,
         skipped=tuple(sorted(skipped, key=lambda problem: problem.path)),
-        unmatched=tuple(problem for matched in selection.used for problem in matched.unmatched),
+        unmatched=tuple(
+            problem for matched in selection.used for problem in summarised(matched.unmatched, 3)
+        ),
         warnings=(
             *inventory.warnings,
             *damage_warnings(photos),
             *_warnings(selection, context),
             *matrix_warnings,
-            *_unread(found, inventory, context),
+            *unread,
         ),
         sources=tuple(preview(matched, matched in selection.used) for matched in ranked),
         spellings=spellings,
@@ -114,7 +120,9 @@ def _find_labels(
     found = read_label_files(inventory.others, replace(context, has_explicit=bool(labels)))
     (given if inventory.masks_given else found).extend(_masks(inventory, dataset, context))
     if labels and not given:
-        raise InputError(" ".join([f"{labels} {_NO_LABELS}", *LABEL_FORMATS.problems]))
+        raise InputError(
+            " ".join([f"{labels} {_NO_LABELS}", *context.warnings, *LABEL_FORMATS.problems])
+        )
     taken = {source.name for source in found}
     for source in given:
         source.name += " (chosen)" if source.name in taken else ""
@@ -129,23 +137,27 @@ def _masks(inventory: Inventory, dataset: Dataset | None, context: ReadContext) 
     return list(read_masks(inventory.masks, context, legend, known))
 
 
-def _unread(found: list[LabelSet], inventory: Inventory, context: ReadContext) -> list[str]:
-    """Warn of a file that is named like labels, if no labels were found at all."""
-    if found or context.skipped or inventory.given:
-        return []
-    named = [file.path for file in inventory.others if _LABEL_FILE_NAME.fullmatch(file.name)]
-    return [f"{path} {_NO_LABELS}" for path in named[:1]]
+def _correct_encodings(sources: list[LabelSet], decoder: TextDecoder) -> None:
+    """Metadata is decoded and cached before the user's choice of encoding is known."""
+    for source in sources:
+        if source.kind in (LabelKind.EMBEDDED, LabelKind.SIDECARS):
+            for at, entry in enumerate(source.entries):
+                path = entry.file.path or entry.names[0]
+                words = decoder.corrected(path, entry.keywords or ())
+                if words and words != entry.keywords:
+                    flat = decoder.corrected(path, entry.flat_keywords)
+                    source.entries[at] = replace(entry, keywords=words, flat_keywords=flat)
 
 
 def _warnings(selection: Selection, context: ReadContext) -> list[str]:
     warnings = [
         f"{problem.path} was not used: {problem.reason}." for problem in context.skipped[:5]
     ]
-    warnings += [*LABEL_FORMATS.problems, *context.warnings[:5], *selection.warnings]
+    warnings += [*LABEL_FORMATS.problems, *context.warnings[:_SHOWN_PROBLEMS], *selection.warnings]
     warnings += context.decoder.warnings(_files_used(selection) | context.companions_used)
     for matched in selection.used:
         warnings += matched.warnings
-        if matched.unmatched and not matched.entries:
+        if matched.unmatched and matched.source.entries and not matched.entries:
             warnings.append(f"No label in {matched.source.name} fits a photo of this collection.")
     return warnings
 

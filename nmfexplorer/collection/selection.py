@@ -1,14 +1,19 @@
 """Selecting the label sets to use, and their order of precedence."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from nmfexplorer.collection.matching import MatchedLabels
+from nmfexplorer.collection.matching import MatchedLabels, rival_warning
 from nmfexplorer.collection.model import ReadOptions
 from nmfexplorer.formats.labels.label_set import MAIN_TABLE, LabelKind
+from nmfexplorer.keywords.keyword import fold
 
 _OUTLINE_KINDS = (LabelKind.OUTLINES, LabelKind.BOXES)
+#: Their keywords are added to a photo's others, and do not compete with them.
+ADDED_KINDS = (LabelKind.FOLDERS, LabelKind.PEOPLE)
 _KEYWORD_KINDS = (LabelKind.TABLE, LabelKind.SIDECARS, LabelKind.EMBEDDED, LabelKind.EXPORT)
+_CLASS_FOLDER = re.compile(r"(^|/)(train|val|valid|validation|test)/[^/]+/[^/]+$", re.IGNORECASE)
 
 
 @dataclass
@@ -29,7 +34,10 @@ def select_labels(
     ranked: list[MatchedLabels], given: Sequence[MatchedLabels], options: ReadOptions
 ) -> Selection:
     if options.sources is not None:
-        selection = _with_keywords([m for m in ranked if m.source.name in options.sources])
+        chosen = options.sources
+        selection = _with_keywords(
+            [m for m in ranked if m.source.name in chosen or m.source.kind is LabelKind.DATES]
+        )
         missing = set(options.sources) - {matched.source.name for matched in ranked}
         selection.warnings += [
             f"The label source {name!r} was not found." for name in sorted(missing)
@@ -40,6 +48,8 @@ def select_labels(
         selection.used += [
             m for m in ranked if m.source.kind is LabelKind.FOLDERS and m not in selection.used
         ]
+    if options.sources is None:
+        selection.warnings += _offers(ranked, selection.used)
     return selection
 
 
@@ -53,7 +63,7 @@ def _automatic(ranked: list[MatchedLabels], given: Sequence[MatchedLabels]) -> S
     """The default selection. Given labels replace found keywords, and outlines if any."""
     kinds = {matched.source.kind for matched in given}
     replaced = {LabelKind.MATRIX} & kinds
-    replaced |= {*_KEYWORD_KINDS} if kinds - {LabelKind.MATRIX} else set()
+    replaced |= {*_KEYWORD_KINDS} if kinds - {LabelKind.MATRIX, LabelKind.DATES} else set()
     replaced |= {*_OUTLINE_KINDS} if kinds & {*_OUTLINE_KINDS} else set()
     used: list[MatchedLabels] = []
     warnings = []
@@ -62,10 +72,7 @@ def _automatic(ranked: list[MatchedLabels], given: Sequence[MatchedLabels]) -> S
         if not source.automatic or (matched not in given and source.kind in replaced):
             continue
         if rival := next((other for other in used if _are_alternatives(other, matched)), None):
-            warnings.append(
-                f"Both {rival.source.name} and {source.name} label these photos; the first is "
-                "used. To use the other, choose it under Keyword Sources or with --labels."
-            )
+            warnings.append(rival_warning(rival.source.name, source.name))
         elif matched.entries or source.kind is not LabelKind.MATRIX:
             used.append(matched)
     selection = _with_keywords(used)
@@ -77,21 +84,25 @@ def _automatic(ranked: list[MatchedLabels], given: Sequence[MatchedLabels]) -> S
 
 def _are_alternatives(first: MatchedLabels, second: MatchedLabels) -> bool:
     """Whether two sets of one kind label mostly the same photos, unlike train and test."""
-    kind = first.source.kind
-    if kind is not second.source.kind or kind not in (
-        LabelKind.TABLE,
-        LabelKind.OUTLINES,
-        LabelKind.MATRIX,
-    ):
+    kinds = {first.source.kind, second.source.kind}
+    if kinds == {LabelKind.MATRIX}:
+        return True
+    if kinds != {LabelKind.TABLE} and not kinds <= {*_OUTLINE_KINDS}:
         return False
-    shared = len(first.entries.keys() & second.entries.keys())
-    return kind is LabelKind.MATRIX or 2 * shared > min(len(first.entries), len(second.entries))
+    shared = first.entries.keys() & second.entries.keys()
+    if 2 * len(shared) <= min(len(first.entries), len(second.entries)):
+        return False
+    if len(kinds) == 1:
+        return True
+    # Boxes fill in for the photos that have no outlines, if both are of the same things.
+    pairs = ([{*map(fold, m.entries[p].keywords or ())} for m in (first, second)] for p in shared)
+    return 2 * sum(bool(a and b and not a & b) for a, b in pairs) > len(shared)
 
 
 def _with_keywords(used: list[MatchedLabels]) -> Selection:
     """Outline labels serve as keywords only where no table gives any."""
     tabled = any(m.source.kind is LabelKind.TABLE and m.entries for m in used)
-    left_out = (LabelKind.FOLDERS, *_OUTLINE_KINDS) if tabled else (LabelKind.FOLDERS,)
+    left_out = (*ADDED_KINDS, *_OUTLINE_KINDS) if tabled else ADDED_KINDS
     return Selection(used, [matched for matched in used if matched.source.kind not in left_out])
 
 
@@ -118,4 +129,29 @@ def _unused_tables(ranked: list[MatchedLabels], used: list[MatchedLabels]) -> li
         return []
     file = tables[0].source.name.partition("#")[0]
     unclear = not any(matched.source.automatic for matched in tables)
-    return [f"{file} was not used: head its column of keywords `keywords`."] if unclear else []
+    remedy = "head its column of keywords `keywords`"
+    if "#" not in tables[0].source.name:
+        remedy = "if it holds true keywords, choose it under Keyword Sources or with --labels"
+    return [f"{file} was not used: {remedy}."] if unclear else []
+
+
+def _offers(ranked: list[MatchedLabels], used: list[MatchedLabels]) -> list[str]:
+    """Point out labels that are used only on request."""
+    offers = []
+    for matched in ranked:
+        source = matched.source
+        if source.kind is LabelKind.PEOPLE and matched.entries and matched not in used:
+            offers.append(
+                f"{source.description} are named for {len(matched.entries):,} photo(s). To add "
+                f"them as keywords, choose {source.name} under Keyword Sources or with --source."
+            )
+        elif source.kind is LabelKind.FOLDERS and not used and _is_sorted_by_class(matched):
+            offers.append(
+                "The photos seem to be in a folder for each class. To use the folders' names as "
+                "keywords, tick them under Keyword Sources or pass --folder-keywords."
+            )
+    return offers
+
+
+def _is_sorted_by_class(folders: MatchedLabels) -> bool:
+    return all(_CLASS_FOLDER.search(path) for path in folders.entries)

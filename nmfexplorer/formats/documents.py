@@ -27,13 +27,26 @@ def parse_json(text: str, progress: Progress) -> Any:
         progress.check()  # a call into Python also lets the window's thread run
         return value
 
-    if any(depth > MAX_NESTING for depth in _json_depths(text)):
+    shallow = text.count("[") + text.count("{") <= MAX_NESTING  # spares many small files the scan
+    if not shallow and any(depth > MAX_NESTING for depth in _json_depths(text)):
         raise LabelError(_TOO_DEEP)
     try:
         return json.loads(text, object_hook=pause)
     except json.JSONDecodeError as error:
         reason = f"it is not valid JSON ({error.msg}); mend it or export it again"
         raise LabelError(reason, error.lineno) from None
+
+
+def parse_json_lines(text: str, progress: Progress) -> list[tuple[int, Any]]:
+    """Each value with the number of its line."""
+    values = []
+    for line, content in enumerate(re.split(r"\r\n?|\n", text), 1):
+        if content := content.strip("\ufeff\x1a \t"):
+            try:
+                values.append((line, parse_json(content, progress)))
+            except LabelError as error:
+                raise LabelError(error.reason, line) from None
+    return values
 
 
 def _json_depths(text: str) -> Iterator[int]:
@@ -53,9 +66,14 @@ def _json_depths(text: str) -> Iterator[int]:
 
 def xml_encoding(data: bytes) -> str:
     """The legacy encoding that the document declares, or else the detected one."""
+    return declared_encoding(data) or detect_encoding(data)
+
+
+def declared_encoding(data: bytes) -> str | None:
+    """The legacy encoding that an XML document declares, if it matters."""
     declared = re.match(rb"\s*<\?xml[^>]*encoding=[\"'](?!utf)([\w-]+)", data, re.IGNORECASE)
     if not declared or data.isascii():
-        return detect_encoding(data)
+        return None
     try:
         data.decode(declared[1].decode())
     except (LookupError, UnicodeDecodeError):

@@ -58,6 +58,7 @@ class LabelError(InputError):
 
     def __init__(self, reason: str, line: int | None = None) -> None:
         super().__init__(f"line {line}: {reason}" if line else reason)
+        self.reason = reason
 
 
 def read_bytes(file: File) -> bytes:

@@ -15,7 +15,7 @@ from nmfexplorer.formats.text import TextDecoder
 SHEET_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm")
 
 _DELIMITERS = ",;\t|"
-_SAMPLE_ROWS = 200
+SAMPLE_ROWS = 200
 
 # An apostrophe before one of these is ours. Text that already looks guarded is guarded again.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -70,7 +70,7 @@ def read_small_table(file: File, decoder: TextDecoder) -> list[Row]:
 
 
 def _sample(rows: Iterator[Row]) -> list[Row]:
-    return list(itertools.islice(rows, _SAMPLE_ROWS))
+    return list(itertools.islice(rows, SAMPLE_ROWS))
 
 
 def _delimited(data: bytes, encoding: str, delimiter: str) -> Iterator[Row]:

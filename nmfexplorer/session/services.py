@@ -6,6 +6,7 @@ from nmfexplorer.collection.reader import read_collection
 from nmfexplorer.discovery.montage import montage, segment_tile
 from nmfexplorer.features.settings import FEATURE_TYPES, FeatureSettings
 from nmfexplorer.formats.images.pixels import load_pixels
+from nmfexplorer.formats.text import CODE_PAGES
 from nmfexplorer.formats.word_list import read_word_list
 from nmfexplorer.models.weights import Network
 from nmfexplorer.runtime.errors import InputError
@@ -14,6 +15,7 @@ from nmfexplorer.samples.downloads import download as download_dataset
 from nmfexplorer.samples.downloads import downloaded as downloaded_dataset
 
 __all__ = [
+    "CODE_PAGES",
     "Dataset",
     "Network",
     "dataset_named",

@@ -9,12 +9,33 @@ from nmfexplorer.formats.labels.names import legible
 from nmfexplorer.formats.metadata.fields import KeywordChange
 from nmfexplorer.formats.metadata.xmp import with_keywords
 from nmfexplorer.formats.text import decode
+from nmfexplorer.runtime.errors import InputError
 from tests.support.collections import read
 from tests.support.label_files import photos, write
 
 WORDS = [
-    *(("cp1252", words) for words in ("café", "forêt;île", "St John’s", "20°C", "año;río")),
-    *(("mac_roman", words) for words in ("café", "Bäume;Straße")),
+    *(
+        (encoding, words)
+        for encoding in ("cp1252", "mac_roman")
+        for words in (
+            "forêt;île;château;rivière;été;église;plage;fenêtre;marché",
+            "Bäume;Straße;Brücke;Himmel;Gebäude;Vögel;Küste;Frühling",
+        )
+    ),
+    *(
+        ("cp1252", words)
+        for words in (
+            "café",
+            "St John’s",
+            "20°C",
+            "forêt;île",
+            "año;río",
+            "céu;árvore;criança;avião",
+        )
+    ),
+    ("cp1252", "montaña;río;árbol;niño;playa;jardín;otoño;pájaro;camión"),
+    ("cp1250", "łódź;góry;jezioro;kościół;plaża;śnieg;żaglówka;zachód słońca"),
+    ("cp1250", "řeka;město;moře;pláž;květina;sníh"),
     ("cp1251", "небо;красная машина"),
     ("cp1253", "θάλασσα;ουρανός"),
     ("cp1255", "שמיים;ילדים"),
@@ -33,12 +54,38 @@ def test_a_table_in_a_legacy_encoding(encoding, words, plain_rows):
     assert decode(table.encode(encoding)) == table
 
 
+@pytest.mark.parametrize(
+    ("encoding", "word"),
+    [("cp1254", "ağaç"), ("mac_roman", "café"), ("iso8859-13", "ąžuolas")],
+)
+def test_too_few_accents_to_guess_from_get_a_warning_and_can_be_overruled(tmp_path, encoding, word):
+    write(photos(tmp_path, "a.jpg") / "labels.csv", f"image,keywords\na.jpg,{word};ø", encoding)
+    write(tmp_path / "aliases.csv", "written,keywords\nø,é")  # UTF-8 stays UTF-8
+    assert "--encoding" in read(tmp_path).warnings[0]
+    collection = read(tmp_path, encoding=encoding)
+    assert (collection.photos[0].keywords, collection.warnings) == ((word, "é"), ())
+
+
+@pytest.mark.parametrize(
+    ("encoding", "cause"),
+    [("klingon", "no encoding"), ("base64", "no encoding"), ("utf8", "line 2: it is not in utf-8")],
+)
+def test_an_encoding_that_cannot_be_right_is_refused(tmp_path, encoding, cause):
+    write(photos(tmp_path, "a.jpg") / "labels.csv", "image,keywords\na.jpg,café", "cp1252")
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, encoding=encoding)
+
+
 @given(
     st.text(st.characters(exclude_categories=["C"])),
     st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]),
 )
 def test_unicode_is_read_exactly(text, encoding):
     assert decode(text.encode(encoding)) == text
+
+
+def test_a_stray_zero_does_not_make_utf16():
+    assert decode("café, red boat, sky\0\n".encode()) == "café, red boat, sky\0\n"
 
 
 @given(st.binary())
@@ -74,6 +121,10 @@ def test_a_file_that_is_not_unicode_gets_one_warning(tmp_path, files):
         assert collection.photos[0].keywords == ("forêt",)
         (warning,) = collection.warnings
         assert warning.startswith(f"{next(iter(files))} is not UTF-8 and was read as cp1252.")
+    declared = "<?xml" in files.get("1.xml", "")  # which outranks the user's choice
+    assert read(tmp_path, encoding="cp1250").photos[0].keywords == (
+        "forêt" if declared else "foręt",
+    )
 
 
 def test_many_files_in_one_encoding_share_a_warning(tmp_path):
@@ -97,6 +148,8 @@ def test_legacy_iptc_in_a_photo_gets_a_warning(tmp_path):
     assert collection.photos[0].keywords == ("красная машина",)
     (warning,) = collection.warnings
     assert warning.startswith("The IPTC text in a.jpg is not UTF-8 and was read as cp1251.")
+    misread = "красная машина".encode("cp1251").decode("koi8-r")
+    assert read(tmp_path, encoding="koi8-r").photos[0].keywords == (misread,)
 
 
 def iptc_block(keyword):

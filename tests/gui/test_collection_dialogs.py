@@ -77,6 +77,26 @@ def test_another_source_is_previewed_and_applied(driver, tmp_path):
     assert keywords(driver)["b"] == ("trees", "sea")
 
 
+def test_an_encoding_and_exclusions_are_previewed_applied_and_forgotten(driver, tmp_path):
+    folder = small_folder(tmp_path)
+    write(folder / "labels.csv", "image,keywords\na.jpg,ağaç\nc.jpg,sea", "cp1254")
+    dialog = driver.open(folder).menu("sources")
+    driver.choose(dialog.encoding, "cp1252")
+    assert "aðaç" in dialog.letters.text()
+    driver.choose(dialog.encoding, "cp1254")
+    assert "ağaç" in dialog.letters.text()
+    driver.type(dialog.exclude, "coast; b.*")
+    assert dialog.isVisible() and dialog.outcome.text().startswith("Of 1 photo,")
+    driver.click(dialog.apply)
+    assert keywords(driver) == {"a": ("ağaç",)}
+    dialog = driver.menu("sources")
+    assert (dialog.encoding.value, dialog.exclude.text()) == ("cp1254", "coast; b.*")
+    driver.click(dialog.reset)
+    assert (dialog.encoding.value, dialog.exclude.text()) == (None, "")
+    driver.click(dialog.apply)
+    assert len(keywords(driver)) == 3
+
+
 def test_a_faulty_label_file_is_explained_and_cannot_be_applied(driver, tmp_path, monkeypatch):
     file = write(tmp_path / "mine.json", "{")
     monkeypatch.setattr(label_sources, "choose_file", lambda *_: file)

@@ -33,6 +33,18 @@ def write(path, content, encoding="utf-8"):
     return path
 
 
+def lay_out(folder, files):
+    for name, content in files.items():
+        write(folder / name, content)
+    return folder
+
+
+def problems(collection):
+    """Everything that the Problems panel lists."""
+    listed = (*collection.skipped, *collection.unmatched)
+    return [*collection.warnings, *(f"{each.path}: {each.reason}" for each in listed)]
+
+
 def xmp(*keywords, field="dc:subject"):
     items = "".join(f"<rdf:li>{word}</rdf:li>" for word in keywords)
     return (

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import PurePosixPath
-from typing import Any
 
 import numpy as np
 
@@ -13,6 +12,7 @@ from nmfexplorer.formats.labels.class_masks import ClassMask, colour_code
 from nmfexplorer.formats.labels.context import ReadContext
 from nmfexplorer.formats.labels.label_set import LabelEntry, LabelKind, LabelSet
 from nmfexplorer.formats.labels.outlines import Size
+from nmfexplorer.formats.labels.records import Record
 from nmfexplorer.formats.labels.registry import LabelFormat
 from nmfexplorer.formats.labels.shapes import (
     Geometry,
@@ -30,8 +30,6 @@ from nmfexplorer.formats.labels.shapes import (
 from nmfexplorer.keywords.keyword import distinct
 from nmfexplorer.runtime.limits import MAX_PIXELS
 
-Record = dict[str, Any]
-
 
 def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
     document = context.read_json(file)
@@ -41,9 +39,7 @@ def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
     predicted = SOFTWARE in str(document.get("info")) or any(
         number(record.get("score") or 1) != 1 for record in annotations
     )
-    outlined = any(
-        record.get("segmentation") or "segments_info" in record for record in annotations
-    )
+    outlined = any(_has_outline(record) or "segments_info" in record for record in annotations)
     source = LabelSet(
         file.path,
         "COCO predictions" if predicted else "COCO outlines" if outlined else "COCO boxes",
@@ -112,16 +108,25 @@ class _Reader:
         self.source.problems.append(Problem(self.file.path, reason))
 
 
-def _parts(record: Record) -> list[Geometry]:
+def _has_outline(record: Record) -> bool:
+    """Tools that draw only boxes leave `[]`, `[[]]` or empty run lengths."""
     segmentation = record.get("segmentation")
     if isinstance(segmentation, dict):
-        return [_runs(segmentation)]
-    if segmentation:
+        return bool(segmentation.get("counts"))
+    return any(segmentation) if isinstance(segmentation, list) else bool(segmentation)
+
+
+def _parts(record: Record) -> list[Geometry]:
+    if _has_outline(record):
+        segmentation = record["segmentation"]
+        if isinstance(segmentation, dict):
+            return [_runs(segmentation)]
         rings = segmentation if isinstance(segmentation[0], list) else [segmentation]
         polygons = [points for points in map(coordinates, rings) if len(points) >= 3]
-        if not polygons:
+        if polygons:
+            return [Polygon(points) for points in polygons]
+        if not record.get("bbox"):
             raise LabelError("its polygon has fewer than three points; draw it again")
-        return [Polygon(points) for points in polygons]
     if not record.get("bbox"):
         return []
     corner, extent = coordinates(record["bbox"])

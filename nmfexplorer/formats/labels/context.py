@@ -1,14 +1,14 @@
 """What the reader of a label format is given."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar
 from xml.etree.ElementTree import Element
 
-from nmfexplorer.formats.documents import parse_json, parse_xml, parse_yaml, xml_encoding
+from nmfexplorer.formats.documents import declared_encoding, parse_json, parse_xml, parse_yaml
 from nmfexplorer.formats.files import File, LabelError, Problem, read_bytes
 from nmfexplorer.formats.labels.label_set import MAIN_TABLE
 from nmfexplorer.formats.labels.names import PhotoNames
@@ -50,6 +50,8 @@ class ReadContext:
     skipped: list[Problem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     companions_used: set[str] = field(default_factory=set)  # paths of legends and the like
+    recognised: set[str] = field(default_factory=set)  # paths that some format has spoken for
+    _refused: set[File] = field(default_factory=set)
     _parsed: dict[tuple[File, str], Any] = field(default_factory=dict)
     _companions: dict[tuple[object, object], Any] = field(default_factory=dict)
 
@@ -68,8 +70,9 @@ class ReadContext:
 
         def parse() -> Element:
             data = read_bytes(file)
-            encoding = xml_encoding(data)
-            self.decoder.record(file, encoding)
+            if encoding := declared_encoding(data):
+                self.decoder.record(file, encoding)
+            encoding = encoding or self.decoder.encoding_of(file, data)
             root = parse_xml(data, self.progress, encoding)
             for element in root.iter():
                 element.tag = element.tag.rpartition("}")[2]
@@ -101,6 +104,27 @@ class ReadContext:
         contents = (self.read_companion(each, read) for each in self._companions[folder, name])
         return next(filter(None, contents), None)
 
+    def once(self, compute: Callable[["ReadContext"], T]) -> T:
+        """What a format works out for the whole collection, such as an index of its photos."""
+        if (None, compute) not in self._companions:
+            self._companions[None, compute] = compute(self)
+        return self._companions[None, compute]
+
+    def each(self, files: Sequence[File], stage: str) -> Iterator[File]:
+        """The files, while showing progress."""
+        if files:
+            self.progress.begin(stage, len(files))
+        for file in files:
+            yield file
+            self.progress.advance()
+
+    def pass_over(self, files: Sequence[File], reason: str) -> None:
+        """Say once why these files, which were understood, give no labels."""
+        if files:
+            others = f", like {len(files) - 1:,} other file(s)," if files[1:] else ""
+            self.warnings.append(f"{files[0].path}{others} was not used: {reason}.")
+            self.recognised.update(file.path for file in files)
+
     @contextmanager
     def reading(self, file: File) -> Iterator[None]:
         """Report a fault in the block against `file`, and carry on unless it is required."""
@@ -112,7 +136,10 @@ class ReadContext:
     def refuse(self, file: File, reason: str) -> None:
         if self.is_required(file):
             raise _RequiredFileError(f"Cannot read {file.location}: {reason}.")
-        self.skipped.append(Problem(file.path, reason))
+        if file not in self._refused:  # several formats may fail on it
+            self.skipped.append(Problem(file.path, reason))
+        self._refused.add(file)
+        self.recognised.add(file.path)
 
     def is_required(self, file: File) -> bool:
         """Whether a fault in this file stops the reading."""

@@ -22,6 +22,8 @@ class LabelKind(IntEnum):
     BOXES = auto()
     EXPORT = auto()  # a table that this app wrote
     FOLDERS = auto()
+    PEOPLE = auto()  # like folder names, these are added to the other keywords
+    DATES = auto()  # nothing but dates, so always used
     MATRIX = auto()
 
 
@@ -46,7 +48,8 @@ class LabelEntry:
     column
         Its column in the matrix of its `LabelSet`.
     taken
-        When it was taken, in place of the date in the photo.
+        When it was taken, in place of the date in the photo. One in UTC gives way to the photo's
+        own local time, if that can be the same moment.
     flat_keywords
         The keywords as the file lists them for programs without hierarchies, if that differs.
     """

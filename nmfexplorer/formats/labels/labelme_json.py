@@ -1,9 +1,8 @@
 """The JSON files of labelme, the desktop tool: one for each photo."""
 
 import base64
-import itertools
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,17 +17,18 @@ from nmfexplorer.formats.labels.shapes import (
     MaskPatch,
     Polygon,
     Shape,
+    bounding_box,
     coordinates,
     declared_size,
+    dots,
+    ellipse,
     outline_entry,
-    rectangle,
     required_label,
+    strokes,
 )
 from nmfexplorer.formats.quiet import quiet_decoders
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.limits import MAX_PIXELS
-
-_PEN_RADIUS = 5  # as labelme itself turns points and lines into masks
 
 
 def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
@@ -54,32 +54,21 @@ def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
     yield source
 
 
-def _parts(record: dict[str, Any]) -> list[Geometry]:
+def _parts(record: dict[str, Any]) -> Sequence[Geometry]:
     kind, points = record.get("shape_type") or "polygon", coordinates(record.get("points"))
     if kind == "rectangle" and len(points) >= 2:
-        return [rectangle(*points.min(0), *points.max(0))]
+        return [bounding_box(points)]
     if kind == "circle" and len(points) == 2:
-        return [_disc(points[0], float(np.hypot(*(points[1] - points[0]))))]
+        return [ellipse(points[0], float(np.hypot(*(points[1] - points[0]))))]
     if kind in ("point", "points"):
-        return [_disc(point, _PEN_RADIUS) for point in points]
+        return dots(points)
     if kind in ("line", "linestrip"):
-        return [_stroke(start, end) for start, end in itertools.pairwise(points)]
+        return strokes(points)
     if kind == "mask" and len(points):
         return [_patch(record.get("mask") or "", points.min(0))]
     if len(points) < 3:
         raise LabelError(f"a {kind} cannot have {len(points)} points; draw it again")
     return [Polygon(points)]
-
-
-def _disc(centre: Array, radius: float) -> Polygon:
-    angles = np.linspace(0, 2 * np.pi, 72, endpoint=False)
-    return Polygon(centre + radius * np.stack([np.cos(angles), np.sin(angles)], 1))
-
-
-def _stroke(start: Array, end: Array) -> Polygon:
-    angle = np.arctan2(*(end - start)[::-1])
-    aside = _PEN_RADIUS * np.array([-np.sin(angle), np.cos(angle)])
-    return Polygon(np.array([start + aside, end + aside, end - aside, start - aside]))
 
 
 def _patch(encoded: str, corner: Array) -> MaskPatch:

@@ -4,7 +4,7 @@ import functools
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -21,6 +21,10 @@ _ROLE_FOLDERS = {
 _LOOKALIKES = str.maketrans("\\‘’“”–—", "/''\"\"--")
 
 _UNDECODED = re.compile("[\udc80-\udcff]")  # how Python keeps a file name's foreign bytes
+
+# Label Studio puts eight hexadecimal digits before an uploaded file's name. A date is not that.
+_UPLOAD = re.compile(r"(?!(?:19|20)\d\d[01]\d[0-3]\d)[0-9a-f]{8}(?:-|__)(.+)")
+_ADDRESS = re.compile(r".*/data/local-files/?\?d=([^&]*).*|\w+://([^?#]*).*")
 
 _Parts = tuple[str, ...]
 
@@ -46,9 +50,16 @@ class PhotoNames:
             if path in self._paths:
                 return Match([path])
         match = self._find_loosely(name, near)
-        if not match.paths and "%" in name:
-            return self._find_loosely(unquote(name), near)
-        return match
+        if match.paths:
+            return match
+        address = _ADDRESS.fullmatch(name)
+        plain = unquote(address[1] or address[2] or "" if address else name)
+        if plain != name and (match := self._find_loosely(plain, near)).paths:
+            return match
+        return self._find_upload(plain)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._paths)
 
     def in_folder(self, folder: str) -> Sequence[str]:
         return self._by_folder.get(folder, ())
@@ -68,6 +79,19 @@ class PhotoNames:
             paths = _closest(paths, name, near)
         paths = [path for path in paths if path not in self.excluded] or paths
         return Match(paths, 2 * start + bool(suffix and _split(paths[0])[1] != suffix))
+
+    def _find_upload(self, name: str) -> Match:
+        parts, suffix = _split(name)
+        upload = _UPLOAD.fullmatch(parts[-1])
+        paths = self._by_upload_name.get(_as_uploaded(upload[1]), []) if upload else []
+        return Match([path for path in paths if _split(path)[1] == suffix] or paths, 2 * len(parts))
+
+    @functools.cached_property
+    def _by_upload_name(self) -> dict[str, list[str]]:
+        index = defaultdict(list)
+        for path in self._paths:
+            index[_as_uploaded(_split(path)[0][-1])].append(path)
+        return dict(index)
 
     @functools.cached_property
     def _by_ending(self) -> dict[_Parts, list[str]]:
@@ -120,6 +144,11 @@ def _closest(paths: Sequence[str], name: str, near: str) -> Sequence[str]:
 def _plain(name: str) -> str:
     folded = unicodedata.normalize("NFKC", fold(legible(name)))
     return folded.translate(_LOOKALIKES).removeprefix("./")
+
+
+def _as_uploaded(stem: str) -> str:
+    """An upload loses its punctuation, and has underscores for spaces."""
+    return re.sub(r"[^-\w.]", "", stem.replace(" ", "_"))
 
 
 def _without_suffix(path: str) -> str:

@@ -29,6 +29,8 @@ class LabelFormat(Part):
         be in another format. It raises `LabelError` for a faulty file.
     read_all
         In place of `read`, for a format that gains from having all its files at once.
+    generic
+        It fits many kinds of file, and so is tried only on those that no other format knows.
 
     Examples
     --------
@@ -43,6 +45,7 @@ class LabelFormat(Part):
     patterns: tuple[str, ...]
     read: Callable[[File, ReadContext], Iterable[LabelSet]] | None = None
     read_all: Callable[[Sequence[File], ReadContext], Iterable[LabelSet]] | None = None
+    generic: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -67,21 +70,30 @@ LABEL_FORMATS = Registry(
 def read_label_files(files: Sequence[File], context: ReadContext) -> list[LabelSet]:
     """The label sets that any format finds in `files`. Faults are recorded in `context`."""
     formats = list(LABEL_FORMATS.values())
-    by_file = [each for each in formats if each.read]
+    by_file = sorted((each for each in formats if each.read), key=lambda each: each.generic)
+    label_sets = _read_together(files, [each for each in formats if not each.generic], context)
     candidates = [file for file in files if any(each.accepts(file) for each in by_file)]
-    label_sets = []
-    if candidates:
-        context.progress.begin("Reading labels", len(candidates))
-    for file in candidates:
+    for file in context.each(candidates, "Reading labels"):
         label_sets += _read_file(file, by_file, context)
-        context.progress.advance()
+    rest = [file for file in files if file.path not in context.recognised]
+    label_sets += _read_together(rest, [each for each in formats if each.generic], context)
+    return [each for each in label_sets if _drop_too_deep(each, context)]
+
+
+def _read_together(
+    files: Sequence[File], formats: Sequence[LabelFormat], context: ReadContext
+) -> list[LabelSet]:
+    label_sets = []
     for each in formats:
         if each.read_all and (accepted := list(filter(each.accepts, files))):
             try:
                 label_sets += list(_checked(each.read_all(accepted, context)))
             except Exception as error:
                 context.refuse(accepted[0], _reason(error, each))
-    return [each for each in label_sets if _drop_too_deep(each, context)]
+    for label_set in label_sets:
+        context.recognised.update(entry.file.path for entry in label_set.entries)
+        context.recognised.update(problem.path for problem in label_set.problems)
+    return label_sets
 
 
 def _drop_too_deep(label_set: LabelSet, context: ReadContext) -> bool:
@@ -101,14 +113,19 @@ def _drop_too_deep(label_set: LabelSet, context: ReadContext) -> bool:
 
 def _read_file(file: File, formats: Sequence[LabelFormat], context: ReadContext) -> list[LabelSet]:
     """Try every format, so that one which fails never costs the labels that another can read."""
-    label_sets, reasons = [], []
+    label_sets: list[LabelSet] = []
+    reasons = []
+    known = file.path in context.recognised
     for each in formats:
-        if each.read and each.accepts(file):
+        if each.read and each.accepts(file) and not (each.generic and known):
             try:
                 label_sets += list(_checked(each.read(file, context)))
+                known |= bool(label_sets) and not each.generic
             except Exception as error:
                 reasons.append(_reason(error, each))
     context.forget_documents()
+    if label_sets:
+        context.recognised.add(file.path)
     if reasons and label_sets:
         context.warnings.append(f"{file.path} was read, but in another format {reasons[0]}.")
     elif reasons:

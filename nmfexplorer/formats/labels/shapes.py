@@ -1,5 +1,6 @@
 """Outlines given as polygons, run lengths or small masks."""
 
+import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -23,6 +24,7 @@ from nmfexplorer.keywords.keyword import distinct, fold, tidy
 from nmfexplorer.runtime.arrays import Array
 
 _NO_CLASS = {"", "void", "_background_", "__background__", "__ignore__"}
+_PEN_RADIUS = 5  # as labelme turns points and lines into masks
 
 
 class Geometry(Protocol):
@@ -41,6 +43,13 @@ class Polygon:
         points = np.clip(np.divide(self.points, frame), -1, 2) * size
         (encoded,) = rle.frPyObjects([points.ravel().tolist()], size[1], size[0])
         return RunLengths(decode_runs(encoded["counts"].decode()), size).draw(size, size)
+
+    def rotated(self, degrees: float, about: Array) -> "Polygon":
+        """Turned clockwise on the screen."""
+        if not degrees:
+            return self
+        cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
+        return Polygon(about + (self.points - about) @ np.array([(cos, sin), (-sin, cos)]))
 
 
 @dataclass(frozen=True, eq=False, slots=True)
@@ -121,11 +130,12 @@ def outline_entry(
     coordinates run from 0 to 1.
     """
     kept = [Shape(tidy(shape.label), shape.parts) for shape in shapes if is_class(shape.label)]
+    drawn = [shape for shape in kept if shape.parts]
     return LabelEntry(
         tuple(filter(None, names)),
         file,
         keywords=distinct(shape.label for shape in kept),
-        outlines=ShapeOutlines(kept, size, fractions) if kept else None,
+        outlines=ShapeOutlines(drawn, size, fractions) if drawn else None,
     )
 
 
@@ -163,6 +173,35 @@ def coordinates(values: Any) -> Array:
 
 def rectangle(left: float, top: float, right: float, bottom: float) -> Polygon:
     return Polygon(np.array([(left, top), (right, top), (right, bottom), (left, bottom)]))
+
+
+def bounding_box(points: Array) -> Polygon:
+    return rectangle(*points.min(0), *points.max(0))
+
+
+def polygon(points: Array) -> Polygon:
+    if len(points) < 3:
+        raise LabelError("its polygon has fewer than three points; draw it again")
+    return Polygon(points)
+
+
+def ellipse(centre: Array, radii: Array | float) -> Polygon:
+    angles = np.linspace(0, 2 * np.pi, 72, endpoint=False)
+    return Polygon(centre + radii * np.stack([np.cos(angles), np.sin(angles)], 1))
+
+
+def dots(points: Array) -> list[Polygon]:
+    return [ellipse(point, _PEN_RADIUS) for point in points]
+
+
+def strokes(points: Array) -> list[Polygon]:
+    """A line through the points, a pen wide."""
+    parts = []
+    for start, end in itertools.pairwise(points):
+        angle = np.arctan2(*(end - start)[::-1])
+        aside = _PEN_RADIUS * np.array([-np.sin(angle), np.cos(angle)])
+        parts.append(Polygon(np.array([start + aside, end + aside, end - aside, start - aside])))
+    return parts
 
 
 def declared_size(width: Any, height: Any) -> Size | None:

@@ -2,18 +2,25 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from nmfexplorer.formats.files import File, LabelError, Problem
 from nmfexplorer.formats.labels import table_layout
 from nmfexplorer.formats.labels.aliases import is_alias_file
+from nmfexplorer.formats.labels.cells import are_spaced_lists, is_structured, separator_of, words_in
 from nmfexplorer.formats.labels.context import ReadContext
 from nmfexplorer.formats.labels.keyword_files import KEYWORD_FILES
 from nmfexplorer.formats.labels.label_set import MAIN_TABLE, LabelEntry, LabelKind, LabelSet
 from nmfexplorer.formats.labels.names import names_an_image
 from nmfexplorer.formats.labels.registry import LabelFormat
-from nmfexplorer.formats.labels.table_layout import KeywordColumns, Layout, flag_of, split_of
+from nmfexplorer.formats.labels.table_layout import (
+    STRUCTURED,
+    KeywordColumns,
+    Layout,
+    flag_of,
+    split_of,
+)
 from nmfexplorer.formats.sheets import (
     SHEET_SUFFIXES,
     Row,
@@ -26,8 +33,6 @@ from nmfexplorer.keywords.keyword import distinct, fold
 
 _SOURCE_HEADER = re.compile("source")
 _CONFIDENCE_HEADER = re.compile("confidences")
-_MISSING = {"NA", "N/A", "n/a", "#N/A", "nan", "NaN", "NULL", "null", "None", "-", "[]"}
-_QUOTED = re.compile(r"""'([^']*)'|"([^"]*)\"""")
 _MAX_CHOICES = 6
 _EXAMPLE = "a table needs a header like `image,keywords`"
 
@@ -48,17 +53,36 @@ def _may_be_table(file: File, context: ReadContext) -> bool:
 
 
 def _read(file: File, context: ReadContext) -> list[LabelSet]:
+    is_photo = _photo_test(file, context)
+    sheets = read_sheets(
+        file, context.decoder, lambda rows: table_layout.layout_score(rows, is_photo)
+    )
+    return _unambiguous(
+        [s for sheet in sheets for s in _sources(file, sheet, context)], file, context
+    )
+
+
+def read_sheet(file: File, sheet: Sheet, context: ReadContext) -> list[LabelSet]:
+    """The label sets in rows that another format has made of its file."""
+    return _unambiguous(_sources(file, sheet, context), file, context)
+
+
+def _photo_test(file: File, context: ReadContext) -> table_layout.IsPhoto:
     @functools.cache
     def is_photo(cell: str) -> bool:
         return bool(cell and context.names.find(unguard(cell), file.folder).paths)
 
-    sources = []
-    for sheet in read_sheets(
-        file, context.decoder, lambda rows: table_layout.layout_score(rows, is_photo)
-    ):
-        if layout := table_layout.find_layout(sheet.sample, is_photo):
-            rows = _data_rows(sheet, layout, context)
-            sources += _Table(file, sheet, layout, rows, context).sources()
+    return is_photo
+
+
+def _sources(file: File, sheet: Sheet, context: ReadContext) -> list[LabelSet]:
+    layout = table_layout.find_layout(sheet.sample, _photo_test(file, context))
+    if layout is None:
+        return []
+    return _Table(file, sheet, layout, _data_rows(sheet, layout, context), context).sources()
+
+
+def _unambiguous(sources: list[LabelSet], file: File, context: ReadContext) -> list[LabelSet]:
     if sources and context.is_required(file) and not any(source.automatic for source in sources):
         titles = ", ".join(source.name.rpartition("#")[2] for source in sources)
         raise LabelError(f"any of {titles} could hold the keywords; head one of them `keywords`")
@@ -99,9 +123,24 @@ class _Table:
         # A row of totals or units says nothing about what a column holds.
         named = [row for row in self.rows if names_an_image(row.cell(self.layout.image))]
         telling = named if 2 * len(named) > len(self.rows) else self.rows
-        choices = table_layout.keyword_choices(self.layout, telling, taken)[:_MAX_CHOICES]
+        unfit = {} if self.exported else table_layout.unfit_columns(self.layout, telling, taken)
+        choices = table_layout.keyword_choices(self.layout, telling, taken, unfit)[:_MAX_CHOICES]
         best = next((choice for choice in choices if choice.certain), None)
-        return [self._source(choice, choice is best) for choice in choices]
+        sources = [self._source(choice, choice is best) for choice in choices]
+        # Beside a column of keywords, a caption is no surprise; boxes that go unread are.
+        left_out = [(c, what) for c, what in unfit.items() if not best or what == STRUCTURED]
+        if left_out:
+            reason = "; ".join(
+                f"the column {self.layout.title(column) or column + 1!r} holds {what}, not keywords"
+                for column, what in left_out[:3]
+            )
+            if sources:
+                sources[0].warnings.append(f"{self.file.path}: {reason}.")
+            elif self.context.is_required(self.file):
+                raise LabelError(f"{reason}; {_EXAMPLE}")
+            else:
+                self.context.pass_over([self.file], reason)
+        return sources
 
     def _source(self, choice: KeywordColumns, best: bool) -> LabelSet:
         name = "#".join(
@@ -135,7 +174,9 @@ class _Table:
             source.entries.append(LabelEntry(names, self.file, row.line, words, (), split))
 
     def _report(self, source: LabelSet, row: Row, reason: str) -> None:
-        source.problems.append(Problem(self.file.path, f"line {row.line}: {reason}"))
+        source.problems.append(
+            Problem(self.file.path, f"line {row.line}: " * bool(row.line) + reason)
+        )
 
     def _regrouped(self, row: Row, choice: KeywordColumns) -> Row:
         """A list typed without quotation marks spills over; put it back in its cell."""
@@ -171,9 +212,10 @@ class _Table:
         self, choice: KeywordColumns, rows: list[Row], source: LabelSet
     ) -> Callable[[Row], Iterator[str]]:
         cells = [row.cell(column) for row in rows for column in choice.columns]
+        cells = [cell for cell in cells if not is_structured(cell)]
         one_each = len({row.cell(self.layout.image) for row in rows}) < 0.8 * len(rows)
-        separator = _separator(cells, one_each)
-        if not (self.exported or one_each) and _are_spaced_lists(cells):
+        separator = separator_of(cells, one_each)
+        if not (self.exported or one_each) and are_spaced_lists(cells):
             separator = " "
             source.warnings.append(
                 f"{self.file.path}: the keywords were split at spaces. "
@@ -187,7 +229,12 @@ class _Table:
 
         def keywords(row: Row) -> Iterator[str]:
             for cell in map(row.cell, choice.columns):
-                yield from split_keywords(cell) if self.exported else _words(cell, separator)
+                if self.exported:
+                    yield from split_keywords(cell)
+                elif is_structured(cell):
+                    self._report(source, row, f"the cell holds {STRUCTURED}, not keywords")
+                else:
+                    yield from words_in(cell, separator)
 
         return keywords
 
@@ -204,39 +251,11 @@ class _Table:
         return {cell: validation if s == "validation" else s for cell, s in splits.items()}
 
 
-def _separator(cells: Sequence[str], one_each: bool) -> str:
-    """Choose one separator for the whole column, so that `Paris, Texas;road` stays two keywords."""
-    filled = sum(map(bool, cells))
-    for separator in ";,|\t":
-        count = sum(separator in cell for cell in cells)
-        if count > (filled / 2 if one_each and separator != ";" else 0):
-            return separator
-    return ";"
-
-
-def _are_spaced_lists(cells: Sequence[str]) -> bool:
-    """Whether cells like `sea sky` are lists: few words make many cells, of many lengths."""
-    lists = {tuple(cell.split()) for cell in cells if cell}
-    words = {word for each in lists for word in each}
-    separated = any(mark in cell for cell in cells for mark in ";,|\t\n")
-    return not separated and len(lists) > len(words) and len(set(map(len, lists))) > 2
-
-
-def _words(cell: str, separator: str) -> list[str]:
-    if cell in _MISSING:
-        return []
-    if cell.startswith(("['", '["')) and cell.endswith("]"):  # as Python and JSON print a list
-        return [single or double for single, double in _QUOTED.findall(cell)]
-    lines = cell.split("\n")
-    if separator == ";":
-        return [word for line in lines for word in split_keywords(line)]
-    return [word for line in lines for word in unguard(line).split(separator)]
-
-
 TABLE = LabelFormat(
     "table",
     "tables",
     "CSV, TSV or xlsx, with a column that names the photos.",
     patterns=tuple(f"*{suffix}" for suffix in SHEET_SUFFIXES),
     read=read,
+    generic=True,
 )

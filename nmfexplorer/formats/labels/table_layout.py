@@ -3,10 +3,11 @@
 import functools
 import re
 import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from nmfexplorer.formats.labels.cells import are_sentences, are_spaced_lists, is_structured
 from nmfexplorer.formats.labels.names import names_an_image
 from nmfexplorer.formats.sheets import Row, unguard
 from nmfexplorer.keywords.keyword import fold
@@ -36,8 +37,13 @@ _KEYWORD_HEADERS = [
     )
 ]
 _SPLIT_HEADER = re.compile(r"(data)?(split|set|subset|partition)")
-_NUMBER_OR_DATE = re.compile(r"[-+\d.,:/ eETZ%]*")
+_NUMBER_OR_DATE = re.compile(r"[-+\d.,:/ eETZ%\[\](){}]*")  # or a list of them
+_IDENTIFIER = re.compile(r"\w+://\S+|[0-9a-f]{16,}")
 _SHARE_OF_FLAGS = 0.8
+_ROWS_JUDGED = 500
+_EMPTY = ("", "[]", "{}")
+
+STRUCTURED = "structured data"
 
 IsPhoto = Callable[[str], bool]
 
@@ -130,11 +136,30 @@ def split_column(layout: Layout, rows: Sequence[Row]) -> int | None:
     return None
 
 
+def unfit_columns(layout: Layout, rows: Sequence[Row], taken: set[int | None]) -> dict[int, str]:
+    """The columns of text that hold something other than keywords, and what that is."""
+    titled = {column for pattern in _KEYWORD_HEADERS for column in layout.columns(pattern)}
+    unfit = {}
+    for column in sorted(
+        {*range(layout.width(rows))} - {each for each in taken if each is not None}
+    ):
+        cells = [cell for row in rows[:_ROWS_JUDGED] if (cell := row.cell(column)) not in _EMPTY]
+        if 2 * sum(map(is_structured, cells)) > len(cells):
+            unfit[column] = STRUCTURED
+        elif column not in titled and are_sentences(cells) and not are_spaced_lists(cells):
+            unfit[column] = "sentences"
+        elif column not in titled and cells and all(map(_IDENTIFIER.fullmatch, cells)):
+            unfit[column] = "addresses or checksums"
+    return unfit
+
+
 def keyword_choices(
-    layout: Layout, rows: Sequence[Row], taken: set[int | None]
+    layout: Layout, rows: Sequence[Row], taken: set[int | None], unfit: Container[int]
 ) -> list[KeywordColumns]:
     """Every way of reading keywords from the table, the likeliest first."""
     free = [column for column in range(layout.width(rows)) if column not in taken]
+    crowded = any(column in unfit for column in free)  # so being the only words proves little
+    free = [column for column in free if column not in unfit]
     values = {column: [row.cell(column) for row in rows] for column in free}
     flags = _flag_columns({column: values[column] for column in free if layout.title(column)})
     choices = []
@@ -155,7 +180,7 @@ def keyword_choices(
         KeywordColumns(
             layout.title(column) or f"column {column + 1}",
             (column,),
-            certain=[column] in (texts, lists),
+            certain=[column] == lists or ([column] == texts and not crowded),
             guessed=True,
         )
         for column in texts

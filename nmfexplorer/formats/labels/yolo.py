@@ -1,41 +1,77 @@
-"""YOLO: a text file for each photo, with a box or a polygon on each line."""
+"""YOLO: a text file for each photo, with a box, a polygon or a pose on each line."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+import numpy as np
 
 from nmfexplorer.formats.files import File, LabelError, Problem
+from nmfexplorer.formats.labels.class_lists import CLASS_LIST, read_class_list
 from nmfexplorer.formats.labels.context import ReadContext
 from nmfexplorer.formats.labels.label_set import LabelKind, LabelSet
 from nmfexplorer.formats.labels.registry import LabelFormat
 from nmfexplorer.formats.labels.shapes import Polygon, Shape, coordinates, outline_entry, rectangle
 
-_CLASS_LIST = re.compile(r".*\.ya?ml|.*\.names|_darknet\.labels|classes\.txt", re.IGNORECASE)
-_FIRST_LINE = re.compile(r"\s*\d+(\.0*)?([ \t]+[-+.\deE]+){4}")
+_YAML = re.compile(r".*\.ya?ml", re.IGNORECASE)
+_FIRST_LINE = re.compile(r"\s*\d+(\.0*)?([ \t]+[-+.\deE]+){4,}[ \t]*([\r\n]|\Z)")
+_FRACTION = re.compile(r"\.0*[1-9]")
 _MAX_COORDINATE = 1.5  # coordinates are fractions, and overshoot a little
+_BOX = 5  # fields: the class, the centre and the size
+_ORIENTED_BOX = 9
 
 
-def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
-    about_a_photo = "labels/" in file.path or context.names.find(file.path[:-4]).paths
-    if about_a_photo and not _CLASS_LIST.fullmatch(file.name):
-        text = context.read_text(file)
-        if _FIRST_LINE.match(text):
-            classes = context.nearest_companion(file, _CLASS_LIST, _class_names)
-            yield _read(text, file, classes or {})
+def read_all(files: Sequence[File], context: ReadContext) -> Iterator[LabelSet]:
+    folders = defaultdict(list)
+    for file in files:
+        context.progress.check()
+        about_a_photo = "labels/" in file.path.lower() or context.names.find(file.path[:-4]).paths
+        if about_a_photo and not CLASS_LIST.fullmatch(file.name):
+            folders[file.folder].append(file)
+    for members in folders.values():
+        texts = {}
+        for file in context.each(members, "Reading labels"):
+            with context.reading(file):
+                if _is_yolo(text := context.read_text(file)):
+                    texts[file] = text
+        if texts:
+            yield _read_folder(texts, context)
 
 
-def _read(text: str, file: File, classes: dict[int, str]) -> LabelSet:
+def _is_yolo(text: str) -> bool:
+    """A grid of class numbers, one for each pixel, starts in the same way."""
+    if not _FIRST_LINE.match(text):
+        return False
+    lines = text.strip().splitlines()
+    return bool(_FRACTION.search(text)) or len(lines) < 3 or len(lines[0].split()) <= _BOX + 1
+
+
+def _read_folder(texts: dict[File, str], context: ReadContext) -> LabelSet:
     source = LabelSet("yolo", "YOLO boxes and outlines", LabelKind.BOXES)
-    shapes = []
-    for line, content in enumerate(text.splitlines(), 1):
-        try:
-            shapes += [_shape(content.split(), classes)] if content.strip() else []
-        except LabelError as error:
-            source.problems.append(Problem(file.path, f"line {line}: {error}"))
+    first = next(iter(texts))
+    classes = context.nearest_companion(first, CLASS_LIST, read_class_list) or {}
     if not classes:
         source.warnings.append(
             "The YOLO classes are numbered, because no data.yaml or classes.txt names them."
         )
-    source.entries.append(outline_entry([file.path[: -len(".txt")]], file, shapes, fractions=True))
+    pose = context.nearest_companion(first, _YAML, _pose_length)
+    if not pose and (pose := _apparent_pose_length(list(texts.values()))):
+        source.warnings.append(
+            "The YOLO lines seem to hold a box and then keypoints, so only the boxes were read. "
+            "To confirm that, give kpt_shape in data.yaml."
+        )
+    for file, text in texts.items():
+        context.progress.check()
+        shapes, faults = [], 0
+        for line, fields in enumerate(map(str.split, text.splitlines()), 1):
+            posed = pose and len(fields) in (pose, pose + 1)  # with or without a confidence
+            try:
+                shapes += [_shape(fields[:_BOX] if posed else fields, classes)] if fields else []
+            except LabelError as error:
+                source.problems.append(Problem(file.path, f"line {line}: {error}"))
+                faults += 1
+        if shapes or not faults:
+            source.entries.append(outline_entry([file.path[:-4]], file, shapes, fractions=True))
     return source
 
 
@@ -55,19 +91,47 @@ def _shape(fields: list[str], classes: dict[int, str]) -> Shape:
     return Shape(label, [rectangle(*(centre - extent / 2), *(centre + extent / 2))])
 
 
-def _class_names(file: File, context: ReadContext) -> dict[int, str]:
-    if file.suffix not in (".yaml", ".yml"):
-        return dict(enumerate(context.read_text(file).strip().splitlines()))
+def _pose_length(file: File, context: ReadContext) -> int | None:
+    """The number of fields in a line, if the file declares keypoints."""
     document = context.read_yaml(file)
-    names = document.get("names") if isinstance(document, dict) else None
-    pairs = names.items() if isinstance(names, dict) else enumerate(names or [])
-    return {int(index): name for index, name in pairs if isinstance(name, str)}
+    if not isinstance(document, dict) or not document.get("kpt_shape"):
+        return None
+    keypoints, values = map(int, document["kpt_shape"])
+    return _BOX + keypoints * values
+
+
+def _apparent_pose_length(texts: list[str]) -> int | None:
+    """Poses have lines of one length, and keypoints around the centre of their box."""
+    lines = [
+        fields for text in texts[:200] for fields in map(str.split, text.splitlines()) if fields
+    ]
+    try:
+        table = np.array(lines, float)
+    except ValueError:  # the lengths differ
+        return None
+    length, box, rest = table.shape[1], table[:, 1:_BOX], table[:, _BOX:]
+    if rest.shape[1] < 3:
+        return None
+    if rest.shape[1] % 3 == 0 and np.isin(rest[:, 2::3], (0, 1, 2)).all():  # visibilities
+        if length % 2 == 0 or (rest[:, 2::3] == 2).any():  # as no polygon has
+            return length
+        points = rest.reshape(len(table), -1, 3)[..., :2]
+    elif length > _ORIENTED_BOX and length % 2:
+        points = rest.reshape(len(table), -1, 2)
+    else:
+        return None
+    # As shares of the box, from its centre. An unlabelled keypoint is at the origin.
+    offsets = (points - box[:, None, :2]) / np.maximum(box[:, None, 2:], 1e-9)
+    offsets = np.nan_to_num(offsets) * points.any(2, keepdims=True)
+    inside = (abs(offsets) <= 0.55).all((1, 2)) & (box[:, :2] - box[:, 2:] / 2 > -0.01).all(1)
+    around = (offsets.min(1) < -0.1).all(1) & (offsets.max(1) > 0.1).all(1)
+    return length if inside.mean() > 0.9 and around.mean() > 0.5 else None
 
 
 YOLO = LabelFormat(
     "yolo",
     "YOLO labels",
-    "A text file for each photo, with boxes or polygons.",
+    "A text file for each photo, with boxes, polygons or poses.",
     patterns=("*.txt",),
-    read=read,
+    read_all=read_all,
 )

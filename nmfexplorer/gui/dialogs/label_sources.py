@@ -5,8 +5,17 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtWidgets import QDialog, QHBoxLayout, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import (
+    QDialog,
+    QHBoxLayout,
+    QLabel,
+    QLineEdit,
+    QListWidget,
+    QListWidgetItem,
+    QWidget,
+)
 
 from nmfexplorer.collection.model import FOLDERS, Collection, LabelSource, ReadOptions
 from nmfexplorer.gui.kit.files import choose_file, choose_folder
@@ -15,6 +24,7 @@ from nmfexplorer.gui.kit.pages import Pages
 from nmfexplorer.gui.kit.tasks import Task
 from nmfexplorer.gui.kit.widgets import (
     STRETCH,
+    DropDown,
     ElidedLabel,
     button,
     column,
@@ -25,16 +35,21 @@ from nmfexplorer.gui.kit.widgets import (
 )
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.services import read_collection
+from nmfexplorer.session.services import CODE_PAGES, read_collection
 
-_LABEL_FILES = "Labels (*.csv *.tsv *.txt *.xlsx *.json *.xml *.yaml *.yml *.npz);;All files (*)"
+_LABEL_FILES = (
+    "Labels (*.csv *.tsv *.txt *.xlsx *.json *.jsonl *.xml *.yaml *.yml *.npz);;All files (*)"
+)
 _ALIAS_FILES = "Tables (*.csv *.tsv *.xlsx)"
+_ENCODINGS = {name: f"{title} ({name})" for name, title in CODE_PAGES.items()}
+_LETTERS_SHOWN = 12
 
 
 @dataclass(frozen=True)
 class _Preview:
     sources: tuple[LabelSource, ...]
     outcome: str
+    letters: str  # keywords in which a wrong encoding would show
 
 
 class LabelSourcesDialog(QDialog):
@@ -68,17 +83,20 @@ class LabelSourcesDialog(QDialog):
         self.reset = button(
             "Choose Automatically",
             "Forget these choices, and use what is found in the folder",
-            partial(self._change, labels=None, aliases=None, sources=None, folder_keywords=False),
+            self._reset,
         )
         hint = "Tick the sources to use. Where two label the same photo, the upper one wins."
         cancel = button("Cancel", "Change nothing", self.reject)
         body = row(self.list, self.pages, spacing=12)
         footer = row(self.reset, STRETCH, cancel, self.apply)
         layout = column(label(hint, "muted"), body, self._file_row(), margin=16)
+        layout.addLayout(self._encoding_row())
+        layout.addLayout(self._exclude_row())
         layout.addLayout(column(self.outcome, self.error, footer))
         layout.setStretch(1, 1)
         self.setLayout(layout)
         self.resize(1000, 620)
+        self._show_options()
         self._task.request(partial(_summarise, session.collection))
 
     def _file_row(self) -> QHBoxLayout:
@@ -86,6 +104,54 @@ class LabelSourcesDialog(QDialog):
         folder = button("From a Folder…", "Masks, sidecars or outline files", self._pick_folder)
         aliases = button("Aliases…", "A table of keywords to rename or drop", self._pick_aliases)
         return row(self.file, folder, self._labels, aliases, self._aliases, STRETCH)
+
+    def _encoding_row(self) -> QHBoxLayout:
+        titles: dict[str | None, str] = {None: "Guess"}
+        self.encoding = DropDown(
+            titles | _ENCODINGS, "The encoding of label files that are not Unicode"
+        )
+        self.encoding.activated.connect(lambda: self._change(encoding=self.encoding.value))
+        self.letters = ElidedLabel("muted")
+        layout = row(_caption("Encoding", self.encoding), self.encoding, self.letters)
+        layout.setStretch(2, 1)
+        return layout
+
+    def _exclude_row(self) -> QHBoxLayout:
+        self.exclude = QLineEdit()
+        self.exclude.setPlaceholderText("Files or folders, as in: drafts; *_small.jpg")
+        self.exclude.setToolTip(tooltip("Patterns to leave out, with a semicolon between them"))
+        self.exclude.editingFinished.connect(self._excluded)
+        # Apply must be within reach before the field has lost the focus.
+        self._typing = QTimer(self, singleShot=True, interval=600)
+        self.exclude.textEdited.connect(lambda: self._typing.start())
+        self._typing.timeout.connect(self._excluded)
+        self.finished.connect(self._typing.stop)
+        return row(_caption("Leave out", self.exclude), self.exclude)
+
+    def _excluded(self) -> None:
+        self._typing.stop()
+        if not self.exclude.isModified():
+            return
+        patterns = tuple(filter(None, map(str.strip, self.exclude.text().split(";"))))
+        if patterns != self._options.exclude and self.isVisible():
+            self._change(exclude=patterns)
+
+    def _reset(self) -> None:
+        self._options = ReadOptions()
+        self._show_options()
+        self._change()
+
+    def _show_options(self) -> None:
+        if encoding := self._options.encoding:
+            self.encoding.offer(encoding, encoding)
+        self.encoding.set_value(encoding)
+        self.exclude.setText("; ".join(self._options.exclude))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        """Return in the field of patterns shows their effect, and does not press a button."""
+        entered = event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter)
+        if not (entered and self.focusWidget() is self.exclude):
+            super().keyPressEvent(event)
 
     def _pick_file(self) -> None:
         if file := choose_file(self, "Choose a file of labels", _LABEL_FILES):
@@ -130,6 +196,7 @@ class LabelSourcesDialog(QDialog):
         same = [s.name for s in preview.sources] == [s.name for s in self._sources]
         current = self.list.currentRow() if same else 0
         self._sources = preview.sources
+        self.letters.setText(preview.letters)
         with QSignalBlocker(self.list):
             self.list.clear()
             for source in self._sources:
@@ -161,6 +228,14 @@ class LabelSourcesDialog(QDialog):
         self._session.read_again(self._options)
 
 
+def _caption(text: str, control: QWidget) -> QLabel:
+    caption = label(text)
+    caption.setBuddy(control)
+    caption.setMinimumWidth(70)
+    control.setAccessibleName(text)
+    return caption
+
+
 def _described(source: LabelSource) -> str:
     unmatched = f", {source.unmatched:,} unmatched" if source.unmatched else ""
     return f"{source.name}\n{source.description}\n{counted(source.matched, 'photo')}{unmatched}"
@@ -177,4 +252,6 @@ def _summarise(collection: Collection, progress: Progress) -> _Preview:
         f"keywords and {sum(bool(p.outlines) for p in photos):,} get outlines. "
         f"{counted(len(collection.spellings), 'different keyword')}."
     )
-    return _Preview(collection.sources, outcome)
+    accented = [word for word in collection.spellings.values() if not word.isascii()]
+    letters = f"Check the letters: {', '.join(accented[:_LETTERS_SHOWN])}" if accented else ""
+    return _Preview(collection.sources, outcome, letters)

@@ -11,7 +11,7 @@ from scipy import ndimage
 
 from nmfexplorer.runtime.errors import InputError
 from tests.support.collections import read
-from tests.support.label_files import boxes, coco, keywords, photo, photos, regions, write
+from tests.support.label_files import boxes, coco, keywords, lay_out, photo, photos, regions, write
 
 CAR = [("car", 4, 6, 20, 12)]
 CORNERS = [[4, 6], [20, 6], [20, 12], [4, 12]]
@@ -59,14 +59,12 @@ FORMATS = {
         "labels/a.png": car_mask().astype(np.uint16) * 300,
         "classes.csv": "name,index\ncar,300",
     },
-    "voc mask": {"SegmentationClass/a.png": car_mask(7), "SegmentationObject/a.png": car_mask()},
+    "voc mask": {
+        "SegmentationClass/a.png": car_mask(7),
+        "SegmentationObject/a.png": car_mask(),
+        "labelmap.txt": "\n".join(f"{name}:::" for name in ["background", *"abcdef", "car"]),
+    },
 }
-
-
-def lay_out(folder, files):
-    for name, content in files.items():
-        write(folder / name, content)
-    return folder
 
 
 @pytest.mark.parametrize("name", FORMATS)

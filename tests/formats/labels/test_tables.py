@@ -206,7 +206,7 @@ def test_lists_with_only_spaces_between_words(tmp_path, ending, expected):
     ("name", "content", "warning"),
     [
         ("credits.csv", "file,camera\na.jpg,Canon", "'camera' was taken for keywords"),
-        ("labels.json", '{"a.jpg": ["sky"]}', "labels.json holds no labels"),
+        ("labels.json", '{"sky": ["a.jpg"]}', "labels.json holds no labels"),
     ],
 )
 def test_a_guess_and_an_unread_label_file_are_not_silent(tmp_path, name, content, warning):

@@ -1,0 +1,90 @@
+"""The results in a Label Studio annotation, as shapes in fractions of the image."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from nmfexplorer.formats.files import LabelError
+from nmfexplorer.formats.labels import shapes
+from nmfexplorer.formats.labels.outlines import Size, resampled
+from nmfexplorer.formats.labels.records import Record
+from nmfexplorer.formats.labels.shapes import Geometry, Polygon, Shape, coordinates, number
+from nmfexplorer.keywords.keyword import SEPARATOR
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.limits import MAX_PIXELS
+
+_CHANNELS = 4
+
+
+def shapes_of(result: Record, size: Size | None) -> list[Shape]:
+    """A choice is a shape with no parts. Choices about a labelled region only describe it."""
+    labels = [label for key in result if key.endswith("labels") for label in result[key] or ()]
+    labels = labels or [
+        *(result.get("choices") or ()),
+        *(SEPARATOR.join(path) for path in result.get("taxonomy") or ()),
+    ]
+    if result.get("type") == "relation":
+        return []
+    parts = _parts(result, size)
+    if parts and not labels:
+        raise LabelError("it has no label; give it one")
+    return [Shape(shapes.required_label(label), parts) for label in labels]
+
+
+def _parts(result: Record, size: Size | None) -> list[Geometry]:
+    if "rle" in result:
+        return [_Brush.checked(result["rle"], size)]
+    frame = np.array(size or (100, 100))
+
+    def pixels(across: str, down: str) -> Array:
+        return np.array([number(result.get(across)), number(result.get(down))]) * frame / 100
+
+    if "points" in result:
+        return [shapes.polygon(coordinates(result["points"]) / 100)]
+    if "x" not in result:
+        return []
+    origin = pixels("x", "y")  # a box's first corner or an ellipse's centre, about which it turns
+    if "height" in result:
+        drawn = shapes.rectangle(*origin, *(origin + pixels("width", "height")))
+    elif "radiusX" in result:
+        drawn = shapes.ellipse(origin, pixels("radiusX", "radiusY"))
+    else:
+        (drawn,) = shapes.dots(origin[None])
+    return [Polygon(drawn.rotated(number(result.get("rotation") or 0), origin).points / frame)]
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class _Brush:
+    """RGBA pixels, packed as runs of bits. They are unpacked only when drawn, as that is slow."""
+
+    packed: bytes
+    size: Size
+
+    @classmethod
+    def checked(cls, values: list[int], size: Size | None) -> "_Brush":
+        area = size[0] * size[1] if size else 0
+        valid = isinstance(values, list) and all(type(v) is int and 0 <= v < 256 for v in values)
+        if not (size and valid and area <= MAX_PIXELS) or (
+            int.from_bytes(values[:4]) != _CHANNELS * area
+        ):
+            raise LabelError("its brush strokes do not fit its size; export it again")
+        return cls(bytes(values), size)
+
+    def draw(self, frame: Size, size: Size) -> Array:
+        bits, position = f"{int.from_bytes(self.packed):0{8 * len(self.packed)}b}", 0
+
+        def take(count: int) -> int:
+            nonlocal position
+            position += count
+            return int(bits[position - count : position] or "0", 2)
+
+        total, word = take(32), take(5) + 1
+        widths = [take(4) + 1 for _ in range(4)]
+        painted, done = np.zeros(total // _CHANNELS, bool), 0
+        while done < total and position < len(bits):
+            repeated, length = take(1), take(widths[take(2)]) + 1
+            for run in [length] if repeated else [1] * length:
+                if take(word):  # only the last channel of each pixel, its opacity, counts
+                    painted[done // _CHANNELS : (done + run) // _CHANNELS] = True
+                done += run
+        return resampled(painted.reshape(self.size[::-1]), size)
