@@ -241,5 +241,5 @@ def test_the_current_folder_and_an_empty_file_will_do(name, scenes, tmp_path, mo
 @pytest.mark.parametrize("name", ["annotate", "discover"])
 def test_the_output_cannot_take_the_saved_projects_name(name, scenes, tmp_path):
     outcome = command(name, scenes, tmp_path / "a.nmfx", "--save", tmp_path / "a.nmfx")
-    assert outcome.status == 2 and "named like a project" in outcome.err
+    assert outcome.status == 2 and "--save and --out" in outcome.err
     assert not any(tmp_path.iterdir())
