@@ -11,6 +11,7 @@ import numpy as np
 from PIL import Image
 
 from nmfexplorer.annotation.settings import NEIGHBOURS
+from nmfexplorer.export.model import NamedBases
 from nmfexplorer.keywords.keyword import Keyword, distinct
 from nmfexplorer.project.results import Discovery
 from nmfexplorer.project.settings import Task
@@ -18,7 +19,7 @@ from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.runtime.settings import Parameter
-from nmfexplorer.session import exporting, services
+from nmfexplorer.session import exporting, naming, services
 from nmfexplorer.session.results import Results
 from nmfexplorer.session.session import Session
 from nmfexplorer.session.values import ExportRequest
@@ -190,8 +191,10 @@ class Photos:
 class Bases:
     """V ≈ W H. Basis number b, counted from 1, is column b − 1 of W and row b − 1 of H."""
 
-    def __init__(self, results: Results, found: Discovery) -> None:
-        self._results, self._found = results, found
+    def __init__(
+        self, results: Results, found: Discovery, words: tuple[str, ...] | None = None
+    ) -> None:
+        self._results, self._found, self._words = results, found, words
         self.W: Array = found.bases.W.copy()
         self.H: Array = found.bases.H.copy()
 
@@ -200,6 +203,22 @@ class Bases:
 
     def __repr__(self) -> str:
         return f"<{len(self)} bases of {self.H.shape[1]} photos>"
+
+    @property
+    def names(self) -> list[str]:
+        """For each basis, the name given to it in the window, or else the suggested one, or ""."""
+        named = self._named
+        return [own or each.title for own, each in zip(named.names, named.suggested, strict=True)]
+
+    @property
+    def suggested_names(self) -> list[list[str]]:
+        """For each basis, the words that fit it, best first."""
+        return [list(each.words) for each in self._named.suggested]
+
+    @cached_property
+    def _named(self) -> NamedBases:
+        tracker = self._results.bases()(_progress())
+        return exporting.named_bases(self._results, tracker, self._words, _progress())
 
     def montage(self, basis: int) -> Image.Image:
         """The best segments of one basis, which a notebook shows as a picture."""
@@ -257,8 +276,12 @@ def open_collection(
     return Photos(session)
 
 
-def discover(photos: Photos | PathLike, **settings: Any) -> Bases:
+def discover(
+    photos: Photos | PathLike, *, names: PathLike | Iterable[str] | None = None, **settings: Any
+) -> Bases:
     """Find the bases, as `nmfexplorer discover` does.
+
+    `names` is a list of words, or a file of them, from which to suggest names for the bases.
 
     Examples
     --------
@@ -266,8 +289,10 @@ def discover(photos: Photos | PathLike, **settings: Any) -> Bases:
     """
     if "method" in settings:
         settings["discovery"] = settings.pop("method")
+    words = naming.given_words(names, _progress())
     results = _opened(photos)._results(settings, "discovery")
-    return Bases(results, results.discovery()(_progress()))
+    naming.check_words(results.workspace, results.settings.features, words)
+    return Bases(results, results.discovery()(_progress()), words)
 
 
 def annotate(

@@ -97,6 +97,22 @@ class Segment:
 Ranking: TypeAlias = tuple[tuple[Segment, ...], ...]
 
 
+@dataclass(frozen=True)
+class SuggestedName:
+    """What a basis might be called. It is empty when nothing fits."""
+
+    #: The best word, with what sets this basis apart from others of that word: "sky (grey)".
+    #: Only a network that knows words gives one.
+    title: str = ""
+    #: Best first. Without such a network, these are the keywords that go with the basis.
+    words: tuple[str, ...] = ()
+
+    @property
+    def choices(self) -> tuple[str, ...]:
+        """The title and then the words, without repeats."""
+        return tuple(dict.fromkeys(filter(None, (self.title, *self.words))))
+
+
 def ranking_to_arrays(ranking: Ranking) -> Arrays:
     segments = [segment for ranked in ranking for segment in ranked]
     masks = [segment.mask.ravel() for segment in segments]

@@ -11,10 +11,10 @@ import numpy as np
 from PIL import Image, PngImagePlugin
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.discovery.model import Ranking, Segment
+from nmfexplorer.discovery.model import Segment, SuggestedName
 from nmfexplorer.export.formats import ExportFormat, ExportJob, Need
 from nmfexplorer.export.guard import OutputGuard
-from nmfexplorer.export.model import Written
+from nmfexplorer.export.model import NamedBases, Written
 from nmfexplorer.export.signatures import (
     COCO_DESCRIPTION,
     is_matrix_file,
@@ -43,14 +43,13 @@ def write_discovery(
     guard: OutputGuard,
     folder: Path,
     photos: Sequence[Photo],
-    ranking: Ranking,
-    names: Sequence[str],
+    bases: NamedBases,
     progress: Progress,
 ) -> None:
     """Write the montages and `segments.json`."""
     guard.check(folder / _SEGMENTS_FILE, is_segment_file)
-    write_montages(guard, folder, photos, ranking, names, progress)
-    document = coco_json(photos, ranking, names, progress)
+    write_montages(guard, folder, photos, bases, progress)
+    document = coco_json(photos, bases, progress)
     with guard.writing(folder / _SEGMENTS_FILE, is_segment_file) as stream:
         stream.write(document)
 
@@ -59,18 +58,20 @@ def write_montages(
     guard: OutputGuard,
     folder: Path,
     photos: Sequence[Photo],
-    ranking: Ranking,
-    names: Sequence[str],
+    bases: NamedBases,
     progress: Progress,
 ) -> list[Path]:
     """Write a PNG of each basis's top segments, and remove the montages of earlier bases."""
     from nmfexplorer.discovery.montage import montage
 
-    paths = [guard.check(folder / name, is_picture) for name in _montage_names(names)]
-    mark = PngImagePlugin.PngInfo()  # so that a montage is never read back as a photo
-    mark.add_text("Software", SOFTWARE)
+    ranking = bases.ranking
+    paths = [guard.check(folder / name, is_picture) for name in _montage_names(bases.names)]
 
     def write(basis: int) -> None:
+        mark = PngImagePlugin.PngInfo()
+        mark.add_text("Software", SOFTWARE)  # so that a montage is never read back as a photo
+        if not bases.names[basis] and (title := bases.suggested[basis].title):
+            mark.add_itxt("Title", f"Suggested name: {title}")
         picture = Image.fromarray(montage(photos, ranking[basis]))
         with guard.writing(paths[basis], is_picture) as stream:
             picture.save(stream, "PNG", compress_level=1, pnginfo=mark)
@@ -96,11 +97,9 @@ def _check_montages(guard: OutputGuard, folder: Path, rank: int | None) -> None:
         guard.check(folder / name, is_picture)
 
 
-def coco_json(
-    photos: Sequence[Photo], ranking: Ranking, names: Sequence[str], progress: Progress
-) -> bytes:
+def coco_json(photos: Sequence[Photo], bases: NamedBases, progress: Progress) -> bytes:
     """The top segments as COCO instances. Ids start at 1; masks are upright and at full size."""
-    placed = [(basis, segment) for basis, ranked in enumerate(ranking) for segment in ranked]
+    placed = [(basis, segment) for basis, ranked in enumerate(bases.ranking) for segment in ranked]
     shapes = parallel_map(
         lambda pair: _shape(pair[1], photos[pair[1].photo]), placed, progress, "Encoding masks"
     )
@@ -112,8 +111,8 @@ def coco_json(
             for number, photo in enumerate(photos, 1)
         ],
         "categories": [
-            {"id": number, "name": name or f"basis {number}", "supercategory": "basis"}
-            for number, name in enumerate(names, 1)
+            _category(basis + 1, name, bases.suggested[basis])
+            for basis, name in enumerate(bases.names)
         ],
         "annotations": [
             {"id": number, "image_id": segment.photo + 1, "category_id": basis + 1, **shape}
@@ -121,6 +120,14 @@ def coco_json(
         ],
     }
     return json.dumps(document).encode()
+
+
+def _category(number: int, name: str, suggested: SuggestedName) -> dict[str, Any]:
+    """A suggestion has keys of its own, so that no tool trains on it as if it were a label."""
+    category = {"id": number, "name": name or f"basis {number}", "supercategory": "basis"}
+    if suggested.title:
+        return category | {"suggested_name": suggested.title, "suggested_names": suggested.words}
+    return category
 
 
 def _shape(segment: Segment, photo: Photo) -> dict[str, Any]:
@@ -162,13 +169,13 @@ def _parts(V: Matrix) -> Arrays:
 
 def _export_montages(job: ExportJob) -> Written:
     assert job.bases
-    shown = job.collection.photos, job.bases.ranking, job.bases.names
+    shown = job.collection.photos, job.bases
     return Written(len(write_montages(job.guard, job.request.target(), *shown, job.progress)))
 
 
 def _export_coco(job: ExportJob) -> Written:
     assert job.bases
-    document = coco_json(job.collection.photos, job.bases.ranking, job.bases.names, job.progress)
+    document = coco_json(job.collection.photos, job.bases, job.progress)
     with job.writing() as stream:
         stream.write(document)
     return Written(sum(map(len, job.bases.ranking)))

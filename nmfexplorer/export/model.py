@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.discovery.model import Bases, Ranking
+from nmfexplorer.discovery.model import Bases, Ranking, SuggestedName
 from nmfexplorer.formats.files import Problem
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
@@ -30,11 +30,12 @@ class PhotoKeywords:
 
 @dataclass(frozen=True)
 class NamedBases:
-    """Fitted bases with their top segments, and the user's names ("" for none)."""
+    """Fitted bases with their top segments, the user's names ("" for none) and suggested ones."""
 
     fit: Bases
     ranking: Ranking
     names: Sequence[str]
+    suggested: Sequence[SuggestedName]
     hidden: frozenset[int] = frozenset()
 
 

@@ -69,7 +69,13 @@ def write_report(
     )
     shares = prevalence(bases.fit.H)
     cards = [
-        {"number": basis + 1, "name": bases.names[basis], "share": shares[basis], "tiles": pictures}
+        {
+            "number": basis + 1,
+            "name": bases.names[basis],
+            "suggested": bases.suggested[basis],
+            "share": shares[basis],
+            "tiles": pictures,
+        }
         for basis, pictures in zip(shown, tiles, strict=True)
     ]
     thumbnail = partial(inline_photo, longest_side=_THUMBNAIL_SIDE)

@@ -91,6 +91,21 @@ class Embedder:
                 rows[row] = self.space.pool(found.values[_within(found.positions, mask)])
         return rows
 
+    def mean_descriptors(self, photo: Photo, mask: Array) -> tuple[Array, Array]:
+        """The means within a region and beyond it, each as one row, or none if there is nothing.
+
+        `space.pool` takes such rows from several photos. Raises `UnreadablePhoto`.
+        """
+        found = self.extractor.describe(photo)
+        inside = np.zeros(len(found.values), bool)
+        if mask.any() and len(inside):
+            inside[_within(found.positions, mask)] = True
+        within, beyond = (
+            part.mean(axis=0, keepdims=True) if len(part) else part
+            for part in (found.values[inside], found.values[~inside])
+        )
+        return within, beyond
+
     def _map(
         self, embed: Callable[[Item], Array], items: Sequence[Item], progress: Progress, label: str
     ) -> Array:

@@ -1,22 +1,48 @@
 """Keywords as vectors that can be compared with photos."""
 
+import functools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
+import numpy as np
+
+from nmfexplorer.features.embeddings import Embedder
 from nmfexplorer.keywords.keyword import Keyword
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.cache import fingerprint
+from nmfexplorer.runtime.paths import bundled
 from nmfexplorer.runtime.progress import Progress
 
-if TYPE_CHECKING:
-    from nmfexplorer.features.embeddings import Embedder
+#: The built-in words' vectors for the pinned weights, which take minutes to compute.
+SHIPPED = bundled("resources") / "everyday-words.npz"
 
 
-def word_vectors(embedder: "Embedder", words: Sequence[str], progress: Progress) -> Array:
-    """One float32 unit row for each keyword."""
-    return embedder.embed_texts([caption(word) for word in words], progress)
+def word_vectors(embedder: Embedder, words: Sequence[str], progress: Progress) -> Array:
+    """One float32 unit row for each keyword. Built-in words need no network to be loaded."""
+    captions = [caption(word) for word in words]
+    known = _shipped(text_key(embedder))
+    if missing := [text for text in captions if text not in known]:
+        known = known | dict(zip(missing, embedder.embed_texts(missing, progress), strict=True))
+    return np.array([known[text] for text in captions], np.float32).reshape(-1, embedder.width)
 
 
+@functools.lru_cache(maxsize=1 << 15)
 def caption(word: str) -> str:
     """A sentence like those the network learned from. `Places|Japan` is read by its leaf."""
     leaf = Keyword(word).levels[-1].replace("_", " ")
     return f"this is a photo of {leaf.lower()}."
+
+
+def text_key(embedder: Embedder) -> str:
+    """Identifies all that decides the vector of a text."""
+    extractor = embedder.extractor
+    return fingerprint(extractor.name, sorted(extractor.checksums.items()), embedder.space.version)
+
+
+@functools.lru_cache(maxsize=2)
+def _shipped(key: str) -> dict[str, Array]:
+    with np.load(SHIPPED) as stored:
+        if stored["key"].item() != key:
+            return {}
+        vectors = stored["codes"] * stored["step"] + stored["low"]
+        vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        return dict(zip(stored["captions"].tolist(), vectors, strict=True))

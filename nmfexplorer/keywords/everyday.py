@@ -5,6 +5,12 @@ import functools
 from nmfexplorer.keywords.keyword import Keyword, distinct
 from nmfexplorer.runtime.paths import bundled
 
+#: How two things of one kind can differ.
+QUALITIES = (
+    *("red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "black", "white"),
+    *("grey", "dark", "pale", "close-up", "distant"),
+)
+
 
 @functools.cache
 def everyday_words() -> tuple[Keyword, ...]:

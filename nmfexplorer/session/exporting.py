@@ -1,10 +1,10 @@
 """Gathering what each kind of output needs, for the window, the commands and Python alike."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from nmfexplorer.annotation.prediction import probability
-from nmfexplorer.discovery.model import Ranking
 from nmfexplorer.evaluation.charts import Chart
 from nmfexplorer.export.bases import check_discovery_folder, write_discovery
 from nmfexplorer.export.charts import chart_format, chart_signature, save_charts
@@ -28,7 +28,9 @@ def export(results: Results, request: ExportRequest, progress: Progress) -> Writ
     kind, collection = FORMATS[request.format], results.workspace.collection
     check_export(results, request)
     rows = _rows(results, request, progress) if Need.KEYWORDS in kind.needs else []
-    bases = _bases(results, progress) if Need.BASES in kind.needs else None
+    bases = None
+    if Need.BASES in kind.needs:
+        bases = named_bases(results, results.bases()(progress), None, progress)
     V = None
     if bases and Need.MATRIX in kind.needs:
         V = Weighting.from_arrays(bases.fit.weighting).apply(results.index()(progress).counts)
@@ -36,15 +38,15 @@ def export(results: Results, request: ExportRequest, progress: Progress) -> Writ
 
 
 def export_discovery(
-    results: Results, folder: Path, top: int, progress: Progress
-) -> tuple[BasisTracker, Ranking]:
-    """Find the bases, and write their montages and `top` segments."""
+    results: Results, folder: Path, top: int, words: tuple[str, ...] | None, progress: Progress
+) -> tuple[BasisTracker, NamedBases]:
+    """Find the bases, and write their montages and `top` segments. `words` are to name them."""
     check_discovery_folder(results.guard, folder, results.settings.discovery.rank)
     tracker = results.bases()(progress)
     ranking = results.ranking(tracker.discovery, top)(progress)
-    photos, names = results.workspace.collection.photos, tracker.names(results.project.edits.names)
-    write_discovery(results.guard, folder, photos, ranking, names, progress)
-    return tracker, ranking
+    bases = replace(named_bases(results, tracker, words, progress), ranking=ranking)
+    write_discovery(results.guard, folder, results.workspace.collection.photos, bases, progress)
+    return tracker, bases
 
 
 def check_table(results: Results, out: Path) -> Path:
@@ -101,8 +103,11 @@ def _rows(results: Results, request: ExportRequest, progress: Progress) -> list[
     return accept_suggestions(rows, request.accept)
 
 
-def _bases(results: Results, progress: Progress) -> NamedBases:
-    tracker, edits = results.bases()(progress), results.project.edits
+def named_bases(
+    results: Results, tracker: BasisTracker, words: tuple[str, ...] | None, progress: Progress
+) -> NamedBases:
+    edits = results.project.edits
     hidden = frozenset(b for b, each in enumerate(tracker.identities) if each in edits.hidden)
     found = tracker.discovery
-    return NamedBases(found.bases, found.ranking, tracker.names(edits.names), hidden)
+    suggested = results.suggested_names(found, words)(progress)
+    return NamedBases(found.bases, found.ranking, tracker.names(edits.names), suggested, hidden)

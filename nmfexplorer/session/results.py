@@ -10,7 +10,7 @@ from nmfexplorer.annotation.prediction import Suggestions
 from nmfexplorer.annotation.review import Question
 from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.discovery.model import Ranking
+from nmfexplorer.discovery.model import Ranking, SuggestedName
 from nmfexplorer.discovery.scores import Overlaps, PixelScores
 from nmfexplorer.evaluation.advice import HIGHEST_RANK, Advice
 from nmfexplorer.evaluation.grid import Grid
@@ -37,6 +37,7 @@ from nmfexplorer.session import (
     evaluating,
     inspecting,
     keyword_tools,
+    naming,
     searching,
     wording,
 )
@@ -166,6 +167,12 @@ class Results:
 
     def basis_keywords(self, found: Discovery) -> Request[list[list[str]]]:
         return Request(keyword_tools.basis_keywords, self.workspace, self._labelling, found)
+
+    def suggested_names(
+        self, found: Discovery, words: tuple[str, ...] | None = None
+    ) -> Request[list[SuggestedName]]:
+        """From the collection's keywords and the built-in list, or else from `words`."""
+        return Request(naming.suggested_names, self.workspace, self._labelling, found, words)
 
     def basis_as_keyword(
         self, found: Discovery, basis: int, words: Sequence[str]

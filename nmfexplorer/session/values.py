@@ -5,6 +5,7 @@ The front ends import them from here, so that they cannot reach that work.
 
 from nmfexplorer.annotation.prediction import Suggested, Suggestions, probability
 from nmfexplorer.annotation.review import Question
+from nmfexplorer.discovery.prevalence import PRESENT
 from nmfexplorer.discovery.scores import Overlaps
 from nmfexplorer.evaluation.advice import HIGHEST_RANK, Advice
 from nmfexplorer.evaluation.evaluation import Result
@@ -27,6 +28,7 @@ __all__ = [
     "HIGHEST_RANK",
     "NEAR_DUPLICATE",
     "OPEN_VOCABULARY",
+    "PRESENT",
     "REPEATS",
     "SPLIT",
     "Advice",

@@ -1,4 +1,5 @@
 import csv
+import io
 from html.parser import HTMLParser
 
 import numpy as np
@@ -7,7 +8,7 @@ from PIL import Image
 from pycocotools.coco import COCO
 from scipy import sparse
 
-from nmfexplorer.discovery.model import Bases, Segment
+from nmfexplorer.discovery.model import Bases, Segment, SuggestedName
 from nmfexplorer.discovery.settings import DiscoverySettings
 from nmfexplorer.export import bases
 from nmfexplorer.export.bases import coco_json, write_montages
@@ -22,6 +23,11 @@ from tests.support.tagging import AWKWARD, paint
 CORNER = np.pad(np.ones((5, 4), bool), ((0, 10), (16, 0)))
 RANKING = ((Segment(1, 0.9, CORNER), Segment(0, 0.5, ~CORNER)), ())
 W, H = np.ones((4, 2), np.float32), np.eye(2, 3, dtype=np.float32)
+
+
+def named(*names, hidden=frozenset()):
+    suggested = [SuggestedName("<em>sky (grey)", ("<em>sky", '"><u>'))] * 2
+    return NamedBases(Bases(DiscoverySettings(), W, H, {}), RANKING, names, suggested, hidden)
 
 
 @pytest.fixture
@@ -55,9 +61,10 @@ def test_only_confident_suggestions_are_accepted(photos):
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning")  # pycocotools' own, under NumPy 2
 def test_pycocotools_reads_the_masks_at_full_size(photos, tmp_path):
-    (tmp_path / "segments.json").write_bytes(coco_json(photos, RANKING, ["<b>", ""], Progress()))
+    (tmp_path / "segments.json").write_bytes(coco_json(photos, named("<b>", ""), Progress()))
     coco = COCO(tmp_path / "segments.json")
     assert [coco.cats[number]["name"] for number in (1, 2)] == ["<b>", "basis 2"]
+    assert coco.cats[2]["suggested_name"] == "<em>sky (grey)"
     first = coco.anns[1]
     assert (coco.imgs[first["image_id"]]["file_name"], first["score"]) == ("b.jpg", 0.9)
     np.testing.assert_array_equal(coco.annToMask(first), RANKING[0][0].mask_at((30, 41)))
@@ -77,11 +84,13 @@ def test_matrices_read_back_as_a_researchers_own(photos, tmp_path, monkeypatch, 
 
 def test_a_basis_name_cannot_move_its_montage(photos, tmp_path):
     paths = write_montages(
-        OutputGuard(), tmp_path / "out", photos, RANKING, ["../blue sky", ""], Progress()
+        OutputGuard(), tmp_path / "out", photos, named("../blue sky", ""), Progress()
     )
     assert paths == [tmp_path / "out/basis-01-blue-sky.png", tmp_path / "out/basis-02.png"]
     with Image.open(paths[0]) as picture:
         assert np.asarray(picture).std() > 10
+    with Image.open(paths[1]) as picture:
+        assert picture.info["Title"] == "Suggested name: <em>sky (grey)"
 
 
 class Page(HTMLParser):
@@ -105,15 +114,20 @@ def test_the_report_stands_alone_and_keeps_text_as_text(photos, tmp_path):
         PhotoKeywords(photos[2]),
     ]
     photos[2].file.unlink()
-    named = NamedBases(
-        Bases(DiscoverySettings(), W, H, {}), RANKING, ["<u>", "unseen"], frozenset({1})
-    )
     path = tmp_path / "report.html"
     with path.open("wb") as stream:
-        write_report(stream, "<i>", rows, named, Progress())
+        write_report(stream, "<i>", rows, named("<u>", "unseen", hidden=frozenset({1})), Progress())
     page = Page(path.read_text("utf-8"))
     assert not {"b", "i", "u"} & {*page.tags} and page.tags.count("script") == 1
     assert {*AWKWARD, "<script>? 50%", "1 <u>"} <= {*page.texts}
     assert "unseen" not in "".join(page.texts)
     assert page.tags.count("img") == 4
     assert all(source.startswith(("data:", "#")) for source in page.sources)
+
+
+def test_the_report_marks_a_suggested_name_and_prefers_the_users_own(photos):
+    stream, rows = io.BytesIO(), [PhotoKeywords(photo) for photo in photos]
+    write_report(stream, "", rows, named("mine", ""), Progress())
+    page = Page(stream.getvalue().decode())
+    assert page.texts.count("<em>sky (grey)?") == 1 and "1 mine" in page.texts
+    assert not {"em", "u"} & {*page.tags}

@@ -34,9 +34,10 @@ def _pool(pixels):
 
 def _embed_text(text):
     word = re.sub(r"^this is a photo of |\.$", "", text)
-    vector = np.random.default_rng(zlib.crc32(text.encode())).uniform(-1, 1, _WIDTH)
     if word in LOOKS:
-        return _unit(_pool(np.array(LOOKS[word])) + vector * 0.01)
+        return _pool(np.array(LOOKS[word]))
+    vector = np.random.default_rng(zlib.crc32(text.encode())).normal(size=_WIDTH)
+    vector[: len(_COLOURS)] = 0
     return _unit(vector)
 
 
@@ -51,10 +52,10 @@ def install(monkeypatch):
         "Paint",
         "Colours.",
         _extract,
-        default_terms=8,
+        default_terms=5,
         summary=Summary(_WIDTH, lambda found: _pool(found.values)),
         text=TextSpace(
-            embed_text=_embed_text, embed_image=_pool, pool=_pool, calibration=lambda: (10, -5)
+            embed_text=_embed_text, embed_image=_pool, pool=_pool, calibration=lambda: (20, -10)
         ),
     )
     monkeypatch.setattr(FEATURE_TYPES, "_loaded", ({**FEATURE_TYPES, "paint": kind}, []))

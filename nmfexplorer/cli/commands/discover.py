@@ -6,7 +6,7 @@ import typer
 from nmfexplorer.cli import console, options
 from nmfexplorer.cli.invocation import Invocation, Output, SaveAs, Source, command
 from nmfexplorer.discovery.settings import DEFAULT_TOP
-from nmfexplorer.session import exporting
+from nmfexplorer.session import exporting, naming
 from nmfexplorer.session.saving import check_new_project
 
 _BEST_BASIS = "Each class is scored by its best basis, a choice that uses the ground truth."
@@ -18,20 +18,30 @@ def run(
     path: Source,
     out: Annotated[Path, typer.Option(metavar="DIR", help="For the montages and segments.json.")],
     top: Annotated[int, typer.Option(min=1, help="Segments for each basis.")] = DEFAULT_TOP,
+    names: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Names to suggest for the bases, one a line; needs the siglip2 features.  "
+            "[default: the collection's keywords and a built-in list]",
+        ),
+    ] = None,
     save: SaveAs = None,
 ) -> Output:
     """Find the bases, write their montages and segments, and score them against any outlines."""
     progress = call.progress
     if save:
         check_new_project(save, out)
+    words = naming.given_words(names, progress)
     session = call.open(path)
+    naming.check_words(session.results.workspace, session.settings.features, words)
     call.check_rank(session)
     call.warn_of_unread_options(session.settings)
     results, photos = session.results, session.photos
-    tracker, ranking = exporting.export_discovery(results, out, top, progress)
+    tracker, named = exporting.export_discovery(results, out, top, words, progress)
     session.keep_bases(tracker)
     call.save(session, save)
-    found, names = tracker.discovery, tracker.names(session.edits.names)
+    found, ranking = tracker.discovery, named.ranking
     used = found.bases.settings
     document: dict[str, Any] = {
         "settings": call.settings_used(session)
@@ -39,7 +49,9 @@ def run(
         "bases": [
             {
                 "basis": basis + 1,
-                "name": names[basis],
+                "name": named.names[basis],
+                "suggested_name": named.suggested[basis].title,
+                "suggested_names": list(named.suggested[basis].words),
                 "weight": float(found.bases.H[basis].sum()),
                 "prevalence": float(found.prevalence[basis]),
                 "photos": [photos[segment.photo].path for segment in ranking[basis]],
@@ -59,6 +71,14 @@ def run(
 
 def _show(document: dict[str, Any], out: Path) -> None:
     console.say(f"Wrote the montages and segments of {len(document['bases'])} bases to {out}")
+    if any(basis["suggested_name"] for basis in document["bases"]):
+        console.print_table(
+            ("basis", "name", "suggested name", "runners-up"),
+            (
+                (b["basis"], b["name"], b["suggested_name"], ", ".join(b["suggested_names"][1:]))
+                for b in document["bases"]
+            ),
+        )
     if "overlap" in document:
         ious = document["pixel_iou"]
         console.print_table(

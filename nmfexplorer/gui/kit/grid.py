@@ -38,6 +38,7 @@ def draw_text(
     colour: str | QColor,
     *,
     bold: bool = False,
+    italic: bool = False,
     right: bool = False,
     elide: Qt.TextElideMode = Qt.TextElideMode.ElideRight,
 ) -> None:
@@ -45,6 +46,7 @@ def draw_text(
     painter.save()
     font = painter.font()
     font.setBold(bold)
+    font.setItalic(italic)
     painter.setFont(font)
     painter.setPen(QColor(colour))
     side = Qt.AlignmentFlag.AlignRight if right else Qt.AlignmentFlag.AlignLeft

@@ -10,6 +10,7 @@ from nmfexplorer.gui.kit.pictures import PixmapCache
 from nmfexplorer.gui.kit.tasks import Task, Workers
 from nmfexplorer.gui.state.autosave import Autosave
 from nmfexplorer.gui.state.live_bases import LiveBases
+from nmfexplorer.gui.state.live_names import LiveNames
 from nmfexplorer.gui.state.navigation import Navigation, Place
 from nmfexplorer.gui.tabs import TABS
 from nmfexplorer.project.model import Project
@@ -46,6 +47,7 @@ class QtSession(Session, QObject):
         self.navigation = Navigation(self, Place(view))
         self.autosave = Autosave(saver, project, self)
         self.bases = LiveBases(workers, lambda: self.results, self)
+        self.names = LiveNames(workers, lambda: self.results, self.bases, self)
         self.suggestions: Task[Suggestions] = self.task(self)
         self._training: Task[TrainingSet | None] = self.task(self)
         self._scoring: Task[RunScores] = self.task(self)
@@ -53,6 +55,7 @@ class QtSession(Session, QObject):
         self._recording = QTimer(self, singleShot=True, interval=_MILLISECONDS_AT_REST)
 
         self.bases.settled.connect(self._take_bases)
+        self.edits_changed.connect(self.names.update)
         self.suggestions.finished.connect(self._gather_training_set)
         self._training.finished.connect(self.keep_training_set)
         self._scoring.finished.connect(self.record)
@@ -71,9 +74,21 @@ class QtSession(Session, QObject):
 
     def basis_title(self, basis: int) -> str:
         """Its number and any name, for a basis on screen."""
-        tracker = self.bases.tracker
-        name = self.edits.names.get(tracker.identities[basis]) if tracker else None
+        name = self.basis_name(basis)
         return f"{basis + 1}  {name}" if name else f"Basis {basis + 1}"
+
+    def basis_name(self, basis: int) -> str:
+        """The user's name for a basis on screen, or a suggested one and a question mark, or ""."""
+        if self.bases.tracker is None:
+            return ""
+        identity = self.bases.tracker.identities[basis]
+        suggested = self.names.of(identity).title
+        return self.edits.names.get(identity) or (suggested and f"{suggested}?")
+
+    def name_is_suggested(self, basis: int) -> bool:
+        tracker = self.bases.tracker
+        unnamed = tracker is not None and tracker.identities[basis] not in self.edits.names
+        return unnamed and bool(self.basis_name(basis))
 
     def task(self, parent: QObject) -> Task[Any]:
         return Task(self.workers, parent)

@@ -19,6 +19,7 @@ class View(QWidget):
             session.settings_changed,
             session.edits_changed,
             session.bases.changed,
+            session.names.changed,
             session.navigation.moved,
         ):
             signal.connect(self.invalidate)

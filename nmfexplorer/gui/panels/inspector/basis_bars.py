@@ -16,6 +16,7 @@ from nmfexplorer.gui.state.session import QtSession
 class Bar:
     identity: int
     title: str
+    suggested: bool  # whether the title holds a suggested name
     share: float
     example: Segment | None
 
@@ -33,6 +34,7 @@ class BasisBars(Grid[Bar]):
             Bar(
                 tracker.identities[basis],
                 self._session.basis_title(basis),
+                self._session.name_is_suggested(basis),
                 share,
                 next(iter(tracker.discovery.ranking[basis]), None),
             )
@@ -57,7 +59,7 @@ class BasisBars(Grid[Bar]):
             draw_picture(painter, QRectF(area.x(), area.y(), side, side), picture)
         text = area.adjusted(side + 8, 0, 0, -10)
         ink = colours().accent if selected else colours().text
-        draw_text(painter, text.adjusted(0, 0, -40, 0), item.title, ink)
+        draw_text(painter, text.adjusted(0, 0, -40, 0), item.title, ink, italic=item.suggested)
         draw_text(painter, text, f"{item.share:.0%}", colours().muted, right=True)
         painter.setPen(Qt.PenStyle.NoPen)
         for colour, share in ((colours().raised, 1), (series_colour(item.identity), item.share)):

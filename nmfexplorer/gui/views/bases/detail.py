@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QLineEdit, QTabWidget
 
-from nmfexplorer.discovery.model import Ranking, Segment
+from nmfexplorer.discovery.model import Ranking, Segment, SuggestedName
 from nmfexplorer.gui.dialogs.basis_keyword import BasisKeywordDialog
 from nmfexplorer.gui.kit.chips import Chip, Chips
 from nmfexplorer.gui.kit.grid import PhotoGrid
@@ -33,10 +33,11 @@ class BasisDetail(View):
         self._terms: Task[list[Term]] = self.task()
         self._number = label(role="heading")
         self.scores = label(role="muted", wrap=True)
-        self.name = QLineEdit(placeholderText="Give it a name")
+        self.name = QLineEdit()
         self.name.setAccessibleName("Name of the basis")
         self.name.setToolTip(tooltip("The name follows this basis when you move a slider"))
-        self.keywords = Chips()
+        self.suggested, self.keywords = Chips(), Chips()
+        self._suggested_row = frame(row(label("Looks like", "muted"), self.suggested))
         self._keywords_row = frame(row(label("Goes with", "muted"), self.keywords))
         self.all_bases = button("‹ All Bases", "Back to the montages", self._close, "flat")
         self.hide_it = button("Hide", "Leave it out of the montages", self._toggle_hidden)
@@ -50,6 +51,7 @@ class BasisDetail(View):
         self._segment_pages, self._term_pages = Pages(self.segments), Pages(self.terms)
         self._lay_out()
         self.name.editingFinished.connect(self._rename)
+        self.suggested.clicked.connect(self._take_name)
         self.keywords.clicked.connect(self._take_name)
         self.segments.picked.connect(self._show_segment)
         self.photos.picked.connect(self._show_photo)
@@ -67,10 +69,11 @@ class BasisDetail(View):
         self.tabs.setCornerWidget(
             button("Find in Collection", "All its photos", self._find, "flat")
         )
-        self._keywords_row.layout().setStretch(1, 1)  # type: ignore[union-attr]
+        for line in (self._suggested_row, self._keywords_row):
+            line.layout().setStretch(1, 1)  # type: ignore[union-attr]
         top = row(self.all_bases, self._number, self.name, STRETCH, self.make_keyword, self.hide_it)
-        layout = column(top, self.scores, self._keywords_row, self.tabs)
-        layout.setStretch(3, 1)
+        layout = column(top, self.scores, self._suggested_row, self._keywords_row, self.tabs)
+        layout.setStretch(4, 1)
         self.setLayout(layout)
 
     def refresh(self) -> None:
@@ -88,14 +91,21 @@ class BasisDetail(View):
             self.name.setText(session.edits.names.get(identity, ""))
         self.hide_it.setText("Show" if identity in session.edits.hidden else "Hide")
         # Until the fit settles, a new basis has no lasting identity to attach anything to.
-        for control in (self.name, self.hide_it, self.make_keyword, self.keywords):
+        for control in (self.name, self.hide_it, self.make_keyword, self.suggested, self.keywords):
             control.setEnabled(session.bases.current)
         self.scores.setText(self._statistics.in_full(found, basis))
         tip = "Photos with this keyword tend to show this basis. Click to use it as the name."
         self.keywords.set_chips([Chip(word, tip=tip) for word in self._statistics.keywords(basis)])
         self._keywords_row.setVisible(bool(self.keywords.chips))
+        self._show_suggestions(session.names.of(identity))
         self._show_segments(found, basis)
         self._show_terms(found, basis)
+
+    def _show_suggestions(self, name: SuggestedName) -> None:
+        self.name.setPlaceholderText(f"{name.title}?" if name.title else "Give it a name")
+        tip = "A suggestion. Click to use it as the name."
+        self.suggested.set_chips([Chip(word, "suggested", tip=tip) for word in name.choices])
+        self._suggested_row.setVisible(bool(name.title))
 
     def _show_segments(self, found: Discovery, basis: int) -> None:
         segments: Sequence[Segment] = found.ranking[basis]

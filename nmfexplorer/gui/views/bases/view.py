@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QCheckBox, QStackedWidget
 
 from nmfexplorer.discovery.model import Segment
+from nmfexplorer.gui.kit.chips import Chip
 from nmfexplorer.gui.kit.pages import Notice, Pages
 from nmfexplorer.gui.kit.tasks import State
 from nmfexplorer.gui.kit.widgets import column, counted, row, tooltip
@@ -36,6 +37,7 @@ class BasesView(View):
         self.setLayout(column(top, self.pages, margin=8, spacing=4))
         self.cards.opened.connect(self._open)
         self.cards.segment_picked.connect(self._show_segment)
+        self.cards.name_picked.connect(self._take_name)
         self.show_hidden.toggled.connect(self.invalidate)
         self._statistics.changed.connect(self.invalidate)
 
@@ -57,7 +59,8 @@ class BasesView(View):
         left_out = frozenset() if self.show_hidden.isChecked() else hidden
         shown = [basis for basis in tracker.order if tracker.identities[basis] not in left_out]
         self.cards.faded = bases.task.state in (State.FAILED, State.CANCELLED)
-        self.cards.set_items([self._card(tracker, basis) for basis in shown])
+        cards = [self._card(tracker, basis) for basis in shown]
+        self.cards.show_cards(cards, offering=any(card.offers for card in cards))
         opened = bases.basis_of(self.session.place.identity) is not None
         self._stack.setCurrentWidget(self.detail if opened else self.cards)
 
@@ -65,13 +68,26 @@ class BasesView(View):
         found, identity = tracker.discovery, tracker.identities[basis]
         segments = found.ranking[basis]
         whole = [] if segments else found.photos_with(basis)[: COLUMNS * ROWS].tolist()
-        title = self.session.basis_title(basis)
         badge = (
             "hidden" if identity in self.session.edits.hidden else tracker.changes.get(basis, "")
         )
         return Card(
-            identity, title, badge, self._statistics.in_brief(found, basis), segments, whole
+            identity,
+            self.session.basis_title(basis),
+            self.session.name_is_suggested(basis),
+            self._offers(identity),
+            badge,
+            self._statistics.in_brief(found, basis),
+            segments,
+            whole,
         )
+
+    def _offers(self, identity: int) -> list[Chip]:
+        name = self.session.names.of(identity)
+        if not name.title:
+            return [Chip(word) for word in name.words]
+        named = identity in self.session.edits.names
+        return [] if named else [Chip(word, "suggested") for word in name.choices]
 
     def _describe(self, tracker: BasisTracker) -> None:
         bases, found = self.session.bases, tracker.discovery
@@ -82,6 +98,8 @@ class BasesView(View):
         elif not bases.current:
             first = found.stage == "quick"
             self.notice.say("⟳ A first answer, settling…" if first else "⟳ Out of date, updating…")
+        elif self.session.names.task.state in (State.FAILED, State.CANCELLED):
+            self.notice.follow(self.session.names.task, "")
         elif found.projected:
             added = counted(len(found.projected), "added photo")
             self.notice.say(
@@ -101,6 +119,13 @@ class BasesView(View):
 
     def _open(self, card: Card) -> None:
         self.session.navigation.go(identity=card.identity)
+
+    def _take_name(self, card: Card, name: str) -> None:
+        # Until the fit settles, a new basis has no lasting identity to attach a name to.
+        if self.session.bases.current:
+            self.session.name_basis(card.identity, name)
+        else:
+            self.session.message_posted.emit("A basis can be named once the bases have settled.")
 
     def _show_segment(self, card: Card, segment: Segment) -> None:
         self.session.navigation.go(photo=segment.photo, segment=segment, heat=card.identity)

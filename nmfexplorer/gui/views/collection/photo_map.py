@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
@@ -23,15 +24,19 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QApplication, QWidget
 
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.gui.kit.grid import draw_card, draw_text
 from nmfexplorer.gui.kit.pictures import PixmapCache, draw_picture
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.session.values import PRESENT
 
 ZOOM_STEP = 1.4
 
 _SMALLEST_TILE, _SMALL_PICTURE, _LARGEST_TILE = 20, 96, 300  # in pixels
 _MOST_TILES, _MOST_SHARP_TILES = 1500, 200  # more would not fit among the pictures kept
 _PAN_STEP = 80
+_PHOTOS_FOR_A_LABEL = 15
+_WIDEST_LABEL = 200
 _ARROWS = {
     Qt.Key.Key_Left: (1, 0),
     Qt.Key.Key_Right: (-1, 0),
@@ -39,6 +44,11 @@ _ARROWS = {
     Qt.Key.Key_Down: (0, -1),
 }
 _ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifier
+
+
+class MapLabel(NamedTuple):
+    text: str  # empty for a basis without a name
+    suggested: bool
 
 
 class PhotoMap(QWidget):
@@ -54,6 +64,9 @@ class PhotoMap(QWidget):
         self._shown: Array = np.zeros(len(photos), bool)
         self._selected: Array = np.zeros(len(photos), bool)
         self._blocks: dict[int, tuple[Array, Array, Array]] = {}
+        self._weights: Array = np.zeros((0, len(photos)))
+        self._labels: Sequence[MapLabel] = ()
+        self._anchors: dict[int, int] | None = None
         self._scale, self._origin = 1.0, QPointF()  # pixels a cell, and where cell 0, 0 is
         self._fitted = True
         self._trail: list[QPointF] = []
@@ -64,11 +77,36 @@ class PhotoMap(QWidget):
     def set_photos(self, cells: Array, shown: Array) -> None:
         """`cells` holds every photo's column and row; those not `shown` are left blank."""
         moved, self._cells, self._blocks = cells is not self._cells, cells, {}
+        self._anchors = None
         self._shown[:] = False
         self._shown[shown] = True
         if moved:
             self.fit()
         self.select(self._selected)
+
+    def set_labels(self, weights: Array, labels: Sequence[MapLabel]) -> None:
+        """Write each basis's name where its photos gather. `weights` is bases × photos."""
+        if weights is not self._weights:
+            self._anchors = None
+        self._weights, self._labels = weights, labels
+        self.update()
+
+    def label_areas(self) -> list[tuple[MapLabel, QRectF]]:
+        """The labels that have room at this zoom: the user's names first, then the heaviest."""
+        if self._anchors is None:
+            self._anchors = _anchors(self._weights, self._cells, self._shown)
+        metrics = self.fontMetrics()
+        placed: list[tuple[MapLabel, QRectF]] = []
+        for basis in sorted(self._anchors, key=lambda basis: self._labels[basis].suggested):
+            label = self._labels[basis]
+            width = min(metrics.horizontalAdvance(label.text) * 1.15 + 14, _WIDEST_LABEL)
+            area = QRectF(0, 0, width, metrics.height() + 4)
+            area.moveCenter(self.centre_of(self._anchors[basis]))
+            if area.intersects(self.rect()):
+                area.moveLeft(min(max(area.left(), 0), self.width() - width))
+            if label.text and not any(area.intersects(other) for _, other in placed):
+                placed.append((label, area))
+        return placed
 
     def selected_items(self) -> list[int]:
         return np.flatnonzero(self._selected).tolist()
@@ -124,6 +162,8 @@ class PhotoMap(QWidget):
                 if chosen[block]:
                     painter.drawRect(area)
             painter.setOpacity(1)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self._paint_labels(painter)
             self._paint_lasso(painter)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -237,13 +277,30 @@ class PhotoMap(QWidget):
         decode = self._pictures.pixels
         return self._pictures.get(("map", photo.digest), lambda: _square(decode(photo)))
 
+    def _paint_labels(self, painter: QPainter) -> None:
+        for (text, suggested), area in self.label_areas():
+            draw_card(painter, area, selected=False)
+            inside = area.adjusted(7, 0, -3, 0)
+            draw_text(painter, inside, text, colours().text, bold=not suggested, italic=suggested)
+
     def _paint_lasso(self, painter: QPainter) -> None:
         fill = QColor(colours().accent)
         fill.setAlpha(60)
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QPen(QColor(colours().accent), 2))
         painter.setBrush(fill)
         painter.drawPolygon(QPolygonF(self._trail), Qt.FillRule.WindingFill)
+
+
+def _anchors(weights: Array, cells: Array, shown: Array) -> dict[int, int]:
+    """Basis → the most central of the shown photos in which it is strongest, if there are any."""
+    anchors = {}
+    for basis, share in enumerate(weights):
+        photos = np.flatnonzero(shown & (share >= PRESENT))
+        photos = photos[np.argsort(-share[photos], kind="stable")[:_PHOTOS_FOR_A_LABEL]]
+        if len(photos):
+            distances = np.linalg.norm(cells[photos, None] - cells[photos], axis=2)
+            anchors[basis] = int(photos[np.sqrt(distances).sum(axis=1).argmin()])
+    return anchors
 
 
 def _square(pixels: Array) -> Array:

@@ -16,7 +16,7 @@ from nmfexplorer.gui.state.navigation import Search
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.collection.filters import Filters
-from nmfexplorer.gui.views.collection.photo_map import ZOOM_STEP, PhotoMap
+from nmfexplorer.gui.views.collection.photo_map import ZOOM_STEP, MapLabel, PhotoMap
 from nmfexplorer.gui.views.collection.summary import summary
 from nmfexplorer.gui.views.collection.tag_bar import TagBar
 from nmfexplorer.gui.views.collection.thumbnails import Thumbnails
@@ -253,6 +253,10 @@ class CollectionView(View):
         if self._mapped[0] is not cells or self._mapped[1] is not found:
             self._mapped = cells, found
             self.map.set_photos(cells, np.array(found.photos, int))
+        if on_screen := bases.discovery:
+            name, suggested = self.session.basis_name, self.session.name_is_suggested
+            labels = [MapLabel(name(b), suggested(b)) for b in range(on_screen.bases.rank)]
+            self.map.set_labels(on_screen.weights, labels)
 
     def _type(self, text: str) -> None:
         if text != (self._search.keyword or self._search.text):
