@@ -94,10 +94,21 @@ def word_scores(looks: Looks, words: Array) -> Array:
     return np.where(looks.inside.any(axis=1, keepdims=True), scores, -np.inf)
 
 
+def best_bases(looks: Looks, words: Array, everyday: Array) -> list[int]:
+    """The bases that fit all the words better than any would by chance, best first."""
+    scores = word_scores(looks, words - everyday.mean(axis=0)).min(axis=1)
+    least = max(_best_by_chance(len(scores)), scores.max() - _RUNNERS_UP)
+    return np.argsort(-scores, kind="stable")[: np.count_nonzero(scores >= least)].tolist()
+
+
+def _best_by_chance(count: int) -> float:
+    """The best of n wrong matches scores about √(2 ln n) times their spread."""
+    return float(_CHANCE * np.sqrt(2 * np.log(max(count, _SHORTEST_LIST))))
+
+
 def _best_words(scores: Array, vectors: Array) -> list[int]:
     """Those that fit, best first, without two that mean the same."""
-    # The best of n wrong words scores about √(2 ln n) times their spread.
-    if scores.max() < _CHANCE * np.sqrt(2 * np.log(max(len(scores), _SHORTEST_LIST))):
+    if scores.max() < _best_by_chance(len(scores)):
         return []
     fitting = np.flatnonzero(scores >= scores.max() - _RUNNERS_UP)
     chosen: list[int] = []

@@ -14,8 +14,6 @@ from nmfexplorer.search.catalogue import Catalogue
 from nmfexplorer.search.meaning import GOOD
 from nmfexplorer.search.query import Query, Term, parse
 
-_MOST_BASES = 6
-
 
 class Match(enum.IntEnum):
     """Why a photo was found. With several terms, the last of these that any of them needed."""
@@ -82,6 +80,10 @@ class Matcher:
         terms = filter(self._may_describe, self.terms(text))
         return [term.text for term in terms if not self._is_name(term.text)]
 
+    def by_look(self, term: Term) -> bool:
+        """Whether the term also finds what looks like it."""
+        return self.look is not None and self._may_describe(term)
+
     def match(self, query: Query) -> Matches:
         """The photos that pass the filters and meet every term."""
         kinds = np.where(self.catalogue.filtered(query), Match.KEYWORD, Match.NONE)
@@ -89,7 +91,7 @@ class Matcher:
         for term in terms:
             if term.excluded:
                 kinds[self._excluded(term)] = Match.NONE
-            elif self._by_look(term) or self._shares(term) is not None:
+            elif self.by_look(term) or self._shares(term) is not None:
                 graded.append(self._graded(term))
             else:
                 kinds = np.maximum(kinds, self._written(term))
@@ -105,9 +107,6 @@ class Matcher:
     def _may_describe(self, term: Term) -> bool:
         return not (term.suggested or term.quoted or self.catalogue.is_file_name(term.text))
 
-    def _by_look(self, term: Term) -> bool:
-        return self.look is not None and self._may_describe(term)
-
     def _shares(self, term: Term) -> Array | None:
         return None if term.suggested or term.quoted else self.bases.get(fold(term.text))
 
@@ -121,7 +120,7 @@ class Matcher:
         return np.select(list(found), [Match.KEYWORD, Match.PATH], Match.NONE)
 
     def _graded(self, term: Term) -> Matches:
-        looks = self._looks(term) if self._by_look(term) else None
+        looks = self._looks(term) if self.by_look(term) else None
         certain = self._written(term, whole_words=looks is not None)
         kinds, scores = certain.copy(), np.zeros(len(certain))
         if looks is not None:  # "cat" in "vacation" still counts, as the last of the good matches
@@ -137,7 +136,7 @@ class Matcher:
         return Matches(np.where(sure, certain, kinds), np.where(sure, 1.0, scores), looks)
 
     def _excluded(self, term: Term) -> Array:
-        catalogue, by_look = self.catalogue, self._by_look(term)
+        catalogue, by_look = self.catalogue, self.by_look(term)
         guessed = self._looks(term) >= GOOD if by_look else np.zeros(len(catalogue.tagged), bool)
         if catalogue.is_keyword(term.text):  # a tagged photo would have it, if it applied
             guessed &= ~catalogue.tagged
@@ -155,7 +154,7 @@ def matching_bases(shares: Array, matches: Matches) -> list[int]:
     weights = np.where(shares >= PRESENT, shares, 0)
     totals = np.maximum(weights.sum(axis=1), PRESENT)
     purity = weights @ (matches.kinds < Match.WEAK) / totals
-    order = np.argsort(-purity, kind="stable")[:_MOST_BASES]
+    order = np.argsort(-purity, kind="stable")
     return order[purity[order] > 0.5].tolist()
 
 

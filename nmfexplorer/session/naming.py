@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from nmfexplorer.discovery.model import Segment, SuggestedName
-from nmfexplorer.discovery.naming import Looks, Words, choose_names
+from nmfexplorer.discovery.naming import Looks, Words, best_bases, choose_names
 from nmfexplorer.features.descriptors import UnreadablePhoto
 from nmfexplorer.features.embeddings import embedder
 from nmfexplorer.features.settings import FeatureSettings
@@ -78,6 +78,19 @@ def suggested_names(
     )
     looks = _looks(workspace, found, progress)
     return choose_names(looks, candidates, everyday.vectors, qualities, keywords)
+
+
+def bases_showing(
+    workspace: Workspace, found: Discovery, texts: tuple[str, ...], progress: Progress
+) -> list[int] | None:
+    """The bases whose segments fit all the texts. None if their features know no words."""
+    if not _knows_words(workspace, found.features):
+        return None
+    network = embedder(found.features)
+    assert network
+    wanted = word_vectors(network, texts, progress)
+    everyday = _with_vectors(workspace, found.features, everyday_words(), progress).vectors
+    return best_bases(_looks(workspace, found, progress), wanted, everyday)
 
 
 @stage()

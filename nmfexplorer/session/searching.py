@@ -23,12 +23,15 @@ from nmfexplorer.search.catalogue import Catalogue
 from nmfexplorer.search.matching import Match, Matcher, Matches, matching_bases
 from nmfexplorer.search.meaning import PhotoSpace
 from nmfexplorer.search.query import Query, parse
+from nmfexplorer.session.naming import bases_showing
 from nmfexplorer.session.stages import Request, stage
 from nmfexplorer.session.wording import with_typed_words
 from nmfexplorer.session.workspace import Workspace
 
 #: What a search by look uses when the chosen features know no words.
 WORD_FEATURES = "siglip2"
+
+_MOST_BASES = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +65,7 @@ class SearchQuery:
     among: frozenset[int] | None = None
     describer: Describer | None = None  # without one, no text finds a photo by its look
     bases: NamedBases | None = None
+    finds_bases: bool = True  # as well as photos
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +112,7 @@ def find(
     photos = order[matches.kinds[order] < Match.WEAK].tolist()
     if asked.duplicates is None:
         weaker = order[matches.kinds[order] == Match.WEAK].tolist()
-        bases = _found_bases(asked, matcher, matches)
+        bases = _found_bases(workspace, asked, matcher, matches, progress)
         return SearchResult(asked, listed, matches, photos, weaker, bases)
     near, wanted = graph(workspace, features, progress), set(photos)
     groups = similarity.duplicate_groups(near, workspace.digests, asked.duplicates)
@@ -137,7 +141,7 @@ def find_text(
     if by_look is None:
         by_look = knows_words(features) or bool(matcher.descriptions(text))
     looks = describer(workspace, word_features(features), progress) if by_look else None
-    asked = SearchQuery(query, learnt, describer=looks, bases=bases)
+    asked = SearchQuery(query, learnt, describer=looks, bases=bases, finds_bases=False)
     return find(workspace, features, labelling, asked, progress)
 
 
@@ -219,14 +223,20 @@ def _shares_by_name(bases: NamedBases | None) -> dict[str, Array]:
     return shares
 
 
-def _found_bases(asked: SearchQuery, matcher: Matcher, matches: Matches) -> list[int]:
-    """Those that the text names, and then those that lie mostly in its photos."""
-    terms = [fold(term.text) for term in matcher.terms(asked.query.text) if not term.excluded]
-    if not asked.bases or not any(terms):
+def _found_bases(
+    workspace: Workspace, asked: SearchQuery, matcher: Matcher, matches: Matches, progress: Progress
+) -> list[int]:
+    """Those that the text names; then those that look like it, or else lie mostly in its photos."""
+    terms = [term for term in matcher.terms(asked.query.text) if term.text and not term.excluded]
+    if not (asked.bases and asked.finds_bases and terms):
         return []
-    names = enumerate(map(fold, asked.bases.names))
-    named = [basis for basis, name in names if any(f" {term} " in f" {name} " for term in terms)]
-    return list(dict.fromkeys(named + matching_bases(asked.bases.discovery.weights, matches)))
+    found, names = asked.bases.discovery, [f" {fold(name)} " for name in asked.bases.names]
+    named = [b for b, name in enumerate(names) if any(f" {fold(t.text)} " in name for t in terms)]
+    texts = tuple(term.text for term in terms if matcher.by_look(term))
+    fitting = bases_showing(workspace, found, texts, progress) if texts else None
+    if fitting is None:
+        fitting = matching_bases(found.weights, matches)
+    return list(dict.fromkeys(named + fitting))[:_MOST_BASES]
 
 
 def _by_similarity(

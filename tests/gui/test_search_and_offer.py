@@ -80,6 +80,10 @@ def test_a_text_combines_with_an_example_and_finds_bases(driver, view):
     session = driver.session
     basis = int(session.bases.discovery.weights[:, 2].argmax())
     identity = session.bases.tracker.identities[basis]
+    driver.type(view.search, "green")
+    assert view.bases.chips[0].word == session.basis_title(basis)
+    driver.type(view.search, "a unicorn")
+    assert not view.bases.isVisible()
     session.name_basis(identity, "Lawn")
     driver.type(view.search, "lawn")
     assert view.grid.badge(2) == "◆ basis"
