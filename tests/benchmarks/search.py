@@ -11,6 +11,7 @@ import tempfile
 import time
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from sklearn.metrics import average_precision_score
@@ -87,6 +88,7 @@ def quality():
         )
 
 
+@patch.dict(os.environ)
 def speed(count=50_000):
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["NMFEXPLORER_CACHE"] = f"{scratch}/cache"  # so that every text is new
