@@ -18,6 +18,8 @@ _CENTRING = 0.4  # in full, a word that fits every photo would fit none
 _PHOTOS_TO_CENTRE = 10
 # A network's own log odds are for whole captions, and too sharp and too low for keywords.
 _SLOPE, _INTERCEPT = 0.53, -4.7
+# A photo's words are spread over the list, so on a short one each is likelier.
+_LONG_LIST, _SHORT_LIST_SLOPE, _MOST_SHORT_LIST_GAIN = 100, 0.6, 1.2
 _CONTENDERS = 8
 
 
@@ -71,7 +73,9 @@ class Lexicon:
         """Photos × words: the log odds of each word, from its name and the photo's vector alone."""
         photos = photos - np.float32(_CENTRING) * self.centre
         cosines = photos @ (self.vectors - self.reference).T
-        return np.float32(_SLOPE * self.scale) * cosines + np.float32(_INTERCEPT)
+        gain = _SHORT_LIST_SLOPE * np.log(_LONG_LIST / max(len(self.vectors), 1)) * self.open
+        intercept = _INTERCEPT + np.clip(gain, 0, _MOST_SHORT_LIST_GAIN)
+        return np.float32(_SLOPE * self.scale) * cosines + np.float32(intercept)
 
     def lifts(self, logits: Array) -> Array:
         """The `logits` less those of an average photo."""

@@ -53,7 +53,7 @@ class Suggestions:
     unlearnt
         How many of the last words no photo has. Their confidences are `NameScore`s.
     everyday
-        How many of the last words are from the built-in list. Their runners-up are synonyms.
+        How many of the last words are from the built-in list. A synonym's strength is near 0.
     asked
         The columns of words that the user has just typed, which are offered on tagged photos too.
     """
@@ -127,10 +127,12 @@ class Suggestions:
 
     def plausible(self, position: int) -> Array:
         """The words worth asking about: those offered, and the runners-up."""
-        chances = self.confidences[position]
+        own = len(self.labels.words) - self.everyday
+        chances = np.append(
+            self.confidences[position, :own], self.prediction.strengths[position, own:]
+        )
         likeliest = np.argsort(-chances, kind="stable")[:_MOST_ASKED]
         runners_up = likeliest[chances[likeliest] >= _WORTH_ASKING]
-        runners_up = runners_up[runners_up < len(chances) - self.everyday]
         return np.union1d(np.flatnonzero(self.offered[position]), runners_up)
 
     def _guess(self, position: int) -> list[int]:

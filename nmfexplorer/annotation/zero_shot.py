@@ -16,7 +16,7 @@ from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.linalg import row_blocks, unit_rows
 
 _MOST_FOR_A_PHOTO = 4
-_MOST_RANKED = 20
+_FEWEST_RANKED, _MOST_RANKED = 8, 20
 # Among a thousand words some fit by chance, so one must fit well, and nearly as well as the best.
 _LEAST_SCORE, _LEAST_SHARE = 0.2, 1 / 3
 _SYNONYMS = 0.4  # the cosine between two centred word vectors
@@ -50,14 +50,16 @@ def with_new_words(
     chosen = np.pad(found.prediction.chosen, [(0, 0), (0, len(labels.words) - old)])
     chosen[:, learnt:] &= confidences[:, learnt:] >= LEAST_CHANCE
     alike = _synonyms(lexicon)[:, old:]
-    count = min(int(decision.words or _MOST_FOR_A_PHOTO), _MOST_RANKED)
+    count = int(np.clip(int(decision.words or 0), _FEWEST_RANKED, _MOST_RANKED))
     for block in row_blocks(len(photos), alike.shape):
         said = chosen[block] | labels.confirmed[block] | labels.rejected[block]
-        picked = _distinct(confidences[block, old:], said, alike, count)
-        strengths[block, old:][~picked] *= _PASSED_OVER
+        places = _distinct_places(confidences[block, old:], said, alike, count)
+        strengths[block, old:][places == count] *= _PASSED_OVER
         fits = confidences[block, old:]
         least = _LEAST_SHARE * fits.max(axis=1, keepdims=True, initial=0)
-        chosen[block, old:] = picked & (fits >= np.maximum(least, _LEAST_SCORE))
+        chosen[block, old:] = (places < _MOST_FOR_A_PHOTO) & (
+            fits >= np.maximum(least, _LEAST_SCORE)
+        )
     if decision.generates:
         response = Response(scores=strengths, confidences=confidences)
         chosen = decide(response, labels.confirmed, decision).chosen & (confidences > 0)
@@ -119,15 +121,16 @@ def _synonyms(lexicon: Lexicon) -> Array:
     return (centred @ centred.T > _SYNONYMS) | np.eye(len(centred), dtype=bool)
 
 
-def _distinct(chances: Array, said: Array, alike: Array, count: int) -> Array:
-    """Each photo's likeliest `count` words, but no synonym of a likelier one or of one `said`.
+def _distinct_places(chances: Array, said: Array, alike: Array, count: int) -> Array:
+    """Rank each photo's best `count` words, but no synonym of a better one or of one `said`.
 
-    `alike` is all words × the words of `chances`, which are the last.
+    Other words get the place `count`. `alike` is all words × the last, those of `chances`.
     """
-    picked, rows = np.zeros(chances.shape, bool), np.arange(len(chances))
+    places, rows = np.full(chances.shape, count, np.int8), np.arange(len(chances))
     left = np.where(said.astype(np.float32) @ alike.astype(np.float32) > 0, 0, chances)
-    for _ in range(min(count, chances.shape[1])):
+    for place in range(min(count, chances.shape[1])):
         best = left.argmax(axis=1)
-        picked[rows, best] |= left[rows, best] > 0
+        found = left[rows, best] > 0
+        places[rows[found], best[found]] = place
         left[alike[best - chances.shape[1]]] = 0
-    return picked
+    return places

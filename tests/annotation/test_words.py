@@ -122,6 +122,9 @@ def test_only_one_of_several_synonyms_is_offered():
     first, second = np.hsplit(found.offered, 2)
     assert not (first & second).any()
     assert (first | second)[KEYWORDS].mean() > 0.8
+    asked = [found.plausible(photo) for photo in range(len(VECTORS))]
+    assert all(len(set(words % WORDS)) == len(words) for words in asked)
+    assert sum(map(len, asked)) > found.offered.sum()
 
 
 def test_rejections_lower_a_word_most_on_photos_like_the_rejected_ones():

@@ -1,6 +1,7 @@
 """Suggesting and evaluating with words, through the commands and Python."""
 
 import csv
+import shutil
 
 import pytest
 
@@ -131,3 +132,14 @@ def test_every_method_has_a_learning_curve(tagged):
     with out.open(encoding="utf-8-sig") as stream:
         points = {(row["method"], row["train_size"]) for row in csv.DictReader(stream)}
     assert points == {(method, size) for method in ANNOTATORS for size in "15"}
+
+
+def test_the_real_model_tags_an_untagged_folder(data, tmp_path):
+    for album in ("football", "cherries"):
+        for number, file in enumerate(sorted((data / "washington" / album).glob("*.jpg"))[5:8]):
+            shutil.copyfile(file, tmp_path / f"{album}{number}.jpg")
+    (words := tmp_path / "words.txt").write_text("stadium\ncherry tree\nkitchen")
+    options = "--features", "siglip2", "--keywords", words, "--words", 1
+    document = run_json("annotate", tmp_path, *options, "--out", tmp_path / "out.csv")
+    found = [image["keywords"] for image in document["images"]]
+    assert found == [["cherry tree"]] * 3 + [["stadium"]] * 3

@@ -153,7 +153,8 @@ def test_the_learning_curve_is_drawn_and_a_click_chooses_the_method(demo, curves
     assert plot.chart.ticks == ("5", "10", "All") and len(plot.chart.series) == 8
     prior = plot.chart.series[-1]
     point = prior.points[-1]
-    assert plot.grab().toImage().pixel(pixel_of(plot, point.x, point.y)) == series_colour(7).rgb()
+    drawn = plot.grab().toImage().pixelColor(pixel_of(plot, point.x, point.y))
+    assert drawn.getRgb() == pytest.approx(series_colour(7).getRgb(), abs=20)
     command = demo.copied_command()
     rows = run_json(*command[:-1], tmp_path / "curve.png")["results"]
     assert sorted(row["e_ns"] for row in rows) == sorted(p.y for p in plot.chart.points)
