@@ -4,6 +4,7 @@ import csv
 import shutil
 
 import pytest
+from PIL import Image
 
 import nmfexplorer
 from nmfexplorer.annotation.settings import ANNOTATORS
@@ -22,8 +23,11 @@ def folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def tagged(folder):
-    found = nmfexplorer.annotate(folder, features="paint", keywords=["grass", "tomato", "blue"])
-    rows = [f"{path},{';'.join(dict(words))}" for path, words in found.items()]
+    rows = []
+    for file in sorted(folder.glob("*.png")):
+        colours = [colour for _, colour in Image.open(file).getcolors()]
+        words = [w for w in ("grass", "tomato", "blue") if text_space.LOOKS[w][0] in colours]
+        rows.append(f"{file.name},{';'.join(words)}")
     (folder / "labels.csv").write_text("\n".join(["image,keywords", *rows]))
     return folder
 

@@ -44,6 +44,11 @@ def test_the_users_list_replaces_the_built_in_one_and_is_kept(painted, tmp_path,
     assert "grass" in offered(session)
 
 
+def test_captions_suggest_with_no_tagged_photo(painted):
+    painted.view("collection")
+    assert "grass" in offered(painted.session)
+
+
 def test_a_typed_word_finds_photos_at_once(painted):
     collection = painted.view("collection")
     painted.type(collection.search, "?<b>lawn</b>")
@@ -54,7 +59,8 @@ def test_a_typed_word_finds_photos_at_once(painted):
     painted.type(review.new_word, "<b>lawn</b>")
     grid = review.by_keyword.grid
     assert {question.photo for question in grid.items[:8]} == lawns
-    painted.click_cell(grid, 0)
+    if grid.items[0] not in grid.ticked:
+        painted.click_cell(grid, 0)
     first = grid.items[0].photo
     painted.press("Confirm")
     assert painted.session.keywords(first) == ("<b>lawn</b>",)

@@ -159,7 +159,8 @@ class CollectionView(View):
     def _query(self, text: str) -> SearchQuery:
         session, search = self.session, self._search
         asks_for_suggestions, found = "?" in text, self._finding.result
-        some_untagged = found and 0 < found.catalogue.tagged_count < len(session.photos)
+        fewest = 0 if session.knows_words else 1  # tagged photos that suggestions need
+        some_untagged = found and fewest <= found.catalogue.tagged_count < len(session.photos)
         if asks_for_suggestions or (some_untagged and session.bases.current):
             session.want_suggestions()
         basis, discovery = session.bases.basis_of(search.identity), session.bases.discovery
