@@ -25,6 +25,8 @@ class AsRead:
         for key, value in current.items():
             if key in self.found and key in self.understood:
                 value = AsRead(self.found[key], self.understood[key]).updated(value)
+            elif key in self.understood and value == self.understood[key]:
+                continue  # a default that the file never had
             merged[key] = value
         return merged
 
