@@ -289,8 +289,8 @@ def discover(
     """
     if "method" in settings:
         settings["discovery"] = settings.pop("method")
-    words = naming.given_words(names, _progress())
     results = _opened(photos)._results(settings, "discovery")
+    words = naming.given_words(names, _progress(), results.project.reading.encoding)
     naming.check_words(results.workspace, results.settings.features, words)
     return Bases(results, results.discovery()(_progress()), words)
 

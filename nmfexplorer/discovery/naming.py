@@ -10,6 +10,7 @@ from nmfexplorer.discovery.model import SuggestedName
 from nmfexplorer.runtime.arrays import Array
 
 _MOST_WORDS = 5
+_QUALITIES = 3  # that may be said of a basis
 _SYNONYMS = 0.97  # cosine
 _CONTEXT = 0.4
 # In logits.
@@ -130,8 +131,10 @@ def _differences(
     texts = [*(candidates.texts[word] for word in offered), *qualities.texts]
     vectors = np.vstack([candidates.vectors[offered], qualities.vectors])
     excess = (group - group.mean(axis=0)) @ (vectors - vectors.mean(axis=0)).T
-    excess[:, : len(offered)] *= [np.isin(offered, words) for words in runners_up]
+    # Being less unlike yellow than the others does not make a tree yellow.
+    ranks = np.argsort(np.argsort(-group @ qualities.vectors.T))
+    true = np.hstack([[np.isin(offered, words) for words in runners_up], ranks < _QUALITIES])
     details = [""] * len(group)
-    for basis, word in zip(*linear_sum_assignment(excess, maximize=True), strict=True):
-        details[basis] = texts[word] if excess[basis, word] > 0 else ""
+    for basis, word in zip(*linear_sum_assignment(true * (1 + excess), maximize=True), strict=True):
+        details[basis] = texts[word] if true[basis, word] else ""
     return details

@@ -15,12 +15,14 @@ _LONGEST_WORD = 500
 _ONE_A_LINE = "save it as plain text, with one word or phrase a line"
 
 
-def read_word_list(path: Path, progress: Progress) -> tuple[Keyword, ...]:
+def read_word_list(
+    path: Path, progress: Progress, encoding: str | None = None
+) -> tuple[Keyword, ...]:
     """The words of a text file or of a table with one column, without blanks or repeats.
 
-    Raises `InputError`, and warns if the file is not Unicode.
+    Raises `InputError`, and warns if the file is not Unicode and its `encoding` is not given.
     """
-    file, decoder = File(str(path), str(path)), TextDecoder()
+    file, decoder = File(str(path), str(path)), TextDecoder(encoding)
     try:
         _check_size(path)
         rows = _cells(file, decoder) if file.suffix in _TABLES else _lines(file, decoder)

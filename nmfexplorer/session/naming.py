@@ -34,13 +34,13 @@ _MOST_KEYWORDS = 500  # each costs a pass of the network, once
 
 
 def given_words(
-    names: str | os.PathLike[str] | Iterable[str] | None, progress: Progress
+    names: str | os.PathLike[str] | Iterable[str] | None, progress: Progress, encoding: str | None
 ) -> tuple[str, ...] | None:
     """The names to choose from, given as a file or as the words themselves."""
     if names is None:
         return None
     if isinstance(names, str | os.PathLike):
-        return read_word_list(Path(names).expanduser(), progress)
+        return read_word_list(Path(names).expanduser(), progress, encoding)
     listed = list(names)
     words = distinct(listed) if all(isinstance(word, str) for word in listed) else ()
     if not 0 < len(words) <= MAX_WORDS:

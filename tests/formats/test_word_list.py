@@ -46,3 +46,8 @@ def test_what_is_not_a_list_is_refused_with_the_cause(tmp_path, name, content, c
         (tmp_path / name).write_text(content)
     with pytest.raises(InputError, match=f"{name}: .*{cause}"):
         read_word_list(tmp_path / name, Progress())
+
+
+def test_a_given_encoding_is_used_in_place_of_a_guess(tmp_path):
+    (tmp_path / "words.txt").write_text("łąka\nřeka", "cp1250")
+    assert read_word_list(tmp_path / "words.txt", Progress(), "cp1250") == ("łąka", "řeka")

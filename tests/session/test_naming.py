@@ -1,9 +1,13 @@
 import json
 
 import pytest
+import skimage.data
+from PIL import Image
 
 import nmfexplorer
+from nmfexplorer.models.siglip2 import SIGLIP2
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.progress import Progress
 from tests.support import text_space
 from tests.support.cli import run, run_json
 
@@ -50,6 +54,7 @@ def test_the_users_keywords_are_names_too_as_they_spell_them(painted):
     }
 
 
+@pytest.mark.filterwarnings("ignore:These photos have too little variety")
 def test_without_the_model_the_keywords_that_go_with_a_basis_are_offered(painted):
     photos = nmfexplorer.open_collection(painted)
     photos.tag(photos.paths, "paint")
@@ -62,3 +67,12 @@ def test_without_the_model_the_keywords_that_go_with_a_basis_are_offered(painted
 def test_python_refuses_what_is_not_a_list_of_words(painted, names):
     with pytest.raises(InputError, match="list of 1 to 20,000 words"):
         nmfexplorer.discover(painted, features="paint", names=names)
+
+
+def test_the_network_names_two_bases_of_a_single_subject(data, tmp_path):
+    SIGLIP2.download(Progress())
+    cat = skimage.data.chelsea()
+    for number, pixels in enumerate([cat, cat[:, ::-1], cat[:, 50:380]]):
+        Image.fromarray(pixels).save(tmp_path / f"{number}.png")
+    bases = nmfexplorer.discover(tmp_path, features="siglip2", rank=2, terms=20)
+    assert "eye" in bases.names  # the cat fills the frame, so its parts are what recurs

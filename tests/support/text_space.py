@@ -34,10 +34,10 @@ def _pool(pixels):
 
 def _embed_text(text):
     word = re.sub(r"^this is a photo of |\.$", "", text)
+    vector = np.random.default_rng(zlib.crc32(text.encode())).uniform(-1, 1, _WIDTH)
     if word in LOOKS:
-        return _pool(np.array(LOOKS[word]))
-    vector = np.random.default_rng(zlib.crc32(text.encode())).normal(size=_WIDTH)
-    vector[: len(_COLOURS)] = 0
+        return _unit(_pool(np.array(LOOKS[word])) + vector * 0.01)
+    vector[len(_COLOURS) - 1] = 0  # no word means UNKNOWN
     return _unit(vector)
 
 

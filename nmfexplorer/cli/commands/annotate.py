@@ -35,7 +35,11 @@ def run(
         check_new_project(save, out)
     if call.given.get("words") == "truth":
         raise InputError("Photos without keywords have no true word count. Give --words a number.")
-    listed = services.read_word_list(keywords, progress) if keywords else None
+    listed = (
+        services.read_word_list(keywords, progress, call.given.get("encoding"))
+        if keywords
+        else None
+    )
     session = call.open(path)
     out = exporting.check_table(session.results, out)
     if model:

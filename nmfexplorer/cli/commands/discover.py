@@ -32,7 +32,7 @@ def run(
     progress = call.progress
     if save:
         check_new_project(save, out)
-    words = naming.given_words(names, progress)
+    words = naming.given_words(names, progress, call.given.get("encoding"))
     session = call.open(path)
     naming.check_words(session.results.workspace, session.settings.features, words)
     call.check_rank(session)

@@ -107,7 +107,7 @@ class Cards(Grid[Card]):
         painter.drawEllipse(QPointF(line.x() + 6, line.center().y()), 5, 5)
         line.setLeft(line.left() + 18)
         title = f"{item.title}  ›"
-        wanted = self.fontMetrics().horizontalAdvance(title) * 1.2
+        wanted = self.fontMetrics().horizontalAdvance(title) * (1.05 if item.suggested else 1.2)
         statistics = f"{item.badge} · {item.statistics}" if item.badge else item.statistics
         room = min(wanted, line.width() * 0.62)
         place = line.adjusted(0, 0, room - line.width(), 0)

@@ -99,7 +99,8 @@ class PhotoMap(QWidget):
         placed: list[tuple[MapLabel, QRectF]] = []
         for basis in sorted(self._anchors, key=lambda basis: self._labels[basis].suggested):
             label = self._labels[basis]
-            width = min(metrics.horizontalAdvance(label.text) * 1.15 + 14, _WIDEST_LABEL)
+            length = metrics.horizontalAdvance(label.text) * (1.03 if label.suggested else 1.2)
+            width = min(length + 14, _WIDEST_LABEL)
             area = QRectF(0, 0, width, metrics.height() + 4)
             area.moveCenter(self.centre_of(self._anchors[basis]))
             if area.intersects(self.rect()):
