@@ -119,6 +119,14 @@ def test_no_is_remembered_and_a_fruitless_search_offers_again(driver, hub, folde
     assert features(driver) == BEST
 
 
+def test_the_offer_goes_when_the_models_are_chosen_in_the_panel(driver, hub, folder):
+    hub.here.update(BEST.split("+"))
+    offer = driver.open(folder).window.offer
+    assert features(driver) == "colour-texture" and offer.isVisible()
+    driver.choose(driver.controls["features"], BEST)
+    assert features(driver) == BEST and not offer.isVisible()
+
+
 def test_a_download_pauses_fails_and_resumes_while_all_else_works(driver, hub, folder, tmp_path):
     offer = driver.open(folder).window.offer
     features(driver)

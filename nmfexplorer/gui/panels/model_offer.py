@@ -71,6 +71,7 @@ class ModelOffer(QFrame):
         self._offering = self._asked = False
         if session:
             session.models_wanted.connect(self.ask)
+            session.settings_changed.connect(self._follow_features)
             if self._opener.is_new and suits_models(session.collection) and models_answer():
                 self._waiting.add(session.project.id)
             if has_models(session.settings.features):
@@ -79,6 +80,12 @@ class ModelOffer(QFrame):
                 self._offering = fetching.state in (State.IDLE, State.DONE)
                 self.fetcher.look()
         self._show()
+
+    def _follow_features(self) -> None:
+        session = self._opener.session
+        if self._offering and not self._asked and session and has_models(session.settings.features):
+            self._offering = False  # they were chosen in the panel
+            self._show()
 
     def _take_missing(self, missing: list[Network]) -> None:
         if missing or not self._offering:
