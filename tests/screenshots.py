@@ -9,8 +9,7 @@ import tempfile
 from pathlib import Path
 
 from nmfexplorer.gui import application
-from nmfexplorer.gui.state.models import remember_models_answer
-from nmfexplorer.models.dinov2 import DINOV2
+from nmfexplorer.gui.state.models import RECOMMENDED, missing_models, remember_models_answer
 from nmfexplorer.runtime.progress import Progress
 from tests.support.driver import Driver
 
@@ -28,8 +27,9 @@ def main():
         assert driver.settle().window.grab().save(str(IMAGES / f"{name}.jpg"), quality=88)
 
     bases = driver.view("bases")
-    DINOV2.download(Progress())
-    driver.choose(driver.controls["features"], "dinov2")
+    for network in missing_models(Progress()):
+        network.download(Progress())
+    driver.choose(driver.controls["features"], RECOMMENDED.features)
     driver.wait_until(lambda: "stable" in bases.cards.items[0].facts, seconds=3600)
     driver.click(bases.cards, bases.cards.tile_area(bases.cards.cell_area(3), 0).center())
     save("bases")

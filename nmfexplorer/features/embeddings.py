@@ -1,8 +1,7 @@
 """Photos, regions and texts as unit vectors in one space, where a dot product compares them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,8 +14,6 @@ from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
-
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,10 +37,6 @@ class Embedder:
     def logit_scale(self) -> float:
         return self.space.calibration()[0]
 
-    @property
-    def logit_bias(self) -> float:
-        return self.space.calibration()[1]
-
     def embed_photos(self, photos: Sequence[Photo], progress: Progress) -> Array:
         """Cached. An unreadable photo's row is zeros, with a warning."""
         return photo_vectors(photos, self.extractor, progress)
@@ -66,35 +59,17 @@ class Embedder:
             cache.store(cache.fingerprint(prefix, text), {"row": vector})
             return vector
 
-        vectors = self._map(embed, list(missing), progress, "Learning words")
-        for places, vector in zip(missing.values(), vectors, strict=True):
-            rows[places] = vector
-        return rows
-
-    def embed_images(self, images: Sequence[Array], progress: Progress) -> Array:
-        """For RGB uint8 arrays of any size, such as crops. Each costs as much as a new photo."""
-        self.extractor.check_weights()
-        return self._map(self.space.embed_image, images, progress, "Describing regions")
-
-    def embed_regions(self, photo: Photo, masks: Sequence[Array]) -> Array:
-        """From the photo's cached descriptors: much quicker than crops, and less exact.
-
-        Each boolean mask covers the whole photo, at any resolution. A region takes the descriptors
-        whose centres it holds, or else the nearest one; an empty region's row is zeros.
-        Raises `UnreadablePhoto`.
-        """
-        self.extractor.check_weights()
-        found = self.extractor.describe(photo)
-        rows = np.zeros((len(masks), self.width), np.float32)
-        for row, mask in enumerate(masks):
-            if mask.any() and len(found.values):
-                rows[row] = self.space.pool(found.values[_within(found.positions, mask)])
+        if missing:
+            vectors = parallel_map(embed, list(missing), progress, "Learning words")
+            for places, vector in zip(missing.values(), vectors, strict=True):
+                rows[places] = vector
         return rows
 
     def mean_descriptors(self, photo: Photo, mask: Array) -> tuple[Array, Array]:
         """The means within a region and beyond it, each as one row, or none if there is nothing.
 
-        `space.pool` takes such rows from several photos. Raises `UnreadablePhoto`.
+        The mask covers the whole photo, at any resolution. `space.pool` takes such rows from
+        several photos. Raises `UnreadablePhoto`.
         """
         found = self.extractor.describe(photo)
         inside = np.zeros(len(found.values), bool)
@@ -105,12 +80,6 @@ class Embedder:
             for part in (found.values[inside], found.values[~inside])
         )
         return within, beyond
-
-    def _map(
-        self, embed: Callable[[Item], Array], items: Sequence[Item], progress: Progress, label: str
-    ) -> Array:
-        vectors = list(parallel_map(embed, items, progress, label)) if len(items) else []
-        return np.array(vectors, np.float32).reshape(len(items), self.width)
 
 
 def embedder(features: FeatureSettings) -> Embedder | None:

@@ -81,14 +81,12 @@ class Summary:
 class TextSpace:
     """Declares that a feature type's `Summary` is a unit vector that can be compared with text.
 
-    The first three functions return a unit vector in that space, and run on several threads.
+    The first two functions return a unit vector in that space, and run on several threads.
 
     Parameters
     ----------
     embed_text
         Is called with one text.
-    embed_image
-        Is called with RGB pixels of any size, such as a crop.
     pool
         Is called with the descriptor values of one region of a photo.
     calibration
@@ -98,7 +96,6 @@ class TextSpace:
     """
 
     embed_text: Callable[[str], Array]
-    embed_image: Callable[[Array], Array]
     pool: Callable[[Array], Array]
     calibration: Callable[[], tuple[float, float]]
     version: int = 1

@@ -79,6 +79,11 @@ class FeatureSettings(PartSettings):
         """The feature types themselves. Raises `InputError` if one is not installed."""
         return tuple(map(feature_type, self.names))
 
+    @property
+    def knows_words(self) -> bool:
+        """Whether any of the types can be compared with text. It loads nothing."""
+        return any(kind.text and kind.summary for kind in self.types)
+
     @field_validator("features")
     @classmethod
     def _normalise(cls, text: str) -> str:

@@ -26,6 +26,7 @@ from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.keyword_tools import basis_keywords
 from nmfexplorer.session.stages import stage
+from nmfexplorer.session.wording import knows_words
 from nmfexplorer.session.workspace import Workspace
 
 _SEGMENTS = 10
@@ -52,7 +53,7 @@ def check_words(
     workspace: Workspace, features: FeatureSettings, words: tuple[str, ...] | None
 ) -> None:
     """Refuse names that could not be used, before the bases are found."""
-    if words and not _knows_words(workspace, features):
+    if words and not knows_words(workspace, features):
         raise InputError(
             "Choosing among names needs features that know words, taken from the photos. "
             "Choose the features dinov2+siglip2, or give no names."
@@ -67,7 +68,7 @@ def suggested_names(
     progress: Progress,
 ) -> list[SuggestedName]:
     keywords = basis_keywords(workspace, labelling, found, progress)
-    if not _knows_words(workspace, found.features):
+    if not knows_words(workspace, found.features):
         return [SuggestedName(words=tuple(map(str, each))) for each in keywords]
     texts = words or distinct(
         [*_common_keywords(workspace, labelling, progress), *everyday_words()]
@@ -84,7 +85,7 @@ def bases_showing(
     workspace: Workspace, found: Discovery, texts: tuple[str, ...], progress: Progress
 ) -> list[int] | None:
     """The bases whose segments fit all the texts. None if their features know no words."""
-    if not _knows_words(workspace, found.features):
+    if not knows_words(workspace, found.features):
         return None
     network = embedder(found.features)
     assert network
@@ -129,10 +130,6 @@ def _means(
     assert network
     mask = np.unpackbits(np.frombuffer(bits, np.uint8), count=math.prod(shape)).reshape(shape)
     return network.mean_descriptors(workspace.collection.photos[photo], mask.view(bool))
-
-
-def _knows_words(workspace: Workspace, features: FeatureSettings) -> bool:
-    return workspace.collection.matrix is None and embedder(features) is not None
 
 
 def _common_keywords(workspace: Workspace, labelling: Labelling, progress: Progress) -> list[str]:

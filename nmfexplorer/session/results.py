@@ -48,7 +48,7 @@ from nmfexplorer.session.discovering import DiscoveryInputs, Term
 from nmfexplorer.session.evaluating import Evaluation, SplitPredictions
 from nmfexplorer.session.inspecting import Evidence, OutsidePhoto, Subject
 from nmfexplorer.session.keyword_tools import BasisAsKeyword, KeywordSurvey
-from nmfexplorer.session.searching import Describer, NamedBases, SearchQuery, SearchResult
+from nmfexplorer.session.searching import Describer, SearchableBases, SearchQuery, SearchResult
 from nmfexplorer.session.stages import Request
 from nmfexplorer.session.workspace import Workspace
 
@@ -95,7 +95,7 @@ class Results:
         tracker, bases = self.project.tracker, None
         if tracker:
             names = tuple(tracker.names(self.project.edits.names))
-            bases = NamedBases(tracker.discovery.over(self.workspace.digests), names)
+            bases = SearchableBases(tracker.discovery.over(self.workspace.digests), names)
         inputs = self.workspace, self.settings.features, self._labelling, self.suggestions()
         return Request(searching.find_text, *inputs, bases, text, by_look)
 

@@ -45,7 +45,7 @@ class Describer:
         return self.space.scores(word_vectors(self.embedder, [text], progress)[0])
 
 
-class NamedBases(NamedTuple):
+class SearchableBases(NamedTuple):
     """Bases that a text may name or find."""
 
     discovery: Discovery
@@ -64,7 +64,7 @@ class SearchQuery:
     duplicates: float | None = None  # only photos with another at least this alike
     among: frozenset[int] | None = None
     describer: Describer | None = None  # without one, no text finds a photo by its look
-    bases: NamedBases | None = None
+    bases: SearchableBases | None = None
     finds_bases: bool = True  # as well as photos
 
 
@@ -126,7 +126,7 @@ def find_text(
     features: FeatureSettings,
     labelling: Labelling,
     suggestions: Request[Suggestions],
-    bases: NamedBases | None,
+    bases: SearchableBases | None,
     text: str,
     by_look: bool | None,
     progress: Progress,
@@ -139,15 +139,10 @@ def find_text(
     learnt = suggestions(progress) if query.asks_for_suggestions else None
     matcher = Matcher(catalogue(workspace, labelling, learnt, progress), _shares_by_name(bases))
     if by_look is None:
-        by_look = knows_words(features) or bool(matcher.descriptions(text))
+        by_look = features.knows_words or bool(matcher.descriptions(text))
     looks = describer(workspace, word_features(features), progress) if by_look else None
     asked = SearchQuery(query, learnt, describer=looks, bases=bases, finds_bases=False)
     return find(workspace, features, labelling, asked, progress)
-
-
-def knows_words(features: FeatureSettings) -> bool:
-    """Whether any of these feature types can be compared with text."""
-    return any(kind.text for kind in features.types)
 
 
 def word_features(features: FeatureSettings) -> FeatureSettings:
@@ -214,7 +209,7 @@ def _embeddings(workspace: Workspace, features: FeatureSettings, progress: Progr
     return centred(workspace.summaries(features, progress))
 
 
-def _shares_by_name(bases: NamedBases | None) -> dict[str, Array]:
+def _shares_by_name(bases: SearchableBases | None) -> dict[str, Array]:
     shares: dict[str, Array] = {}
     if bases:
         for name, row in zip(map(fold, bases.names), bases.discovery.weights, strict=True):

@@ -99,7 +99,7 @@ class Wording:
 
 def knows_words(workspace: Workspace, features: FeatureSettings) -> bool:
     """Whether photos can be compared with text. It loads nothing."""
-    return workspace.collection.matrix is None and embedder(features) is not None
+    return workspace.collection.matrix is None and features.knows_words
 
 
 def uses_everyday_words(workspace: Workspace, labelling: Labelling) -> bool:

@@ -30,7 +30,6 @@ def asked(monkeypatch, empty_cache):
     asked = []
     space = TextSpace(
         embed_text=lambda text: asked.append(text) or COLOURS[text],
-        embed_image=lambda pixels: pool(pixels.reshape(-1, 3)),
         pool=pool,
         calibration=lambda: (10.0, -5.0),
     )
@@ -60,13 +59,13 @@ def test_each_text_is_embedded_once_for_each_version(asked):
     assert len(asked) == 4
 
 
-def test_regions_and_crops_see_only_their_part(asked, as_photo):
-    words = embedder(FeatureSettings("words"))
+def test_a_region_sees_only_its_part_or_else_the_nearest_patch(asked, as_photo):
+    words, photo = embedder(FeatureSettings("words")), as_photo(FLAG)
     masks = np.zeros((4, 100, 200), bool)
     masks[0, :, :100] = masks[1, :, 150:] = masks[2, 0, 199] = True
-    rows = words.embed_regions(as_photo(FLAG), masks)
-    assert np.array_equal(rows, [[1, 0, 0], [0, 0, 1], [0, 0, 1], [0, 0, 0]])
-    assert np.array_equal(words.embed_images([FLAG[:, 70:]], Progress()), [[0, 0, 1]])
+    means = [words.mean_descriptors(photo, mask) for mask in masks]
+    assert [within.tolist() for within, _ in means] == [[[1, 0, 0]], [[0, 0, 1]], [[0, 0, 1]], []]
+    assert [beyond.tolist() for _, beyond in means[:2]] == [[[0.5, 0, 0.5]], [[1, 0, 0]]]
 
 
 def test_the_columns_of_a_summary_are_named(asked, photos):

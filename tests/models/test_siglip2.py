@@ -51,7 +51,9 @@ def test_any_text_ends_once_and_fills_the_sequence(weights, text):
 
 def test_words_find_their_photos_in_any_language_and_batch(weights):
     words = embedder(FeatureSettings("dinov2+siglip2"))
-    photos = words.embed_images([skimage.data.chelsea(), skimage.data.coffee()], Progress())
+    pictures = skimage.data.chelsea(), skimage.data.coffee()
+    tokens = (siglip2.image_encoder()(each).reshape(-1, siglip2.WIDTH) for each in pictures)
+    photos = np.array([siglip2.pooling_head()(each) for each in tokens])
     texts = words.embed_texts(["кошка", "eine Tasse Kaffee", "a rocket"], Progress())
     assert (photos @ texts.T).argmax(1).tolist() == [0, 1]
     assert np.array_equal(words.embed_texts(["A Rocket"], Progress())[0], texts[2])

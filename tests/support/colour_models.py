@@ -64,7 +64,6 @@ def install(monkeypatch):
 
     space = TextSpace(
         embed_text=embed_text,
-        embed_image=lambda pixels: _pool(_extract(pixels).values),
         pool=_pool,
         calibration=lambda: (10.0, -5.0),
     )

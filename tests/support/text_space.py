@@ -54,9 +54,7 @@ def install(monkeypatch):
         _extract,
         default_terms=5,
         summary=Summary(_WIDTH, lambda found: _pool(found.values)),
-        text=TextSpace(
-            embed_text=_embed_text, embed_image=_pool, pool=_pool, calibration=lambda: (20, -10)
-        ),
+        text=TextSpace(embed_text=_embed_text, pool=_pool, calibration=lambda: (20, -10)),
     )
     monkeypatch.setattr(FEATURE_TYPES, "_loaded", ({**FEATURE_TYPES, "paint": kind}, []))
 

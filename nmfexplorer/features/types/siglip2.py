@@ -30,7 +30,6 @@ FEATURE = FeatureType(
     networks=(siglip2.SIGLIP2,),
     text=TextSpace(
         embed_text=lambda text: siglip2.text_encoder()(text),
-        embed_image=lambda pixels: _extract(pixels).whole,
         pool=_pool,
         calibration=siglip2.calibration,
     ),

@@ -23,10 +23,9 @@ from nmfexplorer.gui.views.collection.thumbnails import Thumbnails
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.session.searching import (
     Describer,
-    NamedBases,
+    SearchableBases,
     SearchQuery,
     SearchResult,
-    knows_words,
 )
 from nmfexplorer.session.values import NEAR_DUPLICATE, Query
 
@@ -106,7 +105,7 @@ class CollectionView(View):
 
     @property
     def _knows_words(self) -> bool:
-        return knows_words(self.session.settings.features)
+        return self.session.settings.features.knows_words
 
     @property
     def _could_know_words(self) -> bool:
@@ -170,7 +169,7 @@ class CollectionView(View):
             learnt = found.asked.suggestions  # newer ones would reshuffle a selection in the making
         tracker, named = session.bases.tracker, None
         if text and tracker:
-            named = NamedBases(tracker.discovery, tuple(tracker.names(session.edits.names)))
+            named = SearchableBases(tracker.discovery, tuple(tracker.names(session.edits.names)))
         return SearchQuery(
             self.filters.query(text),
             learnt if asks_for_suggestions else None,
