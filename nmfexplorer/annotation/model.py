@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from nmfexplorer.annotation.lexicon import Lexicon
 from nmfexplorer.factorisation.methods import Method
 from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.arrays import Array, Arrays, Matrix
 from nmfexplorer.runtime.progress import Progress
 
 if TYPE_CHECKING:
+    from nmfexplorer.annotation.lexicon import Lexicon
     from nmfexplorer.annotation.settings import AnnotationSettings
 
 #: How many similar training photos a response holds, so that M can change without a refit.
@@ -56,7 +56,7 @@ class Examples:
 
     observations: Observations
     labels: LabelMatrix
-    lexicon: Lexicon | None = None
+    lexicon: "Lexicon | None" = None
 
     def take(self, photos: Array) -> "Examples":
         return Examples(self.observations.take(photos), self.labels.take(photos), self.lexicon)
