@@ -30,7 +30,7 @@ def main():
     for network in missing_models(Progress()):
         network.download(Progress())
     driver.choose(driver.controls["features"], RECOMMENDED.features)
-    driver.wait_until(lambda: "stable" in bases.cards.items[0].facts, seconds=3600)
+    driver.wait_until(lambda: "stable" in bases.cards.items[0].statistics, seconds=3600)
     driver.click(bases.cards, bases.cards.tile_area(bases.cards.cell_area(3), 0).center())
     save("bases")
     driver.choose(driver.controls["features"], "colour-texture")
