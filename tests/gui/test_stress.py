@@ -15,8 +15,9 @@ def test_random_use_raises_nothing_and_shows_nothing_stale(demo, scenes, tmp_pat
     plain = shutil.copytree(scenes / "images" / "album-1", tmp_path / "plain")
     Monkey(demo, [scenes, plain], seed=1).run(200)
     demo.menu("cancel")
-    demo.menu("save")
-    assert not demo.session.autosave.pending
+    demo.window.menus.actions["save"].trigger()
+    assert not demo.session.autosave.pending  # at once: a result that arrives later is a new change
+    demo.settle().wait_until(lambda: not demo.session.autosave.pending)
 
 
 def test_a_closed_collection_leaves_nothing_behind(driver, scenes, monkeypatch):
