@@ -32,16 +32,6 @@ def reachable(path: Path) -> bool:
     return os.path.exists(path)  # noqa: PTH110
 
 
-def make_folder(path: Path) -> None:
-    """For output, before the long work that will fill it."""
-    try:
-        path.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise InputError(
-            f"Cannot make the folder {path}: {error.strerror}. Choose another place."
-        ) from error
-
-
 def cannot_write(path: Path, error: OSError) -> InputError:
     return InputError(
         f"Cannot write {path}: {error.strerror or error}. Free some space or choose another place."

@@ -68,12 +68,6 @@ def load_project(path: Path, folder: Path | None = None) -> Stored:
     )
 
 
-def project_at(path: Path, folder: Path | None = None) -> Project:
-    """For scripts, whose results must not depend on what was done in the window: a folder
-    gives a new project."""
-    return load_project(path, folder).project if is_project(path) else Project(path.resolve())
-
-
 def open_workspace(
     project: Project, progress: Progress, *, refit: bool = False
 ) -> tuple[Workspace, Project]:
