@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from nmfexplorer.factorisation.constraint import kernel
-from nmfexplorer.factorisation.strips import product_skipping_zeros
+from nmfexplorer.factorisation.strips import in_strips, product_skipping_zeros
 from nmfexplorer.runtime.arrays import Array, Matrix
 
 #: BLAS gets through this many entries in the time that a sparse product takes for one.
@@ -20,24 +20,32 @@ _COST_OF_BLOCK = 1_000_000
 # Each block hands back a full r × terms array, which must stay cheap beside its product.
 _LEAST_COST_PER_TERM = 400
 _VECTOR_WIDTH = 8
-# Skipping the zeros of the bases takes a second copy of V, in rows of terms.
+# Strips take two more copies of V, one for each product.
 _BYTES_WORTH_COPYING = 64_000_000
-# With a fuller factor than this, BLAS is faster on AVX2.
-_FULLEST_TO_SKIP_ZEROS = 0.55
 
 
 class DenseBlock:
     def __init__(self, photos: slice, V: Array) -> None:
-        self.photos, self._by_photo = photos, V.T[photos]
-        self._by_term = self._by_photo.T
-        if V.nbytes <= _BYTES_WORTH_COPYING:
-            self._by_term = self._by_term.copy()
+        self.photos, self._V = photos, V[:, photos]
 
     def times_bases(self, bases: Array) -> Array:
-        return _dense_product(bases, self._by_term)
+        return bases @ self._V
 
     def times_weights(self, H: Array) -> Array:
-        return _dense_product(H[:, self.photos], self._by_photo)
+        return _strip_product(H[:, self.photos], in_strips(self._V.T), len(self._V))
+
+
+class StripBlock:
+    def __init__(self, photos: slice, V: Array) -> None:
+        part = V[:, photos]
+        self.photos, self._shape = photos, part.shape
+        self._by_term, self._by_photo = in_strips(part), in_strips(part.T)
+
+    def times_bases(self, bases: Array) -> Array:
+        return _strip_product(bases, self._by_term, self._shape[1])
+
+    def times_weights(self, H: Array) -> Array:
+        return _strip_product(H[:, self.photos], self._by_photo, self._shape[0])
 
 
 class SparseBlock:
@@ -54,7 +62,7 @@ class SparseBlock:
         return _sparse_product(H[:, self.photos], *self._by_term)
 
 
-Block: TypeAlias = DenseBlock | SparseBlock
+Block: TypeAlias = DenseBlock | StripBlock | SparseBlock
 
 
 def product_cost(V: Matrix) -> int:
@@ -70,14 +78,13 @@ def cut_into_blocks(V: Matrix) -> list[Block]:
     spans = [slice(first, first + width) for first in range(0, photos, width)]
     if sparse.issparse(V):
         return [SparseBlock(span, V) for span in spans]
-    return [DenseBlock(span, V) for span in spans]
+    kind = StripBlock if V.nbytes <= _BYTES_WORTH_COPYING else DenseBlock
+    return [kind(span, V) for span in spans]
 
 
-def _dense_product(factor: Array, rows: Array) -> Array:
-    filled = np.count_nonzero(factor != 0)
-    if filled < _FULLEST_TO_SKIP_ZEROS * factor.size and rows.flags.c_contiguous:
-        return product_skipping_zeros(np.ascontiguousarray(factor, rows.dtype), rows)
-    return factor @ rows
+def _strip_product(factor: Array, strips: Array, columns: int) -> Array:
+    padded = product_skipping_zeros(np.ascontiguousarray(factor, strips.dtype), strips)
+    return np.ascontiguousarray(padded[:, :columns])
 
 
 def _sparse_product(factor: Array, starts: Array, indices: Array, values: Array) -> Array:

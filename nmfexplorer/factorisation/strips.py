@@ -24,21 +24,31 @@ LEAST_ENERGY = 1e-20
 
 
 @kernel
-def product_skipping_zeros(factor: Array, rows: Array) -> Array:
-    """`factor @ rows`."""
-    tile = _new_tile(_ROWS_IN_TILE, rows)
-    rank, size, width = len(factor), rows.shape[1], tile.shape[1]
-    product, total = np.zeros((rank, size), rows.dtype), np.zeros(width, rows.dtype)
-    for top in range(0, len(rows), _ROWS_IN_TILE):
+def in_strips(rows: Array) -> Array:
+    """A copy as strips × rows × width, the last strip padded with zeros."""
+    width = _STRIP_BYTES // rows.itemsize
+    count = -(-rows.shape[1] // width)
+    strips = _new_tile(count * len(rows), rows).reshape(count, len(rows), width)
+    for number in range(count):
+        _fill(strips[number], rows, number * width)
+    return strips
+
+
+@kernel
+def product_skipping_zeros(factor: Array, strips: Array) -> Array:
+    """`factor @ rows` for `in_strips(rows)`, with their padding."""
+    rank, (count, height, width) = len(factor), strips.shape
+    product = _new_tile(rank * count, strips).reshape(rank, count, width)
+    total = np.zeros(width, strips.dtype)
+    for top in range(0, height, _ROWS_IN_TILE):
         places, weights, counts = _non_zeros(factor[:, top : top + _ROWS_IN_TILE])
-        for left in range(0, size, width):
-            _fill(tile, rows[top : top + _ROWS_IN_TILE], left)
+        for number in range(count):
+            tile = strips[number, top : top + _ROWS_IN_TILE]
             for k in range(rank):
                 _sum_rows(total, tile, places[k], weights[k], counts[k])
-                part = product[k, left : left + width]
-                for i in range(len(part)):
-                    part[i] += total[i]
-    return product
+                for i in range(width):
+                    product[k, number, i] += total[i]
+    return product.reshape(rank, count * width)
 
 
 @kernel

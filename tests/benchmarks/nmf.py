@@ -30,6 +30,7 @@ from nmfexplorer.runtime.progress import Progress
 from tests.support.real_matrices import term_index, washington_sift_study
 
 SEEDS = range(5)
+ROUNDS = 5
 PEER_STEP = 5
 RCPPML = """
 given <- commandArgs(TRUE); sizes <- as.integer(given[-1])
@@ -91,16 +92,22 @@ def classic(clock):
         ("LabelMeFacade", np.sqrt(facades().counts.toarray()), 35),
     ):
         X = np.ascontiguousarray(V.T)
-        peer, whole = timed(clock, NMF(rank, random_state=0).fit, X)
-        peer_error = peer.reconstruction_err_ / np.linalg.norm(X)
+        peer_error = NMF(rank, random_state=0).fit(X).reconstruction_err_ / np.linalg.norm(X)
         passes = peer_passes_to(X, rank, 1.001 * peer_error)
-        _, stopped = timed(clock, NMF(rank, max_iter=passes, random_state=0).fit, X)
-        ours, settled, error, misses = race(clock, V, FitSettings(rank), 1.001 * peer_error)
+        rounds = [  # in turn, since a shared machine's speed drifts
+            (
+                timed(clock, NMF(rank, random_state=0).fit, X)[1],
+                timed(clock, NMF(rank, max_iter=passes, random_state=0).fit, X)[1],
+                *race(clock, V, FitSettings(rank), 1.001 * peer_error),
+            )
+            for _ in range(ROUNDS)
+        ]
+        whole, stopped, ours, settled, error, misses = np.median(rounds, axis=0)
         ratios.append((whole / ours, stopped / ours, whole / settled))
         print(
             f"{name} {V.shape}, r = {rank}: scikit-learn {whole:.2f} s, or {stopped:.2f} s stopped "
             f"within 0.1%; ours {ours:.3f} s ({whole / ours:.1f}×, {stopped / ours:.1f}×), missed "
-            f"by {misses} of {len(SEEDS)} seeds; settled in {settled:.3f} s at "
+            f"by {misses:.0f} of {len(SEEDS)} seeds; settled in {settled:.3f} s at "
             f"{error / peer_error:.4f} of its error"
         )
     means = np.exp(np.log(ratios).mean(axis=0))

@@ -41,9 +41,12 @@ def test_the_form_of_the_input_changes_no_bit_and_is_not_changed(solver, V):
 
 
 @pytest.mark.parametrize(
-    "V", [planted(9, 200, 1500, noise=0.3), thin(80, 3000)], ids=["dense", "sparse"]
+    ("V", "copied"),
+    [*((planted(9, 200, 1500, noise=0.3), copied) for copied in (1e9, 0)), (thin(80, 3000), 0)],
+    ids=["strips", "dense", "sparse"],
 )
-def test_blocks_are_right_and_threads_change_no_bit(V, monkeypatch):
+def test_blocks_are_right_and_threads_change_no_bit(V, copied, monkeypatch):
+    monkeypatch.setattr(blocks, "_BYTES_WORTH_COPYING", copied)
     monkeypatch.setattr(blocks, "_COST_OF_BLOCK", 1)
     monkeypatch.setattr(target, "_COST_WORTH_SHARING", 1)
     assert len(blocks.cut_into_blocks(target.Target(V, Progress()).V)) > 2

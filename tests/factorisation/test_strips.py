@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from nmfexplorer.factorisation.strips import product_skipping_zeros, sweep_strips
+from nmfexplorer.factorisation.strips import in_strips, product_skipping_zeros, sweep_strips
 
 pytestmark = [
     pytest.mark.parametrize("dtype", [np.float32, np.float64]),
@@ -20,7 +20,7 @@ def factors(shape, dtype):
 
 def test_skipping_zeros_gives_the_plain_product(shape, dtype):
     factor, rows = factors(shape, dtype)
-    product = product_skipping_zeros(factor, rows)
+    product = product_skipping_zeros(factor, in_strips(rows))[:, : rows.shape[1]]
     assert product.dtype == dtype
     np.testing.assert_allclose(product, factor @ rows, rtol=1e-5)
 
