@@ -9,6 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 import psutil
 
 from nmfexplorer.gui import application
@@ -33,17 +34,22 @@ def main(steps=2000, seed=0):
         window.workers.crashed.connect(errors.append)
         driver = Driver(window).settle()
 
+        process, samples = psutil.Process(), []
+
         def report(step):
             if errors:
                 raise errors[0]
-            if (step + 1) % (steps // 10) == 0:
-                memory = psutil.Process().memory_info()
-                # The system drops and reloads the libraries' pages as it likes.
-                own = (memory.rss - getattr(memory, "shared", 0)) / 1e6
-                whole = memory.rss / 1e6
+            memory = process.memory_info()
+            # The system drops and reloads the libraries' pages as it likes.
+            samples.append((memory.rss - getattr(memory, "shared", 0), memory.rss))
+            if len(samples) == steps // 10:  # one sample says only what was running just then
+                own, whole = np.median(samples, axis=0) / 1e6
                 print(
-                    f"{step + 1:5} actions {own:5.0f} MB, {whole:5.0f} with libraries", flush=True
+                    f"{step + 1:5} actions: median {own:.0f} MB, {whole:.0f} with libraries; "
+                    f"at most {np.max(samples) / 1e6:.0f}",
+                    flush=True,
                 )
+                samples.clear()
 
         try:
             Monkey(driver, folders, seed).run(steps, report)
