@@ -161,7 +161,7 @@ class Discoverer:
 
     def _model_for(self, settings: DiscoverySettings, progress: Progress) -> CutModel | RegionModel:
         source, vocabulary = self._source, self.index.vocabulary
-        if not (source and settings.part.seeks_objects and settings.segmentations == "multiple"):
+        if not (source and settings.wants_regions):
             return self._cuts
         rank = settings.resolve(self.max_rank).fit().rank
         count = min(max(MOST_TERMS, rank), vocabulary.size)

@@ -58,6 +58,11 @@ class DiscoverySettings(MethodSettings):
     def part(self) -> DiscoveryMethod:
         return DISCOVERY_METHODS.named(self.method)
 
+    @property
+    def wants_regions(self) -> bool:
+        """Whether bases are learnt from a network's regions, if there is one, and not from cuts."""
+        return self.part.seeks_objects and self.segmentations == "multiple"
+
     def effective(self) -> Self:
         """Every method has a rank and ranks segments, whether or not it declares so."""
         return super().effective().using(rank=self.rank, segmentations=self.segmentations)

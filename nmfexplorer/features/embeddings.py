@@ -84,9 +84,8 @@ class Embedder:
 
 def embedder(features: FeatureSettings) -> Embedder | None:
     """For the first of these feature types that shares a space with text. It loads nothing."""
-    for kind in features.types:
-        if kind.text and kind.summary:
-            return Embedder(Extractor.named(kind.name, features), kind.text, kind.summary.length)
+    if (kind := features.word_type) and kind.text and kind.summary:
+        return Embedder(Extractor.named(kind.name, features), kind.text, kind.summary.length)
     return None
 
 

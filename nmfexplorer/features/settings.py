@@ -90,9 +90,13 @@ class FeatureSettings(PartSettings):
         return any(kind.networks for kind in self.types)
 
     @property
+    def word_type(self) -> FeatureType | None:
+        """The first of the types that can be compared with text. It loads nothing."""
+        return next((kind for kind in self.types if kind.text and kind.summary), None)
+
+    @property
     def knows_words(self) -> bool:
-        """Whether any of the types can be compared with text. It loads nothing."""
-        return any(kind.text and kind.summary for kind in self.types)
+        return self.word_type is not None
 
     @field_validator("features")
     @classmethod

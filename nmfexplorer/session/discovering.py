@@ -65,11 +65,7 @@ def segments_needed(
     workspace: Workspace, features: FeatureSettings, settings: DiscoverySettings
 ) -> Need:
     """What these bases need of every photo besides its descriptors."""
-    if (
-        features.has_network
-        and settings.part.seeks_objects
-        and settings.segmentations == "multiple"
-    ):
+    if features.has_network and settings.wants_regions:
         return Need.REGIONS
     return Need.CUTS if len(workspace.digests) <= MOST_SEGMENTED else Need(0)
 

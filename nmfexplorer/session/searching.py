@@ -174,8 +174,7 @@ def find_text(
 
 def word_features(features: FeatureSettings) -> FeatureSettings:
     """The one of these feature types that can be compared with text, or else the usual one."""
-    kind = next((kind for kind in features.types if kind.text), None)
-    if kind is None:
+    if (kind := features.word_type) is None:
         return FeatureSettings(WORD_FEATURES)
     return FeatureSettings(kind.name, **{each.name: features[each] for each in kind.parameters})
 

@@ -2,6 +2,7 @@
 
 python -m tests.benchmarks.window [FOLDER]     (default: labelmefacade; needs a display)
 python -m tests.benchmarks.window FOLDER heat-maps     (only those, with the usual cache)
+python -m tests.benchmarks.window FOLDER models     (the sliders with both models, likewise)
 """
 
 import logging
@@ -191,7 +192,7 @@ def measure(folder, state, launched):
     from nmfexplorer.gui import application
     from nmfexplorer.gui.state.models import remember_models_answer
 
-    remember_models_answer(False)
+    remember_models_answer(state == "models")
     window = application.start(folder)
     window.resize(1366, 768)
     watch = Stopwatch(window)
@@ -204,7 +205,8 @@ def measure(folder, state, launched):
     watch.idle()
     parts = {
         "Saved project": (sliders, neighbours, scrolling, heat_maps, cancelling),
-        "Usual cache": (heat_maps,),
+        "heat-maps": (heat_maps,),
+        "models": (sliders,),
     }
     for part in parts.get(state, ()):
         part(watch)
@@ -221,7 +223,7 @@ def main(folder=None, only=None):
         places = {"NMFEXPLORER_CACHE": f"{scratch}/cache", "NMFEXPLORER_HOME": f"{scratch}/home"}
         if only:
             del places["NMFEXPLORER_CACHE"]
-        for state in ("Usual cache",) if only else ("Empty cache", "Saved project"):
+        for state in (only,) if only else ("Empty cache", "Saved project"):
             command = [sys.executable, "-m", __spec__.name, folder, state, str(time.time())]
             subprocess.run(command, env=os.environ | places, check=True)
 

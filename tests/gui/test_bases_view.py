@@ -1,7 +1,9 @@
 """Browsing and steering the bases in the real window."""
 
 import json
+from dataclasses import replace
 
+import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPointF, Qt
@@ -171,3 +173,12 @@ def test_the_overview_shows_every_basis_and_other_features_lose_none(demo):
     )
     demo.session.change("terms", 40)
     assert "vanished" not in demo.settle().view("bases").notice.text
+
+
+def test_a_basis_that_is_a_small_part_of_every_photo_is_not_said_to_be_in_none(driver, view):
+    found = driver.session.bases.discovery
+    H = np.ones_like(found.bases.H)
+    H[0] = 0.01
+    faint = replace(found, bases=replace(found.bases, H=H))
+    said = [view._statistics.in_brief(faint, basis).split(" · ")[0] for basis in (0, 1)]
+    assert said == ["under 1% of photos", "100% of photos"]

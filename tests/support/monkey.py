@@ -146,11 +146,13 @@ class Monkey:
         self.answer()
 
     def steer(self):
-        self.driver.window.menus.actions["bases"].trigger()
-        view = self.driver.window.explorer.view
+        show_bases = self.driver.window.menus.actions["bases"].trigger
+        show_bases()
         for _ in range(300):
             if not self.driver.session.bases.current:
                 self.driver.turn()
+        show_bases()  # another collection may have opened meanwhile
+        view = self.driver.window.explorer.view
         for modifier in (Qt.KeyboardModifier.NoModifier, Qt.KeyboardModifier.ControlModifier):
             if view.cards.isVisible() and self.random.random() < 0.6:
                 self.driver.click(view.cards, self.spot(view.cards), modifier, settle=False)

@@ -13,6 +13,11 @@ _NOTABLE_OVERLAP = 0.25
 _MILLISECONDS_BEFORE_MEASURING = 1000
 
 
+def _percent(fraction: float) -> str:
+    """Never "0%", which would stand above a montage of the very thing."""
+    return f"{fraction:.0%}" if fraction >= 0.01 else "under 1%"
+
+
 class BasisStatistics(QObject):
     changed = Signal()
 
@@ -63,13 +68,13 @@ class BasisStatistics(QObject):
         return self._names.result[basis] if self._names.result else []
 
     def in_brief(self, found: Discovery, basis: int) -> str:
-        parts = [f"{found.prevalence[basis]:.0%} of photos"]
+        parts = [f"{_percent(found.prevalence[basis])} of photos"]
         if self._stability.result is not None:
             parts.append(f"{self._stability.result[basis]:.0%} stable")
         return " · ".join(parts)
 
     def in_full(self, found: Discovery, basis: int) -> str:
-        parts = [f"Shown by {found.prevalence[basis]:.0%} of the photos."]
+        parts = [f"Makes up a tenth or more of {_percent(found.prevalence[basis])} of the photos."]
         if self._stability.result is not None:
             agreement = self._stability.result[basis]
             parts.append(
