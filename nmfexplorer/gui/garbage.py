@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QTimer
 _MILLISECONDS_BETWEEN = 250
 _TURNS_BETWEEN_FULL = 40
 _MILLISECONDS_FOR_JOBS_TO_END = 1500
+_M_ARENA_MAX = -8
 
 
 class GarbageCollector(QObject):
@@ -20,6 +21,7 @@ class GarbageCollector(QObject):
         self._turn = 0
         self._modules = 0
         gc.disable()
+        _share_one_heap()
         timer = QTimer(self, interval=_MILLISECONDS_BETWEEN)
         timer.timeout.connect(self._collect)
         timer.start()
@@ -48,6 +50,12 @@ class GarbageCollector(QObject):
         else:
             gc.collect()
             _release_free_memory()
+
+
+def _share_one_heap() -> None:
+    """glibc's `malloc_trim` cannot shrink the heaps that it otherwise gives to other threads."""
+    if sys.platform == "linux" and (set_option := getattr(ctypes.CDLL(None), "mallopt", None)):
+        set_option(_M_ARENA_MAX, 1)
 
 
 def _release_free_memory() -> None:

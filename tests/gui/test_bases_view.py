@@ -137,6 +137,20 @@ def test_searching_sorting_stepping_and_the_map(driver, view, tmp_path, monkeypa
     assert view.detail.isVisible() and view.detail.name.placeholderText() == "tomato?"
 
 
+def test_a_card_that_outlasts_its_basis_offers_no_step(driver, view, monkeypatch):
+    driver.click(view.toolbar.layouts, view.toolbar.layouts.tabRect(1).center())
+    monkeypatch.setattr(view.map, "show_map", lambda *_: None)  # as while a new one is laid out
+    driver.type(driver.controls["discovery.rank"].box, "1")
+    gone = next(
+        row
+        for row, card in enumerate(view.map.items)
+        if card.title and driver.session.bases.basis_of(card.identity) is None
+    )
+    right_click(driver, view.map, "Open", view.map.cell_area(gone).center().toPoint())
+    assert view.map.selected_items() == [view.map.items[gone]]
+    assert not any(view.commands.actions[name].isEnabled() for name in ("pin", "split", "hide"))
+
+
 def test_a_sheet_a_card_and_outlines_are_exported(driver, view, tmp_path, monkeypatch):
     cards = view.cards
     driver.session.name_basis(cards.items[0].identity, "<R&D>")

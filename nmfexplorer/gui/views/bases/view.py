@@ -43,7 +43,9 @@ class BasesView(View):
         self._by_look: Task[list[int] | None] = self.task()
         self._typing = QTimer(self, singleShot=True, interval=_MILLISECONDS_AT_REST)
         self._to_select: list[int] = []  # once they are on screen
-        self.commands = BasisCommands(session, self, self._chosen, self._alike)
+        self.commands = BasisCommands(
+            session, self, self._chosen, lambda: None if self.refresh_due else self._alike()
+        )
         steering_tip = "Merge, split or pin bases, or seed one of your own"
         self.toolbar = Toolbar(
             menu_button("Steer", steering_tip, self.commands.menu("basis", "new")),
@@ -129,10 +131,11 @@ class BasesView(View):
         return self.map if self.toolbar.shows_map else self.cards
 
     def _chosen(self) -> list[int]:
-        identity = self.session.place.identity
-        if identity is not None and self.session.bases.basis_of(identity) is not None:
-            return [identity]
-        return self._grid.selected_identities()
+        """Only bases of the present fit: the cards lag behind it until they are laid out."""
+        basis_of, opened = self.session.bases.basis_of, self.session.place.identity
+        if opened is not None and basis_of(opened) is not None:
+            return [opened]
+        return [each for each in self._grid.selected_identities() if basis_of(each) is not None]
 
     def _alike(self) -> Likeness | None:
         return None if self._likeness.stale else self._likeness.result
