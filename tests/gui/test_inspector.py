@@ -1,5 +1,7 @@
 """The inspector's overlays, and which of them outlast a change of photo."""
 
+from PySide6.QtWidgets import QWidget
+
 
 def drawn(driver):
     return bytes(driver.inspector.viewer.canvas.picture.toImage().constBits())
@@ -23,3 +25,19 @@ def test_a_basis_draws_its_heat_map_on_every_click_and_on_that_photo_alone(demo)
     demo.choose(viewer.overlay, "heat")
     demo.click_cell(grid, 2)
     assert viewer.overlay.value == "heat"  # the user's own choice stays
+
+
+def test_the_photo_keeps_its_height_when_the_scroll_bar_comes(demo):
+    demo.click_cell(demo.view("collection").grid, 0)
+    canvas, area, seen = demo.inspector.viewer.canvas, demo.inspector._scrolling, set()
+    demo.choose(demo.inspector.viewer.overlay, "bases")
+    area.widget().layout().insertWidget(0, filler := QWidget())
+    demo.settle()
+    area.setFixedHeight(area.widget().heightForWidth(area.width()) + 50)
+    for fewer in range(50, 10, -1):
+        for height in (150, fewer):  # as when the next photo has fewer keywords
+            filler.setFixedHeight(height)
+            demo.turn()
+            demo.turn()
+            seen.add((area.verticalScrollBar().isVisible(), canvas.height()))
+    assert seen == {(False, canvas.height()), (True, canvas.height())}

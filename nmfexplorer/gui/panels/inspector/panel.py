@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QShortcut
+from PySide6.QtGui import QResizeEvent, QShortcut
 from PySide6.QtWidgets import QFrame, QStackedWidget, QWidget
 
 from nmfexplorer.gui.kit.chips import Chip
@@ -39,6 +39,8 @@ from nmfexplorer.session.inspecting import OutsidePhoto, Subject
 from nmfexplorer.session.stages import Request
 from nmfexplorer.session.values import Explanation, RemovalMap
 
+_ASPECT = 0.75
+_MARGIN = 12
 _BASES_LISTED = 6
 _LEAST_SHARE = 0.03
 _OVERLAY_OF = {"explained": "evidence", "segment": "segment", "heat": "heat"}  # by field of Place
@@ -87,7 +89,7 @@ class Inspector(View):
             "search": frame(row(self.similar, self.region)),
         }
         top = self._title, self.instruction, self.viewer
-        content = column(*top, *self._sections.values(), STRETCH, margin=12)
+        content = column(*top, *self._sections.values(), STRETCH, margin=_MARGIN)
         self._scrolling = scrolling(frame(content))
         self._start_drawing()
         self._pages = QStackedWidget()
@@ -95,6 +97,11 @@ class Inspector(View):
         self._pages.addWidget(self._scrolling)
         self.setLayout(column(frame(column(self._pages), "panel")))
         self.setMinimumWidth(self._sections["search"].sizeHint().width() + 40)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        # Not by the photo's own width: it would shrink when the scroll bar comes, so that the bar
+        # could go again, and Qt would recurse until it crashed.
+        self.viewer.canvas.setFixedHeight(int((self.width() - 2 * _MARGIN) * _ASPECT))
 
     def refresh(self) -> None:
         place = self.session.place

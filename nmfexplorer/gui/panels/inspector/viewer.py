@@ -3,7 +3,7 @@
 import html
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QImage, QResizeEvent
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QDialog, QWidget
 
 from nmfexplorer.discovery.settings import LEVELS, SINGLE_LEVEL
@@ -13,8 +13,6 @@ from nmfexplorer.gui.kit.widgets import DropDown, button, column, label, row
 from nmfexplorer.gui.panels.inspector.canvas import Canvas
 from nmfexplorer.gui.panels.inspector.overlays import heat_ramp
 from nmfexplorer.gui.panels.inspector.rendering import OVERLAYS, Rendering
-
-_ASPECT = 0.75
 
 
 class Viewer(QWidget):
@@ -66,9 +64,6 @@ class Viewer(QWidget):
             for canvas in (self.canvas, self.large):
                 canvas.show_image(rendering.image if rendering else QImage(), keep_zoom=same)
             self.shown = rendering
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self.canvas.setFixedHeight(int(self.width() * _ASPECT))
 
     def _enlarge(self) -> None:
         self._enlarged.show()
