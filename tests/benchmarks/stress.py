@@ -7,6 +7,7 @@ import logging
 import os
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +18,20 @@ from nmfexplorer.gui.state.models import remember_models_answer
 from tests.support.collections import facade_part, washington_part
 from tests.support.driver import Driver
 from tests.support.monkey import Monkey
+
+
+def megabytes():
+    """Without and with the libraries' pages, which the system drops and reloads as it likes."""
+    memory = psutil.Process().memory_info()
+    return (memory.rss - getattr(memory, "shared", 0)) / 1e6, memory.rss / 1e6
+
+
+def rest(driver, folders):
+    """Return to the first collection, and leave the window time to collect its garbage."""
+    for folder in reversed(folders):
+        driver.open(folder)
+    until = time.monotonic() + 3
+    driver.wait_until(lambda: time.monotonic() > until)
 
 
 def main(steps=2000, seed=0):
@@ -34,25 +49,26 @@ def main(steps=2000, seed=0):
         window.workers.crashed.connect(errors.append)
         driver = Driver(window).settle()
 
-        process, samples = psutil.Process(), []
+        monkey, samples = Monkey(driver, folders, seed), []
 
         def report(step):
             if errors:
                 raise errors[0]
-            memory = process.memory_info()
-            # The system drops and reloads the libraries' pages as it likes.
-            samples.append((memory.rss - getattr(memory, "shared", 0), memory.rss))
-            if len(samples) == steps // 10:  # one sample says only what was running just then
-                own, whole = np.median(samples, axis=0) / 1e6
+            samples.append(megabytes())
+            if len(samples) == steps // 10:
+                monkey.dismiss()
+                rest(driver, folders)
+                own, whole = megabytes()
+                busy = np.median(samples, axis=0)[0]
                 print(
-                    f"{step + 1:5} actions: median {own:.0f} MB, {whole:.0f} with libraries; "
-                    f"at most {np.max(samples) / 1e6:.0f}",
+                    f"{step + 1:5} actions: at rest {own:.0f} MB, {whole:.0f} with libraries; "
+                    f"in use, median {busy:.0f}; with libraries at most {np.max(samples):.0f}",
                     flush=True,
                 )
                 samples.clear()
 
         try:
-            Monkey(driver, folders, seed).run(steps, report)
+            monkey.run(steps, report)
         finally:
             window.close()
     print("No exception, and nothing stale shown as current.")
