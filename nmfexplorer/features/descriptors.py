@@ -52,10 +52,16 @@ class Extractor:
 
     def describe(self, photo: Photo) -> Descriptors:
         """The photo's descriptors, as float32."""
-        stored = self._stored(photo)
-        stored.pop(self._summary_name, None)
+
+        def compute() -> Arrays:
+            found = self._extract(photo)
+            if self._summarises_before_rounding:
+                cache.store(self._summary_key(photo), self._summarised(found, photo))
+            return self._packed(found)
+
+        stored = cache.cached(self._descriptors_key(photo), compute)
         grid = stored.pop("grid").tolist()
-        if "codes" in stored:
+        if self.kind.stored_step:
             stored["values"] = restored(stored)
         floats = {name: np.asarray(array, np.float32) for name, array in stored.items()}
         return Descriptors(**floats, grid=(grid[0], grid[1]) if grid else None)
@@ -67,15 +73,15 @@ class Extractor:
             return np.zeros(0, np.float16)
 
         def compute() -> Arrays:
-            side, rounds = summary.longest_side, self.kind.stored_step and not summary.longest_side
-            if rounds and (row := self._stored(photo).get(self._summary_name)) is not None:
-                return {"row": row}
-            source = _read_pixels(photo, side) if side else self.describe(photo)
-            return {"row": self._summarised(source, photo)}
+            if side := summary.longest_side:
+                return self._summarised(_read_pixels(photo, side), photo)
+            if not self._summarises_before_rounding:
+                return self._summarised(self.describe(photo), photo)
+            found = self._extract(photo)
+            cache.store(self._descriptors_key(photo), self._packed(found))
+            return self._summarised(found, photo)
 
-        name, version, *chosen = self.key
-        key = cache.fingerprint("summary", name, (version, summary.version), *chosen, photo.digest)
-        return cache.cached(key, compute)["row"]
+        return cache.cached(self._summary_key(photo), compute)["row"]
 
     def check_weights(self) -> None:
         """Raise `InputError` if a network's weights are no longer those that were recorded."""
@@ -91,30 +97,36 @@ class Extractor:
         return InputError(f"The feature type {self.name} failed on {photo.path}: {cause}.")
 
     @property
-    def _summary_name(self) -> str:
-        return f"summary {self.kind.summary and self.kind.summary.version}"
+    def _summarises_before_rounding(self) -> bool:
+        """Rounding would blur extremes, so one extraction then fills both cache entries."""
+        summary = self.kind.summary
+        return bool(self.kind.stored_step and summary and not summary.longest_side)
 
-    def _stored(self, photo: Photo) -> Arrays:
-        key = cache.fingerprint("describe", *self.key, photo.digest)
-        return cache.cached(key, lambda: self._extract(photo))
+    def _descriptors_key(self, photo: Photo) -> str:
+        return cache.fingerprint("descriptors", *self.key, photo.digest)
 
-    def _summarised(self, source: Array | Descriptors, photo: Photo) -> Array:
+    def _summary_key(self, photo: Photo) -> str:
+        (name, version, *chosen), summary = self.key, self.kind.summary
+        assert summary
+        return cache.fingerprint("summary", name, (version, summary.version), *chosen, photo.digest)
+
+    def _summarised(self, source: Array | Descriptors, photo: Photo) -> Arrays:
         summary = self.kind.summary
         assert summary
         row = self._call(summary.compute, source, photo)
         if not _fits(row, np.float16) or row.shape != (summary.length,):
             raise self.fault(photo, f"its summary must be {summary.length} finite numbers")
-        return row.astype(np.float16)
+        return {"row": row.astype(np.float16)}
 
-    def _extract(self, photo: Photo) -> Arrays:
+    def _extract(self, photo: Photo) -> Descriptors:
         found = self._call(self.kind.extract, _read_pixels(photo, self.kind.longest_side), photo)
         if cause := _malformed(found, self.kind.stored_as):
             raise self.fault(photo, cause)
+        return found
+
+    def _packed(self, found: Descriptors) -> Arrays:
         values, step = found.values, self.kind.stored_step
-        summary, exact = self.kind.summary, {}
-        if step and summary and not summary.longest_side:  # rounding would blur extremes
-            exact[self._summary_name] = self._summarised(found, photo)
-        return exact | {
+        return {
             "positions": found.positions.astype(np.float16),
             "sizes": found.sizes.astype(np.float16),
             **(rounded(values, step) if step else {"values": values.astype(self.kind.stored_as)}),

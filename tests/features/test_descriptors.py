@@ -90,12 +90,14 @@ def test_settings_may_name_a_type_that_is_not_installed():
         _ = settings.types
 
 
-def test_a_summary_is_of_the_descriptors_before_they_are_rounded(as_photo, empty_cache):
+@pytest.mark.parametrize("first", [Extractor.describe, Extractor.vector])
+def test_a_summary_is_of_the_descriptors_before_they_are_rounded(as_photo, empty_cache, first):
     values = np.random.default_rng(0).normal(size=(6, 8, 5)).astype(np.float32)
     summary = Summary(5, lambda found: found.values.max(axis=0))
     kind = FeatureType("a", "A", "", lambda _: on_grid(values), stored_step=0.9, summary=summary)
     extractor, photo = Extractor(kind, {}, {}), as_photo(np.zeros((40, 60, 3), np.uint8))
+    first(extractor, photo)
+    photo.file.unlink()  # neither is extracted again
     highest = values.max(axis=(0, 1))
     assert np.abs(extractor.describe(photo).values.max(axis=0) - highest).max() > 0.1
-    photo.file.unlink()
     assert extractor.vector(photo) == pytest.approx(highest, abs=2e-3)

@@ -16,6 +16,14 @@ def test_values_come_back_within_half_a_step(step, shape):
         assert np.abs(found - values).max() <= step * spread / 2 + 1e-3
 
 
+def test_rows_that_are_alike_are_stored_as_changes_with_no_further_loss():
+    values = np.random.default_rng(0).normal(size=(200, 8)).cumsum(axis=0)
+    values[[50, 51], 0] = 400, -400  # a change that 8 bits cannot hold
+    stored = rounded(values, 0.1)
+    unit = stored["unit"]
+    assert "changes" in stored and np.abs(restored(stored) - values).max() <= unit / 2 + 1e-3
+
+
 def test_one_huge_value_does_not_overflow():
     values = np.zeros((500, 100))
     values[3, 4] = 1000
