@@ -86,6 +86,7 @@ def encode_bases(tracker: BasisTracker, unknown: Mapping[str, Any]) -> Contents:
         places=tracker.places,
         issued=tracker.issued,
         steered=dict(found.steered),
+        colours=tracker.colours,
         **unknown,
     )
     return {
@@ -112,7 +113,10 @@ def decode_bases(index: schema.BasesDocument, members: Mapping[str, bytes]) -> B
     if found.bases.H.shape != shape or set(index.places) != set(index.identities):
         raise ValueError("the bases do not fit the list of photos")
     absent = {int(key): row for key, row in _within("bases/absent", members).items()}
-    return BasisTracker(found, index.identities, index.places, index.issued, absent)
+    colours = dict(zip(index.identities, index.colours, strict=False))
+    return BasisTracker(
+        found, index.identities, index.places, index.issued, absent, earlier_colours=colours
+    )
 
 
 def encode_training(training: TrainingSet, unknown: Mapping[str, Any]) -> Contents:

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, PlainValidator
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PlainSerializer, PlainValidator
 
 FORMAT: Literal["nmfexplorer-project"] = "nmfexplorer-project"
 VERSION = 2
@@ -136,6 +136,7 @@ class BasesDocument(Document):
     places: tuple[int, ...]
     issued: int
     steered: dict[str, int | None] = {}
+    colours: tuple[NonNegativeInt, ...] = ()
 
 
 class TrainingDocument(Document):

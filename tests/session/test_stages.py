@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from nmfexplorer.annotation.settings import ANNOTATORS
 from nmfexplorer.discovery.settings import DISCOVERY_METHODS
 from nmfexplorer.factorisation.settings import SOLVERS
+from nmfexplorer.project.archive import read_project
 from nmfexplorer.project.edits import Edits
+from nmfexplorer.project.file import save_new
 from nmfexplorer.project.settings import TASKS, Settings
 from nmfexplorer.project.tracking import track_bases
 from nmfexplorer.runtime.progress import Progress
@@ -103,6 +105,13 @@ def test_bases_that_share_photos_get_different_hues_and_keep_them(only):
     assert all(len({first.colours[b] % 10 for b in np.flatnonzero(photo)}) == 10 for photo in H.T)
     turned = replace(found, bases=replace(found.bases, W=found.bases.W[:, ::-1]))
     assert track_bases(first, turned, ()).colours == first.colours[::-1]
+
+
+def test_colours_are_saved_with_the_bases(worked, only, tmp_path):
+    tracker = track_bases(track_bases(None, only(0, 1, 2), ()), only(2, 0), ())
+    assert tracker.colours != track_bases(None, tracker.discovery, ()).colours
+    path = save_new(replace(worked[1], tracker=tracker), tmp_path / "saved.nmfx")
+    assert read_project(path)[0].tracker.colours == tracker.colours
 
 
 def test_a_named_basis_gets_its_name_back_when_it_returns(only):

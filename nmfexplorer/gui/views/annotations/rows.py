@@ -96,6 +96,8 @@ class AnnotationRows(Grid[int]):
             f"E_ns {scores.e_ns[item]:.2f} · precision {scores.precision[item]:.2f} · "
             f"recall {scores.recall[item]:.2f}"
         )
+        if len(self.predictions) > 1:
+            summary = f"{first.method.title}: {summary}"
         room = self.fontMetrics().horizontalAdvance(summary) + 12
         title, middle = top.adjusted(0, 0, -room, 0), Qt.TextElideMode.ElideMiddle
         draw_text(painter, title, photo.path, palette.text, bold=True, elide=middle)
