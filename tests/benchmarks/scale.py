@@ -71,6 +71,7 @@ def main():
     parser.add_argument("--sizes", type=int, nargs="+", default=[5000, 50000])
     parser.add_argument("--features", default="colour-texture")
     parser.add_argument("--enlarged", type=int, default=1, help="at 5, thumbnails are cached too")
+    parser.add_argument("--unprepared", action="store_true", help="leave out `prepare`")
     options = parser.parse_args()
     data, sizes = Path(os.environ["NMFEXPLORER_DATA"]), options.sizes
     sources = [
@@ -79,12 +80,14 @@ def main():
     ]
     sources.sort(key=lambda photo: photo.digest)
     totals, stored = [], []
+    commands = {} if options.unprepared else {"prepare": ""}
+    commands |= {"discover": "bases", "annotate": "a.csv"}
     for size in sizes:
         with tempfile.TemporaryDirectory() as scratch:
             photos = Path(scratch, "photos")
             write_crops(sources, photos, size, options.enlarged)
             totals.append(0)
-            for command, out in {"prepare": "", "discover": "bases", "annotate": "a.csv"}.items():
+            for command, out in commands.items():
                 line = [command, photos, "--features", options.features]
                 line += ["--out", Path(scratch, out)] if out else []
                 seconds, cpu, peak = measure(line, scratch)

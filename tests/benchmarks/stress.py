@@ -26,10 +26,9 @@ def megabytes():
     return (memory.rss - getattr(memory, "shared", 0)) / 1e6, memory.rss / 1e6
 
 
-def rest(driver, folders):
-    """Return to the first collection, and leave the window time to collect its garbage."""
-    for folder in reversed(folders):
-        driver.open(folder)
+def rest(driver, folder):
+    """Open a collection, and leave the window time to collect its garbage."""
+    driver.open(folder)
     until = time.monotonic() + 3
     driver.wait_until(lambda: time.monotonic() > until)
 
@@ -45,6 +44,8 @@ def main(steps=2000, seed=0):
             washington_part(data, Path(scratch, "a"), 12),
             facade_part(data, Path(scratch, "b")),
         ]
+        # Memory is compared on this one, as the actions change the others' features and ranks.
+        untouched = facade_part(data, Path(scratch, "c"))
         window, errors = application.start(folders[0]), []
         window.workers.crashed.connect(errors.append)
         driver = Driver(window).settle()
@@ -57,7 +58,7 @@ def main(steps=2000, seed=0):
             samples.append(megabytes())
             if len(samples) == steps // 10:
                 monkey.dismiss()
-                rest(driver, folders)
+                rest(driver, untouched)
                 own, whole = megabytes()
                 busy = np.median(samples, axis=0)[0]
                 print(
@@ -66,6 +67,7 @@ def main(steps=2000, seed=0):
                     flush=True,
                 )
                 samples.clear()
+                driver.open(folders[0])
 
         try:
             monkey.run(steps, report)
