@@ -18,6 +18,15 @@ _LEAST_PEAK = np.array(0.2, np.float32)  # a GELU dips to -0.17
 _TINY = 1e-12
 _EXTENSIONS = "com.microsoft"
 
+# All layers share their scratch memory. With an arena each they would hold hundreds of megabytes,
+# and with none, faulting in fresh pages can take a quarter of the time.
+onnxruntime.create_and_register_allocator(
+    onnxruntime.OrtMemoryInfo(
+        "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
+    ),
+    onnxruntime.OrtArenaCfg({}),
+)
+
 
 class Graph:
     """One layer under construction. Each method adds nodes and returns its output's name.
@@ -102,7 +111,9 @@ class Layer:
     def __init__(self, model: bytes) -> None:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # the pool gives each core a photo
-        options.enable_cpu_mem_arena = False  # or each layer would keep its own scratch memory
+        options.add_session_config_entry("session.use_env_allocators", "1")
+        options.add_session_config_entry("session.use_device_allocator_for_initializers", "1")
+        options.enable_mem_pattern = False  # it would plan anew for each shape of photo
         self._session = onnxruntime.InferenceSession(
             model, options, providers=["CPUExecutionProvider"]
         )
