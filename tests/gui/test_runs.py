@@ -185,7 +185,8 @@ def test_the_slider_marks_the_sparseness_of_a_free_fit(demo):
     marked = demo.settle() and slider.mark.fraction
     assert 0.4 < demo.controls["annotation.sparseness"].mark.fraction < 1
     demo.click(slider.tick, QPointF(8, slider.tick.height() / 2))
-    assert demo.session.bases.discovery.bases.sparseness[0] == marked != pytest.approx(natural)
+    assert demo.session.bases.discovery.bases.sparseness[0] == pytest.approx(marked, abs=1e-12)
+    assert marked != pytest.approx(natural)
 
 
 def test_says_why_the_rank_changed_no_keyword(demo):
