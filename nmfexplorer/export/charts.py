@@ -3,8 +3,8 @@
 import io
 import re
 import textwrap
-import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from nmfexplorer.export.tables import results_csv
 from nmfexplorer.formats.images.pixels import SOFTWARE
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.notation import as_mathtext
+from nmfexplorer.runtime.pool import large_stacks
 
 _FORMATS = ("png", "pdf", "svg", "csv")
 _MARKERS = "osD^v><*P"
@@ -37,7 +38,9 @@ _METADATA = {
 _MOST_BANDS = 3  # more are a grey smear, so then only the best curve has one
 _MOST_MARKED_POINTS, _MOST_LABELLED_COLUMNS = 25, 12
 
-_drawing = threading.Lock()  # Matplotlib's settings and its parser of mathematics are global
+# Matplotlib's settings and its parser of mathematics are global, and it keeps a dozen font files
+# open for each thread that has ever drawn.
+_drawing = ThreadPoolExecutor(1, "nmfexplorer-charts")
 
 
 def save_charts(
@@ -83,6 +86,14 @@ def render_charts(
 
     `size` is in centimetres, and text stays legible whatever that is. Any thread may call this.
     """
+    with large_stacks():  # `submit` starts the thread
+        drawn = _drawing.submit(_render, charts, caption, kind, size, dpi)
+    return drawn.result()
+
+
+def _render(
+    charts: Sequence[Chart], caption: str, kind: str, size: tuple[float, float], dpi: float
+) -> bytes:
     import matplotlib as mpl
     from matplotlib.font_manager import get_font_names
 
@@ -99,7 +110,7 @@ def render_charts(
         "text.usetex": False,
     }
     buffer = io.BytesIO()
-    with _drawing, mpl.rc_context(settings):
+    with mpl.rc_context(settings):
         figure = _figure(charts, caption, size, _SMALL * points)
         figure.savefig(buffer, format=kind, dpi=dpi, metadata=_METADATA[kind])
     return buffer.getvalue()

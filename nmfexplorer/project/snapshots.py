@@ -1,10 +1,10 @@
 """Snapshots of bases: taking them, keeping them with their photos, and their form in a file."""
 
 import base64
-import functools
 import zlib
 from collections.abc import Mapping
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -20,6 +20,9 @@ _SPREAD_PHOTOS = 200
 _STRONGEST_PHOTOS = 20
 _SHARE_OF_BEST_SCORE = 0.5
 _MOST_BYTES = 10_000_000
+
+# A project is saved after every edit.
+_encoded: WeakKeyDictionary[Snapshot, schema.SnapshotDocument] = WeakKeyDictionary()
 
 
 def snapshot_of(found: Discovery, basis: int) -> Snapshot:
@@ -64,15 +67,16 @@ def relinked(edits: Edits, successors: Mapping[str, str]) -> Edits:
     )
 
 
-@functools.lru_cache(maxsize=256)  # a project is saved after every edit
 def encode_snapshot(snapshot: Snapshot) -> schema.SnapshotDocument:
-    return schema.SnapshotDocument(
-        space=snapshot.space,
-        column=_text_of(snapshot.column),
-        examples=snapshot.examples,
-        masks=_text_of(np.packbits(snapshot.masks)),
-        weights=dict(snapshot.weights),
-    )
+    if snapshot not in _encoded:
+        _encoded[snapshot] = schema.SnapshotDocument(
+            space=snapshot.space,
+            column=_text_of(snapshot.column),
+            examples=snapshot.examples,
+            masks=_text_of(np.packbits(snapshot.masks)),
+            weights=dict(snapshot.weights),
+        )
+    return _encoded[snapshot]
 
 
 def decode_snapshot(document: schema.SnapshotDocument) -> Snapshot:

@@ -27,9 +27,9 @@ def megabytes():
 
 
 def rest(driver, folder):
-    """Open a collection, and leave the window time to collect its garbage."""
+    """Open a collection, and wait out the 10 s between the window's full garbage collections."""
     driver.open(folder)
-    until = time.monotonic() + 3
+    until = time.monotonic() + 12
     driver.wait_until(lambda: time.monotonic() > until)
 
 

@@ -1,5 +1,7 @@
 import io
+from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 from PIL import Image
 
@@ -69,3 +71,13 @@ def test_a_chart_has_its_size_and_its_caption_as_text():
     assert b"/FontFile2" in files["pdf"]
     text = svg_text(io.BytesIO(files["svg"]))
     assert "$1 & <2> $3" in text and "Sw=0.7" in text and "_" not in text
+
+
+def test_drawing_for_another_thread_opens_no_more_fonts():
+    def fonts_after_drawing():
+        render_charts([charts.rank_chart(grid(None), ONE)], "", "png", (8, 6), 50)
+        return sum(file.path.endswith(".ttf") for file in psutil.Process().open_files())
+
+    before = fonts_after_drawing()
+    with ThreadPoolExecutor(1) as other:
+        assert other.submit(fonts_after_drawing).result() <= before
