@@ -1,5 +1,6 @@
 """Photos as documents of visual terms: the counts behind V, and where each term lies."""
 
+from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -57,20 +58,20 @@ def index_photos(photos: Sequence[Photo], vocabulary: Vocabulary, progress: Prog
 
     def count(photo: Photo) -> tuple[Array, Array]:
         try:
-            terms = _locate(photo, vocabulary).terms
+            located = _locate(photo, vocabulary)
         except UnreadablePhoto as error:
             progress.warn(f"{photo.path} counts as an empty photo. {error}")
             failed.append(photo.digest)
-            terms = _NOTHING.terms
-        present, counts = np.unique(terms, return_counts=True)
-        return present.astype(np.int32), counts.astype(np.float32)
+            located = _NOTHING
+        return np.unique(located.terms, return_counts=True)
 
-    columns = list(parallel_map(count, photos, progress, "Counting visual terms"))
-    stored = {
-        "terms": np.concatenate([np.zeros(0, np.int32), *(terms for terms, _ in columns)]),
-        "counts": np.concatenate([np.zeros(0, np.float32), *(counts for _, counts in columns)]),
-        "starts": np.cumsum([0, *(len(terms) for terms, _ in columns)], dtype=np.int32),
-    }
+    # Not a list of the workers' arrays: each would pin a piece of its heap, gigabytes in all.
+    terms, counts, starts = array("i"), array("f"), array("i", [0])
+    for present, uses in parallel_map(count, photos, progress, "Counting visual terms"):
+        terms.extend(present.tolist())
+        counts.extend(uses.tolist())
+        starts.append(len(terms))
+    stored = {"terms": np.array(terms), "counts": np.array(counts), "starts": np.array(starts)}
     if failed:  # they may be back next time, so nothing made from this may pass for the whole
         key = cache.fingerprint(key, sorted(failed))
     elif not vocabulary.provisional:
