@@ -16,6 +16,7 @@ _TAG_FOLDER = re.compile(r"(tag|caption|keyword|te?xt|label)s?([-_ ].*)?", re.IG
 _NUMBER = re.compile(r"[-+]?[\d.]+(e[-+]?\d+)?", re.IGNORECASE)
 _DATA = re.compile(r"""\s*(\{|<[?\w])|.*://|(?s:.*)^\s*\w[\w ]*(: | ?= ?)\w|(?s:.*)\0""", re.M)
 _WEIGHTED = re.compile(r"\(+(.+?):\d*\.?\d+\)+")  # a prompt's emphasis
+_SEPARATED = re.compile(r"\w[;|\t]|\w [;|] ")  # not the tags `;)` and `:|`
 _SENTENCE_WORDS = 7
 
 
@@ -72,6 +73,8 @@ def _is_data(text: str) -> bool:
 def _are_spaced(texts: list[str]) -> bool:
     """Boorus put spaces between tags, and underscores inside them."""
     if any(mark in text for text in texts for mark in ",\n"):
+        return False
+    if 2 * sum(bool(_SEPARATED.search(text)) for text in texts) > len(texts):
         return False
     underscored = sum("_" in text and " " in text for text in texts)
     return 2 * underscored > len(texts) or (are_spaced_lists(texts) and not are_sentences(texts))

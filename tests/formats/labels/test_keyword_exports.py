@@ -81,6 +81,10 @@ def test_any_tags_read_back(folder, tags, separator):
     [
         ("a.txt", "red boat", ("red boat",)),
         ("a.jpg.TXT", "1girl, ;), saber \\(fate\\)", ("1girl", ";)", "saber (fate)")),
+        ("a.txt", "blue_sky;red boat", ("blue_sky", "red boat")),
+        ("a.txt", "blue_sky | red boat", ("blue_sky", "red boat")),
+        ("a.txt", "blue_sky\tred boat", ("blue_sky", "red boat")),
+        ("a.txt", "long_hair ;) :| smile", ("long_hair", ";)", ":|", "smile")),
         ("a.caption", "sks ||| (lake:1.2), rating:safe", ("sks", "lake", "rating:safe")),
         (
             "tags/a.txt",
