@@ -20,7 +20,8 @@ from nmfexplorer.formats.labels.masks import read_masks
 from nmfexplorer.formats.labels.names import PhotoNames
 from nmfexplorer.formats.labels.registry import LABEL_FORMATS, read_label_files
 from nmfexplorer.formats.labels.unread import unread_warnings
-from nmfexplorer.formats.metadata.snapshot import SidecarNames, Snapshot
+from nmfexplorer.formats.metadata.sidecar_names import SidecarNames
+from nmfexplorer.formats.metadata.snapshot import Snapshot
 from nmfexplorer.formats.text import TextDecoder
 from nmfexplorer.keywords.keyword import Renames
 from nmfexplorer.runtime.errors import InputError

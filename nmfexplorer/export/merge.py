@@ -19,10 +19,10 @@ from nmfexplorer.export.receipts import Receipt, Receipts
 from nmfexplorer.formats.files import File, LabelError, Problem, read_bytes
 from nmfexplorer.formats.images.identity import file_stamp, without_orientation
 from nmfexplorer.formats.metadata.reading import xmp_properties, xmp_snapshot
+from nmfexplorer.formats.metadata.sidecar_names import SidecarNames
 from nmfexplorer.formats.metadata.snapshot import (
     EMBEDDED,
     Difference,
-    SidecarNames,
     Snapshot,
     Snapshots,
     difference,
