@@ -2,6 +2,8 @@
 
 import io
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from PIL import Image
@@ -24,7 +26,27 @@ _MOST_PIXELS_UNCACHED = 1_000_000
 #: Every smaller size is made from this one, which is a quarter of a 12-megapixel JPEG.
 DECODED_SIDE = 1000
 
-_last = threading.local()
+
+class _Decoded(threading.local):
+    """The pictures that this thread has decoded last."""
+
+    def __init__(self) -> None:
+        self.pictures: dict[object, Array] = {}
+        self.keeps_all = False
+
+
+_recent = _Decoded()
+
+
+@contextmanager
+def keeping_pixels() -> Iterator[None]:
+    """Keep every picture that this thread decodes within the block, for a batch of photos."""
+    _recent.keeps_all = True
+    try:
+        yield
+    finally:
+        _recent.keeps_all = False
+        _recent.pictures.clear()
 
 
 def photo_pixels(photo: Photo, longest_side: int) -> Array:
@@ -35,9 +57,11 @@ def photo_pixels(photo: Photo, longest_side: int) -> Array:
     if longest_side > DECODED_SIDE:
         return _decoded(photo, longest_side)
     key = photo.file, photo.digest, file_stamp(photo.file)
-    if getattr(_last, "key", None) != key:
-        _last.pixels, _last.key = _decoded(photo, DECODED_SIDE), key
-    return shrink_pixels(_last.pixels, longest_side)
+    if key not in _recent.pictures:
+        if not _recent.keeps_all:
+            _recent.pictures.clear()
+        _recent.pictures[key] = _decoded(photo, DECODED_SIDE)
+    return shrink_pixels(_recent.pictures[key], longest_side)
 
 
 def _decoded(photo: Photo, longest_side: int) -> Array:
@@ -65,13 +89,19 @@ def thumbnail_pixels(photo: Photo) -> Array:
 
 def cache_thumbnail(photo: Photo) -> Array | None:
     """The bytes of its thumbnail as a JPEG, or None for a photo too small to need one."""
+    key = thumbnail_key(photo)
+    return cache.cached(key, lambda: make_thumbnail(photo))["jpeg"] if key else None
+
+
+def thumbnail_key(photo: Photo) -> str | None:
+    """Return the cache key of the thumbnail, or None for a photo too small to need one."""
     if photo.width * photo.height <= _MOST_PIXELS_UNCACHED:
         return None
-    key = cache.fingerprint("thumbnail", _VERSION, photo.digest)
-    return cache.cached(key, lambda: _compressed(photo_pixels(photo, _SIDE)))["jpeg"]
+    return cache.fingerprint("thumbnail", _VERSION, photo.digest)
 
 
-def _compressed(pixels: Array) -> Arrays:
+def make_thumbnail(photo: Photo) -> Arrays:
+    """Return the cache entry that holds the thumbnail as a JPEG."""
     stream = io.BytesIO()
-    Image.fromarray(pixels).save(stream, "JPEG", quality=72)
+    Image.fromarray(photo_pixels(photo, _SIDE)).save(stream, "JPEG", quality=72)
     return {"jpeg": np.frombuffer(stream.getvalue(), np.uint8)}
