@@ -18,6 +18,9 @@ _LEAST_PEAK = np.array(0.2, np.float32)  # a GELU dips to -0.17
 _TINY = 1e-12
 _EXTENSIONS = "com.microsoft"
 
+# The variable in this package's __init__ comes too late if a notebook loaded onnxruntime first.
+onnxruntime.disable_telemetry_events()
+
 # All layers share their scratch memory. With an arena each they would hold hundreds of megabytes,
 # and with none, faulting in fresh pages can take a quarter of the time.
 onnxruntime.create_and_register_allocator(
