@@ -4,9 +4,7 @@ import hashlib
 import os
 import threading
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from http import HTTPStatus
 from pathlib import Path
 
 import numpy as np
@@ -15,8 +13,6 @@ from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Arrays
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-
-_MEGABYTE = 1_000_000
 
 _hashing = threading.Lock()  # the pool's workers all ask at once
 _checksums: dict[str, str] = {}
@@ -83,8 +79,7 @@ class Network:
     def download(self, progress: Progress) -> None:
         """Fetch what is missing or damaged into the Hugging Face cache.
 
-        It carries on from where an earlier attempt stopped. A local folder is only checked for its
-        files. Raises `InputError` or `Cancelled`.
+        A local folder is only checked for its files. Raises `InputError` or `Cancelled`.
         """
         missing = [name for name in self.files if not self._find(name)]
         if not missing:
@@ -93,16 +88,7 @@ class Network:
             self.path(missing[0])
         progress.begin(f"Downloading {self.title} ({self.megabytes:,} MB)", self.megabytes)
         for name in missing:
-            try:
-                self._fetch(name, progress)
-            except OSError as error:  # requests' errors are among them
-                progress.check()
-                cause = error.strerror or type(error).__name__
-                raise InputError(
-                    f"{self.title} could not be downloaded ({cause}). "
-                    "Check the connection and the free space and try again, which keeps what has "
-                    f"arrived, or {self._by_hand}"
-                ) from error
+            self._fetch(name, progress)
 
     def unusable(self, file: Path) -> InputError:
         """The error for a file that could not be loaded."""
@@ -135,64 +121,35 @@ class Network:
         return None
 
     def _fetch(self, name: str, progress: Progress) -> None:
-        """Not the Hub client's own download, which discards a file that is interrupted."""
-        from filelock import FileLock, Timeout
-        from huggingface_hub import constants, hf_hub_url
+        from huggingface_hub import try_to_load_from_cache
 
-        if constants.HF_HUB_OFFLINE:
-            raise InputError(
-                f"{self.title} is not on this machine, and HF_HUB_OFFLINE forbids a download. "
-                f"Unset it, or {self._by_hand}"
-            )
-        folder = Path(constants.HF_HUB_CACHE, f"models--{self.repository.replace('/', '--')}")
-        target = folder / "snapshots" / self.revision / name
-        partial = folder / "blobs" / f"{self.files[name]}.incomplete"
-        for file in (target, partial):
-            file.parent.mkdir(parents=True, exist_ok=True)
-        lock = FileLock(partial.with_suffix(".lock"))
-        while not lock.is_locked:  # another process may be fetching the same file
-            progress.check()
-            with suppress(Timeout):
-                lock.acquire(timeout=0.2)
+        from nmfexplorer.models import hub
+
+        # The client trusts whatever is in its cache, so a damaged copy must go first.
+        kept = try_to_load_from_cache(self.repository, name, revision=self.revision)
+        if isinstance(kept, str):
+            self._delete_if_damaged(name, Path(kept))
         try:
-            while not self._find(name):
-                url = hf_hub_url(self.repository, name, revision=self.revision)
-                resumed = _download_rest(url, partial, progress)
-                if _sha256(partial) == self.files[name]:
-                    partial.replace(target)
-                    return
-                partial.unlink()
-                if not resumed:  # or else the fault may lie in what was kept
-                    raise InputError(
-                        f"The download of {self.title} does not have the right checksum. "
-                        f"Try again, or {self._by_hand}"
-                    )
-        finally:
-            lock.release()
+            file = hub.download(self.repository, self.revision, name, progress)
+        except hub.DownloadFailed as error:
+            raise InputError(
+                f"{self.title} could not be downloaded: {error}. Try again, or {self._by_hand}"
+            ) from error
+        if self._delete_if_damaged(name, file):
+            raise InputError(
+                f"The download of {self.title} does not have the right checksum. "
+                f"Try again, or {self._by_hand}"
+            )
 
-
-def _download_rest(url: str, file: Path, progress: Progress) -> bool:
-    """Append what `file` lacks, counting megabytes. Returns whether it kept earlier bytes."""
-    import requests
-    from huggingface_hub import constants
-    from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
-
-    timeout = constants.HF_HUB_DOWNLOAD_TIMEOUT
-    with file.open("ab") as stream:
-        kept = stream.tell()
-        headers = {**build_hf_headers(), "Accept-Encoding": "identity", "Range": f"bytes={kept}-"}
-        with requests.get(url, headers=headers, stream=True, timeout=timeout) as reply:
-            if kept and reply.status_code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
-                return True
-            reply.raise_for_status()
-            if reply.status_code != HTTPStatus.PARTIAL_CONTENT:
-                kept = stream.truncate(0)
-            size = kept
-            progress.advance(size // _MEGABYTE)
-            for chunk in reply.iter_content(_MEGABYTE // 10):
-                before, size = size, size + stream.write(chunk)
-                progress.advance(size // _MEGABYTE - before // _MEGABYTE)
-    return kept > 0
+    def _delete_if_damaged(self, name: str, file: Path) -> bool:
+        if _sha256(file) == self.files[name]:
+            return False
+        try:
+            file.resolve().unlink()  # the cache holds links to its files
+            file.unlink(missing_ok=True)
+        except OSError as error:
+            raise self.unusable(file) from error
+        return True
 
 
 def _sha256(file: Path) -> str:

@@ -127,7 +127,7 @@ def test_the_offer_goes_when_the_models_are_chosen_in_the_panel(driver, hub, fol
     assert features(driver) == BEST and not offer.isVisible()
 
 
-def test_a_download_pauses_fails_and_resumes_while_all_else_works(driver, hub, folder, tmp_path):
+def test_a_download_stops_fails_and_restarts_while_all_else_works(driver, hub, folder, tmp_path):
     offer = driver.open(folder).window.offer
     features(driver)
     hub.flowing.clear()
@@ -137,10 +137,10 @@ def test_a_download_pauses_fails_and_resumes_while_all_else_works(driver, hub, f
     view = driver.open(another(tmp_path)).view("collection")
     driver.type(view.search, "more3")
     assert view.grid.items == [3] and offer.bar.isVisible()
-    driver.press("Pause")
-    assert features(driver) == "colour-texture" and "paused" in offer.title.text()
+    driver.press("Stop")
+    assert features(driver) == "colour-texture" and "stopped" in offer.title.text()
     hub.offline = True
-    driver.press("Resume")
+    driver.press("Download")
     assert features(driver) == "colour-texture" and "no connection" in offer.text.text()
     hub.offline = False
     hub.flowing.set()

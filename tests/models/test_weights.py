@@ -1,6 +1,7 @@
 import hashlib
 import random
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -25,42 +26,45 @@ TINY = Network(
 
 
 class Hub(ThreadingHTTPServer):
-    """Serves one file on loopback, and records the first byte that each request asks for."""
+    """Serves one file on loopback. Each of the `faults` spoils one request for its content."""
 
     def __init__(self, cache):
         super().__init__(("127.0.0.1", 0), Reply)
-        self.folder, self.served, self.starts = cache / "models--someone--tiny", WEIGHTS, []
-        self.honours_ranges, self.hangs_up_at = True, None
+        self.folder, self.served = cache / "models--someone--tiny", WEIGHTS
+        self.starts, self.requests, self.faults, self.refuses = [], [], [], None
+        self.flowing = threading.Event()
+        self.flowing.set()
 
     def put(self, revision, content):
         file = self.folder / "snapshots" / revision / "model.bin"
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_bytes(content)
 
-    def partial(self):
-        (file,) = self.folder.glob("blobs/*.incomplete")
-        return file
-
-    def interrupt(self):
-        self.hangs_up_at = 700_000
-        with pytest.raises(InputError, match=r"Check the connection.*NMFEXPLORER_TINY"):
-            TINY.download(Progress())
-        self.hangs_up_at = None
-
 
 class Reply(BaseHTTPRequestHandler):
+    def do_HEAD(self):
+        self.answer(self.server.refuses or 200, len(self.server.served))
+
     def do_GET(self):
         hub = self.server
-        hub.starts.append(int(self.headers["Range"].removeprefix("bytes=").rstrip("-")))
-        start = hub.starts[-1] if hub.honours_ranges else 0
-        if self.path != f"/someone/tiny/{PINNED}/model.bin" or start >= len(hub.served):
-            self.send_error(416 if start else 404)
+        start = int(self.headers.get("Range", "bytes=0-").removeprefix("bytes=").rstrip("-"))
+        hub.starts.append(start)
+        fault = hub.faults.pop() if hub.faults else None
+        if isinstance(fault, int):
+            self.answer(fault, 0)
             return
-        self.send_response(206 if hub.honours_ranges else 200)
-        self.send_header("Content-Length", str(len(hub.served) - start))
-        self.end_headers()
+        self.answer(206 if start else 200, len(hub.served) - start)
+        hub.flowing.wait(30)
         with suppress(ConnectionError):
-            self.wfile.write(hub.served[start : hub.hangs_up_at])
+            self.wfile.write(hub.served[start : 700_000 if fault == "cut" else None])
+
+    def answer(self, status, length):
+        self.server.requests.append((self.path, str(self.headers).lower()))
+        self.send_response(status)
+        self.send_header("X-Repo-Commit", PINNED)
+        self.send_header("ETag", hashlib.sha256(self.server.served).hexdigest())
+        self.send_header("Content-Length", length)
+        self.end_headers()
 
     def log_message(self, *_):
         pass
@@ -73,7 +77,10 @@ def hub(tmp_path, monkeypatch):
         monkeypatch.setattr(huggingface_hub.constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_CACHE", str(tmp_path))
         monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", False)
-        monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+        monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_DISABLE_IMPLICIT_TOKEN", False)
+        monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_DISABLE_TELEMETRY", False)
+        monkeypatch.setattr(huggingface_hub.constants, "ENDPOINT", template.partition("/{")[0])
+        monkeypatch.setenv("HF_TOKEN", "hf_madeup")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=hub.serve_forever, args=[0.01]).start()
         yield hub
@@ -89,40 +96,48 @@ def test_the_pinned_revision_is_downloaded_once_with_progress(hub):
     assert TINY.path("model.bin").read_bytes() == WEIGHTS and TINY.checksum() == before
 
 
-def test_a_cancelled_download_carries_on_where_it_stopped(hub):
-    class Impatient(Progress):
-        def advance(self, steps=1):
-            if steps:
-                self.cancel()
-            super().advance(steps)
+def test_nothing_is_sent_that_tells_who_is_asking(hub, monkeypatch):
+    monkeypatch.setenv("AI_AGENT", "some-tool")
+    TINY.download(Progress())
+    for path, headers in hub.requests:
+        assert path == f"/someone/tiny/{PINNED}/model.bin"
+        assert "hf_madeup" not in headers and "agent/" not in headers
+    assert len(hub.requests) == 2 and not huggingface_hub.constants.HF_HUB_DISABLE_TELEMETRY
 
-    with pytest.raises(Cancelled):
-        TINY.download(Impatient())
+
+def test_cancelling_does_not_wait_for_a_stalled_server(hub):
+    hub.flowing.clear()
+    progress = Progress()
+    with ThreadPoolExecutor() as pool:
+        download = pool.submit(TINY.download, progress)
+        while not hub.starts and not download.done():
+            time.sleep(0.01)
+        progress.cancel()
+        assert isinstance(download.exception(timeout=5), Cancelled)
+    hub.flowing.set()
     assert not TINY.is_available()
-    seen = []
-    TINY.download(Progress(on_status=seen.append))
-    assert hub.starts == [0, 1_000_000] and seen[-1].done == 2
-    assert TINY.path("model.bin").read_bytes() == WEIGHTS
-
-
-@pytest.mark.parametrize("honours_ranges", [True, False])
-def test_a_broken_connection_says_what_to_do_and_is_resumed(hub, honours_ranges):
-    hub.interrupt()
-    hub.honours_ranges = honours_ranges
     TINY.download(Progress())
-    assert hub.starts == [0, 700_000] and TINY.path("model.bin").read_bytes() == WEIGHTS
+    assert TINY.is_available() and not list(hub.folder.rglob("*.incomplete"))
 
 
-@pytest.mark.parametrize(
-    ("kept", "starts"),
-    [(b"wrong", [5, 0]), (WEIGHTS, [2_000_000]), (WEIGHTS + b"!", [2_000_001, 0])],
-    ids=["damaged", "whole", "too long"],
-)
-def test_what_was_kept_is_used_only_if_it_is_right(hub, kept, starts):
-    hub.interrupt()
-    hub.partial().write_bytes(kept)
+@pytest.mark.parametrize("fault", [429, "cut"])
+def test_a_busy_server_or_a_cut_connection_is_tried_again(hub, fault):
+    hub.faults = [fault]
     TINY.download(Progress())
-    assert hub.starts[1:] == starts and TINY.path("model.bin").read_bytes() == WEIGHTS
+    assert len(hub.starts) == 2 and TINY.path("model.bin").read_bytes() == WEIGHTS
+
+
+@pytest.mark.parametrize("at_once", [True, False])
+def test_a_refusal_is_named(hub, at_once):
+    hub.refuses, hub.faults = 403 if at_once else None, [403]
+    with pytest.raises(InputError, match=r"answered 403 Forbidden.*NMFEXPLORER_TINY"):
+        TINY.download(Progress())
+
+
+def test_a_cache_that_cannot_be_written_is_named(hub):
+    hub.folder.write_text("in the way")
+    with pytest.raises(InputError, match="cannot be written"):
+        TINY.download(Progress())
 
 
 def test_two_downloads_at_once_fetch_one_copy(hub):
@@ -153,7 +168,7 @@ def test_a_download_of_other_bytes_is_refused(hub):
     hub.served = b"a proxy's login page"
     with pytest.raises(InputError, match="checksum"):
         TINY.download(Progress())
-    assert not TINY.is_available()
+    assert not TINY.is_available() and not list(hub.folder.glob("blobs/*"))
 
 
 def test_offline_mode_is_respected(hub, monkeypatch):

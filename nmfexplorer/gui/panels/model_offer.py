@@ -39,10 +39,10 @@ class ModelOffer(QFrame):
         self.bar.setFixedWidth(180)
         self.accept = button("", "Use the models here and for new collections", self._accept)
         self.accept.setProperty("role", "primary")
-        self.pause = button("Pause", "What has arrived is kept", self.fetcher.fetching.cancel)
+        self.stop = button("Stop", "Finished files are kept", self.fetcher.fetching.cancel)
         self.decline = button("No Thanks", f"Do not ask again. {_LATER}", self._decline)
         content = row(column(self.title, self.text, spacing=2), margin=8)
-        for widget in (self.bar, self.accept, self.pause, self.decline):
+        for widget in (self.bar, self.accept, self.stop, self.decline):
             content.addWidget(widget)
         content.setStretch(0, 1)
         self.setLayout(column(frame(content, "notice"), margin=4))
@@ -127,7 +127,7 @@ class ModelOffer(QFrame):
         stopped = fetching.state in (State.CANCELLED, State.FAILED)
         offering = self._offering and looking.state in (State.DONE, State.FAILED)
         self.setVisible(offering or stopped or fetching.running)
-        for widget in (self.bar, self.pause):
+        for widget in (self.bar, self.stop):
             widget.setVisible(fetching.running)
         for widget in (self.accept, self.decline):
             widget.setVisible(not fetching.running)
@@ -138,7 +138,7 @@ class ModelOffer(QFrame):
             doing = describe(status) if status else "Checking what is here"
             self._say("Getting the models", f"{doing}. You can carry on meanwhile.", "")
         elif fetching.state is State.CANCELLED:
-            self._say("The download is paused", "What has arrived is kept.", "Resume")
+            self._say("The download was stopped", "Finished files are kept.", "Download")
         elif failure := fetching.message or looking.message:
             self._say("The models are not available. All else still works", failure, "Try Again")
         elif offering:
@@ -152,7 +152,7 @@ class ModelOffer(QFrame):
         action = f"Download {size}" if missing else "Use the Models"
         title = "Get much more from your photos with two pretrained models"
         if missing and models_answer() and not self._asked:
-            title, action = "The download of the models is not finished", "Resume"
+            title, action = "The download of the models is not finished", "Download"
         self._say(title, f"{_BENEFITS} {each} {source}.", action)
 
     def _say(self, title: str, text: str, action: str) -> None:

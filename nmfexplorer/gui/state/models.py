@@ -85,7 +85,7 @@ class ModelFetcher(QObject):
         self.looking.request(missing_models)
 
     def fetch(self) -> None:
-        """Download what is missing, from where any earlier attempt stopped."""
+        """Download the files that are missing."""
         self.fetching.clear()
         self.fetching.request(_download)
 
