@@ -1,17 +1,23 @@
 """Every photo's pixels by basis, as files: label maps, and outlines in COCO or YOLO."""
 
+import io
+import itertools
 import json
+import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
-from typing import Any, BinaryIO, TypeAlias, TypeVar
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from PIL import Image, PngImagePlugin
 
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.collection.pixels import photo_pixels
 from nmfexplorer.discovery.maps import grid_shape
+from nmfexplorer.export import yolo_layout
 from nmfexplorer.export.guard import OutputGuard, check_folder
 from nmfexplorer.export.signatures import Signature, is_picture
 from nmfexplorer.formats.images.pixels import SOFTWARE
@@ -28,7 +34,9 @@ _DESCRIPTION = f"Every segment of some bases, from {SOFTWARE}"
 _COCO_START = f'{{"info": {{"description": "{_DESCRIPTION}"}}'.encode()
 _YAML_START = f"# {_DESCRIPTION}\n".encode()
 _YOLO_LINES = re.compile(rb"(\d+( [01]\.\d{5})+\n)*")
+_YOLO_LIST = re.compile(rb"(\./images/.+\.jpg\n)*")
 _TRACED_ACROSS = 1024
+_LONGEST_COPY = 8192  # pixels
 
 
 @dataclass(frozen=True)
@@ -71,21 +79,16 @@ class PixelExport:
 
         return filter(None, parallel_map(attempt, range(len(self.photos)), progress, label))
 
-    def _outlines(
-        self, labels: LabelMap, classes: Sequence[OutlineClass], progress: Progress
-    ) -> Iterator[tuple[int, list[tuple[int, Array]]]]:
-        """Each photo, with the class and the polygon of each of its segments."""
+    def _trace(
+        self, labels: LabelMap, classes: Sequence[OutlineClass], photo: int
+    ) -> list[tuple[int, Array]]:
+        """Return the class and the polygon of each of a photo's segments."""
         from nmfexplorer.discovery.polygons import polygons
 
-        def trace(photo: int) -> list[tuple[int, Array]]:
-            shape = self.photos[photo].height, self.photos[photo].width
-            bases = labels(photo, grid_shape(shape, min(max(shape), _TRACED_ACROSS)))
-            masks = (np.isin(bases, each.bases) for each in classes)
-            return [
-                (n, each) for n, mask in enumerate(masks) if mask.any() for each in polygons(mask)
-            ]
-
-        return self._each(trace, progress, "Tracing outlines")
+        shape = self.photos[photo].height, self.photos[photo].width
+        bases = labels(photo, grid_shape(shape, min(max(shape), _TRACED_ACROSS)))
+        masks = (np.isin(bases, each.bases) for each in classes)
+        return [(n, each) for n, mask in enumerate(masks) if mask.any() for each in polygons(mask)]
 
 
 class LabelMaps(PixelExport):
@@ -125,11 +128,11 @@ class CocoOutlines(PixelExport):
             }
             for number, each in enumerate(classes, 1)
         ]
-        images, count = [], 0
+        images, count, trace = [], 0, partial(self._trace, labels, classes)
         # Annotations are written as they come, since a large collection has millions of points.
         with self.guard.writing(*self._files()[0]) as stream:
             stream.write(_COCO_START + b', "licenses": [], "annotations": [')
-            for position, outlines in self._outlines(labels, classes, progress):
+            for position, outlines in self._each(trace, progress, "Tracing outlines"):
                 photo = self.photos[position]
                 size = {"width": photo.width, "height": photo.height}
                 images.append({"id": position + 1, "file_name": photo.path, **size})
@@ -147,57 +150,65 @@ class CocoOutlines(PixelExport):
 
 
 class YoloOutlines(PixelExport):
-    """`data.yaml`, and in `labels` a file of polygons for each photo."""
+    """A set that ultralytics trains on as it is: `data.yaml`, two lists, `images` and `labels`.
+
+    The images are our own upright JPEG copies. ultralytics rewrites any JPEG that it takes for
+    damaged, reads few formats, and turns only some of them as their EXIF says.
+    """
 
     def check(self) -> None:
-        if self.guard.is_inside(check_folder(self.folder)):
+        folder = check_folder(self.folder)
+        if self.guard.is_inside(folder):
             raise InputError(
                 f"{self.folder} is inside the collection, where YOLO files would be read as its "
                 "true outlines. Choose a folder outside it."
             )
-        owners: dict[str, str] = {}
-        for photo, name in zip(self.photos, self._names(), strict=True):
-            if (other := owners.setdefault(name.casefold(), photo.path)) != photo.path:
+        parents = {path.parent.relative_to(self.folder) for path, _ in self._files()}
+        for parent in sorted({each for path in parents for each in (path, *path.parents)}):
+            if os.path.normcase((folder / parent).resolve()) != os.path.normcase(folder / parent):
                 raise InputError(
-                    f"YOLO would give {other} and {photo.path} the same file of labels. "
-                    "Rename or exclude one of them, or choose COCO."
+                    f"{self.folder / parent} is a link, and nothing is written through it. Remove "
+                    "the link or choose a new folder: the set has its own copies of the photos."
                 )
+            self.guard.check_outside(folder / parent)
         super().check()
 
     def write(self, labels: LabelMap, classes: Sequence[OutlineClass], progress: Progress) -> int:
-        import yaml
+        def sample(photo: int) -> tuple[bytes, list[tuple[int, Array]]]:
+            return _training_copy(self.photos[photo]), self._trace(labels, classes, photo)
 
-        (index, *files), count = self._files(), 0
-        names = {number: each.name for number, each in enumerate(classes)}
-        document = {"train": "images", "val": "images", "names": names}
-        guesses = [str(number) for number, each in enumerate(classes) if each.suggested]
-        notes = "# Copy or link the folder of photos here, as images.\n"
-        notes += f"# These names are a network's guesses: {', '.join(guesses)}.\n" * bool(guesses)
-        text = notes + yaml.safe_dump(document, allow_unicode=True, sort_keys=False)
-        with self.guard.writing(*index) as stream:
-            stream.write(_YAML_START + text.encode())
-        for photo, outlines in self._outlines(labels, classes, progress):
-            with self.guard.writing(*files[photo]) as stream:
-                for kind, points in outlines:
-                    stream.write(f"{kind} {' '.join(f'{x:.5f}' for x in points.flat)}\n".encode())
+        self._save("data.yaml", _YAML_START + _yolo_index(classes).encode())
+        places, written, count = yolo_layout.places(self.photos), [], 0
+        for photo, (copy, outlines) in self._each(sample, progress, "Writing the training set"):
+            lines = (f"{kind} {' '.join(f'{x:.5f}' for x in xy.flat)}\n" for kind, xy in outlines)
+            self._save(places[photo].image, copy)
+            self._save(places[photo].labels, "".join(lines).encode())
+            written.append(photo)
             count += len(outlines)
+        sides = yolo_layout.split([self.photos[photo] for photo in written])
+        for name, side in zip(("train.txt", "val.txt"), sides, strict=True):
+            listed = (f"./{places[photo].image}\n" for photo in itertools.compress(written, side))
+            self._save(name, "".join(listed).encode())
         return count
 
-    def _names(self) -> list[str]:
-        paths = [PurePosixPath(photo.path) for photo in self.photos]
-        if all(path.parts[:-1][:1] == ("images",) for path in paths):  # already laid out for YOLO
-            paths = [path.relative_to("images") for path in paths]
-        return [str(path.with_suffix(".txt")) for path in paths]
+    def _save(self, name: str, content: bytes) -> None:
+        with self.guard.writing(self.folder / name, self._signature(name)) as stream:
+            stream.write(content)
 
     def _files(self) -> list[tuple[Path, Signature]]:
-        index = self.folder / "data.yaml"
+        names = ["data.yaml", "train.txt", "val.txt"]
+        for place in yolo_layout.places(self.photos):
+            names += [place.labels, place.image]
+        return [(self.folder / name, self._signature(name)) for name in names]
 
-        def is_ours(stream: BinaryIO) -> bool:
-            """A file of labels has no room for a mark, so it goes by the company that it keeps."""
-            return index.is_file() and _YOLO_LINES.fullmatch(stream.read()) is not None
-
-        labels = [(self.folder / "labels" / name, is_ours) for name in self._names()]
-        return [(index, _starting_with(_YAML_START)), *labels]
+    def _signature(self, name: str) -> Signature:
+        if name == "data.yaml":
+            return _starting_with(_YAML_START)
+        if name.endswith(".jpg"):
+            return lambda stream: _DESCRIPTION.encode() in stream.read(256)
+        # A text file has no room for a mark, so it goes by its form and the index beside it.
+        form, index = _YOLO_LINES if "/" in name else _YOLO_LIST, self.folder / "data.yaml"
+        return lambda stream: index.is_file() and form.fullmatch(stream.read()) is not None
 
 
 OUTLINE_FORMATS: dict[str, type[PixelExport]] = {"coco": CocoOutlines, "yolo": YoloOutlines}
@@ -205,6 +216,25 @@ OUTLINE_FORMATS: dict[str, type[PixelExport]] = {"coco": CocoOutlines, "yolo": Y
 
 def _starting_with(start: bytes) -> Signature:
     return lambda stream: stream.read(len(start)) == start
+
+
+def _yolo_index(classes: Sequence[OutlineClass]) -> str:
+    import yaml
+
+    names = {number: each.name for number, each in enumerate(classes)}
+    document = {"train": "train.txt", "val": "val.txt", "names": names}
+    text = yaml.safe_dump(document, allow_unicode=True, sort_keys=False)
+    if guesses := [str(number) for number, each in enumerate(classes) if each.suggested]:
+        return f"# These names are a network's guesses: {', '.join(guesses)}.\n{text}"
+    return text
+
+
+def _training_copy(photo: Photo) -> bytes:
+    """Return the upright picture as a JPEG, with our mark and none of the photo's metadata."""
+    stream = io.BytesIO()
+    picture = Image.fromarray(photo_pixels(photo, _LONGEST_COPY))
+    picture.save(stream, "JPEG", quality=95, comment=_DESCRIPTION)
+    return stream.getvalue()
 
 
 def _coco_shape(points: Array, photo: Photo) -> dict[str, Any]:

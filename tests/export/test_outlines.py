@@ -2,15 +2,19 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+import yaml
+from PIL import Image, ImageOps
 from pycocotools import mask as rle
 from pycocotools.coco import COCO
 from scipy import ndimage
 
+from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.polygons import polygons
+from nmfexplorer.export import yolo_layout
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.session import Session
 from tests.support.cli import run, run_json
@@ -133,6 +137,68 @@ def test_yolo_spares_the_users_labels_and_refuses_what_it_cannot_hold(project, t
     assert "was kept" in refusal(project, tmp_path / "own")
     assert [each.name for each in (tmp_path / "own").rglob("*")] == ["labels", "0.txt"]
     assert "inside the collection" in refusal(project, project.parent / "photos/out")
-    photos = shutil.copytree(project.parent / "photos", tmp_path / "photos")
-    Image.open(photos / "2.jpg").save(photos / "0.png")
-    assert "0.jpg and 0.png" in refusal(photos, tmp_path / "out")
+    photos = shutil.copytree(project.parent / "photos", tmp_path / "set/images")
+    before = contents(photos)
+    assert "inside the collection" in refusal(photos, tmp_path / "set")
+    assert "was kept" in refusal(project, tmp_path / "set")
+    assert contents(photos) == before
+
+
+def contents(folder):
+    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+@pytest.mark.parametrize("link", ["images", "images/sub", "labels"])
+def test_yolo_writes_nothing_through_a_link(project, tmp_path, link):
+    target, out = tmp_path / "elsewhere", tmp_path / "out"
+    for folder in (target, (out / link).parent):
+        folder.mkdir(parents=True)
+    try:
+        (out / link).symlink_to(target, target_is_directory=True)
+    except OSError:
+        pytest.skip("needs symbolic links")
+    outcome = run("discover", project, "--out", out, "--outlines", "yolo")
+    assert outcome.status == 2 and "Remove the link" in " ".join(outcome.err.split())
+    assert not list(target.iterdir())
+
+
+def test_a_yolo_set_trains_as_it_is(project, tmp_path):
+    """The set is read by the rules of ultralytics 8.4."""
+    photos, out = tmp_path / "photos", tmp_path / "images/set"
+    names = ["a.jpg", "a.bmp", "a-2.png", "train/images/b.jpg", "images/images/v1.2.tif", "c.webp"]
+    for number, name in enumerate(names):
+        (photos / name).parent.mkdir(parents=True, exist_ok=True)
+        (source,) = (project.parent / "photos").rglob(f"{number}.jpg")
+        with Image.open(source) as picture:
+            picture.save(photos / name, exif=picture.getexif() if number == 0 else b"")
+    with (photos / "a.jpg").open("ab") as motion_photo:
+        motion_photo.write(b"a video")
+    before = contents(photos)
+    for _ in range(2):
+        run_json("discover", photos, "--out", out, "--terms", 30, "--rank", 3, "--outlines", "yolo")
+
+    index = yaml.safe_load((out / "data.yaml").read_text("utf-8"))
+    train, val = ((out / index[side]).read_text("utf-8").splitlines() for side in ("train", "val"))
+    assert (len(train), len(val), len({*train, *val})) == (4, 2, 6)
+    for line in train + val:
+        image = line.replace("./", f"{out.as_posix()}/", 1)
+        labels = Path("/labels/".join(image.rsplit("/images/", 1))).with_suffix(".txt")
+        assert labels.is_relative_to(out) and len(labels.read_text().split()) > 6
+        assert Path(image).read_bytes().endswith(b"\xff\xd9") and not Path(image).is_symlink()
+    assert (out / "images/train/labels/b.txt").is_file()
+    with Image.open(out / "images/a-3.jpg") as copy, Image.open(photos / "a.jpg") as original:
+        upright = np.asarray(ImageOps.exif_transpose(original), float)
+        assert not copy.getexif() and np.abs(upright - np.asarray(copy)).mean() < 3
+    assert contents(photos) == before
+
+
+def test_a_yolo_set_follows_the_tables_split_and_keeps_copies_together():
+    def photos(digests, splits):
+        return [
+            Photo("a", Path("a"), 1, 1, d, split=s) for d, s in zip(digests, splits, strict=True)
+        ]
+
+    given = photos("abc", ["train", None, "test"])
+    assert yolo_layout.split(given) == ([True, True, False], [False, False, True])
+    assert yolo_layout.split(photos("aba", [None] * 3))[1] == [True, False, True]
+    assert yolo_layout.split(photos("a", [None])) == ([True], [True])
