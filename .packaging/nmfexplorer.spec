@@ -1,5 +1,6 @@
 """The self-contained app: pyinstaller .packaging/nmfexplorer.spec"""
 
+import os
 import re
 import shutil
 import sys
@@ -12,7 +13,10 @@ from PySide6.QtGui import QImageReader
 HERE, WORK = Path(SPECPATH), Path(workpath)
 ROOT = HERE.parent
 sys.path.insert(0, str(HERE))
+from copyleft import gpl_libraries
 from notices import write_licences
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # the analysis imports onnxruntime
 
 # Parts, commands, views and dialogs are found by name, so every module is taken.
 files = [
@@ -51,6 +55,10 @@ if sys.platform == "linux":
     kept = "bz2 crypto ffi lzma sqlite3 ssl uuid xcb-cursor xcb-icccm xcb-image xcb-keysyms"
     kept += " xcb-render-util xcb-shape xcb-util xcb-xkb xkbcommon xkbcommon-x11"
     app.exclude_system_libraries([f"lib{name}.so*" for name in kept.split()])
+
+binaries = [Path(source) for _, source, kind in app.binaries if kind != "SYMLINK"]
+if refused := gpl_libraries(binaries):
+    sys.exit("These libraries are under the GPL:\n" + "\n".join(map(str, refused)))
 
 sources = [Path(source) for _, source, _ in app.pure + app.binaries + app.datas if source]
 write_licences(sources, WORK / "licences")

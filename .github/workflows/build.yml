@@ -20,10 +20,11 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          # An app runs on the system that built it and on later ones, so these are old.
-          - {os: ubuntu-22.04, name: linux-x64, app: nmfexplorer, program: nmfexplorer}
+          # An app runs on the system that built it and on later ones, so these are the oldest
+          # that GitHub has not deprecated. Before macOS 15, OpenCV's wheel holds GPL libraries.
+          - {os: ubuntu-24.04, name: linux-x64, app: nmfexplorer, program: nmfexplorer}
           - {os: windows-2022, name: windows-x64, app: nmfexplorer, program: nmfexplorer.exe}
-          - {os: macos-14, name: macos-arm64, app: NMF Explorer.app, program: Contents/MacOS/nmfexplorer}
+          - {os: macos-15, name: macos-arm64, app: NMF Explorer.app, program: Contents/MacOS/nmfexplorer}
           - {os: macos-15-intel, name: macos-x64, app: NMF Explorer.app, program: Contents/MacOS/nmfexplorer}
     name: ${{ matrix.name }}
     runs-on: ${{ matrix.os }}
