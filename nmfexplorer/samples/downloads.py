@@ -1,20 +1,18 @@
 """Downloading and unpacking the public data sets."""
 
+import gzip
 import logging
-import re
 import shutil
 import tarfile
 import threading
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from urllib.parse import urlsplit
 
 from nmfexplorer.collection.datasets import Archive, Dataset, dataset_named
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.runtime.files import replacing
 from nmfexplorer.runtime.paths import data_folder
 from nmfexplorer.runtime.progress import Progress
 
@@ -82,8 +80,7 @@ def fetch(archive: Archive, address: str, folder: Path, progress: Progress, labe
         if url.startswith("file:"):  # a mirror on disk, which pooch does not offer
             shutil.copyfile(url2pathname(urlsplit(url).path), file)
         else:
-            bar = _ProgressBar(Path(file), url, progress, label)
-            pooch.HTTPDownloader(bar, _CHUNK, timeout=_TIMEOUT_SECONDS)(url, file, None)
+            _stream(url, Path(file), progress, label)
 
     url = f"{address.rstrip('/')}/{archive.file}"
     progress.begin(label)
@@ -102,30 +99,19 @@ def fetch(archive: Archive, address: str, folder: Path, progress: Progress, labe
         raise InputError(f"{url} does not have the expected checksum.") from error
 
 
-@dataclass
-class _ProgressBar:
-    """Stands in for tqdm in pooch: reports progress, and stops on Cancel or past the size cap."""
+def _stream(url: str, file: Path, progress: Progress, label: str) -> None:
+    """Save a reply, counting kilobytes, and stop on Cancel or past the size cap."""
+    import requests
 
-    file: Path
-    url: str
-    progress: Progress
-    label: str
-    total: int = 0  # pooch sets it to the announced size
-    received: int = 0
-
-    def update(self, _: int) -> None:
-        if not self.received:
-            self.progress.begin(self.label, self.total // 1000 or None)
-        size = self.file.stat().st_size  # pooch counts a short chunk as a whole one
-        _check_size(max(size, self.total), self.url)
-        self.progress.advance(size // 1000 - self.received // 1000)
-        self.received = size
-
-    def reset(self) -> None:
-        pass
-
-    def close(self) -> None:
-        pass
+    with requests.get(url, stream=True, timeout=_TIMEOUT_SECONDS) as reply, file.open("wb") as out:
+        reply.raise_for_status()
+        announced = int(reply.headers.get("Content-Length", 0))
+        progress.begin(label, announced // 1000 or None)
+        for chunk in reply.iter_content(_CHUNK):
+            before = out.tell()
+            out.write(chunk)
+            _check_size(max(announced, out.tell()), url)
+            progress.advance(out.tell() // 1000 - before // 1000)
 
 
 @contextmanager
@@ -144,35 +130,35 @@ def _muted(logger: logging.Logger) -> Iterator[None]:
 
 
 def unpack(file: Path, archive: Archive, folder: Path, progress: Progress) -> None:
-    """Extract the plain files: no link, device or permission. A bad archive is deleted.
+    """Extract the plain files, without links or devices. A bad archive is deleted.
 
-    `pooch.Untar` cannot be cancelled or capped, and on Python 3.11 lets paths and links escape.
+    `pooch.Untar` cannot be cancelled or capped.
     """
+    if not hasattr(tarfile, "data_filter"):
+        raise InputError(f"Unpacking {file} safely needs Python 3.11.4 or later.")
     progress.begin(f"Unpacking {archive.file}")
     total = 0
     try:
         with tarfile.open(file) as tar:
             for member in tar:
                 progress.check()
-                parts = _safe_parts(member.name, archive.file)[archive.strip :]
                 total += member.size
                 _check_size(total, archive.file)
-                if parts and member.isfile() and (content := tar.extractfile(member)):
-                    with replacing(folder.joinpath(*parts), durable=False) as stream:
-                        shutil.copyfileobj(content, stream)
-    except (tarfile.TarError, EOFError, zlib.error, OSError) as error:
+                parts = PurePosixPath(member.name).parts[archive.strip :]
+                if parts and member.isfile():
+                    tar.extract(member.replace(name="/".join(parts)), folder, filter="data")
+    except tarfile.FilterError as error:
+        file.unlink()
+        name = error.tarinfo.name
+        raise InputError(
+            f"{archive.file} was refused: {name!r} leads out of its folder."
+        ) from error
+    except (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile) as error:
         file.unlink()
         raise InputError(f"{archive.file} is damaged, or is not an archive.") from error
     except InputError:
         file.unlink()
         raise
-
-
-def _safe_parts(name: str, archive: str) -> list[str]:
-    parts = re.split(r"[/\\]", name)
-    if not parts[0] or ":" in name or ".." in (part.strip() for part in parts):
-        raise InputError(f"{archive} was refused: its path {name!r} leads out of its folder.")
-    return [part for part in parts if part not in ("", ".")]
 
 
 def _check_size(size: int, name: str) -> None:

@@ -40,7 +40,6 @@ def test_the_repositorys_top_folder_is_dropped_and_links_are_not_made(monkeypatc
         ({"iran.tar": tar({"iran/a": bytes(5000)})[:3000]}, "damaged"),
         ({"geneva.tar": tar({"geneva/a": b""})}, "connection was cut"),
         ({"iran.tar": tar({"../../escaped": b""})}, "leads out"),
-        ({"iran.tar": tar({"iran\\..\\..\\escaped": b""})}, "leads out"),
     ],
 )
 def test_a_failed_download_leaves_nothing_and_offers_a_way_on(monkeypatch, home, files, cause):
@@ -53,12 +52,14 @@ def test_a_failed_download_leaves_nothing_and_offers_a_way_on(monkeypatch, home,
     assert not [*home.rglob("*.tar"), *home.rglob("*escaped")]
 
 
-def test_an_absolute_path_in_an_archive_is_refused(monkeypatch, tmp_path):
-    with (
-        serving(monkeypatch, "washington", {"iran.tar": tar({f"{tmp_path}/escaped": b""})}),
-        pytest.raises(InputError, match="leads out"),
+def test_an_absolute_path_in_an_archive_stays_within_the_data_set(monkeypatch, tmp_path):
+    with serving(
+        monkeypatch,
+        "washington",
+        {"iran.tar": tar({f"/{tmp_path.relative_to(tmp_path.anchor).as_posix()}/a": b"a"})},
     ):
-        downloads.download("washington", Progress())
+        folder = downloads.download("washington", Progress())
+    assert [file.read_bytes() for file in folder.rglob("a")] == [b"a"]
     assert not list(tmp_path.iterdir())
 
 
