@@ -20,8 +20,10 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 OLDEST_PYTHON, NEWEST_PYTHON = (3, 11), (3, 14)
-NEWEST_PYTHON_ON_OLDER_MACS = (3, 13)  # Intel, or macOS 13: onnxruntime has no later wheels
+NEWEST_PYTHON_ON_OLDER_SYSTEMS = (3, 13)  # on Intel or macOS 13, onnxruntime has no later wheels
 OLDEST_MACOS = 13
+OLDEST_GLIBC = (2, 28)
+OLDEST_GLIBC_FOR_NEWEST_PYTHON = (2, 34)  # PySide6's wheels for older ones stop at Python 3.13
 
 
 def refusal() -> str | None:
@@ -34,7 +36,16 @@ def refusal() -> str | None:
         if macos < OLDEST_MACOS:
             return f"NMF Explorer needs macOS {OLDEST_MACOS} or later, and this is {release}."
         if macos == OLDEST_MACOS or platform.machine() == "x86_64":
-            newest, where = NEWEST_PYTHON_ON_OLDER_MACS, " on this Mac"
+            newest, where = NEWEST_PYTHON_ON_OLDER_SYSTEMS, " on this Mac"
+    library, release = platform.libc_ver()
+    if sys.platform == "linux" and library == "glibc":
+        glibc = tuple(int(part) for part in release.split(".")[:2])
+        if glibc < OLDEST_GLIBC:
+            return "NMF Explorer needs glibc {}.{} or later, and this is {}.".format(
+                *OLDEST_GLIBC, release
+            )
+        if glibc < OLDEST_GLIBC_FOR_NEWEST_PYTHON:
+            newest, where = NEWEST_PYTHON_ON_OLDER_SYSTEMS, f" with glibc {release}"
     if not OLDEST_PYTHON <= sys.version_info[:2] <= newest:
         this = "Python {}.{}".format(*sys.version_info)
     elif sys.maxsize < 2**32:

@@ -7,12 +7,15 @@ import pytest
 import run
 
 
-def pretend(patch, python, system="linux", machine="x86_64", macos="", bits=64, threaded=False):
+def pretend(
+    patch, python, system="linux", machine="x86_64", release="2.34", bits=64, threaded=False
+):
     version = (*python, 0)
     patch.setattr(
         run, "sys", SimpleNamespace(platform=system, version_info=version, maxsize=2 ** (bits - 1))
     )
-    patch.setattr("platform.mac_ver", lambda: (macos, (), machine))
+    patch.setattr("platform.mac_ver", lambda: (release, (), machine))
+    patch.setattr("platform.libc_ver", lambda: ("glibc", release))
     patch.setattr("platform.machine", lambda: machine)
     build = f"{system.removesuffix('32')}-{machine}"
     patch.setattr(
@@ -26,6 +29,8 @@ def pretend(patch, python, system="linux", machine="x86_64", macos="", bits=64, 
     "system",
     [
         ((3, 11),),
+        ((3, 14),),
+        ((3, 13), "linux", "x86_64", "2.28"),
         ((3, 14), "win32", "amd64"),
         ((3, 14), "darwin", "arm64", "14.5"),
         ((3, 13), "darwin", "x86_64", "13.6"),
@@ -47,7 +52,9 @@ def test_a_python_with_wheels_is_accepted(monkeypatch, system):
         (((3, 12), "darwin", "arm64", "12.7"), "is 12.7", "macOS 13 or later"),
         (((3, 12), "win32", "x86", "", 32), "32-bit", "64-bit"),
         (((3, 13), "win32", "arm64"), "Arm", "x64"),
-        (((3, 14), "linux", "x86_64", "", 64, True), "free-threaded", "python3.14 run.py"),
+        (((3, 14), "linux", "x86_64", "2.39", 64, True), "free-threaded", "python3.14 run.py"),
+        (((3, 14), "linux", "x86_64", "2.31"), "with glibc 2.31", "python3.13 run.py"),
+        (((3, 12), "linux", "x86_64", "2.17"), "is 2.17", "glibc 2.28 or later"),
     ],
 )
 def test_any_other_is_refused_with_one_that_works(monkeypatch, system, cause, remedy):
