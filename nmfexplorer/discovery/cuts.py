@@ -10,9 +10,9 @@ from nmfexplorer.collection.pixels import photo_pixels
 from nmfexplorer.discovery.maps import grid_shape
 from nmfexplorer.discovery.settings import LEVELS
 from nmfexplorer.discovery.spectral import NEIGHBOURS, smallest_eigenvectors
+from nmfexplorer.features.steps import Step, UnreadablePhoto
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Arrays
-from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import single_threaded_blas
 
 VERSION = 2
@@ -38,19 +38,26 @@ class Cuts:
         return np.array([cv2.resize(labels, size, interpolation=nearest) for labels in self.maps])
 
 
+def _cuts_key(photo: Photo) -> str:
+    return cache.fingerprint("cuts", VERSION, photo.digest)
+
+
+def _cuts_entry(photo: Photo) -> Arrays:
+    pixels = photo_pixels(photo, _DECODED_ACROSS)
+    try:
+        with single_threaded_blas():
+            maps = {str(number): labels for number, labels in enumerate(cut(pixels))}
+    except np.linalg.LinAlgError as error:
+        raise UnreadablePhoto(f"The cuts of {photo.path} did not converge.") from error
+    return {"edges": _edge_strengths(pixels), **maps}
+
+
+CUTS_STEP = Step.one_by_one(_cuts_key, _cuts_entry)
+
+
 def photo_cuts(photo: Photo) -> Cuts:
-    """Cached by content. Raises `InputError` if the photo cannot be read or cut."""
-
-    def compute() -> Arrays:
-        pixels = photo_pixels(photo, _DECODED_ACROSS)
-        try:
-            with single_threaded_blas():
-                maps = {str(number): labels for number, labels in enumerate(cut(pixels))}
-        except np.linalg.LinAlgError as error:
-            raise InputError(f"The cuts of {photo.path} did not converge.") from error
-        return {"edges": _edge_strengths(pixels), **maps}
-
-    stored = cache.cached(cache.fingerprint("cuts", VERSION, photo.digest), compute)
+    """Return the photo's cached cuts. Raises `InputError` if it cannot be read or cut."""
+    stored = CUTS_STEP.entry(photo)
     return Cuts(tuple(stored[str(number)] for number in range(len(LEVELS))), stored["edges"])
 
 

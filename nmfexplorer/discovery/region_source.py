@@ -9,7 +9,8 @@ import numpy as np
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery import region_terms, regions
 from nmfexplorer.discovery.region_terms import RegionTerms, Scene, learn_region_terms
-from nmfexplorer.features.descriptors import Extractor, UnreadablePhoto
+from nmfexplorer.features.descriptors import Extractor
+from nmfexplorer.features.steps import Step, UnreadablePhoto
 from nmfexplorer.formats.images.pixels import UnreadableImage
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.errors import InputError
@@ -30,6 +31,11 @@ class RegionSource:
         networks = [each for each in extractors if each.kind.networks]
         networks.sort(key=lambda each: each.kind.text is not None)
         return cls(networks[0], networks[-1]) if networks else None
+
+    @property
+    def steps(self) -> list[Step]:
+        """The steps whose cache entries make up a `scene`."""
+        return [regions.regions_step(self.tokens), self.subject.summary_step]
 
     def scene(self, photo: Photo) -> Scene:
         """Raises `InputError` if the photo cannot be read."""

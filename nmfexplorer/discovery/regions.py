@@ -18,6 +18,7 @@ from nmfexplorer.discovery.maps import grid_shape
 from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.model import Descriptors
 from nmfexplorer.features.rounding import restored, rounded
+from nmfexplorer.features.steps import Step
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Arrays
 from nmfexplorer.runtime.pool import single_threaded_blas
@@ -64,18 +65,25 @@ class _Graph(NamedTuple):
     edges: Array
 
 
-def photo_regions(photo: Photo, extractor: Extractor) -> Regions:
-    """Cached by content. Raises `InputError` if the photo cannot be read."""
+def regions_step(extractor: Extractor) -> Step:
+    """Return the step that finds a photo's regions from this feature type's tokens."""
 
-    def compute() -> Arrays:
+    def key(photo: Photo) -> str:
+        return cache.fingerprint("regions", VERSION, *extractor.key, photo.digest)
+
+    def compute(photo: Photo) -> Arrays:
         descriptors, pixels = extractor.describe(photo), photo_pixels(photo, 2 * _ACROSS)
         with single_threaded_blas():
             found = vars(find_regions(pixels, descriptors))
         small = {k: v.astype(np.float16) if v.dtype.kind == "f" else v for k, v in found.items()}
         return rounded(small.pop("tokens"), _STORED_STEP) | small
 
-    key = cache.fingerprint("regions", VERSION, *extractor.key, photo.digest)
-    stored = cache.cached(key, compute)
+    return Step.one_by_one(key, compute)
+
+
+def photo_regions(photo: Photo, extractor: Extractor) -> Regions:
+    """Return the photo's cached regions. Raises `InputError` if the photo cannot be read."""
+    stored = regions_step(extractor).entry(photo)
     stored["tokens"] = restored(stored)
     # Copies, since a view would keep the whole cache entry in memory.
     return Regions(

@@ -1,6 +1,6 @@
-"""Running a feature type on one photo: checked, and cached under all that decides the result."""
+"""Running a feature type on photos, checking its results, and caching them."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self, TypeVar
 
@@ -11,15 +11,13 @@ from nmfexplorer.collection.pixels import photo_pixels
 from nmfexplorer.features.model import Descriptors, FeatureType
 from nmfexplorer.features.rounding import restored, rounded
 from nmfexplorer.features.settings import FeatureSettings, feature_type
+from nmfexplorer.features.steps import Step, UnreadablePhoto
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Arrays
+from nmfexplorer.runtime.cache import Entries
 from nmfexplorer.runtime.errors import Cancelled, InputError
 
 Result = TypeVar("Result")
-
-
-class UnreadablePhoto(InputError):
-    """One photo is gone or damaged. Unlike a missing model, that need not stop the rest."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +30,7 @@ class Extractor:
 
     @classmethod
     def named(cls, name: str, settings: FeatureSettings | None = None) -> Self:
-        """With the parameters in `settings`, or else their defaults, and the weights in use."""
+        """Return the named feature type with the parameters in `settings` or their defaults."""
         kind, settings = feature_type(name), settings or FeatureSettings()
         return cls(
             kind,
@@ -46,20 +44,24 @@ class Extractor:
 
     @property
     def key(self) -> tuple[object, ...]:
-        """All that decides the descriptors, beside the photo."""
+        """Everything but the photo that the descriptors depend on."""
         chosen = sorted(self.parameters.items()) + sorted(self.checksums.items())
         return self.name, self.kind.version, *chosen
 
+    @property
+    def descriptors_step(self) -> Step:
+        return Step(self._descriptors_key, self._extracted_entries, self.kind.batch_size)
+
+    @property
+    def summary_step(self) -> Step:
+        """The step for the whole-photo vector, which has no work for a type without a `Summary`."""
+        if self._summarises_before_rounding:
+            return Step(self._summary_key, self._extracted_entries, self.kind.batch_size)
+        return Step.one_by_one(self._summary_key, self._summary_entry)
+
     def describe(self, photo: Photo) -> Descriptors:
-        """The photo's descriptors, as float32."""
-
-        def compute() -> Arrays:
-            found = self._extract(photo)
-            if self._summarises_before_rounding:
-                cache.store(self._summary_key(photo), self._summarised(found, photo))
-            return self._packed(found)
-
-        stored = cache.cached(self._descriptors_key(photo), compute)
+        """Return the photo's descriptors, as float32."""
+        stored = self.descriptors_step.entry(photo)
         grid = stored.pop("grid").tolist()
         if self.kind.stored_step:
             stored["values"] = restored(stored)
@@ -67,21 +69,10 @@ class Extractor:
         return Descriptors(**floats, grid=(grid[0], grid[1]) if grid else None)
 
     def vector(self, photo: Photo) -> Array:
-        """The feature type's own vector for the whole photo, as float16; empty if it has none."""
-        summary = self.kind.summary
-        if summary is None:
+        """Return the feature type's float16 vector for the whole photo, empty if it has none."""
+        if self.kind.summary is None:
             return np.zeros(0, np.float16)
-
-        def compute() -> Arrays:
-            if side := summary.longest_side:
-                return self._summarised(_read_pixels(photo, side), photo)
-            if not self._summarises_before_rounding:
-                return self._summarised(self.describe(photo), photo)
-            found = self._extract(photo)
-            cache.store(self._descriptors_key(photo), self._packed(found))
-            return self._summarised(found, photo)
-
-        return cache.cached(self._summary_key(photo), compute)["row"]
+        return self.summary_step.entry(photo)["row"]
 
     def check_weights(self) -> None:
         """Raise `InputError` if a network's weights are no longer those that were recorded."""
@@ -93,7 +84,7 @@ class Extractor:
                 )
 
     def fault(self, photo: Photo, cause: str) -> InputError:
-        """The error for a feature type that breaks its contract."""
+        """Return the error for a feature type that breaks its contract."""
         return InputError(f"The feature type {self.name} failed on {photo.path}: {cause}.")
 
     @property
@@ -105,10 +96,26 @@ class Extractor:
     def _descriptors_key(self, photo: Photo) -> str:
         return cache.fingerprint("descriptors", *self.key, photo.digest)
 
-    def _summary_key(self, photo: Photo) -> str:
+    def _summary_key(self, photo: Photo) -> str | None:
         (name, version, *chosen), summary = self.key, self.kind.summary
-        assert summary
+        if summary is None:
+            return None
         return cache.fingerprint("summary", name, (version, summary.version), *chosen, photo.digest)
+
+    def _extracted_entries(self, photos: Sequence[Photo]) -> Entries:
+        entries = {}
+        for photo, found in zip(photos, self._extract(photos), strict=True):
+            if cause := _malformed(found, self.kind.stored_as):
+                raise self.fault(photo, cause)
+            entries[self._descriptors_key(photo)] = self._packed(found)
+            if self._summarises_before_rounding and (key := self._summary_key(photo)):
+                entries[key] = self._summarised(found, photo)
+        return entries
+
+    def _summary_entry(self, photo: Photo) -> Arrays:
+        assert self.kind.summary
+        side = self.kind.summary.longest_side
+        return self._summarised(_read_pixels(photo, side) if side else self.describe(photo), photo)
 
     def _summarised(self, source: Array | Descriptors, photo: Photo) -> Arrays:
         summary = self.kind.summary
@@ -118,10 +125,15 @@ class Extractor:
             raise self.fault(photo, f"its summary must be {summary.length} finite numbers")
         return {"row": row.astype(np.float16)}
 
-    def _extract(self, photo: Photo) -> Descriptors:
-        found = self._call(self.kind.extract, _read_pixels(photo, self.kind.longest_side), photo)
-        if cause := _malformed(found, self.kind.stored_as):
-            raise self.fault(photo, cause)
+    def _extract(self, photos: Sequence[Photo]) -> Sequence[Descriptors]:
+        kind = self.kind
+        pictures = [_read_pixels(photo, kind.longest_side) for photo in photos]
+        if kind.extract_batch is None:
+            pairs = zip(pictures, photos, strict=True)
+            return [self._call(kind.extract, pixels, photo) for pixels, photo in pairs]
+        found = self._call(kind.extract_batch, pictures, photos[0])
+        if not isinstance(found, Sequence) or len(found) != len(photos):
+            raise self.fault(photos[0], f"a batch of {len(photos)} needs as many Descriptors")
         return found
 
     def _packed(self, found: Descriptors) -> Arrays:
@@ -152,7 +164,7 @@ def _read_pixels(photo: Photo, longest_side: int) -> Array:
 
 
 def _malformed(found: object, stored_as: type[np.generic]) -> str | None:
-    """What is wrong with the result of `extract`, if anything."""
+    """Return what is wrong with the result of `extract`, if anything."""
     if not isinstance(found, Descriptors):
         return f"it returned {type(found).__name__}, not Descriptors"
     kinds = dict.fromkeys(("positions", "sizes", "whole"), np.dtype(np.float16))
@@ -172,7 +184,7 @@ def _malformed(found: object, stored_as: type[np.generic]) -> str | None:
 
 
 def _fits(array: object, kind: type[np.generic]) -> bool:
-    """Whether this is an array of real numbers within the range of `kind`. NaN is not."""
+    """Return whether this is an array of real numbers within the range of `kind`. NaN is not."""
     if not isinstance(array, np.ndarray) or array.dtype.kind not in "biuf":
         return False
     limits: Any = np.iinfo(kind) if issubclass(kind, np.integer) else np.finfo(np.dtype(kind).name)

@@ -8,8 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.features.descriptors import UnreadablePhoto
 from nmfexplorer.features.model import LocatedTerms
+from nmfexplorer.features.steps import UnreadablePhoto
 from nmfexplorer.features.vocabulary import Vocabulary
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Arrays, Matrix

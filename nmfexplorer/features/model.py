@@ -1,6 +1,6 @@
 """What a feature type declares and yields, and helpers for those that work on a grid."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
@@ -134,6 +134,11 @@ class FeatureType(Part):
         The pretrained networks that it needs.
     text
         How to compare its `summary` with text, if that can be done.
+    extract_batch
+        If given, it is called instead of `extract`, with a list of photos' pixels of any sizes,
+        and returns their `Descriptors` in order. Each must not depend on the others in its batch.
+    batch_size
+        Returns the most photos that `extract_batch` should get at once on this machine.
 
     Examples
     --------
@@ -153,6 +158,8 @@ class FeatureType(Part):
     term_weight: float = 1.0
     networks: tuple[Network, ...] = ()
     text: TextSpace | None = None
+    extract_batch: Callable[..., Sequence[Descriptors]] | None = None
+    batch_size: Callable[[], int] = lambda: 1
 
 
 def resize_to_cells(pixels: Array, scale: float, cell: int) -> Array:

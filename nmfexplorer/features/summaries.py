@@ -7,8 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.features.descriptors import Extractor, UnreadablePhoto
+from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.index import TermIndex
+from nmfexplorer.features.steps import UnreadablePhoto
 from nmfexplorer.features.vocabulary import Vocabulary
 from nmfexplorer.runtime.arrays import Array, Matrix
 from nmfexplorer.runtime.linalg import unit_rows

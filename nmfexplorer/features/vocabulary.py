@@ -8,9 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.features.descriptors import Extractor, UnreadablePhoto
+from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.kmeans import Search, centre_search, kmeans
 from nmfexplorer.features.settings import FeatureSettings
+from nmfexplorer.features.steps import UnreadablePhoto
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Arrays
 from nmfexplorer.runtime.errors import InputError

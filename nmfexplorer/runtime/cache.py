@@ -1,7 +1,7 @@
 """A disposable store of arrays, under a hash of the inputs that made them.
 
-Entries appear by atomic rename, so processes can share it. One that is damaged, or that
-cannot be written, is simply computed again.
+Each entry is a checksummed file that appears by atomic rename, so processes and machines can share
+the cache. An entry that is damaged, or that cannot be written, is simply computed again.
 """
 
 import hashlib
@@ -10,17 +10,20 @@ import os
 import threading
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from contextvars import ContextVar
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
+from nmfexplorer.runtime import cache_index
 from nmfexplorer.runtime.arrays import Arrays
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.files import replacing
 from nmfexplorer.runtime.paths import cache_folder
+
+#: Cache entries by key.
+Entries = dict[str, Arrays]
 
 _DEFAULT_GIGABYTES = 10.0
 _ALIGNMENT = 16
@@ -29,17 +32,10 @@ _MOST_BYTES_COMPRESSED = 1_000_000  # larger entries are few, and would be slow 
 
 _written: Counter[Path] = Counter()
 _accounting = threading.Lock()
-_recorded: ContextVar[dict[str, Arrays] | None] = ContextVar("recorded", default=None)
-_probing = ContextVar("probing", default=False)
-_peeking = ContextVar("peeking", default=False)
-
-
-class _Miss(BaseException):
-    """Not an `Exception`, which the work that is being probed might catch."""
 
 
 def fingerprint(*parts: object) -> str:
-    """A stable hash of arrays, and of values whose `repr` says all about them."""
+    """Return a stable hash of arrays, and of values whose `repr` says all about them."""
     digest = hashlib.sha256()
     for part in parts:
         if isinstance(part, np.ndarray):
@@ -52,7 +48,7 @@ def fingerprint(*parts: object) -> str:
 
 
 def cached(key: str, compute: Callable[[], Arrays], *, keep: bool = True) -> Arrays:
-    """The entry under `key` (a `fingerprint`). If missing it is computed, and stored to `keep`."""
+    """Return the entry under `key`, a `fingerprint`. Compute a missing one; store it if `keep`."""
     arrays = load(key)
     if arrays is None:
         arrays = compute()
@@ -66,65 +62,36 @@ def contains(key: str) -> bool:
 
 
 def load(key: str) -> Arrays | None:
-    if _peeking.get():
-        raise _Miss(key)
+    """Return the entry under `key`, or None if it is missing or damaged."""
     path = _entry(key)
     try:
         arrays = _unpack(path.read_bytes())
-    except (OSError, zlib.error):
-        if _probing.get():
-            raise _Miss(key) from None
+    except OSError:
         return None
-    _record(key, arrays)
+    except zlib.error:
+        with suppress(OSError):
+            path.unlink()  # so that `contains` no longer finds it
+        return None
     with suppress(OSError):
         os.utime(path)  # trimming drops the least recently used
     return arrays
 
 
 def store(key: str, arrays: Arrays) -> None:
-    packed = _pack(arrays)
-    with suppress(InputError), replacing(_entry(key), durable=False) as stream:
-        stream.write(packed)
-    _record(key, arrays)
-    _account_for(len(packed))
+    store_all({key: arrays})
 
 
-@contextmanager
-def recording() -> Iterator[dict[str, Arrays]]:
-    """Collect, by key, the entries that this thread loads or stores within the block."""
-    entries: dict[str, Arrays] = {}
-    token = _recorded.set(entries)
-    try:
-        yield entries
-    finally:
-        _recorded.reset(token)
-
-
-def first_miss(work: Callable[[], object]) -> str | None:
-    """Run `work` only as far as the first entry that it lacks, and return that key, if any."""
-    token = _probing.set(True)
-    try:
-        work()
-    except _Miss as miss:
-        return miss.args[0]
-    finally:
-        _probing.reset(token)
-    return None
-
-
-def holds(work: Callable[[], object]) -> bool:
-    """Whether the first entry that `work` asks for is here. It runs no further, and reads none."""
-    token = _peeking.set(True)
-    try:
-        key = first_miss(work)
-    finally:
-        _peeking.reset(token)
-    return key is None or contains(key)
-
-
-def _record(key: str, arrays: Arrays) -> None:
-    if (entries := _recorded.get()) is not None:
-        entries[key] = dict(arrays)  # callers take their copy apart
+def store_all(entries: Entries) -> None:
+    """Write the entries that the disk accepts, and keep the cache within its size."""
+    sizes = {}
+    for key, arrays in entries.items():
+        packed = _pack(arrays)
+        with suppress(InputError):
+            with replacing(_entry(key), durable=False) as stream:
+                stream.write(packed)
+            sizes[key] = len(packed)
+    cache_index.add(_entries_folder(), sizes)
+    _account_for(sum(sizes.values()))
 
 
 def _entries_folder() -> Path:
@@ -132,7 +99,7 @@ def _entries_folder() -> Path:
 
 
 def _entry(key: str) -> Path:
-    return _entries_folder() / key[:2] / key
+    return cache_index.entry_file(_entries_folder(), key)
 
 
 # Not .npz: a collection reads one entry for each photo, and opening archives would dominate.
@@ -167,26 +134,10 @@ def _limit_in_bytes() -> float:
 
 
 def _account_for(size: int) -> None:
-    """Trim at a process's first write and then now and again, since trimming lists every file."""
+    """Trim at a process's first write and again whenever it has filled the room left."""
     folder, limit = _entries_folder(), _limit_in_bytes()
     with _accounting:
         due = folder not in _written or _written[folder] + size > limit * _SHARE_BETWEEN_TRIMS
         _written[folder] = 0 if due else _written[folder] + size
     if due:
-        _trim(folder, limit * (1 - _SHARE_BETWEEN_TRIMS))
-
-
-def _trim(folder: Path, allowed: float) -> None:
-    entries = []
-    for parent, _, names in os.walk(folder):
-        for name in names:
-            with suppress(OSError):  # another process may be trimming too
-                status = os.stat(f"{parent}/{name}")  # noqa: PTH116
-                entries.append((status.st_mtime_ns, status.st_size, parent, name))
-    excess = sum(entry[1] for entry in entries) - allowed
-    for _, size, parent, name in sorted(entries) if excess > 0 else ():
-        with suppress(OSError):
-            Path(parent, name).unlink()
-        excess -= size
-        if excess <= 0:
-            break
+        cache_index.trim(folder, limit * (1 - _SHARE_BETWEEN_TRIMS))

@@ -127,9 +127,10 @@ class SavedTagger:
         if not self.training.vocabulary.size:
             raise InputError("This model was learnt from a matrix, so it cannot describe photos.")
         vocabulary, needs_summaries = self.training.vocabulary, self.settings.part.needs_summaries
-        if needs_summaries and len(photos) > 1:
+        if len(photos) > 1:
             stream = Stream(photos, lambda: list(vocabulary.extractors.values()))
-            stream.read(Need.DESCRIPTORS | Need.SUMMARIES, progress)
+            need = Need.DESCRIPTORS | Need.SUMMARIES if needs_summaries else Need.DESCRIPTORS
+            stream.read(need, progress)
         index = index_photos(photos, vocabulary, progress)
         summaries = summarise(index, progress) if needs_summaries else None
         queries = Observations(index.counts, summaries)

@@ -10,9 +10,9 @@ import numpy as np
 
 from nmfexplorer.discovery.model import Segment, SuggestedName
 from nmfexplorer.discovery.naming import Looks, Words, best_bases, choose_names
-from nmfexplorer.features.descriptors import UnreadablePhoto
 from nmfexplorer.features.embeddings import embedder
 from nmfexplorer.features.settings import FeatureSettings
+from nmfexplorer.features.steps import UnreadablePhoto
 from nmfexplorer.features.words import word_vectors
 from nmfexplorer.formats.word_list import read_word_list
 from nmfexplorer.keywords.everyday import QUALITIES, everyday_words

@@ -1,12 +1,12 @@
 """Filling the cache ahead of time with what is computed for each photo, here or on a cluster.
 
-A worker is sent a photo's bytes, does the usual work on them, and hands back the cache entries
-that the work used. So neither side needs to know what those entries are.
+A worker is sent a photo's bytes and the numbers of the steps that it lacks, and hands back the
+cache entries of those steps.
 """
 
 import enum
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -14,22 +14,19 @@ from pathlib import Path
 from typing import Any
 
 from nmfexplorer.collection.model import Collection, Photo
-from nmfexplorer.collection.pixels import cache_thumbnail
-from nmfexplorer.features.descriptors import Extractor, UnreadablePhoto
+from nmfexplorer.collection.pixels import make_thumbnail, thumbnail_key
+from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.settings import FeatureSettings
+from nmfexplorer.features.steps import Step, UnreadablePhoto, failure_reason, fill_cache
 from nmfexplorer.formats.images.identity import file_stamp
 from nmfexplorer.formats.images.pixels import UnreadableImage
 from nmfexplorer.runtime import cache
-from nmfexplorer.runtime.arrays import Arrays
+from nmfexplorer.runtime.cache import Entries
 from nmfexplorer.runtime.cluster import WorkersDied, cluster_map
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.paths import cache_folder
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
-
-Step = Callable[[Photo], object]
-#: Cache entries by key, or the reason why a photo has none.
-Entries = dict[str, Arrays] | str
 
 _LABEL = "Extracting features"
 _BYTES_IN_FLIGHT = 500_000_000  # the scheduler holds a photo until its result is in
@@ -47,15 +44,24 @@ class Need(enum.Flag):
 
 
 def photo_steps(extractors: Sequence[Extractor], need: Need) -> list[Step]:
-    """Each caches its result in one entry of `runtime.cache`, on the thread that calls it."""
-    steps: dict[Need, list[Step]] = {
-        Need.DESCRIPTORS: [each.describe for each in extractors],
-        Need.SUMMARIES: [each.vector for each in extractors if each.kind.summary],
-        Need.REGIONS: [partial(_regions, extractors)],
-        Need.CUTS: [_cuts],
-        Need.THUMBNAILS: [cache_thumbnail],
-    }
-    return [step for each in need for step in steps[each]]
+    """Return the steps that meet a need, each after those whose entries it reads."""
+    steps = []
+    if Need.DESCRIPTORS in need:
+        steps += [each.descriptors_step for each in extractors]
+    if Need.SUMMARIES in need:
+        steps += [each.summary_step for each in extractors if each.kind.summary]
+    if Need.REGIONS in need:
+        from nmfexplorer.discovery.region_source import RegionSource  # loads Numba
+
+        if source := RegionSource.among(extractors):
+            steps += source.steps
+    if Need.CUTS in need:
+        from nmfexplorer.discovery.cuts import CUTS_STEP  # loads Numba
+
+        steps.append(CUTS_STEP)
+    if Need.THUMBNAILS in need:
+        steps.append(Step.one_by_one(thumbnail_key, make_thumbnail))
+    return steps
 
 
 @dataclass(frozen=True)
@@ -70,22 +76,6 @@ class PhotoWork:
         return photo_steps([Extractor.named(n, self.features) for n in self.features.names], need)
 
 
-def _regions(extractors: Sequence[Extractor], photo: Photo) -> None:
-    from nmfexplorer.discovery.region_source import RegionSource  # loads Numba
-
-    if source := RegionSource.among(extractors):
-        source.scene(photo)
-
-
-def _cuts(photo: Photo) -> None:
-    from nmfexplorer.discovery.cuts import photo_cuts  # loads Numba
-
-    try:
-        photo_cuts(photo)
-    except InputError as error:  # always the fault of this one photo
-        raise UnreadablePhoto(str(error)) from error
-
-
 @dataclass(frozen=True)
 class Preparation:
     """Numbers of pictures. Copies of one picture count once."""
@@ -96,64 +86,38 @@ class Preparation:
     dropped: int  # of the first two: those that the cache did not keep
 
 
-@dataclass(frozen=True)
-class _Lack:
-    photo: Photo
-    held: list[str]  # the keys that the cache has for it
-    lacking: dict[int, str]  # step → the first key that it lacks
-
-
 def prepare(
     collection: Collection, work: PhotoWork, scheduler: str | None, progress: Progress
 ) -> Preparation:
     """Do whatever of `work` the cache lacks. A photo that cannot be read gives a warning."""
     photos = collection.photos if collection.matrix is None else ()
     steps, pictures = work.steps(), list({photo.digest: photo for photo in photos}.values())
-    lacks = list(parallel_map(partial(_lack, steps), pictures, progress, "Checking the cache"))
-    wanting = [lack for lack in lacks if lack.lacking]
-    if scheduler and wanting:
-        found = _on_cluster(scheduler, work, wanting, progress)
+    whole = parallel_map(partial(_is_whole, steps), pictures, progress, "Checking the cache")
+    lacking = [photo for photo, is_whole in zip(pictures, whole, strict=True) if not is_whole]
+    if scheduler and lacking:
+        outcomes = _fill_on_cluster(scheduler, work, lacking, progress)
     else:
-        found = parallel_map(
-            lambda lack: (lack, _entries(steps, lack.photo, list(lack.lacking))),
-            wanting,
-            progress,
-            _LABEL,
-        )
-    keys, failed = [lack.held for lack in lacks if not lack.lacking], {}
-    for lack, entries in found:
-        if isinstance(entries, str):
-            failed[lack.photo.path] = entries
-            progress.warn(f"{lack.photo.path} was not prepared: {entries}.")
-        else:
-            keys.append([*lack.held, *entries])
-    if dropped := sum(not all(map(cache.contains, each)) for each in keys):
+        outcomes = fill_cache(steps, lacking, progress, _LABEL)
+    failed = {}
+    for photo, reason in outcomes:
+        if reason is not None:
+            failed[photo.path] = reason
+            progress.warn(f"{photo.path} was not prepared: {reason}.")
+    readable = [photo for photo in pictures if photo.path not in failed]
+    if dropped := sum(not all(step.is_cached(photo) for step in steps) for photo in readable):
         progress.warn(
-            f"The cache in {cache_folder()} did not keep {dropped:,} of the {len(keys):,} photos. "
-            "Check that it can be written, free some space or raise NMFEXPLORER_CACHE_GB."
+            f"The cache in {cache_folder()} did not keep {dropped:,} of the {len(readable):,} "
+            "photos. Check that it can be written, free some space or raise NMFEXPLORER_CACHE_GB."
         )
-    cached, extracted = len(lacks) - len(wanting), len(wanting) - len(failed)
+    cached, extracted = len(pictures) - len(lacking), len(lacking) - len(failed)
     return Preparation(cached, extracted, dict(sorted(failed.items())), dropped)
 
 
-def _lack(steps: Sequence[Step], photo: Photo) -> _Lack:
-    lacking = {}
-    with cache.recording() as held:
-        for number, step in enumerate(steps):
-            if key := cache.first_miss(partial(step, photo)):
-                lacking[number] = key
-    return _Lack(photo, list(held), lacking)
-
-
-def _entries(steps: Sequence[Step], photo: Photo, numbers: Sequence[int]) -> Entries:
-    try:
-        with cache.recording() as entries:
-            for number in numbers:
-                steps[number](photo)
-    except (UnreadablePhoto, UnreadableImage) as error:
-        # The reason alone, since on a worker the file is a temporary one.
-        return str(error).removeprefix(f"Cannot read {photo.file}: ").rstrip(".")
-    return entries
+def _is_whole(steps: Sequence[Step], photo: Photo) -> bool:
+    """Return whether the cache has the photo's entries. Reading each one removes it if damaged."""
+    keys = filter(None, (step.key(photo) for step in steps))
+    missing = [key for key in keys if cache.load(key) is None]
+    return not missing
 
 
 @dataclass(frozen=True)
@@ -163,42 +127,46 @@ class _Parcel:
     fields: dict[str, Any]  # of a `Photo`, without its file and keywords
     suffix: str
     content: bytes | str  # or the reason why it cannot be read
-    steps: list[int]
+    steps: list[int]  # positions in `PhotoWork.steps`
 
 
-def _on_cluster(
-    address: str, work: PhotoWork, lacks: Sequence[_Lack], progress: Progress
-) -> Iterator[tuple[_Lack, Entries]]:
-    fitting = _BYTES_IN_FLIGHT * len(lacks) // max(sum(map(_file_size, lacks)), 1)
+def _fill_on_cluster(
+    address: str, work: PhotoWork, photos: Sequence[Photo], progress: Progress
+) -> Iterator[tuple[Photo, str | None]]:
+    """Do as `fill_cache` does, with the photos in the order in which the workers finish them."""
+    steps = work.steps()
+    lacking = [[n for n, step in enumerate(steps) if not step.is_cached(p)] for p in photos]
+    fitting = _BYTES_IN_FLIGHT * len(photos) // max(sum(map(_file_size, photos)), 1)
     in_flight = min(max(fitting, _FEWEST_IN_FLIGHT), _MOST_IN_FLIGHT)
-    parcels, total = map(_parcel, lacks), len(lacks)
+    parcels, total = map(_parcel, photos, lacking), len(photos)
     results = cluster_map(
         address, _on_worker, work, parcels, progress, _LABEL, total=total, in_flight=in_flight
     )
     with closing(results):
         for position, result in results:
-            lack = lacks[position]
-            entries = result.reason if isinstance(result, WorkersDied) else result
-            if not isinstance(entries, str):
-                if not entries.keys() >= set(lack.lacking.values()):
-                    raise InputError(
-                        f"A worker at {address} computes other features than this machine. "
-                        "Install the same nmfexplorer, plug-ins and model weights everywhere."
-                    )
-                for key in entries.keys() - lack.held:
-                    cache.store(key, entries[key])
-            yield lack, entries
+            photo = photos[position]
+            if isinstance(result, WorkersDied):
+                yield photo, result.reason
+            elif isinstance(result, str):
+                yield photo, result
+            elif result.keys() == {steps[number].key(photo) for number in lacking[position]}:
+                cache.store_all(result)
+                yield photo, None
+            else:
+                raise InputError(
+                    f"A worker at {address} computes other features than this machine. "
+                    "Install the same nmfexplorer, plug-ins and model weights everywhere."
+                )
 
 
-def _file_size(lack: _Lack) -> int:
+def _file_size(photo: Photo) -> int:
     try:
-        return lack.photo.file.stat().st_size
+        return photo.file.stat().st_size
     except OSError:
         return 0
 
 
-def _parcel(lack: _Lack) -> _Parcel:
-    photo = lack.photo
+def _parcel(photo: Photo, steps: list[int]) -> _Parcel:
     content: bytes | str
     try:
         content = photo.file.read_bytes()
@@ -208,10 +176,11 @@ def _parcel(lack: _Lack) -> _Parcel:
     # With a stamp that is not its copy's, the worker checks the picture against the digest.
     stamp = "" if file_stamp(photo.file) == photo.stamp else photo.stamp
     fields = {name: getattr(photo, name) for name in names} | {"stamp": stamp}
-    return _Parcel(fields, photo.file.suffix, content, list(lack.lacking))
+    return _Parcel(fields, photo.file.suffix, content, steps)
 
 
-def _on_worker(work: PhotoWork, parcel: _Parcel) -> Entries:
+def _on_worker(work: PhotoWork, parcel: _Parcel) -> Entries | str:
+    """Return the entries that the parcel asks for, or the reason why its photo has none."""
     if isinstance(parcel.content, str):
         return parcel.content
     for kind in work.features.types:
@@ -220,4 +189,9 @@ def _on_worker(work: PhotoWork, parcel: _Parcel) -> Entries:
     with tempfile.TemporaryDirectory(prefix="nmfexplorer-") as folder:
         file = Path(folder, f"photo{parcel.suffix}")
         file.write_bytes(parcel.content)
-        return _entries(work.steps(), Photo(file=file, **parcel.fields), parcel.steps)
+        photo = Photo(file=file, **parcel.fields)
+        wanted = [step for number, step in enumerate(work.steps()) if number in parcel.steps]
+        try:
+            return {key: step.entry(photo) for step in wanted if (key := step.key(photo))}
+        except (UnreadablePhoto, UnreadableImage) as error:
+            return failure_reason(photo, error)

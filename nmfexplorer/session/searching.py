@@ -167,7 +167,8 @@ def find_text(
     matcher = Matcher(catalogue(workspace, labelling, learnt, progress), _shares_by_name(bases))
     if by_look is None:
         by_look = features.knows_words or bool(matcher.descriptions(text))
-    looks = describer(workspace, word_features(features), progress) if by_look else None
+    words = word_features(features)
+    looks = describer_after_reading(workspace, words, progress) if by_look else None
     asked = SearchQuery(query, learnt, describer=looks, bases=bases, finds_bases=False)
     return find(workspace, features, labelling, asked, progress)
 
@@ -194,7 +195,7 @@ def describer(workspace: Workspace, features: FeatureSettings, progress: Progres
 def describer_after_reading(
     workspace: Workspace, features: FeatureSettings, progress: Progress
 ) -> Describer:
-    """For a window, whose bases may be reading the same photos: each is then described once."""
+    """Read the photos first, in batches and together with any other job that is reading them."""
     workspace.read(features, Need.SUMMARIES, progress)
     return describer(workspace, word_features(features), progress)
 

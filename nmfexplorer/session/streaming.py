@@ -4,22 +4,21 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from functools import cached_property, partial
+from functools import cached_property
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.features.descriptors import Extractor, UnreadablePhoto
-from nmfexplorer.formats.images.pixels import UnreadableImage
+from nmfexplorer.features.descriptors import Extractor
+from nmfexplorer.features.steps import Step, fill_cache
 from nmfexplorer.runtime import cache
-from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.preparing import Need, Step, photo_steps
+from nmfexplorer.session.preparing import Need, photo_steps
 
 _SECONDS_BETWEEN_CHECKS = 0.05
 _MOST_FAILURES = 0.1  # as a share of the photos; with more, their drive may just be away
 
 
 def spread_order(photos: Sequence[Photo]) -> list[Photo]:
-    """One photo of each folder, and then all folders at the same pace. Copies come once."""
+    """Return one photo of each folder, and then all folders at the same pace, without copies."""
     pictures = {photo.digest: photo for photo in photos}
     folders: defaultdict[str, list[str]] = defaultdict(list)
     for digest in sorted(pictures):  # which is as good as random
@@ -79,7 +78,7 @@ class Stream:
     def _read(self, need: Need, progress: Progress, until: Callable[[], object]) -> None:
         extractors = self._extractors()
         made_by = cache.fingerprint([e.key for e in extractors], [p.digest for p in self._photos])
-        # Marks spare a collection that has been read a look at each photo's entries.
+        # A mark says that every photo has been read, which saves looking at each one's entries.
         marks = {each: cache.fingerprint("read", each.name, made_by) for each in need & ~self._met}
         unmarked = Need(sum(each.value for each, key in marks.items() if cache.load(key) is None))
         self._met |= need & ~unmarked
@@ -87,8 +86,8 @@ class Stream:
         steps = photo_steps(extractors, unmarked & ~Need.THUMBNAILS)
         if until():
             return
-        # With one step and no window, the stages read each photo once by themselves.
-        if len(steps) > (0 if self.standing else 1):
+        # With one step, no batches and no window, the stages read each photo once by themselves.
+        if len(steps) > 1 or any(self.standing or step.batch_size() > 1 for step in steps):
             if self._queued_for != unmarked:
                 self._look_at_cache(steps, progress)
                 self._queued_for = unmarked
@@ -104,7 +103,7 @@ class Stream:
         queue, ready = [], []
         for photo in self._order:
             progress.check()
-            if _is_cached(steps, photo):
+            if all(step.is_cached(photo) for step in steps):
                 ready.append(photo.digest)
             else:
                 queue.append(photo)
@@ -114,34 +113,20 @@ class Stream:
     def _work_through(
         self, steps: Sequence[Step], progress: Progress, until: Callable[[], object]
     ) -> bool:
-        """False if it stopped for `until`."""
+        """Read the queued photos, and return False if `until` stopped that."""
         photos, first = self._queue[::-1], None
         done = len(self._order) - len(photos)
-        outcomes = parallel_map(partial(_run, steps), photos, progress, "Describing photos", done)
-        with closing(outcomes):
-            for photo, readable in zip(photos, outcomes, strict=True):
+        with closing(fill_cache(steps, photos, progress, "Describing photos", done)) as outcomes:
+            for photo, failure in outcomes:
                 self._queue.pop()
                 self.remaining = len(self._queue)
-                self._failures += not readable
-                if readable:
+                if failure is not None:
+                    self._failures += 1  # the stages meet the same photo, and warn
+                else:
                     first = first or photo
-                    if not _is_cached(steps[:1], first):  # the cache is full or unwritable
+                    if not steps[0].is_cached(first):  # the cache is full or unwritable
                         return True
                     self.ready.append(photo.digest)
                 if self._queue and until():
                     return False
         return True
-
-
-def _is_cached(steps: Sequence[Step], photo: Photo) -> bool:
-    return all(cache.holds(partial(step, photo)) for step in steps)
-
-
-def _run(steps: Sequence[Step], photo: Photo) -> bool:
-    try:
-        for step in steps:
-            if not cache.holds(partial(step, photo)):
-                step(photo)
-    except (UnreadablePhoto, UnreadableImage):
-        return False  # the stages meet the same photo, and warn
-    return True

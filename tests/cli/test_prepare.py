@@ -131,12 +131,12 @@ def test_the_cluster_fills_the_cache_bit_for_bit_though_a_worker_is_killed(
     collection, moved, sent = read(scenes), tmp_path / "moved", []
     pack = preparing._parcel
 
-    def send(need):
+    def send(photo, steps):
         """No worker can find a photo by its path: it is gone once it has been read."""
-        sent.append(need.photo.file)
-        parcel = pack(need)
+        sent.append(photo.file)
+        parcel = pack(photo, steps)
         moved.mkdir(exist_ok=True)
-        need.photo.file.rename(moved / str(len(sent)))
+        photo.file.rename(moved / str(len(sent)))
         return parcel
 
     def kill(status):

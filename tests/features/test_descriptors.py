@@ -2,9 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
-from nmfexplorer.features.descriptors import Extractor, UnreadablePhoto
+from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.model import FeatureType, Summary, on_grid
 from nmfexplorer.features.settings import FeatureSettings
+from nmfexplorer.features.steps import UnreadablePhoto
 from nmfexplorer.runtime.errors import InputError
 
 

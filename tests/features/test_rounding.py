@@ -34,6 +34,6 @@ def test_the_cache_keeps_rounded_values_near_their_entropy(tmp_path, monkeypatch
     monkeypatch.setenv("NMFEXPLORER_CACHE", str(tmp_path))
     values, step = np.random.default_rng(0).normal(size=(588, 384)), 0.5
     cache.store(cache.fingerprint("tokens"), rounded(values, step))
-    stored = sum(file.stat().st_size for file in tmp_path.rglob("*") if file.is_file())
+    stored = sum(file.stat().st_size for file in tmp_path.glob("entries/*/*"))
     entropy = np.log2(np.sqrt(2 * np.pi * np.e) / step)
     assert entropy < 8 * stored / values.size < entropy + 0.25

@@ -109,7 +109,7 @@ def test_a_later_session_carries_on_and_a_finished_one_looks_at_no_photo(gate, f
     provisional.read_ahead(opened(folder).results)(Progress(statuses.append))
     assert (statuses[0].done, statuses[0].total) == (before, COUNT)
     assert gate.photos == COUNT and set(gate.extracted.values()) == {1}
-    monkeypatch.setattr(cache, "holds", lambda _: pytest.fail("a photo was looked at"))
+    monkeypatch.setattr(cache, "contains", lambda _: pytest.fail("a photo was looked at"))
     provisional.read_ahead(opened(folder).results)(Progress())
 
 
@@ -209,7 +209,7 @@ def test_photos_that_cannot_be_read_are_left_out_and_warned_of_once(gate, folder
 
 
 def test_reading_ahead_stops_if_the_cache_keeps_nothing(gate, folder, monkeypatch):
-    monkeypatch.setattr(cache, "store", lambda *_: None)
+    monkeypatch.setattr(cache, "store_all", lambda *_: None)
     monkeypatch.setattr(pool, "_requested_jobs", 1)
     provisional.read_ahead(opened(folder).results)(Progress())
     assert gate.photos < 10
