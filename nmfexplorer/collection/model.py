@@ -17,7 +17,7 @@ class Photo:
     file: Path
     width: int  # upright and at full size
     height: int
-    digest: str  # of the picture, whatever its name and metadata: the key of answers and caches
+    digest: str  # of the picture, whatever its name and metadata: the key of answers
     keywords: tuple[Keyword, ...] = ()  # ground truth; empty means unlabelled
     #: The same as its file lists them for programs without hierarchies, if that differs.
     flat_keywords: tuple[Keyword, ...] = field(default=(), kw_only=True, repr=False)
@@ -31,6 +31,10 @@ class Photo:
     signature: bytes = field(default=b"", compare=False, repr=False)  # see `images.signature`
     srgb_signature: bytes = field(default=b"", compare=False, repr=False)  # if it has a profile
     grey_fill: bool = field(default=False, compare=False)  # part of the picture was lost
+    #: The file holds further pages, frames or channels, which are not read.
+    has_more: bool = field(default=False, compare=False, kw_only=True)
+    #: How the pixels are got from the file, where the digest does not settle that.
+    decoding: str = field(default="", compare=False, repr=False, kw_only=True)
     #: The keyword fields of the photo and its sidecars, whichever source `keywords` is from.
     snapshots: Snapshots = field(default_factory=lambda: BLANK, compare=False, repr=False)
     #: Known only from IPTC that does not say its encoding.
@@ -42,6 +46,11 @@ class Photo:
     def original_keywords(self) -> tuple[Keyword, ...]:
         """Those that the user's edits apply to."""
         return self.keywords if self.before_exports is None else self.before_exports
+
+    @property
+    def pixels_key(self) -> str:
+        """The key of whatever is cached from the pixels. For most photos it is the digest."""
+        return f"{self.digest} {self.decoding}" if self.decoding else self.digest
 
     @property
     def folder(self) -> str:
