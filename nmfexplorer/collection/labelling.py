@@ -7,15 +7,18 @@ from datetime import datetime, timedelta
 
 import numpy as np
 
+from nmfexplorer.collection.guesses import SpellingGuesses
 from nmfexplorer.collection.matching import MatchedLabels
 from nmfexplorer.collection.model import FOLDERS, LabelSource, Photo
 from nmfexplorer.collection.selection import ADDED_KINDS, Selection
 from nmfexplorer.formats.files import File
 from nmfexplorer.formats.labels.label_set import LabelEntry, LabelKind, LabelSet
+from nmfexplorer.formats.labels.names import legible
 from nmfexplorer.formats.metadata.reading import list_warnings
 from nmfexplorer.keywords.keyword import (
     Keyword,
     Renames,
+    among,
     apply_edits,
     common_spellings,
     distinct,
@@ -36,7 +39,7 @@ def photo_label_sets(photos: Sequence[Photo]) -> list[LabelSet]:
     folders = LabelSet(FOLDERS, "Folder names", LabelKind.FOLDERS, automatic=False)
     for photo in photos:
         names = distinct(
-            name for name in photo.folder.split("/") if fold(name) not in _NOT_KEYWORDS
+            name for name in legible(photo.folder).split("/") if fold(name) not in _NOT_KEYWORDS
         )
         for source, words, flat in (
             (embedded, photo.keywords, photo.flat_keywords),
@@ -50,7 +53,11 @@ def photo_label_sets(photos: Sequence[Photo]) -> list[LabelSet]:
 
 
 def label_photos(
-    photos: Sequence[Photo], selection: Selection, aliases: Renames, progress: Progress
+    photos: Sequence[Photo],
+    selection: Selection,
+    aliases: Renames,
+    guesses: SpellingGuesses,
+    progress: Progress,
 ) -> tuple[tuple[Photo, ...], dict[str, Keyword]]:
     """The labelled photos, and the one spelling that they use for each keyword."""
     additions = [matched for matched in selection.used if matched.source.kind in ADDED_KINDS]
@@ -79,12 +86,14 @@ def label_photos(
         entries, keywords = _entries(selection.used, photo), spelt(written)
         suggested = spelt(apply_edits((w for entry in entries for w in entry.suggestions), aliases))
         outlines = next((entry.outlines for entry in entries if entry.outlines), None)
+        shown = (*keywords, *spelt(flat), *suggested)
         labelled.append(
             replace(
                 photo,
                 keywords=keywords,
                 flat_keywords=spelt(flat),
                 legacy_keywords=legacy,
+                guessed_keywords=_guessed(photo, shown, legacy, selection, guesses),
                 suggestions=tuple(word for word in suggested if word not in keywords),
                 split=next((entry.split for entry in entries if entry.split), None),
                 taken=_date_taken(photo, entries),
@@ -92,6 +101,29 @@ def label_photos(
             )
         )
     return tuple(labelled), spellings
+
+
+def _guessed(
+    photo: Photo,
+    words: tuple[Keyword, ...],
+    legacy: Sequence[Keyword],
+    selection: Selection,
+    guesses: SpellingGuesses,
+) -> tuple[Keyword, ...]:
+    """Return those of a photo's `words` that no source spells for certain."""
+    if all(word.isascii() for word in words):
+        return ()
+    guessed = [*legacy] if guesses.decoder.is_guessed(photo.path) else []
+    written, certain = [*legacy], list[str]()
+    for matched in selection.used:
+        if entry := matched.entries.get(photo.path):
+            in_doubt = guesses.in_entry(entry, matched.source.kind, photo)
+            written += distinct(entry.words)
+            guessed += distinct(in_doubt)
+            if matched.source.kind is not LabelKind.EMBEDDED:
+                certain += without(distinct(entry.words), in_doubt)
+    uncertain = without(among(words, guessed), certain)
+    return distinct([*uncertain, *guesses.from_aliases(written, words)])
 
 
 def aliased(words: Iterable[str], aliases: Renames) -> tuple[Keyword, ...]:
@@ -124,7 +156,8 @@ def user_matrix(photos: Sequence[Photo], selection: Selection) -> tuple[Matrix |
     return padded[:, columns], [warning] if missing else []
 
 
-def preview(matched: MatchedLabels, used: bool) -> LabelSource:
+def preview(matched: MatchedLabels, selection: Selection) -> LabelSource:
+    """Return what the user is shown of one source."""
     described = ((path, e.keywords or e.suggestions) for path, e in matched.entries.items())
     return LabelSource(
         matched.source.name,
@@ -132,7 +165,8 @@ def preview(matched: MatchedLabels, used: bool) -> LabelSource:
         len(matched.entries),
         len(matched.unmatched),
         tuple(itertools.islice(described, _EXAMPLES)),
-        used,
+        used=matched in selection.used,
+        doubtful=matched in selection.doubtful,
     )
 
 

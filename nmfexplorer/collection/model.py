@@ -39,6 +39,8 @@ class Photo:
     snapshots: Snapshots = field(default_factory=lambda: BLANK, compare=False, repr=False)
     #: Known only from IPTC that does not say its encoding.
     legacy_keywords: tuple[Keyword, ...] = field(default=(), compare=False, repr=False)
+    #: Those of its keywords, flat keywords and suggestions that are spelt by a guessed encoding.
+    guessed_keywords: tuple[Keyword, ...] = field(default=(), kw_only=True, compare=False)
     #: `keywords` without what the project's exports did to them, if that differs.
     before_exports: tuple[Keyword, ...] | None = field(default=None, compare=False, repr=False)
 
@@ -71,6 +73,8 @@ class LabelSource:
     unmatched: int
     examples: tuple[tuple[str, tuple[str, ...]], ...]  # a few (photo path, keywords)
     used: bool
+    #: It is unused only because nothing in its name or header says that it holds keywords.
+    doubtful: bool = False
 
 
 @dataclass(frozen=True)
@@ -97,3 +101,5 @@ class Collection:
     synthetic: bool = False
     #: A researcher's own terms × photos matrix, which then stands in for features.
     matrix: object | None = None
+    #: The commonest encoding that was guessed. `ReadOptions.encoding` confirms or corrects it.
+    guessed_encoding: str | None = None

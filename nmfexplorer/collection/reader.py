@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from nmfexplorer.collection.datasets import SYNTHETIC_MARKER, Dataset, recognise
+from nmfexplorer.collection.guesses import SpellingGuesses
 from nmfexplorer.collection.inventory import Inventory, take_inventory
 from nmfexplorer.collection.labelling import label_photos, photo_label_sets, preview, user_matrix
 from nmfexplorer.collection.matching import match_labels, summarised
@@ -14,7 +15,7 @@ from nmfexplorer.collection.selection import Selection, by_precedence, select_la
 from nmfexplorer.formats.files import File
 from nmfexplorer.formats.labels.aliases import is_alias_file, read_aliases
 from nmfexplorer.formats.labels.context import ReadContext
-from nmfexplorer.formats.labels.label_set import LabelKind, LabelSet
+from nmfexplorer.formats.labels.label_set import LabelEntry, LabelKind, LabelSet
 from nmfexplorer.formats.labels.legends import LEGEND_NAME, Legend, read_legend
 from nmfexplorer.formats.labels.masks import read_masks
 from nmfexplorer.formats.labels.names import PhotoNames
@@ -23,7 +24,7 @@ from nmfexplorer.formats.labels.unread import unread_warnings
 from nmfexplorer.formats.metadata.sidecar_names import SidecarNames
 from nmfexplorer.formats.metadata.snapshot import Snapshot
 from nmfexplorer.formats.text import TextDecoder
-from nmfexplorer.keywords.keyword import Renames
+from nmfexplorer.keywords.keyword import Renames, tidy
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 
@@ -49,6 +50,7 @@ def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Col
     context = ReadContext(root, names, progress, decoder=TextDecoder(options.encoding))
     dataset = recognise(inventory.photos, inventory.others)
     aliases = _aliases(options.aliases, inventory, dataset, context)
+    aliases_guessed = any(map(context.decoder.is_guessed, context.companions_used))
     # Labels come first, so that faulty ones are refused before the photos are waited for.
     given, found = _find_labels(options.labels, inventory, dataset, context)
     photos, unreadable = probe_photos(root, inventory.photos, context.decoder, progress)
@@ -57,7 +59,7 @@ def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Col
     skipped = inventory.skipped + unreadable + context.skipped
     photos = _with_sidecars(photos, context.sidecars)
     found += photo_label_sets(photos)
-    _correct_encodings([*given, *found], context.decoder)
+    _correct_encodings([*given, *found], photos, context.decoder)
 
     progress.begin("Matching labels to photos")
     by_path = {photo.path: photo for photo in photos}
@@ -65,7 +67,9 @@ def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Col
     found_matches = match_labels(found, by_path, context)
     ranked = by_precedence(found_matches, given_matches)
     selection = select_labels(ranked, given_matches, options)
-    labelled, spellings = label_photos(photos, selection, aliases, progress)
+    guesses = SpellingGuesses(context.decoder, aliases_guessed, context.guessed_companion_text())
+    labelled, spellings = label_photos(photos, selection, aliases, guesses, progress)
+    files_used = _files_used(selection) | context.companions_used
     matrix, matrix_warnings = user_matrix(photos, selection)
     return Collection(
         root,
@@ -77,16 +81,17 @@ def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Col
         warnings=(
             *inventory.warnings,
             *damage_warnings(photos),
-            *_warnings(selection, context),
+            *_warnings(selection, files_used, context),
             *matrix_warnings,
             *unread,
         ),
-        sources=tuple(preview(matched, matched in selection.used) for matched in ranked),
+        sources=tuple(preview(matched, selection) for matched in ranked),
         spellings=spellings,
         aliases=aliases,
         dataset=dataset.name if dataset else None,
         synthetic=(root / SYNTHETIC_MARKER).is_file(),
         matrix=matrix,
+        guessed_encoding=context.decoder.commonest_guess(files_used),
     )
 
 
@@ -152,24 +157,34 @@ def _with_sidecars(photos: list[Photo], sidecars: Mapping[str, Snapshot]) -> lis
     return list(map(with_own, photos)) if sidecars else photos
 
 
-def _correct_encodings(sources: list[LabelSet], decoder: TextDecoder) -> None:
-    """Metadata is decoded and cached before the user's choice of encoding is known."""
+def _correct_encodings(sources: list[LabelSet], photos: list[Photo], decoder: TextDecoder) -> None:
+    """Apply the user's encoding to metadata, which is decoded and cached before that is known."""
+    from_iptc = {photo.path: photo.legacy_keywords for photo in photos}
+
+    def corrected(entry: LabelEntry, words: tuple[str, ...]) -> tuple[str, ...]:
+        if entry.file.path:
+            return decoder.corrected(entry.file.path, words)
+        # Inside a photo, the words that come from XMP are right as they are.
+        path = entry.names[0]
+        if decoder.is_guessed(path) or not from_iptc[path]:
+            return words
+        respelt = {word: tidy(decoder.corrected(path, (word,))[0]) for word in words}
+        return tuple(respelt[word] if respelt[word] in from_iptc[path] else word for word in words)
+
     for source in sources:
         if source.kind in (LabelKind.EMBEDDED, LabelKind.SIDECARS):
             for at, entry in enumerate(source.entries):
-                path = entry.file.path or entry.names[0]
-                words = decoder.corrected(path, entry.keywords or ())
-                if words and words != entry.keywords:
-                    flat = decoder.corrected(path, entry.flat_keywords)
+                if entry.keywords and (words := corrected(entry, entry.keywords)) != entry.keywords:
+                    flat = corrected(entry, entry.flat_keywords)
                     source.entries[at] = replace(entry, keywords=words, flat_keywords=flat)
 
 
-def _warnings(selection: Selection, context: ReadContext) -> list[str]:
+def _warnings(selection: Selection, files_used: set[str], context: ReadContext) -> list[str]:
     warnings = [
         f"{problem.path} was not used: {problem.reason}." for problem in context.skipped[:5]
     ]
     warnings += [*LABEL_FORMATS.problems, *context.warnings[:_SHOWN_PROBLEMS], *selection.warnings]
-    warnings += context.decoder.warnings(_files_used(selection) | context.companions_used)
+    warnings += context.decoder.warnings(files_used)
     for matched in selection.used:
         warnings += matched.warnings
         if matched.unmatched and matched.source.entries and not matched.entries:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from nmfexplorer.collection.matching import MatchedLabels, rival_warning
 from nmfexplorer.collection.model import ReadOptions
-from nmfexplorer.formats.labels.label_set import MAIN_TABLE, LabelKind
+from nmfexplorer.formats.labels.label_set import MAIN_TABLE, Evidence, LabelKind
 from nmfexplorer.keywords.keyword import fold
 
 _OUTLINE_KINDS = (LabelKind.OUTLINES, LabelKind.BOXES)
@@ -21,6 +21,8 @@ class Selection:
     used: list[MatchedLabels]  # where several speak of a photo, the first wins
     keyword_sources: list[MatchedLabels]  # likewise; leaves out outlines that only outline
     warnings: list[str] = field(default_factory=list)
+    #: These would be used, if anything showed that they hold keywords.
+    doubtful: list[MatchedLabels] = field(default_factory=list)
 
 
 def by_precedence(
@@ -43,7 +45,12 @@ def select_labels(
             f"The label source {name!r} was not found." for name in sorted(missing)
         ]
     else:
-        selection = _automatic(ranked, given)
+        automatic = [matched for matched in ranked if matched.source.automatic]
+        trusted = [matched for matched in automatic if _holds_keywords(matched, ranked)]
+        selection = _automatic(trusted, given)
+        if trusted != automatic:
+            selection.doubtful = [m for m in _automatic(automatic, given).used if m not in trusted]
+        selection.warnings += _unused_tables(ranked, selection)
     if options.folder_keywords:
         selection.used += [
             m for m in ranked if m.source.kind is LabelKind.FOLDERS and m not in selection.used
@@ -59,6 +66,19 @@ def _precedence(matched: MatchedLabels) -> tuple[LabelKind, bool, int, str]:
     return source.kind, source.name.lower() != MAIN_TABLE, -labelled, source.name
 
 
+def _holds_keywords(matched: MatchedLabels, ranked: list[MatchedLabels]) -> bool:
+    """Return whether the set is known to hold keywords, well enough to be used unasked."""
+    if matched.source.evidence is not Evidence.FORM:
+        return matched.source.evidence is Evidence.STATED
+    own = [m for m in ranked if m.source.kind in (LabelKind.SIDECARS, LabelKind.EMBEDDED)]
+    disagreeing = 0
+    for path, entry in matched.entries.items():
+        in_metadata = {fold(w) for m in own if path in m.entries for w in m.entries[path].words}
+        if in_metadata and in_metadata.isdisjoint(map(fold, entry.words)):
+            disagreeing += 1
+    return 2 * disagreeing <= len(matched.entries)
+
+
 def _automatic(ranked: list[MatchedLabels], given: Sequence[MatchedLabels]) -> Selection:
     """The default selection. Given labels replace found keywords, and outlines if any."""
     kinds = {matched.source.kind for matched in given}
@@ -69,7 +89,7 @@ def _automatic(ranked: list[MatchedLabels], given: Sequence[MatchedLabels]) -> S
     warnings = []
     for matched in ranked:
         source = matched.source
-        if not source.automatic or (matched not in given and source.kind in replaced):
+        if matched not in given and source.kind in replaced:
             continue
         if rival := next((other for other in used if _are_alternatives(other, matched)), None):
             warnings.append(rival_warning(rival.source.name, source.name))
@@ -78,7 +98,7 @@ def _automatic(ranked: list[MatchedLabels], given: Sequence[MatchedLabels]) -> S
     selection = _with_keywords(used)
     if not given:
         selection = _preferring_outline_labels(selection)
-    selection.warnings += warnings + _unused_tables(ranked, used)
+    selection.warnings += warnings
     return selection
 
 
@@ -123,9 +143,17 @@ def _preferring_outline_labels(selection: Selection) -> Selection:
     return selection
 
 
-def _unused_tables(ranked: list[MatchedLabels], used: list[MatchedLabels]) -> list[str]:
+def _unused_tables(ranked: list[MatchedLabels], selection: Selection) -> list[str]:
+    """Return warnings about the tables that could have given keywords."""
+    if selection.doubtful:
+        first, *others = (matched.source.name for matched in selection.doubtful)
+        subject = f"{first}, like {len(others):,} other source(s)," if others else first
+        return [
+            f"{subject} was not used, because nothing in its name or header says that it holds "
+            "keywords. If it does, choose it under Keyword Sources or with --source."
+        ]
     tables = [matched for matched in ranked if matched.source.kind is LabelKind.TABLE]
-    if not tables or any(matched in used for matched in tables):
+    if not tables or any(matched in selection.used for matched in tables):
         return []
     file = tables[0].source.name.partition("#")[0]
     unclear = not any(matched.source.automatic for matched in tables)

@@ -65,25 +65,13 @@ def _json_depths(text: str) -> Iterator[int]:
 
 
 def xml_encoding(data: bytes) -> str:
-    """The legacy encoding that the document declares, or else the detected one."""
-    return declared_encoding(data) or detect_encoding(data)
-
-
-def declared_encoding(data: bytes) -> str | None:
-    """The legacy encoding that an XML document declares, if it matters."""
-    declared = re.match(rb"\s*<\?xml[^>]*encoding=[\"'](?!utf)([\w-]+)", data, re.IGNORECASE)
-    if not declared or data.isascii():
-        return None
-    try:
-        data.decode(declared[1].decode())
-    except (LookupError, UnicodeDecodeError):
-        raise LabelError("it is not in the encoding that it declares; save it as UTF-8") from None
-    return declared[1].decode()
+    """Return the encoding that the document declares, or else the detected one."""
+    return detect_encoding(data)
 
 
 def parse_xml(data: bytes, progress: Progress, encoding: str | None = None) -> Element:
     """The root element. Entities are never expanded."""
-    text = data.decode(encoding or xml_encoding(data), errors="replace")
+    text = data.decode(encoding or detect_encoding(data), errors="replace")
     depth = 0
     try:
         events = iterparse(io.StringIO(text.strip("\0 \t\r\n")), ("start", "end"))

@@ -1,15 +1,14 @@
-"""Decoding text whose encoding is not stated."""
+"""Decoding text, and keeping track of the files whose encoding was guessed."""
 
 import codecs
-import io
-import itertools
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container
+from typing import NamedTuple
 
 from nmfexplorer.formats.files import File, LabelError, read_bytes
 from nmfexplorer.runtime.errors import InputError
 
-#: The code pages that are guessed among. With all of chardet's, Western tables fare worse.
+#: The encodings that are offered by name. The user may give any other that Python knows.
 CODE_PAGES = {
     "cp1252": "Western",
     "mac-roman": "Western, Mac",
@@ -24,40 +23,46 @@ CODE_PAGES = {
     "cp950": "Traditional Chinese",
     "cp949": "Korean",
 }
-_UNICODE = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-# Weights on chardet's scores. Without them, Windows and Mac tie on a few accents, and short French
-# and Spanish tables pass for Central European.
-_ODDS = {"cp1252": 1.1, "cp1250": 0.55}
-_BLOCK = 1024
-_SAMPLE_LINES = 2000
 _MAX_FILES_LISTED = 5
 
 
+class _Detected(NamedTuple):
+    encoding: str
+    declared: bool  # by an XML document itself
+
+
+class _Guess(NamedTuple):
+    encoding: str
+    subject: str  # what a warning calls the text
+
+
 def decode(data: bytes) -> str:
+    """Return the bytes as text, in the encoding that chardet detects."""
     return data.decode(detect_encoding(data), errors="replace")
 
 
 def detect_encoding(data: bytes) -> str:
-    """The name of the codec: UTF-8 if the bytes are valid in it, or else chardet's choice."""
-    start = data[:_BLOCK]  # plain letters in UTF-16 are valid UTF-8 too, with a zero beside each
-    wide = start.count(0) > len(start) // 4 or start.startswith((b"\xff\xfe", b"\xfe\xff"))
-    if not wide and is_utf8(data):
-        return "utf-8-sig"
+    """Return the name of the codec that chardet detects."""
+    return _detect(data).encoding
+
+
+def _detect(data: bytes) -> _Detected:
     import chardet
 
-    # Lines of plain ASCII say nothing, and would drown the few that do.
-    lines = (line for line in io.BytesIO(data) if wide or not line.isascii())
-    guesses = chardet.detect_all(
-        b"".join(itertools.islice(lines, _SAMPLE_LINES)),
-        ignore_threshold=True,
-        include_encodings=(*_UNICODE, *CODE_PAGES) if wide else CODE_PAGES,
+    # UTF-7 and HZ are written in ASCII, so a keyword such as `+Zoo-` could pass for them.
+    found = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        exclude_encodings=("utf-7", "hz"),
+        prefer_superset=False,
         compat_names=False,
     )
-    best = max(guesses, key=lambda each: each["confidence"] * _ODDS.get(each["encoding"] or "", 1))
-    return best["encoding"] or "cp1252"
+    encoding = (found["encoding"] or "utf-8").replace("ascii", "utf-8")
+    return _Detected(encoding, declared=found["mime_type"] == "text/xml")
 
 
 def is_utf8(data: bytes) -> bool:
+    """Return whether the bytes are valid UTF-8."""
     try:
         data.decode()
     except UnicodeDecodeError:
@@ -71,21 +76,25 @@ class TextDecoder:
     Parameters
     ----------
     encoding
-        Used in place of a guess. Files in Unicode are read as such all the same.
+        Used in place of a guess. It does not apply to Unicode, or to XML that declares its own.
     """
 
     def __init__(self, encoding: str | None = None) -> None:
         self._chosen = _codec_name(encoding) if encoding else None
-        self._guesses: dict[str, tuple[str, str]] = {}  # path → encoding, and what to call it
+        self._guesses: dict[str, _Guess] = {}  # by path
         self._overruled: set[str] = set()
 
     def read(self, file: File) -> str:
+        """Return the whole text of the file."""
         data = read_bytes(file)
         return data.decode(self.encoding_of(file, data), errors="replace")
 
     def encoding_of(self, file: File, data: bytes) -> str:
-        encoding = detect_encoding(data)
-        if not self._chosen or _is_unicode(encoding):
+        """Return the encoding in which to read `data`, the content of the file."""
+        encoding, declared = _detect(data)
+        if declared or _is_unicode(encoding):
+            return encoding
+        if not self._chosen:
             self.record(file, encoding)
             return encoding
         try:
@@ -98,37 +107,51 @@ class TextDecoder:
         return self._chosen
 
     def record(self, file: File, encoding: str, part: str = "") -> None:
-        """`part` names the text, in a file that holds more than text."""
+        """Note a detected encoding. `part` names the text, in a file that holds more than text."""
         if not _is_unicode(encoding):
-            self._guesses[file.path] = encoding, f"{part} in {file.path}" if part else file.path
+            subject = f"{part} in {file.path}" if part else file.path
+            self._guesses[file.path] = _Guess(encoding, subject)
 
     def corrected(self, path: str, words: tuple[str, ...]) -> tuple[str, ...]:
-        """Keywords that were cached under a recorded guess, in the chosen encoding if they fit."""
+        """Return keywords that were cached under a guess, in the chosen encoding if they fit."""
         if not self._chosen or not words or path not in self._guesses:
             return words
+        guessed = self._guesses[path].encoding
         try:
-            words = tuple(w.encode(self._guesses[path][0]).decode(self._chosen) for w in words)
+            words = tuple(word.encode(guessed).decode(self._chosen) for word in words)
         except UnicodeError:
-            return words  # and the warning stays
+            return words  # and they remain a guess
         self._overruled.add(path)
         return words
 
+    def is_guessed(self, path: str) -> bool:
+        """Return whether the text of this file was read in a guessed encoding."""
+        return path in self._guesses and path not in self._overruled
+
+    def commonest_guess(self, used: Container[str]) -> str | None:
+        """Return the encoding that was guessed for the most of the `used` paths, if any was."""
+        counts = Counter(guess.encoding for guess in self._guesses_among(used))
+        return max(counts, key=counts.__getitem__, default=None)
+
     def warnings(self, used: Container[str]) -> list[str]:
-        """One for each of the `used` paths that is not Unicode, or one for many of them."""
+        """Return a warning for each of the `used` paths that was guessed at, or one for many."""
         by_encoding = defaultdict(list)
-        for path, (encoding, name) in sorted(self._guesses.items()):
-            if path in used and path not in self._overruled:
-                by_encoding[encoding].append(name)
+        for guess in self._guesses_among(used):
+            by_encoding[guess.encoding].append(guess.subject)
         warnings = []
-        for encoding, names in by_encoding.items():
-            if len(names) > _MAX_FILES_LISTED:
-                names = [f"{names[0]}, like {len(names) - 1:,} other files,"]
+        for encoding, subjects in by_encoding.items():
+            if len(subjects) > _MAX_FILES_LISTED:
+                subjects = [f"{subjects[0]}, like {len(subjects) - 1:,} other files,"]
             warnings += [
-                f"{name} is not UTF-8 and was read as {encoding}. If letters look wrong, choose "
-                "its encoding under Keyword Sources or with --encoding."
-                for name in names
+                f"{subject} is not UTF-8 and was read as {encoding}, which is a guess. Check the "
+                "letters, then confirm or correct it under Keyword Sources or with --encoding."
+                for subject in subjects
             ]
         return warnings
+
+    def _guesses_among(self, used: Container[str]) -> list[_Guess]:
+        paths = (path for path in sorted(self._guesses) if path in used and self.is_guessed(path))
+        return [self._guesses[path] for path in paths]
 
 
 def _is_unicode(encoding: str) -> bool:

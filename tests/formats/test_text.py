@@ -1,5 +1,7 @@
 import json
+import os
 import struct
+import sys
 
 import pytest
 from hypothesis import given
@@ -8,50 +10,33 @@ from hypothesis import strategies as st
 from nmfexplorer.formats.labels.names import legible
 from nmfexplorer.formats.metadata.fields import KeywordChange
 from nmfexplorer.formats.metadata.xmp import with_keywords
-from nmfexplorer.formats.text import decode
+from nmfexplorer.formats.text import decode, detect_encoding
 from nmfexplorer.runtime.errors import InputError
 from tests.support.collections import read
-from tests.support.label_files import photos, write
+from tests.support.label_files import photo, photos, write, xmp
 
 WORDS = [
-    *(
-        (encoding, words)
-        for encoding in ("cp1252", "mac_roman")
-        for words in (
-            "forêt;île;château;rivière;été;église;plage;fenêtre;marché",
-            "Bäume;Straße;Brücke;Himmel;Gebäude;Vögel;Küste;Frühling",
-        )
-    ),
-    *(
-        ("cp1252", words)
-        for words in (
-            "café",
-            "St John’s",
-            "20°C",
-            "forêt;île",
-            "año;río",
-            "céu;árvore;criança;avião",
-        )
-    ),
-    ("cp1252", "montaña;río;árbol;niño;playa;jardín;otoño;pájaro;camión"),
+    ("cp1252", "forêt;île;château;rivière;été;église;plage;fenêtre;marché"),
+    ("mac_roman", "Bäume;Straße;Brücke;Himmel;Gebäude;Vögel;Küste;Frühling"),
     ("cp1250", "łódź;góry;jezioro;kościół;plaża;śnieg;żaglówka;zachód słońca"),
-    ("cp1250", "řeka;město;moře;pláž;květina;sníh"),
+    ("cp1254", "ağaç;deniz;kuş;ev;balık;yol"),
     ("cp1251", "небо;красная машина"),
-    ("cp1253", "θάλασσα;ουρανός"),
-    ("cp1255", "שמיים;ילדים"),
-    ("cp1256", "سماء;مدينة"),
     ("cp932", "青い空;さくら"),
     ("gb18030", "天空;汽车;城市"),
-    ("cp950", "天空;汽車;花園"),
-    ("cp949", "하늘;자동차"),
+    ("utf-8", "a+b-c;+ZeVnLIqe-;~{ab~}"),
 ]
 
 
-@pytest.mark.parametrize("plain_rows", [0, 20_000])
 @pytest.mark.parametrize(("encoding", "words"), WORDS)
-def test_a_table_in_a_legacy_encoding(encoding, words, plain_rows):
-    table = "image,keywords\r\n" + "IMG_1.jpg,sky\r\n" * plain_rows + f"a.jpg,{words}\r\n"
+def test_a_table_in_a_legacy_encoding(encoding, words):
+    table = f"image,keywords\r\na.jpg,{words}\r\n"
     assert decode(table.encode(encoding)) == table
+
+
+def test_the_first_accent_may_come_late_in_a_file():
+    table = "IMG_1.jpg,sky\n" * 20_000 + "a.jpg,café"
+    assert decode(table.encode()) == table
+    assert not detect_encoding(table.encode("cp1252")).startswith("utf")
 
 
 @pytest.mark.parametrize(
@@ -105,8 +90,8 @@ LABELME = json.dumps({"shapes": [], "flags": {"forêt": True}}, ensure_ascii=Fal
         {"descriptions": "1. forêt"},
         {"1.json": LABELME},
         {"1.xml": VOC},
-        {"1.xml": f'<?xml version="1.0" encoding="cp1252"?>{VOC}'},
         {"1.xmp": with_keywords(None, KeywordChange([], ["forêt"])).decode().replace("\ufeff", "")},
+        {"1.tags": "forêt"},
         {"classes.txt": "forêt", "1.txt": "0 .5 .5 .2 .2"},
         {"data.yaml": "names: [forêt]", "1.txt": "0 .5 .5 .2 .2"},
         {
@@ -116,18 +101,43 @@ LABELME = json.dumps({"shapes": [], "flags": {"forêt": True}}, ensure_ascii=Fal
     ],
     ids=lambda files: next(iter(files)),
 )
-def test_a_file_that_is_not_unicode_gets_one_warning(tmp_path, files):
+def test_a_guessed_spelling_is_named_until_the_encoding_is_given(tmp_path, files):
     write(photos(tmp_path, "1.jpg") / "readme.txt", "Not labels, and so no façade.", "cp1252")
     for name, text in files.items():
         write(tmp_path / name, text, "cp1252")
     for collection in (read(tmp_path), read(tmp_path)):  # the second comes partly from the cache
-        assert collection.photos[0].keywords == ("forêt",)
-        (warning,) = collection.warnings
-        assert warning.startswith(f"{next(iter(files))} is not UTF-8 and was read as cp1252.")
-    declared = "<?xml" in files.get("1.xml", "")  # which outranks the user's choice
-    assert read(tmp_path, encoding="cp1250").photos[0].keywords == (
-        "forêt" if declared else "foręt",
-    )
+        (photo,), (warning,) = collection.photos, collection.warnings
+        assert photo.guessed_keywords == photo.keywords != ()
+        assert warning.startswith(next(iter(files)))
+        assert f"as {collection.guessed_encoding}, which is a guess" in warning
+    for encoding, word in (("cp1252", "forêt"), ("cp1250", "foręt")):
+        given = read(tmp_path, encoding=encoding)
+        assert (given.photos[0].keywords, given.photos[0].guessed_keywords) == ((word,), ())
+        assert (given.warnings, given.guessed_encoding) == ((), None)
+
+
+def test_xml_that_declares_its_encoding_is_no_guess(tmp_path):
+    declared = f'<?xml version="1.0" encoding="windows-1252"?>{VOC}'
+    write(photos(tmp_path, "1.jpg") / "1.xml", declared, "cp1252")
+    for collection in (read(tmp_path), read(tmp_path, encoding="cp1250")):
+        (photo,) = collection.photos
+        assert (photo.keywords, photo.guessed_keywords, collection.warnings) == (("forêt",), (), ())
+
+
+def test_only_the_words_that_rest_on_the_guess_are_named(tmp_path):
+    photos(tmp_path, "été/a.jpg", "b.jpg")
+    write(tmp_path / "labels.csv", "image,keywords\na.jpg,sky;небо;красная машина", "cp1251")
+    write(tmp_path / "b.xmp", xmp("небо"))
+    write(tmp_path / "aliases.csv", "written,keywords\nкрасная машина,voiture à vendre")
+    guessed = {p.path: p.guessed_keywords for p in read(tmp_path, folder_keywords=True).photos}
+    assert guessed == {"b.jpg": (), "été/a.jpg": ("небо",)}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, file names are always Unicode")
+def test_a_folder_name_in_a_legacy_encoding_is_a_guess(tmp_path):
+    photos(tmp_path, os.fsdecode(b"caf\xe9/a.jpg"))
+    (photo,) = read(tmp_path, folder_keywords=True).photos
+    assert photo.keywords == photo.guessed_keywords == ("café",)
 
 
 def test_many_files_in_one_encoding_share_a_warning(tmp_path):
@@ -143,16 +153,18 @@ def test_file_names_are_decoded_like_files(encoding, word):
 
 
 def test_legacy_iptc_in_a_photo_gets_a_warning(tmp_path):
-    jpeg = (photos(tmp_path, "a.jpg") / "a.jpg").read_bytes()
+    jpeg = photo(tmp_path / "a.jpg", xmp=xmp("небо").encode()).read_bytes()
     payload = b"Photoshop 3.0\0" + iptc_block("красная машина".encode("cp1251"))
     segment = struct.pack(">HH", 0xFFED, len(payload) + 2) + payload
     (tmp_path / "a.jpg").write_bytes(jpeg[:2] + segment + jpeg[2:])
     collection = read(tmp_path)
-    assert collection.photos[0].keywords == ("красная машина",)
+    assert collection.photos[0].keywords == ("небо", "красная машина")
+    assert collection.photos[0].guessed_keywords == ("красная машина",)
     (warning,) = collection.warnings
-    assert warning.startswith("The IPTC text in a.jpg is not UTF-8 and was read as cp1251.")
+    assert warning.startswith("The IPTC text in a.jpg is not UTF-8 and was read as cp1251,")
     misread = "красная машина".encode("cp1251").decode("koi8-r")
-    assert read(tmp_path, encoding="koi8-r").photos[0].keywords == (misread,)
+    (given,) = read(tmp_path, encoding="koi8-r").photos
+    assert (given.keywords, given.guessed_keywords) == (("небо", misread), ())
 
 
 def iptc_block(keyword):

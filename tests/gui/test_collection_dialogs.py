@@ -97,6 +97,18 @@ def test_an_encoding_and_exclusions_are_previewed_applied_and_forgotten(driver, 
     assert len(keywords(driver)) == 3
 
 
+def test_a_guessed_encoding_can_be_confirmed(driver, tmp_path):
+    folder = small_folder(tmp_path)
+    write(folder / "labels.csv", "image,keywords\na.jpg,красная машина", "cp1251")
+    dialog = driver.open(folder).menu("sources")
+    assert dialog.letters.text() == "Guessed as cp1251. Check the letters: красная машина"
+    driver.click(dialog.confirm)
+    assert dialog.encoding.value == "cp1251" and not dialog.confirm.isVisible()
+    driver.click(dialog.apply)
+    assert not any(photo.guessed_keywords for photo in driver.session.photos)
+    assert keywords(driver)["a"] == ("красная машина",)
+
+
 def test_a_faulty_label_file_is_explained_and_cannot_be_applied(driver, tmp_path, monkeypatch):
     file = write(tmp_path / "mine.json", "{")
     monkeypatch.setattr(label_sources, "choose_file", lambda *_: file)

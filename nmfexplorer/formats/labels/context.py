@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any, TypeVar
 from xml.etree.ElementTree import Element
 
-from nmfexplorer.formats.documents import declared_encoding, parse_json, parse_xml, parse_yaml
+from nmfexplorer.formats.documents import parse_json, parse_xml, parse_yaml
 from nmfexplorer.formats.files import File, LabelError, Problem, read_bytes
 from nmfexplorer.formats.labels.label_set import MAIN_TABLE
 from nmfexplorer.formats.labels.names import PhotoNames
 from nmfexplorer.formats.metadata.snapshot import Snapshot
 from nmfexplorer.formats.text import TextDecoder
+from nmfexplorer.keywords.keyword import fold
 from nmfexplorer.runtime.errors import Cancelled, InputError
 from nmfexplorer.runtime.progress import Progress
 
@@ -72,10 +73,7 @@ class ReadContext:
 
         def parse() -> Element:
             data = read_bytes(file)
-            if encoding := declared_encoding(data):
-                self.decoder.record(file, encoding)
-            encoding = encoding or self.decoder.encoding_of(file, data)
-            root = parse_xml(data, self.progress, encoding)
+            root = parse_xml(data, self.progress, self.decoder.encoding_of(file, data))
             for element in root.iter():
                 element.tag = element.tag.rpartition("}")[2]
             return root
@@ -95,6 +93,12 @@ class ReadContext:
         if content := self._companions[file, read]:
             self.companions_used.add(file.path)
         return content
+
+    def guessed_companion_text(self) -> str:
+        """Return the folded text of the companions that were read in a guessed encoding."""
+        files = {file for file, _ in self._companions if isinstance(file, File)}
+        guessed = (file for file in files if self.decoder.is_guessed(file.path))
+        return "\n".join(fold(self.read_text(file)) for file in guessed)
 
     def nearest_companion(
         self, file: File, name: re.Pattern[str], read: Callable[[File, "ReadContext"], T]

@@ -8,10 +8,10 @@ from nmfexplorer.formats.documents import parse_json_lines
 from nmfexplorer.formats.files import File
 from nmfexplorer.formats.labels.cells import as_cell
 from nmfexplorer.formats.labels.context import ReadContext
-from nmfexplorer.formats.labels.label_set import LabelSet
+from nmfexplorer.formats.labels.label_set import Evidence, LabelSet
 from nmfexplorer.formats.labels.records import Record
 from nmfexplorer.formats.labels.registry import LabelFormat
-from nmfexplorer.formats.labels.table import read_sheet
+from nmfexplorer.formats.labels.table import is_named_for_keywords, read_sheet
 from nmfexplorer.formats.sheets import SAMPLE_ROWS, Row, Sheet
 
 _MAX_FIELDS = 2000
@@ -30,7 +30,14 @@ def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
         sources = next(filter(None, inner), [])
         for source in sources:
             source.automatic &= context.explicit
+    elif _is_map_to_lists(document) and not is_named_for_keywords(file, context):
+        for source in sources:
+            source.evidence = Evidence.NONE  # its header is of our own making
     yield from sources
+
+
+def _is_map_to_lists(document: Any) -> bool:
+    return isinstance(document, dict) and any(type(value) is list for value in document.values())
 
 
 def _records(document: Any, file: File, context: ReadContext) -> list[tuple[int, Record]]:
@@ -40,8 +47,8 @@ def _records(document: Any, file: File, context: ReadContext) -> list[tuple[int,
         return []
     if not any(context.names.find(name, file.folder).paths for name in document):
         return []
-    # Only a list says that it holds keywords; one text might be a caption or a checksum.
-    title = "keywords" if any(isinstance(value, list) for value in document.values()) else "value"
+    # Unlike a list, one text might be a caption or a checksum.
+    title = "keywords" if _is_map_to_lists(document) else "value"
     return [
         (0, value | {"image": name})
         if isinstance(value, dict)

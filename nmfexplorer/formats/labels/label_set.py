@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from enum import IntEnum, auto
+from enum import Enum, IntEnum, auto
 
 from nmfexplorer.formats.files import File, Problem
 from nmfexplorer.formats.labels.outlines import RawOutlines
@@ -25,6 +25,14 @@ class LabelKind(IntEnum):
     PEOPLE = auto()  # like folder names, these are added to the other keywords
     DATES = auto()  # nothing but dates, so always used
     MATRIX = auto()
+
+
+class Evidence(Enum):
+    """What shows that a set holds keywords, and not, say, the names of buyers."""
+
+    STATED = auto()  # its format, name or header says so
+    FORM = auto()  # it looks like keywords, so it is used unless the photos' own disagree
+    NONE = auto()  # it is only offered
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +73,11 @@ class LabelEntry:
     taken: datetime | None = None
     flat_keywords: tuple[str, ...] = ()
 
+    @property
+    def words(self) -> tuple[str, ...]:
+        """All its keywords, flat keywords and suggestions."""
+        return (*(self.keywords or ()), *self.flat_keywords, *self.suggestions)
+
 
 @dataclass
 class LabelSet:
@@ -86,6 +99,8 @@ class LabelSet:
         If false, it is offered but used only on request.
     matrix
         Terms × images, in place of visual features.
+    evidence
+        What shows that it holds keywords.
     """
 
     name: str
@@ -96,3 +111,4 @@ class LabelSet:
     warnings: list[str] = field(default_factory=list)
     automatic: bool = True
     matrix: Matrix | None = None
+    evidence: Evidence = Evidence.STATED

@@ -11,7 +11,13 @@ from nmfexplorer.formats.labels.aliases import is_alias_file
 from nmfexplorer.formats.labels.cells import are_spaced_lists, is_structured, separator_of, words_in
 from nmfexplorer.formats.labels.context import ReadContext
 from nmfexplorer.formats.labels.keyword_files import KEYWORD_FILES
-from nmfexplorer.formats.labels.label_set import MAIN_TABLE, LabelEntry, LabelKind, LabelSet
+from nmfexplorer.formats.labels.label_set import (
+    MAIN_TABLE,
+    Evidence,
+    LabelEntry,
+    LabelKind,
+    LabelSet,
+)
 from nmfexplorer.formats.labels.names import names_an_image
 from nmfexplorer.formats.labels.registry import LabelFormat
 from nmfexplorer.formats.labels.table_layout import (
@@ -67,6 +73,12 @@ def read_sheet(file: File, sheet: Sheet, context: ReadContext) -> list[LabelSet]
     return _unambiguous(_sources(file, sheet, context), file, context)
 
 
+def is_named_for_keywords(file: File, context: ReadContext, worksheet: str = "") -> bool:
+    """Return whether the user chose the file, or its name, folder or worksheet says keywords."""
+    names = (file.stem, file.folder.rpartition("/")[2], worksheet)
+    return context.explicit or any(map(table_layout.says_keywords, names))
+
+
 def _photo_test(file: File, context: ReadContext) -> table_layout.IsPhoto:
     @functools.cache
     def is_photo(cell: str) -> bool:
@@ -95,7 +107,10 @@ def _data_rows(sheet: Sheet, layout: Layout, context: ReadContext) -> list[Row]:
         context.progress.check()
         if layout.header and (row.line <= layout.header.line or row.cells == layout.header.cells):
             continue
-        swallowed = (line for cell in row.cells for line in cell.split("\n")[1:])
+        name = row.cell(layout.image)  # which may hold a line break of its own
+        is_name = "\n" in name and (sheet.delimiter not in name or context.names.find(name).paths)
+        cells = [cell for cell in row.cells if not (is_name and cell is name)]
+        swallowed = (line for cell in cells for line in cell.split("\n")[1:])
         if any(names_an_image(part) for line in swallowed for part in line.split(sheet.delimiter)):
             raise LabelError("a quotation mark is not closed; close or remove it", row.line)
         rows.append(row)
@@ -153,7 +168,9 @@ class _Table:
             if self.exported and not self.context.is_required(self.file)
             else LabelKind.TABLE
         )
-        source = LabelSet(name, description, kind, automatic=best)
+        stated = choice.headed or is_named_for_keywords(self.file, self.context, self.sheet.title)
+        evidence = Evidence.STATED if stated else Evidence.NONE
+        source = LabelSet(name, description, kind, automatic=best, evidence=evidence)
         rows = [self._regrouped(row, choice) for row in self.rows]
         keywords = (
             self._flagged(choice, source) if choice.flags else self._listed(choice, rows, source)
@@ -221,7 +238,7 @@ class _Table:
                 f"{self.file.path}: the keywords were split at spaces. "
                 "To keep them whole, end any one of the cells with `;`."
             )
-        if choice.guessed and not self.context.is_required(self.file):
+        if choice.title and not choice.headed and not self.context.is_required(self.file):
             source.warnings.append(
                 f"{self.file.path}: the column {choice.title!r} was taken for keywords. If it is "
                 "not, choose another source under Keyword Sources or with --source."

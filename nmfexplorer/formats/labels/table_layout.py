@@ -36,6 +36,11 @@ _KEYWORD_HEADERS = [
         "class(es)?|category|categories|object|species",
     )
 ]
+_AMBIGUOUS_HEADER = re.compile("terms?")  # of a sale, as often as of a vocabulary
+_KEYWORDS_IN_NAME = re.compile(
+    r"keyword|schlagw[oö]rt|stichw[oö]rt|mots?\W?cl[eé]|palabras?\W?clave|etiqueta|annotation"
+    r"|label|ground\W?truth|\b(tags?|tagged|classes|categories)\b"
+)
 _SPLIT_HEADER = re.compile(r"(data)?(split|set|subset|partition)")
 _NUMBER_OR_DATE = re.compile(r"[-+\d.,:/ eETZ%\[\](){}]*")  # or a list of them
 _IDENTIFIER = re.compile(r"\w+://\S+|[0-9a-f]{16,}")
@@ -56,7 +61,7 @@ class KeywordColumns:
     columns: tuple[int, ...]
     flags: bool = False  # the headers are the keywords, and the cells say yes or no
     certain: bool = False
-    guessed: bool = False  # nothing in its header says that it holds keywords
+    headed: bool = False  # its header says that it holds keywords
 
 
 @dataclass(frozen=True)
@@ -89,6 +94,12 @@ def flag_of(cell: str) -> bool | None:
 @functools.lru_cache(maxsize=256)
 def split_of(cell: str) -> str | None:
     return _SPLITS.get(_normalised(cell))
+
+
+def says_keywords(name: str) -> bool:
+    """Return whether the name of a file, folder or worksheet says that it holds keywords."""
+    spaced = re.sub(r"[\d_]|(?<=[a-z])(?=[A-Z])", " ", name)
+    return bool(_KEYWORDS_IN_NAME.search(fold(spaced)))
 
 
 def layout_score(sample: Sequence[Row], is_photo: IsPhoto) -> tuple[int, ...]:
@@ -166,7 +177,9 @@ def keyword_choices(
     for pattern in _KEYWORD_HEADERS:
         titled = [column for column in layout.columns(pattern) if column in free]
         if titled and not (len(flags) > len(titled) and _marks_any(titled, flags, values)):
-            choices.append(KeywordColumns(layout.title(titled[0]), tuple(titled), certain=True))
+            title = layout.title(titled[0])
+            headed = not _AMBIGUOUS_HEADER.fullmatch(_normalised(title))
+            choices.append(KeywordColumns(title, tuple(titled), certain=True, headed=headed))
             free = [column for column in free if column not in titled]
     flags = [column for column in flags if column in free]
     texts = [column for column in free if column not in flags and _are_words(values[column])]
@@ -181,7 +194,6 @@ def keyword_choices(
             layout.title(column) or f"column {column + 1}",
             (column,),
             certain=[column] == lists or ([column] == texts and not crowded),
-            guessed=True,
         )
         for column in texts
     ]

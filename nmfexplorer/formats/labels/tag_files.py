@@ -7,9 +7,10 @@ from collections.abc import Iterator, Sequence
 from nmfexplorer.formats.files import File, Problem
 from nmfexplorer.formats.labels.cells import are_sentences, are_spaced_lists, separator_of, words_in
 from nmfexplorer.formats.labels.context import ReadContext
-from nmfexplorer.formats.labels.label_set import LabelEntry, LabelSet
+from nmfexplorer.formats.labels.label_set import Evidence, LabelEntry, LabelSet
 from nmfexplorer.formats.labels.names import same_place
 from nmfexplorer.formats.labels.registry import LabelFormat
+from nmfexplorer.formats.labels.table_layout import says_keywords
 from nmfexplorer.keywords.keyword import distinct
 
 _TAG_FOLDER = re.compile(r"(tag|caption|keyword|te?xt|label)s?([-_ ].*)?", re.IGNORECASE)
@@ -36,7 +37,21 @@ def read_all(files: Sequence[File], context: ReadContext) -> Iterator[LabelSet]:
         context.pass_over(captions, "sentences are captions, not lists of keywords")
         for file in captions:
             del texts[file]
-        yield _source(suffix, texts, spaced)
+        source = _source(suffix, texts, spaced)
+        source.evidence = _evidence(source.entries, context)
+        yield source
+
+
+def _evidence(entries: list[LabelEntry], context: ReadContext) -> Evidence:
+    """Tell a training set, in which most photos have a list of tags, from notes on a few."""
+    if context.explicit or all(says_keywords(e.file.folder + e.file.suffix) for e in entries):
+        return Evidence.STATED
+    paths = (path for entry in entries for path in context.names.find(entry.names[0]).paths)
+    folders = {path.rpartition("/")[0] for path in paths}
+    photos = sum(len(context.names.in_folder(folder)) for folder in folders)
+    lists = sum(len(entry.words) > 1 for entry in entries)
+    is_training_set = 2 * len(entries) >= photos and 2 * lists >= len(entries)
+    return Evidence.FORM if is_training_set else Evidence.NONE
 
 
 def _source(suffix: str, texts: dict[File, str], spaced: bool) -> LabelSet:

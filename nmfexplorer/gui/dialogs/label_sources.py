@@ -50,6 +50,7 @@ class _Preview:
     sources: tuple[LabelSource, ...]
     outcome: str
     letters: str  # keywords in which a wrong encoding would show
+    guessed_encoding: str | None
 
 
 class LabelSourcesDialog(QDialog):
@@ -112,9 +113,19 @@ class LabelSourcesDialog(QDialog):
         )
         self.encoding.activated.connect(lambda: self._change(encoding=self.encoding.value))
         self.letters = ElidedLabel("muted")
-        layout = row(_caption("Encoding", self.encoding), self.encoding, self.letters)
+        self.confirm = button(
+            "Letters Are Right",
+            "Confirm the guessed encoding, so that these keywords can be exported",
+            self._confirm_guess,
+        )
+        layout = row(_caption("Encoding", self.encoding), self.encoding, self.letters, self.confirm)
         layout.setStretch(2, 1)
         return layout
+
+    def _confirm_guess(self) -> None:
+        if self._task.result:
+            self._change(encoding=self._task.result.guessed_encoding)
+            self._show_options()
 
     def _exclude_row(self) -> QHBoxLayout:
         self.exclude = QLineEdit()
@@ -188,6 +199,8 @@ class LabelSourcesDialog(QDialog):
         self.error.setText(task.message)
         self.error.setVisible(bool(task.message))
         self.apply.setEnabled(not task.stale and self._options != self._session.project.reading)
+        guessed = task.result and task.result.guessed_encoding
+        self.confirm.setVisible(bool(guessed) and not task.stale and not self._options.encoding)
         self.reset.setEnabled(self._options != ReadOptions())
         self._labels.setText(str(self._options.labels or ""))
         self._aliases.setText(str(self._options.aliases or ""))
@@ -238,7 +251,9 @@ def _caption(text: str, control: QWidget) -> QLabel:
 
 def _described(source: LabelSource) -> str:
     unmatched = f", {source.unmatched:,} unmatched" if source.unmatched else ""
-    return f"{source.name}\n{source.description}\n{counted(source.matched, 'photo')}{unmatched}"
+    photos = counted(source.matched, "photo")
+    doubt = "\nNothing says that it holds keywords" if source.doubtful else ""
+    return f"{source.name}\n{source.description}\n{photos}{unmatched}{doubt}"
 
 
 def _read(root: Path, options: ReadOptions, progress: Progress) -> _Preview:
@@ -252,6 +267,9 @@ def _summarise(collection: Collection, progress: Progress) -> _Preview:
         f"keywords and {sum(bool(p.outlines) for p in photos):,} get outlines. "
         f"{counted(len(collection.spellings), 'different keyword')}."
     )
-    accented = [word for word in collection.spellings.values() if not word.isascii()]
+    guessed = dict.fromkeys(word for photo in photos for word in photo.guessed_keywords)
+    accented = [word for word in guessed or collection.spellings.values() if not word.isascii()]
     letters = f"Check the letters: {', '.join(accented[:_LETTERS_SHOWN])}" if accented else ""
-    return _Preview(collection.sources, outcome, letters)
+    if guessed:
+        letters = f"Guessed as {collection.guessed_encoding}. {letters}"
+    return _Preview(collection.sources, outcome, letters, collection.guessed_encoding)

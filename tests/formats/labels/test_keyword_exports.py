@@ -79,7 +79,7 @@ def test_any_tags_read_back(folder, tags, separator):
 @pytest.mark.parametrize(
     ("name", "text", "expected"),
     [
-        ("a.txt", "red boat", ("red boat",)),
+        ("a.tags", "red boat", ("red boat",)),
         ("a.jpg.TXT", "1girl, ;), saber \\(fate\\)", ("1girl", ";)", "saber (fate)")),
         ("a.txt", "blue_sky;red boat", ("blue_sky", "red boat")),
         ("a.txt", "blue_sky | red boat", ("blue_sky", "red boat")),

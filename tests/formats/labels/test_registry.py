@@ -55,7 +55,7 @@ def test_the_manuals_example_works(install, folder):
     assert [(each.path, each.reason[:7]) for each in collection.skipped] == [
         ("bad.tags", "line 2:")
     ]
-    assert sum("cp1252" in warning for warning in collection.warnings) == 1
+    assert sum("is a guess" in warning for warning in collection.warnings) == 1
 
 
 def test_a_plugin_gives_outlines(install, folder):

@@ -205,7 +205,7 @@ def test_lists_with_only_spaces_between_words(tmp_path, ending, expected):
 @pytest.mark.parametrize(
     ("name", "content", "warning"),
     [
-        ("credits.csv", "file,camera\na.jpg,Canon", "'camera' was taken for keywords"),
+        ("tags.csv", "file,camera\na.jpg,Canon", "'camera' was taken for keywords"),
         ("labels.json", '{"sky": ["a.jpg"]}', "labels.json holds no labels"),
     ],
 )
@@ -221,3 +221,11 @@ def test_a_file_name_in_a_legacy_encoding_is_matched_and_written(tmp_path):
     (photo,) = read(folder).photos
     (tmp_path / "out.csv").write_bytes(keyword_csv([PhotoKeywords(photo, photo.keywords)]))
     assert "café.jpg,sky" in (tmp_path / "out.csv").read_text("utf-8")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows forbids these names")
+@pytest.mark.parametrize("name", ["line\nbreak.jpg", "a,\nb,c.jpg", "old\rmac.jpg"])
+def test_our_table_reads_back_with_a_line_break_in_a_name(tmp_path, name):
+    (photo,) = read(photos(tmp_path / "photos", name)).photos
+    (tmp_path / "k.csv").write_bytes(keyword_csv([PhotoKeywords(photo, distinct(["sky"]))]))
+    assert keywords(read(tmp_path / "photos", labels=tmp_path / "k.csv")) == {name: ("sky",)}
