@@ -15,8 +15,16 @@ from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.limits import MAX_PHOTOS
 from nmfexplorer.runtime.progress import Progress
 
+_OTHER_PICTURES = (
+    ".afphoto .ari .bay .bif .bpg .cap .cin .cpt .cur .czi .dcm .dcs .dds .dib .dicom .djvu .dm3 "
+    ".dm4 .dpx .drf .eip .emf .eps .exr .fff .fit .fits .fts .gpr .hdp .hdr .heics .icns .ico .ims "
+    ".insp .j2c .j2k .jng .jp2 .jpf .jps .jpx .jxr .k25 .kra .lif .lsm .mdc .mha .mng .mpo .mrc "
+    ".mrxs .nd2 .ndpi .nii .nrrd .oib .oif .oir .ora .ori .pam .pcd .pct .pcx .pfm .pict .psb .psd "
+    ".ptif .qoi .qptiff .ras .raw .rwz .scn .sgi .stk .svg .svs .tga .vsi .wbmp .wdp .wmf .xbm "
+    ".xcf .xisf .xpm .zvi"
+)
 _UNSUPPORTED = {
-    **dict.fromkeys((".gif", ".jxl", ".jp2", ".psd", ".ppm", ".pgm"), "save it as JPEG or PNG"),
+    **dict.fromkeys(_OTHER_PICTURES.split(), "save it as JPEG, PNG or TIFF"),
     **dict.fromkeys((".xls", ".ods", ".numbers"), "save it as xlsx or CSV"),
 }
 _VIDEO_SUFFIXES = frozenset(
@@ -67,8 +75,7 @@ def take_inventory(
     warnings = _left_out(listing, exclusion)
     if not photos and not skipped:
         remedy = (
-            "Give a folder with JPEG, PNG, TIFF, WebP, AVIF, BMP, HEIC or camera RAW files in it "
-            "or below it."
+            "Give a folder with JPEG, PNG, TIFF, HEIC, camera RAW or other pictures in it or below."
         )
         raise InputError(" ".join([f"{root} holds no photos.", *warnings, remedy]))
     given_masks = [mask for mask in masks if mask.file.location in named]

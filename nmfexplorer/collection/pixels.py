@@ -97,7 +97,7 @@ def thumbnail_key(photo: Photo) -> str | None:
     """Return the cache key of the thumbnail, or None for a photo too small to need one."""
     if photo.width * photo.height <= _MOST_PIXELS_UNCACHED:
         return None
-    return cache.fingerprint("thumbnail", _VERSION, photo.digest)
+    return cache.fingerprint("thumbnail", _VERSION, photo.pixels_key)
 
 
 def make_thumbnail(photo: Photo) -> Arrays:

@@ -15,6 +15,8 @@ from nmfexplorer.formats.images.jpeg import has_grey_fill
 from nmfexplorer.formats.images.pixels import (
     SOFTWARE,
     UnreadableImage,
+    decoder_version,
+    has_more_pictures,
     open_image,
     orientation_of,
     oriented_size,
@@ -35,7 +37,7 @@ from nmfexplorer.runtime.progress import Progress
 
 OWN_PICTURE = f"it is a montage or chart made by {SOFTWARE}"
 
-_VERSION = 23
+_VERSION = 24
 _NAMED = 20
 _SPARE_BYTES = 1_000_000_000  # for the libraries and features that will be there at later readings
 
@@ -62,7 +64,19 @@ def probe_photos(
 
 
 def damage_warnings(photos: Sequence[Photo]) -> list[str]:
-    paths = [photo.path for photo in photos if photo.grey_fill]
+    """Return warnings that name the photos of which only a part could be read."""
+    partial = [photo.path for photo in photos if photo.has_more]
+    warnings = _grey_fill_warnings([photo.path for photo in photos if photo.grey_fill])
+    for start in range(0, len(partial), _NAMED):
+        names = ", ".join(partial[start : start + _NAMED])
+        warnings.append(
+            f"Further pages, frames or channels were left out of {names}. To use them, save each "
+            "as a file of its own."
+        )
+    return warnings
+
+
+def _grey_fill_warnings(paths: Sequence[str]) -> list[str]:
     if not paths:
         return []
     return [
@@ -82,7 +96,8 @@ def _stamp(file: File, progress: Progress) -> str:
 
 
 def _photo(file: File, stamp: str, probe: list[Any]) -> Photo:
-    width, height, orientation, digest, of_file, signatures, grey, taken, *embedded, _ = probe
+    width, height, orientation, digest, of_file, signatures, reading, taken, *embedded, _ = probe
+    grey, has_more, decoding = reading
     fields, legacy, (keywords, flat, _) = embedded
     snapshot = Snapshot.decode(fields)
     return Photo(
@@ -100,6 +115,8 @@ def _photo(file: File, stamp: str, probe: list[Any]) -> Photo:
         signature=base64.b64decode(signatures[0]),
         srgb_signature=base64.b64decode(signatures[1]),
         grey_fill=grey,
+        has_more=has_more,
+        decoding=decoding,
         snapshots={EMBEDDED: snapshot} if snapshot.fields else BLANK,
         legacy_keywords=distinct(legacy),
     )
@@ -127,7 +144,7 @@ def _probe(file: Path) -> list[Any]:
             *oriented_size(size, orientation),
             orientation,
             *identity,
-            has_grey_fill(image),
+            (has_grey_fill(image), has_more_pictures(image), decoder_version(image)),
             date,
             embedded_snapshot(metadata),
             legacy_keywords(metadata),

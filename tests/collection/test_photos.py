@@ -109,7 +109,7 @@ def test_unreadable_files_are_skipped_with_their_reasons(tmp_path):
     write(tmp_path / "empty.jpg", "")
     write(tmp_path / "text.jpg", "not a photo")
     write(tmp_path / "bad.nef", "not a photo")
-    write(tmp_path / "old.gif", "")
+    write(tmp_path / "old.psd", "")
     special = ["link.jpg"] if try_link(tmp_path / "link.jpg", tmp_path / "gone.jpg") else []
     special += ["pipe.jpg"] if try_pipe(tmp_path / "pipe.jpg") else []
     header = b"IHDR" + struct.pack(">IIBBBBB", 20000, 20000, 8, 2, 0, 0, 0)
@@ -126,7 +126,7 @@ def test_unreadable_files_are_skipped_with_their_reasons(tmp_path):
         **dict.fromkeys(special, "not a file"),
         "empty.jpg": "empty",
         "text.jpg": "not an image",
-        "old.gif": "not supported",
+        "old.psd": "not supported",
         "huge.png": "250 megapixels",
         "basis-01.png": "montage",
     }

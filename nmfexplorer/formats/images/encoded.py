@@ -8,7 +8,7 @@ import io
 import re
 import struct
 from collections.abc import Callable, Iterator
-from typing import BinaryIO
+from typing import IO, BinaryIO, cast
 
 from PIL import ExifTags, TiffImagePlugin
 
@@ -23,13 +23,14 @@ _DEFAULT_JFIF = b"\xff\xe0\x00\x10JFIF\x00\x01\x01\x00\x00\x01\x00\x01\x00\x00" 
 
 _PNG_ANCILLARY = b"tRNS gAMA cHRM sRGB iCCP cICP sBIT bKGD acTL fcTL fdAT".split()
 _WEBP_CHUNKS = (b"VP8 ", b"VP8L", b"ALPH", b"ICCP", b"ANIM", b"ANMF")
+_JPEG_XL_PARTS = {b"jxlc": 0, b"jxlp": 4}  # boxes, and the bytes that number each part
 
 # Size, sample layout, compression and its tables, palette, and the colour profile.
 _TIFF_TAGS = (256, 257, 258, 259, 262, 266, 277, 278, 284, 292, 293, 317, 320, 322, 323, 338, 339)
 _TIFF_TAGS_OF_COLOUR = (347, 529, 530, 532, 34675)
 
 
-def jpeg(stream: BinaryIO) -> Pieces:
+def jpeg(stream: IO[bytes]) -> Pieces:
     """Up to the end of the first image: programs append ratings and videos after it."""
     *header, segment = jpeg_header(stream)
     header = [each for each in header if not _is_jpeg_metadata(each)]
@@ -47,7 +48,7 @@ def jpeg(stream: BinaryIO) -> Pieces:
         segment = _jpeg_segment(stream)
 
 
-def jpeg_header(stream: BinaryIO) -> list[bytes]:
+def jpeg_header(stream: IO[bytes]) -> list[bytes]:
     """The segments after the start marker, up to and with the header of the first scan."""
     stream.seek(2)
     segments = [_jpeg_segment(stream)]
@@ -56,7 +57,7 @@ def jpeg_header(stream: BinaryIO) -> list[bytes]:
     return segments
 
 
-def png(stream: BinaryIO) -> Pieces:
+def png(stream: IO[bytes]) -> Pieces:
     yield stream.read(8)
     kind = b""
     while kind != b"IEND":
@@ -67,7 +68,7 @@ def png(stream: BinaryIO) -> Pieces:
         stream.seek(start + length + 12)
 
 
-def webp(stream: BinaryIO) -> Pieces:
+def webp(stream: IO[bytes]) -> Pieces:
     """Metadata makes a simple file an extended one, so the extended header is left out."""
     _, size, _ = struct.unpack("<4sI4s", stream.read(12))
     start, spans = 12, []
@@ -83,12 +84,12 @@ def webp(stream: BinaryIO) -> Pieces:
         yield from _span(stream, *span)
 
 
-def tiff(stream: BinaryIO) -> Pieces:
+def tiff(stream: IO[bytes]) -> Pieces:
     """The first page. Writers move its data about, so no offset is included."""
-    tags = TiffImagePlugin.TiffImageFile(stream).tag_v2
+    tags = tiff_tags(stream)
     yield tags.prefix
     yield repr([tags.get(tag) for tag in (*_TIFF_TAGS, *_TIFF_TAGS_OF_COLOUR)]).encode()
-    yield repr(tags.get(ExifTags.Base.Orientation, 1)).encode()  # the decoder applies it
+    yield repr(tags.get(ExifTags.Base.Orientation, 1)).encode()
     starts = tags.get(TiffImagePlugin.STRIPOFFSETS) or tags[TiffImagePlugin.TILEOFFSETS]
     lengths = tags.get(TiffImagePlugin.STRIPBYTECOUNTS) or tags[TiffImagePlugin.TILEBYTECOUNTS]
     if not all(lengths):
@@ -97,7 +98,38 @@ def tiff(stream: BinaryIO) -> Pieces:
         yield from _span(stream, *span)
 
 
-def heif(stream: BinaryIO) -> Pieces:
+def tiff_tags(stream: IO[bytes]) -> TiffImagePlugin.ImageFileDirectory_v2:
+    """Return the tags of the first page, whatever kind of picture it holds."""
+    stream.seek(0)
+    header = stream.read(16)
+    # Pillow looks for the mark of BigTIFF only where a little-endian file has it.
+    header_as_little = b"II+\0" + header[4:] if b"+" in header[2:4] else header[:8]
+    tags = TiffImagePlugin.ImageFileDirectory_v2(header_as_little, prefix=header[:2])
+    stream.seek(tags.next)
+    tags.load(stream)
+    return tags
+
+
+def jpeg_xl(stream: IO[bytes]) -> Pieces:
+    """The codestream, which is the whole file or lies in the boxes of a container."""
+    end = stream.seek(0, 2)
+    stream.seek(0)
+    if stream.read(2) == b"\xff\x0a":
+        yield from _span(stream, 0, end)
+        return
+    for kind, start, length in _each_box(stream, 0, end):
+        if kind in _JPEG_XL_PARTS:
+            yield from _span(stream, start + _JPEG_XL_PARTS[kind], length - _JPEG_XL_PARTS[kind])
+
+
+def jpeg_xl_metadata(stream: IO[bytes]) -> Iterator[tuple[bytes, bytes]]:
+    """Yield the type and the content of each box of metadata, which `jpeg_xl` leaves out."""
+    for kind, start, length in _each_box(stream, 0, stream.seek(0, 2)):
+        if kind in (b"Exif", b"xml ", b"brob"):
+            yield kind, b"".join(_span(stream, start, length))
+
+
+def heif(stream: IO[bytes]) -> Pieces:
     """The items that are not Exif or XMP, and their properties, which include any rotation."""
     meta = _boxes(stream, 0, stream.seek(0, 2))[b"meta"]
     boxes = _boxes(stream, meta[0] + 4, sum(meta))
@@ -110,12 +142,12 @@ def heif(stream: BinaryIO) -> Pieces:
             yield from _span(stream, start + (boxes[b"idat"][0] if inline else 0), length)
 
 
-def raw(stream: BinaryIO) -> Pieces:
+def raw(stream: IO[bytes]) -> Pieces:
     """The embedded preview, which is the picture that we read from a camera's RAW file."""
     import rawpy
 
     try:
-        with rawpy.imread(stream) as opened:
+        with rawpy.imread(cast(BinaryIO, stream)) as opened:
             preview = opened.extract_thumb().data
     except rawpy.LibRawError as error:
         raise ValueError("there is no preview") from error
@@ -126,25 +158,26 @@ def raw(stream: BinaryIO) -> Pieces:
 
 
 #: By Pillow's name for the format.
-READERS: dict[str, Callable[[BinaryIO], Pieces]] = {
+READERS: dict[str, Callable[[IO[bytes]], Pieces]] = {
     "JPEG": jpeg,
     "MPO": jpeg,
     "PNG": png,
     "WEBP": webp,
     "TIFF": tiff,
+    "JXL": jpeg_xl,
     "HEIF": heif,
     "AVIF": heif,
 }
 
 
-def _span(stream: BinaryIO, start: int, length: int) -> Pieces:
+def _span(stream: IO[bytes], start: int, length: int) -> Pieces:
     stream.seek(start)
     while length > 0 and (block := stream.read(min(length, _BLOCK))):
         length -= len(block)
         yield block
 
 
-def _jpeg_segment(stream: BinaryIO) -> bytes:
+def _jpeg_segment(stream: IO[bytes]) -> bytes:
     marker = stream.read(2)
     while not _JPEG_MARKER.match(marker):  # padding
         if not (following := stream.read(1)):
@@ -163,7 +196,7 @@ def _is_jpeg_metadata(segment: bytes) -> bool:
     return 0xE0 <= kind <= 0xEF or kind == _COMMENT
 
 
-def _up_to_jpeg_marker(stream: BinaryIO) -> Pieces:
+def _up_to_jpeg_marker(stream: IO[bytes]) -> Pieces:
     while len(block := stream.read(_BLOCK)) > 1:
         marker = _JPEG_MARKER.search(block)
         end = marker.start() if marker else len(block) - 1  # a marker may straddle two blocks
@@ -173,16 +206,18 @@ def _up_to_jpeg_marker(stream: BinaryIO) -> Pieces:
             return
 
 
-def _boxes(stream: BinaryIO, start: int, end: int) -> dict[bytes, tuple[int, int]]:
+def _boxes(stream: IO[bytes], start: int, end: int) -> dict[bytes, tuple[int, int]]:
     """Type → the start and length of the content, for the ISO boxes in a range."""
-    boxes: dict[bytes, tuple[int, int]] = {}
+    return {kind: (at, length) for kind, at, length in reversed([*_each_box(stream, start, end)])}
+
+
+def _each_box(stream: IO[bytes], start: int, end: int) -> Iterator[tuple[bytes, int, int]]:
     while start + 8 <= end:
         stream.seek(start)
         size, kind = struct.unpack(">I4s", stream.read(8))
         size = int.from_bytes(stream.read(8)) if size == 1 else size or end - start
-        boxes.setdefault(kind, (stream.tell(), start + size - stream.tell()))
+        yield kind, stream.tell(), start + size - stream.tell()
         start += max(size, 8)
-    return boxes
 
 
 def _heif_pictures(iinf: bytes) -> set[int]:
@@ -197,7 +232,7 @@ def _heif_pictures(iinf: bytes) -> set[int]:
     return items
 
 
-def _heif_extents(iloc: BinaryIO) -> Iterator[tuple[int, bool, int, int]]:
+def _heif_extents(iloc: IO[bytes]) -> Iterator[tuple[int, bool, int, int]]:
     """Item, whether its data is in the `idat` box, start and length (ISO 14496-12, 8.11.3)."""
 
     def number(size: int) -> int:

@@ -37,7 +37,7 @@ def picture_digest(file: Path, image: Image.Image) -> str:
         digest = hashed.hexdigest()[:_DIGITS]
     except (KeyError, ValueError, struct.error):
         digest = file_digest(file)
-    orientation = orientation_of(image)
+    orientation = 1 if image.format == "TIFF" else orientation_of(image)  # a TIFF's is hashed
     digest = digest if orientation == 1 else f"{digest}-{int(orientation)}"
     return digest + CONVERTED if srgb_transform(image) else digest
 

@@ -77,7 +77,7 @@ def _has_end(stream: IO[bytes]) -> bool:
     if stream.read() == _END:
         return True
     try:  # phones append videos and depth maps
-        return any(piece == _END for piece in encoded.jpeg(stream))  # type: ignore[arg-type]
+        return any(piece == _END for piece in encoded.jpeg(stream))
     except ValueError:
         return False
 

@@ -9,26 +9,20 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from PIL import Image, UnidentifiedImageError
+from PIL import UnidentifiedImageError
 from PIL.AvifImagePlugin import AvifImageFile
 from PIL.BmpImagePlugin import BmpImageFile
 from PIL.GifImagePlugin import GifImageFile
 from PIL.ImageFile import ImageFile
-from PIL.PngImagePlugin import PngImageFile
-from PIL.TiffImagePlugin import TiffImageFile
+from PIL.PpmImagePlugin import PpmImageFile
 from PIL.WebPImagePlugin import WebPImageFile
 
 from nmfexplorer.formats.images.jpeg import JpegFile
+from nmfexplorer.formats.images.jpeg_xl import JpegXlFile
+from nmfexplorer.formats.images.samples import NetpbmFile, PngFile
 
 _SIGNATURE_BYTES = 40  # enough for the first few brands of a HEIF container
 _WEBP_START = 16
-
-
-class _TiffImageFile(TiffImageFile):
-    def load_prepare(self) -> None:
-        if self._im is None:  # the base class checks Pillow's limit if it has to allocate
-            self.im = Image.new(self.mode, self._tile_size, None).im
-        super().load_prepare()
 
 
 class _WebPStream(io.BytesIO):
@@ -44,6 +38,12 @@ def _open_webp(source: Path | io.BytesIO) -> ImageFile:
     )
 
 
+def _open_tiff(source: Path | io.BytesIO) -> ImageFile:
+    from nmfexplorer.formats.images.tiff import TiffFile  # tifffile takes a while to import
+
+    return TiffFile(source)
+
+
 def _open_heif(source: Path | io.BytesIO) -> ImageFile:
     from pi_heif import HeifImageFile
 
@@ -52,8 +52,11 @@ def _open_heif(source: Path | io.BytesIO) -> ImageFile:
 
 _OPENERS: dict[bytes, Callable[[Path | io.BytesIO], ImageFile]] = {
     rb"\xff\xd8\xff": JpegFile,
-    rb"\x89PNG": PngImageFile,
-    rb"II|MM": _TiffImageFile,
+    rb"\x89PNG": PngFile,
+    rb"II|MM": _open_tiff,
+    rb"\xff\x0a|\0\0\0\x0cJXL ": JpegXlFile,
+    rb"P[14]\s": PpmImageFile,
+    rb"P[2356]\s": NetpbmFile,
     rb"RIFF....WEBP": _open_webp,
     rb"BM": BmpImageFile,
     rb"GIF8": GifImageFile,

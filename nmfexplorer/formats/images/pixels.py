@@ -9,7 +9,9 @@ import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
 
 from nmfexplorer.formats.images.colour import srgb_transform, to_srgb
+from nmfexplorer.formats.images.depth import eight_bit_picture
 from nmfexplorer.formats.images.openers import open_by_signature
+from nmfexplorer.formats.images.samples import PngFile, SampleFile
 from nmfexplorer.formats.quiet import quiet_decoders
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
@@ -21,7 +23,8 @@ RAW_SUFFIXES = frozenset(
 )
 PHOTO_SUFFIXES = RAW_SUFFIXES | {
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".tif", ".tiff", ".webp", ".bmp"),
-    *(".heic", ".heif", ".hif", ".avif"),
+    *(".heic", ".heif", ".hif", ".avif", ".jxl", ".gif", ".pbm", ".pgm", ".ppm", ".pnm"),
+    *(".apng", ".btf", ".tf8"),
 }
 
 #: As the `Software` of a PNG, keeps our charts and montages from being read as photos.
@@ -37,6 +40,7 @@ _TO_UPRIGHT = {
     8: Image.Transpose.ROTATE_90,
 }
 _LIBRAW_FLIP_TO_ORIENTATION = {3: 3, 5: 8, 6: 6}
+_SAMPLES_VERSION = "2"  # raise it when TIFF or deep pictures come out differently
 HUGE_PIXELS = 60_000_000
 _SPARE_BYTES = 250_000_000
 _one_huge_image = threading.RLock()
@@ -101,8 +105,23 @@ def _room_for(image: Image.Image, spare_bytes: int) -> Iterator[None]:
     with _one_huge_image, closing(image):  # a reference cycle would keep the pixels
         if image.format != "JPEG":  # which is decoded at a fraction of its size
             depth = 1 if image.mode in ("1", "L", "P") else 4
-            np.empty(image.width * image.height * depth + spare_bytes, np.uint8)
+            samples = image.sample_bytes if isinstance(image, SampleFile) else 0
+            np.empty(image.width * image.height * depth + samples + spare_bytes, np.uint8)
         yield
+
+
+def has_more_pictures(image: Image.Image) -> bool:
+    """Return whether an open file holds further pages, frames or channels, which are not read."""
+    try:
+        return bool(getattr(image, "is_animated", False))
+    except Exception:  # a damaged later frame must not cost the first
+        return True
+
+
+def decoder_version(image: Image.Image) -> str:
+    """Return what tells these pixels from those that earlier decoders cached under their digest."""
+    is_deep_png = isinstance(image, PngFile) and image.is_deep
+    return _SAMPLES_VERSION if is_deep_png or isinstance(image, SampleFile) else ""
 
 
 def orientation_of(image: Image.Image) -> int:
@@ -149,6 +168,8 @@ def _reason(file: Path, error: Exception) -> str:
         return "there is not enough memory to decode it; save a smaller copy"
     if isinstance(error, ImportError):
         return f"its decoder cannot be loaded ({error}); save it as JPEG or PNG"
+    if isinstance(error, NotImplementedError):
+        return f"{error}; save it as an RGB or grey picture"
     if isinstance(error, OSError) and error.strerror:
         return error.strerror.lower()
     if file.is_file() and not file.stat().st_size:
@@ -166,24 +187,16 @@ def _shrunk(size: tuple[int, int], longest_side: int | None) -> tuple[int, int]:
 
 
 def to_eight_bits(image: Image.Image) -> Image.Image:
-    """Convert to an 8-bit mode that can be resampled."""
+    """Return a loaded image in an 8-bit mode that can be resampled."""
     if image.mode.startswith(("I", "F")):
-        return _scale_deep_grey(image)
+        return eight_bit_picture(np.asarray(image)[..., None])
+    if isinstance(image, PngFile) and image.is_deep:
+        image = image.picture()
     if image.has_transparency_data:
         return image if image.mode == "RGBA" else image.convert("RGBA")
     if image.mode == "1":
         return image.convert("L")
     return image if image.mode in ("L", "RGB", "CMYK") else image.convert("RGB")
-
-
-def _scale_deep_grey(image: Image.Image) -> Image.Image:
-    """White is the top of the bit depth in use: 12-bit sensors fill little of a 16-bit file."""
-    values = np.nan_to_num(np.array(image, np.float32), copy=False, posinf=0, neginf=0)
-    brightest = float(values.max())
-    bits = max(8, int(brightest).bit_length())
-    white = 1.0 if image.mode == "F" and brightest <= 1 else 2.0 ** (bits + bits % 2) - 1
-    values *= 255 / white
-    return Image.fromarray(values.clip(0, 255, out=values).round(out=values).astype(np.uint8))
 
 
 def to_rgb(image: Image.Image) -> Image.Image:
