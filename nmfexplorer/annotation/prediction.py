@@ -1,6 +1,6 @@
 """Predicting keywords for real use. The window, the commands and the exports all read this."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
@@ -18,6 +18,7 @@ from nmfexplorer.keywords.keyword import Keyword, fold
 from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.runtime.subset import Subset
 
 #: A keyword and its confidence. One read from a table has none, nor has one that no photo has.
 Suggested: TypeAlias = tuple[Keyword, float | None]
@@ -60,6 +61,8 @@ class Suggestions:
         With several facets, True where the photo is tagged in that of the word.
     reviewed
         With several facets, True for the photos that have more than, say, a place.
+    subset
+        The photos that were learnt from and predicted for, if not all. Other rows are blank.
     """
 
     labels: LabelMatrix
@@ -70,6 +73,7 @@ class Suggestions:
     asked: tuple[int, ...] = ()
     settled: Array | None = None
     reviewed: Array | None = None
+    subset: Subset | None = None
 
     @classmethod
     def none(cls, labels: LabelMatrix, unlearnt: int = 0) -> "Suggestions":
@@ -77,6 +81,17 @@ class Suggestions:
         strengths, confidences = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
         prediction = Prediction(np.zeros(shape, bool), strengths, confidences, None)
         return cls(labels, prediction, np.full(shape[0], -1), unlearnt)
+
+    def spread(self, subset: Subset) -> "Suggestions":
+        """Return these suggestions for a subset's photos as suggestions for their collection."""
+        if subset.is_whole:
+            return self
+        guesses = subset.spread(self.guesses, blank=-1)
+        return replace(self._with_rows(subset.spread), guesses=guesses, subset=subset)
+
+    def of_subset(self) -> "Suggestions":
+        """Undo `spread`: return just the rows of the subset's photos."""
+        return replace(self._with_rows(self.subset.take), subset=None) if self.subset else self
 
     @property
     def confidences(self) -> Array:
@@ -155,6 +170,18 @@ class Suggestions:
         likeliest = np.argsort(-chances, kind="stable")[:_MOST_ASKED]
         runners_up = likeliest[chances[likeliest] >= _WORTH_ASKING]
         return np.union1d(np.flatnonzero(self.offered[position]), runners_up)
+
+    def _with_rows(self, change: Callable[[Array], Array]) -> "Suggestions":
+        labels, found = self.labels, self.prediction
+        chosen, strengths = change(found.chosen), change(found.strengths)
+        return replace(
+            self,
+            labels=LabelMatrix(labels.words, change(labels.confirmed), change(labels.rejected)),
+            prediction=Prediction(chosen, strengths, change(found.confidences), found.neighbours),
+            guesses=change(self.guesses),
+            settled=None if self.settled is None else change(self.settled),
+            reviewed=None if self.reviewed is None else change(self.reviewed),
+        )
 
     def _guess(self, position: int) -> list[int]:
         return [int(self.guesses[position])] if self.guesses[position] >= 0 else []

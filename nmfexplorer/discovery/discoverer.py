@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
+from scipy import sparse
 
 from nmfexplorer.discovery.cut_model import CutModel
 from nmfexplorer.discovery.model import Bases, Factor, Ranking, ScoreParts, Segment
@@ -22,6 +23,7 @@ from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.latest import Latest
 from nmfexplorer.runtime.pool import single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.runtime.subset import Subset
 
 _QUICK_DOCUMENTS = 2500
 _UNEXPLAINED = "It was ranked with other photos or features than there are now. Fit again."
@@ -33,10 +35,16 @@ class Discoverer:
     It caches all that does not depend on the rank, so a slider's step only fits and ranks, and it
     is thread-safe. Above `most_segmented` photos, it ranks the segments of only those photos in
     which some basis is strongest.
+
+    If the index holds only a `subset` of a collection, H, V and segments still number the photos
+    as the collection does. The others are treated as photos without terms.
     """
 
-    def __init__(self, index: TermIndex, most_segmented: int = MOST_SEGMENTED) -> None:
+    def __init__(
+        self, index: TermIndex, most_segmented: int = MOST_SEGMENTED, subset: Subset | None = None
+    ) -> None:
         self.index = index
+        self._subset = subset or Subset.whole(len(index.photos))
         self._most_segmented = most_segmented
         self._cuts = CutModel(index, most_segmented)
         self._source = RegionSource.among(index.vocabulary.extractors.values())
@@ -76,7 +84,7 @@ class Discoverer:
         if start and method.learns_from_segments:
             documents = documents[:, : max(_QUICK_DOCUMENTS, rank)]
         with single_threaded_blas():
-            earlier = Factorisation(start.W, start.H) if start else None
+            earlier = Factorisation(start.W, self._subset.take(start.H, axis=1)) if start else None
             fitted = method.learn(documents, settings, progress, earlier)
         if fixed:
             fit, segments = method.fit_settings(settings), method.learns_from_segments
@@ -90,7 +98,7 @@ class Discoverer:
         return Bases(
             settings,
             np.ascontiguousarray(fitted.W[:, order]),
-            H[order],
+            self._subset.spread(H[order], axis=1),
             weighting.to_arrays(),
             fitted.errors,
             (fitted.sparseness_w, fitted.sparseness_h),
@@ -110,20 +118,28 @@ class Discoverer:
         model, weighting = self._model_of(bases), Weighting.from_arrays(bases.weighting)
         if len(bases.W) != model.size:
             raise InputError("These bases were fitted to other visual terms. Fit them again.")
-        return replace(bases, H=model.photo_weights(bases.W, weighting, progress))
+        H = model.photo_weights(bases.W, weighting, progress)
+        return replace(bases, H=self._subset.spread(H, axis=1))
 
     def rank(self, bases: Bases, top: int, progress: Progress) -> Ranking:
         """The `top` segments of each basis."""
+        bases = replace(bases, H=self._subset.take(bases.H, axis=1))
         photos = tuple(range(len(self.index.photos)))
         if len(photos) > self._most_segmented:
             if bases.settled or not self._last_ranked:  # a quick answer cannot wait for new cuts
                 self._last_ranked = tuple(strongest_photos(bases.H, self._most_segmented).tolist())
             photos = self._last_ranked
-        return self._model_of(bases).rank(bases, photos, top, progress)
+        positions = self._subset.positions
+        return tuple(
+            tuple(replace(segment, photo=int(positions[segment.photo])) for segment in ranked)
+            for ranked in self._model_of(bases).rank(bases, photos, top, progress)
+        )
 
     def basis_maps(self, bases: Bases, photo: int) -> Array:
         """Each basis's share of each pixel, as r × rows × columns; zeros if it has no terms."""
-        return self._model_of(bases).basis_maps(bases, photo)
+        if (row := self._subset.row(photo)) is None:
+            return np.zeros((bases.rank, 1, 1), np.float32)
+        return self._model_of(bases).basis_maps(bases, row)
 
     def basis_labels(self, bases: Bases, photo: int) -> Array:
         """The photo coloured by basis: the strongest at each pixel, or -1."""
@@ -133,30 +149,40 @@ class Discoverer:
     def label_map(self, bases: Bases, photo: int, shape: tuple[int, int]) -> Array:
         """`basis_labels` at (rows, columns), snapped to the photo's edges if the method asks."""
         labels = self.basis_labels(bases, photo).astype(np.int32)
-        if bases.settings.part.seeks_objects:
-            return snapped_labels(labels, self.index.photos[photo], shape)
+        row = self._subset.row(photo)
+        if bases.settings.part.seeks_objects and row is not None:
+            return snapped_labels(labels, self.index.photos[row], shape)
         return cv2.resize(labels, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
     def matrix(self, bases: Bases, progress: Progress) -> Matrix:
         """V, the terms × photos matrix that W H approximates."""
-        return self._model_of(bases).matrix(Weighting.from_arrays(bases.weighting), progress)
+        V = self._model_of(bases).matrix(Weighting.from_arrays(bases.weighting), progress)
+        if not sparse.issparse(V) or self._subset.is_whole:
+            return self._subset.spread(V, axis=1)
+        identity = sparse.eye_array(self._subset.total, dtype=V.dtype, format="csr")
+        return V @ identity[self._subset.positions]
 
     def region_column(self, bases: Bases, photo: int, mask: Array, progress: Progress) -> Array:
         """The terms within a mask over a whole photo, weighted like W's columns: of unit length,
         or zeros if it holds none."""
-        return self._model_of(bases).region_column(bases, photo, mask)
+        if (row := self._subset.row(photo)) is None:
+            return np.zeros(len(bases.W), np.float32)
+        return self._model_of(bases).region_column(bases, row, mask)
 
     def term_examples(
         self, bases: Bases, term: int, count: int, progress: Progress
     ) -> list[tuple[int, float, float, float]]:
         """(photo, x, y, size) of one of W's rows, in the photos that hold it most."""
-        return self._model_of(bases).term_examples(bases, term, count, progress)
+        examples = self._model_of(bases).term_examples(bases, term, count, progress)
+        return [(int(self._subset.positions[row]), x, y, size) for row, x, y, size in examples]
 
     def segment_parts(
         self, bases: Bases, basis: int, segment: Segment, progress: Progress
     ) -> ScoreParts:
         """How a ranked segment's score for a basis comes about."""
-        parts = self._model_of(bases).segment_parts(bases, basis, segment)
+        parts = None
+        if (row := self._subset.row(segment.photo)) is not None:
+            parts = self._model_of(bases).segment_parts(bases, basis, replace(segment, photo=row))
         return parts or ScoreParts((Factor("Score", _UNEXPLAINED, segment.score),), np.zeros(0))
 
     def _model_for(self, settings: DiscoverySettings, progress: Progress) -> CutModel | RegionModel:

@@ -182,9 +182,9 @@ def required_labels(
     workspace: Workspace, labelling: Labelling, min_count: int, progress: Progress
 ) -> LabelMatrix:
     """Refuse a collection without keywords before features are extracted, which takes minutes."""
-    if (labels := workspace.labels(labelling, min_count, progress)).words:
+    if (labels := workspace.subset_labels(labelling, min_count, progress)).words:
         return labels
-    if workspace.labels(labelling, 1, progress).words:
+    if workspace.subset_labels(labelling, 1, progress).words:
         raise InputError(f"No keyword is on {min_count} photos. Lower the least count.")
     raise InputError(
         f"No photo in {workspace.collection.root} has a keyword to learn from. Tag a few in the "
@@ -200,9 +200,9 @@ def training_set(
 ) -> tuple[TrainingSet, Array]:
     """The examples to learn from, and their positions in the collection."""
     _require_words(workspace, inputs, progress)
-    examples, positions = training_examples(_photos(workspace, inputs, progress), inputs.settings)
+    examples, rows = training_examples(_photos(workspace, inputs, progress), inputs.settings)
     vocabulary = workspace.index(inputs.features, progress).vocabulary
-    return TrainingSet(inputs.features, vocabulary, examples), positions
+    return TrainingSet(inputs.features, vocabulary, examples), workspace.subset.positions[rows]
 
 
 def training_set_to_save(
@@ -236,24 +236,25 @@ def suggestions(
     progress: Progress,
 ) -> Suggestions:
     photos, decision = _photos(workspace, inputs, progress), for_untagged(decision)
-    labels = workspace.labels(inputs.labelling, inputs.min_count, progress)
+    labels = workspace.subset_labels(inputs.labelling, inputs.min_count, progress)
     if not photos.labels.words and not _has_word_list(workspace, inputs):
-        return Suggestions.none(labels)
+        return Suggestions.none(labels).spread(workspace.subset)
     if not photos.labels.words and decision.neighbours:  # none has a keyword to lend
         decision = Decision()
-    members, wanted = workspace.collection.photos, tagged_too | ~photos.labels.tagged
+    members, wanted = workspace.subset_photos, tagged_too | ~photos.labels.tagged
     _warn_of_blank(members, photos.observations.blank & wanted, progress)
     positions = training_set(workspace, inputs, progress)[1]
+    trained_on = workspace.subset.positions.searchsorted(positions)
     model = tagger(workspace, inputs, progress)
     facets, found = split_facets(photos.labels), []
     for facet, (_, learnt, rows) in zip(facets, model.parts, strict=True):
         own = Examples(photos.observations, facet.labels)
         found.append(
-            suggest(own, learnt, positions[rows], decision, progress, tagged_too, facet.lacking)
+            suggest(own, learnt, trained_on[rows], decision, progress, tagged_too, facet.lacking)
         )
     rejections = [inputs.labelling.answer(photo).rejected for photo in members]
     found = model.completed(found, photos.observations, rejections, decision, progress)
-    return join(labels, facets, found, decision)
+    return join(labels, facets, found, decision).spread(workspace.subset)
 
 
 def predictions(
@@ -265,8 +266,8 @@ def predictions(
     progress: Progress,
 ) -> Predicted:
     """For the untagged photos or for all, by another collection's `model` if one is given."""
-    photos = workspace.photos(inputs.labelling, progress)
-    wanted = [(row, photo) for row, photo in enumerate(photos) if tagged_too or not photo.keywords]
+    photos = workspace.subset.pick(list(enumerate(workspace.photos(inputs.labelling, progress))))
+    wanted = [(row, photo) for row, photo in photos if tagged_too or not photo.keywords]
     if model is None:
         _require_words(workspace, inputs, progress)
         found = suggestions(workspace, inputs, decision, tagged_too, progress)
@@ -316,12 +317,12 @@ def learnt_labels(
     workspace: Workspace, inputs: AnnotationInputs, progress: Progress
 ) -> LabelMatrix:
     """What is never suggested is not learnt either, so that it sways nothing."""
-    labels = workspace.labels(inputs.labelling, inputs.min_count, progress)
+    labels = workspace.subset_labels(inputs.labelling, inputs.min_count, progress)
     return labels.without_branches(inputs.labelling.never_suggested)
 
 
 def _photos(workspace: Workspace, inputs: AnnotationInputs, progress: Progress) -> Examples:
-    """Every photo of the collection, with whatever is known of it."""
+    """Return every photo of the subset, with whatever is known of it."""
     labels = learnt_labels(workspace, inputs, progress)
     summaries = inputs.settings.part.needs_summaries
     return Examples(workspace.observations(inputs.features, summaries, progress), labels)

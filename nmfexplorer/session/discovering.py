@@ -1,7 +1,6 @@
 """The stages from visual terms to bases, their segments and their scores."""
 
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -19,7 +18,9 @@ from nmfexplorer.features.index import TermIndex
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.project.results import Discovery, RunScores, Stage
 from nmfexplorer.project.settings import Settings
+from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.runtime.subset import Subset
 from nmfexplorer.session.fixed_bases import fixed_bases, with_steering
 from nmfexplorer.session.preparing import Need
 from nmfexplorer.session.stages import Request, stage
@@ -67,19 +68,19 @@ def segments_needed(
     """What these bases need of every photo besides its descriptors."""
     if features.has_network and settings.wants_regions:
         return Need.REGIONS
-    return Need.CUTS if len(workspace.digests) <= MOST_SEGMENTED else Need(0)
+    return Need.CUTS if workspace.subset.count <= MOST_SEGMENTED else Need(0)
 
 
-def discoverer_of(index: TermIndex) -> "Discoverer":
+def discoverer_of(index: TermIndex, subset: Subset | None = None) -> "Discoverer":
     # Imported late: it loads Numba, which showing saved bases does not need.
     from nmfexplorer.discovery.discoverer import Discoverer
 
-    return Discoverer(index)
+    return Discoverer(index, subset=subset)
 
 
 @stage()
 def discoverer(workspace: Workspace, features: FeatureSettings, progress: Progress) -> "Discoverer":
-    return discoverer_of(workspace.index(features, progress))
+    return discoverer_of(workspace.index(features, progress), workspace.subset)
 
 
 @stage(keep=_FITS_KEPT)
@@ -131,12 +132,11 @@ def overlaps(workspace: Workspace, found: Discovery, progress: Progress) -> Over
 
 def pixel_overlaps(workspace: Workspace, found: Discovery, progress: Progress) -> PixelScores:
     finder = discoverer(workspace, found.features, progress)
-    return pixel_scores(
-        workspace.collection.photos,
-        partial(finder.label_map, found.bases),
-        found.bases.rank,
-        progress,
-    )
+
+    def labels_of(row: int, shape: tuple[int, int]) -> Array:
+        return finder.label_map(found.bases, int(workspace.subset.positions[row]), shape)
+
+    return pixel_scores(workspace.subset_photos, labels_of, found.bases.rank, progress)
 
 
 def fit_scores(
@@ -179,8 +179,10 @@ def _fit(
     fixed = fixed_bases(workspace, finder, space, inputs, unsteered, progress)
     bases = finder.fit(inputs.settings, progress, warm, fixed.columns)
     segments = finder.rank(bases, DEFAULT_TOP, progress)
-    state: Stage = "quick" if warm else "settled"
-    found = Discovery(features, index.vocabulary, space, workspace.digests, bases, segments, state)
+    subset, digests = workspace.subset, workspace.digests
+    state: Stage = "provisional" if subset.provisional else "quick" if warm else "settled"
+    read = None if subset.is_whole else subset.positions
+    found = Discovery(features, index.vocabulary, space, digests, bases, segments, state, read=read)
     return fixed.noted_in(found)
 
 

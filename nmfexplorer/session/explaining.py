@@ -9,7 +9,7 @@ import numpy as np
 
 from nmfexplorer.annotation import occlusion
 from nmfexplorer.annotation.explanation import NOT_GIVEN, Explanation, explain, explain_name
-from nmfexplorer.annotation.facets import facet_of, split_facets
+from nmfexplorer.annotation.facets import Facet, facet_of, split_facets
 from nmfexplorer.annotation.model import Examples, Explainer, Observations, Prediction
 from nmfexplorer.annotation.occlusion import Occlusions, RemovalMap
 from nmfexplorer.annotation.prediction import Suggestions, folds, retrained
@@ -116,6 +116,9 @@ def _of_suggestion(workspace: Workspace, case: Case, progress: Progress) -> Expl
     if isinstance(subject, Path):
         photo, row = photo_of(workspace, subject, progress), 0
         found = annotating.tagger(workspace, inputs, progress).predict([photo], decision, progress)
+    elif workspace.subset.row(subject) is None:
+        later = " yet. They follow once it has been read" if workspace.subset.provisional else ""
+        raise InputError(f"This photo has no suggestions{later}.")
     else:
         found, row = annotating.suggestions(workspace, inputs, decision, True, progress), subject
     why, column = _of_row(workspace, case, found, row, progress), found.labels.column(case.word)
@@ -137,7 +140,7 @@ def _of_row(
             return Explanation(method, False, f"{NOT_GIVEN}: {method} has not learnt this keyword.")
         lexicon = saved.wording.lexicon([found.labels.words[column]], progress)
         return explain_name(method, lexicon, query, _part(found.prediction, row, [column]))
-    facets = split_facets(annotating.learnt_labels(workspace, inputs, progress))
+    facets = _facets(workspace, inputs, progress)
     number = facet_of(case.word, facets)
     held_out = enumerate(folds(facets[number].answered))
     fold = next((n for n, photos in held_out if case.subject in photos.tolist()), None)
@@ -147,8 +150,16 @@ def _of_row(
     decision = annotating.for_untagged(case.decision)
     if not found.learnt:  # no photo has a keyword to lend
         decision = decision.using(neighbours=None)
-    shown = _part(found.prediction, row, list(map(found.labels.column, tagger.words)))
+    columns = [each for each in map(found.labels.column, tagger.words) if each is not None]
+    shown = _part(found.prediction, row, columns)
     return _explained(workspace, case._replace(decision=decision), trained, shown, progress)
+
+
+def _facets(workspace: Workspace, inputs: AnnotationInputs, progress: Progress) -> list[Facet]:
+    """Return the facets that are learnt, with a row for each photo of the collection."""
+    labels, spread = annotating.learnt_labels(workspace, inputs, progress), workspace.subset.spread
+    whole = LabelMatrix(labels.words, spread(labels.confirmed), spread(labels.rejected))
+    return split_facets(whole)
 
 
 def _explained(
@@ -175,7 +186,7 @@ def _suggesting_model(
     _, tagger, rows = annotating.tagger(workspace, inputs, progress).parts[facet]
     positions = annotating.training_set(workspace, inputs, progress)[1][rows]
     if tagger and fold is not None:
-        whole = split_facets(annotating.learnt_labels(workspace, inputs, progress))[facet]
+        whole = _facets(workspace, inputs, progress)[facet]
         kept = np.flatnonzero(~np.isin(positions, folds(whole.answered)[fold]))
         tagger = retrained(tagger, kept, whole.labels.tagged[positions], progress)
         positions = positions[kept]
@@ -203,7 +214,8 @@ def _observed(
     progress: Progress,
 ) -> Observations:
     if not isinstance(subject, Path):
-        return workspace.observations(features, summaries, progress).take(np.array([subject]))
+        row = np.array([workspace.subset.row(subject)])
+        return workspace.observations(features, summaries, progress).take(row)
     vocabulary = workspace.index(features, progress).vocabulary
     alone = index_alone(vocabulary, photo_of(workspace, subject, progress), progress)
     return Observations(alone.counts, summarise(alone, progress.quiet()) if summaries else None)
@@ -214,6 +226,7 @@ def _query(workspace: Workspace, case: Case, progress: Progress) -> Observations
     return _observed(workspace, case.inputs.features, summaries, case.subject, progress)
 
 
-def _part(prediction: Prediction, row: int, words: Sequence[int | None] | slice) -> Prediction:
-    matrices = {name: getattr(prediction, name) for name in ("chosen", "strengths", "confidences")}
-    return replace(prediction, **{name: each[[row]][:, words] for name, each in matrices.items()})
+def _part(prediction: Prediction, row: int, words: Sequence[int] | slice) -> Prediction:
+    matrices = prediction.chosen, prediction.strengths, prediction.confidences
+    chosen, strengths, confidences = (each[[row]][:, words] for each in matrices)
+    return Prediction(chosen, strengths, confidences, prediction.neighbours)

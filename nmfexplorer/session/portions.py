@@ -1,19 +1,10 @@
-"""The photos that have been read so far, as small collections of their own."""
+"""The photos that have been read so far, as subsets that grow in steps."""
 
 import threading
-from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-import numpy as np
-
-from nmfexplorer.annotation.model import Prediction
-from nmfexplorer.annotation.prediction import Suggestions
 from nmfexplorer.features.settings import FeatureSettings
-from nmfexplorer.features.vocabulary import Vocabulary, provisional_vocabulary
-from nmfexplorer.keywords.matrix import LabelMatrix
-from nmfexplorer.runtime.arrays import Array
-from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.preparing import Need
+from nmfexplorer.runtime.subset import Subset
 from nmfexplorer.session.workspace import Workspace
 
 #: How many photos the first results are from. Fewer than twice as many are simply waited for.
@@ -23,74 +14,12 @@ _LEAST_AHEAD = 0.25  # of what has been read; with less to come, the whole is wo
 _SEARCH_GROWTH = 1.1
 
 
-class Portion(Workspace):
-    """Every stage runs on it as on any collection, with photos numbered among its own."""
-
-    def __init__(self, whole: Workspace, digests: frozenset[str]) -> None:
-        #: Where its photos are in the whole collection, ascending.
-        self.positions = np.flatnonzero([digest in digests for digest in whole.digests])
-        self.whole = whole
-        photos = tuple(whole.collection.photos[each] for each in self.positions.tolist())
-        super().__init__(replace(whole.collection, photos=photos))
-
-    def place_of(self, photo: int) -> int | None:
-        """A photo's position here, from that in the whole collection."""
-        place = int(self.positions.searchsorted(photo))
-        return place if self.positions[place : place + 1].tolist() == [photo] else None
-
-    def widened(self, rows: Array, blank: int = 0) -> Array:
-        """With a row for each photo of the whole collection."""
-        wide = np.zeros((len(self.whole.digests), *rows.shape[1:]), rows.dtype)
-        if blank:
-            wide[:] = blank
-        wide[self.positions] = rows
-        return wide
-
-    def read(self, features: FeatureSettings, need: Need, progress: Progress) -> None:
-        """They have been read."""
-
-    def _vocabulary(self, features: FeatureSettings, progress: Progress) -> Vocabulary:
-        if saved := self.whole.saved_vocabularies.get(features):
-            return replace(saved, provisional=True)
-        return provisional_vocabulary(self.collection.photos, features, progress)
-
-
-@dataclass(frozen=True, eq=False)
-class ProvisionalSuggestions(Suggestions):
-    """For a whole collection, but nothing is known of the photos outside the `portion`."""
-
-    portion: Portion = field(kw_only=True)
-    own: Suggestions = field(kw_only=True)  # the same, numbered within the portion
-
-    @classmethod
-    def of_portion(cls, portion: Portion, own: Suggestions) -> "ProvisionalSuggestions":
-        wide, labels, found = portion.widened, own.labels, own.prediction
-        matrices = map(wide, (found.chosen, found.strengths, found.confidences))
-        return cls(
-            LabelMatrix(labels.words, wide(labels.confirmed), wide(labels.rejected)),
-            Prediction(*matrices, found.neighbours),  # type: ignore[call-arg, arg-type]
-            wide(own.guesses, -1),
-            own.unlearnt,
-            own.everyday,
-            own.asked,
-            None if own.settled is None else wide(own.settled),
-            None if own.reviewed is None else wide(own.reviewed),
-            portion=portion,
-            own=own,
-        )
-
-
-def portion_of(suggestions: object) -> Portion | None:
-    """The photos that they are for, if they are provisional."""
-    return suggestions.portion if isinstance(suggestions, ProvisionalSuggestions) else None
-
-
 class SoFar(NamedTuple):
-    """The portions in use. They grow by steps that are larger, the more a step costs."""
+    """The subsets that each task works on. The more a task costs, the less often its own grows."""
 
-    bases: Portion
-    keywords: Portion  # also for finding similar photos
-    descriptions: Portion
+    bases: Subset
+    keywords: Subset  # also for finding similar photos
+    descriptions: Subset
 
 
 class Portions:
@@ -101,29 +30,41 @@ class Portions:
         self._lock = threading.Lock()
         self._latest: SoFar | None = None
         self._learnt = self._searched = 0  # how many of the stream's photos those two hold
+        self._in_use: list[Workspace] = []  # held so that they remember their results
 
     def latest(self) -> SoFar | None:
-        """None until enough has been read, and again once everything has."""
+        """Return None until enough has been read, and again once everything has."""
         with self._lock:
             if self.stream.finished:
-                for portion in self._latest or ():  # a hidden view may hold on to it for long
-                    portion.memo.clear()
-                self._latest = None
+                for workspace in self._in_use:  # a hidden view may hold on to it for long
+                    workspace.memo.clear()
+                self._latest, self._in_use = None, []
             elif self.stream.remaining is not None:
                 self._grow(len(self.stream.ready), self.stream.remaining)
             return self._latest
 
     def _grow(self, ready: int, remaining: int) -> None:
-        old, digests = self._latest, self.stream.ready
+        old = self._latest
         ahead = remaining >= max(FIRST, _LEAST_AHEAD * ready if old else 0)
         if ahead and ready >= max(FIRST, 2 * self._learnt):
-            bases = portion = Portion(self._workspace, frozenset(digests[:ready]))
+            bases = subset = self._first(ready)
             if old and self._learnt >= _MOST_FOR_BASES:
                 bases = old.bases
             elif ready > _MOST_FOR_BASES:
-                bases = Portion(self._workspace, frozenset(digests[:_MOST_FOR_BASES]))
-            self._latest = SoFar(bases, portion, portion)
+                bases = self._first(_MOST_FOR_BASES)
+            self._use(SoFar(bases, subset, subset))
             self._learnt = self._searched = ready
         elif old and ready >= max(self._searched + FIRST, self._searched * _SEARCH_GROWTH):
-            portion = Portion(self._workspace, frozenset(digests[:ready]))
-            self._latest, self._searched = old._replace(descriptions=portion), ready
+            self._use(old._replace(descriptions=self._first(ready)))
+            self._searched = ready
+
+    def _first(self, count: int) -> Subset:
+        read, digests = set(self.stream.ready[:count]), self._workspace.digests
+        positions = (position for position, digest in enumerate(digests) if digest in read)
+        return Subset(positions, len(digests), provisional=True)
+
+    def _use(self, so_far: SoFar) -> None:
+        # The last suggestions stay on screen, and are asked about, until the next are learnt.
+        shown = [self._latest.keywords] if self._latest else []
+        self._in_use = [self._workspace.within(subset) for subset in (*so_far, *shown)]
+        self._latest = so_far

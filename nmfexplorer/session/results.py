@@ -33,6 +33,7 @@ from nmfexplorer.project.settings import Settings
 from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.runtime.arrays import Array, Matrix
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.subset import Subset
 from nmfexplorer.session import (
     advising,
     annotating,
@@ -76,6 +77,14 @@ class Results:
     def using(self, settings: Settings) -> "Results":
         return replace(self, settings=settings)
 
+    def within(self, subset: Subset | None) -> "Results":
+        """Return the results from some of the photos, or with None from all.
+
+        Bases, suggestions and searches by look then use only those photos, and number them as the
+        collection does. Experiments always use the whole collection.
+        """
+        return replace(self, workspace=self.workspace.within(subset))
+
     def listing(self, words: Iterable[str]) -> "Results":
         """With these words, and no built-in ones, to suggest though no photo has them."""
         listed = wording.checked_list(words)
@@ -101,7 +110,8 @@ class Results:
 
     def search(self, query: SearchQuery) -> Request[SearchResult]:
         features = self.settings.features
-        return Request(searching.find, self.workspace, features, self._labelling, query)
+        workspace = self.workspace if query.compares_photos else self._whole
+        return Request(searching.find, workspace, features, self._labelling, query)
 
     def search_text(self, text: str, by_look: bool | None = None) -> Request[SearchResult]:
         """For a script. The names of any saved bases count, and nothing is fitted for them."""
@@ -264,17 +274,15 @@ class Results:
         self, subject: Subject, word: str, method: str | None = None, split: int | None = None
     ) -> Request[Explanation]:
         """Why the photo was suggested the word or not; or given it, as a test photo of `split`."""
-        return Request(
-            explaining.explanation, self.workspace, self.case(subject, word, method, split)
-        )
+        workspace = self.workspace if split is None else self._whole
+        return Request(explaining.explanation, workspace, self.case(subject, word, method, split))
 
     def removal_map(
         self, subject: Subject, word: str, method: str | None = None, split: int | None = None
     ) -> Request[RemovalMap]:
         """How far the word's score falls when each part of the photo is removed."""
-        return Request(
-            explaining.removal_map, self.workspace, self.case(subject, word, method, split)
-        )
+        workspace = self.workspace if split is None else self._whole
+        return Request(explaining.removal_map, workspace, self.case(subject, word, method, split))
 
     def case(
         self, subject: Subject, word: str, method: str | None = None, split: int | None = None
@@ -285,7 +293,7 @@ class Results:
     # Experiments
 
     def splits(self) -> Request[tuple[Split, ...]]:
-        return Request(evaluating.splits_of, self.workspace, self._inputs(), self.settings.splits)
+        return Request(evaluating.splits_of, self._whole, self._inputs(), self.settings.splits)
 
     def split_predictions(
         self, split: int, others: Sequence[str] = ()
@@ -294,14 +302,14 @@ class Results:
         settings, predict = self.settings, evaluating.split_predictions
         others = [name for name in dict.fromkeys(others) if name != settings.annotation.method]
         methods = [self._inputs(), *map(self._inputs, others)]
-        return Request(predict, self.workspace, methods, settings.decision, settings.splits, split)
+        return Request(predict, self._whole, methods, settings.decision, settings.splits, split)
 
     def evaluation(
         self, neighbours: Sequence[int] = (), only: int | None = None, scheduler: str | None = None
     ) -> Request[Evaluation]:
         """Over all the splits, or `only` the one with that number, from 1."""
         decision, splits = self.settings.decision, self.settings.splits
-        inputs = self.workspace, self._inputs(), decision, splits
+        inputs = self._whole, self._inputs(), decision, splits
         return Request(evaluating.evaluate, *inputs, neighbours, only, scheduler)
 
     def sweep(
@@ -316,7 +324,7 @@ class Results:
         output = (self.guard, folder) if folder else None
         return Request(
             evaluating.sweep_grid,
-            self.workspace,
+            self._whole,
             inputs,
             splits,
             grid,
@@ -333,31 +341,35 @@ class Results:
     ) -> Request[Sweep]:
         inputs, splits = self._unranked(methods[0]), self.settings.splits
         run, decision = evaluating.learning_curve, curve_decision(self.settings.decision)
-        return Request(run, self.workspace, inputs, splits, methods, sizes, decision, scheduler)
+        return Request(run, self._whole, inputs, splits, methods, sizes, decision, scheduler)
 
     def compare_bases(self, first: Settings, second: Settings) -> Request[BasesComparison]:
-        return Request(comparing.compare_bases, self.workspace, first, second)
+        return Request(comparing.compare_bases, self._whole, first, second)
 
     def compare_keywords(self, first: Settings, second: Settings) -> Request[KeywordsComparison]:
-        return Request(comparing.compare_keywords, self.workspace, first, second, self._labelling)
+        return Request(comparing.compare_keywords, self._whole, first, second, self._labelling)
 
     def score_runs(self, runs: Sequence[Settings]) -> Request[None]:
-        return Request(comparing.score_runs, self.workspace, runs, self._labelling)
+        return Request(comparing.score_runs, self._whole, runs, self._labelling)
 
     def keywords_keys(self) -> Request[dict[int, str]]:
         counts = frozenset(run.settings.labels.min_count for run in self.project.runs)
-        return Request(comparing.keywords_keys, self.workspace, self._labelling, counts)
+        return Request(comparing.keywords_keys, self._whole, self._labelling, counts)
 
     def reproduce(
         self, paper: str, protocol: Protocol, folder: Path
     ) -> Request[tuple[Report, Path]]:
         run = evaluating.reproduce_paper
-        return Request(run, self.workspace, self._labelling, paper, protocol, self.guard, folder)
+        return Request(run, self._whole, self._labelling, paper, protocol, self.guard, folder)
 
     @property
     def guard(self) -> OutputGuard:
         """Every output is written through this."""
         return OutputGuard(self.workspace.collection, self.project.reading)
+
+    @property
+    def _whole(self) -> Workspace:
+        return self.workspace.whole
 
     @property
     def _labelling(self) -> Labelling:

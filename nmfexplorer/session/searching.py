@@ -11,7 +11,6 @@ from nmfexplorer.annotation import review
 from nmfexplorer.annotation.prediction import Suggestions
 from nmfexplorer.features.embeddings import Embedder, embedder
 from nmfexplorer.features.graph import Graph, build_graph, centred
-from nmfexplorer.features.index import index_photos
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.summaries import summarise
 from nmfexplorer.features.words import word_vectors
@@ -21,14 +20,15 @@ from nmfexplorer.project.edits import Labelling
 from nmfexplorer.project.results import Discovery
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.runtime.subset import Subset
 from nmfexplorer.search import similarity
 from nmfexplorer.search.catalogue import Catalogue
 from nmfexplorer.search.matching import Match, Matcher, Matches, matching_bases
 from nmfexplorer.search.meaning import PhotoSpace
 from nmfexplorer.search.ordering import Order, in_order
 from nmfexplorer.search.query import Query, parse
+from nmfexplorer.session.inspecting import index_alone
 from nmfexplorer.session.naming import bases_showing
-from nmfexplorer.session.portions import Portion, ProvisionalSuggestions, portion_of
 from nmfexplorer.session.preparing import Need
 from nmfexplorer.session.stages import Request, stage
 from nmfexplorer.session.wording import with_typed_words
@@ -46,11 +46,11 @@ class Describer:
 
     embedder: Embedder
     space: PhotoSpace
-    portion: Portion | None = None  # whose photos `space` holds, if not all
+    subset: Subset  # the photos that `space` holds
 
     def scores(self, text: str, progress: Progress) -> Array:
         scores = self.space.scores(word_vectors(self.embedder, [text], progress)[0])
-        return self.portion.widened(scores) if self.portion else scores
+        return self.subset.spread(scores)
 
 
 class SearchableBases(NamedTuple):
@@ -75,17 +75,11 @@ class SearchQuery:
     bases: SearchableBases | None = None
     finds_bases: bool = True  # as well as photos
     order: Order = Order.FOUND  # of the good matches
-    portion: Portion | None = None  # in which to look for an example's likes, or for duplicates
 
     @property
-    def photos_searched(self) -> int | None:
-        """How many photos are compared by their look or have suggestions, if not all."""
-        described = self.describer.portion if self.describer else None
-        portions = self.portion, described, portion_of(self.suggestions)
-        counts = [len(each.positions) for each in portions if each]
-        if self.basis and self.basis[0].read is not None:
-            counts.append(len(self.basis[0].read))
-        return min(counts, default=None)
+    def compares_photos(self) -> bool:
+        """Whether it looks for an example's likes or for duplicates, which needs features."""
+        return self.example is not None or self.duplicates is not None
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,6 +91,8 @@ class SearchResult:
     weaker: list[int] = field(default_factory=list)  # the ranking by look, from where those end
     bases: list[int] = field(default_factory=list)  # of `asked.bases`, that the text finds
     groups: dict[int, int] = field(default_factory=dict)  # of duplicates: photo → group, from 1
+    #: How many photos were compared by their look or had suggestions, if not all.
+    photos_searched: int | None = None
 
     def ranked(self, top: int) -> list[tuple[int, float, Match]]:
         """The first photos, weaker ones included, with their scores and kinds."""
@@ -111,12 +107,14 @@ def find(
     asked: SearchQuery,
     progress: Progress,
 ) -> SearchResult:
-    learnt = asked.suggestions
+    """Search all photos by text, and the workspace's subset for likes and duplicates."""
+    learnt, whole = asked.suggestions, workspace.whole
     if learnt:
-        terms = parse(asked.query.text, lambda text: learnt.labels.column(text) is not None)
+        labels = learnt.labels
+        terms = parse(asked.query.text, lambda text: labels.column(text) is not None)
         typed = tuple(term.text for term in terms if term.suggested)
-        widened = _with_typed_words(workspace, features, labelling, learnt, typed, progress)
-    listed = catalogue(workspace, labelling, learnt and widened, progress)
+        learnt = with_typed_words(whole, features, labelling, learnt, typed, progress)
+    listed, searched = catalogue(whole, labelling, learnt, progress), _searched(workspace, asked)
     look = partial(asked.describer.scores, progress=progress) if asked.describer else None
     matcher = Matcher(listed, _shares_by_name(asked.bases), look)
     matches = matcher.match(asked.query)
@@ -132,20 +130,18 @@ def find(
     photos = order[matches.kinds[order] < Match.WEAK].tolist()
     if asked.duplicates is None:
         weak = order[matches.kinds[order] == Match.WEAK]
-        if asked.describer and (described := asked.describer.portion):
-            weak = weak[np.isin(weak, described.positions)]
-        bases = _found_bases(workspace, asked, matcher, matches, progress)
+        if asked.describer:
+            weak = weak[np.isin(weak, asked.describer.subset.positions)]
+        bases = _found_bases(whole, asked, matcher, matches, progress)
         photos = in_order(photos, workspace.collection.photos, asked.order)
-        return SearchResult(asked, listed, matches, photos, weak.tolist(), bases)
-    read, wanted = asked.portion or workspace, set(photos)
-    groups = similarity.duplicate_groups(
-        graph(read, features, progress), read.digests, asked.duplicates
-    )
-    if asked.portion:
-        groups = [asked.portion.positions[group] for group in groups]
-    kept = (group.tolist() for group in groups if not wanted.isdisjoint(group.tolist()))
+        return SearchResult(asked, listed, matches, photos, weak.tolist(), bases, {}, searched)
+    subset, wanted = workspace.subset, set(photos)
+    alike = graph(workspace, features, progress)
+    rows = similarity.duplicate_groups(alike, subset.pick(workspace.digests), asked.duplicates)
+    groups = (subset.positions[each].tolist() for each in rows)
+    kept = (group for group in groups if not wanted.isdisjoint(group))
     numbers = {photo: number for number, group in enumerate(kept, 1) for photo in group}
-    return SearchResult(asked, listed, matches, list(numbers), groups=numbers)
+    return SearchResult(asked, listed, matches, list(numbers), [], [], numbers, searched)
 
 
 def find_text(
@@ -187,9 +183,9 @@ def describer(workspace: Workspace, features: FeatureSettings, progress: Progres
     for network in model.extractor.kind.networks:  # or cached vectors would hide its absence
         for name in network.files:
             network.path(name)
-    vectors = model.embed_photos(workspace.collection.photos, progress)
+    vectors = model.embed_photos(workspace.subset_photos, progress)
     words = word_vectors(model, everyday_words(), progress)
-    return Describer(model, PhotoSpace.of(vectors, words))
+    return Describer(model, PhotoSpace.of(vectors, words), workspace.subset)
 
 
 def describer_after_reading(
@@ -228,7 +224,9 @@ def photo_queue(
 ) -> list[int]:
     if not informative:
         return review.confident_photos(suggestions).tolist()
-    return review.informative_photos(suggestions, graph(workspace, features, progress)).tolist()
+    workspace = workspace.within(suggestions.subset)
+    rows = review.informative_photos(suggestions.of_subset(), graph(workspace, features, progress))
+    return workspace.subset.positions[rows].tolist()
 
 
 @stage(keep=1)
@@ -269,42 +267,40 @@ def _by_similarity(
         return found.photos_with(basis)
     if asked.example is None:
         return None
-    if asked.portion:
-        return _like_in_portion(asked.portion, features, asked.example, asked.box, progress)
+    positions, row = workspace.subset.positions, workspace.subset.row(asked.example)
+    if row is None:
+        rows = _like_outsider(workspace, features, asked.example, asked.box, progress)
+        return np.append(positions, asked.example)[rows]
     if asked.box:
-        return similarity.by_region(workspace.index(features, progress), asked.example, asked.box)
-    return similarity.by_example(_embeddings(workspace, features, progress), asked.example)
+        return positions[similarity.by_region(workspace.index(features, progress), row, asked.box)]
+    return positions[similarity.by_example(_embeddings(workspace, features, progress), row)]
 
 
-def _like_in_portion(
-    portion: Portion,
+def _like_outsider(
+    workspace: Workspace,
     features: FeatureSettings,
     example: int,
     box: tuple[float, float, float, float] | None,
     progress: Progress,
 ) -> Array:
-    """The example comes last, and is read out of its turn if need be."""
-    index, photo = portion.index(features, progress), portion.whole.collection.photos[example]
-    alone = index_photos([photo], index.vocabulary, progress.quiet())
+    """Rank the subset's rows by an example from outside it, which is added as a last row."""
+    index, photo = workspace.index(features, progress), workspace.collection.photos[example]
+    alone = index_alone(index.vocabulary, photo, progress)
     if box:
         counts = sparse.hstack([index.counts, alone.counts], "csc")
         both = replace(index, photos=(*index.photos, photo), counts=counts)
-        order = similarity.by_region(both, len(index.photos), box)
-    else:
-        rows = np.vstack([portion.summaries(features, progress), summarise(alone, progress)])
-        order = similarity.by_example(centred(rows), len(index.photos))
-    return np.array([*dict.fromkeys(np.append(portion.positions, example)[order].tolist())], int)
+        return similarity.by_region(both, len(index.photos), box)
+    rows = np.vstack([workspace.summaries(features, progress), summarise(alone, progress)])
+    return similarity.by_example(centred(rows), len(index.photos))
 
 
-def _with_typed_words(
-    workspace: Workspace,
-    features: FeatureSettings,
-    labelling: Labelling,
-    found: Suggestions,
-    typed: tuple[str, ...],
-    progress: Progress,
-) -> Suggestions:
-    if not isinstance(found, ProvisionalSuggestions):
-        return with_typed_words(workspace, features, labelling, found, typed, progress)
-    own = with_typed_words(found.portion, features, labelling, found.own, typed, progress)
-    return found if own is found.own else ProvisionalSuggestions.of_portion(found.portion, own)
+def _searched(workspace: Workspace, asked: SearchQuery) -> int | None:
+    """Return the fewest photos that any part of the search knows, or None if all know all."""
+    counts = [workspace.subset.count]
+    if asked.describer:
+        counts.append(asked.describer.subset.count)
+    if asked.suggestions and asked.suggestions.subset:
+        counts.append(asked.suggestions.subset.count)
+    if asked.basis:
+        counts.append(len(asked.basis[0].seen))
+    return min(counts) if min(counts) < workspace.subset.total else None

@@ -1,6 +1,7 @@
 """The stage that gives the bases of a fit their identities, and so their names."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from nmfexplorer.discovery.snapshots import Snapshot
 from nmfexplorer.project.edits import Edits
@@ -23,6 +24,8 @@ def tracked(
 ) -> BasisTracker:
     """Steered and anchored bases are placed by this fit alone, and the rest by the last one."""
     found = fit(progress)
+    # Bases are matched by their weights in photos, and outside the subset they have none.
+    known = found.over(workspace.subset.pick(found.digests))
 
     def column(anchor: Snapshot) -> Array:
         if anchor.space == found.column_space:  # showing saved bases needs no features
@@ -36,7 +39,12 @@ def tracked(
         for identity, anchor in edits.anchors.items()
         if identity not in placed
     }
-    placed |= recognise(anchors, found, taken=placed.values())
+    placed |= recognise(anchors, known, taken=placed.values())
     if isinstance(previous, BasisTraces):
-        return recover_bases(previous, found, edits.marked, placed)
-    return track_bases(previous, found, edits.marked, placed)
+        tracker = recover_bases(previous, known, edits.marked, placed)
+    else:
+        tracker = track_bases(previous, known, edits.marked, placed)
+    if known is found:
+        return tracker
+    absent = {i: workspace.subset.spread(weights) for i, weights in tracker.absent.items()}
+    return replace(tracker, discovery=found, absent=absent)

@@ -141,15 +141,17 @@ def with_typed_words(
     progress: Progress,
 ) -> Suggestions:
     """With suggestions for any of the `typed` words that no photo has, if features know words."""
-    labels = found.labels
+    labels, workspace = found.labels, workspace.within(found.subset)
     used = [labels.words[column] for column in np.flatnonzero(labels.confirmed.any(axis=0))]
     allowed = (word for word in typed if not is_within(word, labelling.never_suggested))
     unlearnt = without(distinct(allowed), (name for word in used for name in names(word)))
     if not unlearnt or not knows_words(workspace, features):
         return found
     new, words = without(unlearnt, labels.words), wording(workspace, features, progress)
-    rejections = (labelling.answer(photo).rejected for photo in workspace.collection.photos)
-    labels = labels.with_words(new, rejections)
+    rejections = (labelling.answer(photo).rejected for photo in workspace.subset_photos)
+    own = found.of_subset()
+    labels = own.labels.with_words(new, rejections)
     asked = [column for word in unlearnt if (column := labels.column(word)) is not None]
     with single_threaded_blas():
-        return with_asked_words(found, labels, words.lexicon(new, progress), words.photos, asked)
+        own = with_asked_words(own, labels, words.lexicon(new, progress), words.photos, asked)
+    return own.spread(workspace.subset)

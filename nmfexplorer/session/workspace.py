@@ -1,7 +1,10 @@
 """One collection, and the stages that every task starts from. Any thread may call any stage."""
 
+import threading
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
+from weakref import WeakValueDictionary
 
 from nmfexplorer.annotation.model import Observations
 from nmfexplorer.collection.model import Collection, Photo
@@ -9,23 +12,32 @@ from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.index import TermIndex, index_matrix, index_photos
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.summaries import summarise
-from nmfexplorer.features.vocabulary import Vocabulary, learn_vocabulary
+from nmfexplorer.features.vocabulary import Vocabulary, learn_vocabulary, provisional_vocabulary
 from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.project.edits import Labelling
 from nmfexplorer.project.results import Discovery, TrainingSet
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.runtime.subset import Subset
 from nmfexplorer.session.preparing import Need
 from nmfexplorer.session.stages import Memo, stage
 from nmfexplorer.session.streaming import Stream
 
 
 class Workspace:
+    """A collection with the `subset` of its photos that the stages work on, and their results.
+
+    Every result numbers photos as the whole collection does, and is blank outside the subset.
+    Only what is fed to the algorithms has just a row for each of the subset's photos: `index`,
+    `summaries`, `observations` and `subset_labels`.
+    """
+
     def __init__(self, collection: Collection, saved: Iterable[Discovery | TrainingSet] = ()):
         """What was `saved` is used instead of learning or fitting the same again."""
         self.collection = collection
         self.digests = tuple(photo.digest for photo in collection.photos)
+        self.subset = Subset.whole(len(self.digests))
         self.memo = Memo()
         #: Results that are kept in the project. Stages add to them, and the session collects them.
         self.cells: dict[str, tuple[float, ...]] = {}
@@ -36,44 +48,84 @@ class Workspace:
             each.features: each.vocabulary for each in reversed(saved) if each.vocabulary.size
         }
         self._streams: dict[FeatureSettings, Stream] = {}
+        self._whole: Workspace | None = None
+        self._parts: WeakValueDictionary[Subset, Workspace] = WeakValueDictionary()
+        self._parts_lock = threading.Lock()
+
+    @property
+    def whole(self) -> "Workspace":
+        """The workspace of all the collection's photos."""
+        return self._whole or self
+
+    @property
+    def subset_photos(self) -> tuple[Photo, ...]:
+        return self.subset.pick(self.collection.photos)
+
+    def within(self, subset: Subset | None) -> "Workspace":
+        """Return the workspace of a subset, or with None of the whole collection.
+
+        Its results are remembered for as long as anything holds it, and are not saved.
+        """
+        whole = self.whole
+        if subset is None or subset.is_whole:
+            return whole
+        with whole._parts_lock:
+            if (part := whole._parts.get(subset)) is None:
+                part = whole._parts[subset] = Workspace(self.collection)
+                part.subset, part._whole = subset, whole
+            return part
 
     def stream(self, features: FeatureSettings) -> Stream:
-        """It returns at once. Settings that differ only in their vocabulary share one."""
+        """Return the photos' stream. Settings that differ only in their vocabulary share one."""
 
         def extractors() -> list[Extractor]:
             if saved := self.saved_vocabularies.get(features):
                 return list(saved.extractors.values())
             return [Extractor.named(name, features) for name in features.names]
 
-        photos = self.collection.photos if self.collection.matrix is None else ()
+        photos = self.subset_photos if self.collection.matrix is None else ()
         key = features.using(terms=None, seed=0)
         return self._streams.setdefault(key, Stream(photos, extractors))
 
     def read(self, features: FeatureSettings, need: Need, progress: Progress) -> None:
-        """Call it before stages that need these of every photo, so that each is decoded once."""
-        if self.collection.matrix is None:
+        """Fill the cache with all that the next stages need, so that each photo is decoded once."""
+        if self.collection.matrix is None and not self.subset.provisional:  # those have been read
             self.stream(features).read(Need.DESCRIPTORS | need, progress)
 
     @stage()
     def photos(self, labelling: Labelling, progress: Progress) -> tuple[Photo, ...]:
-        """The photos with their keywords as the user has left them."""
+        """Return all the collection's photos, with their keywords as the user has left them."""
+        if self._whole:
+            return self._whole.photos(labelling, progress)
         return labelling.applied(self.collection.photos)
 
-    @stage()
     def labels(self, labelling: Labelling, min_count: int, progress: Progress) -> LabelMatrix:
-        photos = self.photos(labelling, progress)
+        """Return the keywords of all the collection's photos."""
+        return self.whole.subset_labels(labelling, min_count, progress)
+
+    @stage()
+    def subset_labels(
+        self, labelling: Labelling, min_count: int, progress: Progress
+    ) -> LabelMatrix:
+        """Return the keywords that at least `min_count` of the subset's photos have."""
+        photos = self.subset.pick(self.photos(labelling, progress))
         rejections = (labelling.answer(photo).rejected for photo in photos)
         return LabelMatrix.of([photo.keywords for photo in photos], rejections, min_count)
 
     @stage()
     def index(self, features: FeatureSettings, progress: Progress) -> TermIndex:
-        collection = self.collection
+        collection, photos = self.collection, self.subset_photos
         if not collection.photos:
             raise InputError(f"{collection.root} holds no readable photos. Choose another folder.")
-        if collection.matrix is not None:
-            return index_matrix(collection.photos, collection.matrix)
-        self.read(features, Need.DESCRIPTORS, progress)
-        return index_photos(collection.photos, self._vocabulary(features, progress), progress)
+        if not photos:
+            raise InputError("No photo is chosen. Choose at least one.")
+        if collection.matrix is None:
+            self.read(features, Need.DESCRIPTORS, progress)
+            return index_photos(photos, self._vocabulary(features, progress), progress)
+        if self._whole:
+            counts = self._whole.index(features, progress).counts
+            return index_matrix(photos, counts[:, self.subset.positions])
+        return index_matrix(photos, collection.matrix)
 
     @stage(keep=1)
     def summaries(self, features: FeatureSettings, progress: Progress) -> Array:
@@ -87,5 +139,9 @@ class Workspace:
         return Observations(self.index(features, progress).counts, rows)
 
     def _vocabulary(self, features: FeatureSettings, progress: Progress) -> Vocabulary:
-        saved = self.saved_vocabularies.get(features)
-        return saved or learn_vocabulary(self.collection.photos, features, progress)
+        if not self.subset.provisional:
+            saved = self.saved_vocabularies.get(features)
+            return saved or learn_vocabulary(self.subset_photos, features, progress)
+        if saved := self.whole.saved_vocabularies.get(features):
+            return replace(saved, provisional=True)
+        return provisional_vocabulary(self.subset_photos, features, progress)

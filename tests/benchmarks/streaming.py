@@ -65,7 +65,7 @@ def measure(folder, launched, settle):
     watch.until(lambda: (found := view._finding.result) and found.asked.describer)
     watch.until(lambda: not session.pictures.busy)
     found = view._finding.result
-    searched = found.asked.photos_searched or len(session.photos)
+    searched = found.photos_searched or len(session.photos)
     first = note(f"A search of {searched:,} photos, with {len(found.photos)} good matches")
     if not settle:
         leave()

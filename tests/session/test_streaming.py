@@ -17,8 +17,8 @@ from nmfexplorer.runtime import cache, pool, progress
 from nmfexplorer.runtime.errors import Cancelled
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.search.query import Query
-from nmfexplorer.session import provisional
 from nmfexplorer.session.portions import FIRST, Portions
+from nmfexplorer.session.read_ahead import read_ahead, streamed_bases
 from nmfexplorer.session.searching import SearchQuery
 from nmfexplorer.session.session import Session
 from nmfexplorer.session.stages import Memo
@@ -48,7 +48,7 @@ def opened(folder, features=MODELS):
 def half_read(session):
     """The session's portions, once there are any."""
     results = session.results
-    provisional.read_ahead(results)
+    read_ahead(results)
     portions = Portions(results.workspace, session.settings.features)
     portions.stream.read(portions.stream.standing, Progress(), until=portions.latest)
     return portions
@@ -91,7 +91,7 @@ def test_each_photo_is_decoded_once_and_cut_only_for_bases(
             module, "photo_pixels", lambda p, side: cut.add(p.file) or pixels.photo_pixels(p, side)
         )
     if job in ("window", "prepare"):
-        first = provisional.read_ahead(results) if job == "window" else results.preparation(None)
+        first = read_ahead(results) if job == "window" else results.preparation(None)
         for request in (first, results.discovery(), results.suggestions()):
             request(Progress())
         for photo in session.photos:
@@ -106,17 +106,17 @@ def test_a_later_session_carries_on_and_a_finished_one_looks_at_no_photo(gate, f
     half_read(opened(folder))
     assert FIRST <= (before := gate.photos) < COUNT
     statuses = []
-    provisional.read_ahead(opened(folder).results)(Progress(statuses.append))
+    read_ahead(opened(folder).results)(Progress(statuses.append))
     assert (statuses[0].done, statuses[0].total) == (before, COUNT)
     assert gate.photos == COUNT and set(gate.extracted.values()) == {1}
     monkeypatch.setattr(cache, "contains", lambda _: pytest.fail("a photo was looked at"))
-    provisional.read_ahead(opened(folder).results)(Progress())
+    read_ahead(opened(folder).results)(Progress())
 
 
 def test_one_that_waits_takes_over_from_a_reader_that_is_cancelled(gate, folder):
     session, first = opened(folder), Progress()
     gate.allow(10, spread_order(session.photos))
-    reading = provisional.read_ahead(session.results)
+    reading = read_ahead(session.results)
     reader = threading.Thread(target=pytest.raises, args=(Cancelled, reading, first))
     waiter = threading.Thread(target=session.results.index(), args=[Progress()])
     reader.start()
@@ -134,7 +134,7 @@ def test_streaming_changes_neither_the_final_results_nor_the_cache(
     gate, folder, tmp_path, monkeypatch, features
 ):
     def finish(session):
-        provisional.read_ahead(session.results)(Progress())
+        read_ahead(session.results)(Progress())
         found = session.results.discovery()(Progress())
         ranked = [[(s.photo, s.score) for s in each] for each in found.ranking]
         suggested = session.results.suggestions()(Progress()).confidences
@@ -148,9 +148,9 @@ def test_streaming_changes_neither_the_final_results_nor_the_cache(
 
     session, published = tagged(), []
     portions, results = half_read(session), session.results
-    provisional.with_portions(results, portions.latest()).suggestions()(Progress())
+    results.within(portions.latest().keywords).suggestions()(Progress())
     inputs = results.workspace, portions, results.discovery_inputs, None, session.edits
-    final = provisional.streamed_bases(*inputs, Progress(on_partial=published.append)).discovery
+    final = streamed_bases(*inputs, Progress(on_partial=published.append)).discovery
     early = [each.discovery for each in published if hasattr(each, "discovery")]
     assert [(each.stage, len(each.read)) for each in early] == [("provisional", FIRST)]
     assert (final.stage, final.read, final.vocabulary.provisional) == ("settled", None, False)
@@ -170,14 +170,14 @@ def test_provisional_results_point_at_the_right_photos(gate, folder):
     session.tag([*red[:5], unread], ["fire"])
     session.tag(blue[:5], ["sea"])
     session.tag([p for p in read if colours[p] == "green"], ["lawn"])
-    results = provisional.with_portions(session.results, so_far)
+    results = session.results.within(so_far.keywords)
 
     def found(text="", **more):
         return results.search(SearchQuery(Query(text), **more))(Progress())
 
     described = found("very red", describer=results.describer()(Progress()))
     assert set(described.photos) == set(red) and set(described.weaker) <= read
-    assert described.asked.photos_searched == FIRST
+    assert described.photos_searched == FIRST
     for box in (None, (0.8, 0.0, 1.0, 1.0)):
         for example in (red[0], unread):
             alike = found(example=example, box=box).photos
@@ -189,9 +189,9 @@ def test_provisional_results_point_at_the_right_photos(gate, folder):
     learnt = results.suggestions()(Progress())
     assert set(found("?fire", suggestions=learnt).photos) == set(red[5:])
     assert not any(session.suggested(p, learnt, guess=True) for p in set(range(COUNT)) - read)
-    asked = provisional.keyword_queue(results, learnt, "fire", False)(Progress())
+    asked = session.results.keyword_queue(learnt, "fire", False)(Progress())
     assert {each.photo for each in asked[: len(red) - 5]} == set(red[5:])
-    assert set(provisional.photo_queue(results, learnt, True)(Progress())) <= read
+    assert set(session.results.photo_queue(learnt, True)(Progress())) <= read
     why = results.explanation(red[-1], "fire")(Progress())
     cited = {part.photo for each in why.breakdowns for part in each.parts} - {None}
     assert why.given and cited and cited <= read
@@ -202,8 +202,8 @@ def test_photos_that_cannot_be_read_are_left_out_and_warned_of_once(gate, folder
     lost = spread_order(session.photos)[:3]
     for photo in lost:
         photo.file.write_bytes(b"gone")
-    portion = half_read(session).latest().bases
-    assert len(portion.digests) == FIRST and not {p.digest for p in lost} & set(portion.digests)
+    read = half_read(session).latest().bases.pick(session.photos)
+    assert len(read) == FIRST and not {p.digest for p in lost} & {p.digest for p in read}
     session.results.index()(Progress(on_warning=warnings.append))
     assert sorted(each.split()[0] for each in warnings) == sorted(photo.path for photo in lost)
 
@@ -211,23 +211,21 @@ def test_photos_that_cannot_be_read_are_left_out_and_warned_of_once(gate, folder
 def test_reading_ahead_stops_if_the_cache_keeps_nothing(gate, folder, monkeypatch):
     monkeypatch.setattr(cache, "store_all", lambda *_: None)
     monkeypatch.setattr(pool, "_requested_jobs", 1)
-    provisional.read_ahead(opened(folder).results)(Progress())
+    read_ahead(opened(folder).results)(Progress())
     assert gate.photos < 10
 
 
 def test_only_added_photos_are_read_for_a_saved_project(gate, folder, tmp_path):
     session = opened(folder)
-    provisional.read_ahead(session.results)(Progress())
+    read_ahead(session.results)(Progress())
     session.keep_bases(saved := session.results.bases()(Progress()))
     session.save(tmp_path / "p.nmfx", Progress())
     albums(folder, COUNT + 40)
     session, published = Session.open(tmp_path / "p.nmfx", Progress()), []
     portions, results = half_read(session), session.results
-    assert len(portions.latest().keywords.digests) > COUNT
+    assert portions.latest().keywords.count > COUNT
     inputs = results.workspace, portions, results.discovery_inputs, session.project.tracker
-    final = provisional.streamed_bases(
-        *inputs, session.edits, Progress(on_partial=published.append)
-    )
+    final = streamed_bases(*inputs, session.edits, Progress(on_partial=published.append))
     assert not published and len(final.discovery.projected) == 40
     assert np.array_equal(final.discovery.bases.W, saved.discovery.bases.W)
     assert set(gate.extracted.values()) == {1}

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import shiboken6
 from PySide6 import QtCore, QtGui, QtWidgets
@@ -183,7 +183,7 @@ class Task(QObject, Generic[Result]):
         self._under_way: _Job | None = None
         self._paused = False
         #: A result for which this is true is not delivered until `release`.
-        self.holds_back: Callable[[object], bool] = lambda _: False
+        self.holds_back: Callable[[Any], bool] = lambda _: False
         self._held: tuple[_Job, State, object] | None = None
 
     @property

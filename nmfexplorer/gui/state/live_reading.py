@@ -8,7 +8,7 @@ from nmfexplorer.gui.kit.pages import NextStep
 from nmfexplorer.gui.kit.pointer import Pointer
 from nmfexplorer.gui.kit.tasks import State, Task, Workers
 from nmfexplorer.session.portions import Portions, SoFar
-from nmfexplorer.session.provisional import load_words, read_ahead
+from nmfexplorer.session.read_ahead import load_words, read_ahead
 from nmfexplorer.session.results import Results
 from nmfexplorer.session.stages import Request
 

@@ -21,8 +21,7 @@ from nmfexplorer.project.model import Project
 from nmfexplorer.project.results import RunScores, TrainingSet
 from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.session.portions import Portion, portion_of
-from nmfexplorer.session.provisional import with_portions
+from nmfexplorer.runtime.subset import Subset
 from nmfexplorer.session.results import Results
 from nmfexplorer.session.saving import Saver
 from nmfexplorer.session.session import Change, Session
@@ -60,7 +59,7 @@ class QtSession(Session, QObject):
         self.bases = LiveBases(workers, lambda: self.results, self.reading, self)
         self.names = LiveNames(workers, lambda: self.results, self.bases, self)
         self.suggestions: Task[Suggestions] = self.task(self)
-        self._learning_from: Portion | None = None
+        self._learning_from: Subset | None = None
         self.keyword_tree = KeywordTree()
         self._counting: Task[KeywordTree] = self.task(self)
         self._training: Task[TrainingSet | None] = self.task(self)
@@ -92,8 +91,9 @@ class QtSession(Session, QObject):
 
     @property
     def results_so_far(self) -> Results:
-        """For showing only: while the photos are read, some of these are from a part of them."""
-        return with_portions(self.results, self.reading.so_far)
+        """For showing only: while the photos are read, these are from those read so far."""
+        so_far = self.reading.so_far
+        return self.results.within(so_far.keywords if so_far else None)
 
     @property
     def bases_seen(self) -> BasisTracker | None:
@@ -144,7 +144,7 @@ class QtSession(Session, QObject):
         so_far, before = self.reading.so_far, self._learning_from
         self._learning_from = so_far.keywords if so_far else None
         # Queued, or during quick reviewing each answer would cancel the last one's work.
-        queue = before is self._learning_from
+        queue = before == self._learning_from
         self.suggestions.request(self.results_so_far.suggestions(), queue=queue)
 
     def suggestions_to_answer(self, photo: int) -> tuple[Suggested, ...]:
@@ -194,11 +194,15 @@ class QtSession(Session, QObject):
 
     def _watch_pointer(self) -> None:
         unfinished = self.bases.provisional or self.reading.so_far
-        self.reading.pointer.watch(bool(unfinished or portion_of(self.suggestions.result)))
+        self.reading.pointer.watch(bool(unfinished or self._suggested_from))
 
-    def _would_move_chips(self, learnt: object) -> bool:
-        shown = portion_of(self.suggestions.result)
-        return shown not in (None, portion_of(learnt)) and self.reading.pointer.busy
+    @property
+    def _suggested_from(self) -> Subset | None:
+        """The photos that the suggestions on screen are from, if not all."""
+        return self.suggestions.result.subset if self.suggestions.result else None
+
+    def _would_move_chips(self, learnt: Suggestions) -> bool:
+        return self._suggested_from not in (None, learnt.subset) and self.reading.pointer.busy
 
     def _keep_opened_basis(self) -> None:
         self.bases.keep_open(self.place.identity if self.place.view == "bases" else None)
@@ -219,7 +223,7 @@ class QtSession(Session, QObject):
             self._scoring.request(self.results.fit_scores(found))
 
     def _gather_training_set(self) -> None:
-        if not portion_of(self.suggestions.result):
+        if self._suggested_from is None:
             self._training.request(self.results.training_set_to_save().quiet())
 
     def _collect_soon(self) -> None:

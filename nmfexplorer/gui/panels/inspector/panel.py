@@ -140,7 +140,8 @@ class Inspector(View):
 
     def _show_picture(self, subject: Subject, place: Place) -> None:
         session, overlay = self.session, str(self.viewer.overlay.value)
-        results, level = session.results_so_far, self.viewer.level.currentIndex()
+        so_far, level = session.reading.so_far, self.viewer.level.currentIndex()
+        results = session.results.within(so_far and so_far.bases)
         tracker = session.bases.tracker if overlay in ("heat", "bases") else None
         scene = Scene(
             subject,

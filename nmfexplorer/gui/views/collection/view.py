@@ -37,9 +37,7 @@ from nmfexplorer.gui.views.collection.thumbnails import Thumbnails
 from nmfexplorer.gui.views.collection.viewer import PhotoViewer
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.session.captions import bases_caption
-from nmfexplorer.session.portions import SoFar, portion_of
-from nmfexplorer.session.provisional import with_portions
-from nmfexplorer.session.results import Results
+from nmfexplorer.session.portions import SoFar
 from nmfexplorer.session.searching import (
     Describer,
     SearchableBases,
@@ -128,16 +126,17 @@ class CollectionView(View):
         self.order.setVisible(self.layouts.currentIndex() == GRID)
         self.strictness.setVisible(self.layouts.currentIndex() == DUPLICATES)
         self.search.setPlaceholderText(f"Search, as in: {_EXAMPLES[self._knows_words]}")
-        results = self._results_so_far()
+        results, so_far = session.results, self._photos_so_far()
         if self._knows_words and text.strip():
-            self._describing.request(results.describer())
+            self._describing.request(results.within(so_far and so_far.descriptions).describer())
         if not (self._typing.isActive() and text):
-            self._finding.request(results.search(self._query(text)))
+            compared = results.within(so_far and so_far.keywords)
+            self._finding.request(compared.search(self._query(text)))
         if self.pages.follow(self._finding, "Looking…") and (found := self._finding.result):
             self._show(found)
         self._follow_selection()
 
-    def _results_so_far(self) -> Results:
+    def _photos_so_far(self) -> SoFar | None:
         """More photos join a search only while the user is not choosing among those found."""
         session, reading = self.session, self.session.reading
         topic = session.settings.features, self._search, self.layouts.currentIndex()
@@ -146,7 +145,7 @@ class CollectionView(View):
         choosing = self._shown.selected_items() or reading.pointer.busy
         if topic != self._topic or not (self._so_far and choosing):
             self._topic, self._so_far = topic, reading.so_far
-        return with_portions(session.results, self._so_far)
+        return self._so_far
 
     def _take_newer(self) -> None:
         self._so_far = None
@@ -289,8 +288,8 @@ class CollectionView(View):
         describing = self._describing if asked.query.text and self._describing.stale else None
         if self._finding.stale:
             self.notice.follow(self._finding, "")
-        elif asked.photos_searched:
-            extent, resume = self.session.reading.remark(asked.photos_searched)
+        elif found.photos_searched:
+            extent, resume = self.session.reading.remark(found.photos_searched)
             if self._so_far not in (None, self.session.reading.so_far):
                 resume = "Update", self._take_newer
             self.notice.say(f"Provisional: {extent} {self.notice.text}", resume or offer)
@@ -299,8 +298,8 @@ class CollectionView(View):
         elif describing and describing.state is not State.IDLE:
             reason = describing.message or "Look-alikes follow when the photos are described."
             self.notice.say(f"{self.notice.text} {reason}", offer)
-        elif portion := portion_of(self.grid.suggestions):
-            extent, resume = self.session.reading.remark(len(portion.positions))
+        elif self.grid.suggestions and (subset := self.grid.suggestions.subset):
+            extent, resume = self.session.reading.remark(subset.count)
             self.notice.say(f"{self.notice.text} Suggestions {extent}", resume or offer)
         if found.photos and self._shown is self.map:
             self._show_map(found)

@@ -15,8 +15,6 @@ from nmfexplorer.gui.views.review.by_photo import PhotoReview
 from nmfexplorer.gui.views.review.word_list import WordListDialog
 from nmfexplorer.keywords.keyword import is_within
 from nmfexplorer.session.command_line import Command, annotate_command
-from nmfexplorer.session.portions import ProvisionalSuggestions
-from nmfexplorer.session.provisional import keyword_queue, photo_queue
 from nmfexplorer.session.values import Suggestions
 
 BY_PHOTO, BY_KEYWORD, DOUBTS = range(3)
@@ -97,8 +95,8 @@ class ReviewView(View):
         learning, known = self.session.suggestions, suggestions.labels
         if learning.state in (State.FAILED, State.CANCELLED):
             self.notice.follow(learning, "")
-        elif isinstance(suggestions, ProvisionalSuggestions):
-            extent, offer = self.session.reading.remark(len(suggestions.portion.positions))
+        elif suggestions.subset:
+            extent, offer = self.session.reading.remark(suggestions.subset.count)
             self.notice.say(f"Suggestions {extent}", offer)
         else:
             tally = f"{known.tagged.sum():,} of {counted(len(known.tagged), 'photo')} tagged."
@@ -130,21 +128,19 @@ class ReviewView(View):
         results = self.session.results
         word, informative = str(self.word.value or ""), bool(self.order.value)
         if index == BY_PHOTO:
-            self.by_photo.plan(
-                informative, lambda learnt: photo_queue(results, learnt, informative)
-            )
+            self.by_photo.plan(informative, lambda learnt: results.photo_queue(learnt, informative))
         elif index == BY_KEYWORD:
             self.by_keyword.plan(
                 (word, informative),
-                lambda learnt: keyword_queue(results, learnt, word, informative),
+                lambda learnt: results.keyword_queue(learnt, word, informative),
             )
         else:
-            self.doubts.plan(None, lambda learnt: keyword_queue(results, learnt, None, False))
+            self.doubts.plan(None, lambda learnt: results.keyword_queue(learnt, None, False))
 
     def _explain(self, mode: ReviewMode, suggestions: Suggestions) -> None:
         if mode.queue.result is None:
             self.pages.follow(mode.queue, "Choosing the photos to ask about…")
-        elif isinstance(suggestions, ProvisionalSuggestions) and not mode.has_skipped:
+        elif suggestions.subset and not mode.has_skipped:
             self.pages.explain("Nothing to ask yet", "More follows as the photos are read.")
         elif mode is not self.by_photo and not suggestions.labels.words:
             start = "Review by Photo", lambda: self.tabs.setCurrentIndex(BY_PHOTO)
