@@ -39,7 +39,7 @@ class Cuts:
 
 
 def _cuts_key(photo: Photo) -> str:
-    return cache.fingerprint("cuts", VERSION, photo.digest)
+    return cache.fingerprint("cuts", VERSION, photo.pixels_key)
 
 
 def _cuts_entry(photo: Photo) -> Arrays:

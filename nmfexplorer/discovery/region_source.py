@@ -53,21 +53,21 @@ class RegionSource:
         self, photos: Sequence[Photo], count: int, seed: int, progress: Progress, keep: bool = True
     ) -> RegionTerms:
         """From a sample of the photos. Their names and order do not matter. Cached to `keep`."""
-        by_digest = {photo.digest: photo for photo in photos}
-        digests = sorted(by_digest)[:_MOST_PHOTOS]
+        pictures = {photo.pixels_key: photo for photo in photos}
+        chosen = sorted(pictures)[:_MOST_PHOTOS]
         made_by = regions.VERSION, region_terms.VERSION, self.tokens.key, self.subject.key
-        key = cache.fingerprint("region terms", made_by, count, seed, digests)
+        key = cache.fingerprint("region terms", made_by, count, seed, chosen)
         if stored := cache.load(key):
             return RegionTerms.from_arrays(stored)
 
-        def read(digest: str) -> Scene | None:
-            return self.scene_or_warn(by_digest[digest], Progress())  # coding it will warn
+        def read(picture: str) -> Scene | None:
+            return self.scene_or_warn(pictures[picture], Progress())  # coding it will warn
 
-        scenes = list(filter(None, parallel_map(read, digests, progress, "Segmenting")))
+        scenes = list(filter(None, parallel_map(read, chosen, progress, "Segmenting")))
         if not scenes:
             raise InputError("None of the photos can be read. Check that their folder is there.")
         with single_threaded_blas():
             terms = learn_region_terms(scenes, count, seed, progress)
-        if keep and len(scenes) == len(digests):
+        if keep and len(scenes) == len(chosen):
             cache.store(key, terms.to_arrays())
         return terms

@@ -69,7 +69,7 @@ def regions_step(extractor: Extractor) -> Step:
     """Return the step that finds a photo's regions from this feature type's tokens."""
 
     def key(photo: Photo) -> str:
-        return cache.fingerprint("regions", VERSION, *extractor.key, photo.digest)
+        return cache.fingerprint("regions", VERSION, *extractor.key, photo.pixels_key)
 
     def compute(photo: Photo) -> Arrays:
         descriptors, pixels = extractor.describe(photo), photo_pixels(photo, 2 * _ACROSS)

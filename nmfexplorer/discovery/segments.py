@@ -120,8 +120,8 @@ def best_segments(table: SegmentTable, scores: Array, top: int, *, snaps: bool =
 
 
 def _segments(index: TermIndex, photo: int, found: cuts.Cuts, merger: Merger) -> Arrays:
-    digest = index.photos[photo].digest
-    key = cache.fingerprint("segments", _VERSION, cuts.VERSION, index.vocabulary.cache_key, digest)
+    made_by = _VERSION, cuts.VERSION, index.vocabulary.cache_key
+    key = cache.fingerprint("segments", *made_by, index.photos[photo].pixels_key)
     stored = cache.load(key)
     if stored is None:
         stacked, located = found.stacked(), index.located(photo)

@@ -94,13 +94,14 @@ class Extractor:
         return bool(self.kind.stored_step and summary and not summary.longest_side)
 
     def _descriptors_key(self, photo: Photo) -> str:
-        return cache.fingerprint("descriptors", *self.key, photo.digest)
+        return cache.fingerprint("descriptors", *self.key, photo.pixels_key)
 
     def _summary_key(self, photo: Photo) -> str | None:
         (name, version, *chosen), summary = self.key, self.kind.summary
         if summary is None:
             return None
-        return cache.fingerprint("summary", name, (version, summary.version), *chosen, photo.digest)
+        versions = version, summary.version
+        return cache.fingerprint("summary", name, versions, *chosen, photo.pixels_key)
 
     def _extracted_entries(self, photos: Sequence[Photo]) -> Entries:
         entries = {}

@@ -49,9 +49,9 @@ class TermIndex:
 
 def index_photos(photos: Sequence[Photo], vocabulary: Vocabulary, progress: Progress) -> TermIndex:
     """Count each photo's terms. One that cannot be read is an empty document, with a warning."""
-    digests = [photo.digest for photo in photos]
-    key = cache.fingerprint("index", vocabulary.key, digests)
-    cache_key = cache.fingerprint("index", vocabulary.cache_key, digests)
+    pictures = [photo.pixels_key for photo in photos]
+    key = cache.fingerprint("index", vocabulary.key, pictures)
+    cache_key = cache.fingerprint("index", vocabulary.cache_key, pictures)
     if stored := cache.load(cache_key):
         return TermIndex(tuple(photos), vocabulary, _as_matrix(stored, vocabulary.size), key)
     failed = []
@@ -134,7 +134,7 @@ def _locate(photo: Photo, vocabulary: Vocabulary) -> LocatedTerms:
             "terms": np.concatenate(terms).astype(np.min_scalar_type(vocabulary.size)),
         }
 
-    key = cache.fingerprint("located", vocabulary.cache_key, photo.digest)
+    key = cache.fingerprint("located", vocabulary.cache_key, photo.pixels_key)
     stored = cache.cached(key, quantise, keep=not vocabulary.provisional)
     return LocatedTerms(
         stored["positions"].astype(np.float32),

@@ -104,8 +104,8 @@ def learn_vocabulary(
     photos: Sequence[Photo], settings: FeatureSettings, progress: Progress
 ) -> Vocabulary:
     """Cluster each feature type's descriptors. The photos' names and order do not matter."""
-    by_digest = {photo.digest: photo for photo in photos}
-    chosen = [by_digest[digest] for digest in sorted(by_digest)[:_MOST_PHOTOS]]
+    pictures = {photo.pixels_key: photo for photo in photos}
+    chosen = [pictures[key] for key in sorted(pictures)[:_MOST_PHOTOS]]
     extractors = {name: Extractor.named(name, settings) for name in settings.names}
     centres = {
         name: _learn_centres(chosen, each, settings, progress) for name, each in extractors.items()
@@ -117,7 +117,7 @@ def provisional_vocabulary(
     photos: Sequence[Photo], settings: FeatureSettings, progress: Progress
 ) -> Vocabulary:
     """A small one that is quick to learn, from the first photos that were read."""
-    photos, seed = sorted(photos, key=lambda photo: photo.digest)[:_MOST_PHOTOS], settings.seed
+    photos, seed = sorted(photos, key=lambda photo: photo.pixels_key)[:_MOST_PHOTOS], settings.seed
     extractors, centres = {name: Extractor.named(name, settings) for name in settings.names}, {}
     for name, each in extractors.items():
         terms = min(settings.terms or each.kind.default_terms, _PROVISIONAL_TERMS)
@@ -130,8 +130,8 @@ def _learn_centres(
     photos: Sequence[Photo], extractor: Extractor, settings: FeatureSettings, progress: Progress
 ) -> Array:
     terms = settings.terms or extractor.kind.default_terms
-    digests = [photo.digest for photo in photos]
-    key = cache.fingerprint("centres", _VERSION, *extractor.key, terms, settings.seed, digests)
+    pictures = [photo.pixels_key for photo in photos]
+    key = cache.fingerprint("centres", _VERSION, *extractor.key, terms, settings.seed, pictures)
     if stored := cache.load(key):
         centres = stored["centres"]
     else:

@@ -35,7 +35,8 @@ def rank_advice(
     workspace: Workspace, inputs: DiscoveryInputs, highest: int, progress: Progress
 ) -> Advice:
     """Try ranks on the matrix that the discovery method itself factorises."""
-    key = fingerprint(workspace.digests, inputs, highest)
+    pictures = tuple(photo.pixels_key for photo in workspace.subset_photos)
+    key = fingerprint(pictures, inputs, highest)
     if saved := workspace.findings.get(_ADVICE, {}).get(key):
         return Advice.from_json(saved)
     if inputs.settings.part.learns_from_segments:

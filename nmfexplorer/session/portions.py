@@ -59,9 +59,9 @@ class Portions:
             self._searched = ready
 
     def _first(self, count: int) -> Subset:
-        read, digests = set(self.stream.ready[:count]), self._workspace.digests
-        positions = (position for position, digest in enumerate(digests) if digest in read)
-        return Subset(positions, len(digests), provisional=True)
+        read, photos = set(self.stream.ready[:count]), self._workspace.collection.photos
+        positions = (position for position, photo in enumerate(photos) if photo.pixels_key in read)
+        return Subset(positions, len(photos), provisional=True)
 
     def _use(self, so_far: SoFar) -> None:
         # The last suggestions stay on screen, and are asked about, until the next are learnt.

@@ -19,12 +19,12 @@ _MOST_FAILURES = 0.1  # as a share of the photos; with more, their drive may jus
 
 def spread_order(photos: Sequence[Photo]) -> list[Photo]:
     """Return one photo of each folder, and then all folders at the same pace, without copies."""
-    pictures = {photo.digest: photo for photo in photos}
+    pictures = {photo.pixels_key: photo for photo in photos}
     folders: defaultdict[str, list[str]] = defaultdict(list)
-    for digest in sorted(pictures):  # which is as good as random
-        folders[pictures[digest].folder].append(digest)
-    turns = ((n / len(each), digest) for each in folders.values() for n, digest in enumerate(each))
-    return [pictures[digest] for _, digest in sorted(turns)]
+    for key in sorted(pictures):  # which is as good as random
+        folders[pictures[key].folder].append(key)
+    turns = ((n / len(each), key) for each in folders.values() for n, key in enumerate(each))
+    return [pictures[key] for _, key in sorted(turns)]
 
 
 class Stream:
@@ -38,7 +38,7 @@ class Stream:
         self._photos, self._extractors = photos, extractors
         #: What any reading does besides, since it will be wanted.
         self.standing = Need(0)
-        #: The digests of the photos that are ready, in order. It only grows.
+        #: The `pixels_key` of each photo that is ready, in order. It only grows.
         self.ready: list[str] = []
         #: How many photos are still to be read. None until the cache has been looked at.
         self.remaining: int | None = None
@@ -77,7 +77,8 @@ class Stream:
 
     def _read(self, need: Need, progress: Progress, until: Callable[[], object]) -> None:
         extractors = self._extractors()
-        made_by = cache.fingerprint([e.key for e in extractors], [p.digest for p in self._photos])
+        pictures = [photo.pixels_key for photo in self._photos]
+        made_by = cache.fingerprint([each.key for each in extractors], pictures)
         # A mark says that every photo has been read, which saves looking at each one's entries.
         marks = {each: cache.fingerprint("read", each.name, made_by) for each in need & ~self._met}
         unmarked = Need(sum(each.value for each, key in marks.items() if cache.load(key) is None))
@@ -104,7 +105,7 @@ class Stream:
         for photo in self._order:
             progress.check()
             if all(step.is_cached(photo) for step in steps):
-                ready.append(photo.digest)
+                ready.append(photo.pixels_key)
             else:
                 queue.append(photo)
         self._queue, self._failures = queue[::-1], 0
@@ -126,7 +127,7 @@ class Stream:
                     first = first or photo
                     if not steps[0].is_cached(first):  # the cache is full or unwritable
                         return True
-                    self.ready.append(photo.digest)
+                    self.ready.append(photo.pixels_key)
                 if self._queue and until():
                     return False
         return True

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -23,6 +24,7 @@ from nmfexplorer.session.searching import SearchQuery
 from nmfexplorer.session.session import Session
 from nmfexplorer.session.stages import Memo
 from nmfexplorer.session.streaming import spread_order
+from nmfexplorer.session.workspace import Workspace
 from tests.support.slow_reading import MODELS, Gate, albums
 
 COUNT = 69
@@ -100,6 +102,24 @@ def test_each_photo_is_decoded_once_and_cut_only_for_bases(
         getattr(results, job)()(Progress())
     assert decoded == {photo.file: 1 for photo in session.photos}
     assert cut == (set() if job == "suggestions" else set(decoded))
+
+
+@pytest.mark.parametrize("features", ["colour-texture", MODELS])
+def test_nothing_cached_is_reused_for_photos_that_now_decode_otherwise(
+    gate, tmp_path, monkeypatch, features
+):
+    session, load = opened(albums(tmp_path / "few", 9), features), pixels.load_pixels
+    before = session.results.discovery()(Progress()).bases.H
+    photos = tuple(replace(photo, decoding="inverted") for photo in session.collection.photos)
+    monkeypatch.setattr(pixels, "load_pixels", lambda *given, **more: ~load(*given, **more)[::-1])
+
+    def fitted():
+        workspace = Workspace(replace(session.collection, photos=photos))
+        return replace(session.results, workspace=workspace).discovery()(Progress()).bases.H
+
+    after = fitted()
+    monkeypatch.setenv("NMFEXPLORER_CACHE", str(tmp_path / "empty"))
+    assert np.array_equal(after, fitted()) and not np.array_equal(after, before)
 
 
 def test_a_later_session_carries_on_and_a_finished_one_looks_at_no_photo(gate, folder, monkeypatch):
