@@ -8,11 +8,11 @@ from typing import NamedTuple
 from nmfexplorer.export.formats import ExportFormat, ExportJob, Need
 from nmfexplorer.export.guard import OutputGuard, check_folder
 from nmfexplorer.export.merge import Plan
-from nmfexplorer.export.model import FileChange, Naming, PhotoKeywords, Written
+from nmfexplorer.export.model import FileChange, PhotoKeywords, Written
 from nmfexplorer.export.receipts import Receipt, Receipts
-from nmfexplorer.export.xmp import existing_sidecar, plan_sidecar
+from nmfexplorer.export.xmp import SidecarPlanner
 from nmfexplorer.formats.images.identity import file_digest, file_stamp
-from nmfexplorer.formats.metadata.embedding import with_embedded_keywords
+from nmfexplorer.formats.metadata.embedding import with_embedded_keywords, without_removed_keywords
 from nmfexplorer.formats.metadata.fields import DamagedMetadata
 from nmfexplorer.formats.metadata.reading import embedded_keywords, embedded_snapshot, metadata_of
 from nmfexplorer.formats.metadata.snapshot import EMBEDDED, Snapshot, mentioned, stated
@@ -45,10 +45,24 @@ def _export(job: ExportJob) -> Written:
             "have been moved or removed. Those copies are kept, with their old keywords."
         )
 
-    def plan(row: PhotoKeywords, receipt: Receipt | None) -> Plan:
-        return _plan(job.guard, row, receipts.folder / row.photo.path, receipt, job.progress)
+    sidecars, located = SidecarPlanner(job.guard, job.progress), list[str]()
 
-    return job.merge.elsewhere(job.rows, plan, receipts, "Writing copies")
+    def plan(row: PhotoKeywords, receipt: Receipt | None) -> Plan:
+        target = receipts.folder / row.photo.path
+        if not target.exists() and metadata_of(row.photo.file).has_position:
+            located.append(row.photo.path)
+        inside, holds_keywords = _plan(job.guard, row, target, receipt, job.progress)
+        beside = sidecars.for_copy(row, target, needed=not holds_keywords)
+        # The copy comes last, so that there is none without its receipt.
+        return inside._replace(steps=[*beside.steps, *inside.steps]) if beside else inside
+
+    written = job.merge.elsewhere(job.rows, plan, receipts, "Writing copies")
+    if located:
+        job.progress.warn(
+            f"{len(located):,} of the new copies, such as {located[0]}, say where they were taken, "
+            "as their originals do. Remove their GPS positions before you publish them."
+        )
+    return written
 
 
 def _refuse_stranger(job: ExportJob, row: PhotoKeywords, target: Path) -> None:
@@ -64,29 +78,12 @@ def _plan(
     target: Path,
     receipt: Receipt | None,
     progress: Progress,
-) -> Plan:
-    source = row.photo.file
-    if receipt and _is_current(receipt, row, file_stamp(target)):
-        inside = Plan((), copy=lambda: receipt.snapshots[EMBEDDED], untouched=bool(receipt.content))
-        holds_keywords = True
-    else:
-        inside, holds_keywords = _plan_copy(guard, row, target, receipt, progress)
-    sidecar = existing_sidecar(target) or existing_sidecar(source)
-    if holds_keywords and not sidecar:
-        return inside
-    naming: Naming = "stem" if sidecar and sidecar.stem == source.stem else "full"
-    beside = plan_sidecar(guard, row, target, naming, progress)
-    return inside._replace(steps=[*beside.steps, *inside.steps])  # no copy without its receipt
-
-
-def _plan_copy(
-    guard: OutputGuard,
-    row: PhotoKeywords,
-    target: Path,
-    receipt: Receipt | None,
-    progress: Progress,
 ) -> tuple[Plan, bool]:
-    """Also whether the keywords fit inside it."""
+    """Return the plan for one copy, and whether its keywords fit inside it."""
+    if receipt and _is_current(receipt, row, file_stamp(target)):
+        return Plan(
+            (), copy=lambda: receipt.snapshots[EMBEDDED], untouched=bool(receipt.content)
+        ), True
     source, before = row.photo.file, target.read_bytes() if target.is_file() else None
     # A copy that another program has rated or captioned is changed, and not made anew.
     untouched = not (before and receipt) or file_digest(target) == receipt.content
@@ -126,7 +123,8 @@ def _is_current(receipt: Receipt, row: PhotoKeywords, stamp: str) -> bool:
 
 def _tagged(row: PhotoKeywords, file: Path, progress: Progress) -> _Tagged:
     original = file.read_bytes()
-    held = embedded_keywords(metadata_of(file), row.encoding).keywords
+    metadata = metadata_of(file)
+    held = embedded_keywords(metadata, row.encoding).keywords
     if not row.confirmed and not row.rejected:
         return _Tagged(original, True, held.paths)
     if row.guessed:
@@ -140,9 +138,15 @@ def _tagged(row: PhotoKeywords, file: Path, progress: Progress) -> _Tagged:
     except DamagedMetadata as error:
         progress.warn(f"The keywords of {row.photo.path} are in a sidecar, because {error}.")
         tagged = None
-    if tagged is None:
-        return _Tagged(original, False, held.paths)
-    return _Tagged(tagged, True, change.keywords + row.guessed)
+    if tagged is not None:
+        return _Tagged(tagged, True, change.keywords + row.guessed)
+    content, staying = without_removed_keywords(original, metadata, change)
+    if staying:
+        raise InputError(
+            f"No copy was written, because “{', '.join(staying)}” cannot be taken out of this "
+            "file. Remove it in a photo manager, or keep the keyword."
+        )
+    return _Tagged(content, False, without(held.paths, change.removed))
 
 
 COPIES = ExportFormat(

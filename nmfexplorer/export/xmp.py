@@ -1,8 +1,7 @@
 """XMP sidecars. Only confirmed keywords go in, and only those that the user removed come out."""
 
 import functools
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -13,138 +12,227 @@ from nmfexplorer.export.merge import Plan
 from nmfexplorer.export.model import FileChange, Naming, PhotoKeywords, Written
 from nmfexplorer.export.receipts import Receipt, Receipts
 from nmfexplorer.formats.files import LabelError
-from nmfexplorer.formats.images.pixels import PHOTO_SUFFIXES, RAW_SUFFIXES
-from nmfexplorer.formats.metadata.fields import PARTIAL, DamagedMetadata, FileKeywords
+from nmfexplorer.formats.metadata.fields import (
+    PARTIAL,
+    DamagedMetadata,
+    FileKeywords,
+    KeywordChange,
+)
+from nmfexplorer.formats.metadata.people import changed_people
 from nmfexplorer.formats.metadata.reading import (
+    Properties,
     embedded_keywords,
     legacy_keywords,
     metadata_of,
     xmp_keywords,
     xmp_properties,
 )
-from nmfexplorer.formats.metadata.sidecar import new_sidecar
+from nmfexplorer.formats.metadata.sidecar import (
+    ORIENTATION,
+    Sidecar,
+    new_sidecar,
+    refreshed_sidecar,
+    repeats_photo,
+)
+from nmfexplorer.formats.metadata.sidecar_names import SidecarNames, is_version
 from nmfexplorer.formats.metadata.xmp import with_keywords, with_properties
-from nmfexplorer.keywords.keyword import among, distinct, without
+from nmfexplorer.keywords.keyword import distinct, without
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 
 _MAX_BYTES = 64_000_000
 
 
+class _Target(NamedTuple):
+    """A sidecar to write."""
+
+    photo: Path  # the file that it describes, which may be the RAW file of a pair
+    source: Path  # what it starts from: itself, another sidecar, or the photo
+    borrowed: bool = False  # the source describes another file too
+    version: bool = False  # darktable's, for a further version, which has keywords of its own
+
+
 class _Start(NamedTuple):
     """What a sidecar is written from."""
 
-    source: Path  # a sidecar, or the photo
+    before: bytes | None  # the sidecar as it is, if there is one
     packet: bytes
+    properties: Properties
     own: FileKeywords | None  # None if no sidecar gives any
     embedded: FileKeywords  # in the photo, which the sidecar would hide if it lacked them
-    partial: bool = False  # whether it is marked so
+
+
+class SidecarPlanner:
+    """Plans the sidecars of one export, and lists each folder only once."""
+
+    def __init__(self, guard: OutputGuard, progress: Progress) -> None:
+        self._guard, self._progress = guard, progress
+        self._names = functools.cache(SidecarNames.in_folder)
+
+    def for_photo(self, row: PhotoKeywords, folder: Path, naming: Naming) -> Plan | None:
+        """Plan the sidecars in `folder` of a photo and of its RAW files.
+
+        All those that are there change, since one left behind would bring rejected words back.
+        """
+        file, names = row.photo.file, self._names(row.photo.file.parent, folder)
+        if naming == "stem" and not names.is_only_for(f"{file.stem}.xmp", file.name):
+            naming = "full"
+            self._progress.warn(
+                f"{row.photo.path} shares its name with another photo, "
+                "so its sidecar keeps the photo's extension."
+            )
+        existing, sidecars = names.of(file.name), dict[str, Path]()
+        # RAW first, since Lightroom takes `photo.xmp` to be the RAW file's.
+        for photo in [*map(file.with_name, names.raw_files(file.name)), file]:
+            for each, ending in _endings(photo).items():
+                name = existing.get(ending, _new_name(photo, each))
+                if each == naming or ending in existing:
+                    sidecars.setdefault(name, photo)
+        sidecars |= {name: file for name in existing.values() if name not in sidecars}
+        versions = [name for ending, name in existing.items() if is_version(ending)]
+        targets = {
+            folder / name: self._target(row, folder / name, photo)._replace(
+                version=name in versions
+            )
+            for name, photo in sidecars.items()
+            if names.is_only_for(name, file.name)
+        }
+        return self._plan(row, targets)
+
+    def for_copy(self, row: PhotoKeywords, copy: Path, needed: bool) -> Plan | None:
+        """Plan the one sidecar of a photo's copy, if it is `needed` or either file has one."""
+        file = row.photo.file
+        found = self._sidecar_of(file, copy.parent) or self._sidecar_of(file, file.parent)
+        if not found and not needed:
+            return None
+        is_own = found and self._names(file.parent, file.parent).is_only_for(found.name, file.name)
+        sidecar = copy.with_name(found.name if found and is_own else _new_name(file, "full"))
+        return self._plan(row, {sidecar: self._target(row, sidecar, file)})
+
+    def _sidecar_of(self, photo: Path, folder: Path) -> Path | None:
+        existing = self._names(photo.parent, folder).of(photo.name)
+        return next(
+            (folder / existing[end] for end in _endings(photo).values() if end in existing), None
+        )
+
+    def _target(self, row: PhotoKeywords, sidecar: Path, photo: Path) -> _Target:
+        candidates = (sidecar, photo.with_name(sidecar.name), self._sidecar_of(photo, photo.parent))
+        source = next((each for each in candidates if each and each.is_file()), photo)
+        if source.name in (sidecar.name, photo.name):
+            return _Target(photo, source)
+        owners = self._names(photo.parent, photo.parent).claimants(source.name)
+        return _Target(photo, source, borrowed=photo == row.photo.file and len(owners) > 1)
+
+    def _plan(self, row: PhotoKeywords, targets: Mapping[Path, _Target]) -> Plan | None:
+        """Give the sidecars the same keywords. If one is damaged or read-only, none is written."""
+        starts = {sidecar: self._start(row, sidecar, target) for sidecar, target in targets.items()}
+        own = [start.own for start in starts.values() if start.own]
+        change = row.change(own, *(start.embedded for start in starts.values()))
+        guessed = without(distinct(row.guessed), change.keywords)
+        steps = []
+        for sidecar, start in starts.items():
+            target, was_partial = targets[sidecar], PARTIAL in start.properties
+            held = start.own.paths if start.own else without(start.embedded.paths, guessed)
+            partial = bool(guessed) and not target.version and (was_partial or not start.own)
+            with _reporting(target.source):
+                after = start.packet
+                if not _says_nothing(start, change):
+                    after = with_keywords(after, change, adding=not target.version)
+                    if partial != was_partial:
+                        after = with_properties(
+                            after, {PARTIAL: (None, ["True"] if partial else [])}
+                        )
+                elif start.before is None:
+                    continue
+                if start.before is not None and _is_same(start.before, after):
+                    continue
+            if partial:
+                self._progress.warn(
+                    f"{sidecar.name} lacks “{', '.join(guessed)}”, which stays in the photo's "
+                    "IPTC, since its encoding is only a guess. A photo manager may not show it "
+                    "until you export again with --encoding."
+                )
+            self._guard.check_update(sidecar)
+            now = without(held, change.removed) if target.version else change.keywords
+            found = FileChange.between(row.photo.path, sidecar, held, now, start.before is None)
+            steps.append(
+                (found, functools.partial(self._guard.update, sidecar, start.before, after))
+            )
+        return Plan(steps) if steps or any(start.before for start in starts.values()) else None
+
+    def _start(self, row: PhotoKeywords, sidecar: Path, target: _Target) -> _Start:
+        photo, source = target.photo, target.source
+        metadata = functools.cache(lambda: metadata_of(photo))
+        with _reporting(source):
+            content = b"" if source == photo else _read(source)
+            properties = xmp_properties(content) if content.strip() else {}
+            start = Sidecar(content)
+            if source == photo:
+                start = new_sidecar(metadata(), row.encoding)
+            elif repeats_photo(content, properties):
+                start = refreshed_sidecar(content, metadata(), row.encoding)
+            packet = start.packet
+            if target.borrowed:  # the other file's pixels may lie another way
+                packet = with_properties(packet, {ORIENTATION: (None, ())})
+            own, embedded = xmp_keywords(properties), FileKeywords()
+            if packet != content:
+                properties = xmp_properties(packet)
+        self._warn_of(start, photo, source)
+        if not own and not target.version:
+            embedded = embedded_keywords(metadata(), row.encoding).keywords
+            if photo != row.photo.file and not row.encoding:  # its RAW file
+                embedded = embedded._replace(
+                    paths=without(embedded.paths, legacy_keywords(metadata()))
+                )
+        return _Start(content if source == sidecar else None, packet, properties, own, embedded)
+
+    def _warn_of(self, start: Sidecar, photo: Path, source: Path) -> None:
+        if start.left_out:
+            self._progress.warn(
+                f"The sidecar of {photo.name} lacks {', '.join(start.left_out)}, whose text in the "
+                "photo is in an unknown encoding. To include it, give --encoding."
+            )
+        if start.differing and photo.stat().st_mtime > source.stat().st_mtime:
+            self._progress.warn(
+                f"{source.name} keeps its {', '.join(start.differing)}, though its photo is newer "
+                "and has another. To use the photo's, delete the sidecar and export again."
+            )
 
 
 def _export(job: ExportJob) -> Written:
     """Write the same tree of folders under the target, which may be the collection itself."""
-    folder, by_stem = check_folder(job.request.target()), functools.cache(_photos_by_stem)
-    naming, progress = job.request.naming, job.progress
+    folder, planner = check_folder(job.request.target()), SidecarPlanner(job.guard, job.progress)
 
     def plan(row: PhotoKeywords, _: Receipt | None = None) -> Plan | None:
         if not row.confirmed and not row.rejected:
             return None
-        file, place = row.photo.file, folder / row.photo.path
-        others = [each for each in by_stem(file.parent)[file.stem.casefold()] if each != file]
-        raws = [each for each in others if each.suffix.lower() in RAW_SUFFIXES]
-        if others == raws and not (others and file.suffix.lower() in RAW_SUFFIXES):
-            return _plan(job.guard, row, _targets([*raws, file], place.parent, naming), progress)
-        if naming == "stem":
-            progress.warn(
-                f"{row.photo.path} shares its name with another photo, "
-                "so its sidecar keeps the photo's extension."
-            )
-        shared = row.photo.snapshots.get(".xmp")
-        if staying := among(shared.keywords if shared else (), row.rejected):
-            progress.warn(
-                f"“{', '.join(staying)}” stays in {_sidecar(file, 'stem').name}, which belongs to "
-                f"another photo as much as to {row.photo.path}."
-            )
-        return plan_sidecar(job.guard, row, place, "full", progress)
+        return planner.for_photo(row, (folder / row.photo.path).parent, job.request.naming)
 
     if folder.exists() and folder.samefile(job.collection.root):
         return job.merge.in_place(job.rows, plan, "Writing sidecars")
     return job.merge.elsewhere(job.rows, plan, Receipts(folder, XMP.name), "Writing sidecars")
 
 
-def plan_sidecar(
-    guard: OutputGuard, row: PhotoKeywords, place: Path, naming: Naming, progress: Progress
-) -> Plan:
-    """For one sidecar of the photo, or of its copy, at `place`."""
-    return _plan(guard, row, {_sidecar(place, naming): row.photo.file}, progress)
+def _says_nothing(start: _Start, change: KeywordChange) -> bool:
+    """Return whether a sidecar would list no keyword, and neither lose nor hide one."""
+    held = start.own.paths if start.own else start.embedded.paths
+    return not (
+        change.keywords or change.removed or held or changed_people(start.properties, change)
+    )
 
 
-def existing_sidecar(file: Path) -> Path | None:
-    return next(filter(Path.is_file, (_sidecar(file, "full"), _sidecar(file, "stem"))), None)
+def _is_same(before: bytes, after: bytes) -> bool:
+    return before == after or (
+        bool(before.strip()) and xmp_properties(after) == xmp_properties(before)
+    )
 
 
-def _targets(files: Sequence[Path], folder: Path, naming: Naming) -> dict[Path, Path]:
-    """Sidecar → photo. One left behind under the other naming would bring rejected words back."""
-    targets: dict[Path, Path] = {}
-    for file in files:  # RAW first, since Lightroom takes `photo.xmp` to be the RAW file's
-        for each in ("full", "stem"):
-            sidecar = _sidecar(folder / file.name, each)
-            if each == naming or sidecar.is_file():
-                targets.setdefault(sidecar, file)
-    return targets
+def _endings(photo: Path) -> dict[Naming, str]:
+    return {"full": f"{photo.suffix.lower()}.xmp", "stem": ".xmp"}
 
 
-def _plan(
-    guard: OutputGuard, row: PhotoKeywords, targets: Mapping[Path, Path], progress: Progress
-) -> Plan:
-    """Give all the sidecars the same keywords. If one is damaged or read-only, none is written."""
-    starts = {target: _start(target, file, row, progress) for target, file in targets.items()}
-    own = [start.own for start in starts.values() if start.own]
-    change = row.change(own, *(start.embedded for start in starts.values()))
-    guessed = without(distinct(row.guessed), change.keywords)
-    steps = []
-    for target, start in starts.items():
-        before, partial = start.packet if start.source == target else None, bool(guessed)
-        partial &= start.partial or not start.own
-        with _reporting(start.source):
-            after = with_keywords(start.packet, change)
-            if partial != start.partial:
-                after = with_properties(after, {PARTIAL: (None, ["True"] * partial)})
-            if before and before.strip() and xmp_properties(after) == xmp_properties(before):
-                continue
-        if partial:
-            progress.warn(
-                f"{target.name} lacks “{', '.join(guessed)}”, which stays in the photo's IPTC, "
-                "since its encoding is only a guess. A photo manager may not show it until you "
-                "export again with --encoding."
-            )
-        guard.check_update(target)
-        held = start.own.paths if start.own else without(start.embedded.paths, guessed)
-        found = FileChange.between(row.photo.path, target, held, change.keywords, before is None)
-        steps.append((found, functools.partial(guard.update, target, before, after)))
-    return Plan(steps)
-
-
-def _start(target: Path, photo: Path, row: PhotoKeywords, progress: Progress) -> _Start:
-    candidates = (target, photo.with_name(target.name), existing_sidecar(photo))
-    source = next((each for each in candidates if each and each.is_file()), photo)
-    with _reporting(source):
-        packet = b"" if source == photo else _read(source)
-        properties = xmp_properties(packet) if packet.strip() else {}
-        if own := xmp_keywords(properties):
-            return _Start(source, packet, own, FileKeywords(), PARTIAL in properties)
-        metadata = metadata_of(photo)
-        if source == photo:
-            packet, left_out = new_sidecar(metadata, row.encoding)
-            if left_out:
-                progress.warn(
-                    f"The sidecar of {photo.name} lacks {', '.join(left_out)}, whose text in the "
-                    "photo is in an unknown encoding. To include it, give --encoding."
-                )
-        embedded = embedded_keywords(metadata, row.encoding).keywords
-        if photo != row.photo.file and not row.encoding:  # its RAW file
-            embedded = embedded._replace(paths=without(embedded.paths, legacy_keywords(metadata)))
-        return _Start(source, packet, None, embedded, PARTIAL in properties)
+def _new_name(photo: Path, naming: Naming) -> str:
+    return f"{photo.name if naming == 'full' else photo.stem}.xmp"
 
 
 @contextmanager
@@ -155,21 +243,6 @@ def _reporting(file: Path) -> Iterator[None]:
         raise InputError(
             f"{file} was left as it is, because {error}. Repair or move it, and export again."
         ) from error
-
-
-def _photos_by_stem(folder: Path) -> dict[str, list[Path]]:
-    photos = defaultdict(list)
-    for file in sorted(folder.iterdir()):
-        if file.suffix.lower() in PHOTO_SUFFIXES:
-            photos[file.stem.casefold()].append(file)
-    return photos
-
-
-def _sidecar(file: Path, naming: Naming) -> Path:
-    """The one that is there, or else the one to make."""
-    base = file.name if naming == "full" else file.stem
-    names = [file.with_name(base + extension) for extension in (".xmp", ".XMP")]
-    return next(filter(Path.is_file, names), names[0])
 
 
 def _read(sidecar: Path) -> bytes:

@@ -1,14 +1,31 @@
 """Putting keywords inside an image file. The compressed pixels are copied, never decoded."""
 
 import functools
+import re
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
 
 from nmfexplorer.formats.images.openers import open_by_signature
-from nmfexplorer.formats.metadata import iptc, png, tiff, xmp
-from nmfexplorer.formats.metadata.fields import WINDOWS_TAGS, DamagedMetadata, KeywordChange
+from nmfexplorer.formats.metadata import extended_xmp, iptc, png, tiff, xmp
+from nmfexplorer.formats.metadata.fields import (
+    HIERARCHY,
+    SUBJECT,
+    TAGS_LIST,
+    WINDOWS_TAGS,
+    DamagedMetadata,
+    KeywordChange,
+)
+from nmfexplorer.formats.metadata.people import changed_people
 from nmfexplorer.formats.metadata.png import EXIF_HEADER, PHOTOSHOP_HEADER, XMP_HEADER
-from nmfexplorer.formats.metadata.reading import windows_tags
+from nmfexplorer.formats.metadata.reading import (
+    Metadata,
+    embedded_keywords,
+    windows_tags,
+    xmp_properties,
+)
+from nmfexplorer.keywords.keyword import among, distinct
 
 _APP0, _APP1, _APP2, _APP13, _SCAN = 0xE0, 0xE1, 0xE2, 0xED, 0xDA
 _PICTURE_INDEX, _PICTURE_ENTRIES = b"MPF\0", 0xB002
@@ -33,6 +50,36 @@ def with_embedded_keywords(content: bytes, suffix: str, change: KeywordChange) -
         raise DamagedMetadata("its metadata is damaged, or has no room left") from error
 
 
+def without_removed_keywords(
+    content: bytes, metadata: Metadata, change: KeywordChange
+) -> tuple[bytes, tuple[str, ...]]:
+    """Take removed keywords and names out of a file whose layout we cannot change.
+
+    Each XMP packet is overwritten with one of the same length, so that no offset moves. Returns
+    the file, and the words that stay in it: those in IPTC, EXIF or compressed XMP.
+    """
+    left = replace(metadata, xmp={})
+    for packet in metadata.packets:
+        if packet in content:
+            shorter = _of_same_length(packet, change)
+            content, packet = content.replace(packet, shorter), shorter
+        for name, items in xmp_properties(packet).items():
+            left.xmp.setdefault(name, []).extend(items)
+    staying = among(embedded_keywords(left).keywords.paths, change.removed)
+    return content, distinct([*staying, *changed_people(left.xmp, change)])
+
+
+def _of_same_length(packet: bytes, change: KeywordChange) -> bytes:
+    """Return the packet without the removed keywords, or as it is if that would take more room."""
+    with suppress(DamagedMetadata):
+        edited = xmp.with_keywords(packet, change, adding=False)
+        compact = re.sub(rb">\s+<", b"><", edited).strip()
+        if xmp_properties(edited) != xmp_properties(packet) and len(compact) <= len(packet):
+            body, start, trailer = compact.partition(b"<?xpacket end")
+            return body + b" " * (len(packet) - len(compact)) + start + trailer
+    return packet
+
+
 def _exif(block: bytes, change: KeywordChange) -> bytes:
     """Take removed keywords out of Windows' tags."""
     header = EXIF_HEADER if block.startswith(EXIF_HEADER) else b""
@@ -55,16 +102,18 @@ def _resources(block: bytes, change: KeywordChange, had_xmp: bool) -> bytes:
 
 def _jpeg(content: bytes, change: KeywordChange) -> bytes:
     segments, scan = _jpeg_segments(content)
-    packets, photoshop, kept = [], b"", []
+    packets, extensions, photoshop, kept = [], [], b"", []
     for marker, body in segments:
         if marker == _APP1 and body.startswith(XMP_HEADER):
             packets.append(body.removeprefix(XMP_HEADER))
+        elif marker == _APP1 and body.startswith(extended_xmp.HEADER):
+            extensions.append(body)
         elif marker == _APP13 and body.startswith(PHOTOSHOP_HEADER):
             photoshop += body.removeprefix(PHOTOSHOP_HEADER)
         else:
             is_exif = marker == _APP1 and body.startswith(EXIF_HEADER)
             kept.append((marker, _exif(body, change) if is_exif else body))
-    new = [(_APP1, XMP_HEADER + xmp.with_keywords(each, change)) for each in packets or [b""]]
+    new = [(_APP1, body) for body in _jpeg_xmp(packets, extensions, change)]
     if photoshop := _resources(photoshop, change, had_xmp=bool(packets)):
         new.append((_APP13, PHOTOSHOP_HEADER + photoshop))
     place = next(
@@ -74,6 +123,34 @@ def _jpeg(content: bytes, change: KeywordChange) -> bytes:
     _update_picture_index(segments, kept, scan)
     head = (struct.pack(">BBH", 0xFF, marker, len(body) + 2) + body for marker, body in kept)
     return b"".join([content[:2], *head, content[scan:]])
+
+
+def _jpeg_xmp(
+    packets: Sequence[bytes], extensions: Sequence[bytes], change: KeywordChange
+) -> list[bytes]:
+    """Return the bodies of the XMP segments: one standard packet, and any Extended XMP.
+
+    Most programs read only one packet and no extension, so the keywords move to that one.
+    """
+    main = packets[0] if packets else b""
+    for other in packets[1:]:
+        lacking = xmp.property_digests([other]).keys() - xmp.property_digests([main]).keys()
+        main = xmp.with_properties_of(main, [other], sorted(lacking))
+    parts = []
+    # A part that no packet names is left out: readers ignore it, and it may hold a removed word.
+    for guid, extension in extended_xmp.joined(extensions, packets).items():
+        edited = _edited_extension(extension, change)
+        new_guid = guid if edited == extension else extended_xmp.guid_of(edited)
+        main = main.replace(guid, new_guid)
+        parts += extended_xmp.segments(edited, new_guid)
+    return [XMP_HEADER + xmp.with_keywords(main, change), *parts]
+
+
+def _edited_extension(extension: bytes, change: KeywordChange) -> bytes:
+    moved = {field.name: (None, ()) for field in (SUBJECT, HIERARCHY, TAGS_LIST)}
+    edited = xmp.with_keywords(xmp.with_properties(extension, moved), change, adding=False)
+    is_same = xmp.property_digests([edited]) == xmp.property_digests([extension])
+    return extension if is_same else edited
 
 
 def _update_picture_index(old: list[_Segment], new: list[_Segment], old_size: int) -> None:

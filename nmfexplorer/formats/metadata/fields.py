@@ -6,15 +6,34 @@ from enum import Enum, auto
 from functools import cached_property
 from typing import NamedTuple
 
-from nmfexplorer.keywords.keyword import SEPARATOR, Keyword, distinct, fold, tidy, without
+from nmfexplorer.keywords.keyword import (
+    SEPARATOR,
+    Keyword,
+    Renames,
+    among,
+    distinct,
+    fold,
+    tidy,
+    without,
+)
 
 NAMESPACES = {
     "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
     "dc": "http://purl.org/dc/elements/1.1/",
     "xmp": "http://ns.adobe.com/xap/1.0/",
     "exif": "http://ns.adobe.com/exif/1.0/",
+    "tiff": "http://ns.adobe.com/tiff/1.0/",
+    "xmpMM": "http://ns.adobe.com/xap/1.0/mm/",
+    "xmpNote": "http://ns.adobe.com/xmp/note/",
+    "xmpRights": "http://ns.adobe.com/xap/1.0/rights/",
     "photoshop": "http://ns.adobe.com/photoshop/1.0/",
     "Iptc4xmpCore": "http://iptc.org/std/Iptc4xmpCore/1.0/xmlns/",
+    "Iptc4xmpExt": "http://iptc.org/std/Iptc4xmpExt/2008-02-29/",
+    "plus": "http://ns.useplus.org/ldf/xmp/1.0/",
+    "mwg-rs": "http://www.metadataworkinggroup.com/schemas/regions/",
+    "MP": "http://ns.microsoft.com/photo/1.2/",
+    "MPReg": "http://ns.microsoft.com/photo/1.2/t/Region#",
+    "acdsee-rs": "http://ns.acdsee.com/regions/",
     "lr": "http://ns.adobe.com/lightroom/1.0/",
     "digiKam": "http://www.digikam.org/ns/1.0/",
     "MicrosoftPhoto": "http://ns.microsoft.com/photo/1.0/",
@@ -96,6 +115,12 @@ def property_name(namespace: str | None, local_name: str | None) -> str:
     return f"{_PREFIXES.get((namespace or '').rstrip('/'), namespace)}:{local_name}"
 
 
+def tag_name(tag: str) -> str:
+    """Return the `prefix:name` of a tag as ElementTree writes it, `{namespace}name`."""
+    namespace, _, name = tag.lstrip("{").rpartition("}")
+    return property_name(namespace, name)
+
+
 def combine(items: Mapping[Field, Sequence[str]]) -> FileKeywords:
     """Join the fields' items. A name that a flat field repeats from a path is no second keyword."""
 
@@ -145,6 +170,8 @@ class KeywordChange:
         from a table, a bare name stands for the level of that name.
     respelt
         Confirmed keywords whose letter case the file is to take over.
+    renames
+        What has taken the place of rejected keywords, so that a face keeps its person.
     """
 
     def __init__(
@@ -153,6 +180,7 @@ class KeywordChange:
         confirmed: Iterable[str] = (),
         rejected: Iterable[str] = (),
         respelt: Iterable[str] = (),
+        renames: Renames | None = None,
     ) -> None:
         files, yes, no = list(held), distinct(confirmed), distinct(rejected)
         before = distinct(path for file in files for path in file.paths)
@@ -165,6 +193,7 @@ class KeywordChange:
         self._respelt = {word.key: word for word in distinct(respelt)}
         kept = distinct([*without(before, self.removed), *yes])
         self.keywords = tuple(self._respelt.get(word.key, word) for word in kept)
+        self._renames = renames or {}
         self._housekeeping = [path for file in files for path in file.housekeeping]
 
     @cached_property
@@ -193,6 +222,14 @@ class KeywordChange:
         there = {key(_DIGIKAM_ROOT.sub("", text)) for text in present}
         items = distinct(_spelt(path, field.separator) for path in self.keywords)
         return [item for item in items if key(item) not in there]
+
+    def person_after(self, name: str) -> str | None:
+        """Return what becomes of a name in a list of people or on a face: None if it has to go."""
+        gone = [path for path in self.removed if _loose(name) in (_loose(path), _loose(path.leaf))]
+        if not gone or _loose(name) in _names_in(self.keywords):
+            return name
+        successors = among(self.keywords, self._renames.get(gone[0].key, ()))
+        return successors[0].leaf if len(successors) == 1 else None
 
     def _is_misspelt(self, field: Field, text: str) -> bool:
         wanted = (fold(_spelt(path, field.separator)) for path in self._respelt.values())

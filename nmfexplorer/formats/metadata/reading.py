@@ -14,7 +14,8 @@ from PIL import ExifTags, Image
 
 from nmfexplorer.formats.documents import parse_xml
 from nmfexplorer.formats.images.pixels import RAW_SUFFIXES, UnreadableImage, open_image
-from nmfexplorer.formats.metadata import acdsee, iptc, png, tiff
+from nmfexplorer.formats.metadata import acdsee, extended_xmp, iptc, png, tiff
+from nmfexplorer.formats.metadata.dates import CAPTURE_DATES, as_text, first_date
 from nmfexplorer.formats.metadata.fields import (
     IPTC_KEYWORDS,
     NAMESPACES,
@@ -24,20 +25,15 @@ from nmfexplorer.formats.metadata.fields import (
     Field,
     FileKeywords,
     combine,
-    property_name,
+    tag_name,
 )
+from nmfexplorer.formats.metadata.people import PEOPLE_FIELDS, names_in
 from nmfexplorer.formats.metadata.snapshot import Snapshot
 from nmfexplorer.formats.text import detect_encoding
 from nmfexplorer.keywords.keyword import Keyword, without
 from nmfexplorer.runtime.progress import Progress
 
-#: The XMP properties that say when a photo was taken, best first.
-CAPTURE_DATES = ("exif:DateTimeOriginal", "photoshop:DateCreated")
-
 _RDF = f"{{{NAMESPACES['rdf']}}}"
-_DATE = re.compile(
-    r"\s*(\d{4})(?:\D?(\d\d?)(?:\D?(\d\d?)(?:[T :_]+(\d\d?)\D?(\d\d?)(?:[:.]?(\d\d?))?)?)?)?"
-)
 _CR3_XMP = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 _CR3_HEADER_BYTES = 1 << 22
 
@@ -53,6 +49,11 @@ class Metadata:
     iptc: dict[tuple[int, int], list[bytes]] = field(default_factory=dict)
     exif: dict[int, object] = field(default_factory=dict)
     iptc_digest_matches: bool = False  # of a JPEG
+    exif_has_position: bool = False
+
+    @property
+    def has_position(self) -> bool:
+        return self.exif_has_position or "exif:GPSLatitude" in self.xmp
 
 
 class EmbeddedKeywords(NamedTuple):
@@ -61,20 +62,22 @@ class EmbeddedKeywords(NamedTuple):
 
 
 def xmp_properties(packet: bytes) -> Properties:
-    """`prefix:name` → its items, or its one value, for each top-level property."""
+    """Return the items, or the one value, of each top-level property by its `prefix:name`.
+
+    The items of a property that describes people or faces are their names.
+    """
     properties: Properties = defaultdict(list)
-
-    def values(tag: str) -> list[str]:
-        namespace, _, name = tag.lstrip("{").rpartition("}")
-        return properties[property_name(namespace, name)]
-
     root = next(parse_xml(packet, Progress()).iter(f"{_RDF}RDF"), ())
     for description in root:
         for tag, text in description.attrib.items():
-            values(tag).append(text)
+            properties[tag_name(tag)].append(text)
         for element in description:
-            items = list(element.iter(f"{_RDF}li")) or [element]
-            values(element.tag).extend(item.text or "" for item in items)
+            name = tag_name(element.tag)
+            if name in PEOPLE_FIELDS:
+                properties[name].extend(names_in(element, PEOPLE_FIELDS[name].name_field))
+            else:
+                items = list(element.iter(f"{_RDF}li")) or [element]
+                properties[name].extend(item.text or "" for item in items)
     return dict(properties)
 
 
@@ -99,10 +102,6 @@ def xmp_snapshot(properties: Properties) -> Snapshot:
     )
 
 
-def xmp_date(properties: Properties) -> datetime | None:
-    return _first_date(text for name in CAPTURE_DATES for text in properties.get(name, ()))
-
-
 def read_metadata(file: Path, image: Image.Image) -> Metadata:
     """`image` is the opened file, or the preview of a RAW file."""
     found = Metadata()
@@ -115,9 +114,9 @@ def read_metadata(file: Path, image: Image.Image) -> Metadata:
     with suppress(Exception):
         _add_exif(image.getexif(), found)
     tags = getattr(image, "tag_v2", None)
-    with suppress(Exception):
-        packet = image.info.get("xmp") or b""
-        _add_xmp(packet.encode() if isinstance(packet, str) else bytes(packet), found)
+    for packet in _packets(image):
+        with suppress(Exception):
+            _add_xmp(packet.encode() if isinstance(packet, str) else bytes(packet), found)
     with suppress(Exception):
         if tags and tiff.IPTC in tags:  # as stored: Pillow would take it for numbers
             _add_iptc(tags._tagdata[tiff.IPTC], found)
@@ -167,19 +166,36 @@ def windows_tags(value: object) -> list[bytes]:
     return [word.encode() for word in text.split(";") if word]
 
 
-def date_taken(metadata: Metadata) -> datetime | None:
-    """When the photo was taken; else when it was scanned; else when it was last changed."""
-    day, time = (metadata.iptc.get(tag, [b""])[0] for tag in (iptc.DATE_CREATED, iptc.TIME_CREATED))
-    return _first_date(
-        [
-            metadata.exif.get(ExifTags.Base.DateTimeOriginal),
-            *(text for name in CAPTURE_DATES for text in metadata.xmp.get(name, ())),
-            day + b" " + time,
-            metadata.exif.get(ExifTags.Base.DateTimeDigitized),
-            *metadata.xmp.get("xmp:CreateDate", ()),
-            metadata.exif.get(ExifTags.Base.DateTime),
-        ]
+def written_dates(metadata: Metadata) -> list[tuple[str, str]]:
+    """Return each date as (its standard, its text), from the best date taken to the worst.
+
+    After the dates when it was taken come those when it was scanned, and when it was last changed.
+    """
+
+    def exif(date: int, offset: int) -> tuple[str, str]:
+        return "EXIF", as_text(metadata.exif.get(date)) + as_text(metadata.exif.get(offset))
+
+    def xmp(*names: str) -> list[tuple[str, str]]:
+        return [("XMP", text) for name in names for text in metadata.xmp.get(name, ())]
+
+    day, time = (
+        as_text(metadata.iptc.get(tag, [b""])[0]) for tag in (iptc.DATE_CREATED, iptc.TIME_CREATED)
     )
+    dates = [
+        exif(ExifTags.Base.DateTimeOriginal, ExifTags.Base.OffsetTimeOriginal),
+        *xmp(*CAPTURE_DATES),
+        ("IPTC", f"{day} {time}" if len(day) >= len("YYYYMMDD") else day),
+        exif(ExifTags.Base.DateTimeDigitized, ExifTags.Base.OffsetTimeDigitized),
+        *xmp("xmp:CreateDate"),
+        exif(ExifTags.Base.DateTime, ExifTags.Base.OffsetTime),
+    ]
+    return [(standard, text) for standard, text in dates if first_date([text])]
+
+
+def date_taken(metadata: Metadata) -> datetime | None:
+    """Return the best of the photo's dates as the clock showed it, without a time zone."""
+    taken = first_date(text for _, text in written_dates(metadata))
+    return taken and taken.replace(tzinfo=None)
 
 
 def list_warnings(keywords: Iterable[tuple[str, Sequence[str]]]) -> list[str]:
@@ -214,15 +230,15 @@ def _embedded_items(
     return items, used
 
 
-def _first_date(values: Iterable[object]) -> datetime | None:
-    """As the clock showed it, without the time zone. A missing month or day counts as the first."""
-    for value in values:
-        text = value.decode("latin-1") if isinstance(value, bytes) else str(value)
-        if match := _DATE.match(text):
-            year, month, day, hour, minute, second = map(int, match.groups("0"))
-            with suppress(ValueError):
-                return datetime(year, month or 1, day or 1, hour, minute, second)
-    return None
+def _packets(image: Image.Image) -> list[bytes | str]:
+    """Pillow keeps only the last packet of a JPEG, and none of its Extended XMP."""
+    segments = [body for marker, body in getattr(image, "applist", ()) if marker == "APP1"]
+    packets = [
+        body.removeprefix(png.XMP_HEADER) for body in segments if body.startswith(png.XMP_HEADER)
+    ]
+    if not packets:
+        return [image.info.get("xmp") or b""]
+    return [*packets, *extended_xmp.joined(segments, packets).values()]
 
 
 def _add_xmp(packet: bytes, found: Metadata) -> None:
@@ -241,6 +257,7 @@ def _add_iptc(record: bytes, found: Metadata) -> None:
 def _add_exif(exif: Image.Exif, found: Metadata) -> None:
     found.exif = {**exif, **found.exif}
     found.exif = {**exif.get_ifd(ExifTags.IFD.Exif), **found.exif}
+    found.exif_has_position |= ExifTags.GPS.GPSLatitude in exif.get_ifd(ExifTags.IFD.GPSInfo)
 
 
 @contextmanager

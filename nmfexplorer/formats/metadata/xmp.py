@@ -1,190 +1,164 @@
 """Changing an XMP packet's keywords, or some other properties, and nothing else in it."""
 
-import re
-from collections.abc import Container, Iterator, Mapping, Sequence
-from xml.dom.minidom import Document, Element, Node, Text
-from xml.parsers.expat import ExpatError
-from xml.sax.saxutils import escape, quoteattr
+import hashlib
+from collections.abc import Iterable, Mapping, Sequence
+from xml.dom.minidom import Element
+from xml.sax.saxutils import escape
 
-from defusedxml.minidom import parseString
-
-from nmfexplorer.formats.metadata import acdsee
+from nmfexplorer.formats.metadata import acdsee, rdf
 from nmfexplorer.formats.metadata.fields import (
     NAMESPACES,
     SUBJECT,
     XMP_FIELDS,
     Adding,
-    DamagedMetadata,
     Field,
     KeywordChange,
     property_name,
 )
+from nmfexplorer.formats.metadata.people import PEOPLE_FIELDS
 
 _RDF = NAMESPACES["rdf"]
-_MAX_DEPTH = 100
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
-_EMPTY = f"""<?xpacket begin="\ufeff" id="W5M0MpCehiHzreSzNTczkc9d"?>
-<x:xmpmeta xmlns:x="adobe:ns:meta/">
- <rdf:RDF xmlns:rdf="{_RDF}">
- </rdf:RDF>
-</x:xmpmeta>
-<?xpacket end="w"?>""".encode()
+_DIGEST_DIGITS = 12
 
 
-def with_keywords(packet: bytes | None, change: KeywordChange) -> bytes:
-    """`packet`, or a new one, with the change made in every field of keywords."""
-    document, root = _parse(packet)
+def with_keywords(packet: bytes | None, change: KeywordChange, *, adding: bool = True) -> bytes:
+    """Return `packet`, or a new one, with the change made in every field of keywords or people.
+
+    Without `adding`, keywords only leave it.
+    """
+    document, root = rdf.parse(packet)
     for field in XMP_FIELDS.values():
-        elements = list(_properties(root, field.name))
+        elements = list(rdf.properties(root, field.name))
         # Even when empty, dc:subject says that the photo's embedded keywords no longer count.
-        if not elements and field.adding is Adding.ALWAYS and (change.keywords or field is SUBJECT):
-            elements = [_new_property(root, field.name, f"<rdf:{field.form}/>")]
+        wanted = adding and field.adding is Adding.ALWAYS and (change.keywords or field is SUBJECT)
+        if wanted and not elements:
+            elements = [rdf.new_property(root, field.name, f"<rdf:{field.form}/>")]
         for element in elements:
-            (_edit_tree if field.form == "tree" else _edit_list)(element, field, change)
-    return _serialised_document(document)
+            if field.form == "tree":
+                _edit_tree(element, field, change)
+            else:
+                _edit_list(element, field, change, adding)
+    for name, people in PEOPLE_FIELDS.items() if change.removed else ():
+        for element in rdf.properties(root, name):
+            _edit_people(element, people.name_field, change)
+    return rdf.serialise(document)
+
+
+def with_properties_of(
+    packet: bytes | None, sources: Sequence[bytes], names: Iterable[str]
+) -> bytes:
+    """Give `packet` each named property as the first source with it has it, or else remove it."""
+    document, root = rdf.parse(packet)
+    source_roots = [rdf.parse(source)[1] for source in sources]
+    for name in names:
+        rdf.remove_property(root, name)
+        originals = (element for each in source_roots for element in rdf.properties(each, name))
+        if original := next(originals, None):
+            rdf.copy_property(root, original)
+    return rdf.serialise(document)
+
+
+def property_digests(packets: Iterable[bytes]) -> dict[str, str]:
+    """Return a digest of each property's texts, which is the same however a program lays it out."""
+    digests: dict[str, str] = {}
+    for packet in packets:
+        for description in rdf.children(rdf.parse(packet)[1]):
+            for name, text in rdf.attributes(description).items():
+                digests.setdefault(name, text_digest([text]))
+            for element in rdf.children(description):
+                digests.setdefault(rdf.name_of(element), text_digest(rdf.all_texts(element)))
+    return digests
+
+
+def text_digest(texts: Iterable[str]) -> str:
+    joined = "\0".join(sorted(filter(None, map(str.strip, texts))))
+    return hashlib.sha256(joined.encode()).hexdigest()[:_DIGEST_DIGITS]
+
+
+def added_by_release_2(packet: bytes) -> set[str]:
+    """Return the properties that release 2 added, if no other program has saved the packet since.
+
+    It gave each a description of its own that declares `rdf` again, as no photo manager does.
+    """
+    root = rdf.parse(packet)[1]
+    own = (each for each in rdf.children(root) if each.hasAttribute("xmlns:rdf"))
+    return {
+        rdf.name_of(element)
+        for each in own
+        for element in rdf.children(each)
+        if root.prefix == "rdf"
+    }
 
 
 def with_properties(
-    packet: bytes | None,
-    values: Mapping[str, tuple[str | None, Sequence[str]]],
-    without_namespaces: Container[str] = (),
+    packet: bytes | None, values: Mapping[str, tuple[str | None, Sequence[str]]]
 ) -> bytes:
-    """Set each `prefix:name` to (its RDF container or None, its items), and clear namespaces.
-
-    A property with no items is removed.
-    """
-    document, root = _parse(packet)
-    for description in _children(root):
-        for attribute in list(description.attributes.values()):
-            if attribute.namespaceURI in without_namespaces:
-                description.removeAttribute(attribute.name)
-        for element in _children(description):
-            if element.namespaceURI in without_namespaces:
-                description.removeChild(element)
+    """Set each `prefix:name` to (its RDF container or None, its items), or with none remove it."""
+    document, root = rdf.parse(packet)
     for name, (container, items) in values.items():
-        for element in list(_properties(root, name)):
-            assert element.parentNode
-            element.parentNode.removeChild(element)
+        rdf.remove_property(root, name)
         if not items:
             continue
-        texts = [escape(_NOT_XML.sub("", item), {"\r": "&#13;"}) for item in items]
+        texts = [escape(rdf.NOT_XML.sub("", item), {"\r": "&#13;"}) for item in items]
         language = ' xml:lang="x-default"' if container == "Alt" else ""
         listed = "".join(f"<rdf:li{language}>{text}</rdf:li>" for text in texts)
         content = f"<rdf:{container}>{listed}</rdf:{container}>" if container else texts[0]
-        _new_property(root, name, content)
-    return _serialised_document(document)
+        rdf.new_property(root, name, content)
+    return rdf.serialise(document)
 
 
-def _parse(packet: bytes | None) -> tuple[Document, Element]:
-    packet = packet if packet and packet.strip(b"\0 \t\r\n") else _EMPTY
-    wide = b"\0" in packet[:4]  # UTF-16; otherwise a NUL at the end is only padding
-    try:
-        document = parseString(packet if wide else packet.strip(b"\0 \t\r\n"), forbid_dtd=True)
-        if roots := document.getElementsByTagNameNS(_RDF, "RDF"):
-            return document, roots[0]
-    except (ExpatError, ValueError, LookupError, RecursionError) as error:
-        raise DamagedMetadata(f"its XML cannot be read safely ({error})") from error
-    raise DamagedMetadata("it holds no XMP")
+def _edit_people(element: Element, name_field: str, change: KeywordChange) -> None:
+    """Rename or remove the people in one property. A face keeps its place, without a name."""
+    for part in [element, *element.getElementsByTagName("*")]:
+        for attribute in list(part.attributes.values()):
+            if property_name(attribute.namespaceURI, attribute.localName) == name_field:
+                if name := change.person_after(attribute.value):
+                    attribute.value = name
+                else:
+                    part.removeAttribute(attribute.name)
+        if rdf.name_of(part) == name_field:
+            _edit_names(part, change, is_property=part is element)
 
 
-def _children(parent: Element) -> list[Element]:
-    return [node for node in parent.childNodes if isinstance(node, Element)]
-
-
-def _document(element: Element) -> Document:
-    assert element.ownerDocument
-    return element.ownerDocument
-
-
-def _properties(root: Element, name: str) -> Iterator[Element]:
-    """Each top-level property of that name. One that is an attribute becomes an element."""
-    document = _document(root)
-    for description in _children(root):
-        for attribute in list(description.attributes.values()):
-            if property_name(attribute.namespaceURI, attribute.localName) == name:
-                element = document.createElementNS(attribute.namespaceURI, attribute.name)
-                element.appendChild(document.createTextNode(attribute.value))
-                description.appendChild(element)
-                description.removeAttribute(attribute.name)
-        for element in _children(description):
-            if property_name(element.namespaceURI, element.localName) == name:
-                yield element
-
-
-def _new_property(root: Element, name: str, content: str) -> Element:
-    """In a description of its own, so that no prefix in use has to change its meaning."""
-    document, prefix = _document(root), name.partition(":")[0]
-    about = next((part.getAttributeNS(_RDF, "about") for part in _children(root)), "")
-    written = (
-        f'<rdf:Description rdf:about={quoteattr(about)} xmlns:rdf="{_RDF}" '
-        f'xmlns:{prefix}="{NAMESPACES[prefix]}">\n'
-        f"   <{name}>{content}</{name}>\n  </rdf:Description>"
-    )
-    description = document.importNode(parseString(written).documentElement, deep=True)
-    for node in (document.createTextNode(" "), description, document.createTextNode("\n ")):
-        root.appendChild(node)
-    return _children(description)[0]
+def _edit_names(element: Element, change: KeywordChange, is_property: bool) -> None:
+    """An emptied property stays, since in a sidecar it hides the names inside the photo."""
+    items = element.getElementsByTagNameNS(_RDF, "li") or [element]
+    names = [change.person_after(rdf.text_of(item)) for item in items]
+    for item, name in zip(items, names, strict=True):
+        if name is None and item is not element:
+            assert isinstance(item.parentNode, Element)
+            rdf.set_children(
+                item.parentNode, [e for e in rdf.children(item.parentNode) if e is not item]
+            )
+        elif name != rdf.text_of(item):
+            rdf.set_children(item, [rdf.document_of(item).createTextNode(name or "")])
+    if not is_property and all(name is None for name in names):
+        assert element.parentNode
+        element.parentNode.removeChild(element)
 
 
 def _edit_tree(element: Element, field: Field, change: KeywordChange) -> None:
-    paths = acdsee.parse(_text(element))
+    paths = acdsee.parse(rdf.text_of(element))
     kept = [path for path in paths if not change.drops(field, path)]
     if kept != paths:
-        _set_children(element, [_document(element).createTextNode(acdsee.serialise(kept))])
+        rdf.set_children(element, [rdf.document_of(element).createTextNode(acdsee.serialise(kept))])
 
 
-def _edit_list(element: Element, field: Field, change: KeywordChange) -> None:
-    document = _document(element)
-    if not _children(element):  # some programs write a lone keyword as bare text
-        text, container = _text(element), document.createElementNS(_RDF, f"rdf:{field.form}")
+def _edit_list(element: Element, field: Field, change: KeywordChange, adding: bool) -> None:
+    document = rdf.document_of(element)
+    if not rdf.children(element):  # some programs write a lone keyword as bare text
+        text, container = rdf.text_of(element), document.createElementNS(_RDF, f"rdf:{field.form}")
         container.setAttribute("xmlns:rdf", _RDF)
-        _set_children(container, [_item(container, text)] if text.strip() else [])
-        _set_children(element, [container])
-    container = _children(element)[0]
-    old = _children(container)
-    items = [item for item in old if not change.drops(field, _text(item))]
-    items += [_item(container, text) for text in change.additions(field, map(_text, items))]
+        rdf.set_children(container, [rdf.new_item(container, text)] if text.strip() else [])
+        rdf.set_children(element, [container])
+    container = rdf.children(element)[0]
+    old = rdf.children(container)
+    # A field that is never added to loses only removed keywords, and none that is to be respelt.
+    field = field if adding else field._replace(adding=Adding.NEVER)
+    items = [item for item in old if not change.drops(field, rdf.text_of(item))]
+    items += [
+        rdf.new_item(container, text) for text in change.additions(field, map(rdf.text_of, items))
+    ]
     if items != old or not items:  # white space in an empty list would be read as a keyword
         lines = [node for item in items for node in (document.createTextNode("\n    "), item)]
-        _set_children(container, [*lines, document.createTextNode("\n   ")] if items else [])
-
-
-def _item(container: Element, text: str) -> Element:
-    document = _document(container)
-    item = document.createElementNS(_RDF, f"{container.prefix}:li" if container.prefix else "li")
-    item.appendChild(document.createTextNode(_NOT_XML.sub("", text)))
-    return item
-
-
-def _set_children(parent: Element, nodes: Sequence[Element | Text]) -> None:
-    for old in list(parent.childNodes):
-        parent.removeChild(old)
-    for node in nodes:
-        parent.appendChild(node)
-
-
-def _text(element: Element) -> str:
-    kinds = (Node.TEXT_NODE, Node.CDATA_SECTION_NODE)
-    return "".join(node.nodeValue or "" for node in element.childNodes if node.nodeType in kinds)
-
-
-def _serialised_document(document: Document) -> bytes:
-    return "\n".join(_serialised(node, 0) for node in document.childNodes).encode() + b"\n"
-
-
-def _serialised(node: Node, depth: int) -> str:
-    """Not `toxml`, which before Python 3.13 loses the line breaks in an attribute."""
-    if depth > _MAX_DEPTH:
-        raise DamagedMetadata(f"it is nested more than {_MAX_DEPTH} levels deep")
-    if node.nodeType == Node.TEXT_NODE:
-        return escape(node.nodeValue or "", {"\r": "&#13;"})
-    if not isinstance(node, Element):
-        return node.toxml()
-    fields = "".join(f" {name}={_quoted(value)}" for name, value in node.attributes.items())
-    inside = "".join(_serialised(child, depth + 1) for child in node.childNodes)
-    opening = f"<{node.tagName}{fields}"
-    return f"{opening}>{inside}</{node.tagName}>" if inside else f"{opening}/>"
-
-
-def _quoted(value: str) -> str:
-    return quoteattr(value, {'"': "&quot;"})
+        rdf.set_children(container, [*lines, document.createTextNode("\n   ")] if items else [])
