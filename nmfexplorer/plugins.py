@@ -9,7 +9,6 @@
 """
 
 from nmfexplorer.annotation.model import (
-    AnnotationMethod,
     Annotator,
     Breakdown,
     Contribution,
@@ -18,9 +17,8 @@ from nmfexplorer.annotation.model import (
     Observations,
     Response,
 )
-from nmfexplorer.annotation.settings import AnnotationSettings
-from nmfexplorer.discovery.method import DiscoveryMethod
-from nmfexplorer.discovery.settings import DiscoverySettings
+from nmfexplorer.annotation.settings import AnnotationMethod, AnnotationSettings
+from nmfexplorer.discovery.settings import DiscoveryMethod, DiscoverySettings
 from nmfexplorer.factorisation.model import Factorisation
 from nmfexplorer.factorisation.settings import RANK
 from nmfexplorer.features.model import Descriptors, FeatureType, Summary, TextSpace, on_grid

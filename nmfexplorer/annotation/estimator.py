@@ -6,8 +6,8 @@ from typing import Any, Self
 import numpy as np
 from pydantic import InstanceOf
 
-from nmfexplorer.annotation.model import AnnotationMethod, Examples, Observations, Response
-from nmfexplorer.annotation.settings import AnnotationSettings
+from nmfexplorer.annotation.model import Examples, Observations, Response
+from nmfexplorer.annotation.settings import AnnotationMethod, AnnotationSettings
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.linalg import dense

@@ -1,19 +1,15 @@
-"""The inputs and outputs of an annotation method, and how one is declared."""
+"""The inputs and outputs of an annotation method."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
-from nmfexplorer.factorisation.methods import Method
+from nmfexplorer.annotation.lexicon import Lexicon
 from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.arrays import Array, Arrays, Matrix
 from nmfexplorer.runtime.progress import Progress
-
-if TYPE_CHECKING:
-    from nmfexplorer.annotation.lexicon import Lexicon
-    from nmfexplorer.annotation.settings import AnnotationSettings
 
 #: How many similar training photos a response holds, so that M can change without a refit.
 MAX_NEIGHBOURS = 30
@@ -56,7 +52,7 @@ class Examples:
 
     observations: Observations
     labels: LabelMatrix
-    lexicon: "Lexicon | None" = None
+    lexicon: Lexicon | None = None
 
     def take(self, photos: Array) -> "Examples":
         return Examples(self.observations.take(photos), self.labels.take(photos), self.lexicon)
@@ -157,36 +153,3 @@ class Explainer:
 
     score: Callable[[Observations, int], Sequence[Breakdown]] | None = None
     similarity: Callable[[Observations, int], Breakdown] | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class AnnotationMethod(Method):
-    """A way of predicting keywords. It takes the arguments of every part, and these.
-
-    Parameters
-    ----------
-    train
-        Takes the examples, the settings and a `Progress`, and returns an `Annotator`. Every word
-        of the labels is on some photo, unless the lexicon is open. Counts arrive weighted, here
-        and in `respond`, if `weighting` is among the parameters.
-    explain
-        Takes the `Annotator`, the examples that `train` got and a `Progress`, and returns an
-        `Explainer`. Without it, the window says that the method gives no reason.
-    generates
-        Whether its responses hold `word_counts`, which then choose the keywords by default.
-    needs_summaries
-        Whether it reads `Observations.summaries`.
-    takes_background
-        Whether it also learns "none of these" from photos unlike all the tagged ones. The
-        papers' methods do not, so that they stay as printed.
-    reads_text
-        Whether it uses `Examples.lexicon`. It must then also work with no training photo.
-    """
-
-    _: KW_ONLY
-    train: Callable[[Examples, "AnnotationSettings", Progress], Annotator]
-    explain: Callable[[Any, Examples, Progress], Explainer] | None = None
-    generates: bool = False
-    needs_summaries: bool = False
-    takes_background: bool = False
-    reads_text: bool = False

@@ -1,15 +1,52 @@
-"""The settings of annotation: how a method is trained, and how its response becomes keywords."""
+"""How an annotation method is declared and trained, and how its response becomes keywords."""
 
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import model_validator
 
-from nmfexplorer.annotation.model import MAX_NEIGHBOURS, AnnotationMethod
-from nmfexplorer.factorisation.methods import MethodSettings
+from nmfexplorer.annotation.model import MAX_NEIGHBOURS, Annotator, Examples, Explainer
+from nmfexplorer.factorisation.methods import Method, MethodSettings
 from nmfexplorer.factorisation.settings import RANK
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.runtime.registry import Part, Registry
 from nmfexplorer.runtime.settings import Parameter, SettingsModel
+
+
+@dataclass(frozen=True, eq=False)
+class AnnotationMethod(Method):
+    """A way of predicting keywords. It takes the arguments of every part, and these.
+
+    Parameters
+    ----------
+    train
+        Takes the examples, the settings and a `Progress`, and returns an `Annotator`. Every word
+        of the labels is on some photo, unless the lexicon is open. Counts arrive weighted, here
+        and in `respond`, if `weighting` is among the parameters.
+    explain
+        Takes the `Annotator`, the examples that `train` got and a `Progress`, and returns an
+        `Explainer`. Without it, the window says that the method gives no reason.
+    generates
+        Whether its responses hold `word_counts`, which then choose the keywords by default.
+    needs_summaries
+        Whether it reads `Observations.summaries`.
+    takes_background
+        Whether it also learns "none of these" from photos unlike all the tagged ones. The
+        papers' methods do not, so that they stay as printed.
+    reads_text
+        Whether it uses `Examples.lexicon`. It must then also work with no training photo.
+    """
+
+    _: KW_ONLY
+    train: Callable[[Examples, "AnnotationSettings", Progress], Annotator]
+    explain: Callable[[Any, Examples, Progress], Explainer] | None = None
+    generates: bool = False
+    needs_summaries: bool = False
+    takes_background: bool = False
+    reads_text: bool = False
+
 
 ANNOTATORS = Registry(
     "annotation method",

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from nmfexplorer.annotation.algorithms.retrieval import nearest
 from nmfexplorer.annotation.model import (
     Annotator,
     Breakdown,
@@ -13,7 +14,6 @@ from nmfexplorer.annotation.model import (
     Observations,
     Response,
 )
-from nmfexplorer.annotation.retrieval import nearest
 from nmfexplorer.annotation.settings import AnnotationSettings
 from nmfexplorer.features.settings import WEIGHTING
 from nmfexplorer.features.weighting import Weighting, fit_weighting

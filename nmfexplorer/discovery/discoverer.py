@@ -7,13 +7,14 @@ import cv2
 import numpy as np
 from scipy import sparse
 
-from nmfexplorer.discovery.cut_model import CutModel
-from nmfexplorer.discovery.model import Bases, Factor, Ranking, ScoreParts, Segment
-from nmfexplorer.discovery.region_model import RegionModel
-from nmfexplorer.discovery.region_source import RegionSource
-from nmfexplorer.discovery.region_terms import MOST_TERMS, RegionTerms
+from nmfexplorer.discovery.cuts.cut_model import CutModel
+from nmfexplorer.discovery.drawing.snapping import snapped_labels
+from nmfexplorer.discovery.model import Bases, Ranking, Segment
+from nmfexplorer.discovery.regions.region_model import RegionModel
+from nmfexplorer.discovery.regions.source import RegionSource
+from nmfexplorer.discovery.regions.terms import MOST_TERMS, RegionTerms
+from nmfexplorer.discovery.score_parts import Factor, ScoreParts
 from nmfexplorer.discovery.settings import MOST_SEGMENTED, DiscoverySettings
-from nmfexplorer.discovery.snapping import snapped_labels
 from nmfexplorer.discovery.steering import steer
 from nmfexplorer.factorisation.model import Factorisation
 from nmfexplorer.features.index import TermIndex

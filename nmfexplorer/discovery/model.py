@@ -98,23 +98,6 @@ class Segment:
         return float(self.mask.mean())
 
 
-@dataclass(frozen=True)
-class Factor:
-    """One factor of a segment's score."""
-
-    title: str
-    description: str
-    value: float
-
-
-@dataclass(frozen=True, eq=False)
-class ScoreParts:
-    """A segment's score for a basis, taken apart."""
-
-    factors: tuple[Factor, ...]  # their product is the score
-    terms: Array  # each term's part of the first factor; empty if that is no sum over terms
-
-
 #: For each basis its segments, best first, at most one from each photo.
 Ranking: TypeAlias = tuple[tuple[Segment, ...], ...]
 

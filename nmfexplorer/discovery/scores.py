@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.discovery.drawing.snapping import segment_masks
 from nmfexplorer.discovery.maps import grid_shape
 from nmfexplorer.discovery.model import Ranking, Segment
 from nmfexplorer.discovery.settings import DEFAULT_TOP
-from nmfexplorer.discovery.snapping import segment_masks
 from nmfexplorer.formats.labels.outlines import Region
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError

@@ -1,16 +1,21 @@
-"""What the user chooses about discovery."""
+"""How a discovery method is declared, and what the user chooses about discovery."""
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Annotated, Any, Self
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
 
-from nmfexplorer.discovery.method import DiscoveryMethod
-from nmfexplorer.factorisation.methods import MethodSettings
+import numpy as np
+
+from nmfexplorer.discovery.score_parts import COSINE, Factor, ScoreParts
+from nmfexplorer.discovery.segment_table import SegmentTable, shuffled
+from nmfexplorer.factorisation.methods import Method, MethodSettings
+from nmfexplorer.factorisation.model import Factorisation
+from nmfexplorer.factorisation.settings import FitSettings
+from nmfexplorer.features.weighting import Weighting
+from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.linalg import dense, unit_rows
+from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.runtime.registry import Registry
 from nmfexplorer.runtime.settings import Parameter
-
-DISCOVERY_METHODS = Registry(
-    "discovery method", DiscoveryMethod, "nmfexplorer.discovery.methods", "nmfexplorer.discovery"
-)
 
 SEGMENTATIONS = Parameter(
     "segmentations",
@@ -29,6 +34,7 @@ DEFAULT_TOP = 20
 PHOTOS_PER_BASIS = 2
 #: In a larger collection, only some photos' segments are ranked.
 MOST_SEGMENTED = 2000
+_QUICK_PASSES = 6
 
 
 @dataclass(frozen=True)
@@ -41,6 +47,67 @@ class Level:
 
 LEVELS = tuple(Level(across, count) for across in (50, 100) for count in (3, 5, 7, 9, 11, 13))
 SINGLE_LEVEL = Level(100, 7)
+
+
+@dataclass(frozen=True, eq=False)
+class DiscoveryMethod(Method):
+    """A way of finding bases. It takes the arguments of every part.
+
+    As it stands it is Tang and Lewis's NMF of whole photos, with segments ranked by cosine.
+    Subclass it and override `learn`, or any other step. `documents` and `candidates` must not
+    depend on the settings, since their results are remembered.
+    """
+
+    #: Whether it learns from `documents` rather than from whole photos.
+    learns_from_segments: ClassVar[bool] = False
+    #: Whether it models raw counts, whatever weighting was chosen.
+    needs_counts: ClassVar[bool] = False
+    #: Whether it looks for whole things: among a network's regions if there is a network, and else
+    #: among merged segments as well as the cuts. Its borders are snapped, and its maps follow H.
+    seeks_objects: ClassVar[bool] = False
+
+    def documents(self, table: SegmentTable, weighting: Weighting) -> Matrix:
+        """Terms × documents, in an order such that the first few are a fair sample."""
+        return weighting.apply(table.counts[:, shuffled(len(table))])
+
+    def learn(
+        self,
+        documents: Matrix,
+        settings: "DiscoverySettings",
+        progress: Progress,
+        start: Factorisation | None,
+    ) -> Factorisation:
+        """Factorise terms × documents at `settings.rank`. With a `start`, only roughly."""
+        from nmfexplorer.factorisation.fit import factorise  # loads Numba
+
+        fit = self.fit_settings(settings)
+        if start is not None:
+            fit = replace(fit, max_iter=min(fit.max_iter or _QUICK_PASSES, _QUICK_PASSES))
+        return factorise(documents, fit, progress, start)
+
+    def fit_settings(self, settings: "DiscoverySettings") -> FitSettings:
+        return settings.fit()
+
+    def candidates(self, table: SegmentTable, weighting: Weighting) -> tuple[SegmentTable, Matrix]:
+        """The segments worth ranking, and terms × those segments for `score`."""
+        return table, unit_rows(weighting.apply(table.counts).T).T
+
+    def score(self, vectors: Matrix, W: Array) -> Array:
+        """Segments × bases, from 0 to 1."""
+        return vectors.T @ W
+
+    def parts(self, vector: Matrix, W: Array, basis: int) -> ScoreParts:
+        """The `score` of one column of `candidates`, taken apart."""
+        score = float(self.score(vector, W)[0, basis])
+        terms = dense(vector).ravel() * W[:, basis]
+        if np.isclose(terms.sum(), score, rtol=1e-4, atol=0):
+            return ScoreParts((Factor("Cosine", COSINE, score),), terms)
+        return ScoreParts((Factor("Score", self.description, score),), terms[:0])
+
+
+DISCOVERY_METHODS = Registry(
+    "discovery method", DiscoveryMethod, "nmfexplorer.discovery.methods", "nmfexplorer.discovery"
+)
 
 
 class DiscoverySettings(MethodSettings):

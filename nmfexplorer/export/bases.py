@@ -11,8 +11,8 @@ import numpy as np
 from PIL import Image, PngImagePlugin
 
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.discovery.drawing.snapping import segment_masks
 from nmfexplorer.discovery.model import Segment, SuggestedName, montage_tiles
-from nmfexplorer.discovery.snapping import segment_masks
 from nmfexplorer.export.formats import ExportFormat, ExportJob, Need
 from nmfexplorer.export.guard import OutputGuard
 from nmfexplorer.export.model import NamedBases, Written
@@ -63,7 +63,7 @@ def write_montages(
     progress: Progress,
 ) -> list[Path]:
     """Write a PNG of each basis's top segments, and remove the montages of earlier bases."""
-    from nmfexplorer.discovery.montage import montage
+    from nmfexplorer.discovery.drawing.montage import montage
 
     ranking = bases.ranking
     paths = [guard.check(folder / name, is_picture) for name in _montage_names(bases.names)]

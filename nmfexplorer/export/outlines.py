@@ -83,7 +83,7 @@ class PixelExport:
         self, labels: LabelMap, classes: Sequence[OutlineClass], photo: int
     ) -> list[tuple[int, Array]]:
         """Return the class and the polygon of each of a photo's segments."""
-        from nmfexplorer.discovery.polygons import polygons
+        from nmfexplorer.discovery.drawing.polygons import polygons
 
         shape = self.photos[photo].height, self.photos[photo].width
         bases = labels(photo, grid_shape(shape, min(max(shape), _TRACED_ACROSS)))

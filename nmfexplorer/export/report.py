@@ -8,8 +8,8 @@ from functools import partial
 from typing import BinaryIO
 
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.discovery.interpretation.prevalence import prevalence
 from nmfexplorer.discovery.model import Segment
-from nmfexplorer.discovery.prevalence import prevalence
 from nmfexplorer.export.formats import ExportFormat, ExportJob, Need
 from nmfexplorer.export.model import NamedBases, PhotoKeywords, Written
 from nmfexplorer.export.signatures import is_report
@@ -94,7 +94,7 @@ def write_report(
 
 
 def _tiles(photos: Sequence[Photo], segments: Sequence[Segment]) -> list[tuple[str, str]]:
-    from nmfexplorer.discovery.montage import load_tile
+    from nmfexplorer.discovery.drawing.montage import load_tile
 
     def tile(segment: Segment) -> tuple[str, str]:
         photo = photos[segment.photo]

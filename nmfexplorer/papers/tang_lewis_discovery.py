@@ -6,8 +6,8 @@ import numpy as np
 
 from nmfexplorer.collection.model import Collection
 from nmfexplorer.discovery.discoverer import Discoverer
+from nmfexplorer.discovery.drawing.montage import montage
 from nmfexplorer.discovery.model import Ranking
-from nmfexplorer.discovery.montage import montage
 from nmfexplorer.discovery.scores import Overlaps, overlap_scores
 from nmfexplorer.discovery.settings import DEFAULT_RANK, DEFAULT_TOP, DiscoverySettings
 from nmfexplorer.factorisation.settings import FitSettings

@@ -8,8 +8,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from nmfexplorer.annotation.model import Examples
+from nmfexplorer.discovery.interpretation.prevalence import prevalence
 from nmfexplorer.discovery.model import Bases, Ranking
-from nmfexplorer.discovery.prevalence import prevalence
 from nmfexplorer.discovery.snapshots import column_space
 from nmfexplorer.factorisation.model import shares
 from nmfexplorer.features.settings import FeatureSettings

@@ -9,7 +9,7 @@ from itertools import compress
 
 import numpy as np
 
-from nmfexplorer.annotation.prediction import Suggestions
+from nmfexplorer.annotation.suggestions.prediction import Suggestions
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.keywords.answers import Answer
 from nmfexplorer.keywords.keyword import SEPARATOR, fold, is_within

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from nmfexplorer.discovery.prevalence import PRESENT
+from nmfexplorer.discovery.interpretation.prevalence import PRESENT
 from nmfexplorer.keywords.keyword import SEPARATOR, fold
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.search.catalogue import Catalogue

@@ -7,7 +7,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from nmfexplorer.annotation.background import UNFAMILIAR
-from nmfexplorer.annotation.facets import (
+from nmfexplorer.annotation.model import Examples, Observations
+from nmfexplorer.annotation.settings import AnnotationSettings, Decision
+from nmfexplorer.annotation.suggestions.facets import (
     Facet,
     facet_examples,
     facet_of,
@@ -16,10 +18,12 @@ from nmfexplorer.annotation.facets import (
     training_examples,
     without_long_shots,
 )
-from nmfexplorer.annotation.model import Examples, Observations
-from nmfexplorer.annotation.prediction import Suggestions, Tagger, suggest
-from nmfexplorer.annotation.review import Question, doubtful_keywords, keyword_candidates
-from nmfexplorer.annotation.settings import AnnotationSettings, Decision
+from nmfexplorer.annotation.suggestions.prediction import Suggestions, Tagger, suggest
+from nmfexplorer.annotation.suggestions.review import (
+    Question,
+    doubtful_keywords,
+    keyword_candidates,
+)
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.features.index import index_photos
 from nmfexplorer.features.settings import FeatureSettings

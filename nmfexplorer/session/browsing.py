@@ -1,7 +1,7 @@
 """The stages that say which bases are alike."""
 
-from nmfexplorer.discovery import likeness as measuring
-from nmfexplorer.discovery.likeness import Likeness
+from nmfexplorer.discovery.interpretation import likeness as measuring
+from nmfexplorer.discovery.interpretation.likeness import Likeness
 from nmfexplorer.project.results import Discovery
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.progress import Progress

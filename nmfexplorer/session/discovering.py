@@ -176,7 +176,9 @@ def _fit(
     space = finder.space(inputs.settings, progress)
     warm = start.bases if start and start.space == space else None
     unsteered = Request(discover, workspace, inputs._replace(steering=()))
-    fixed = fixed_bases(workspace, finder, space, inputs, unsteered, progress)
+    fixed = fixed_bases(
+        workspace, finder, space, inputs.settings, inputs.steering, unsteered, progress
+    )
     bases = finder.fit(inputs.settings, progress, warm, fixed.columns)
     segments = finder.rank(bases, DEFAULT_TOP, progress)
     subset, digests = workspace.subset, workspace.digests

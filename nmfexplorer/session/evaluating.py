@@ -8,14 +8,14 @@ from pathlib import Path
 import numpy as np
 
 from nmfexplorer.annotation.lexicon import NEEDS_TEXT
-from nmfexplorer.annotation.model import AnnotationMethod, Prediction
+from nmfexplorer.annotation.model import Prediction
 from nmfexplorer.annotation.scores import (
     PhotoScores,
     Scores,
     photo_scores,
     score,
 )
-from nmfexplorer.annotation.settings import ANNOTATORS, Decision
+from nmfexplorer.annotation.settings import ANNOTATORS, AnnotationMethod, Decision
 from nmfexplorer.annotation.training import Model
 from nmfexplorer.evaluation import evaluation, learning
 from nmfexplorer.evaluation.cluster import evaluate_on_cluster

@@ -7,13 +7,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nmfexplorer.annotation import occlusion
-from nmfexplorer.annotation.explanation import NOT_GIVEN, Explanation, explain, explain_name
-from nmfexplorer.annotation.facets import Facet, facet_of, split_facets
+from nmfexplorer.annotation.explanations import occlusion
+from nmfexplorer.annotation.explanations.explanation import (
+    NOT_GIVEN,
+    Explanation,
+    explain,
+    explain_name,
+)
+from nmfexplorer.annotation.explanations.occlusion import Occlusions, RemovalMap
 from nmfexplorer.annotation.model import Examples, Explainer, Observations, Prediction
-from nmfexplorer.annotation.occlusion import Occlusions, RemovalMap
-from nmfexplorer.annotation.prediction import Suggestions, folds, retrained
 from nmfexplorer.annotation.settings import Decision
+from nmfexplorer.annotation.suggestions.facets import Facet, facet_of, split_facets
+from nmfexplorer.annotation.suggestions.prediction import Suggestions, folds, retrained
 from nmfexplorer.annotation.training import Model
 from nmfexplorer.evaluation.splits import SplitSettings
 from nmfexplorer.features.settings import FeatureSettings

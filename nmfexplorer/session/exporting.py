@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
-from nmfexplorer.annotation.prediction import probability
+from nmfexplorer.annotation.suggestions.prediction import probability
 from nmfexplorer.collection.exclusion import Exclusion
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.export.bases import check_discovery_folder, write_discovery

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from nmfexplorer.discovery.settings import DiscoverySettings
 from nmfexplorer.discovery.snapshots import Snapshot, SteeredBasis, column_space
 from nmfexplorer.project.results import Discovery
 from nmfexplorer.runtime.arrays import Array
@@ -16,7 +17,6 @@ from nmfexplorer.session.workspace import Workspace
 
 if TYPE_CHECKING:
     from nmfexplorer.discovery.discoverer import Discoverer
-    from nmfexplorer.session.discovering import DiscoveryInputs
 
 _COLUMNS_KEPT = 1000
 
@@ -45,18 +45,19 @@ def fixed_bases(
     workspace: Workspace,
     finder: Discoverer,
     space: str,
-    inputs: DiscoveryInputs,
+    settings: DiscoverySettings,
+    steering: Sequence[SteeredBasis],
     unsteered: Callable[[Progress], Discovery],
     progress: Progress,
 ) -> FixedBases:
     """`unsteered` is asked for only if a basis was steered over other terms."""
-    space = column_space(space, inputs.settings)
+    space = column_space(space, settings)
 
     def columns(steered: SteeredBasis) -> list[Array]:
         made = (column_of(workspace, finder, p, space, unsteered, progress) for p in steered.parts)
         return [column for column in made if column.any()]
 
-    return FixedBases({steered.key: columns(steered) for steered in inputs.steering})
+    return FixedBases({steered.key: columns(steered) for steered in steering})
 
 
 def column_of(

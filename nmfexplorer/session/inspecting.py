@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from nmfexplorer.annotation.prediction import Suggested, probability
 from nmfexplorer.annotation.settings import Decision
+from nmfexplorer.annotation.suggestions.prediction import Suggested, probability
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.collection.reader import read_photo
 from nmfexplorer.factorisation.model import shares
@@ -49,7 +49,7 @@ def located_terms(
 
 def segmentation(workspace: Workspace, subject: Subject, level: int, progress: Progress) -> Array:
     """Each pixel's segment in one of the photo's cuts."""
-    from nmfexplorer.discovery.cuts import segmentations  # loads Numba
+    from nmfexplorer.discovery.cuts.normalized_cuts import segmentations  # loads Numba
 
     return segmentations(photo_of(workspace, subject, progress))[level]
 

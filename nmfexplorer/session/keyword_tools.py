@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nmfexplorer.annotation.prediction import Suggestions
-from nmfexplorer.discovery.prevalence import suggest_names, suggest_threshold
+from nmfexplorer.annotation.suggestions.prediction import Suggestions
+from nmfexplorer.discovery.interpretation.prevalence import suggest_names, suggest_threshold
 from nmfexplorer.keywords.keyword import Keyword, common_spellings, fold, without
 from nmfexplorer.keywords.merges import Merge, suggest_merges
 from nmfexplorer.keywords.tree import KeywordTree

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from nmfexplorer.discovery.model import ScoreParts, Segment
+from nmfexplorer.discovery.model import Segment
+from nmfexplorer.discovery.score_parts import ScoreParts
 from nmfexplorer.factorisation.model import sparseness
 from nmfexplorer.project.results import Discovery
 from nmfexplorer.project.tracking import BasisTracker

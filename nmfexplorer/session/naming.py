@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
+from nmfexplorer.discovery.interpretation.naming import Looks, Words, best_bases, choose_names
 from nmfexplorer.discovery.model import Segment, SuggestedName
-from nmfexplorer.discovery.naming import Looks, Words, best_bases, choose_names
 from nmfexplorer.features.embeddings import embedder
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.steps import UnreadablePhoto

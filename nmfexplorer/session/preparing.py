@@ -51,12 +51,12 @@ def photo_steps(extractors: Sequence[Extractor], need: Need) -> list[Step]:
     if Need.SUMMARIES in need:
         steps += [each.summary_step for each in extractors if each.kind.summary]
     if Need.REGIONS in need:
-        from nmfexplorer.discovery.region_source import RegionSource  # loads Numba
+        from nmfexplorer.discovery.regions.source import RegionSource  # loads Numba
 
         if source := RegionSource.among(extractors):
             steps += source.steps
     if Need.CUTS in need:
-        from nmfexplorer.discovery.cuts import CUTS_STEP  # loads Numba
+        from nmfexplorer.discovery.cuts.normalized_cuts import CUTS_STEP  # loads Numba
 
         steps.append(CUTS_STEP)
     if Need.THUMBNAILS in need:

@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from nmfexplorer.annotation.explanation import Explanation
+from nmfexplorer.annotation.explanations.explanation import Explanation
+from nmfexplorer.annotation.explanations.occlusion import RemovalMap
 from nmfexplorer.annotation.lexicon import NEEDS_TEXT
-from nmfexplorer.annotation.occlusion import RemovalMap
-from nmfexplorer.annotation.prediction import Suggestions
-from nmfexplorer.annotation.review import Question
 from nmfexplorer.annotation.settings import Decision
+from nmfexplorer.annotation.suggestions.prediction import Suggestions
+from nmfexplorer.annotation.suggestions.review import Question
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.discovery.likeness import Likeness
+from nmfexplorer.discovery.interpretation.likeness import Likeness
 from nmfexplorer.discovery.model import Ranking, SuggestedName
 from nmfexplorer.discovery.scores import Overlaps, PixelScores
 from nmfexplorer.evaluation.advice import HIGHEST_RANK, Advice

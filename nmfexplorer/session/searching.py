@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from nmfexplorer.annotation import review
-from nmfexplorer.annotation.prediction import Suggestions
+from nmfexplorer.annotation.suggestions import review
+from nmfexplorer.annotation.suggestions.prediction import Suggestions
 from nmfexplorer.features.embeddings import Embedder, embedder
 from nmfexplorer.features.graph import Graph, build_graph, centred
 from nmfexplorer.features.settings import FeatureSettings

@@ -3,8 +3,8 @@
 from nmfexplorer.collection.datasets import Dataset, dataset_named, known_datasets
 from nmfexplorer.collection.pixels import thumbnail_pixels
 from nmfexplorer.collection.reader import read_collection
-from nmfexplorer.discovery.montage import montage, segment_tile
-from nmfexplorer.discovery.snapping import segment_masks
+from nmfexplorer.discovery.drawing.montage import montage, segment_tile
+from nmfexplorer.discovery.drawing.snapping import segment_masks
 from nmfexplorer.features.settings import FEATURE_TYPES, FeatureSettings
 from nmfexplorer.formats.images.pixels import load_pixels
 from nmfexplorer.formats.text import CODE_PAGES

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from nmfexplorer.annotation.prediction import Suggested, Suggestions
+from nmfexplorer.annotation.suggestions.prediction import Suggested, Suggestions
 from nmfexplorer.collection.model import ReadOptions
 from nmfexplorer.collection.reader import report_problems
 from nmfexplorer.keywords.answers import Answer

@@ -3,12 +3,12 @@
 The front ends import them from here, so that they cannot reach that work.
 """
 
-from nmfexplorer.annotation.explanation import Explanation
-from nmfexplorer.annotation.occlusion import RemovalMap
-from nmfexplorer.annotation.prediction import Suggested, Suggestions, probability
-from nmfexplorer.annotation.review import Question
-from nmfexplorer.discovery.likeness import Likeness
-from nmfexplorer.discovery.prevalence import PRESENT
+from nmfexplorer.annotation.explanations.explanation import Explanation
+from nmfexplorer.annotation.explanations.occlusion import RemovalMap
+from nmfexplorer.annotation.suggestions.prediction import Suggested, Suggestions, probability
+from nmfexplorer.annotation.suggestions.review import Question
+from nmfexplorer.discovery.interpretation.likeness import Likeness
+from nmfexplorer.discovery.interpretation.prevalence import PRESENT
 from nmfexplorer.discovery.scores import Overlaps
 from nmfexplorer.evaluation.advice import HIGHEST_RANK, Advice
 from nmfexplorer.evaluation.evaluation import Result

@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.discovery.naming import Looks, word_scores
+from nmfexplorer.discovery.interpretation.naming import Looks, word_scores
 from nmfexplorer.features.embeddings import Embedder
 from nmfexplorer.features.words import word_vectors
 from nmfexplorer.keywords.everyday import everyday_words
@@ -34,7 +34,7 @@ def regions_showing(
     A segment fits if its terms are peculiar to the word's photos, and if it looks like the word.
     Looks alone would choose the sky around an aeroplane, whose patches know the whole photo.
     """
-    from nmfexplorer.discovery.cuts import segmentations  # these load Numba
+    from nmfexplorer.discovery.cuts.normalized_cuts import segmentations  # these load Numba
     from nmfexplorer.discovery.proposals import peculiarity
 
     features, scores, look = found.features, None, None

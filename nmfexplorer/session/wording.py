@@ -8,9 +8,9 @@ import numpy as np
 from nmfexplorer.annotation.background import UNFAMILIAR
 from nmfexplorer.annotation.lexicon import Lexicon
 from nmfexplorer.annotation.model import Examples
-from nmfexplorer.annotation.prediction import Suggestions
 from nmfexplorer.annotation.settings import Decision
-from nmfexplorer.annotation.zero_shot import with_asked_words, with_new_words
+from nmfexplorer.annotation.suggestions.prediction import Suggestions
+from nmfexplorer.annotation.suggestions.zero_shot import with_asked_words, with_new_words
 from nmfexplorer.features.embeddings import Embedder, embedder
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.summaries import summary_columns

@@ -8,9 +8,9 @@ from PIL import Image
 from scipy.special import expit
 
 from nmfexplorer.annotation.decide import decide
-from nmfexplorer.annotation.explanation import explain
+from nmfexplorer.annotation.explanations.explanation import explain
+from nmfexplorer.annotation.explanations.occlusion import Occlusions
 from nmfexplorer.annotation.model import Observations
-from nmfexplorer.annotation.occlusion import Occlusions
 from nmfexplorer.annotation.settings import ANNOTATORS, AnnotationSettings, Decision
 from nmfexplorer.annotation.training import train
 from nmfexplorer.features.summaries import summarise

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import nmfexplorer
-from nmfexplorer.annotation.facets import split_facets
+from nmfexplorer.annotation.suggestions.facets import split_facets
 from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.borrowing import borrowed_tagger

@@ -8,9 +8,9 @@ from scipy import linalg, optimize
 from sklearn.metrics.pairwise import cosine_similarity, polynomial_kernel, rbf_kernel
 from sklearn.preprocessing import normalize
 
-from nmfexplorer.annotation import kernels
-from nmfexplorer.annotation import retrieval as neighbours
-from nmfexplorer.annotation.margin import solve_dual
+from nmfexplorer.annotation.algorithms import kernels
+from nmfexplorer.annotation.algorithms import retrieval as neighbours
+from nmfexplorer.annotation.algorithms.margin import solve_dual
 from nmfexplorer.annotation.methods import lsi
 from nmfexplorer.annotation.methods.kcca import canonical_directions
 from nmfexplorer.annotation.settings import AnnotationSettings

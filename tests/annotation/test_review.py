@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
-from nmfexplorer.annotation import review
 from nmfexplorer.annotation.background import background_photos
-from nmfexplorer.annotation.facets import training_examples
 from nmfexplorer.annotation.model import Examples, Observations
-from nmfexplorer.annotation.prediction import Tagger, suggest
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
+from nmfexplorer.annotation.suggestions import review
+from nmfexplorer.annotation.suggestions.facets import training_examples
+from nmfexplorer.annotation.suggestions.prediction import Tagger, suggest
 from nmfexplorer.features.graph import build_graph, centred
 from nmfexplorer.keywords.answers import NO_ANSWER
 from nmfexplorer.keywords.matrix import LabelMatrix

@@ -9,9 +9,9 @@ from scipy.special import expit
 
 from nmfexplorer.annotation.lexicon import Lexicon
 from nmfexplorer.annotation.model import Observations
-from nmfexplorer.annotation.prediction import Suggestions
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
-from nmfexplorer.annotation.zero_shot import with_new_words
+from nmfexplorer.annotation.suggestions.prediction import Suggestions
+from nmfexplorer.annotation.suggestions.zero_shot import with_new_words
 from nmfexplorer.evaluation.evaluation import evaluate, fit_split, run_trial
 from nmfexplorer.evaluation.learning import learning_curve
 from nmfexplorer.evaluation.splits import SplitSettings

@@ -16,8 +16,8 @@ from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from nmfexplorer.annotation.model import Prediction
-from nmfexplorer.annotation.prediction import Suggestions
-from nmfexplorer.annotation.review import NEIGHBOURS, informative_photos
+from nmfexplorer.annotation.suggestions.prediction import Suggestions
+from nmfexplorer.annotation.suggestions.review import NEIGHBOURS, informative_photos
 from nmfexplorer.features.graph import build_graph, centred
 from nmfexplorer.gui.kit.pictures import PixmapCache
 from nmfexplorer.gui.views.collection.photo_map import PhotoMap

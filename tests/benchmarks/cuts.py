@@ -18,7 +18,7 @@ from threadpoolctl import threadpool_limits
 
 from nmfexplorer.collection.model import ReadOptions
 from nmfexplorer.collection.reader import read_collection
-from nmfexplorer.discovery import cuts
+from nmfexplorer.discovery.cuts import normalized_cuts as cuts
 from nmfexplorer.discovery.settings import DEFAULT_TOP, LEVELS
 from nmfexplorer.formats.images.pixels import load_pixels
 from nmfexplorer.runtime.progress import Progress

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from nmfexplorer.annotation.occlusion import Occlusions, removal_map
+from nmfexplorer.annotation.explanations.occlusion import Occlusions, removal_map
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.inspecting import index_alone
 from nmfexplorer.session.session import Session

@@ -11,8 +11,8 @@ import warnings
 import numpy as np
 from sklearn.decomposition import NMF
 
+from nmfexplorer.annotation.algorithms.retrieval import nearest
 from nmfexplorer.annotation.model import Response
-from nmfexplorer.annotation.retrieval import nearest
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.evaluation.evaluation import Trial
 from nmfexplorer.evaluation.sweep import sweep

@@ -11,12 +11,12 @@ from pathlib import Path
 import numpy as np
 
 from nmfexplorer.annotation.decide import decide
-from nmfexplorer.annotation.facets import training_examples
 from nmfexplorer.annotation.model import Examples, Observations
-from nmfexplorer.annotation.prediction import Tagger, suggest
-from nmfexplorer.annotation.review import NEIGHBOURS, informative_photos
 from nmfexplorer.annotation.scores import photo_scores
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
+from nmfexplorer.annotation.suggestions.facets import training_examples
+from nmfexplorer.annotation.suggestions.prediction import Tagger, suggest
+from nmfexplorer.annotation.suggestions.review import NEIGHBOURS, informative_photos
 from nmfexplorer.annotation.training import train
 from nmfexplorer.features.graph import build_graph, centred
 from nmfexplorer.features.index import index_photos

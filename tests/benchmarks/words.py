@@ -11,11 +11,11 @@ from unittest import mock
 import numpy as np
 from scipy import sparse
 
-from nmfexplorer.annotation.facets import training_examples
 from nmfexplorer.annotation.lexicon import Lexicon
 from nmfexplorer.annotation.model import Examples, Observations
-from nmfexplorer.annotation.prediction import Tagger, suggest
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
+from nmfexplorer.annotation.suggestions.facets import training_examples
+from nmfexplorer.annotation.suggestions.prediction import Tagger, suggest
 from nmfexplorer.evaluation.evaluation import evaluate, fit_split, run_trial
 from nmfexplorer.keywords.everyday import everyday_words
 from nmfexplorer.keywords.keyword import distinct

@@ -9,7 +9,7 @@ from PIL import Image
 
 import nmfexplorer
 from nmfexplorer.collection import pixels
-from nmfexplorer.discovery import cuts
+from nmfexplorer.discovery.cuts import normalized_cuts
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
@@ -115,7 +115,7 @@ def test_photos_that_vanish_or_change_are_named_and_the_rest_go_on(
 def test_workers_of_another_version_are_refused(scenes, cluster, new_cache, monkeypatch):
     cache = new_cache()
     collection, before = read(scenes), entries(cache)
-    monkeypatch.setattr(cuts, "VERSION", -1)
+    monkeypatch.setattr(normalized_cuts, "VERSION", -1)
     with pytest.raises(InputError, match="computes other features"):
         prepare(collection, WORK, cluster.address, Progress())
     assert entries(cache) == before

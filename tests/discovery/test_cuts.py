@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from scipy.linalg import eigh, subspace_angles
 
 from nmfexplorer.collection.pixels import photo_pixels
-from nmfexplorer.discovery import cuts
+from nmfexplorer.discovery.cuts import normalized_cuts
+from nmfexplorer.discovery.cuts.spectral import smallest_eigenvectors
 from nmfexplorer.discovery.maps import grid_shape
 from nmfexplorer.discovery.settings import LEVELS
-from nmfexplorer.discovery.spectral import smallest_eigenvectors
 from nmfexplorer.formats.images.pixels import load_pixels
 from tests.support.graphs import affinity_matrix, exact_eigenvectors
 
@@ -21,7 +21,7 @@ def agreement(one, other):
 
 
 def test_eigenvectors_match_a_dense_generalised_eigenproblem(scenes):
-    weights = cuts.pixel_graph(load_pixels(scenes[0].file), 30)
+    weights = normalized_cuts.pixel_graph(load_pixels(scenes[0].file), 30)
     affinity = affinity_matrix(weights).toarray()
     degrees = np.diag(affinity.sum(axis=1))
     values, exact = eigh(degrees - affinity, degrees, subset_by_index=(0, 12))
@@ -34,24 +34,24 @@ def test_eigenvectors_match_a_dense_generalised_eigenproblem(scenes):
 
 def test_cuts_agree_with_those_from_exact_eigenvectors(scenes, monkeypatch):
     pixels = load_pixels(scenes[1].file)
-    ours = cuts.cut(pixels)
-    monkeypatch.setattr(cuts, "smallest_eigenvectors", exact_eigenvectors)
-    assert np.mean(list(map(agreement, ours, cuts.cut(pixels)))) > 0.97
+    ours = normalized_cuts.cut(pixels)
+    monkeypatch.setattr(normalized_cuts, "smallest_eigenvectors", exact_eigenvectors)
+    assert np.mean(list(map(agreement, ours, normalized_cuts.cut(pixels)))) > 0.97
 
 
 def test_three_patches_of_colour_are_the_three_segments():
     truth = np.zeros((60, 100), int)
     truth[:20], truth[34:50, 10:44] = 1, 2
     pixels = np.array([[200, 40, 40], [40, 90, 220], [240, 240, 60]], np.uint8)[truth]
-    assert agreement(cuts.cut(pixels)[6], truth) == 1
+    assert agreement(normalized_cuts.cut(pixels)[6], truth) == 1
 
 
 def test_there_is_a_map_for_each_level_and_it_repeats_exactly(scenes):
-    maps = cuts.segmentations(scenes[0])
+    maps = normalized_cuts.segmentations(scenes[0])
     for level, labels in zip(LEVELS, maps, strict=True):
         assert labels.shape == pytest.approx((level.across * 2 / 3, level.across), abs=1)
         assert level.segments - 2 <= len(np.unique(labels)) <= level.segments
-    assert all(map(np.array_equal, maps, cuts.cut(photo_pixels(scenes[0], 200))))
+    assert all(map(np.array_equal, maps, normalized_cuts.cut(photo_pixels(scenes[0], 200))))
 
 
 @given(
@@ -60,6 +60,6 @@ def test_there_is_a_map_for_each_level_and_it_repeats_exactly(scenes):
 )
 def test_flat_tiny_and_thin_images_are_cut_too(shape, colours):
     pixels = np.random.default_rng(0).integers(colours, size=(*shape, 3), dtype=np.uint8)
-    for level, labels in zip(LEVELS, cuts.cut(pixels), strict=True):
+    for level, labels in zip(LEVELS, normalized_cuts.cut(pixels), strict=True):
         assert labels.shape == grid_shape(shape, level.across)
         assert 0 < labels.max() < level.segments

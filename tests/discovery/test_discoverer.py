@@ -8,11 +8,11 @@ from PIL import Image
 from scipy.stats import entropy
 from sklearn.metrics.pairwise import cosine_similarity
 
-from nmfexplorer.discovery import cuts
+from nmfexplorer.discovery.cuts import normalized_cuts
+from nmfexplorer.discovery.cuts.segments import select, tabulate
 from nmfexplorer.discovery.discoverer import Discoverer
 from nmfexplorer.discovery.methods import topics
 from nmfexplorer.discovery.scores import overlap_scores
-from nmfexplorer.discovery.segments import tabulate
 from nmfexplorer.discovery.settings import DISCOVERY_METHODS
 from nmfexplorer.factorisation.matching import match_bases
 from nmfexplorer.factorisation.model import sparseness
@@ -56,7 +56,7 @@ def test_every_method_finds_the_sky(discoverer, scenes, method):
 
 def test_the_papers_ranking_is_each_photos_best_cosine(discoverer, index):
     bases, ranking = found(discoverer, chosen("nmf"), top=99)
-    table = tabulate(index, range(len(index.photos)), QUIET).of("multiple")
+    table = select(tabulate(index, range(len(index.photos)), QUIET), "multiple")
     cosines = cosine_similarity(table.counts.sqrt().T, bases.W.T)
     for basis, ranked in enumerate(ranking):
         expected = {p: cosines[table.photos == p, basis].max() for p in table.maps}
@@ -66,7 +66,7 @@ def test_the_papers_ranking_is_each_photos_best_cosine(discoverer, index):
 
 def test_topics_rank_by_kullback_leibler_divergence(discoverer, index):
     bases, ranking = found(discoverer, chosen("plsa"))
-    counts = tabulate(index, range(len(index.photos)), QUIET).of("multiple").counts.toarray()
+    counts = select(tabulate(index, range(len(index.photos)), QUIET), "multiple").counts.toarray()
     topic = 0.99 * bases.W[:, :1] / bases.W[:, 0].sum() + 0.01 / len(bases.W)
     assert -np.log(ranking[0][0].score) == pytest.approx(entropy(counts, topic).min(), abs=1e-4)
 
@@ -74,7 +74,7 @@ def test_topics_rank_by_kullback_leibler_divergence(discoverer, index):
 def test_a_single_segmentation_is_seven_segments_at_100_pixels(discoverer):
     _, ranking = found(discoverer, chosen("nmf", segmentations="single"))
     for segment in sum(ranking, ()):
-        labels = cuts.segmentations(discoverer.index.photos[segment.photo])[8]
+        labels = normalized_cuts.segmentations(discoverer.index.photos[segment.photo])[8]
         assert np.array_equal(segment.mask, labels == labels[segment.mask][0])
 
 
@@ -137,7 +137,7 @@ def test_other_photos_adopt_the_same_bases(discoverer, index):
 def test_the_photo_coloured_by_basis_agrees_with_the_montages(discoverer):
     bases, ranking = found(discoverer, chosen(), top=1)
     maps = discoverer.basis_maps(bases, 0)
-    assert maps.shape == (8, *cuts.segmentations(discoverer.index.photos[0])[-1].shape)
+    assert maps.shape == (8, *normalized_cuts.segmentations(discoverer.index.photos[0])[-1].shape)
     assert maps.min() >= 0
     assert maps.sum(axis=0) == pytest.approx(1, abs=1e-4)
     covered = []
@@ -150,8 +150,10 @@ def test_the_photo_coloured_by_basis_agrees_with_the_montages(discoverer):
 @pytest.mark.parametrize("method", ["auto", "nmf"])
 def test_a_large_collection_is_only_partly_segmented(index, method, monkeypatch):
     cut = set()
-    photo_cuts = cuts.photo_cuts
-    monkeypatch.setattr(cuts, "photo_cuts", lambda photo: cut.add(photo) or photo_cuts(photo))
+    photo_cuts = normalized_cuts.photo_cuts
+    monkeypatch.setattr(
+        normalized_cuts, "photo_cuts", lambda photo: cut.add(photo) or photo_cuts(photo)
+    )
     discoverer = Discoverer(index, most_segmented=8)
     bases, ranking = found(discoverer, chosen(method, rank=4), top=2)
     assert 8 <= len(cut) <= 12

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.spatial.distance import pdist, squareform
 
-from nmfexplorer.discovery.likeness import likeness, map_cells
+from nmfexplorer.discovery.interpretation.likeness import likeness, map_cells
 from nmfexplorer.runtime.progress import Progress
 
 

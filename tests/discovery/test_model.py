@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
+from nmfexplorer.discovery.drawing.montage import montage, segment_tile
 from nmfexplorer.discovery.model import Bases, Segment, ranking_from_arrays, ranking_to_arrays
-from nmfexplorer.discovery.montage import montage, segment_tile
 from nmfexplorer.discovery.settings import DiscoverySettings
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nmfexplorer.discovery.naming import Looks, Words, choose_names
+from nmfexplorer.discovery.interpretation.naming import Looks, Words, choose_names
 
 AXES = ("sky", "aeroplane", "cow", "grass", "cloud", "blue", "grey", "unheard of")
 

@@ -7,9 +7,9 @@ import pytest
 from PIL import Image
 from scipy.optimize import nnls
 
-from nmfexplorer.discovery import region_model
 from nmfexplorer.discovery.discoverer import Discoverer
 from nmfexplorer.discovery.model import Bases, ranking_from_arrays, ranking_to_arrays
+from nmfexplorer.discovery.regions import region_model
 from nmfexplorer.discovery.scores import overlap_scores
 from nmfexplorer.factorisation.fit import factorise
 from nmfexplorer.features.index import index_photos

@@ -7,10 +7,10 @@ import pytest
 from PIL import Image
 from scipy import ndimage
 
+from nmfexplorer.discovery.drawing.snapping import segment_masks, snapped_labels
 from nmfexplorer.discovery.model import Segment
-from nmfexplorer.discovery.region_terms import Scene, figure, learn_region_terms
-from nmfexplorer.discovery.regions import REGIONS, find_regions
-from nmfexplorer.discovery.snapping import segment_masks, snapped_labels
+from nmfexplorer.discovery.regions.segmentation import REGIONS, find_regions
+from nmfexplorer.discovery.regions.terms import Scene, figure, learn_region_terms
 from nmfexplorer.features.model import on_grid
 from nmfexplorer.runtime.progress import Progress
 from tests.support.collections import read

@@ -2,11 +2,11 @@ import numpy as np
 from hypothesis import given
 from hypothesis.extra.numpy import arrays
 
+from nmfexplorer.discovery.cuts.merging import Merger
+from nmfexplorer.discovery.cuts.segments import tabulate
+from nmfexplorer.discovery.cuts.wholeness import wholeness
 from nmfexplorer.discovery.discoverer import strongest_photos
 from nmfexplorer.discovery.maps import basis_shares, common_pieces
-from nmfexplorer.discovery.merging import Merger
-from nmfexplorer.discovery.segments import tabulate
-from nmfexplorer.discovery.wholeness import wholeness
 from nmfexplorer.features.model import LocatedTerms
 from nmfexplorer.features.vocabulary import Vocabulary
 from nmfexplorer.runtime.progress import Progress

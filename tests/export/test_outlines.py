@@ -13,7 +13,7 @@ from pycocotools.coco import COCO
 from scipy import ndimage
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.discovery.polygons import polygons
+from nmfexplorer.discovery.drawing.polygons import polygons
 from nmfexplorer.export import yolo_layout
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.session import Session

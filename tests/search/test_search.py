@@ -4,7 +4,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from nmfexplorer.discovery.prevalence import prevalence, suggest_names, suggest_threshold
+from nmfexplorer.discovery.interpretation.prevalence import (
+    prevalence,
+    suggest_names,
+    suggest_threshold,
+)
 from nmfexplorer.features.graph import build_graph, centred
 from nmfexplorer.features.index import index_photos
 from nmfexplorer.features.settings import FeatureSettings

@@ -80,7 +80,8 @@ def test_every_folder_comes_first_once_and_then_keeps_pace_with_the_others(sizes
 def test_each_photo_is_decoded_once_and_cut_only_for_bases(
     gate, tmp_path, monkeypatch, features, job
 ):
-    from nmfexplorer.discovery import cuts, regions
+    from nmfexplorer.discovery.cuts import normalized_cuts
+    from nmfexplorer.discovery.regions import segmentation
 
     session = opened(albums(tmp_path / "few", 9), features)
     session.tag([0, 1], ["sea"])
@@ -88,7 +89,7 @@ def test_each_photo_is_decoded_once_and_cut_only_for_bases(
     decoded, cut, load, results = Counter(), set(), pixels.load_pixels, session.results
     monkeypatch.setattr(pixels, "_MOST_PIXELS_UNCACHED", 0)
     monkeypatch.setattr(pixels, "load_pixels", lambda f, side: decoded.update([f]) or load(f, side))
-    for module in (cuts, regions):
+    for module in (normalized_cuts, segmentation):
         monkeypatch.setattr(
             module, "photo_pixels", lambda p, side: cut.add(p.file) or pixels.photo_pixels(p, side)
         )

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import eigsh
 
-from nmfexplorer.discovery.spectral import NEIGHBOURS
+from nmfexplorer.discovery.cuts.spectral import NEIGHBOURS
 
 
 def affinity_matrix(weights):

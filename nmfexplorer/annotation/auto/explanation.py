@@ -4,10 +4,10 @@ import functools
 
 import numpy as np
 
+from nmfexplorer.annotation.algorithms.breakdowns import photo_parts
 from nmfexplorer.annotation.auto.annotator import AutoAnnotator
 from nmfexplorer.annotation.auto.ridge import Ridge
 from nmfexplorer.annotation.auto.text import ZeroShotAnnotator
-from nmfexplorer.annotation.breakdowns import photo_parts
 from nmfexplorer.annotation.model import Annotator, Breakdown, Contribution, Explainer, Observations
 from nmfexplorer.features.summaries import summarise_counts
 from nmfexplorer.runtime.arrays import Array

@@ -1,7 +1,7 @@
 """The default: kernel ridge regression and neighbours' votes, tuned on the training photos."""
 
-from nmfexplorer.annotation.model import AnnotationMethod, Annotator, Examples, Explainer
-from nmfexplorer.annotation.settings import AnnotationSettings
+from nmfexplorer.annotation.model import Annotator, Examples, Explainer
+from nmfexplorer.annotation.settings import AnnotationMethod, AnnotationSettings
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.runtime.settings import Parameter
 

@@ -4,14 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nmfexplorer.annotation.model import (
-    MAX_NEIGHBOURS,
-    AnnotationMethod,
-    Examples,
-    Observations,
-    Response,
-)
-from nmfexplorer.annotation.settings import AnnotationSettings
+from nmfexplorer.annotation.model import MAX_NEIGHBOURS, Examples, Observations, Response
+from nmfexplorer.annotation.settings import AnnotationMethod, AnnotationSettings
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.progress import Progress

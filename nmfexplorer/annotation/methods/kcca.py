@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nmfexplorer.annotation.breakdowns import Space
-from nmfexplorer.annotation.kernels import KERNEL, KernelSpace, kernel_space
+from nmfexplorer.annotation.algorithms.breakdowns import Space
+from nmfexplorer.annotation.algorithms.kernels import KERNEL, KernelSpace, kernel_space
+from nmfexplorer.annotation.algorithms.retrieval import nearest
 from nmfexplorer.annotation.model import (
-    AnnotationMethod,
     Breakdown,
     Contribution,
     Examples,
@@ -15,8 +15,7 @@ from nmfexplorer.annotation.model import (
     Observations,
     Response,
 )
-from nmfexplorer.annotation.retrieval import nearest
-from nmfexplorer.annotation.settings import AnnotationSettings
+from nmfexplorer.annotation.settings import AnnotationMethod, AnnotationSettings
 from nmfexplorer.factorisation.settings import RANK
 from nmfexplorer.features.settings import WEIGHTING
 from nmfexplorer.runtime.arrays import Array

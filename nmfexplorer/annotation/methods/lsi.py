@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from nmfexplorer.annotation.breakdowns import explain_retriever
-from nmfexplorer.annotation.model import AnnotationMethod, Examples, Observations
-from nmfexplorer.annotation.retrieval import Retriever, photo_rows
-from nmfexplorer.annotation.settings import AnnotationSettings
+from nmfexplorer.annotation.algorithms.breakdowns import explain_retriever
+from nmfexplorer.annotation.algorithms.retrieval import Retriever, photo_rows
+from nmfexplorer.annotation.model import Examples, Observations
+from nmfexplorer.annotation.settings import AnnotationMethod, AnnotationSettings
 from nmfexplorer.factorisation.settings import RANK
 from nmfexplorer.features.settings import WEIGHTING
 from nmfexplorer.runtime.arrays import Array, Matrix

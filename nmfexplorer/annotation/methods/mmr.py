@@ -4,17 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nmfexplorer.annotation.breakdowns import photo_parts
-from nmfexplorer.annotation.kernels import KERNEL, KernelSpace, kernel_space
-from nmfexplorer.annotation.model import (
-    AnnotationMethod,
-    Breakdown,
-    Examples,
-    Explainer,
-    Observations,
-    Response,
-)
-from nmfexplorer.annotation.settings import AnnotationSettings
+from nmfexplorer.annotation.algorithms.breakdowns import photo_parts
+from nmfexplorer.annotation.algorithms.kernels import KERNEL, KernelSpace, kernel_space
+from nmfexplorer.annotation.model import Breakdown, Examples, Explainer, Observations, Response
+from nmfexplorer.annotation.settings import AnnotationMethod, AnnotationSettings
 from nmfexplorer.features.settings import WEIGHTING
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.linalg import unit_rows
@@ -67,7 +60,7 @@ def _inputs(coordinates: Array, centre: Array, variant: str) -> Array:
 
 
 def _train(examples: Examples, settings: AnnotationSettings, progress: Progress) -> _Mmr:
-    from nmfexplorer.annotation.margin import solve_dual
+    from nmfexplorer.annotation.algorithms.margin import solve_dual
 
     space = kernel_space(examples.observations, settings[KERNEL], settings.seed, progress)
     coordinates = space.embed(examples.observations, progress)

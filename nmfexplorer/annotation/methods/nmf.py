@@ -2,10 +2,10 @@
 
 from typing import Literal
 
-from nmfexplorer.annotation.breakdowns import explain_retriever
-from nmfexplorer.annotation.model import AnnotationMethod, Examples, Observations
-from nmfexplorer.annotation.retrieval import Retriever
-from nmfexplorer.annotation.settings import AnnotationSettings
+from nmfexplorer.annotation.algorithms.breakdowns import explain_retriever
+from nmfexplorer.annotation.algorithms.retrieval import Retriever
+from nmfexplorer.annotation.model import Examples, Observations
+from nmfexplorer.annotation.settings import AnnotationMethod, AnnotationSettings
 from nmfexplorer.factorisation.methods import CLASSIC_NMF, SPARSE_NMF
 from nmfexplorer.factorisation.settings import SOLVER, FitSettings
 from nmfexplorer.runtime.arrays import Array

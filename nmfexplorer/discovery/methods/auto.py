@@ -5,24 +5,17 @@ and small things such as cars get bases of their own. These steps serve features
 network. With one, `region_model` supplies the documents and ranks the segments.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
-from nmfexplorer.discovery.method import COSINE, DiscoveryMethod, scaled_documents, shuffled
+from nmfexplorer.discovery.score_parts import COSINE, Factor, ScoreParts
+from nmfexplorer.discovery.segment_table import SegmentTable, scaled_documents, shuffled
+from nmfexplorer.discovery.settings import DiscoveryMethod, DiscoverySettings
 from nmfexplorer.factorisation.methods import SPARSE_NMF
+from nmfexplorer.factorisation.model import Factorisation
 from nmfexplorer.features.weighting import Weighting
 from nmfexplorer.runtime.arrays import Array, Matrix
 from nmfexplorer.runtime.linalg import unit_rows
-
-if TYPE_CHECKING:
-    from nmfexplorer.discovery.model import ScoreParts
-    from nmfexplorer.discovery.segments import SegmentTable
-    from nmfexplorer.discovery.settings import DiscoverySettings
-    from nmfexplorer.factorisation.model import Factorisation
-    from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.runtime.progress import Progress
 
 _DOCUMENTS_PER_PHOTO = 24
 _CANDIDATES_PER_PHOTO = 72
@@ -80,8 +73,6 @@ class Auto(DiscoveryMethod):
         return scores
 
     def parts(self, vector: Matrix, W: Array, basis: int) -> ScoreParts:
-        from nmfexplorer.discovery.model import Factor, ScoreParts
-
         values = vector.toarray().ravel()
         wholeness = float(np.linalg.norm(values))
         cosines = values @ W / wholeness

@@ -1,6 +1,6 @@
 """NMF of whole photos, with segments ranked by their cosine to a basis (Tang and Lewis 2008)."""
 
-from nmfexplorer.discovery.method import DiscoveryMethod
+from nmfexplorer.discovery.settings import DiscoveryMethod
 from nmfexplorer.factorisation.methods import CLASSIC_NMF, SPARSE_NMF
 
 CLASSIC = DiscoveryMethod(

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 from scipy.special import entr
 
-from nmfexplorer.discovery.method import DiscoveryMethod, scaled_documents
-from nmfexplorer.discovery.settings import DiscoverySettings
+from nmfexplorer.discovery.segment_table import scaled_documents
+from nmfexplorer.discovery.settings import DiscoveryMethod, DiscoverySettings
 from nmfexplorer.factorisation.model import Factorisation
 from nmfexplorer.factorisation.settings import RANK, FitSettings
 from nmfexplorer.features.weighting import Weighting
@@ -19,7 +19,7 @@ from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.runtime.settings import SEED
 
 if TYPE_CHECKING:
-    from nmfexplorer.discovery.segments import SegmentTable
+    from nmfexplorer.discovery.segment_table import SegmentTable
 
 _MOST_DOCUMENTS = 30_000
 _SMOOTHING = 0.01  # the share of a topic spread over all terms, so that no segment is impossible

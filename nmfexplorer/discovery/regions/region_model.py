@@ -13,11 +13,12 @@ import numpy as np
 from scipy import sparse
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.discovery.model import Bases, Factor, Ranking, ScoreParts, Segment
-from nmfexplorer.discovery.region_ranking import RegionGraphs, best_candidates
-from nmfexplorer.discovery.region_source import RegionSource
-from nmfexplorer.discovery.region_terms import CODE_VALUES, TERMS_IN_A_CODE, RegionTerms, figure
-from nmfexplorer.discovery.regions import REGIONS, Regions
+from nmfexplorer.discovery.model import Bases, Ranking, Segment
+from nmfexplorer.discovery.regions.ranking import RegionGraphs, best_candidates
+from nmfexplorer.discovery.regions.segmentation import REGIONS, Regions
+from nmfexplorer.discovery.regions.source import RegionSource
+from nmfexplorer.discovery.regions.terms import CODE_VALUES, TERMS_IN_A_CODE, RegionTerms, figure
+from nmfexplorer.discovery.score_parts import Factor, ScoreParts
 from nmfexplorer.discovery.settings import DiscoverySettings
 from nmfexplorer.factorisation.constraint import UNCONSTRAINED
 from nmfexplorer.factorisation.solvers.hals import sweep

@@ -1,21 +1,21 @@
 """Segments as documents: the visual terms that fall inside each one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import sparse
 
-from nmfexplorer.discovery import cuts
+from nmfexplorer.discovery.cuts import normalized_cuts
+from nmfexplorer.discovery.cuts.merging import Merger
+from nmfexplorer.discovery.cuts.wholeness import wholeness
 from nmfexplorer.discovery.maps import pixels_at
-from nmfexplorer.discovery.merging import Merger
 from nmfexplorer.discovery.model import Ranking, Segment
+from nmfexplorer.discovery.segment_table import SegmentTable
 from nmfexplorer.discovery.settings import LEVELS, SINGLE_LEVEL
-from nmfexplorer.discovery.wholeness import wholeness
 from nmfexplorer.features.index import TermIndex
 from nmfexplorer.features.model import LocatedTerms
 from nmfexplorer.runtime import cache
-from nmfexplorer.runtime.arrays import Array, Arrays, Matrix
+from nmfexplorer.runtime.arrays import Array, Arrays
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
@@ -32,41 +32,11 @@ _FIELDS = {
 }
 
 
-@dataclass(frozen=True, eq=False)
-class SegmentTable:
-    """Segments that hold at least one term, each photo's together."""
-
-    photos: Array
-    levels: Array  # positions in `LEVELS`; those beyond are merged segmentations
-    labels: Array  # in that level's map
-    wholeness: Array
-    counts: Matrix  # CSC, terms × segments
-    maps: dict[int, tuple[Array, ...]]  # for each photo
-
-    def __len__(self) -> int:
-        return len(self.photos)
-
-    def mask(self, segment: int) -> Array:
-        return self.maps[self.photos[segment]][self.levels[segment]] == self.labels[segment]
-
-    def take(self, segments: Array) -> "SegmentTable":
-        return replace(
-            self,
-            photos=self.photos[segments],
-            levels=self.levels[segments],
-            labels=self.labels[segments],
-            wholeness=self.wholeness[segments],
-            counts=self.counts[:, segments],
-        )
-
-    @property
-    def is_merged(self) -> Array:
-        return self.levels >= len(LEVELS)
-
-    def of(self, segmentations: str, *, merged: bool = False) -> "SegmentTable":
-        if segmentations == "single":
-            return self.take(np.flatnonzero(self.levels == LEVELS.index(SINGLE_LEVEL)))
-        return self if merged else self.take(np.flatnonzero(~self.is_merged))
+def select(table: SegmentTable, segmentations: str, *, merged: bool = False) -> SegmentTable:
+    """Return the segments of the chosen `segmentations`, with or without the `merged` ones."""
+    if segmentations == "single":
+        return table.take(np.flatnonzero(table.levels == LEVELS.index(SINGLE_LEVEL)))
+    return table if merged else table.take(np.flatnonzero(~table.is_merged))
 
 
 def tabulate(index: TermIndex, photos: Sequence[int], progress: Progress) -> SegmentTable:
@@ -75,7 +45,7 @@ def tabulate(index: TermIndex, photos: Sequence[int], progress: Progress) -> Seg
 
     def describe(photo: int) -> tuple[int, tuple[Array, ...], Arrays] | None:
         try:
-            found = cuts.photo_cuts(index.photos[photo])
+            found = normalized_cuts.photo_cuts(index.photos[photo])
         except InputError as error:
             progress.warn(f"{index.photos[photo].path} could not be segmented. {error}")
             return None
@@ -94,7 +64,8 @@ def tabulate(index: TermIndex, photos: Sequence[int], progress: Progress) -> Seg
     starts = np.insert(joined.pop("lengths"), 0, 0).cumsum(dtype=np.int32)
     shape = index.counts.shape[0], len(starts) - 1
     counts = sparse.csc_array((joined.pop("counts"), joined.pop("terms"), starts), shape)
-    return SegmentTable(**joined, counts=counts, maps=maps)
+    is_merged = joined["levels"] >= len(LEVELS)
+    return SegmentTable(**joined, is_merged=is_merged, counts=counts, maps=maps)
 
 
 def best_segments(table: SegmentTable, scores: Array, top: int, *, snaps: bool = False) -> Ranking:
@@ -119,8 +90,8 @@ def best_segments(table: SegmentTable, scores: Array, top: int, *, snaps: bool =
     return tuple(ranked(basis) for basis in range(scores.shape[1]))
 
 
-def _segments(index: TermIndex, photo: int, found: cuts.Cuts, merger: Merger) -> Arrays:
-    made_by = _VERSION, cuts.VERSION, index.vocabulary.cache_key
+def _segments(index: TermIndex, photo: int, found: normalized_cuts.Cuts, merger: Merger) -> Arrays:
+    made_by = _VERSION, normalized_cuts.VERSION, index.vocabulary.cache_key
     key = cache.fingerprint("segments", *made_by, index.photos[photo].pixels_key)
     stored = cache.load(key)
     if stored is None:

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.discovery.drawing.snapping import Guide
 from nmfexplorer.discovery.model import Segment
-from nmfexplorer.discovery.snapping import Guide
 from nmfexplorer.formats.images.pixels import load_pixels
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError

@@ -9,8 +9,8 @@ from nmfexplorer.annotation.auto.word_choice import LEAST_CHANCE
 from nmfexplorer.annotation.decide import decide
 from nmfexplorer.annotation.lexicon import Lexicon
 from nmfexplorer.annotation.model import Prediction, Response
-from nmfexplorer.annotation.prediction import Suggestions
 from nmfexplorer.annotation.settings import Decision
+from nmfexplorer.annotation.suggestions.prediction import Suggestions
 from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.linalg import row_blocks, unit_rows

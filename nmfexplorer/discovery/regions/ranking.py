@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from nmfexplorer.discovery.regions import REGIONS, Regions
+from nmfexplorer.discovery.regions.segmentation import REGIONS, Regions
 from nmfexplorer.runtime.arrays import Array
 
 _MERGED_KEPT = 24

@@ -21,9 +21,9 @@ from nmfexplorer.runtime.linalg import unit_rows
 from nmfexplorer.runtime.progress import Progress
 
 if TYPE_CHECKING:
-    from nmfexplorer.discovery.regions import Regions
+    from nmfexplorer.discovery.regions.segmentation import Regions
 
-VERSION = 1
+TERMS_VERSION = 1
 MOST_TERMS = 300
 TERMS_IN_A_CODE = 96
 #: A code's bytes are the square roots of its values, in steps of 1/255.
@@ -55,7 +55,7 @@ class RegionTerms:
 
     @cached_property
     def key(self) -> str:
-        return cache.fingerprint(VERSION, *self.to_arrays().values())
+        return cache.fingerprint(TERMS_VERSION, *self.to_arrays().values())
 
     def to_arrays(self) -> Arrays:
         names = "mean", "places", "mean_vector", "centres"

@@ -7,9 +7,9 @@ import numpy as np
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.collection.pixels import photo_pixels
+from nmfexplorer.discovery.cuts.spectral import NEIGHBOURS, smallest_eigenvectors
 from nmfexplorer.discovery.maps import grid_shape
 from nmfexplorer.discovery.settings import LEVELS
-from nmfexplorer.discovery.spectral import NEIGHBOURS, smallest_eigenvectors
 from nmfexplorer.features.steps import Step, UnreadablePhoto
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Arrays

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nmfexplorer.annotation.algorithms.retrieval import photo_rows
 from nmfexplorer.annotation.model import Observations
-from nmfexplorer.annotation.retrieval import photo_rows
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.linalg import dense, row_blocks, unit_rows
 from nmfexplorer.runtime.progress import Progress

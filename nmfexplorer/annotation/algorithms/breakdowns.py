@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from nmfexplorer.annotation.algorithms.retrieval import Retriever
 from nmfexplorer.annotation.model import Breakdown, Contribution, Examples, Explainer, Observations
-from nmfexplorer.annotation.retrieval import Retriever
 from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.arrays import Array, Matrix
 from nmfexplorer.runtime.linalg import dense

@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from nmfexplorer.discovery import cuts
+from nmfexplorer.discovery.cuts import normalized_cuts
+from nmfexplorer.discovery.cuts.segments import best_segments, select, tabulate
 from nmfexplorer.discovery.maps import basis_shares, pixels_at
-from nmfexplorer.discovery.model import Bases, Ranking, ScoreParts, Segment
-from nmfexplorer.discovery.segments import SegmentTable, best_segments, tabulate
+from nmfexplorer.discovery.model import Bases, Ranking, Segment
+from nmfexplorer.discovery.score_parts import ScoreParts
+from nmfexplorer.discovery.segment_table import SegmentTable
 from nmfexplorer.discovery.settings import DiscoverySettings
 from nmfexplorer.factorisation.projection import project
 from nmfexplorer.features.index import TermIndex, term_examples
@@ -42,7 +44,7 @@ class CutModel:
 
         def compute() -> Matrix:
             table = self._table(self._photos_to_learn_from(), progress)
-            return method.documents(table.of(settings.segmentations), weighting)
+            return method.documents(select(table, settings.segmentations), weighting)
 
         if method.learns_from_segments:
             key = settings.method, settings.segmentations, weighting.key
@@ -79,7 +81,7 @@ class CutModel:
         located = self._index.located(photo)
         if not len(located.terms):
             return np.zeros((bases.rank, 1, 1), np.float32)
-        stacked = cuts.photo_cuts(self._index.photos[photo]).stacked()
+        stacked = normalized_cuts.photo_cuts(self._index.photos[photo]).stacked()
         if not bases.settings.part.seeks_objects:
             return basis_shares(bases.W, located, stacked)
         # The photo's column of H, found anew so that a photo from elsewhere has one too.
@@ -122,5 +124,5 @@ class CutModel:
 
 def _candidates(bases: Bases, table: SegmentTable) -> tuple[SegmentTable, Matrix]:
     method = bases.settings.part
-    table = table.of(bases.settings.segmentations, merged=method.seeks_objects)
+    table = select(table, bases.settings.segmentations, merged=method.seeks_objects)
     return method.candidates(table, Weighting.from_arrays(bases.weighting))

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from scipy import sparse
 
-from nmfexplorer.annotation.explanation import Measure
+from nmfexplorer.annotation.explanations.explanation import Measure
 from nmfexplorer.annotation.model import Observations
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.collection.pixels import photo_pixels

@@ -11,8 +11,8 @@ import numpy as np
 
 from nmfexplorer.annotation.background import UNFAMILIAR, background_photos
 from nmfexplorer.annotation.model import Examples
-from nmfexplorer.annotation.prediction import Suggestions
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
+from nmfexplorer.annotation.suggestions.prediction import Suggestions
 from nmfexplorer.keywords.keyword import Keyword
 from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.arrays import Array

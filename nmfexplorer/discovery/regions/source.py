@@ -7,8 +7,13 @@ from typing import Self
 import numpy as np
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.discovery import region_terms, regions
-from nmfexplorer.discovery.region_terms import RegionTerms, Scene, learn_region_terms
+from nmfexplorer.discovery.regions import segmentation
+from nmfexplorer.discovery.regions.terms import (
+    TERMS_VERSION,
+    RegionTerms,
+    Scene,
+    learn_region_terms,
+)
 from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.steps import Step, UnreadablePhoto
 from nmfexplorer.formats.images.pixels import UnreadableImage
@@ -35,11 +40,11 @@ class RegionSource:
     @property
     def steps(self) -> list[Step]:
         """The steps whose cache entries make up a `scene`."""
-        return [regions.regions_step(self.tokens), self.subject.summary_step]
+        return [segmentation.regions_step(self.tokens), self.subject.summary_step]
 
     def scene(self, photo: Photo) -> Scene:
         """Raises `InputError` if the photo cannot be read."""
-        found = regions.photo_regions(photo, self.tokens)
+        found = segmentation.photo_regions(photo, self.tokens)
         return Scene(found, self.subject.vector(photo).astype(np.float32))
 
     def scene_or_warn(self, photo: Photo, progress: Progress) -> Scene | None:
@@ -55,7 +60,7 @@ class RegionSource:
         """From a sample of the photos. Their names and order do not matter. Cached to `keep`."""
         pictures = {photo.pixels_key: photo for photo in photos}
         chosen = sorted(pictures)[:_MOST_PHOTOS]
-        made_by = regions.VERSION, region_terms.VERSION, self.tokens.key, self.subject.key
+        made_by = segmentation.VERSION, TERMS_VERSION, self.tokens.key, self.subject.key
         key = cache.fingerprint("region terms", made_by, count, seed, chosen)
         if stored := cache.load(key):
             return RegionTerms.from_arrays(stored)

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nmfexplorer.annotation.prediction import Suggestions
+from nmfexplorer.annotation.suggestions.prediction import Suggestions
 from nmfexplorer.features.graph import Graph
 from nmfexplorer.runtime.arrays import Array
 

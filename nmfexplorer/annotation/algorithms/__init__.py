@@ -1,0 +1,1 @@
+"""The numerical routines that the annotation methods are built from."""

@@ -1,0 +1,1 @@
+"""Why a photo got a keyword: the parts of its score, and the region that mattered."""

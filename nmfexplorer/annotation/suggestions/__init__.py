@@ -1,0 +1,1 @@
+"""Suggesting keywords for a user's own collection, and choosing which to ask about."""

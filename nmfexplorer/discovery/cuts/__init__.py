@@ -1,0 +1,1 @@
+"""The discovery model that needs no network: visual terms counted in Normalized Cuts."""

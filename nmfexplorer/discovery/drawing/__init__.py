@@ -1,0 +1,1 @@
+"""Segments as pictures and outlines: montages, borders that follow edges, and polygons."""
