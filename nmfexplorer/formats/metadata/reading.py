@@ -34,6 +34,7 @@ from nmfexplorer.keywords.keyword import Keyword, without
 from nmfexplorer.runtime.progress import Progress
 
 _RDF = f"{{{NAMESPACES['rdf']}}}"
+_GIF_XMP = b"\x21\xff\x0bXMP DataXMP"
 _CR3_XMP = bytes.fromhex("be7acfcb97a942e89c71999491e3afac")
 _CR3_HEADER_BYTES = 1 << 22
 
@@ -111,6 +112,8 @@ def read_metadata(file: Path, image: Image.Image) -> Metadata:
         elif image.format == "PNG":
             _read_png(file, found)
             return found
+        elif image.format == "GIF":
+            _read_gif(file, found)
     with suppress(Exception):
         _add_exif(image.getexif(), found)
     tags = getattr(image, "tag_v2", None)
@@ -281,6 +284,14 @@ def _read_png(file: Path, found: Metadata) -> None:
                         exif = Image.Exif()
                         exif.load(data)
                         _add_exif(exif, found)
+
+
+def _read_gif(file: Path, found: Metadata) -> None:
+    """The packet is stored whole, and is followed by a trailer that starts with the byte 1."""
+    with _mapped(file) as content:
+        if (at := content.find(_GIF_XMP)) >= 0:
+            start = at + len(_GIF_XMP)
+            _add_xmp(content[start : content.find(b"\1", start)], found)
 
 
 def _read_raw(file: Path, found: Metadata) -> None:
