@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from datetime import date
 from functools import cached_property
 from itertools import compress
@@ -15,7 +15,7 @@ from nmfexplorer.keywords.answers import Answer
 from nmfexplorer.keywords.keyword import SEPARATOR, fold, is_within
 from nmfexplorer.keywords.tree import names
 from nmfexplorer.runtime.arrays import Array
-from nmfexplorer.search.query import Query, Term
+from nmfexplorer.search.query import Query, Term, unaccented
 
 _LETTER = r"[^\W\d_]"
 _LIKE_FILE_NAME = re.compile(r"[\d_./]")
@@ -30,7 +30,7 @@ class Catalogue:
         answer: Callable[[Photo], Answer],
         suggestions: Suggestions | None,
     ) -> None:
-        self._paths = [fold(photo.path) for photo in photos]
+        self._paths = [unaccented(photo.path) for photo in photos]
         self._folders = _inverted([photo.folder] for photo in photos)
         self._days = np.array([p.taken.toordinal() if p.taken else 0 for p in photos], np.int64)
         keywords = [photo.keywords for photo in photos]
@@ -75,7 +75,7 @@ class Catalogue:
 
     def having(self, term: Term, whole_words: bool = False, paths: bool = True) -> Array:
         """A mask of the photos with that keyword, or else with each word in a keyword or path."""
-        text = fold(term.text)
+        text = _as_indexed(term.text, self._suggested if term.suggested else self._confirmed)
         if term.suggested:
             words = [text] if text in self._suggested else [w for w in self._suggested if text in w]
             return self._mask(self._suggested[word] for word in words)
@@ -84,7 +84,7 @@ class Catalogue:
 
     def rejecting(self, word: str) -> Array:
         """A mask of the photos that the user has said do not show it."""
-        ending = SEPARATOR + fold(word)
+        ending = SEPARATOR + unaccented(word)
         rejected = self._rejected.items()
         return self._mask(photos for key, photos in rejected if (SEPARATOR + key).endswith(ending))
 
@@ -93,24 +93,25 @@ class Catalogue:
         learnt, product = self.suggestions, np.ones(len(self._paths))
         if learnt is None:
             return product
-        for key in set(map(fold, words)):
-            if columns := [c for c, word in enumerate(learnt.labels.words) if key in names(word)]:
+        for key in set(map(unaccented, words)):
+            known = map(unaccented, learnt.labels.words)
+            if columns := [column for column, word in enumerate(known) if key in names(word)]:
                 product *= learnt.confidences[:, columns].max(axis=1)
         return product
 
     def is_keyword(self, text: str) -> bool:
         """Whether any photo has it, or has a keyword with it among its levels."""
-        return fold(text) in self._confirmed
+        return unaccented(text) in self._confirmed
 
     def is_file_name(self, text: str) -> bool:
         """Whether it is part of a path and no plain word, as IMG_20 is."""
-        text = fold(text)
+        text = unaccented(text)
         return bool(_LIKE_FILE_NAME.search(text)) and any(text in path for path in self._paths)
 
     @cached_property
     def _rejected(self) -> dict[str, Array]:
         answers = map(self._answer, self._photos)
-        return _inverted(map(fold, answer.rejected) for answer in answers)
+        return _inverted(map(unaccented, answer.rejected) for answer in answers)
 
     @cached_property
     def _suggested(self) -> dict[str, Array]:
@@ -141,11 +142,16 @@ class Catalogue:
         return mask
 
 
+def _as_indexed(text: str, index: Container[str]) -> str:
+    """Return the text with its accents if a keyword has just those, and otherwise without."""
+    return fold(text) if fold(text) in index else unaccented(text)
+
+
 def _by_name(index: dict[str, Array]) -> dict[str, Array]:
-    """The same photos under every level of their keywords, so that a parent finds its children."""
+    """Return the photos under every level of their keywords, with and without its accents."""
     groups = defaultdict(list)
     for word, photos in index.items():
-        for name in names(word):
+        for name in names(word) | names(unaccented(word)):
             groups[name].append(photos)
     return {name: np.concatenate(each) for name, each in groups.items()}
 

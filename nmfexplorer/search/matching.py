@@ -12,7 +12,7 @@ from nmfexplorer.keywords.keyword import SEPARATOR, fold
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.search.catalogue import Catalogue
 from nmfexplorer.search.meaning import GOOD
-from nmfexplorer.search.query import Query, Term, parse
+from nmfexplorer.search.query import Query, Term, parse, unaccented
 
 
 class Match(enum.IntEnum):
@@ -102,14 +102,20 @@ class Matcher:
         return Matches(np.maximum(kinds, found.kinds), found.scores, found.looks)
 
     def _is_name(self, text: str) -> bool:
-        return self.catalogue.is_keyword(text) or fold(text) in self.bases
+        return self.catalogue.is_keyword(text) or self._basis(text) is not None
 
     def _may_describe(self, term: Term) -> bool:
         literal = SEPARATOR in term.text or self.catalogue.is_file_name(term.text)
         return not (term.suggested or term.quoted or literal)
 
     def _shares(self, term: Term) -> Array | None:
-        return None if term.suggested or term.quoted else self.bases.get(fold(term.text))
+        return None if term.suggested or term.quoted else self._basis(term.text)
+
+    def _basis(self, name: str) -> Array | None:
+        """Return the shares of the bases of that name, whose accents may be left out."""
+        plain = unaccented(name)
+        alike = (shares for each, shares in self.bases.items() if unaccented(each) == plain)
+        return self.bases.get(fold(name), next(alike, None))
 
     def _looks(self, term: Term) -> Array:
         assert self.look

@@ -1,24 +1,35 @@
 """What to search for, and the terms of its text."""
 
 import re
+import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from datetime import date
 
-from nmfexplorer.keywords.keyword import tidy
+from nmfexplorer.keywords.keyword import fold, tidy
+from nmfexplorer.keywords.separators import COMMAS, SEMICOLONS
 
 _QUOTES = '"“”„'
-_PIECE = re.compile(rf"(?:[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]|[^,])+")
+_PIECE = re.compile(rf"(?:[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]|[^{COMMAS}])+")
+_CLAUSE = re.compile(rf"(?:[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]|[^{SEMICOLONS}])+")
+_FULL_WIDTH_MARKS = str.maketrans("？－", "?-")
 _TOKEN = re.compile(rf"-*\??[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]?|\S+")
+
+# Accents, and the vowel points of Hebrew and Arabic. The marks of other scripts make other letters.
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u064b-\u065f]")
+# Unicode does not take these apart.
+_PLAIN_LETTERS = str.maketrans(
+    {**dict(zip("łøđðħı’", "loddhi'", strict=True)), "æ": "ae", "œ": "oe"}
+)
 
 
 @dataclass(frozen=True)
 class Query:
-    """`text` is terms parted by commas, all of which must match.
+    """`text` is terms separated by commas, all of which must match.
 
     A term is a keyword, the name of a basis, parts of keywords and paths, or a description.
     `-sky` leaves out, `?sky` finds photos for which it is only suggested, and `"sky"` is never
-    taken as a description. A keyword is found by any of its levels.
+    taken as a description. A keyword is found by any of its levels, and without its accents.
 
     `keyword` is a whole path: only photos with it, or with one beneath it, are found.
     """
@@ -32,7 +43,7 @@ class Query:
 
     @property
     def asks_for_suggestions(self) -> bool:
-        return "?" in self.text
+        return "?" in self.text.translate(_FULL_WIDTH_MARKS)
 
 
 @dataclass(frozen=True)
@@ -45,11 +56,28 @@ class Term:
     quoted: bool = False
 
 
+def unaccented(text: str) -> str:
+    """Return the text folded, and as it is typed without accents: `Třeboň` becomes `trebon`."""
+    folded = fold(text)
+    if folded.isascii():
+        return folded
+    letters = _ACCENTS.sub("", unicodedata.normalize("NFKD", folded))
+    return fold(letters.translate(_PLAIN_LETTERS))
+
+
 def parse(text: str, is_name: Callable[[str], bool]) -> list[Term]:
     """Split a text into terms. What `is_name` is one term, whatever characters it holds."""
     text = tidy(text)
-    pieces = [text] if is_name(text.removeprefix("?")) else _PIECE.findall(text)
-    return [term for piece in pieces for term in _terms(piece.strip(), is_name)]
+    pieces = [text if is_name(text) else text.translate(_FULL_WIDTH_MARKS)]
+    for between_marks in (_PIECE, _CLAUSE):
+        pieces = [part for piece in pieces for part in _split(piece, between_marks, is_name)]
+    return [term for piece in pieces for term in _terms(piece, is_name)]
+
+
+def _split(text: str, between_marks: re.Pattern[str], is_name: Callable[[str], bool]) -> list[str]:
+    if is_name(text.lstrip("-?")):
+        return [text]
+    return [piece.strip() for piece in between_marks.findall(text)]
 
 
 def _terms(piece: str, is_name: Callable[[str], bool]) -> list[Term]:

@@ -111,3 +111,28 @@ def test_good_matches_stand_out_from_each_photos_own_mean(standings, good):
 
 def test_unreadable_photos_alone_match_nothing():
     assert not PhotoSpace.of(np.zeros((2, 3)), np.eye(3)).scores(np.ones(3)).any()
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        *((f"東京{mark}桜", "0K") for mark in (", ", "，", "、", "；", "; ")),
+        ("桜，－東京", "1K"),
+        ("Trebon", "2K"),
+        ("czechia|trebon", "2K"),
+        ("treb", "2K"),
+        ("izmir", "3K"),
+        ("lodz", "3K"),
+        ("cote", "4K 5K"),
+        ("côte", "4K"),
+        ("malmo", "5P"),
+        ("かき", "1K"),  # and not かぎ, which is another word
+    ],
+)
+def test_any_keyboard_finds_a_keyword(text, expected):
+    lists = ["東京 桜 かぎ", "桜 かき", "Czechia|Třeboň", "İzmir Łódź", "côte", "cote"]
+    photos = [
+        photo(str(n), *words.split(), path="Malmö.jpg" if n == 5 else f"{n}.jpg")
+        for n, words in enumerate(lists)
+    ]
+    assert listed(Matcher(Catalogue(photos, Edits().labelling.answer, None), {}), text) == expected

@@ -10,8 +10,9 @@ from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem
 
 from nmfexplorer.gui.kit.widgets import tooltip
 from nmfexplorer.keywords.keyword import SEPARATOR, Keyword, distinct, fold
+from nmfexplorer.keywords.separators import COMMAS, SEMICOLONS
 
-_LAST_WORD = re.compile(r'[^,;?"\s-][^,;]*$|$')
+_LAST_WORD = re.compile(rf'[^{COMMAS}{SEMICOLONS}?"\s-][^{COMMAS}{SEMICOLONS}]*$|$')
 _MOST_OFFERS, _ROWS = 50, 7
 _STEPS = {Qt.Key.Key_Down: 1, Qt.Key.Key_Up: -1}
 _CLOSING = (QEvent.Type.FocusOut, QEvent.Type.Hide, QEvent.Type.Move, QEvent.Type.Resize)
@@ -48,7 +49,7 @@ class KeywordField(QLineEdit):
     def words(self) -> tuple[str, ...]:
         """What was typed, as the keywords in use that it means.
 
-        Commas part keywords, unless the whole is a known one or semicolons part them.
+        Commas separate keywords, unless the whole is a known one or has semicolons.
         """
         meant = ((part, self._meanings(part)) for _, part in self._parts())
         return distinct(each[0] if len(each) == 1 else self._new(part) for part, each in meant)
@@ -101,7 +102,8 @@ class KeywordField(QLineEdit):
         text = self.text()
         if fold(text) in self._spellings:
             return [(len(text), text)]
-        return [(m.end(), m[0]) for m in re.finditer("[^;]+" if ";" in text else "[^,]+", text)]
+        marks = SEMICOLONS if any(mark in text for mark in SEMICOLONS) else COMMAS
+        return [(match.end(), match[0]) for match in re.finditer(f"[^{marks}]+", text)]
 
     def _meanings(self, part: str) -> list[str]:
         """The keyword itself, or else those that end in it. A first `|` stands for the top."""
