@@ -14,6 +14,7 @@ from nmfexplorer.collection.selection import ADDED_KINDS, Selection
 from nmfexplorer.formats.files import File
 from nmfexplorer.formats.labels.label_set import LabelEntry, LabelKind, LabelSet
 from nmfexplorer.formats.labels.names import legible
+from nmfexplorer.formats.labels.splits import sides_of_folders
 from nmfexplorer.formats.metadata.reading import list_warnings
 from nmfexplorer.keywords.keyword import (
     Keyword,
@@ -30,7 +31,10 @@ from nmfexplorer.runtime.progress import Progress
 
 _EXAMPLES = 30
 _FARTHEST_ZONE = timedelta(hours=14)
-_NOT_KEYWORDS = {"images", "jpegimages", "dcim", "train", "val", "valid", "validation", "test"}
+_NOT_KEYWORDS = {
+    *("images", "jpegimages", "dcim", "unlabeled", "unlabelled"),
+    *("train", "val", "valid", "validation", "test"),
+}
 
 
 def photo_label_sets(photos: Sequence[Photo]) -> list[LabelSet]:
@@ -79,6 +83,8 @@ def label_photos(
     def spelt(words: Iterable[Keyword]) -> tuple[Keyword, ...]:
         return tuple(spellings.get(fold(word), word) for word in words)
 
+    has_split = any(entry.split for m in selection.used for entry in m.entries.values())
+    sides = {} if has_split else sides_of_folders(photo.folder for photo in photos)
     labelled = []
     lists = zip(photos, keyword_lists, flat_lists, legacy_lists, strict=True)
     for photo, written, flat, legacy in lists:
@@ -95,7 +101,9 @@ def label_photos(
                 legacy_keywords=legacy,
                 guessed_keywords=_guessed(photo, shown, legacy, selection, guesses),
                 suggestions=tuple(word for word in suggested if word not in keywords),
-                split=next((entry.split for entry in entries if entry.split), None),
+                split=next(
+                    (entry.split for entry in entries if entry.split), sides.get(photo.folder)
+                ),
                 taken=_date_taken(photo, entries),
                 outlines=outlines.aligned_to(photo) if outlines else None,
             )

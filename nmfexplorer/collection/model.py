@@ -22,7 +22,7 @@ class Photo:
     #: The same as its file lists them for programs without hierarchies, if that differs.
     flat_keywords: tuple[Keyword, ...] = field(default=(), kw_only=True, repr=False)
     suggestions: tuple[Keyword, ...] = ()  # predictions read back from a table; never ground truth
-    split: str | None = None  # "train" or "test", when the label table says
+    split: str | None = None  # "train" or "test", when the label table or a folder says
     taken: datetime | None = None
     outlines: Outlines | None = field(default=None, compare=False, repr=False)
     orientation: int = 1  # EXIF, 1 to 8: how the stored pixels are turned to be upright

@@ -149,7 +149,7 @@ def _unused_tables(ranked: list[MatchedLabels], selection: Selection) -> list[st
         first, *others = (matched.source.name for matched in selection.doubtful)
         subject = f"{first}, like {len(others):,} other source(s)," if others else first
         return [
-            f"{subject} was not used, because nothing in its name or header says that it holds "
+            f"{subject} was not used, because its name and header do not show that it holds true "
             "keywords. If it does, choose it under Keyword Sources or with --source."
         ]
     tables = [matched for matched in ranked if matched.source.kind is LabelKind.TABLE]

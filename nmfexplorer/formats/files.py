@@ -66,6 +66,13 @@ def read_bytes(file: File) -> bytes:
     return file.file.read_bytes()
 
 
+def read_start(file: File, size: int) -> bytes:
+    """Return the first `size` bytes of the file."""
+    _check_size(file)
+    with file.file.open("rb") as stream:
+        return stream.read(size)
+
+
 def _check_size(file: File) -> None:
     if not file.file.is_file():  # reading a pipe would wait for ever
         raise LabelError("it is missing, or is not a file")

@@ -12,7 +12,9 @@ from nmfexplorer.formats.files import File, LabelError, check_unzipped_size, rea
 from nmfexplorer.formats.quiet import quiet_decoders
 from nmfexplorer.formats.text import TextDecoder
 
-SHEET_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
+SHEET_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOK_SUFFIXES)
+SHEET_PATTERNS = tuple(f"*{suffix}" for suffix in SHEET_SUFFIXES)
 
 _DELIMITERS = ",;\t|"
 SAMPLE_ROWS = 200
@@ -47,7 +49,7 @@ def read_sheets(
     file: File, decoder: TextDecoder, score: Callable[[Sequence[Row]], tuple[int, ...]]
 ) -> list[Sheet]:
     """A text file is split at the delimiter whose first rows get the best `score`."""
-    if file.suffix in (".xlsx", ".xlsm"):
+    if file.suffix in WORKBOOK_SUFFIXES:
         return _workbook(file)
     data = read_bytes(file)
     encoding = decoder.encoding_of(file, data)

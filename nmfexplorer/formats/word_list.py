@@ -1,24 +1,28 @@
 """A file of words, one a line."""
 
+import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from nmfexplorer.formats.files import File, LabelError
 from nmfexplorer.formats.sheets import Row, read_sheets, unguard
 from nmfexplorer.formats.text import TextDecoder
-from nmfexplorer.keywords.keyword import Keyword, distinct
+from nmfexplorer.keywords.keyword import SEPARATOR, Keyword, distinct
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.limits import MAX_NESTING, MAX_WORDS
 from nmfexplorer.runtime.progress import Progress
 
 _TABLES = (".csv", ".tsv", ".xlsx", ".xlsm")
 _LONGEST_WORD = 500
+_CATEGORY = re.compile(r"\[([^\[\]]+)\]")
+_SYNONYM = re.compile(r"\{.*\}")
 _ONE_A_LINE = "save it as plain text, with one word or phrase a line"
 
 
 def read_word_list(
     path: Path, progress: Progress, encoding: str | None = None
 ) -> tuple[Keyword, ...]:
-    """The words of a text file or of a table with one column, without blanks or repeats.
+    """Return the words of a text file or of a table with one column, without blanks or repeats.
 
     Raises `InputError`, and warns if the file is not Unicode and its `encoding` is not given.
     """
@@ -52,11 +56,28 @@ def _lines(file: File, decoder: TextDecoder) -> list[Row]:
     text = decoder.read(file)
     if "\0" in text or text.startswith(("{\\rtf", "%PDF")):
         raise LabelError(f"it is not plain text; {_ONE_A_LINE}")
-    lines = enumerate((line.strip() for line in text.splitlines()), 1)
-    rows = [Row(number, [line]) for number, line in lines if line]
+    rows = list(_paths(text))
     if len(rows) == 1 and sum(map(text.count, ",;")) > 1:
         raise LabelError(f"its words are all on one line; {_ONE_A_LINE}")
     return rows
+
+
+def _paths(text: str) -> Iterator[Row]:
+    """Yield each line beneath those that are indented by fewer tabs, as Lightroom lists keywords.
+
+    A `[category]` is only a level above other words, and a `{synonym}` is left out.
+    """
+    parents: list[tuple[int, str]] = []  # tabs and name
+    for number, line in enumerate(text.splitlines(), 1):
+        word = line.strip()
+        if not word or _SYNONYM.fullmatch(word):
+            continue
+        tabs = line[: line.index(word)].count("\t")
+        parents = [parent for parent in parents if parent[0] < tabs][:MAX_NESTING]
+        category = _CATEGORY.fullmatch(word)
+        parents.append((tabs, category[1] if category else word))
+        if not category:
+            yield Row(number, [SEPARATOR.join(name for _, name in parents)])
 
 
 def _word(row: Row) -> str:

@@ -51,3 +51,10 @@ def test_what_is_not_a_list_is_refused_with_the_cause(tmp_path, name, content, c
 def test_a_given_encoding_is_used_in_place_of_a_guess(tmp_path):
     (tmp_path / "words.txt").write_text("łąka\nřeka", "cp1250")
     assert read_word_list(tmp_path / "words.txt", Progress(), "cp1250") == ("łąka", "řeka")
+
+
+def test_the_keyword_list_of_a_photo_manager_keeps_its_levels(tmp_path):
+    lines = ["[Nature]", "\tgrass", "\t\t{lawn}", "\ttree", "\t\toak", "\tsky", "", "barn"]
+    (tmp_path / "words.txt").write_text("\n".join(lines))
+    expected = ("Nature|grass", "Nature|tree", "Nature|tree|oak", "Nature|sky", "barn")
+    assert read_word_list(tmp_path / "words.txt", Progress()) == expected

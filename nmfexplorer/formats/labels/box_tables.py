@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from nmfexplorer.formats.files import File, LabelError, Problem
 from nmfexplorer.formats.labels import shapes
 from nmfexplorer.formats.labels.context import ReadContext
-from nmfexplorer.formats.labels.label_set import LabelKind, LabelSet
+from nmfexplorer.formats.labels.label_set import Evidence, LabelKind, LabelSet
 from nmfexplorer.formats.labels.records import read_records
 from nmfexplorer.formats.labels.registry import LabelFormat
+from nmfexplorer.formats.sheets import SHEET_PATTERNS
 
 _SIDES = ("xmin", "ymin", "xmax", "ymax")
 
@@ -20,8 +21,12 @@ def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
         if not any(record[side] for side in _SIDES):
             continue  # a photo with nothing in it
         try:
+            if shapes.number(record.get("confidence") or record.get("score") or 1) != 1:
+                source.evidence = Evidence.STATED if context.is_required(file) else Evidence.NONE
             name, sides = record["filename"], [shapes.number(record[side]) for side in _SIDES]
             sizes[name] = shapes.declared_size(record.get("width"), record.get("height"))
+            if shapes.number(record.get("angle") or record.get("rotation") or 0):
+                raise LabelError(shapes.UNKNOWN_ANGLE)
             label = shapes.required_label(record["class"])
         except LabelError as error:
             source.problems.append(Problem(file.path, f"line {line}: {error}"))
@@ -41,7 +46,7 @@ BOX_TABLES = LabelFormat(
     "box-table",
     "tables of boxes",
     "The columns filename, class, xmin, ymin, xmax and ymax.",
-    patterns=("*.csv",),
+    patterns=SHEET_PATTERNS,
     read=read,
     generic=True,  # so that it is also read as a table, for its keywords and split
 )

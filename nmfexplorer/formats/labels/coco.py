@@ -15,6 +15,7 @@ from nmfexplorer.formats.labels.outlines import Size
 from nmfexplorer.formats.labels.records import Record
 from nmfexplorer.formats.labels.registry import LabelFormat
 from nmfexplorer.formats.labels.shapes import (
+    UNKNOWN_ANGLE,
     Geometry,
     Polygon,
     RunLengths,
@@ -129,8 +130,13 @@ def _parts(record: Record) -> list[Geometry]:
             raise LabelError("its polygon has fewer than three points; draw it again")
     if not record.get("bbox"):
         return []
+    if len(record["bbox"]) == 5:
+        raise LabelError(UNKNOWN_ANGLE)
     corner, extent = coordinates(record["bbox"])
-    return [rectangle(*corner, *(corner + extent))]
+    attributes = record.get("attributes")
+    by_cvat = attributes.get("rotation") if isinstance(attributes, dict) else None
+    degrees = number(by_cvat or record.get("rotation") or 0)
+    return [rectangle(*corner, *(corner + extent)).rotated(degrees)]
 
 
 def _runs(segmentation: Record) -> RunLengths:

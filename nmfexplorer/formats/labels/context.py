@@ -9,16 +9,17 @@ from typing import Any, TypeVar
 from xml.etree.ElementTree import Element
 
 from nmfexplorer.formats.documents import parse_json, parse_xml, parse_yaml
-from nmfexplorer.formats.files import File, LabelError, Problem, read_bytes
+from nmfexplorer.formats.files import File, LabelError, Problem, read_bytes, read_start
 from nmfexplorer.formats.labels.label_set import MAIN_TABLE
 from nmfexplorer.formats.labels.names import PhotoNames
 from nmfexplorer.formats.metadata.snapshot import Snapshot
-from nmfexplorer.formats.text import TextDecoder
+from nmfexplorer.formats.text import TextDecoder, decode
 from nmfexplorer.keywords.keyword import fold
 from nmfexplorer.runtime.errors import Cancelled, InputError
 from nmfexplorer.runtime.progress import Progress
 
 _LEVELS_OUTSIDE = 3  # labels/train/a.txt has its class list three folders up
+_FIRST_BYTES = 1 << 16
 
 T = TypeVar("T")
 
@@ -54,6 +55,7 @@ class ReadContext:
     companions_used: set[str] = field(default_factory=set)  # paths of legends and the like
     recognised: set[str] = field(default_factory=set)  # paths that some format has spoken for
     sidecars: dict[str, Snapshot] = field(default_factory=dict)  # by path, used as labels or not
+    grids: set[str] = field(default_factory=set)  # paths of text files that are grids of numbers
     _refused: set[File] = field(default_factory=set)
     _parsed: dict[tuple[File, str], Any] = field(default_factory=dict)
     _companions: dict[tuple[object, object], Any] = field(default_factory=dict)
@@ -61,6 +63,10 @@ class ReadContext:
     def read_text(self, file: File) -> str:
         """The decoded file. The user is warned if it is not Unicode."""
         return self.decoder.read(file)
+
+    def first_lines(self, file: File) -> str:
+        """Return the start of a text file, from which to judge whether it is worth reading."""
+        return self._parse_once(file, "start", lambda: decode(read_start(file, _FIRST_BYTES)))
 
     def read_json(self, file: File) -> Any:
         """The parsed file. It is shared with other formats, so do not change it."""

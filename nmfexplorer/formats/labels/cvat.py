@@ -34,12 +34,16 @@ def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
         name, found = image.attrib["name"], []
         for item in image:
             try:
-                found.append(Shape(shapes.required_label(item.get("label")), _parts(item)))
+                shape = Shape(shapes.required_label(item.get("label")), _parts(item))
+                group = item.get("group_id")
+                found.append((None if group in ("", "0") else group, shape))
             except LabelError as error:
                 source.problems.append(Problem(file.path, f"a {item.tag} of {name}: {error}"))
         size = shapes.declared_size(image.get("width"), image.get("height"))
         subset = f"{image.get('subset')}/{name}" if image.get("subset") else ""
-        source.entries.append(shapes.outline_entry([subset, name], file, found, size))
+        source.entries.append(
+            shapes.outline_entry([subset, name], file, shapes.grouped(found), size)
+        )
     yield source
 
 
@@ -52,11 +56,9 @@ def _parts(item: Element) -> Sequence[Geometry]:
         case "tag":
             return []
         case "box":
-            box = shapes.rectangle(*numbers("xtl", "ytl", "xbr", "ybr"))
-            return [box.rotated(angle, box.points.mean(0))]
+            return [shapes.rectangle(*numbers("xtl", "ytl", "xbr", "ybr")).rotated(angle)]
         case "ellipse":
-            centre = numbers("cx", "cy")
-            return [shapes.ellipse(centre, numbers("rx", "ry")).rotated(angle, centre)]
+            return [shapes.ellipse(numbers("cx", "cy"), numbers("rx", "ry")).rotated(angle)]
         case "polygon":
             return [shapes.polygon(_points(item))]
         case "polyline":

@@ -9,6 +9,7 @@ from nmfexplorer.formats.labels.context import ReadContext
 from nmfexplorer.formats.labels.label_set import LabelEntry, LabelKind, LabelSet
 from nmfexplorer.formats.labels.registry import LabelFormat
 from nmfexplorer.keywords.keyword import distinct
+from nmfexplorer.keywords.separators import COMMAS, SEMICOLONS
 
 _LINE = re.compile(r"\s*(?:(\d{1,9})\s*[.:)]|([^:,]+?\.[A-Za-z]{3,4})\s*:)(.*)")
 _NUMBER_AT_END = re.compile(r"(\d{1,9})\.\w+$")
@@ -28,7 +29,7 @@ def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
         ]
         paths = named or (numbered[int(ending[1])] if ending else [])
         if len(paths) == 1:
-            words = distinct(re.split("[,.;]", text))
+            words = distinct(re.split(f"[.{COMMAS}{SEMICOLONS}]", text))
             source.entries.append(LabelEntry((paths[0],), file, line, words))
         else:
             fit = "more than one photo" if paths else "no photo"

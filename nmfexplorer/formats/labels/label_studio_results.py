@@ -1,5 +1,7 @@
 """The results in a Label Studio annotation, as shapes in fractions of the image."""
 
+import itertools
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +15,9 @@ from nmfexplorer.keywords.keyword import SEPARATOR
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.limits import MAX_PIXELS
 
+#: The fields that say where a region lies.
+GEOMETRY = ("x", "y", "width", "height", "radiusX", "points", "vertices", "rle", "imageDataURL")
+
 _CHANNELS = 4
 
 
@@ -23,7 +28,7 @@ def shapes_of(result: Record, size: Size | None) -> list[Shape]:
         *(result.get("choices") or ()),
         *(SEPARATOR.join(path) for path in result.get("taxonomy") or ()),
     ]
-    if result.get("type") == "relation":
+    if result.get("type") == "relation" or "start" in result:  # the second marks a span of text
         return []
     parts = _parts(result, size)
     if parts and not labels:
@@ -39,9 +44,15 @@ def _parts(result: Record, size: Size | None) -> list[Geometry]:
     def pixels(across: str, down: str) -> Array:
         return np.array([number(result.get(across)), number(result.get(down))]) * frame / 100
 
+    if "imageDataURL" in result:
+        return [_Bitmask.checked(result["imageDataURL"])]
+    if "vertices" in result:
+        return [Polygon(part.points / frame) for part in _vector(result, frame)]
     if "points" in result:
         return [shapes.polygon(coordinates(result["points"]) / 100)]
     if "x" not in result:
+        if kind := next((key for key in result if re.fullmatch(".+labels", key)), None):
+            raise LabelError(f"its {kind} cannot be read; draw it as a polygon")
         return []
     origin = pixels("x", "y")  # a box's first corner or an ellipse's centre, about which it turns
     if "height" in result:
@@ -51,6 +62,34 @@ def _parts(result: Record, size: Size | None) -> list[Geometry]:
     else:
         (drawn,) = shapes.dots(origin[None])
     return [Polygon(drawn.rotated(number(result.get("rotation") or 0), origin).points / frame)]
+
+
+def _vector(result: Record, frame: Array) -> list[Polygon]:
+    """Return a closed path as a polygon, and an open one as a line, in pixels."""
+    vertices = result["vertices"]
+    follows = (b.get("prevPointId") in (None, a.get("id")) for a, b in itertools.pairwise(vertices))
+    if any(vertex.get("isBezier") for vertex in vertices) or not all(follows):
+        raise LabelError("its curves or branches cannot be read; draw it as a polygon")
+    points = coordinates([(each.get("x"), each.get("y")) for each in vertices]) * frame / 100
+    if result.get("closed"):
+        return [shapes.polygon(points)]
+    return shapes.strokes(points) or shapes.dots(points)
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class _Bitmask:
+    """A PNG of the whole image, transparent but for the region. It stays packed until drawn."""
+
+    encoded: str
+
+    @classmethod
+    def checked(cls, address: str) -> "_Bitmask":
+        encoded = address.rpartition(",")[2]
+        shapes.decode_mask(encoded, "RGBA")
+        return cls(encoded)
+
+    def draw(self, frame: Size, size: Size) -> Array:
+        return resampled(shapes.decode_mask(self.encoded, "RGBA"), size)
 
 
 @dataclass(frozen=True, eq=False, slots=True)

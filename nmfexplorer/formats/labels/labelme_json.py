@@ -1,14 +1,11 @@
 """The JSON files of labelme, the desktop tool: one for each photo."""
 
-import base64
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
 from nmfexplorer.formats.files import File, LabelError, Problem
-from nmfexplorer.formats.images.openers import open_by_signature
 from nmfexplorer.formats.labels.context import ReadContext
 from nmfexplorer.formats.labels.label_set import LabelKind, LabelSet
 from nmfexplorer.formats.labels.registry import LabelFormat
@@ -20,14 +17,14 @@ from nmfexplorer.formats.labels.shapes import (
     bounding_box,
     coordinates,
     declared_size,
+    decode_mask,
     dots,
     ellipse,
+    grouped,
     outline_entry,
     required_label,
     strokes,
 )
-from nmfexplorer.formats.quiet import quiet_decoders
-from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.limits import MAX_PIXELS
 
 
@@ -36,17 +33,14 @@ def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
     if not isinstance(document, dict) or not isinstance(document.get("shapes"), list):
         return
     source = LabelSet("labelme", "labelme JSON outlines", LabelKind.OUTLINES)
-    objects: dict[tuple[str, str], list[Geometry]] = defaultdict(list)
+    members = []
     for position, record in enumerate(document["shapes"], 1):
-        group = record.get("group_id")
-        key = f"shape {position}" if group is None else f"group {group}"
         try:
-            label, parts = required_label(record.get("label")), _parts(record)
+            shape = Shape(required_label(record.get("label")), _parts(record))
+            members.append((record.get("group_id"), shape))
         except LabelError as error:
             source.problems.append(Problem(file.path, f"shape {position}: {error}"))
-        else:
-            objects[label, key] += parts
-    shapes = [Shape(label, parts) for (label, _), parts in objects.items()]
+    shapes = grouped(members)
     shapes += [Shape(flag, []) for flag, ticked in (document.get("flags") or {}).items() if ticked]
     names = [file.path[: -len(".json")], str(document.get("imagePath") or "")]
     size = declared_size(document.get("imageWidth"), document.get("imageHeight"))
@@ -56,7 +50,7 @@ def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
 
 def _parts(record: dict[str, Any]) -> Sequence[Geometry]:
     kind, points = record.get("shape_type") or "polygon", coordinates(record.get("points"))
-    if kind == "rectangle" and len(points) >= 2:
+    if kind in ("rectangle", "cuboid") and len(points) >= 2:
         return [bounding_box(points)]
     if kind == "circle" and len(points) == 2:
         return [ellipse(points[0], float(np.hypot(*(points[1] - points[0]))))]
@@ -65,22 +59,11 @@ def _parts(record: dict[str, Any]) -> Sequence[Geometry]:
     if kind in ("line", "linestrip"):
         return strokes(points)
     if kind == "mask" and len(points):
-        return [_patch(record.get("mask") or "", points.min(0))]
+        left, top = points.min(0).clip(-MAX_PIXELS, MAX_PIXELS).astype(int).tolist()
+        return [MaskPatch(decode_mask(record.get("mask") or "", "L"), left, top)]
     if len(points) < 3:
         raise LabelError(f"a {kind} cannot have {len(points)} points; draw it again")
     return [Polygon(points)]
-
-
-def _patch(encoded: str, corner: Array) -> MaskPatch:
-    try:
-        with quiet_decoders(), open_by_signature(base64.b64decode(encoded)) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise ValueError("past the limit on pixels")
-            mask = np.asarray(image.convert("L")) > 0
-    except (OSError, ValueError, SyntaxError) as error:
-        raise LabelError(f"its mask cannot be read ({error}); draw it again") from None
-    left, top = corner.clip(-MAX_PIXELS, MAX_PIXELS).astype(int).tolist()
-    return MaskPatch(mask, left, top)
 
 
 LABELME = LabelFormat(

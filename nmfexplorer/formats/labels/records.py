@@ -7,7 +7,7 @@ from typing import Any
 
 from nmfexplorer.formats.files import File
 from nmfexplorer.formats.labels.context import ReadContext
-from nmfexplorer.formats.sheets import Row, read_sheets
+from nmfexplorer.formats.sheets import WORKBOOK_SUFFIXES, Row, read_sheets
 
 Record = dict[str, Any]
 
@@ -26,6 +26,8 @@ def read_records(
         if any({*fields} <= {*map(_key, item)} for item in items):
             yield from ((None, {_key(k): v for k, v in item.items()}) for item in items)
         return
+    if file.suffix not in WORKBOOK_SUFFIXES and not _starts_with(fields, file, context):
+        return
     for sheet in read_sheets(file, context.decoder, lambda rows: (_fields_found(rows, fields),)):
         rows = sheet.rows()
         for header in itertools.islice(rows, _TITLE_ROWS):
@@ -36,6 +38,15 @@ def read_records(
                     if row.cells != header.cells:
                         yield row.line, {key: row.cell(at) for at, key in enumerate(keys)}
                 break
+
+
+def _starts_with(fields: Sequence[str], file: File, context: ReadContext) -> bool:
+    """Return whether the first lines of a text file name all these fields."""
+    if file.path in context.grids or file.path in context.recognised:
+        return False
+    lines = filter(str.strip, context.first_lines(file).splitlines())
+    titles = _key("".join(itertools.islice(lines, 2 * _TITLE_ROWS)))
+    return all(field in titles for field in fields)
 
 
 def _key(title: str) -> str:

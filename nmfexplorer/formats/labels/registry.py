@@ -8,6 +8,7 @@ from dataclasses import KW_ONLY, dataclass
 
 from nmfexplorer.formats.files import File, LabelError
 from nmfexplorer.formats.labels.context import ReadContext, failure_reason
+from nmfexplorer.formats.labels.grids import find_grids
 from nmfexplorer.formats.labels.label_set import LabelEntry, LabelKind, LabelSet
 from nmfexplorer.keywords.keyword import SEPARATOR
 from nmfexplorer.runtime.limits import MAX_NESTING
@@ -69,6 +70,7 @@ LABEL_FORMATS = Registry(
 
 def read_label_files(files: Sequence[File], context: ReadContext) -> list[LabelSet]:
     """The label sets that any format finds in `files`. Faults are recorded in `context`."""
+    context.grids.update(find_grids(files, context))
     formats = list(LABEL_FORMATS.values())
     by_file = sorted((each for each in formats if each.read), key=lambda each: each.generic)
     label_sets = _read_together(files, [each for each in formats if not each.generic], context)
@@ -120,7 +122,7 @@ def _read_file(file: File, formats: Sequence[LabelFormat], context: ReadContext)
         if each.read and each.accepts(file) and not (each.generic and known):
             try:
                 label_sets += list(_checked(each.read(file, context)))
-                known |= bool(label_sets) and not each.generic
+                known |= not each.generic and (bool(label_sets) or file.path in context.recognised)
             except Exception as error:
                 reasons.append(_reason(error, each))
     context.forget_documents()

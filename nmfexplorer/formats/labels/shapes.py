@@ -1,7 +1,9 @@
 """Outlines given as polygons, run lengths or small masks."""
 
+import base64
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol
@@ -10,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 from nmfexplorer.formats.files import File, LabelError
+from nmfexplorer.formats.images.openers import open_by_signature
 from nmfexplorer.formats.images.pixels import oriented_size
 from nmfexplorer.formats.labels.label_set import LabelEntry
 from nmfexplorer.formats.labels.outlines import (
@@ -20,8 +23,12 @@ from nmfexplorer.formats.labels.outlines import (
     resampled,
     turned_upright,
 )
+from nmfexplorer.formats.quiet import quiet_decoders
 from nmfexplorer.keywords.keyword import distinct, fold, tidy
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.limits import MAX_PIXELS
+
+UNKNOWN_ANGLE = "its box has an angle, which tools measure differently; export a polygon"
 
 _NO_CLASS = {"", "void", "_background_", "__background__", "__ignore__"}
 _PEN_RADIUS = 5  # as labelme turns points and lines into masks
@@ -44,10 +51,11 @@ class Polygon:
         (encoded,) = rle.frPyObjects([points.ravel().tolist()], size[1], size[0])
         return RunLengths(decode_runs(encoded["counts"].decode()), size).draw(size, size)
 
-    def rotated(self, degrees: float, about: Array) -> "Polygon":
-        """Turned clockwise on the screen."""
+    def rotated(self, degrees: float, about: Array | None = None) -> "Polygon":
+        """Return it turned clockwise on the screen, by default about the mean of its points."""
         if not degrees:
             return self
+        about = self.points.mean(0) if about is None else about
         cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
         return Polygon(about + (self.points - about) @ np.array([(cos, sin), (-sin, cos)]))
 
@@ -137,6 +145,26 @@ def outline_entry(
         keywords=distinct(shape.label for shape in kept),
         outlines=ShapeOutlines(drawn, size, fractions) if drawn else None,
     )
+
+
+def grouped(members: Iterable[tuple[object, Shape]]) -> list[Shape]:
+    """Join the shapes of one label and group into one object. The group None is no group."""
+    objects: dict[tuple[str, str], list[Geometry]] = defaultdict(list)
+    for position, (group, shape) in enumerate(members):
+        key = f"shape {position}" if group is None else f"group {group}"
+        objects[shape.label, key] += shape.parts
+    return [Shape(label, parts) for (label, _), parts in objects.items()]
+
+
+def decode_mask(encoded: str, mode: str) -> Array:
+    """Return where a picture in base64 is not zero in the last channel of a Pillow `mode`."""
+    try:
+        with quiet_decoders(), open_by_signature(base64.b64decode(encoded)) as image:
+            if image.width * image.height > MAX_PIXELS:
+                raise ValueError("past the limit on pixels")
+            return np.asarray(image.convert(mode).getchannel(mode[-1])) > 0
+    except (OSError, ValueError, SyntaxError) as error:
+        raise LabelError(f"its mask cannot be read ({error}); draw it again") from None
 
 
 def is_class(label: str) -> bool:

@@ -2,13 +2,13 @@
 
 import functools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from nmfexplorer.formats.files import File, LabelError, Problem
 from nmfexplorer.formats.labels import table_layout
 from nmfexplorer.formats.labels.aliases import is_alias_file
-from nmfexplorer.formats.labels.cells import are_spaced_lists, is_structured, separator_of, words_in
+from nmfexplorer.formats.labels.cells import is_structured
 from nmfexplorer.formats.labels.context import ReadContext
 from nmfexplorer.formats.labels.keyword_files import KEYWORD_FILES
 from nmfexplorer.formats.labels.label_set import (
@@ -18,27 +18,31 @@ from nmfexplorer.formats.labels.label_set import (
     LabelKind,
     LabelSet,
 )
+from nmfexplorer.formats.labels.lists import ListSplitter, are_spaced_lists, has_separator
 from nmfexplorer.formats.labels.names import names_an_image
 from nmfexplorer.formats.labels.registry import LabelFormat
+from nmfexplorer.formats.labels.splits import sides_of
 from nmfexplorer.formats.labels.table_layout import (
     STRUCTURED,
     KeywordColumns,
     Layout,
     flag_of,
-    split_of,
 )
 from nmfexplorer.formats.sheets import (
-    SHEET_SUFFIXES,
+    SHEET_PATTERNS,
+    WORKBOOK_SUFFIXES,
     Row,
     Sheet,
     read_sheets,
     split_keywords,
     unguard,
 )
-from nmfexplorer.keywords.keyword import distinct, fold
+from nmfexplorer.keywords.keyword import Keyword, distinct, fold, without
 
 _SOURCE_HEADER = re.compile("source")
 _CONFIDENCE_HEADER = re.compile("confidences")
+_PREDICTION_HEADER = re.compile("conf(idence)?(score)?|prob(ability)?")
+_NO_KEYWORD = ("unlabeled", "unlabelled")  # Roboflow's column for the photos that have none
 _MAX_CHOICES = 6
 _EXAMPLE = "a table needs a header like `image,keywords`"
 
@@ -53,9 +57,17 @@ def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
 
 
 def _may_be_table(file: File, context: ReadContext) -> bool:
+    if file.path in context.grids or KEYWORD_FILES.accepts(file):
+        return False
     if file.suffix == ".txt" and context.names.find(file.path[:-4]).paths:
         return False  # about one photo
-    return not KEYWORD_FILES.accepts(file) and (context.explicit or not is_alias_file(file))
+    if context.is_required(file):
+        return True
+    if is_alias_file(file):
+        return False
+    return file.suffix in WORKBOOK_SUFFIXES or table_layout.mentions_photos(
+        context.first_lines(file), _photo_test(file, context)
+    )
 
 
 def _read(file: File, context: ReadContext) -> list[LabelSet]:
@@ -169,16 +181,17 @@ class _Table:
             else LabelKind.TABLE
         )
         stated = choice.headed or is_named_for_keywords(self.file, self.context, self.sheet.title)
-        evidence = Evidence.STATED if stated else Evidence.NONE
+        predicted = self.layout.columns(_PREDICTION_HEADER) and not self.exported
+        trusted = self.context.is_required(self.file) or (stated and not predicted)
+        evidence = Evidence.STATED if trusted else Evidence.NONE
         source = LabelSet(name, description, kind, automatic=best, evidence=evidence)
         rows = [self._regrouped(row, choice) for row in self.rows]
-        keywords = (
+        lists = (
             self._flagged(choice, source) if choice.flags else self._listed(choice, rows, source)
         )
         splits = self._splits(rows, source)
-        for row in rows:
-            self.context.progress.check()
-            self._add(source, row, distinct(keywords(row)), splits[row.cell(self.split)])
+        for row, words in zip(self._checked(rows), lists, strict=True):
+            self._add(source, row, words, splits[row.cell(self.split)])
         return source
 
     def _add(self, source: LabelSet, row: Row, words: tuple[str, ...], split: str | None) -> None:
@@ -191,9 +204,7 @@ class _Table:
             source.entries.append(LabelEntry(names, self.file, row.line, words, (), split))
 
     def _report(self, source: LabelSet, row: Row, reason: str) -> None:
-        source.problems.append(
-            Problem(self.file.path, f"line {row.line}: " * bool(row.line) + reason)
-        )
+        source.problems.append(Problem(self.file.path, str(LabelError(reason, row.line))))
 
     def _regrouped(self, row: Row, choice: KeywordColumns) -> Row:
         """A list typed without quotation marks spills over; put it back in its cell."""
@@ -205,7 +216,8 @@ class _Table:
         joined = "\n".join(row.cells[start:end])
         return Row(row.line, [*row.cells[:start], joined, *row.cells[end:]])
 
-    def _flagged(self, choice: KeywordColumns, source: LabelSet) -> Callable[[Row], Iterator[str]]:
+    def _flagged(self, choice: KeywordColumns, source: LabelSet) -> list[tuple[Keyword, ...]]:
+        """Return the keywords of each row, from columns that say yes or no."""
         read = {*choice.columns, self.layout.image, self.split}
         titled = [
             self.layout.title(c) for c in range(self.layout.width(self.rows)) if c not in read
@@ -223,17 +235,18 @@ class _Table:
                     title = self.layout.title(column)
                     self._report(source, row, f"{cell!r} under {title!r} is neither 0 nor 1")
 
-        return keywords
+        return [without(distinct(keywords(row)), _NO_KEYWORD) for row in self._checked(self.rows)]
 
     def _listed(
         self, choice: KeywordColumns, rows: list[Row], source: LabelSet
-    ) -> Callable[[Row], Iterator[str]]:
+    ) -> list[tuple[Keyword, ...]]:
+        """Return the keywords of each row, from cells that list them."""
         cells = [row.cell(column) for row in rows for column in choice.columns]
         cells = [cell for cell in cells if not is_structured(cell)]
         one_each = len({row.cell(self.layout.image) for row in rows}) < 0.8 * len(rows)
-        separator = separator_of(cells, one_each)
-        if not (self.exported or one_each) and are_spaced_lists(cells):
-            separator = " "
+        splitter = ListSplitter(cells, one_each)
+        spaced = not (self.exported or one_each) and are_spaced_lists(cells)
+        if spaced:
             source.warnings.append(
                 f"{self.file.path}: the keywords were split at spaces. "
                 "To keep them whole, end any one of the cells with `;`."
@@ -245,34 +258,43 @@ class _Table:
             )
 
         def keywords(row: Row) -> Iterator[str]:
+            place = f"{self.file.path}, line {row.line}" if row.line > 0 else self.file.path
             for cell in map(row.cell, choice.columns):
                 if self.exported:
                     yield from split_keywords(cell)
                 elif is_structured(cell):
                     self._report(source, row, f"the cell holds {STRUCTURED}, not keywords")
+                elif spaced and not has_separator(cell):
+                    yield from splitter.split(cell.replace(" ", "\n"), place)
                 else:
-                    yield from words_in(cell, separator)
+                    yield from splitter.split(cell, place)
 
-        return keywords
+        lists = [distinct(keywords(row)) for row in self._checked(rows)]
+        source.warnings += splitter.warnings()
+        return lists
+
+    def _checked(self, rows: list[Row]) -> Iterator[Row]:
+        for row in rows:
+            self.context.progress.check()
+            yield row
 
     def _splits(self, rows: list[Row], source: LabelSet) -> dict[str, str | None]:
-        """Validation photos are trained on, unless there is nothing else to test on."""
+        """Return "train", "test" or None for each different cell of the split column."""
         lines = {row.cell(self.split): row.line for row in reversed(rows)}
-        splits = {cell: split_of(cell) for cell in lines}
+        splits = sides_of(lines)
         for cell in sorted(cell for cell, split in splits.items() if cell and not split)[:3]:
             source.warnings.append(
                 f"{self.file.path}, line {lines[cell]}: the split {cell!r} is neither "
                 "train nor test, and was ignored."
             )
-        validation = "train" if "test" in splits.values() else "test"
-        return {cell: validation if s == "validation" else s for cell, s in splits.items()}
+        return splits
 
 
 TABLE = LabelFormat(
     "table",
     "tables",
     "CSV, TSV or xlsx, with a column that names the photos.",
-    patterns=tuple(f"*{suffix}" for suffix in SHEET_SUFFIXES),
+    patterns=SHEET_PATTERNS,
     read=read,
     generic=True,
 )

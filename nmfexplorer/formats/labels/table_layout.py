@@ -7,19 +7,16 @@ from collections.abc import Callable, Container, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-from nmfexplorer.formats.labels.cells import are_sentences, are_spaced_lists, is_structured
+from nmfexplorer.formats.labels.cells import are_sentences, is_structured
+from nmfexplorer.formats.labels.lists import are_spaced_lists
 from nmfexplorer.formats.labels.names import names_an_image
+from nmfexplorer.formats.labels.splits import split_of
 from nmfexplorer.formats.sheets import Row, unguard
 from nmfexplorer.keywords.keyword import fold
 
 _FLAGS = {
     **dict.fromkeys(("1", "true", "yes", "y", "x", "✓", "✔"), True),
     **dict.fromkeys(("", "0", "-1", "false", "no", "n", "-"), False),
-}
-_SPLITS = {
-    **dict.fromkeys(("train", "training", "trainval"), "train"),
-    **dict.fromkeys(("test", "testing"), "test"),
-    **dict.fromkeys(("val", "valid", "validation", "dev"), "validation"),
 }
 
 _IMAGE_HEADER = re.compile(
@@ -46,6 +43,8 @@ _NUMBER_OR_DATE = re.compile(r"[-+\d.,:/ eETZ%\[\](){}]*")  # or a list of them
 _IDENTIFIER = re.compile(r"\w+://\S+|[0-9a-f]{16,}")
 _SHARE_OF_FLAGS = 0.8
 _ROWS_JUDGED = 500
+_CELLS_JUDGED = 200
+_LONGEST_NAME = 250
 _EMPTY = ("", "[]", "{}")
 
 STRUCTURED = "structured data"
@@ -91,15 +90,19 @@ def flag_of(cell: str) -> bool | None:
     return _FLAGS.get(cell.lower())
 
 
-@functools.lru_cache(maxsize=256)
-def split_of(cell: str) -> str | None:
-    return _SPLITS.get(_normalised(cell))
-
-
 def says_keywords(name: str) -> bool:
     """Return whether the name of a file, folder or worksheet says that it holds keywords."""
     spaced = re.sub(r"[\d_]|(?<=[a-z])(?=[A-Z])", " ", name)
     return bool(_KEYWORDS_IN_NAME.search(fold(spaced)))
+
+
+def mentions_photos(first_lines: str, is_photo: IsPhoto) -> bool:
+    """Return whether a file that starts like this could be a table about the photos."""
+    cells = dict.fromkeys(map(str.strip, re.split('[,;\t|"\r\n]', first_lines)))
+    short = [cell for cell in cells if len(cell) <= _LONGEST_NAME and not cell.isdecimal()]
+    if any(map(names_an_image, cells)):
+        return True
+    return any(_names_photos(cell) or is_photo(cell) for cell in short[:_CELLS_JUDGED])
 
 
 def layout_score(sample: Sequence[Row], is_photo: IsPhoto) -> tuple[int, ...]:
@@ -203,10 +206,16 @@ def _are_stems(sample: Sequence[Row], column: int, is_photo: IsPhoto) -> bool:
     """Whether the column names photos without extensions. Bare numbers need a header."""
     cells = [row.cell(column) for row in sample]
     found = [cell for cell in cells if is_photo(cell)]
-    titled = any(_normalised(cell) in ("id", "name") for cell in cells)
+    titled = any(map(_names_photos, cells))
     return bool(found) and (
         titled or (3 * len(found) >= len(cells) and not all(map(str.isdecimal, found)))
     )
+
+
+def _names_photos(title: str) -> bool:
+    """Return whether this could be the header of a column that names photos."""
+    title = _normalised(title)
+    return title in ("id", "name") or bool(_IMAGE_HEADER.fullmatch(title))
 
 
 def _is_header(row: Row) -> bool:

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from nmfexplorer.formats.files import File, Problem
-from nmfexplorer.formats.labels.cells import are_sentences, are_spaced_lists, separator_of, words_in
+from nmfexplorer.formats.labels.cells import are_sentences
 from nmfexplorer.formats.labels.context import ReadContext
 from nmfexplorer.formats.labels.label_set import Evidence, LabelEntry, LabelSet
+from nmfexplorer.formats.labels.lists import ListSplitter, are_spaced_lists, has_separator
 from nmfexplorer.formats.labels.names import same_place
 from nmfexplorer.formats.labels.registry import LabelFormat
 from nmfexplorer.formats.labels.table_layout import says_keywords
@@ -15,31 +16,60 @@ from nmfexplorer.keywords.keyword import distinct
 
 _TAG_FOLDER = re.compile(r"(tag|caption|keyword|te?xt|label)s?([-_ ].*)?", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?[\d.]+(e[-+]?\d+)?", re.IGNORECASE)
-_DATA = re.compile(r"""\s*(\{|<[?\w])|.*://|(?s:.*)^\s*\w[\w ]*(: | ?= ?)\w|(?s:.*)\0""", re.M)
-_WEIGHTED = re.compile(r"\(+(.+?):\d*\.?\d+\)+")  # a prompt's emphasis
-_SEPARATED = re.compile(r"\w[;|\t]|\w [;|] ")  # not the tags `;)` and `:|`
+_DOCUMENT = re.compile(r"""\s*(\{\s*["'}\\]|<[?\w])|.*://|(?s:.*)\0""")
+_SETTING = re.compile(r"\s*\w[\w ]*(: | ?= ?)\S")
+_KOHYA_SEPARATOR = re.compile(r"\|\|\||;;;")  # those of its manual, for fixed and for linked tags
+_WILDCARD = re.compile(r"\{([^{}|]*\|[^{}]*)\}")
+_WINK = re.compile(r"(?<![^\s,]);(?=[^\s,]{1,2}(?![^\s,]))")  # the tags `;)` and `;d`
+_EMPHASIS = re.compile(r"\(+(.+?):\d*\.?\d+\)+|[({\[]+(\w[^(){}\[\]]*)[)}\]]+")
 _SENTENCE_WORDS = 7
+_MAX_ALTERNATIVES = 20
+_JUDGED_LENGTH = 2000
 
 
 def read_all(files: Sequence[File], context: ReadContext) -> Iterator[LabelSet]:
+    """Yield a set for each extension."""
     groups: dict[str, dict[File, str]] = defaultdict(dict)
-    for file in context.each([f for f in files if _is_beside_photo(f, context)], "Reading tags"):
+    beside = [f for f in files if f.path not in context.grids and _is_beside_photo(f, context)]
+    for file in context.each(beside, "Reading tags"):
         with context.reading(file):
-            text = "\n".join(context.read_text(file).replace("|||", ",").splitlines()).strip()
-            if text and not _is_data(text):
-                groups[file.suffix][file] = text
+            text = "\n".join(context.read_text(file).splitlines()).strip()
+            if text and not _is_data(text[:_JUDGED_LENGTH]):
+                groups[file.suffix][file] = _without_prompt_syntax(text)
     for suffix, texts in groups.items():
-        spaced = _are_spaced(list(texts.values()))
-        captions = [file for file, text in texts.items() if not spaced and are_sentences([text])]
+        spaced = _spaced_files(texts)
+        captions = [f for f, text in texts.items() if f not in spaced and are_sentences([text])]
         if 2 * len(captions) > len(texts):
-            context.pass_over(list(texts), "sentences are captions, not lists of keywords")
-            continue
+            captions = list(texts)  # the rest are short captions
         context.pass_over(captions, "sentences are captions, not lists of keywords")
         for file in captions:
             del texts[file]
-        source = _source(suffix, texts, spaced)
-        source.evidence = _evidence(source.entries, context)
-        yield source
+        if texts:
+            source = _source(suffix, texts, spaced)
+            source.evidence = _evidence(source.entries, context)
+            yield source
+
+
+def _source(suffix: str, texts: dict[File, str], spaced: set[File]) -> LabelSet:
+    name = "tag-files" if suffix == ".txt" else f"tag-files ({suffix})"
+    source = LabelSet(name, f"A {suffix} file of tags for each photo")
+    lists = {
+        file: text.replace(" ", "\n") if file in spaced else text for file, text in texts.items()
+    }
+    splitter = ListSplitter(lists.values(), semicolons_first=False)
+    for file, text in lists.items():
+        tags = distinct(map(_plain, splitter.split(text, file.path)))
+        kept = tuple(tag for tag in tags if len(tag.split()) < _SENTENCE_WORDS)
+        if kept != tags:
+            source.problems.append(Problem(file.path, "a sentence among its tags was left out"))
+        source.entries.append(LabelEntry((file.path[: -len(suffix)],), file, keywords=kept))
+    source.warnings += splitter.warnings()
+    if spaced:
+        first = min(file.path for file in spaced)
+        source.warnings.append(
+            f"The tags in {len(spaced):,} file(s), such as {first}, were split at spaces."
+        )
+    return source
 
 
 def _evidence(entries: list[LabelEntry], context: ReadContext) -> Evidence:
@@ -54,22 +84,6 @@ def _evidence(entries: list[LabelEntry], context: ReadContext) -> Evidence:
     return Evidence.FORM if is_training_set else Evidence.NONE
 
 
-def _source(suffix: str, texts: dict[File, str], spaced: bool) -> LabelSet:
-    name = "tag-files" if suffix == ".txt" else f"tag-files ({suffix})"
-    source = LabelSet(name, f"A {suffix} file of tags for each photo")
-    if spaced:
-        source.warnings.append(f"The tags in the {suffix} files were split at spaces.")
-    for file, text in texts.items():
-        # Commas come first here, since `;)` and `:|` are tags.
-        separator = " " if spaced else "," if "," in text else separator_of([text])
-        tags = distinct(map(_plain, words_in(text, separator)))
-        kept = tuple(tag for tag in tags if len(tag.split()) < _SENTENCE_WORDS)
-        if kept != tags:
-            source.problems.append(Problem(file.path, "a sentence among its tags was left out"))
-        source.entries.append(LabelEntry((file.path[: -len(suffix)],), file, keywords=kept))
-    return source
-
-
 def _is_beside_photo(file: File, context: ReadContext) -> bool:
     name = file.path[: -len(file.suffix)]
     paths = context.names.find(name).paths
@@ -79,25 +93,41 @@ def _is_beside_photo(file: File, context: ReadContext) -> bool:
 
 
 def _is_data(text: str) -> bool:
-    """Whether it holds coordinates, settings, markup or an address."""
-    tokens = re.findall(r"[^\s,;]+", text[:2000])
+    """Return whether the text holds coordinates, settings, markup or an address."""
+    tokens = re.findall(r"[^\s,;]+", text)
     numbers = sum(bool(_NUMBER.fullmatch(token)) for token in tokens)
-    return 2 * numbers > len(tokens) or bool(_DATA.match(text[:2000]))
+    # One tag like `rating: general` is no setting, but a file or a line of them is.
+    runs = [re.split("[,\n]", text), *(line.split(",") for line in text.split("\n") if "," in line)]
+    has_settings = any(
+        2 * sum(bool(_SETTING.match(item)) for item in run) > len(run) for run in runs
+    )
+    return 2 * numbers > len(tokens) or has_settings or bool(_DOCUMENT.match(text))
 
 
-def _are_spaced(texts: list[str]) -> bool:
-    """Boorus put spaces between tags, and underscores inside them."""
-    if any(mark in text for text in texts for mark in ",\n"):
-        return False
-    if 2 * sum(bool(_SEPARATED.search(text)) for text in texts) > len(texts):
-        return False
-    underscored = sum("_" in text and " " in text for text in texts)
-    return 2 * underscored > len(texts) or (are_spaced_lists(texts) and not are_sentences(texts))
+def _without_prompt_syntax(text: str) -> str:
+    """Return a plain list, with a line for each alternative of wildcards like `{oak|elm} tree`."""
+    text = _WINK.sub(r"\\;", _KOHYA_SEPARATOR.sub(",", text))
+    parts = _WILDCARD.split(text)  # the text around the wildcards, and between it their content
+    options = [part.split("|") if at % 2 else [part] for at, part in enumerate(parts)]
+    count = min(max(map(len, options)), _MAX_ALTERNATIVES)
+    return "\n".join("".join(each[n % len(each)] for each in options) for n in range(count))
+
+
+def _spaced_files(texts: dict[File, str]) -> set[File]:
+    """Return the files that have spaces between tags, as boorus do, and underscores inside them."""
+    plain = {file: text for file, text in texts.items() if " " in text and not has_separator(text)}
+    underscored = {file for file, text in plain.items() if "_" in text}
+    everything = list(texts.values())
+    if 2 * len(underscored) > len(texts) or (
+        are_spaced_lists(everything) and not are_sentences(everything)
+    ):
+        return set(plain)
+    return {file for file in underscored if 2 * plain[file].count("_") > plain[file].count(" ")}
 
 
 def _plain(tag: str) -> str:
-    weighted = _WEIGHTED.fullmatch(tag.strip())
-    return re.sub(r"\\([()])", r"\1", weighted[1] if weighted else tag)
+    emphasised = _EMPHASIS.fullmatch(tag.strip())
+    return re.sub(r"\\([()])", r"\1", emphasised[1] or emphasised[2] if emphasised else tag)
 
 
 TAG_FILES = LabelFormat(

@@ -10,8 +10,8 @@ from nmfexplorer.formats.labels.class_lists import CLASS_LIST
 from nmfexplorer.formats.labels.context import ReadContext
 from nmfexplorer.formats.labels.legends import LEGEND_NAME
 from nmfexplorer.formats.labels.names import names_an_image
+from nmfexplorer.formats.sheets import SHEET_SUFFIXES
 
-_TABLES = (".csv", ".tsv", ".tab", ".txt", ".xlsx", ".xlsm")
 _TEXT = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".xml", ".yaml", ".yml", ".lst")
 _OTHER = (
     *(".mat", ".npy", ".pts", ".geojson", ".pkl", ".pickle", ".h5", ".db", ".sqlite", ".odgt"),
@@ -45,8 +45,8 @@ def unread_warnings(files: Sequence[File], context: ReadContext) -> list[str]:
         advice = (
             "A table needs a column that names the photos and one of keywords, under a header "
             "like `image,keywords`."
-            if suffix in _TABLES and suffix != ".txt"
-            else "The manual lists the formats under Your data."
+            if suffix in SHEET_SUFFIXES and suffix != ".txt"
+            else "The manual lists the formats under Labels."
         )
         warnings += [
             f"{path} holds no labels in a format that can be read. {advice}" for path in paths
@@ -55,7 +55,9 @@ def unread_warnings(files: Sequence[File], context: ReadContext) -> list[str]:
 
 
 def _looks_like_labels(file: File, context: ReadContext) -> bool:
-    if file.suffix not in (*_TABLES, *_TEXT, *_OTHER, *_ALWAYS):
+    if file.path in context.grids:
+        return _is_named_after_photo(file, context)
+    if file.suffix not in (*SHEET_SUFFIXES, *_TEXT, *_OTHER, *_ALWAYS):
         return False
     if is_alias_file(file) or LEGEND_NAME.fullmatch(file.name):
         return False
@@ -70,8 +72,7 @@ def _looks_like_labels(file: File, context: ReadContext) -> bool:
         return False  # YOLO's way of saying that a photo holds nothing
     if file.suffix in _ALWAYS:
         return True
-    stems = (file.path[: -len(file.suffix)], f"{file.folder}/{file.name.partition('.')[0]}")
-    if any(context.names.find(stem).paths for stem in stems):
+    if _is_named_after_photo(file, context):
         return True
     if file.suffix in _TEXT and _names_a_photo(head, file, context):
         listed = file.suffix in (".txt", ".lst") and _NAME_AND_MORE.search(head)
@@ -80,6 +81,11 @@ def _looks_like_labels(file: File, context: ReadContext) -> bool:
     return bool(_LABEL_NAME.search(file.name)) and not (
         CLASS_LIST.fullmatch(file.name) and file.stem.lower() != "labels"
     )
+
+
+def _is_named_after_photo(file: File, context: ReadContext) -> bool:
+    stems = (f"{file.folder}/{file.name.partition('.')[0]}", file.path[: -len(file.suffix)])
+    return any(context.names.find(stem).paths for stem in stems)
 
 
 def _names_a_photo(text: str, file: File, context: ReadContext) -> bool:

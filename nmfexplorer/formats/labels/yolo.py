@@ -9,13 +9,14 @@ import numpy as np
 from nmfexplorer.formats.files import File, LabelError, Problem
 from nmfexplorer.formats.labels.class_lists import CLASS_LIST, read_class_list
 from nmfexplorer.formats.labels.context import ReadContext
+from nmfexplorer.formats.labels.grids import FRACTION
 from nmfexplorer.formats.labels.label_set import LabelKind, LabelSet
 from nmfexplorer.formats.labels.registry import LabelFormat
 from nmfexplorer.formats.labels.shapes import Polygon, Shape, coordinates, outline_entry, rectangle
 
 _YAML = re.compile(r".*\.ya?ml", re.IGNORECASE)
-_FIRST_LINE = re.compile(r"\s*\d+(\.0*)?([ \t]+[-+.\deE]+){4,}[ \t]*([\r\n]|\Z)")
-_FRACTION = re.compile(r"\.0*[1-9]")
+_FIRST_LINE = re.compile(r"\s*\d[-+.\deE]*([ \t]+[-+.\deE]+){4,}[ \t]*([\r\n]|\Z)")
+_COMMENT = re.compile(r"^#.*", re.MULTILINE)  # as `numpy.savetxt` writes a header
 _MAX_COORDINATE = 1.5  # coordinates are fractions, and overshoot a little
 _BOX = 5  # fields: the class, the centre and the size
 _ORIENTED_BOX = 9
@@ -25,6 +26,8 @@ def read_all(files: Sequence[File], context: ReadContext) -> Iterator[LabelSet]:
     folders = defaultdict(list)
     for file in files:
         context.progress.check()
+        if file.path in context.grids:
+            continue
         about_a_photo = "labels/" in file.path.lower() or context.names.find(file.path[:-4]).paths
         if about_a_photo and not CLASS_LIST.fullmatch(file.name):
             folders[file.folder].append(file)
@@ -32,18 +35,27 @@ def read_all(files: Sequence[File], context: ReadContext) -> Iterator[LabelSet]:
         texts = {}
         for file in context.each(members, "Reading labels"):
             with context.reading(file):
-                if _is_yolo(text := context.read_text(file)):
+                if _is_yolo(text := _COMMENT.sub("", context.read_text(file))):
                     texts[file] = text
         if texts:
             yield _read_folder(texts, context)
 
 
 def _is_yolo(text: str) -> bool:
-    """A grid of class numbers, one for each pixel, starts in the same way."""
-    if not _FIRST_LINE.match(text):
+    """Return whether it is YOLO. A small grid of class numbers starts in the same way."""
+    if not _FIRST_LINE.match(text) or _class_number(text.split(maxsplit=1)[0]) is None:
         return False
     lines = text.strip().splitlines()
-    return bool(_FRACTION.search(text)) or len(lines) < 3 or len(lines[0].split()) <= _BOX + 1
+    return bool(FRACTION.search(text)) or len(lines) < 3 or len(lines[0].split()) <= _BOX + 1
+
+
+def _class_number(field: str) -> int | None:
+    """Return the class, which NumPy writes as `1.000e+00`, or None if the field is not one."""
+    try:
+        value = float(field)
+    except ValueError:
+        return None
+    return int(value) if value.is_integer() and 0 <= value < 1e9 else None
 
 
 def _read_folder(texts: dict[File, str], context: ReadContext) -> LabelSet:
@@ -59,6 +71,11 @@ def _read_folder(texts: dict[File, str], context: ReadContext) -> LabelSet:
         source.warnings.append(
             "The YOLO lines seem to hold a box and then keypoints, so only the boxes were read. "
             "To confirm that, give kpt_shape in data.yaml."
+        )
+    if any(len(line.split()) == _BOX + 1 for text in texts.values() for line in text.splitlines()):
+        source.warnings.append(
+            "Some YOLO boxes end in a sixth number, which was not read. If it is a confidence, "
+            "they are predictions; if it is an angle, export them with their four corners."
         )
     for file, text in texts.items():
         context.progress.check()
@@ -76,9 +93,8 @@ def _read_folder(texts: dict[File, str], context: ReadContext) -> LabelSet:
 
 
 def _shape(fields: list[str], classes: dict[int, str]) -> Shape:
-    if not re.fullmatch(r"\d{1,9}(\.0*)?", fields[0]):
+    if (index := _class_number(fields[0])) is None:
         raise LabelError(f"{fields[0]!r} is not a class number; correct it")
-    index = int(float(fields[0]))
     if classes and index not in classes:
         raise LabelError(f"class {index} is not in the list of names; add it")
     points = coordinates(fields[1 : len(fields) - 1 + len(fields) % 2])  # less any confidence

@@ -50,7 +50,7 @@ FORMATS = {
     "labelme rectangle": {"a.json": labelme({"points": CORNERS[::-2], "shape_type": "rectangle"})},
     "labelme xml": {"Annotations/a.xml": labelme_xml(CORNERS)},
     "voc": {"Annotations/a.xml": voc(5, 7, 20, 12)},
-    "yolo box": {"labels/a.txt": "1 0.3 0.3 0.4 0.2 0.9\n", "data.yaml": "names: [no, car]"},
+    "yolo box": {"labels/a.txt": "1 0.3 0.3 0.4 0.2\n", "data.yaml": "names: [no, car]"},
     "yolo polygon": {"a.txt": "0 .1 .2 .5 .2 .5 .4 .1 .4", "classes.txt": "car\n"},
     "index mask": {"labels/a.png": car_mask(3), "classes.csv": "name,index\nvoid,0\ncar,3"},
     "colour mask": {"masks/a.png": car_mask((9, 8, 7)), "classes.csv": "name;r;g;b\ncar;9;8;7"},

@@ -1,5 +1,6 @@
 """What CVAT, Label Studio, Open Images and Roboflow write."""
 
+import base64
 import csv
 import io
 import itertools
@@ -10,9 +11,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from PIL import Image
 
 from tests.support.collections import read
-from tests.support.label_files import boxes, keywords, lay_out, photos, problems, regions, write
+from tests.support.label_files import (
+    boxes,
+    coco,
+    keywords,
+    lay_out,
+    photos,
+    problems,
+    regions,
+    write,
+)
 
 BOXES = st.tuples(st.integers(0, 19), st.integers(0, 14), st.integers(20, 40), st.integers(15, 30))
 FRAME = {"original_width": 40, "original_height": 30}
@@ -204,3 +215,178 @@ def test_open_images_says_what_is_absent_and_what_is_only_predicted(opened):
     assert [problem.reason[:15] for problem in collection.unmatched] == ["2 of its images"]
     (found,) = opened("x.csv", header + "a,machine,/m/01bjv,0.8").photos
     assert (found.keywords, found.suggestions) == ((), ("bus",))
+
+
+def voc(content):
+    return elements(annotation=elements(filename="a.jpg", object=f"<name>car</name>{content}"))
+
+
+def elements(**values):
+    return "".join(f"<{tag}>{value}</{tag}>" for tag, value in values.items())
+
+
+@given(st.integers(-180, 180))
+def test_a_turned_box_is_the_same_in_every_export(opened, degrees):
+    # The oracle turns each pixel back, and asks whether it then lies in the upright box.
+    turn = np.exp(1j * np.radians(degrees))
+    rows, columns = np.mgrid[:30, :40] + 0.5
+    back = (columns - 20 + 1j * (rows - 15)) / turn
+    outside = np.maximum(abs(back.real) - 10, abs(back.imag) - 3)
+    corners = 20 + 15j + np.array([-10 - 3j, 10 - 3j, 10 + 3j, -10 + 3j]) * turn
+    named = {}
+    for name, corner in zip(
+        ("left_top", "right_top", "right_bottom", "left_bottom"), corners, strict=True
+    ):
+        named |= {f"x_{name}": corner.real, f"y_{name}": corner.imag}
+    numbered = {
+        f"{axis}{n}": value + 0.5
+        for n, corner in enumerate(corners, 1)
+        for axis, value in (("x", corner.real), ("y", corner.imag))
+    }
+    rotation = elements(attribute=elements(name="rotation", value=degrees))
+    upright = [(10.5, 12.5), (30.5, 12.5), (30.5, 18.5), (10.5, 18.5)]
+    points = "".join(elements(pt=elements(x=x, y=y)) for x, y in upright)
+    for content in (
+        coco({"bbox": [10, 12, 20, 6], "attributes": {"rotation": degrees}}),
+        coco({"bbox": [10, 12, 20, 6], "rotation": degrees}),
+        cvat(f'<box label="car" xtl="10" ytl="12" xbr="30" ybr="18" rotation="{degrees}"/>'),
+        voc(elements(bndbox=elements(xmin=11, ymin=13, xmax=30, ymax=18), attributes=rotation)),
+        voc(elements(type="bounding_box", polygon=points, attributes=f"a=b, rotation={degrees}")),
+        voc(elements(robndbox=elements(cx=20, cy=15, w=20, h=6, angle=np.radians(degrees)))),
+        voc(elements(robndbox=elements(**named))),
+        voc(elements(polygon=elements(**numbered))),
+    ):
+        (region,) = regions(
+            opened("x.xml" if type(content) is str else "x.json", content).photos[0]
+        )
+        assert region.mask[outside < -0.5].all() and not region.mask[outside > 0.5].any()
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("x.json", coco({"bbox": [20, 15, 20, 6, 30]})),
+        ("x.xml", voc(elements(bndbox=elements(xmin=1, ymin=1, xmax=9, ymax=9, angle=30)))),
+        ("x.csv", "filename,class,xmin,ymin,xmax,ymax,angle\na.jpg,car,1,1,9,9,30"),
+        ("a.txt", "0 .5 .5 .2 .2 1.57"),
+    ],
+)
+def test_an_angle_of_unknown_meaning_is_named(opened, name, content):
+    assert any("angle" in problem for problem in problems(opened(name, content)))
+
+
+def test_cvat_shapes_of_one_group_and_label_are_one_object(opened):
+    items = "".join(
+        f'<box label="{label}" xtl="{x}" ytl="0" xbr="{x + 2}" ybr="2" group_id="{group}"/>'
+        for label, x, group in [
+            ("car", 0, 1),
+            ("car", 4, 1),
+            ("dog", 8, 1),
+            ("car", 12, 0),
+            ("car", 16, 0),
+        ]
+    )
+    spans = [
+        (label, left, right)
+        for label, left, _, right, _ in boxes(opened("x.xml", cvat(items)).photos[0])
+    ]
+    assert spans == [("car", 0, 6), ("car", 12, 14), ("car", 16, 18), ("dog", 8, 10)]
+
+
+def test_yolo_files_as_numpy_writes_them(tmp_path):
+    lines = [[1, 0.5, 0.5, 0.5, 0.2]] * 3
+    np.savetxt(photos(tmp_path, "a.jpg") / "a.txt", lines, header="class x y w h")
+    collection = read(lay_out(tmp_path, {"classes.txt": "bus\ncar"}))
+    assert (boxes(collection.photos[0]), problems(collection)) == (
+        [("car", 10, 12, 30, 18)] * 3,
+        [],
+    )
+
+
+def test_label_studio_bitmasks_and_vectors(opened):
+    pixels, picture = np.zeros((30, 40, 4), np.uint8), io.BytesIO()
+    pixels[6:12, 4:20, 3] = 255
+    Image.fromarray(pixels).save(picture, "PNG")
+    address = f"data:image/png;base64,{base64.b64encode(picture.getvalue()).decode()}"
+    vertices = [{"x": x, "y": y} for x, y in [(10, 20), (50, 20), (50, 40), (10, 40)]]
+    vector = {"vertices": vertices, "closed": True, "vectorlabels": ["car"]}
+    for region in ({"imageDataURL": address, "bitmasklabels": ["car"]}, vector):
+        for content in ([task(region)], [flat(label=[region | FRAME])]):
+            assert boxes(opened("x.json", content).photos[0]) == [("car", 4, 6, 20, 12)]
+    vertices[0]["isBezier"] = True
+    for region, cause in ((vector, "curves"), ({"meshlabels": ["car"]}, "meshlabels")):
+        assert cause in problems(opened("x.json", [task(region)]))[0]
+
+
+BOX = {"x": 10, "y": 20, "width": 40, "height": 20}
+CAR = BOX | {"rectanglelabels": ["car"]}
+
+
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        {"state": [BOX | {"choices": ["blurry", "hidden"]}]},
+        {"state": BOX | {"choices": ["blurry", "hidden"]}},
+        {"state": [BOX | {"taxonomy": [["Make", "Fiat"]]}]},
+        {"choice": ["blurry", "hidden"]},  # one choice for each of several regions
+        {"plate": [BOX | {"text": ["AB 123", "AB 128"]}]},
+        {"entity": [{"start": 0, "end": 3, "labels": ["noun"]}]},
+    ],
+    ids=str,
+)
+def test_what_label_studio_says_of_a_region_is_no_keyword(opened, attributes):
+    record = flat(label=[CAR], **attributes)
+    for collection in (opened("x.json", [record]), opened("x.csv", table(record))):
+        (found,) = collection.photos
+        assert (found.keywords, boxes(found)) == (("car",), [("car", 4, 6, 20, 12)])
+
+
+def test_a_lone_choice_beside_a_lone_region_is_named_as_unclear(opened):
+    assert "one region" in opened("x.json", [flat(label=[CAR], choice="blurry")]).warnings[0]
+    collection = opened("x.json", [flat(label=[CAR, CAR], choice="street")])
+    assert (collection.photos[0].keywords, collection.warnings) == (("street", "car"), ())
+
+
+@pytest.mark.parametrize("name", ["x.csv", "x.txt"])
+def test_only_what_people_affirmed_in_open_images_is_a_keyword(opened, name):
+    (found,) = opened(name, "ImageID,Source,LabelName,Confidence\na,machine,/m/0k4j,1.0").photos
+    assert (found.keywords, found.suggestions) == ((), ("car",))
+    votes = [
+        ("/m/0k4j", "yes", ""),
+        ("/m/01bjv", "no", ""),
+        ("/m/1", "unsure", ""),
+        ("/m/2", "yes", "sky"),
+    ]
+    rows = "".join(f"a,0.5,0.5,{code},{vote},ih,{text}\n" for code, vote, text in votes)
+    points = opened(name, f"ImageId,X,Y,Label,EstimatedYesNo,Source,TextLabel\n{rows}")
+    assert (points.photos[0].keywords, problems(points)) == (("car", "sky"), [])
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "ImageID,LabelName1,LabelName2,RelationshipLabel\na,/m/0k4j,/m/01bjv,on",
+        "image,label,confidence\na.jpg,car,0.4",
+        "filename,class,xmin,ymin,xmax,ymax,confidence\na.jpg,car,1,1,9,9,0.4",
+    ],
+)
+def test_relationships_and_predictions_are_not_used_unasked(tmp_path, content):
+    collection = read(lay_out(photos(tmp_path, "a.jpg"), {"x.csv": content}))
+    assert not collection.spellings and "was not used" in collection.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "sides",
+    [
+        {"train": "train", "valid": "train", "test": "test"},
+        {"images/train2017": "train", "images/val2017": "test", "extra": None},
+        {"holiday/train": None, "holiday/boat": None},
+    ],
+)
+def test_roboflows_classes_and_the_folders_of_a_split(tmp_path, sides):
+    for folder in sides:
+        classes = "filename, boat, Unlabeled\na.jpg, 1, 0\nb.jpg, 0, 1"
+        write(photos(tmp_path / folder, "a.jpg", "b.jpg") / "_classes.csv", classes)
+    collection = read(tmp_path)
+    assert list(keywords(collection).values()) == [("boat",), ()] * len(sides)
+    assert {photo.folder: photo.split for photo in collection.photos} == sides
