@@ -7,6 +7,7 @@ from pathlib import Path
 
 from nmfexplorer.formats.files import Problem
 from nmfexplorer.formats.labels.outlines import Outlines
+from nmfexplorer.formats.metadata.details import Details
 from nmfexplorer.formats.metadata.snapshot import BLANK, Snapshots
 from nmfexplorer.keywords.keyword import Keyword, Renames
 
@@ -37,6 +38,8 @@ class Photo:
     decoding: str = field(default="", compare=False, repr=False, kw_only=True)
     #: The keyword fields of the photo and its sidecars, whichever source `keywords` is from.
     snapshots: Snapshots = field(default_factory=lambda: BLANK, compare=False, repr=False)
+    #: The people, time zone and the like in its metadata.
+    details: Details = field(default_factory=Details, compare=False, repr=False, kw_only=True)
     #: Known only from IPTC that does not say its encoding.
     legacy_keywords: tuple[Keyword, ...] = field(default=(), compare=False, repr=False)
     #: Those of its keywords, flat keywords and suggestions that are spelt by a guessed encoding.

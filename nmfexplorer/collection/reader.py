@@ -1,6 +1,5 @@
 """Opening a folder as a collection."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from nmfexplorer.collection.matching import match_labels, summarised
 from nmfexplorer.collection.model import Collection, Photo, ReadOptions
 from nmfexplorer.collection.probe import OWN_PICTURE, damage_warnings, probe_photo, probe_photos
 from nmfexplorer.collection.selection import Selection, by_precedence, select_labels
+from nmfexplorer.collection.sidecars import apply_sidecars
 from nmfexplorer.formats.files import File
 from nmfexplorer.formats.labels.aliases import is_alias_file, read_aliases
 from nmfexplorer.formats.labels.context import ReadContext
@@ -21,8 +21,6 @@ from nmfexplorer.formats.labels.masks import read_masks
 from nmfexplorer.formats.labels.names import PhotoNames
 from nmfexplorer.formats.labels.registry import LABEL_FORMATS, read_label_files
 from nmfexplorer.formats.labels.unread import unread_warnings
-from nmfexplorer.formats.metadata.sidecar_names import SidecarNames
-from nmfexplorer.formats.metadata.snapshot import Snapshot
 from nmfexplorer.formats.text import TextDecoder
 from nmfexplorer.keywords.keyword import Renames, tidy
 from nmfexplorer.runtime.errors import InputError
@@ -57,8 +55,8 @@ def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Col
     unread = unread_warnings(inventory.given if options.labels else inventory.others, context)
     context.skipped[:] = summarised(context.skipped, _SHOWN_PROBLEMS)
     skipped = inventory.skipped + unreadable + context.skipped
-    photos = _with_sidecars(photos, context.sidecars)
-    found += photo_label_sets(photos)
+    photos, offered = apply_sidecars(photos, [*given, *found], context)
+    found += [*offered, *photo_label_sets(photos)]
     _correct_encodings([*given, *found], photos, context.decoder)
 
     progress.begin("Matching labels to photos")
@@ -145,16 +143,6 @@ def _masks(inventory: Inventory, dataset: Dataset | None, context: ReadContext) 
         legend = replace(context, explicit=True).read_companion(file, read_legend)
     known = Legend(dataset.colours, by_colour=True) if dataset and dataset.colours else None
     return list(read_masks(inventory.masks, context, legend, known))
-
-
-def _with_sidecars(photos: list[Photo], sidecars: Mapping[str, Snapshot]) -> list[Photo]:
-    names = SidecarNames(sidecars)
-
-    def with_own(photo: Photo) -> Photo:
-        own = {ending: sidecars[path] for ending, path in names.of(photo.path).items()}
-        return replace(photo, snapshots={**photo.snapshots, **own}) if own else photo
-
-    return list(map(with_own, photos)) if sidecars else photos
 
 
 def _correct_encodings(sources: list[LabelSet], photos: list[Photo], decoder: TextDecoder) -> None:
