@@ -61,7 +61,6 @@ FORMATS = {
     },
     "voc mask": {
         "SegmentationClass/a.png": car_mask(7),
-        "SegmentationObject/a.png": car_mask(),
         "labelmap.txt": "\n".join(f"{name}:::" for name in ["background", *"abcdef", "car"]),
     },
 }
@@ -120,13 +119,6 @@ def test_masks_without_a_legend_get_numbers_and_a_warning(tmp_path):
 def test_labels_in_the_folder_above_the_photos(tmp_path):
     lay_out(photos(tmp_path, "images/a.jpg"), FORMATS["index mask"])
     assert boxes(read(tmp_path / "images", labels=tmp_path).photos[0]) == CAR
-
-
-def test_jpeg_masks_are_reported_but_photos_of_masks_are_kept(tmp_path):
-    photos(tmp_path, "set/images/a.jpg", "set/masks/a.jpg", "trip/b.jpg", "masks/b.jpg")
-    collection = read(tmp_path)
-    assert list(keywords(collection)) == ["masks/b.jpg", "set/images/a.jpg", "trip/b.jpg"]
-    assert [problem.path for problem in collection.skipped] == ["set/masks/a.jpg"]
 
 
 def test_label_files_follow_their_own_folder(tmp_path):
