@@ -23,7 +23,7 @@ _FEWEST, _MOST = 40, 300
 
 
 def background_photos(observations: Observations, answered: Array, narrow: bool = False) -> Array:
-    """A sample of the photos unlike all those `answered` (a mask), to use as negative examples.
+    """Sample the photos unlike all those `answered` (a mask), to use as negative examples.
 
     Empty unless such photos are common, so a random sample of answers gives none. `narrow`
     keywords may fit most photos and still not the rest, so for those only the rest count.

@@ -29,7 +29,7 @@ def decide(
 
 
 def vote_weights(count: int) -> Array:
-    """The shares of `count` neighbours in a vote, the i-th counting 1 / i.
+    """Return the shares of `count` neighbours in a vote, the i-th counting 1 / i.
 
     Ranks are used because similarities are on another scale in every method.
     """
@@ -43,7 +43,7 @@ def _propagate(response: Response, keywords: Array, count: int) -> Prediction:
 
 
 def _votes(response: Response, keywords: Array, count: int) -> Array:
-    """The weighted share of the nearest photos that have each word."""
+    """Return the weighted share of the nearest photos that have each word."""
     assert response.neighbours is not None
     neighbours = response.neighbours[:, :count]
     votes = np.zeros((len(neighbours), keywords.shape[1]), np.float32)

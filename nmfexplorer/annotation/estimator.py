@@ -29,7 +29,10 @@ class _EstimatorSettings(AnnotationSettings):
 
 
 def estimator_settings(estimator: Any, seed: int, needs_summaries: bool) -> AnnotationSettings:
-    """Settings whose method clones `estimator` for each fit. `seed` fills unset random states."""
+    """Return settings whose method clones `estimator` for each fit.
+
+    `seed` fills unset random states.
+    """
     from sklearn.base import clone
 
     name = type(estimator).__name__
@@ -71,7 +74,7 @@ class _Classifier:
     keywords: Array  # of the training photos
 
     def respond(self, queries: Observations, progress: Progress) -> Response:
-        """Its own word count gives just the words that it predicts."""
+        """Respond with word counts that give just the words that the classifier predicts."""
         rows, shape = _rows(queries), (len(queries), self.keywords.shape[1])
         outputs = self.fitted.predict(rows)
         outputs = np.reshape(outputs.toarray() if hasattr(outputs, "toarray") else outputs, shape)
@@ -89,7 +92,10 @@ class _Classifier:
         return Response(scores=scores, confidences=confidences, word_counts=chosen.sum(axis=1))
 
     def _of_presence(self, probabilities: Array | list[Array]) -> Array:
-        """Classifiers give photos × words, or for each word a column for each class seen."""
+        """Return each word's probability, from either of the forms that classifiers give.
+
+        Those are photos × words, or for each word a column for each class seen.
+        """
         if not isinstance(probabilities, list):
             return dense(probabilities)[:, -self.keywords.shape[1] :]
         return np.column_stack([each[:, -1] for each in probabilities])

@@ -54,7 +54,10 @@ class Lexicon:
     def of(
         cls, vectors: Array, columns: slice, photos: Array, reference: Array, scale: float
     ) -> "Lexicon":
-        """For a collection whose photos have the vectors `photos`. No keyword of theirs is read."""
+        """Return the lexicon for a collection with the vectors `photos`.
+
+        It reads none of their keywords.
+        """
         count = photos.any(axis=1).sum() + _PHOTOS_TO_CENTRE
         return cls(
             vectors, columns, (photos.sum(axis=0) / count).astype(np.float32), reference, scale
@@ -70,7 +73,7 @@ class Lexicon:
         return replace(self, vectors=self.vectors[words])
 
     def logits(self, photos: Array) -> Array:
-        """Photos × words: the log odds of each word, from its name and the photo's vector alone."""
+        """Return photos × words: log odds from each word's name and the photo's vector alone."""
         photos = photos - np.float32(_CENTRING) * self.centre
         cosines = photos @ (self.vectors - self.reference).T
         gain = _SHORT_LIST_SLOPE * np.log(_LONG_LIST / max(len(self.vectors), 1)) * self.open
@@ -78,17 +81,17 @@ class Lexicon:
         return np.float32(_SLOPE * self.scale) * cosines + np.float32(intercept)
 
     def lifts(self, logits: Array) -> Array:
-        """The `logits` less those of an average photo."""
+        """Return the `logits` less those of an average photo."""
         return logits - self.logits(self.centre)
 
     def chances(self, photos: Array) -> Array:
-        """Photos × words: the `logits` as probabilities, and 0 for a photo with no vector."""
+        """Return the `logits` as probabilities, with 0 for a photo that has no vector."""
         logits = self.logits(photos)
         logits[~photos.any(axis=1)] = -np.inf
         return expit(logits, out=logits)
 
     def shortlist(self, photos: Array, most: int) -> Array:
-        """The positions of the `most` words that fit these photos best, ascending."""
+        """Return the positions of the `most` words that fit these photos best, ascending."""
         count = len(self.vectors)
         if count <= most:
             return np.arange(count)

@@ -86,7 +86,7 @@ class Prediction:
     neighbours: int | None  # M, if the words were propagated
 
     def ranked(self, query: int) -> list[tuple[int, float]]:
-        """The query's words with their confidences, the surest first."""
+        """Return the query's words with their confidences, the surest first."""
         words = self.in_order(query, np.flatnonzero(self.chosen[query]))
         return [(int(word), float(self.confidences[query, word])) for word in words]
 

@@ -41,7 +41,10 @@ class KeywordScores:
 
 
 def photo_scores(chosen: Array, truth: Array) -> PhotoScores:
-    """E_ns = r/n − w/(N − n) for r right and w wrong words, n true ones and N in the dictionary."""
+    """Score each photo by E_ns = r/n − w/(N − n).
+
+    r words are right and w wrong, the photo truly has n, and the dictionary has N.
+    """
     right, predicted, true = (words.sum(axis=1) for words in (chosen & truth, chosen, truth))
     recall = _ratio(right, true)
     wrong_share = _ratio(predicted - right, truth.shape[1] - true)
@@ -62,7 +65,7 @@ def keyword_scores(prediction: Prediction, truth: Array) -> KeywordScores:
 
 
 def score(prediction: Prediction, truth: Array) -> Scores:
-    """`truth` is bool, photos × words, with at least one word for each photo."""
+    """Score a prediction against `truth`: bool, photos × words, with a word for every photo."""
     photos, keywords = photo_scores(prediction.chosen, truth), keyword_scores(prediction, truth)
     present = keywords.true > 0
     precision, recall = keywords.precision[present].mean(), keywords.recall[present].mean()
@@ -84,7 +87,7 @@ def _ratio(above: Array, below: Array) -> Array:
 
 
 def _average_precisions(strengths: Array, truth: Array) -> Array:
-    """Of the photos ranked for each word. Tied photos share the last of their places."""
+    """Return each word's average precision. Tied photos share the last of their places."""
     averages = np.zeros(truth.shape[1])
     ranked = np.sort(-strengths.T, axis=1)
     for word in np.flatnonzero(truth.any(axis=0)):

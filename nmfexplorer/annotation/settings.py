@@ -116,7 +116,7 @@ class AnnotationSettings(MethodSettings):
         return {"rank": self.rank, "sparseness": self.sparseness, **own}
 
     def resolve(self, terms: int, photos: int) -> Self:
-        """The effective settings for `photos` training photos, with the rank filled in."""
+        """Return the effective settings for `photos` training photos, with the rank filled in."""
         self.check()
         settings, limit = self.effective(), min(terms, photos)
         if settings.rank is None and self.part.reads(RANK):
@@ -150,7 +150,7 @@ class Decision(SettingsModel):
         return self.words is not None or self.threshold is not None
 
     def spelled_out(self, settings: AnnotationSettings) -> Self:
-        """With the default made explicit: M = 1, unless the method chooses its word count."""
+        """Make the default explicit: M = 1, unless the method chooses its word count."""
         unset = self.neighbours is None and not self.generates
         return self.using(neighbours=1) if unset and not settings.part.generates else self
 

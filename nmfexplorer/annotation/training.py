@@ -47,7 +47,7 @@ class Model:
         )
 
     def explainer(self, examples: Examples, progress: Progress) -> Explainer | None:
-        """The method's own, if it has one, for raw counts and the whole dictionary.
+        """Return the method's explainer, if it has one, for raw counts and the whole dictionary.
 
         `examples` are those that the model was trained on.
         """
@@ -69,7 +69,7 @@ class Model:
         return Explainer(score=own.score and score, similarity=own.similarity and similarity)
 
     def _check(self, response: Response, count: int) -> None:
-        """A plug-in's mistake should name the plug-in."""
+        """Refuse a malformed response, naming the method, which may be a plug-in."""
         scores, neighbours = (
             np.shape(getattr(response, name, ())) for name in ("scores", "neighbours")
         )
@@ -118,7 +118,7 @@ def train(examples: Examples, settings: AnnotationSettings, progress: Progress) 
 def _prepared(
     examples: Examples, settings: AnnotationSettings, known: Array, weighting: Weighting | None
 ) -> Examples:
-    """The examples as the method sees them."""
+    """Return the examples as the method sees them."""
     lexicon = examples.lexicon if settings.part.reads_text else None
     return Examples(
         _weighted(examples.observations, weighting),

@@ -57,7 +57,7 @@ class Discoverer:
         return min(self.index.counts.shape)
 
     def space(self, settings: DiscoverySettings, progress: Progress) -> str:
-        """Names the terms over which these settings are fitted."""
+        """Return a key for the terms over which these settings are fitted."""
         model = self._model_for(settings, progress)
         if isinstance(model, RegionModel):
             return model.terms.key
@@ -110,7 +110,7 @@ class Discoverer:
     def documents(
         self, settings: DiscoverySettings, progress: Progress, like: Bases | None = None
     ) -> Matrix:
-        """The weighted terms × documents that the method factorises: photos, or segments."""
+        """Return the weighted terms × documents that the method factorises: photos, or segments."""
         model = self._model_of(like) if like else self._model_for(settings, progress)
         return model.documents(settings, model.weighting(settings, progress), progress)
 
@@ -123,7 +123,7 @@ class Discoverer:
         return replace(bases, H=self._subset.spread(H, axis=1))
 
     def rank(self, bases: Bases, top: int, progress: Progress) -> Ranking:
-        """The `top` segments of each basis."""
+        """Return the `top` segments of each basis."""
         bases = replace(bases, H=self._subset.take(bases.H, axis=1))
         photos = tuple(range(len(self.index.photos)))
         if len(photos) > self._most_segmented:
@@ -137,18 +137,21 @@ class Discoverer:
         )
 
     def basis_maps(self, bases: Bases, photo: int) -> Array:
-        """Each basis's share of each pixel, as r × rows × columns; zeros if it has no terms."""
+        """Return each basis's share of each pixel, as r × rows × columns.
+
+        It is all zeros if the photo has no terms.
+        """
         if (row := self._subset.row(photo)) is None:
             return np.zeros((bases.rank, 1, 1), np.float32)
         return self._model_of(bases).basis_maps(bases, row)
 
     def basis_labels(self, bases: Bases, photo: int) -> Array:
-        """The photo coloured by basis: the strongest at each pixel, or -1."""
+        """Return the photo coloured by basis: the strongest at each pixel, or -1."""
         maps = self.basis_maps(bases, photo)
         return np.where(maps.any(axis=0), maps.argmax(axis=0), -1)
 
     def label_map(self, bases: Bases, photo: int, shape: tuple[int, int]) -> Array:
-        """`basis_labels` at (rows, columns), snapped to the photo's edges if the method asks."""
+        """Return `basis_labels` at (rows, columns), snapped to edges if the method asks."""
         labels = self.basis_labels(bases, photo).astype(np.int32)
         row = self._subset.row(photo)
         if bases.settings.part.seeks_objects and row is not None:
@@ -156,7 +159,7 @@ class Discoverer:
         return cv2.resize(labels, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
     def matrix(self, bases: Bases, progress: Progress) -> Matrix:
-        """V, the terms × photos matrix that W H approximates."""
+        """Return V, the terms × photos matrix that W H approximates."""
         V = self._model_of(bases).matrix(Weighting.from_arrays(bases.weighting), progress)
         if not sparse.issparse(V) or self._subset.is_whole:
             return self._subset.spread(V, axis=1)
@@ -164,8 +167,10 @@ class Discoverer:
         return V @ identity[self._subset.positions]
 
     def region_column(self, bases: Bases, photo: int, mask: Array, progress: Progress) -> Array:
-        """The terms within a mask over a whole photo, weighted like W's columns: of unit length,
-        or zeros if it holds none."""
+        """Return the terms within a mask as a unit column, weighted like the bases.
+
+        The mask covers the whole photo. The column is zeros if the mask holds no term.
+        """
         if (row := self._subset.row(photo)) is None:
             return np.zeros(len(bases.W), np.float32)
         return self._model_of(bases).region_column(bases, row, mask)
@@ -173,14 +178,14 @@ class Discoverer:
     def term_examples(
         self, bases: Bases, term: int, count: int, progress: Progress
     ) -> list[tuple[int, float, float, float]]:
-        """(photo, x, y, size) of one of W's rows, in the photos that hold it most."""
+        """Return (photo, x, y, size) of a term, in the photos that hold it most."""
         examples = self._model_of(bases).term_examples(bases, term, count, progress)
         return [(int(self._subset.positions[row]), x, y, size) for row, x, y, size in examples]
 
     def segment_parts(
         self, bases: Bases, basis: int, segment: Segment, progress: Progress
     ) -> ScoreParts:
-        """How a ranked segment's score for a basis comes about."""
+        """Return the factors and terms that make up a ranked segment's score for a basis."""
         parts = None
         if (row := self._subset.row(segment.photo)) is not None:
             parts = self._model_of(bases).segment_parts(bases, basis, replace(segment, photo=row))
@@ -219,7 +224,10 @@ class Discoverer:
 
 
 def strongest_photos(H: Array, count: int) -> Array:
-    """`count` photos, ascending: each basis in turn adds the one where its share is greatest."""
+    """Return `count` photos in ascending order.
+
+    Each basis in turn adds the photo in which its share is greatest.
+    """
     shares = H / np.maximum(np.linalg.norm(H, axis=0), 1e-12)
     leaders = np.array([np.argsort(-row, kind="stable")[:count] for row in shares])
     photos, turns = np.unique(leaders.T, return_index=True)

@@ -11,7 +11,7 @@ _FLOOR = 1e-3  # leaves the choice to the segments where no term is near
 
 
 def grid_shape(shape: tuple[int, ...], across: int) -> tuple[int, int]:
-    """The (rows, columns) of an image scaled to `across` pixels along its longer side."""
+    """Return the (rows, columns) of an image scaled to `across` pixels along its longer side."""
     scale = across / max(shape[:2])
     return max(round(shape[0] * scale), 1), max(round(shape[1] * scale), 1)
 
@@ -28,12 +28,14 @@ def common_pieces(maps: Array) -> Array:
 
 
 def pixels_at(positions: Array, shape: tuple[int, ...]) -> Array:
-    """The rows and the columns under x, y positions given as fractions."""
+    """Return the rows and the columns under x, y positions given as fractions."""
     return np.clip((positions[:, ::-1] * shape).astype(int), 0, np.subtract(shape, 1)).T
 
 
 def basis_shares(W: Array, located: LocatedTerms, cuts: Array, prior: Array | float = 1) -> Array:
-    """Bases × rows × columns, summing to 1 at each pixel; all 0 where no basis uses the terms.
+    """Return each basis's share of each pixel, as bases × rows × columns.
+
+    The shares sum to 1 at each pixel, or are all 0 where no basis uses the terms.
 
     Each term is shared among the bases that use it. A pixel's shares are those of the terms near
     it times those of the segments of `cuts` over it, so that the maps follow the photo's edges,
@@ -50,7 +52,7 @@ def basis_shares(W: Array, located: LocatedTerms, cuts: Array, prior: Array | fl
 
 
 def _pooled(votes: Array, cuts: Array) -> Array:
-    """At each pixel, the sum of the shares of the segments that hold it."""
+    """Return, at each pixel, the sum of the shares of the segments that hold it."""
     levels, pixels = len(cuts), cuts[0].size
     segments = cuts.reshape(levels, pixels).T + (int(cuts.max()) + 1) * np.arange(levels)
     ones = np.ones(segments.size, np.float32)

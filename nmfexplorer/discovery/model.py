@@ -74,7 +74,7 @@ class Segment:
     snaps: bool = False  # whether scores and exports draw its border to the photo's edges
 
     def mask_at(self, shape: tuple[int, int]) -> Array:
-        """The mask at (rows, columns), its staircase edges smoothed."""
+        """Return the mask at (rows, columns), its staircase edges smoothed."""
         import cv2
 
         if shape == self.mask.shape:
@@ -123,7 +123,7 @@ def whole_photo(photo: int, score: float = 1.0) -> Segment:
 
 
 def montage_tiles(bases: Bases, ranking: Ranking, basis: int) -> tuple[Segment, ...]:
-    """A basis's segments; or if it has none, as without positions, the photos with most of it."""
+    """Return a basis's segments, or if it has none, the whole photos that hold most of it."""
     if ranking[basis]:
         return ranking[basis]
     share = bases.H[basis] / np.maximum(bases.H.sum(axis=0), 1e-30)

@@ -20,7 +20,9 @@ _SEED_WEIGHT = 0.5
 
 
 def halves(documents: Matrix, W: Array, basis: int, progress: Progress) -> Array | None:
-    """Terms × 2, the heavier first: NMF at rank 2 of the part of the documents due to a basis.
+    """Split a basis in two, by NMF at rank 2 of the part of the documents that is due to it.
+
+    The result is terms × 2, with the heavier half first.
 
     None if that part is all of one kind.
     """
@@ -38,7 +40,7 @@ def halves(documents: Matrix, W: Array, basis: int, progress: Progress) -> Array
 
 
 def grown(documents: Matrix, seed: Array) -> Array:
-    """A unit column drawn towards the documents most like it, so it is less tied to one photo.
+    """Draw a unit column towards the documents most like it, to tie it less to one photo.
 
     A column that is merely started at the seed drifts off to whatever is common.
     """
@@ -53,13 +55,16 @@ def grown(documents: Matrix, seed: Array) -> Array:
 
 
 def distinctive(V: Matrix, photos: Array) -> Array:
-    """A unit column of the terms that some photos, given as a mask, have more of than the rest."""
+    """Return a unit column of the terms that the `photos` (a mask) have more of than others."""
     theirs, others = _means(V, photos)
     return unit(np.maximum(theirs - others, 0))
 
 
 def peculiarity(V: Matrix, photos: Array) -> Array:
-    """For each term: 1 if only these photos have it, 0.5 if the rest have as much, and so on."""
+    """Return how much each term belongs to these photos alone.
+
+    It is 1 if only they have the term, and 0.5 if the rest have as much of it.
+    """
     theirs, others = _means(V, photos)
     return theirs / np.maximum(theirs + others, 1e-12)
 
@@ -71,5 +76,5 @@ def _means(V: Matrix, photos: Array) -> tuple[Array, Array]:
 
 
 def unit(column: Array) -> Array:
-    """At unit length, unless it is all zeros."""
+    """Return the column at unit length, unless it is all zeros."""
     return (column / (np.linalg.norm(column) or 1)).astype(np.float32)

@@ -29,7 +29,7 @@ class Best:
     basis: int | None
 
     def row(self) -> dict[str, float | int | None]:
-        """For output, where bases are numbered from 1."""
+        """Return the score and its basis for output, where bases are numbered from 1."""
         return {"score": self.score, "basis": None if self.basis is None else self.basis + 1}
 
 
@@ -57,8 +57,11 @@ class PixelScores:
 
 
 def overlap_scores(photos: Sequence[Photo], ranking: Ranking, progress: Progress) -> Overlaps:
-    """Tang and Lewis's ρ: intersection over union with a class's best-matching object, or 0 where
-    it has none, averaged over a basis's top segments. Photos without outlines are left out."""
+    """Return Tang and Lewis's ρ for each class and basis.
+
+    A segment scores its intersection over union with the class's best-matching object, or 0 if
+    there is none. ρ is the mean over a basis's top segments. Photos without outlines are left out.
+    """
     found: defaultdict[int, list[tuple[int, Segment]]] = defaultdict(list)
     for basis, ranked in enumerate(ranking):
         for segment in ranked[:DEFAULT_TOP]:
@@ -92,9 +95,11 @@ def pixel_scores(
     rank: int,
     progress: Progress,
 ) -> PixelScores:
-    """Intersection over union of each class with the one basis matched to it, over all outlined
-    pixels (of an even sample, in a large collection). `labels_of(photo, shape)` is that photo
-    coloured by basis, with -1 for none."""
+    """Return the intersection over union of each class with the one basis matched to it.
+
+    It is taken over all outlined pixels, or an even sample of the photos in a large collection.
+    `labels_of(photo, shape)` is that photo coloured by basis, with -1 for none.
+    """
     from scipy.optimize import linear_sum_assignment
 
     def count(photo: int) -> dict[str, Array]:
@@ -136,7 +141,7 @@ def _regions(photo: Photo, across: int, progress: Progress) -> list[Region] | No
 def _best_overlaps(
     segments: list[Segment], photo: Photo, regions: list[Region]
 ) -> dict[str, Array]:
-    """For each class, each segment's overlap with the object of that class that suits it best."""
+    """Return, for each class, each segment's best overlap with an object of that class."""
     if not regions:
         return {}
     masks = np.array(list(map(np.packbits, segment_masks(segments, photo, regions[0].mask.shape))))
@@ -155,7 +160,7 @@ def _bits_set(packed: Array) -> Array:
 
 
 def _pixels_by_basis(labels: Array, regions: list[Region], rank: int) -> dict[str, Array]:
-    """For each class, its pixels under no basis and then under each basis."""
+    """Return, for each class, its pixels under no basis and then under each basis."""
     covered: defaultdict[str, Array] = defaultdict(lambda: np.zeros(labels.shape, bool))
     for region in regions:
         covered[region.label] |= region.mask

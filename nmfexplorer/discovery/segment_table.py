@@ -39,11 +39,11 @@ class SegmentTable:
 
 
 def shuffled(count: int) -> Array:
-    """A fixed permutation. It takes no seed, since documents are cached across seeds."""
+    """Return a fixed permutation. It takes no seed, since documents are cached across seeds."""
     return np.random.default_rng(0).permutation(count)
 
 
 def scaled_documents(documents: Matrix, factors: Array) -> Matrix:
-    """Each column of a CSC array times its factor."""
+    """Return each column of a CSC array times its factor."""
     data = documents.data * np.repeat(factors.astype(np.float32), np.diff(documents.indptr))
     return sparse.csc_array((data, documents.indices, documents.indptr), documents.shape)

@@ -67,7 +67,7 @@ class DiscoveryMethod(Method):
     seeks_objects: ClassVar[bool] = False
 
     def documents(self, table: SegmentTable, weighting: Weighting) -> Matrix:
-        """Terms × documents, in an order such that the first few are a fair sample."""
+        """Return terms × documents, in an order such that the first few are a fair sample."""
         return weighting.apply(table.counts[:, shuffled(len(table))])
 
     def learn(
@@ -89,15 +89,15 @@ class DiscoveryMethod(Method):
         return settings.fit()
 
     def candidates(self, table: SegmentTable, weighting: Weighting) -> tuple[SegmentTable, Matrix]:
-        """The segments worth ranking, and terms × those segments for `score`."""
+        """Return the segments worth ranking, and terms × those segments for `score`."""
         return table, unit_rows(weighting.apply(table.counts).T).T
 
     def score(self, vectors: Matrix, W: Array) -> Array:
-        """Segments × bases, from 0 to 1."""
+        """Return each segment's score for each basis, from 0 to 1, as segments × bases."""
         return vectors.T @ W
 
     def parts(self, vector: Matrix, W: Array, basis: int) -> ScoreParts:
-        """The `score` of one column of `candidates`, taken apart."""
+        """Return the `score` of one column of `candidates`, taken apart."""
         score = float(self.score(vector, W)[0, basis])
         terms = dense(vector).ravel() * W[:, basis]
         if np.isclose(terms.sum(), score, rtol=1e-4, atol=0):
@@ -131,10 +131,10 @@ class DiscoverySettings(MethodSettings):
         return self.part.seeks_objects and self.segmentations == "multiple"
 
     def effective(self) -> Self:
-        """Every method has a rank and ranks segments, whether or not it declares so."""
+        """Keep the rank and segmentations too, which every method reads even if undeclared."""
         return super().effective().using(rank=self.rank, segmentations=self.segmentations)
 
     def resolve(self, largest_rank: int) -> Self:
-        """The effective settings, with a default rank that suits the collection."""
+        """Return the effective settings, with a default rank that suits the collection."""
         default = min(self.part.default_rank or DEFAULT_RANK, largest_rank // PHOTOS_PER_BASIS)
         return self.effective().using(rank=self.rank or max(default, 1))

@@ -38,7 +38,7 @@ class Snapshot:
     def remade(
         self, finder: Discoverer, bases: Bases, digests: Sequence[str], progress: Progress
     ) -> Array:
-        """The mean of the examples, in the terms of `bases`. Zeros if none of them is left."""
+        """Return the mean of the examples in the terms of `bases`, or zeros if none is left."""
         if not finder.index.has_positions and len(self.column) == len(bases.W):
             return self.column  # a user's matrix that has grown, or is weighted otherwise
         positions = {digest: position for position, digest in enumerate(digests)}
@@ -50,7 +50,7 @@ class Snapshot:
         return total / (np.linalg.norm(total) or 1)
 
     def relinked(self, successors: Mapping[str, str]) -> Snapshot:
-        """With the digests of photos that were saved again replaced by their new ones."""
+        """Return a copy in which photos that were saved again have their new digests."""
         return replace(
             self,
             examples=tuple(successors.get(digest, digest) for digest in self.examples),
@@ -81,12 +81,12 @@ class SteeredBasis:
 
 
 def column_space(space: str, settings: DiscoverySettings) -> str:
-    """Columns mean the same if they have the same terms, weighted in the same way."""
+    """Return a key that is equal for columns over the same terms with the same weighting."""
     return f"{space} {'none' if settings.part.needs_counts else settings.weighting}"
 
 
 def small_masks(masks: Sequence[Array]) -> Array:
-    """Masks over whole photos, on the grid of a `Snapshot`. A thin one is thickened, not lost."""
+    """Scale masks to the grid of a `Snapshot`. A thin one is thickened, not lost."""
     import cv2
 
     small = np.zeros((len(masks), MASK_SIDE, MASK_SIDE), bool)

@@ -67,7 +67,7 @@ def _unclaimed(columns: Matrix, parts: Array) -> Array:
 
 
 def summed(fixed: Sequence[Array]) -> Array:
-    """Terms × bases: for each terms × parts, the sum of the parts at unit length."""
+    """Sum each fixed basis's parts, and return terms × bases with columns of unit length."""
     sums = [parts.sum(axis=1) for parts in fixed]
     return np.column_stack(
         [
@@ -78,7 +78,7 @@ def summed(fixed: Sequence[Array]) -> Array:
 
 
 def places_in(W: Array, fixed: Sequence[Array]) -> list[int]:
-    """Which column of a steered W each of the `fixed` bases became."""
+    """Return which column of a steered W each of the `fixed` bases became."""
     from scipy.optimize import linear_sum_assignment
 
     return linear_sum_assignment(basis_cosines(summed(fixed), W), maximize=True)[1].tolist()

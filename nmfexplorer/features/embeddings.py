@@ -38,11 +38,14 @@ class Embedder:
         return self.space.calibration()[0]
 
     def embed_photos(self, photos: Sequence[Photo], progress: Progress) -> Array:
-        """Cached. An unreadable photo's row is zeros, with a warning."""
+        """Return the photos' cached vectors. An unreadable photo's row is zeros, with a warning."""
         return photo_vectors(photos, self.extractor, progress)
 
     def embed_texts(self, texts: Sequence[str], progress: Progress) -> Array:
-        """Cached for each text, so the network is loaded only for a new one."""
+        """Return the texts' vectors.
+
+        Each is cached, so the network is loaded only for a new text.
+        """
         self.extractor.check_weights()
         prefix = cache.fingerprint("text", *self.key)
         rows = np.zeros((len(texts), self.width), np.float32)
@@ -66,7 +69,7 @@ class Embedder:
         return rows
 
     def mean_descriptors(self, photo: Photo, mask: Array) -> tuple[Array, Array]:
-        """The means within a region and beyond it, each as one row, or none if there is nothing.
+        """Return the mean descriptors within a region and beyond it, each as one row or none.
 
         The mask covers the whole photo, at any resolution. `space.pool` takes such rows from
         several photos. Raises `UnreadablePhoto`.
@@ -83,14 +86,14 @@ class Embedder:
 
 
 def embedder(features: FeatureSettings) -> Embedder | None:
-    """For the first of these feature types that shares a space with text. It loads nothing."""
+    """Return the first of these feature types that shares a space with text. It loads nothing."""
     if (kind := features.word_type) and kind.text and kind.summary:
         return Embedder(Extractor.named(kind.name, features), kind.text, kind.summary.length)
     return None
 
 
 def _within(positions: Array, mask: Array) -> Array:
-    """The indices of the positions in a region, or of the one nearest to its centre."""
+    """Return the indices of the positions in a region, or of the one nearest to its centre."""
     size = np.array(mask.shape[::-1])
     x, y = np.minimum(positions * size, size - 1).astype(np.intp).T
     inside = np.flatnonzero(mask[y, x])

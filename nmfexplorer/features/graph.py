@@ -26,7 +26,7 @@ class Graph:
 
 
 def centred(summaries: Array) -> Array:
-    """Rows less their mean, at unit length. An unreadable photo's row stays at zero."""
+    """Return rows less their mean, at unit length. An unreadable photo's row stays at zero."""
     if summaries.shape[1] > _WIDEST:  # a random projection keeps angles, in far less memory
         directions = np.random.default_rng(0).standard_normal((summaries.shape[1], _WIDEST))
         with single_threaded_blas():
@@ -37,7 +37,7 @@ def centred(summaries: Array) -> Array:
 
 
 def build_graph(rows: Array, count: int, progress: Progress) -> Graph:
-    """The k-nearest-neighbour graph by inner product; approximate for a large collection."""
+    """Return the k-nearest-neighbour graph by inner product; approximate for a large collection."""
     count = max(min(count, len(rows) - 1), 0)
     neighbours = np.zeros((len(rows), count), np.int32)
     similarities = np.zeros((len(rows), count), np.float32)
@@ -57,7 +57,7 @@ def build_graph(rows: Array, count: int, progress: Progress) -> Graph:
 
 
 def _cells(rows: Array, progress: Progress) -> Iterator[tuple[Array, Array]]:
-    """Groups of similar rows, each with the sorted rows among which to look for neighbours."""
+    """Yield groups of similar rows, each with the sorted rows that may be their neighbours."""
     everything = np.arange(len(rows))
     if len(rows) <= _CANDIDATES:
         yield everything, everything

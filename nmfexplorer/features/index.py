@@ -38,7 +38,7 @@ class TermIndex:
         return bool(self.features)
 
     def located(self, photo: int) -> LocatedTerms:
-        """The terms of each feature type in turn; none if the photo can no longer be read."""
+        """Return the terms of each feature type in turn, or none if the photo is unreadable."""
         if not self.has_positions:
             return _NOTHING
         try:
@@ -80,7 +80,7 @@ def index_photos(photos: Sequence[Photo], vocabulary: Vocabulary, progress: Prog
 
 
 def index_matrix(photos: Sequence[Photo], matrix: Matrix) -> TermIndex:
-    """A researcher's own terms × photos matrix, dense or sparse, in place of features."""
+    """Index a researcher's own terms × photos matrix, dense or sparse, in place of features."""
     if matrix.ndim != 2 or matrix.shape[1] != len(photos) or not matrix.shape[0]:
         raise InputError(
             f"The matrix has shape {matrix.shape}. "
@@ -98,7 +98,7 @@ def index_matrix(photos: Sequence[Photo], matrix: Matrix) -> TermIndex:
 
 
 def term_examples(index: TermIndex, term: int, count: int) -> list[tuple[int, float, float, float]]:
-    """(photo, x, y, size) of a term in each of the photos that hold it most often."""
+    """Return (photo, x, y, size) of a term in each of the photos that hold it most often."""
     uses = index.counts[[term], :].toarray().ravel()
     examples = []
     for photo in np.argsort(-uses, kind="stable")[: min(count, np.count_nonzero(uses))].tolist():

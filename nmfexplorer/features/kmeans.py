@@ -70,7 +70,10 @@ Search = _FullSearch | _ShortlistSearch
 
 
 def centre_search(centres: Array) -> Search:
-    """An object whose `nearest(points)` gives each point's centre; approximate for many centres."""
+    """Return an object whose `nearest(points)` gives each point's centre.
+
+    With many centres it is approximate.
+    """
     if len(centres) <= _MOST_SEARCHED_IN_FULL:
         return _FullSearch(centres)
     with single_threaded_blas():
@@ -78,7 +81,7 @@ def centre_search(centres: Array) -> Search:
 
 
 def kmeans(points: Array, count: int, seed: int, progress: Progress) -> Array:
-    """Up to `count` centres of float32 `points`; fewer if fewer of the points differ."""
+    """Return up to `count` centres of float32 `points`; fewer if fewer of the points differ."""
     progress.begin("Learning visual terms", _PASSES)
     with single_threaded_blas():
         centres = _seed(points, count, np.random.default_rng(seed), progress)
@@ -89,7 +92,7 @@ def kmeans(points: Array, count: int, seed: int, progress: Progress) -> Array:
 
 
 def _seed(points: Array, count: int, random: np.random.Generator, progress: Progress) -> Array:
-    """k-means++ on a sample, drawing many centres in each round instead of one."""
+    """Seed by k-means++ on a sample, drawing many centres in each round instead of one."""
     pool = points[random.permutation(len(points))[: count * _SEEDING_POINTS_PER_CENTRE]]
     pool = pool[sorted({row.tobytes(): i for i, row in enumerate(pool)}.values())]
     if len(pool) <= count:
@@ -111,7 +114,7 @@ def _assign(search: Search, points: Array, progress: Progress) -> Array:
 
 
 def _move(centres: Array, points: Array, labels: Array) -> Array:
-    """Each centre goes to the mean of its points; one with none stays where it is."""
+    """Move each centre to the mean of its points. One with no points stays where it is."""
     size = len(points)
     members = sparse.csc_array(
         (np.ones(size, np.float32), labels, np.arange(size + 1)), shape=(len(centres), size)

@@ -172,13 +172,13 @@ def resize_to_cells(pixels: Array, scale: float, cell: int) -> Array:
 
 
 def grid_positions(rows: int, columns: int) -> Array:
-    """The centres of a grid's cells, row by row."""
+    """Return the centres of a grid's cells, row by row."""
     y, x = np.mgrid[:rows, :columns]
     return np.column_stack([(x.ravel() + 0.5) / columns, (y.ravel() + 0.5) / rows])
 
 
 def on_grid(values: Array, cells_across: float = 1.0) -> Descriptors:
-    """Descriptors for the cells of a grid that covers the whole photo.
+    """Return descriptors for the cells of a grid that covers the whole photo.
 
     Parameters
     ----------

@@ -8,7 +8,7 @@ _LARGEST_CODE = 127
 
 
 def rounded(values: Array, step: float) -> Arrays:
-    """Each value's distance from its column's mean, in steps of `step` standard deviations."""
+    """Round each value's distance from its column's mean to `step` standard deviations."""
     values = values.astype(np.float32)
     means = (values.sum(axis=0) / max(len(values), 1)).astype(np.float16)
     centred = values - means
@@ -23,6 +23,6 @@ def rounded(values: Array, step: float) -> Arrays:
 
 
 def restored(stored: Arrays) -> Array:
-    """The float32 values of `rounded`, whose arrays it takes out of `stored`."""
+    """Return the float32 values of `rounded`, whose arrays it takes out of `stored`."""
     codes = stored.pop("codes") if "codes" in stored else stored.pop("changes").cumsum(0, np.int8)
     return codes * stored.pop("unit") + stored.pop("means")

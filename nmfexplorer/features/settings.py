@@ -44,7 +44,7 @@ WEIGHTING = Parameter(
 
 
 def feature_type(name: str) -> FeatureType:
-    """The installed feature type of that name. Raises `InputError`."""
+    """Return the installed feature type of that name. Raises `InputError`."""
     if name not in FEATURE_TYPES:
         refusal = (
             f"There is no feature type {name!r}. "

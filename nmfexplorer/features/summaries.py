@@ -29,12 +29,12 @@ class SummaryColumns:
     width: int
 
     def of(self, feature: str) -> Array:
-        """The indices of all of one feature type's columns."""
+        """Return the indices of all of one feature type's columns."""
         return np.r_[self.terms[feature], self.vectors[feature]]
 
 
 def summary_columns(vocabulary: Vocabulary) -> SummaryColumns:
-    """The layout of `summarise` for an index with this vocabulary."""
+    """Return the layout of `summarise` for an index with this vocabulary."""
     extractors = vocabulary.extractors
     widths = [min(len(vocabulary.centres[name]), _MOST_COLUMNS) for name in extractors]
     edges = np.cumsum([0, *widths, *map(_length, extractors.values())]).tolist()
@@ -46,7 +46,7 @@ def summary_columns(vocabulary: Vocabulary) -> SummaryColumns:
 
 
 def photo_vectors(photos: Sequence[Photo], extractor: Extractor, progress: Progress) -> Array:
-    """A feature type's own vector for each photo, with no vocabulary: float32, photos × d.
+    """Return a feature type's own vector for each photo, with no vocabulary: float32, photos × d.
 
     d is 0 for a type that has no `Summary`. An unreadable photo's row is zeros, with a warning.
     """
@@ -56,7 +56,7 @@ def photo_vectors(photos: Sequence[Photo], extractor: Extractor, progress: Progr
 
 
 def summarise(index: TermIndex, progress: Progress) -> Array:
-    """Each feature type's term counts, and then their `photo_vectors`: float32, photos × d.
+    """Return each feature type's term counts, and then their `photo_vectors`: float32, photos × d.
 
     A row depends on its own photo and the vocabulary alone. An unreadable photo's is zeros.
     """
@@ -72,7 +72,7 @@ def summarise(index: TermIndex, progress: Progress) -> Array:
 
 
 def summarise_counts(counts: Matrix) -> Array:
-    """Square-rooted terms × photos `counts` as unit rows; those of empty photos are zeros."""
+    """Return the square roots of terms × photos `counts` as unit rows, or zeros if empty."""
     roots = sparse.csr_array(counts.T, dtype=np.float32).sqrt()
     terms = roots.shape[1]
     if terms > _MOST_COLUMNS:

@@ -61,13 +61,13 @@ class Vocabulary:
         return cache.fingerprint(self.key, checksums) if checksums else self.key
 
     def span(self, feature: str) -> slice:
-        """The terms that belong to one feature type."""
+        """Return the terms that belong to one feature type."""
         earlier = self.features[: self.features.index(feature)]
         start = sum(len(self.centres[name]) for name in earlier)
         return slice(start, start + len(self.centres[feature]))
 
     def quantise(self, feature: str, values: Array) -> Array:
-        """The term of each descriptor."""
+        """Return the term of each descriptor."""
         return self._searches[feature].nearest(values) + self.span(feature).start
 
     @cached_property
@@ -84,7 +84,10 @@ class Vocabulary:
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> "Vocabulary":
-        """Needs no network's weights. Raises `InputError` if a feature type is not installed."""
+        """Restore a saved vocabulary, which needs no network's weights.
+
+        Raises `InputError` if a feature type is not installed.
+        """
         names = sorted(name for name in arrays if not name.endswith(_SETTINGS))
         return cls(
             {name: arrays[name].astype(np.float32) for name in names},
@@ -116,7 +119,7 @@ def learn_vocabulary(
 def provisional_vocabulary(
     photos: Sequence[Photo], settings: FeatureSettings, progress: Progress
 ) -> Vocabulary:
-    """A small one that is quick to learn, from the first photos that were read."""
+    """Learn a small vocabulary quickly, from the photos that have been read so far."""
     photos, seed = sorted(photos, key=lambda photo: photo.pixels_key)[:_MOST_PHOTOS], settings.seed
     extractors, centres = {name: Extractor.named(name, settings) for name in settings.names}, {}
     for name, each in extractors.items():
@@ -155,7 +158,7 @@ def sample_descriptors(
     progress: Progress,
     most: int = _MOST_SAMPLES,
 ) -> tuple[Array, bool]:
-    """An equal share of each photo's descriptors, and whether every photo could be read."""
+    """Return an equal share of each photo's descriptors, and whether every photo could be read."""
     wanted = min(max(terms * _SAMPLES_PER_TERM, _FEWEST_SAMPLES), most)
     share = -(-wanted // max(len(photos), 1))
 

@@ -17,7 +17,7 @@ SHIPPED = bundled("resources") / "everyday-words.npz"
 
 
 def word_vectors(embedder: Embedder, words: Sequence[str], progress: Progress) -> Array:
-    """One float32 unit row for each keyword. Built-in words need no network to be loaded."""
+    """Return one float32 unit row for each keyword. Built-in words need no network to be loaded."""
     captions = [caption(word) for word in words]
     known = _shipped(text_key(embedder))
     if missing := [text for text in captions if text not in known]:
@@ -27,13 +27,13 @@ def word_vectors(embedder: Embedder, words: Sequence[str], progress: Progress) -
 
 @functools.lru_cache(maxsize=1 << 15)
 def caption(word: str) -> str:
-    """A sentence like those the network learned from. `Places|Japan` is read by its leaf."""
+    """Return a sentence like those the network learned from. `Places|Japan` is read by its leaf."""
     leaf = Keyword(word).levels[-1].replace("_", " ")
     return f"this is a photo of {leaf.lower()}."
 
 
 def text_key(embedder: Embedder) -> str:
-    """Identifies all that decides the vector of a text."""
+    """Return a key for everything that the vector of a text depends on."""
     extractor = embedder.extractor
     return fingerprint(extractor.name, sorted(extractor.checksums.items()), embedder.space.version)
 

@@ -20,7 +20,7 @@ _ASPECT = 1.5
 
 
 def lay_out(H: Array, progress: Progress) -> Array:
-    """Photos × 2 whole numbers: column and row. No two photos share a cell."""
+    """Give each photo a whole-numbered (column, row). No two photos share a cell."""
     rows = np.ascontiguousarray(np.sqrt(shares(H)).T)
     points = _principal_plane(rows)
     neighbours = build_graph(rows, _NEIGHBOURS, progress).neighbours
@@ -43,7 +43,7 @@ def _principal_plane(rows: Array) -> Array:
 
 @numba.njit(nogil=True, cache=True)
 def _descend(points: Array, neighbours: Array, negatives: Array, rate: float) -> None:
-    """One pass of UMAP's descent with a Cauchy kernel: neighbours attract, negatives repel."""
+    """Make one pass of UMAP's descent with a Cauchy kernel: neighbours attract, negatives repel."""
     for photo in range(neighbours.shape[0]):
         for place in range(neighbours.shape[1]):
             other = neighbours[photo, place]
@@ -86,7 +86,7 @@ def snap_to_grid(points: Array) -> Array:
 
 
 def _goes_first(boxes: Array, offsets: Array, first_room: Array, second_room: Array) -> Array:
-    """Which points go to the first half of their box, given how far past its middle they lie."""
+    """Choose the points for the first half of their box, by how far past its middle they lie."""
     _, box, totals = np.unique(boxes, return_inverse=True, return_counts=True)
     places = np.empty(len(box), np.int64)
     places[np.lexsort((offsets, box))] = np.arange(len(box))

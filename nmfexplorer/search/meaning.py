@@ -43,7 +43,7 @@ class PhotoSpace:
     @classmethod
     @single_threaded_blas()
     def of(cls, vectors: Array, words: Array) -> Self:
-        """`words` holds a unit row for each word of the list."""
+        """Measure the photos against `words`, which holds a unit row for each word of the list."""
         readable = vectors.any(axis=1)
         rows = np.flatnonzero(readable)
         sample = vectors[rows[:: len(rows) // _PHOTOS_SAMPLED + 1]]
@@ -53,7 +53,7 @@ class PhotoSpace:
 
     @single_threaded_blas()
     def scores(self, text: Array) -> Array:
-        """For each photo, from 0 to 1: `GOOD` or more if the text with this vector fits it.
+        """Score each photo from 0 to 1: `GOOD` or more if the text with this vector fits it.
 
         A good match stands out at least half as far as the best one, and there is none unless
         the best stands out clearly. The scores are not probabilities.

@@ -28,6 +28,6 @@ def in_order(found: list[int], photos: Sequence[Photo], order: Order) -> list[in
 
 
 def _natural(name: str) -> list[str | int]:
-    """A key by which IMG_9 comes before IMG_10."""
+    """Return a key by which IMG_9 comes before IMG_10."""
     parts = re.split(r"(\d+)", name.casefold())
     return [int(part) if number % 2 else part for number, part in enumerate(parts)]

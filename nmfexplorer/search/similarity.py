@@ -16,12 +16,15 @@ _FEWEST_TERMS = 4
 
 
 def by_example(embeddings: Array, photo: int) -> Array:
-    """Photos by their cosine with one photo. `embeddings` are centred summaries."""
+    """Rank photos by their cosine with one photo. `embeddings` are centred summaries."""
     return _best_first(embeddings @ embeddings[photo])
 
 
 def by_region(index: TermIndex, photo: int, box: tuple[float, float, float, float]) -> Array:
-    """Photos that share the terms in a box: left, top, right and bottom, as fractions."""
+    """Rank photos by the terms that they share with a box in one photo.
+
+    The box is its left, top, right and bottom, as fractions.
+    """
     located = index.located(photo)
     if not len(located.terms):
         raise InputError("No visual terms are placed in this photo. Search by the whole photo.")
@@ -41,7 +44,7 @@ def by_region(index: TermIndex, photo: int, box: tuple[float, float, float, floa
 def duplicate_groups(
     graph: Graph, digests: Sequence[str], least: float = NEAR_DUPLICATE
 ) -> list[Array]:
-    """Groups of two or more photos that are copies or nearly so, the largest first."""
+    """Return groups of two or more photos that are copies or nearly so, the largest first."""
     from scipy.sparse import coo_array, csgraph
 
     count = len(digests)

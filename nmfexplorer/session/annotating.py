@@ -99,7 +99,9 @@ class SavedTagger:
         everyday: bool = False,
         never: Sequence[Keyword] = (),
     ) -> "SavedTagger":
-        """With a `wording`, it may also suggest the `listed` words and the `everyday` ones.
+        """Train a tagger for each facet.
+
+        With a `wording`, it may also suggest the `listed` words and the `everyday` ones.
 
         Of those, it leaves out the branches that are `never` to be suggested.
         """
@@ -121,13 +123,13 @@ class SavedTagger:
         return cls(training, resolved, tuple(parts), wording, common)
 
     def about(self, word: str) -> FacetTagger:
-        """The part that predicts a keyword."""
+        """Return the part that predicts a keyword."""
         return self.parts[facet_of(word, [part.facet for part in self.parts])]
 
     def predict(
         self, photos: Sequence[Photo], decision: Decision, progress: Progress
     ) -> Suggestions:
-        """For photos from anywhere."""
+        """Suggest keywords for photos from any collection."""
         if not self.training.vocabulary.size:
             raise InputError("This model was learnt from a matrix, so it cannot describe photos.")
         vocabulary, needs_summaries = self.training.vocabulary, self.settings.part.needs_summaries
@@ -157,7 +159,7 @@ class SavedTagger:
         decision: Decision,
         progress: Progress,
     ) -> list[Suggestions]:
-        """Each part's suggestions, with those that need no examples."""
+        """Return each part's suggestions, with those that need no examples."""
         found = [
             without_long_shots(each)
             if part.facet.lacking.any() and not decision.generates
@@ -175,7 +177,7 @@ class SavedTagger:
 
 
 def can_teach(training: TrainingSet, settings: Settings) -> bool:
-    """Whether saved examples hold what these settings need."""
+    """Return whether saved examples hold what these settings need."""
     method, examples = settings.annotation.part, training.examples
     enough = examples.observations.summaries is not None or not method.needs_summaries
     suited = method.takes_background or UNFAMILIAR not in examples.labels.words
@@ -202,7 +204,7 @@ def required_labels(
 def training_set(
     workspace: Workspace, inputs: AnnotationInputs, progress: Progress
 ) -> tuple[TrainingSet, Array]:
-    """The examples to learn from, and their positions in the collection."""
+    """Return the examples to learn from, and their positions in the collection."""
     _require_words(workspace, inputs, progress)
     examples, rows = training_examples(_photos(workspace, inputs, progress), inputs.settings)
     vocabulary = workspace.index(inputs.features, progress).vocabulary
@@ -212,7 +214,7 @@ def training_set(
 def training_set_to_save(
     workspace: Workspace, inputs: AnnotationInputs, progress: Progress
 ) -> TrainingSet | None:
-    """None if there is nothing to learn from, or too much to write after every edit."""
+    """Return the training set, or None if it is empty or too large to write after every edit."""
     labels = learnt_labels(workspace, inputs, progress)
     if not labels.words or labels.answered.sum() > _MOST_EXAMPLES_SAVED:
         return None
@@ -221,7 +223,7 @@ def training_set_to_save(
 
 @stage(keep=1)
 def tagger(workspace: Workspace, inputs: AnnotationInputs, progress: Progress) -> SavedTagger:
-    """A model of every photo that has an answer."""
+    """Train a model on every photo that has an answer."""
     training, _ = training_set(workspace, inputs, progress)
     if not reads_text(workspace, inputs):
         return SavedTagger.fit(training, inputs.settings, progress)
@@ -269,7 +271,7 @@ def predictions(
     model: SavedTagger | None,
     progress: Progress,
 ) -> Predicted:
-    """For the untagged photos or for all, by another collection's `model` if one is given."""
+    """Predict for the untagged photos or for all, by another collection's `model` if given."""
     photos = workspace.subset.pick(list(enumerate(workspace.photos(inputs.labelling, progress))))
     wanted = [(row, photo) for row, photo in photos if tagged_too or not photo.keywords]
     if model is None:
@@ -296,7 +298,7 @@ def keyword_queue(
     informative: bool,
     progress: Progress,
 ) -> list[Question]:
-    """Photos that may deserve `word`, even a new one; with None, keywords that may be wrong."""
+    """Return photos that may deserve `word`, even a new one; with None, doubtful keywords."""
     if word is None:
         return doubtful_keywords(found)
     found = with_typed_words(workspace, features, labelling, found, (word,), progress)
@@ -320,7 +322,7 @@ def _require_words(workspace: Workspace, inputs: AnnotationInputs, progress: Pro
 def learnt_labels(
     workspace: Workspace, inputs: AnnotationInputs, progress: Progress
 ) -> LabelMatrix:
-    """What is never suggested is not learnt either, so that it sways nothing."""
+    """Return the subset's keywords without those never suggested, which must not sway the rest."""
     labels = workspace.subset_labels(inputs.labelling, inputs.min_count, progress)
     return labels.without_branches(inputs.labelling.never_suggested)
 
@@ -343,5 +345,5 @@ def _warn_of_blank(photos: Sequence[Photo], blank: Array, progress: Progress) ->
 
 
 def for_untagged(decision: Decision) -> Decision:
-    """An untagged photo has no true number of keywords."""
+    """Drop the choice of the true number of keywords, which an untagged photo does not have."""
     return decision.using(words=None) if decision.words == "truth" else decision

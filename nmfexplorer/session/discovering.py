@@ -45,7 +45,7 @@ class DiscoveryInputs(NamedTuple):
         return cls(settings.features, settings.discovery.effective(), steering)
 
     def can_start_from(self, other: "DiscoveryInputs") -> bool:
-        """Whether the two fit the same documents, so that one's bases can start the other's."""
+        """Return whether both fit the same documents, so that one can start the other."""
         new, old = self.settings, other.settings
         same_documents = (new.segmentations, new.weighting) == (old.segmentations, old.weighting)
         return (
@@ -65,7 +65,7 @@ class Term:
 def segments_needed(
     workspace: Workspace, features: FeatureSettings, settings: DiscoverySettings
 ) -> Need:
-    """What these bases need of every photo besides its descriptors."""
+    """Return what these bases need of every photo besides its descriptors."""
     if features.has_network and settings.wants_regions:
         return Need.REGIONS
     return Need.CUTS if workspace.subset.count <= MOST_SEGMENTED else Need(0)
@@ -85,7 +85,7 @@ def discoverer(workspace: Workspace, features: FeatureSettings, progress: Progre
 
 @stage(keep=_FITS_KEPT)
 def discover(workspace: Workspace, inputs: DiscoveryInputs, progress: Progress) -> Discovery:
-    """The settled result, which depends on the settings and not on how they were reached."""
+    """Return the settled result, which depends on the settings and not on how they were reached."""
     saved = with_steering(_saved(workspace, inputs, progress), inputs.steering)
     if saved is None:
         return _fit(workspace, inputs, None, progress)
@@ -95,14 +95,14 @@ def discover(workspace: Workspace, inputs: DiscoveryInputs, progress: Progress) 
 def quick_discovery(
     workspace: Workspace, inputs: DiscoveryInputs, start: Discovery, progress: Progress
 ) -> Discovery:
-    """A first answer for a slider, from an earlier fit with the same features."""
+    """Return a first answer for a slider, from an earlier fit with the same features."""
     if workspace.memo.has(discover, (inputs,)):
         return discover(workspace, inputs, progress)
     return _fit(workspace, inputs, start, progress)
 
 
 def is_fitted(workspace: Workspace, inputs: DiscoveryInputs, progress: Progress) -> bool:
-    """Whether these bases were saved or have been fitted, though photos may have been added."""
+    """Return whether these bases are saved or fitted, even if photos were added since."""
     if workspace.memo.has(discover, (inputs,)):
         return True
     return with_steering(_saved(workspace, inputs, progress), inputs.steering) is not None
@@ -142,7 +142,7 @@ def pixel_overlaps(workspace: Workspace, found: Discovery, progress: Progress) -
 def fit_scores(
     workspace: Workspace, settings: Settings, found: Discovery, progress: Progress
 ) -> RunScores:
-    """For the history of runs: the relative error, and the mean ρ where there are outlines."""
+    """Score a fit for the history of runs: its relative error, and mean ρ if there are outlines."""
     measured = {"error": found.bases.errors[-1]} if found.bases.errors else {}
     if best := overlaps(workspace, found, progress.quiet()).best:
         measured["overlap"] = float(np.mean([each.score for each in best.values()]))
@@ -150,7 +150,7 @@ def fit_scores(
 
 
 def _saved(workspace: Workspace, inputs: DiscoveryInputs, progress: Progress) -> Discovery | None:
-    """The project's own bases, if these are the settings that they were fitted with."""
+    """Return the project's own bases, if these are the settings that they were fitted with."""
     saved = workspace.saved_discovery
     if saved is None or saved.features != inputs.features or not workspace.digests:
         return None

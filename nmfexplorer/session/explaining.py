@@ -61,7 +61,7 @@ class _Trained:
 
 @stage(keep=1)
 def explanation(workspace: Workspace, case: Case, progress: Progress) -> Explanation:
-    """Its training photos are given by their positions in the collection."""
+    """Explain a case. Training photos are numbered by their positions in the collection."""
     if case.split:
         return _of_test_photo(workspace, case, *case.split, progress)
     return _of_suggestion(workspace, case, progress)
@@ -69,7 +69,7 @@ def explanation(workspace: Workspace, case: Case, progress: Progress) -> Explana
 
 @stage(keep=1)
 def removal_map(workspace: Workspace, case: Case, progress: Progress) -> RemovalMap:
-    """Raises `InputError` with the reason if there is none."""
+    """Map where the keyword's evidence lies. Raises `InputError` with the reason if it cannot."""
     measure, inputs = explanation(workspace, case, progress).measure, case.inputs
     if measure is None:
         raise InputError("No region of the photo can be shown for this.")
@@ -79,7 +79,7 @@ def removal_map(workspace: Workspace, case: Case, progress: Progress) -> Removal
 
 
 def explanation_document(workspace: Workspace, case: Case, progress: Progress) -> dict[str, Any]:
-    """The explanation and its region as plain values, for JSON and for Python."""
+    """Return the explanation and its region as plain values, for JSON and for Python."""
     found, photos = explanation(workspace, case, progress), workspace.collection.photos
     sums = [
         {
@@ -187,7 +187,7 @@ def _split_model(workspace: Workspace, tried: SplitTrial, progress: Progress) ->
 def _suggesting_model(
     workspace: Workspace, inputs: AnnotationInputs, facet: int, fold: int | None, progress: Progress
 ) -> _Trained | None:
-    """A facet's model of all its answered photos, or of those outside one `fold`."""
+    """Return a facet's model of all its answered photos, or of those outside one `fold`."""
     _, tagger, rows = annotating.tagger(workspace, inputs, progress).parts[facet]
     positions = annotating.training_set(workspace, inputs, progress)[1][rows]
     if tagger and fold is not None:

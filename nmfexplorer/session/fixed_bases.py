@@ -33,7 +33,7 @@ class FixedBases:
         return [np.column_stack(parts) for parts in self.parts.values() if parts]
 
     def noted_in(self, found: Discovery) -> Discovery:
-        """`found`, which was fitted with these, knowing where each of them is."""
+        """Return `found`, which was fitted with these bases, noting where each one is."""
         from nmfexplorer.discovery.steering import places_in  # loads Numba
 
         places = iter(places_in(found.bases.W, self.columns) if self.columns else ())
@@ -50,7 +50,10 @@ def fixed_bases(
     unsteered: Callable[[Progress], Discovery],
     progress: Progress,
 ) -> FixedBases:
-    """`unsteered` is asked for only if a basis was steered over other terms."""
+    """Return the steered bases as columns.
+
+    `unsteered` is run only for one steered over other terms.
+    """
     space = column_space(space, settings)
 
     def columns(steered: SteeredBasis) -> list[Array]:
@@ -68,7 +71,7 @@ def column_of(
     fit: Callable[[Progress], Discovery],
     progress: Progress,
 ) -> Array:
-    """A snapshot's column in a `column_space`. `fit` gives any fit in that space."""
+    """Return a snapshot's column in a `column_space`. `fit` gives any fit in that space."""
     if snapshot.space == space:
         return snapshot.column
 
@@ -79,7 +82,7 @@ def column_of(
 
 
 def with_steering(saved: Discovery | None, steering: Sequence[SteeredBasis]) -> Discovery | None:
-    """A saved fit, if it was steered just so, but for pins on its own bases."""
+    """Return a saved fit if it has this steering, apart from any new pins on its own bases."""
     if saved is None or not saved.steered.keys() <= {each.key for each in steering}:
         return None
     pins = {}

@@ -38,7 +38,7 @@ _MOST_KEYWORDS = 500  # each costs a pass of the network, once
 def given_words(
     names: str | os.PathLike[str] | Iterable[str] | None, progress: Progress, encoding: str | None
 ) -> tuple[str, ...] | None:
-    """The names to choose from, given as a file or as the words themselves."""
+    """Return the names to choose from, given as a file or as the words themselves."""
     if names is None:
         return None
     if isinstance(names, str | os.PathLike):
@@ -86,7 +86,7 @@ def suggested_names(
 def bases_showing(
     workspace: Workspace, found: Discovery, texts: tuple[str, ...], progress: Progress
 ) -> list[int] | None:
-    """The bases whose segments fit all the texts. None if their features know no words."""
+    """Return the bases whose segments fit all the texts. None if their features know no words."""
     if not knows_words(workspace, found.features):
         return None
     network = embedder(found.features)

@@ -95,7 +95,7 @@ class SearchResult:
     photos_searched: int | None = None
 
     def ranked(self, top: int) -> list[tuple[int, float, Match]]:
-        """The first photos, weaker ones included, with their scores and kinds."""
+        """Return the first photos, weaker ones included, with their scores and kinds."""
         scores, kinds = self.matches.scores, self.matches.kinds
         return [(p, float(scores[p]), Match(kinds[p])) for p in (self.photos + self.weaker)[:top]]
 
@@ -154,7 +154,7 @@ def find_text(
     by_look: bool | None,
     progress: Progress,
 ) -> SearchResult:
-    """A script's search. Whether it uses the model never depends on whether that is here.
+    """Search for a script. Whether the model is used never depends on whether it is installed.
 
     With `by_look` None it does if the features know words, or if nothing else could answer.
     """
@@ -170,7 +170,7 @@ def find_text(
 
 
 def word_features(features: FeatureSettings) -> FeatureSettings:
-    """The one of these feature types that can be compared with text, or else the usual one."""
+    """Return the feature type that can be compared with text, or else the usual one."""
     if (kind := features.word_type) is None:
         return FeatureSettings(WORD_FEATURES)
     return FeatureSettings(kind.name, **{each.name: features[each] for each in kind.parameters})
@@ -246,7 +246,7 @@ def _shares_by_name(bases: SearchableBases | None) -> dict[str, Array]:
 def _found_bases(
     workspace: Workspace, asked: SearchQuery, matcher: Matcher, matches: Matches, progress: Progress
 ) -> list[int]:
-    """Those that the text names; then those that look like it, or else lie mostly in its photos."""
+    """Return the bases that the text names, then those that look like it or lie in its photos."""
     terms = [term for term in matcher.terms(asked.query.text) if term.text and not term.excluded]
     if not (asked.bases and asked.finds_bases and terms):
         return []

@@ -106,11 +106,11 @@ class Request(Generic[Result]):
         return hash(self._function)
 
     def quiet(self) -> "Request[Result]":
-        """The same, without reporting its progress."""
+        """Return the same request without reports of its progress."""
         return Request(_quietly, self)
 
     def in_background(self) -> "Request[Result]":
-        """The same, but it pauses for whatever the user asks meanwhile."""
+        """Return the same request, made to pause for whatever the user asks meanwhile."""
         return Request(_in_background, self)
 
 

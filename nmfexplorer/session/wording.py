@@ -52,7 +52,10 @@ class Wording:
         return cls(text, empty, photos)
 
     def lexicon(self, words: Sequence[Keyword], progress: Progress) -> Lexicon:
-        """`UNFAMILIAR` has no name, so it gets the vector of an average word."""
+        """Return the words' lexicon.
+
+        `UNFAMILIAR` has no name, so it gets an average word's vector.
+        """
         named = np.array([word != UNFAMILIAR for word in words], bool)
         vectors = np.tile(self.empty.reference, (len(words), 1))
         vectors[named] = word_vectors(self.embedder, [word for word in words if word], progress)
@@ -69,7 +72,7 @@ class Wording:
         return tuple(words[each] for each in kept)
 
     def told(self, examples: Examples, listed: Sequence[Keyword], progress: Progress) -> Examples:
-        """The examples with a lexicon, which is open to any `listed` words."""
+        """Return the examples with a lexicon, which is open to any `listed` words."""
         labels = examples.labels
         new = self.shortlist(without(tuple(listed), labels.words), self.photos, progress)
         labels = labels.with_words(new)
@@ -87,7 +90,7 @@ class Wording:
         decision: Decision,
         progress: Progress,
     ) -> Suggestions:
-        """With the `everyday` words, and corrected by rejections of words that no photo has."""
+        """Add the `everyday` words, and apply the rejections of words that no photo has."""
         leaves = [word.leaf for word in found.labels.words]
         new = self.shortlist(without(tuple(everyday), leaves), photos, progress)
         labels = found.labels.with_words(new, rejections)
@@ -99,12 +102,15 @@ class Wording:
 
 
 def knows_words(workspace: Workspace, features: FeatureSettings) -> bool:
-    """Whether photos can be compared with text. It loads nothing."""
+    """Return whether photos can be compared with text. It loads nothing."""
     return workspace.collection.matrix is None and features.knows_words
 
 
 def uses_everyday_words(workspace: Workspace, labelling: Labelling) -> bool:
-    """As chosen; or else if there is no list of the user's, and the files hold no keywords."""
+    """Return whether to suggest the built-in words.
+
+    Unless the user has chosen, that is when they gave no list and the files hold no keywords.
+    """
     if labelling.everyday is not None:
         return labelling.everyday
     return not labelling.listed and not any(
@@ -113,7 +119,10 @@ def uses_everyday_words(workspace: Workspace, labelling: Labelling) -> bool:
 
 
 def checked_list(words: Iterable[str]) -> tuple[Keyword, ...]:
-    """A user's list of words, without blanks or repeats. Raises `InputError` past the limits."""
+    """Return a user's list of words, without blanks or repeats.
+
+    Raises `InputError` past the limits.
+    """
     listed = distinct(words)
     if len(listed) > MAX_WORDS:
         raise InputError(f"{len(listed):,} words are past the limit of {MAX_WORDS:,}. Cut some.")
@@ -140,7 +149,7 @@ def with_typed_words(
     typed: tuple[str, ...],
     progress: Progress,
 ) -> Suggestions:
-    """With suggestions for any of the `typed` words that no photo has, if features know words."""
+    """Add suggestions for the `typed` words that no photo has, if the features know words."""
     labels, workspace = found.labels, workspace.within(found.subset)
     used = [labels.words[column] for column in np.flatnonzero(labels.confirmed.any(axis=0))]
     allowed = (word for word in typed if not is_within(word, labelling.never_suggested))

@@ -34,7 +34,7 @@ class Workspace:
     """
 
     def __init__(self, collection: Collection, saved: Iterable[Discovery | TrainingSet] = ()):
-        """What was `saved` is used instead of learning or fitting the same again."""
+        """Use the `saved` results instead of learning or fitting the same again."""
         self.collection = collection
         self.digests = tuple(photo.digest for photo in collection.photos)
         self.subset = Subset.whole(len(self.digests))

@@ -21,7 +21,7 @@ _LEAST_CORRELATION = 0.2
 def photo_parts(
     values: Array, has_word: Array, photos: Array | None = None
 ) -> tuple[Contribution, ...]:
-    """The largest of the photos' `values`, and the sum of the others.
+    """Return the largest of the photos' `values`, and the sum of the others.
 
     `photos` are their positions among the training photos, by default 0, 1, 2 and so on.
     """
@@ -50,14 +50,14 @@ class Space:
         return f"{naming} {self.remark}".strip()
 
     def similarity(self, query: Matrix, photo: int) -> Breakdown:
-        """Of one row in this space, and a training photo."""
+        """Break down the similarity between one row in this space and a training photo."""
         ours, theirs = dense(query)[0], dense(self.references[[photo]])[0]
         unit = np.allclose([ours @ ours, theirs @ theirs], 1, atol=1e-3)
         title = "Cosine" if unit else "Inner product"
         return Breakdown(title, self.parts(ours * theirs, theirs), self.note)
 
     def parts(self, values: Array, signs: Array) -> tuple[Contribution, ...]:
-        """The largest of the dimensions' `values`, each named for its end that `signs` gives."""
+        """Return the largest `values`, each named for its dimension's end that `signs` gives."""
 
         def part(at: int) -> Contribution:
             words = self._keywords(np.sign(signs[at]) * dense(self.references[:, [at]])[:, 0])
@@ -67,7 +67,7 @@ class Space:
         return _largest(values, _DIMENSIONS_NAMED, part, self.noun, self.plural or f"{self.noun}s")
 
     def _keywords(self, coordinates: Array) -> str:
-        """Those that correlate most with the training photos' coordinates along one dimension."""
+        """Return the keywords that correlate most with the training photos along one dimension."""
         keywords, centred = self.labels.confirmed, coordinates - coordinates.mean()
         shares = keywords.mean(axis=0)
         spreads = np.linalg.norm(centred) * np.sqrt(len(keywords) * shares * (1 - shares))
@@ -80,7 +80,7 @@ class Space:
 def explain_retriever(
     noun: str, plural: str = "", remark: str = ""
 ) -> Callable[[Retriever, Examples, Progress], Explainer]:
-    """The `explain` of a method that trains a `Retriever`, whose dimensions are each a `noun`."""
+    """Return the `explain` function for a `Retriever` whose dimensions are each a `noun`."""
 
     def explain(retriever: Retriever, examples: Examples, progress: Progress) -> Explainer:
         space = Space(noun, retriever.references, examples.labels, plural, remark)

@@ -40,7 +40,7 @@ class KernelSpace:
     whitener: Array | None = None
 
     def embed(self, observations: Observations, progress: Progress) -> Array:
-        """Photos × coordinates, whose inner products with training photos are the kernel."""
+        """Return photos × coordinates, whose inner products with training photos are the kernel."""
         if self.landmarks is None or self.whitener is None:
             return dense(unit_rows(photo_rows(observations)))
         coordinates = np.empty((len(observations), len(self.landmarks)), np.float32)

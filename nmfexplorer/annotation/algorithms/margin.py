@@ -19,7 +19,10 @@ _PHOTOS_BETWEEN_CHECKS = 2000
 def solve_dual(
     x: Array, y: Array, cost: float, seed: int, progress: Progress
 ) -> tuple[Array, Array]:
-    """α and W (words × coordinates), for photos × coordinates `x` and photos × words `y`."""
+    """Return α and W (words × coordinates).
+
+    `x` is photos × coordinates, and `y` is photos × words.
+    """
     x = np.ascontiguousarray(x, np.float32)
     words = sparse.csr_array(y, dtype=np.float32)
     keywords = words.indptr.astype(np.int64), words.indices.astype(np.int64), words.data

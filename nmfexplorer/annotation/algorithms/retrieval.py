@@ -15,7 +15,7 @@ _DENSE_CELLS_ALLOWED = 200_000_000
 
 
 def photo_rows(observations: Observations) -> Matrix:
-    """Photos × terms, dense unless that would be wasteful, since BLAS is far quicker."""
+    """Return photos × terms, dense unless that would be wasteful, since BLAS is far quicker."""
     rows = observations.counts.T.astype(np.float32)
     if isinstance(rows, np.ndarray):
         return rows
@@ -26,7 +26,7 @@ def photo_rows(observations: Observations) -> Matrix:
 
 
 def nearest(queries: Matrix, references: Matrix, progress: Progress) -> tuple[Array, Array]:
-    """For each query row, the reference rows of largest inner product, and those products."""
+    """Return each query's reference rows of largest inner product, and those products."""
     count = min(MAX_NEIGHBOURS, references.shape[0])
     positions = np.empty((queries.shape[0], count), np.int32)
     products = np.empty((queries.shape[0], count), np.float32)

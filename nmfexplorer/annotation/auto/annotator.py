@@ -55,7 +55,7 @@ class Names:
     def features(
         self, raw: RawScores, frequencies: Array, rows: Array, held_out: Array | float = 0.0
     ) -> Array:
-        """`held_out` is the evidence that these photos themselves gave."""
+        """Return the calibration's features. `held_out` is the evidence that these photos gave."""
         logits = self.lexicon.logits(rows[:, self.lexicon.columns])
         lifts = self.lexicon.lifts(logits)
         return text_features(raw, frequencies, logits, lifts, self.evidence - held_out)
@@ -98,13 +98,13 @@ class AutoAnnotator:
         return Response(neighbours, similarities, scores, confidences, counts)
 
     def features(self, raw: RawScores, rows: Array) -> Array:
-        """Photos × words × features. Their product with `weights` is the log odds."""
+        """Return photos × words × features. Their product with `weights` is the log odds."""
         if self.names is None:
             return calibration_features(raw, self.frequencies)
         return self.names.features(raw, self.frequencies, rows)
 
     def local_view(self, query: Observations) -> tuple[int, Array, Array]:
-        """One photo's partition; and that partition's rows and the photo's, as its model sees."""
+        """Return one photo's partition, with its rows and the photo's as its model sees them."""
         row = _rows(query)
         partition = int(partition_of(self.tree, row)[0])
         rows, centre = _centred(self.rows, self.partitions[partition], self.stretch)
@@ -117,7 +117,7 @@ class AutoAnnotator:
     def _raw_scores(
         self, partition: int, queries: Array, chosen: Array, progress: Progress
     ) -> Iterator[tuple[Array, RawScores]]:
-        """Raw scores of the `chosen` queries from one partition's model, in blocks."""
+        """Return raw scores of the `chosen` queries from one partition's model, in blocks."""
         rows, centre = _centred(self.rows, self.partitions[partition], self.stretch)
         widest = max(len(rows), len(self.frequencies) * len(self.weights))
         blocks = [chosen[block] for block in row_blocks(len(chosen), (widest, rows.shape[1]))]
@@ -196,7 +196,10 @@ def train_auto(training: Examples, rarity: float | None, progress: Progress) -> 
 
 
 def _centred(rows: Array, members: Array, stretch: Array | None) -> tuple[Array, Array]:
-    """The centred rows of `members`, and their mean. Centring keeps float32 distances precise."""
+    """Return the centred rows of `members`, and their mean.
+
+    Centring keeps float32 distances precise.
+    """
     chosen = rows[members]
     centre = chosen.mean(0)
     chosen -= centre
@@ -214,14 +217,16 @@ def _rows(observations: Observations) -> Array:
 
 
 def _sample_weights(keywords: Array, rejected: Array, frequencies: Array) -> Array:
-    """The weight of each photo and word in calibration."""
+    """Return the weight of each photo and word in calibration."""
     weights = np.where(rejected, _REJECTION_WEIGHT, keywords.any(1, keepdims=True))
     # With its only photo held out, a word could not have been predicted at all.
     return (weights * (frequencies > keywords)).astype(np.float32)
 
 
 def _unlearnt_weights(keywords: Array, tagged: Array, frequencies: Array) -> Array:
-    """The weights of the words that no other photo has, which show how often a new word comes up.
+    """Return the weights of the words that no other photo has.
+
+    They show how often a new word comes up.
 
     Many photos tagged with few words were tagged word by word, and say little about the others.
     """

@@ -15,7 +15,7 @@ _LONGEST_STEP = 1.0
 
 
 def calibration_features(raw: RawScores, frequencies: Array) -> Array:
-    """photos × words × features. `frequencies` counts the training photos that have each word."""
+    """Return photos × words × features. `frequencies` counts the training photos with each word."""
     regression = raw.regression
     softened = np.arcsinh(regression * 20) / 3
     scarcity = 1 / np.sqrt(np.maximum(frequencies, 1, dtype=np.float32))
@@ -40,7 +40,7 @@ def probabilities(features: Array, weights: Array) -> Array:
 def calibrate(
     features: Array, present: Array, sample_weights: Array, prior: Array, progress: Progress
 ) -> Array:
-    """Weighted logistic regression with a Gaussian prior, fitted by Newton's method."""
+    """Fit a weighted logistic regression with a Gaussian prior, by Newton's method."""
     features, present, sample_weights = (
         features.reshape(-1, len(prior)),
         present.ravel(),

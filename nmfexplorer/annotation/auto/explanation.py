@@ -74,7 +74,7 @@ class _ByExamples:
         return [log_odds, Breakdown("Output of the regression", (*photos, average), _OF_REGRESSION)]
 
     def _ridge(self, partition: int, rows: Array, progress: Progress) -> tuple[Ridge, Array]:
-        """The partition's regression, and the centred targets that it was fitted to."""
+        """Return the partition's regression, and the centred targets that it was fitted to."""
         known = self._factorised
         if known is None or known[0] != partition:
             model = self._annotator.models[partition]

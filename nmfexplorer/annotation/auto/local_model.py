@@ -82,7 +82,7 @@ def fit_local_model(
 
 
 def _unanswered_share(keywords: Array) -> Array:
-    """How far each photo falls short of the usual number of keywords, from 0 to 1.
+    """Return how far each photo falls short of the usual number of keywords, from 0 to 1.
 
     A photo asked about one word says little of the rest, so for those its neighbours stand in.
     """

@@ -22,7 +22,7 @@ class Node:
 
 
 def build_tree(rows: Array, most: int, progress: Progress) -> tuple[Node | int, list[Array]]:
-    """The tree, and the rows of each partition: equally many, and at most `most`."""
+    """Return the tree, and the rows of each partition: equally many, and at most `most`."""
     partitions: list[Array] = []
 
     def cut(members: Array) -> Node | int:
@@ -42,7 +42,7 @@ def build_tree(rows: Array, most: int, progress: Progress) -> tuple[Node | int, 
 
 
 def partition_of(node: Node | int, rows: Array) -> Array:
-    """The number of the partition in which each row falls."""
+    """Return the number of the partition in which each row falls."""
     if isinstance(node, int):
         return np.full(len(rows), node)
     below = rows @ node.normal <= node.offset

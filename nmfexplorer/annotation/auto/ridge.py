@@ -40,7 +40,7 @@ def squared_distances(queries: Array, references: Array, progress: Progress) -> 
 
 
 def tune(rows: Array, targets: Array, progress: Progress) -> Hyperparameters:
-    """Grid search by the leave-one-out error on an even sample of the photos."""
+    """Choose by grid search, on the leave-one-out error of an even sample of the photos."""
     sample = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_TO_TUNE)).astype(int)
     points = rows[sample] - rows[sample].mean(0)
     distances = squared_distances(points, points, progress).astype(np.float64)
@@ -72,11 +72,11 @@ class Ridge:
         self._response_to_one = self._factor.T @ self._factor.sum(1, keepdims=True)
 
     def solve(self, values: Array) -> Array:
-        """(kernel + penalty · I)⁻¹ values."""
+        """Return (kernel + penalty · I)⁻¹ values."""
         return self._factor.T @ (self._factor @ values)
 
     def fit(self, targets: Array) -> tuple[Array, Array, Array]:
-        """The mean, the photos' coefficients, and their leave-one-out predictions.
+        """Return the mean, the photos' coefficients, and their leave-one-out predictions.
 
         A prediction is `mean + similarities @ coefficients`.
         """
@@ -90,7 +90,7 @@ class Ridge:
 
 
 def _inverse_cholesky(kernel: Array, penalty: float, progress: Progress) -> Array:
-    """Lower triangular R with RᵀR = (kernel + penalty · I)⁻¹.
+    """Return the lower triangular R with RᵀR = (kernel + penalty · I)⁻¹.
 
     By blocks, since one LAPACK call on thousands of photos could not be cancelled.
     """

@@ -26,7 +26,7 @@ _UNLIKELY = -4.0  # log odds about which the features are centred
 
 
 def name_evidence(lifts: Array, logits: Array, keywords: Array, rejected: Array) -> Array:
-    """Photos × words: how far each answer shows that the user means what the name does.
+    """Return photos × words: how far each answer shows that a word is used as its name suggests.
 
     `lifts` are the `logits` less those of an average photo. A word such as "Gran" is no likelier
     by its name on its own photos than on others, so each of them counts against the name.
@@ -37,7 +37,7 @@ def name_evidence(lifts: Array, logits: Array, keywords: Array, rejected: Array)
 def text_features(
     raw: RawScores, frequencies: Array, logits: Array, lifts: Array, evidence: Array
 ) -> Array:
-    """Photos × words × features. Words with and without examples have separate weights."""
+    """Return photos × words × features. Words with and without examples have separate weights."""
     assert raw.expected is not None
     # What similar photos would not have predicted is all that the name can add to their keywords.
     match, surprise, trust = logits - _UNLIKELY, lifts - raw.expected, expit(evidence)

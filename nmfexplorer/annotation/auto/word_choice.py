@@ -21,7 +21,7 @@ def favour_rare(predicted: Array, frequencies: Array, rarity: float) -> Array:
 
 
 def tune_rarity(predicted: Array, present: Array, frequencies: Array) -> float:
-    """The rarity with the best weighted sum of per-photo recall and per-word F1.
+    """Return the rarity with the best weighted sum of per-photo recall and per-word F1.
 
     The first favours common words and the second rare ones. The probabilities must be held out.
     """
@@ -44,7 +44,7 @@ def tune_rarity(predicted: Array, present: Array, frequencies: Array) -> float:
 
 
 def word_counts(predicted: Array, scores: Array) -> Array:
-    """For each photo, how many of its best words give the highest expected F1.
+    """Return, for each photo, how many of its best words give the highest expected F1.
 
     The expectation is approximated by the F1 of the expected counts.
     """
@@ -55,5 +55,5 @@ def word_counts(predicted: Array, scores: Array) -> Array:
 
 
 def likely_counts(predicted: Array, scores: Array) -> Array:
-    """As `word_counts`, but no more words than reach `LEAST_CHANCE`, which may be none."""
+    """Return `word_counts`, capped at the number of words that reach `LEAST_CHANCE`."""
     return np.minimum(word_counts(predicted, scores), (predicted >= LEAST_CHANCE).sum(axis=1))

@@ -54,7 +54,7 @@ class Explanation:
     measure: Measure | None = None
 
     def with_photos(self, positions: Array) -> "Explanation":
-        """With training photo i called `positions[i]`."""
+        """Return a copy in which training photo i is numbered `positions[i]`."""
 
         def moved(part: Contribution) -> Contribution:
             return part if part.photo is None else replace(part, photo=int(positions[part.photo]))
@@ -131,7 +131,7 @@ def _vote(
     has_word: Array,
     count: int | None,
 ) -> list[Breakdown]:
-    """The vote of the `count` nearest photos, or of all in the response, and why they are near."""
+    """Break down the vote of the `count` nearest photos, or of all, and why they are near."""
     assert response.neighbours is not None
     (nearest,) = response.neighbours
     voters = nearest[:count]
@@ -160,7 +160,7 @@ def _vote(
 
 
 def _corrected(sums: Sequence[Breakdown], shown: Prediction, word: int) -> tuple[Breakdown, ...]:
-    """With what rejections took from the log odds of a word that has no example."""
+    """Add to the sums what rejections took from the log odds of a word that has no example."""
     first, *others = sums
     limits = 1e-7, 1 - 1e-4  # beyond these, float32 loses the odds
     chance = np.clip(float(shown.confidences[0, word]), *limits)
@@ -199,7 +199,7 @@ def _share_of_vote(model: Model, word: int) -> Measure:
 
 
 def _lead(model: Model, response: Response, has_word: Array, count: int) -> Measure | None:
-    """How much more similar the nearest photo with the word is than the M-th without it.
+    """Return how much more similar the nearest photo with the word is than the M-th without it.
 
     The word is given while this is positive. Unlike the vote, it moves with every small change.
     """

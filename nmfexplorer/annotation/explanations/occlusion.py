@@ -76,7 +76,7 @@ class Occlusions:
         self.windows = self.without(windows.reshape(-1, *self.shape), progress)
 
     def without(self, masks: Array, progress: Progress) -> Observations:
-        """One version of the photo for each boolean mask over it."""
+        """Return one version of the photo for each boolean mask over it."""
         located, vocabulary = self._located, self._vocabulary
         masks = np.concatenate([np.zeros_like(masks[:1]), masks])
         kept = (located.terms[~_at(mask, located.positions)] for mask in masks)
@@ -108,7 +108,7 @@ def removal_map(occlusions: Occlusions, measure: Measure, progress: Progress) ->
 
 
 def _summariser(extractor: Extractor, photo: Photo) -> Callable[[Array], Array]:
-    """From a mask to the feature type's own vector for the rest of the photo."""
+    """Return a function from a mask to the feature type's vector for the rest of the photo."""
     summary, text = extractor.kind.summary, extractor.kind.text
     assert summary
     if summary.longest_side:
@@ -128,7 +128,7 @@ def _summariser(extractor: Extractor, photo: Photo) -> Callable[[Array], Array]:
 
 
 def _painted_over(pixels: Array, mask: Array) -> Array:
-    """With other cells of the photo in place of the masked ones.
+    """Return the pixels with other cells of the photo in place of the masked ones.
 
     A plain patch would be a new thing in the photo, and lower most scores wherever it lay.
     """
@@ -142,7 +142,7 @@ def _painted_over(pixels: Array, mask: Array) -> Array:
 
 
 def _filled(items: Array, hidden: Array) -> Array:
-    """A copy in which an even sample of the rest stands in for the `hidden` items."""
+    """Return a copy in which an even sample of the rest stands in for the `hidden` items."""
     filled, rest = items.copy(), items[~hidden]
     if len(rest):
         filled[hidden] = rest[np.linspace(0, len(rest) - 1, hidden.sum()).astype(int)]
@@ -150,7 +150,7 @@ def _filled(items: Array, hidden: Array) -> Array:
 
 
 def _at(mask: Array, positions: Array) -> Array:
-    """The mask's value at each (x, y), given as fractions of the photo."""
+    """Return the mask's value at each (x, y), given as fractions of the photo."""
     size = np.array(mask.shape[::-1])
     x, y = np.minimum(positions * size, size - 1).astype(np.intp).T
     return mask[y, x]

@@ -49,7 +49,9 @@ _WEAKEST_SQUARED_CORRELATION = 1e-9
 def canonical_directions(
     x: Array, y: Array, tau: float, count: int, progress: Progress
 ) -> tuple[Array, Array, Array]:
-    """Up to `count` pairs of directions (as columns) in two centred views, and their correlations.
+    """Return up to `count` pairs of directions in two centred views, and their correlations.
+
+    The directions are columns.
 
     With w = x′α, the dual constraint α′((1 − τ)K² + τK)α = 1 reads w′((1 − τ)x′x + τI)w = 1.
     That leaves an eigenproblem as large as the narrower view, and a ridge regression on the wider
@@ -79,14 +81,14 @@ def canonical_directions(
 
 
 def _regularised(products: Array, tau: float) -> Array:
-    """(1 − τ) products + τI, in place."""
+    """Replace the products by (1 − τ) products + τI."""
     products *= 1 - tau
     products[np.diag_indices_from(products)] += tau
     return products
 
 
 def _products(left: Array, right: Array, progress: Progress) -> Array:
-    """left′ right in double precision, without a double-precision copy of either."""
+    """Return left′ right in double precision, without a double-precision copy of either."""
     total = np.zeros((left.shape[1], right.shape[1]))
     for block in row_blocks(len(left), total.shape):
         progress.check()

@@ -31,7 +31,7 @@ _WEAKEST = 1e-10
 
 
 def singular_vectors(rows: Matrix, rank: int, seed: int, progress: Progress) -> tuple[Array, Array]:
-    """Up to `rank` directions (terms × k) of photos × terms, and their singular values."""
+    """Return up to `rank` directions (terms × k) of photos × terms, and their singular values."""
     if min(rows.shape) > _LARGEST_EXACT_SIDE:
         rows = _sketch(rows, rank + _SPARE_DIRECTIONS, seed, progress)
     rows = rows.astype(np.float64)
@@ -43,7 +43,7 @@ def singular_vectors(rows: Matrix, rank: int, seed: int, progress: Progress) -> 
 
 
 def _sketch(rows: Matrix, size: int, seed: int, progress: Progress) -> Array:
-    """A few rows with nearly the same leading directions, by subspace iteration."""
+    """Return a few rows with nearly the same leading directions, by subspace iteration."""
     sketch = np.random.default_rng(seed).standard_normal((rows.shape[1], size), np.float32)
     progress.begin("Finding singular vectors", _POWER_STEPS)
     for _ in range(_POWER_STEPS):

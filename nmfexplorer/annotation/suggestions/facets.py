@@ -60,7 +60,7 @@ class Facet:
 
 
 def split_facets(labels: LabelMatrix, by_branch: bool = True) -> list[Facet]:
-    """The flat keywords, even if there are none, and then the branches, the most used first."""
+    """Return the flat keywords, even if there are none, and then the branches by use."""
     branches: dict[str, list[int]] = defaultdict(list)
     for column, word in enumerate(labels.words):
         if by_branch and len(word.levels) > 1:
@@ -88,7 +88,7 @@ def split_facets(labels: LabelMatrix, by_branch: bool = True) -> list[Facet]:
 
 
 def facet_of(word: str, facets: Sequence[Facet]) -> int:
-    """Where a keyword is learnt. One that is in no known branch goes with the flat ones."""
+    """Return the number of the facet that learns a keyword. One in no known branch is flat."""
     root = Keyword(word).lineage[0].key
     if facets[0].labels.column(word) is not None:
         return 0
@@ -96,7 +96,7 @@ def facet_of(word: str, facets: Sequence[Facet]) -> int:
 
 
 def training_examples(photos: Examples, settings: AnnotationSettings) -> tuple[Examples, Array]:
-    """Of all a collection's photos, those to learn from, and their positions.
+    """Choose the photos to learn from, and return them with their rows in `photos`.
 
     If negative examples are needed, they are marked in one last column, `UNFAMILIAR`, per facet.
     """
@@ -127,7 +127,7 @@ def facet_examples(training: Examples, by_branch: bool) -> list[tuple[Facet, Exa
 
 
 def without_long_shots(found: Suggestions) -> Suggestions:
-    """For a branch that many photos lack, where the best word need not be a good one."""
+    """Drop unlikely words. In a branch that many photos lack, the best word may still be poor."""
     chosen = found.prediction.chosen & (found.confidences >= _LEAST_IN_RARE_BRANCH)
     return replace(found, prediction=replace(found.prediction, chosen=chosen))
 
@@ -135,7 +135,7 @@ def without_long_shots(found: Suggestions) -> Suggestions:
 def join(
     labels: LabelMatrix, facets: Sequence[Facet], parts: Sequence[Suggestions], decision: Decision
 ) -> Suggestions:
-    """Each facet's suggestions as one, over all the words of `labels` and then any new ones."""
+    """Join the facets' suggestions, over all the words of `labels` and then any new ones."""
     if len(parts) == 1 and parts[0].labels.words[: len(labels.words)] == labels.words:
         return parts[0]
     words = (word for part in reversed(parts) for word in part.labels.words)  # everyday ones last
@@ -167,7 +167,7 @@ def join(
 
 
 def _implied(labels: LabelMatrix) -> Array:
-    """Photos × words: whether the photo has a keyword beneath the word."""
+    """Return photos × words: whether the photo has a keyword beneath the word."""
     implied = np.zeros_like(labels.confirmed)
     for column, word in enumerate(labels.words):
         for parent in map(labels.column, word.lineage[:-1]):

@@ -125,7 +125,7 @@ class Suggestions:
         return self.prediction.chosen & worthwhile & ~labels.confirmed & ~labels.rejected
 
     def predicted(self, position: int, answer: Answer = NO_ANSWER) -> list[tuple[Keyword, float]]:
-        """A photo's words or else its guess, best first, less those that the user rejects."""
+        """Return a photo's words or else its guess, best first, without rejected ones."""
         columns = [column for column, _ in self.prediction.ranked(position)]
         pairs = self._pairs(position, columns or self._guess(position))
         rejected = set(map(fold, answer.rejected))
@@ -141,7 +141,7 @@ class Suggestions:
         runners_up: bool = False,
         steady: bool = False,
     ) -> tuple[Suggested, ...]:
-        """A photo's open suggestions, best first. `answer` may be newer than the prediction.
+        """Return a photo's open suggestions, best first. `answer` may be newer than the prediction.
 
         Ask for a `guess` only where its low confidence is shown beside it. With `steady`,
         accepting one of a photo's suggestions does not take the less sure ones away.
@@ -162,7 +162,7 @@ class Suggestions:
         return tuple(unanswered)
 
     def plausible(self, position: int) -> Array:
-        """The words worth asking about: those offered, and the runners-up."""
+        """Return the words worth asking about: those offered, and the runners-up."""
         own = len(self.labels.words) - self.everyday
         chances = np.append(
             self.confidences[position, :own], self.prediction.strengths[position, own:]
@@ -207,7 +207,7 @@ class Tagger:
         return tuple(word for word in self.examples.labels.words if word != UNFAMILIAR)
 
     def predict(self, queries: Observations, decision: Decision, progress: Progress) -> Suggestions:
-        """Keywords for photos that are not among the examples. A blank photo gets none."""
+        """Predict keywords for photos that are not among the examples. A blank photo gets none."""
         labels, words = self.examples.labels, self.words
         real = slice(len(words))
         response, described = self.model.respond(queries, progress), ~queries.blank[:, None]
@@ -271,7 +271,7 @@ def _rounds(
     tagged_too: bool,
     progress: Progress,
 ) -> Iterator[tuple[Array, Tagger]]:
-    """Groups of photos, each with a model that did not learn from their answers."""
+    """Yield groups of photos, each with a model that did not learn from their answers."""
     known, tagged = labels.answered | lacking, labels.tagged | lacking
     unanswered = np.flatnonzero(~known)
     wanted = [each for each in folds(known) if tagged_too or not tagged[each].all()]
@@ -287,13 +287,13 @@ def _rounds(
 
 
 def folds(known: Array) -> list[Array]:
-    """The `known` photos (a mask), dealt in turn so that a run of similar ones is spread out."""
+    """Deal the `known` photos (a mask) into folds in turn, which parts similar neighbours."""
     answered = np.flatnonzero(known)
     return [answered[start::_FOLDS] for start in range(min(_FOLDS, len(answered)))]
 
 
 def retrained(tagger: Tagger, kept: Array, tagged: Array, progress: Progress) -> Tagger | None:
-    """A model of the `kept` examples alone, unless they leave nothing to predict.
+    """Train on the `kept` examples alone, or return None if they leave nothing to predict.
 
     `tagged` says which of all the examples have a real keyword.
     """

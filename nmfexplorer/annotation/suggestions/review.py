@@ -27,7 +27,7 @@ class Question(NamedTuple):
 
 
 def informative_photos(suggestions: Suggestions, graph: Graph) -> Array:
-    """Photos to review: first those with no answer yet, then those with open suggestions.
+    """Return photos to review: first those with no answer yet, then those with open suggestions.
 
     Each next photo is the one that most resembles others which nothing answered resembles yet
     (greedy facility location), counting those more whose suggestions are in variance. With no
@@ -42,12 +42,12 @@ def informative_photos(suggestions: Suggestions, graph: Graph) -> Array:
 
 
 def confident_photos(suggestions: Suggestions) -> Array:
-    """Photos with open suggestions, those easiest to accept first."""
+    """Return photos with open suggestions, those easiest to accept first."""
     return _by_best_offer(suggestions, np.ones(len(suggestions.offered), bool))
 
 
 def keyword_candidates(suggestions: Suggestions, word: str, informative: bool) -> list[Question]:
-    """Photos that may deserve a keyword: the closest calls first, or the likeliest."""
+    """Return photos that may deserve a keyword: the closest calls first, or the likeliest."""
     labels = suggestions.labels
     if (column := labels.column(word)) is None:
         return []
@@ -64,7 +64,7 @@ def keyword_candidates(suggestions: Suggestions, word: str, informative: bool) -
 
 
 def doubtful_keywords(suggestions: Suggestions) -> list[Question]:
-    """Keywords on photos that look unlike the others that have them, worst first."""
+    """Return keywords on photos that look unlike the others that have them, worst first."""
     labels, found = suggestions.labels, []
     for column in np.flatnonzero(labels.confirmed.sum(axis=0) >= _FEWEST_EXAMPLES):
         photos = np.flatnonzero(labels.confirmed[:, column])
@@ -85,7 +85,7 @@ def _by_best_offer(suggestions: Suggestions, among: Array) -> Array:
 
 
 def _covering_order(graph: Graph, answered: Array, need: Array) -> Array:
-    """The unanswered photos in the order of greedy facility location, weighted by `need`."""
+    """Return the unanswered photos in the order of greedy facility location, weighted by `need`."""
     count = len(answered)
     # Row i holds the photos that could represent photo i, itself among them.
     candidates = np.column_stack([np.arange(count), graph.neighbours])

@@ -93,7 +93,7 @@ def with_asked_words(
 
 
 def _corrected(chances: Array, rejected: Array, photos: Array, lexicon: Lexicon) -> Array:
-    """One word's chances after its rejections, by a Gaussian process on the log odds.
+    """Correct one word's chances for its rejections, by a Gaussian process on the log odds.
 
     A rejection counts by how much it surprises, and most on photos like the rejected one.
     """
@@ -117,7 +117,7 @@ def _corrected(chances: Array, rejected: Array, photos: Array, lexicon: Lexicon)
 
 
 def _synonyms(lexicon: Lexicon) -> Array:
-    """Words × words: whether two names mean much the same."""
+    """Return words × words: whether two names mean much the same."""
     centred = unit_rows(lexicon.vectors - lexicon.reference)
     return (centred @ centred.T > _SYNONYMS) | np.eye(len(centred), dtype=bool)
 

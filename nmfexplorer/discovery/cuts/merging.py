@@ -32,7 +32,7 @@ class Merger:
         ]
 
     def merged(self, cuts: Array, located: LocatedTerms) -> Array:
-        """Label maps, coarse to fine, from the stacked maps of `cuts`."""
+        """Return label maps, coarse to fine, from the stacked maps of `cuts`."""
         pieces = common_pieces(cuts[_OVERLAID])
         sizes = np.bincount(pieces.ravel()).astype(np.float64)
         touching = np.zeros((len(sizes),) * 2, bool)
@@ -43,7 +43,7 @@ class Merger:
         return labels[:, pieces]
 
     def _gram(self, pieces: Array, located: LocatedTerms) -> Array:
-        """Inner products between the pieces, each the sum of its pixels' nearest terms."""
+        """Return inner products between the pieces, each the sum of its pixels' nearest terms."""
         count = pieces.max() + 1
         gram = np.zeros((count, count))
         rows, columns = pixels_at(located.positions, pieces.shape)

@@ -32,7 +32,7 @@ class Cuts:
     edges: Array  # the strength of the colour edge at each pixel of the finest maps
 
     def stacked(self) -> Array:
-        """The maps as one array, levels × rows × columns, all as large as the finest."""
+        """Return the maps as one array, levels × rows × columns, all as large as the finest."""
         size = self.edges.shape[::-1]
         nearest = cv2.INTER_NEAREST_EXACT
         return np.array([cv2.resize(labels, size, interpolation=nearest) for labels in self.maps])
@@ -62,12 +62,15 @@ def photo_cuts(photo: Photo) -> Cuts:
 
 
 def segmentations(photo: Photo) -> tuple[Array, ...]:
-    """A label map for each of `LEVELS`."""
+    """Return a label map for each of `LEVELS`."""
     return photo_cuts(photo).maps
 
 
 def cut(pixels: Array) -> tuple[Array, ...]:
-    """The label maps of an RGB image. One too small for a level gets fewer segments there."""
+    """Return the label maps of an RGB image.
+
+    One too small for a level gets fewer segments there.
+    """
     if pixels.shape[1] > pixels.shape[0]:
         return tuple(np.ascontiguousarray(labels.T) for labels in cut(pixels.swapaxes(0, 1)))
     maps = {}
@@ -89,7 +92,7 @@ def lab_colours(pixels: Array, across: int) -> Array:
 
 
 def pixel_graph(pixels: Array, across: int) -> Array:
-    """How alike each pixel and its `NEIGHBOURS` are, judged by the photo's own typical contrast."""
+    """Return how alike each pixel and its `NEIGHBOURS` are, given the photo's own contrast."""
     lab = lab_colours(pixels, across)
     rows, columns, _ = lab.shape
     padded = np.pad(lab, ((0, 1), (1, 1), (0, 0)), constant_values=np.inf)
@@ -128,7 +131,7 @@ def discretise(vectors: Array) -> Array:
 
 
 def _spread_rows(unit: Array) -> Array:
-    """As many rows as there are columns, each as near orthogonal as can be to those before."""
+    """Choose as many rows as there are columns, each nearly orthogonal to those before."""
     chosen = [unit[0]]
     similarity = np.zeros(len(unit))
     while len(chosen) < unit.shape[1]:

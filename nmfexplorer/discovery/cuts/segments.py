@@ -69,7 +69,7 @@ def tabulate(index: TermIndex, photos: Sequence[int], progress: Progress) -> Seg
 
 
 def best_segments(table: SegmentTable, scores: Array, top: int, *, snaps: bool = False) -> Ranking:
-    """The `top` of each column of `scores` (segments × bases), one from each photo."""
+    """Return the `top` of each column of `scores` (segments × bases), one from each photo."""
     starts = np.flatnonzero(np.diff(table.photos, prepend=-1))
     places = np.arange(np.diff(starts, append=len(table)).max())
     # Photos × places: each photo's segments, the last repeated to fill the row.
@@ -125,7 +125,7 @@ def _count_terms(maps: Array, edges: Array, located: LocatedTerms) -> Arrays:
 
 
 def _number_segments(stacked: Array) -> tuple[Array, Array, Array]:
-    """Each segment's level and label, and the maps with segment numbers in place of labels."""
+    """Return each segment's level and label, and the maps relabelled by segment number."""
     pitch = int(stacked.max()) + 1
     slots = stacked + pitch * np.arange(len(stacked))[:, None, None]
     used = np.bincount(slots.ravel()) > 0

@@ -36,7 +36,10 @@ def smallest_eigenvectors(weights: Array, count: int) -> Array:
 
 
 def _shifted_laplacian(weights: Array) -> tuple[Array, Array]:
-    """`band[i, j]` is entry (i + j, i) of (1 + shift) D − W. Also returns D's diagonal."""
+    """Return the band form of (1 + shift) D − W, and D's diagonal.
+
+    `band[i, j]` is entry (i + j, i).
+    """
     _, rows, columns = weights.shape
     size = rows * columns
     band = np.zeros((size, columns + 2), np.float32)
@@ -51,8 +54,10 @@ def _shifted_laplacian(weights: Array) -> tuple[Array, Array]:
 
 
 def _lanczos(band: Array, root: Array, steps: int) -> tuple[Array, Array]:
-    """An orthonormal basis, whose first row is the known eigenvector, and the inverse's
-    projection on the other rows."""
+    """Return a Lanczos basis and the projection of the inverse on it.
+
+    The basis's first row is the known eigenvector, which the projection leaves out.
+    """
     random = np.random.default_rng(0)
     krylov = np.empty((steps + 1, len(root)), np.float32)
     krylov[0] = root / np.linalg.norm(root)
@@ -81,7 +86,7 @@ def _orthogonalise(vector: Array, known: Array) -> float:
 # LAPACK has banded routines, but SciPy's wrappers of them hold the GIL.
 @njit(nogil=True, cache=True, fastmath=True)
 def _factorise(band: Array) -> None:
-    """Cholesky, in place."""
+    """Replace a banded matrix by its Cholesky factor."""
     size, width = band.shape
     for i in range(size):
         column = band[i]

@@ -18,7 +18,7 @@ _STRONGEST_BORDER = 4.0  # times the photo's mean edge strength
 
 
 def wholeness(owners: Array, edges: Array, counts: Array) -> Array:
-    """From 0 to 1 for each segment.
+    """Return each segment's wholeness, from 0 to 1.
 
     `owners` (levels × rows × columns) holds the number of each pixel's segment at each level, and
     `counts` is segments × terms.
@@ -36,7 +36,7 @@ def wholeness(owners: Array, edges: Array, counts: Array) -> Array:
 
 
 def _contrast(counts: Array, levels: int) -> Array:
-    """The squared Hellinger distance between the terms inside and those in the rest."""
+    """Return the squared Hellinger distance between the terms inside and those in the rest."""
     outside = counts.sum(axis=0) / levels - counts
     totals = np.maximum(counts.sum(axis=1) * outside.sum(axis=1), 1)
     distances = 1 - np.sqrt(counts * outside).sum(axis=1) / np.sqrt(totals)
@@ -44,7 +44,7 @@ def _contrast(counts: Array, levels: int) -> Array:
 
 
 def _border_strength(pieces: Array, members: Array, edges: Array) -> Array:
-    """The mean edge strength along each segment's border, leaving out the frame."""
+    """Return the mean edge strength along each segment's border, leaving out the frame."""
     one = np.concatenate([pieces[:-1].ravel(), pieces[:, :-1].ravel()])
     other = np.concatenate([pieces[1:].ravel(), pieces[:, 1:].ravel()])
     between = np.concatenate(
@@ -57,7 +57,7 @@ def _border_strength(pieces: Array, members: Array, edges: Array) -> Array:
 
 
 def _recurrence(members: Array, sizes: Array, first_of_level: Array) -> Array:
-    """The mean, over the levels, of each segment's best overlap with a segment of that level."""
+    """Return each segment's best overlap with one of each level, averaged over the levels."""
     shared = (members * sizes) @ members.T.astype(np.float32)
     areas = shared.diagonal()
     overlaps = shared / (areas[:, None] + areas - shared)

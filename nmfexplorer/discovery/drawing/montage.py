@@ -22,7 +22,7 @@ _LARGEST_DECODED = 1600
 
 
 def segment_tile(pixels: Array, segment: Segment, size: int) -> Array:
-    """A `size` × `size` RGB picture of the segment, or of the fullest part of a long one.
+    """Return a `size` × `size` RGB picture of the segment, or of the fullest part of a long one.
 
     `pixels` is its photo at any scale.
     """
@@ -40,7 +40,10 @@ def segment_tile(pixels: Array, segment: Segment, size: int) -> Array:
 
 
 def load_tile(photo: Photo, segment: Segment, size: int) -> Array:
-    """`segment_tile`, decoding no more than it needs. Blank if the photo has gone."""
+    """Decode just enough of a photo for its `segment_tile`.
+
+    The tile is blank if the photo has gone.
+    """
     zoom = max(photo.width, photo.height) / _crop_side(segment, photo.width, photo.height)
     try:
         pixels = load_pixels(photo.file, min(round(size * zoom), _LARGEST_DECODED))
@@ -52,7 +55,7 @@ def load_tile(photo: Photo, segment: Segment, size: int) -> Array:
 def montage(
     photos: Sequence[Photo], segments: Sequence[Segment], size: int = 160, columns: int = 5
 ) -> Array:
-    """Tiles in reading order, as one RGB image."""
+    """Return the segments' tiles in reading order, as one RGB image."""
     rows = max(-(-len(segments) // columns), 1)
     pitch = size + _GAP
     sheet = np.full((rows * pitch + _GAP, columns * pitch + _GAP, 3), 255, np.uint8)
@@ -69,8 +72,10 @@ def _crop_side(segment: Segment, width: int, height: int) -> int:
 
 
 def _span(low: float, high: float, side: int, thickness: Array) -> slice:
-    """`side` pixels that hold the most of `thickness`, as near centred between two fractions of
-    its length as that allows."""
+    """Return the span of `side` pixels that holds the most of `thickness`.
+
+    Among such spans, it is the one most nearly centred between the fractions `low` and `high`.
+    """
     totals = np.append(0, thickness.cumsum(dtype=np.int64))
     held = totals[side:] - totals[:-side]
     starts = np.flatnonzero(held == held.max())
@@ -80,7 +85,7 @@ def _span(low: float, high: float, side: int, thickness: Array) -> slice:
 
 
 def _highlighted(pixels: Array, inside: Array) -> Array:
-    """Dark and grey beyond the mask, so a pale segment stands out; outlined, so a dark one does."""
+    """Darken the picture beyond the mask and outline the mask, so that any segment stands out."""
     grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
     washed = cv2.convertScaleAbs(grey, None, _SURROUNDINGS_SHOWN, _WASH * (1 - _SURROUNDINGS_SHOWN))
     picture = cv2.copyTo(pixels, inside, cv2.cvtColor(washed, cv2.COLOR_GRAY2RGB))

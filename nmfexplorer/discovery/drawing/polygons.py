@@ -13,7 +13,9 @@ _TOLERANCE = 0.75  # pixels
 
 
 def polygons(mask: Array) -> Iterator[Array]:
-    """For each region but the specks, points × (x, y) as fractions of the width and height.
+    """Return a polygon for each connected region, leaving out specks.
+
+    Each is points × (x, y), as fractions of the width and height.
 
     Neither COCO nor YOLO has holes, so each is joined to its border by a seam of no width.
     """

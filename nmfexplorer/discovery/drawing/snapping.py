@@ -26,7 +26,7 @@ class Guide:
         self._spread = self._blurred(self._grey**2) - self._mean**2 + _FAINTEST_EDGE**2
 
     def filtered(self, values: Array) -> Array:
-        """Values over the image, at any size, as float32 at its size."""
+        """Filter values of any size that cover the image, giving float32 at its size."""
         values = cv2.resize(values.astype(np.float32), self._grey.shape[::-1])
         mean = self._blurred(values)
         slope = (self._blurred(self._grey * values) - self._mean * mean) / self._spread
@@ -37,7 +37,7 @@ class Guide:
 
 
 def segment_masks(segments: list[Segment], photo: Photo, shape: tuple[int, int]) -> list[Array]:
-    """The masks of one photo's segments at (rows, columns), snapped if their method asks for it."""
+    """Return one photo's segment masks at (rows, columns), snapped if their method asks."""
     coarse = [segment.mask.shape for segment in segments if segment.snaps]
     pixels = _pixels(photo, shape) if coarse else None
     guides = {} if pixels is None else {each: _guide(pixels, each) for each in set(coarse)}
@@ -53,7 +53,7 @@ def segment_masks(segments: list[Segment], photo: Photo, shape: tuple[int, int])
 
 
 def snapped_labels(labels: Array, photo: Photo, shape: tuple[int, int]) -> Array:
-    """A coarse map of labels over the photo, at (rows, columns)."""
+    """Enlarge a coarse map of labels to (rows, columns), with borders on the photo's edges."""
     pixels = _pixels(photo, shape)
     guide = None if pixels is None else _guide(pixels, labels.shape)
     best, strongest = np.zeros(shape, np.int32), np.full(shape, -np.inf, np.float32)
@@ -66,7 +66,7 @@ def snapped_labels(labels: Array, photo: Photo, shape: tuple[int, int]) -> Array
 
 
 def _pixels(photo: Photo, shape: tuple[int, int]) -> Array | None:
-    """None if the photo has gone. Its masks can still be enlarged."""
+    """Return the photo's pixels, or None if it has gone. Its masks can then still be enlarged."""
     across = min(max(shape), _MOST_ACROSS)
     with suppress(InputError):
         size = grid_shape(shape, across)[::-1]
@@ -75,5 +75,5 @@ def _pixels(photo: Photo, shape: tuple[int, int]) -> Array | None:
 
 
 def _guide(pixels: Array, coarse: tuple[int, ...]) -> Guide:
-    """A border may move by about one pixel of the coarse mask."""
+    """Return a guided filter that moves a border by about one pixel of the coarse mask."""
     return Guide(pixels, max(round(max(pixels.shape[:2]) / max(coarse)), 1))

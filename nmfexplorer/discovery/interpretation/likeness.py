@@ -21,13 +21,13 @@ class Likeness:
     order: list[int]
 
     def nearest(self, basis: int, count: int) -> list[int]:
-        """The other bases, most alike first."""
+        """Return the other bases, most alike first."""
         others = np.argsort(-self.cosines[basis], kind="stable").tolist()
         return [other for other in others if other != basis][:count]
 
 
 def likeness(W: Array) -> Likeness:
-    """The order is that of the leaves of an average-linkage tree."""
+    """Compare the bases, and order them as the leaves of an average-linkage tree."""
     from scipy.cluster import hierarchy
 
     cosines = basis_cosines(W, W).astype(np.float64)
@@ -40,7 +40,7 @@ def likeness(W: Array) -> Likeness:
 
 
 def map_cells(alike: Likeness, progress: Progress) -> Array:
-    """Bases × (column, row), each in its own cell, with the most alike side by side.
+    """Give each basis its own (column, row), with the most alike side by side.
 
     The bases wind through the grid in their order. Then each in turn takes the cell, swapping if
     it must, that most lowers the sum of distances weighted by the cubes of the cosines.

@@ -84,7 +84,7 @@ def choose_names(
 
 
 def word_scores(looks: Looks, words: Array) -> Array:
-    """Bases × words, in logits.
+    """Return how well each word fits each basis, as bases × words in logits.
 
     Every patch knows about its whole photo, so the sky around an aeroplane says "aeroplane". Part
     of what the surroundings say is therefore taken away, and more from a word that is at home
@@ -96,19 +96,19 @@ def word_scores(looks: Looks, words: Array) -> Array:
 
 
 def best_bases(looks: Looks, words: Array, everyday: Array) -> list[int]:
-    """The bases that fit all the words better than any would by chance, best first."""
+    """Return the bases that fit all the words better than any would by chance, best first."""
     scores = word_scores(looks, words - everyday.mean(axis=0)).min(axis=1)
     least = max(_best_by_chance(len(scores)), scores.max() - _RUNNERS_UP)
     return np.argsort(-scores, kind="stable")[: np.count_nonzero(scores >= least)].tolist()
 
 
 def _best_by_chance(count: int) -> float:
-    """The best of n wrong matches scores about √(2 ln n) times their spread."""
+    """Return what the best of n wrong matches scores: about √(2 ln n) times their spread."""
     return float(_CHANCE * np.sqrt(2 * np.log(max(count, _SHORTEST_LIST))))
 
 
 def _best_words(scores: Array, vectors: Array) -> list[int]:
-    """Those that fit, best first, without two that mean the same."""
+    """Return the words that fit, best first, without two that mean the same."""
     if scores.max() < _best_by_chance(len(scores)):
         return []
     fitting = np.flatnonzero(scores >= scores.max() - _RUNNERS_UP)
@@ -124,7 +124,7 @@ def _best_words(scores: Array, vectors: Array) -> list[int]:
 def _differences(
     group: Array, runners_up: list[list[int]], candidates: Words, qualities: Words
 ) -> list[str]:
-    """For each of several bases, a different quality or runner-up that it has more of."""
+    """Return, for each of several bases, a different quality or runner-up that it has more of."""
     from scipy.optimize import linear_sum_assignment
 
     offered = sorted({word for words in runners_up for word in words})

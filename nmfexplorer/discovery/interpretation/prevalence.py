@@ -16,12 +16,12 @@ _BINS = 256
 
 
 def prevalence(H: Array) -> Array:
-    """For each basis, the fraction of the photos that show it."""
+    """Return, for each basis, the fraction of the photos that show it."""
     return (shares(H) >= PRESENT).mean(axis=1)
 
 
 def suggest_names(H: Array, labels: LabelMatrix) -> list[list[tuple[str, float]]]:
-    """For each basis, the keywords that go with it and their correlations, best first.
+    """Return, for each basis, the keywords that go with it and their correlations, best first.
 
     Only photos with some keyword count, since nothing is known about the others.
     """
@@ -43,7 +43,7 @@ def suggest_names(H: Array, labels: LabelMatrix) -> list[list[tuple[str, float]]
 
 
 def suggest_threshold(share: Array, has_word: Array, tagged: Array) -> float:
-    """Where to cut one basis's shares into photos that get a keyword and photos that do not.
+    """Return the share of a basis above which a photo should get a keyword.
 
     It is the cut that agrees best with the tagged photos (by F1) if some have the keyword
     and some do not, and otherwise the one that best parts the shares into two groups.

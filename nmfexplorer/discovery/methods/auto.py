@@ -50,7 +50,11 @@ class Auto(DiscoveryMethod):
         progress: Progress,
         start: Factorisation | None,
     ) -> Factorisation:
-        """The best of several starts at a low rank, where a poor minimum loses a whole thing."""
+        """Learn the bases.
+
+        At a low rank it keeps the best of several starts, since a poor minimum then loses a whole
+        thing.
+        """
         learn, fit = super().learn, settings.fit()
         fits = [learn(documents, settings, progress, start)]
         starts = 1 if start else min(_MOST_STARTS, _BASES_IN_ALL_STARTS // fit.rank)
@@ -66,7 +70,10 @@ class Auto(DiscoveryMethod):
         return table, scaled_documents(vectors, table.wholeness * penalties)
 
     def score(self, vectors: Matrix, W: Array) -> Array:
-        """Cosines, reduced where another basis suits the segment better, so montages differ."""
+        """Return cosines, reduced where another basis suits a segment better.
+
+        That makes the montages differ.
+        """
         scores = super().score(vectors, W)
         preference = scores / np.maximum(scores.max(axis=1, keepdims=True), 1e-12)
         scores *= np.square(preference, out=preference)
@@ -101,7 +108,7 @@ def _most_whole(table: SegmentTable, per_photo: int) -> Array:
 
 
 def _density(documents: Matrix) -> Array:
-    """A kernel density estimate: about how many of a sample each document resembles."""
+    """Estimate how many documents of a sample each document resembles."""
     sample = documents[:, :_DENSITY_SAMPLE].toarray()
     density = np.ones(documents.shape[1], np.float32)
     for first in range(0, len(density), _BLOCK):

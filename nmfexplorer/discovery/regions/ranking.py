@@ -58,7 +58,7 @@ class RegionGraphs:
         self._merged_wholeness = np.take_along_axis(wholeness, best, axis=1)
 
     def candidates(self, weights: Array, cosines: Array) -> Candidates:
-        """The most whole merged segments, and the largest connected areas of one basis.
+        """Return the most whole merged segments, and the largest connected areas of one basis.
 
         `weights` and `cosines` are photos × regions × bases.
         """
@@ -92,7 +92,7 @@ class RegionGraphs:
         return (components[:, None] == largest[..., None]).astype(np.float32)
 
     def _wholeness(self, members: Array) -> Array:
-        """From 0 to 1: large, compact, bounded by edges, and unlike its neighbours and the rest."""
+        """Score segments from 0 to 1: high if large, compact, edged and unlike the rest."""
         areas = (members @ self._areas[..., None])[..., 0]
         totals = [(members @ total)[..., 0] for total in self._totals]
         within = [np.vecdot(members @ table, members) for table in self._tables]
@@ -109,7 +109,7 @@ class RegionGraphs:
 
 
 def best_candidates(candidates: Candidates, rank: int, top: int) -> list[list[tuple[int, int]]]:
-    """For each basis the (photo, segment) of its `top` candidates, one from each photo."""
+    """Return, for each basis, the (photo, segment) of its `top` candidates, one from each photo."""
     scores = candidates.scores
     photos, segments = np.nonzero(scores > 0)
     keys = candidates.bases[photos, segments] * len(scores) + photos
@@ -126,7 +126,7 @@ def best_candidates(candidates: Candidates, rank: int, top: int) -> list[list[tu
 
 
 def _merged_segments(merges: Array) -> Array:
-    """Segments × regions: each region, and the result of each merge."""
+    """Return segments × regions, with a row for each region and for the result of each merge."""
     growing = np.eye(REGIONS, dtype=bool)
     segments = np.vstack([growing, np.zeros((REGIONS - 1, REGIONS), bool)])
     for row, (kept, gone) in enumerate(merges.tolist(), REGIONS):

@@ -78,7 +78,10 @@ class RegionModel:
     def documents(
         self, settings: DiscoverySettings, weighting: Weighting, progress: Progress
     ) -> Matrix:
-        """Terms × a sample of the regions. Subjects count for more, and common things for less."""
+        """Return terms × a sample of the regions.
+
+        Subjects count for more, and common things for less.
+        """
 
         def compute() -> Array:
             codes, drawn = self._codes(progress), self._drawn(progress)
@@ -99,7 +102,7 @@ class RegionModel:
         *,
         quick: bool = False,
     ) -> Array:
-        """H. For a quick answer on many photos, it is only estimated from V."""
+        """Return H. For a quick answer on many photos, it is only estimated from V."""
         areas, blocks = self._codes(progress).areas, self._blocks()
         if quick and len(blocks) > _BLOCKS_KEPT:
             with single_threaded_blas():
@@ -124,7 +127,7 @@ class RegionModel:
         return self._latest.get("V", weighting.key, compute)
 
     def rank(self, bases: Bases, photos: tuple[int, ...], top: int, progress: Progress) -> Ranking:
-        """The `top` segments of each basis, from among these photos."""
+        """Return the `top` segments of each basis, from among these photos."""
         weighting = Weighting.from_arrays(bases.weighting)
         parts = self._latest.get("graphs", photos, lambda: self._graphs(photos, progress))
 
@@ -212,7 +215,7 @@ class RegionModel:
         return None
 
     def _alone(self, bases: Bases, photo: int) -> tuple[Regions, Matrix] | None:
-        """One photo's regions and their weighted codes, which need no other photo."""
+        """Return one photo's regions and their weighted codes, which need no other photo."""
         with suppress(InputError):
             scene = self._source.scene(self.photos[photo])
             with single_threaded_blas():
@@ -237,7 +240,7 @@ class RegionModel:
         return self._latest.get("codes", None, compute)
 
     def _drawn(self, progress: Progress) -> tuple[Array, Array]:
-        """The photos and regions to learn from. It does not depend on the photos' order."""
+        """Return the photos and regions to learn from, which do not depend on the photos' order."""
         order = np.argsort([photo.digest for photo in self.photos], kind="stable")
         odds = self._codes(progress).areas[order].ravel().astype(np.float64) ** _AREA_POWER
         drawn = np.random.default_rng(0).choice(len(odds), _DOCUMENTS, p=odds / odds.sum())
@@ -269,7 +272,7 @@ class RegionModel:
         return _as_rows(codes.terms[chosen], codes.values[chosen], self.size)
 
     def _rows(self, weighting: Weighting, photos: Array) -> Matrix:
-        """Weighted codes, regions × terms. Those of a few thousand photos stay in memory."""
+        """Return weighted codes, regions × terms. Those of a few thousand photos stay in memory."""
 
         def compute() -> Matrix:
             return _weighted(self._counts(self._codes(Progress()), photos), weighting)
@@ -277,7 +280,7 @@ class RegionModel:
         return self._latest.get("rows", (weighting.key, photos.tobytes()), compute, _BLOCKS_KEPT)
 
     def _explain(self, W: Array, weighting: Weighting, photos: Array) -> tuple[Array, Array]:
-        """The weights of the bases and the cosines with them, both photos × regions × bases.
+        """Return the weights of the bases and the cosines with them, both photos × regions × bases.
 
         The last are kept, since ranking follows fitting, though with the bases in another order.
         """
@@ -312,12 +315,12 @@ def _weighted(counts: Matrix, weighting: Weighting) -> Matrix:
 
 
 def _own_order(W: Array) -> Array:
-    """An order of the bases that does not depend on the one they come in."""
+    """Return an order of the bases that does not depend on the one they come in."""
     return np.lexsort((W.max(axis=0), W.argmax(axis=0)))
 
 
 def _weights(W: Array, cosines: Array) -> Array:
-    """Regions × bases: a few sweeps of non-negative least squares, each region by itself."""
+    """Return regions × bases, by a few sweeps of non-negative least squares on each region."""
     order = _own_order(W)
     W, product = W[:, order].astype(np.float32), np.ascontiguousarray(cosines.T[order], np.float32)
     gram, weights = W.T @ W, np.zeros_like(product)

@@ -92,7 +92,7 @@ def photo_regions(photo: Photo, extractor: Extractor) -> Regions:
 
 
 def find_regions(pixels: Array, descriptors: Descriptors) -> Regions:
-    """The regions of an RGB image."""
+    """Return the regions of an RGB image."""
     from skimage.segmentation import slic
 
     shape = grid_shape(pixels.shape, _ACROSS)
@@ -159,7 +159,7 @@ def _graph(superpixels: Array, lab: Array) -> _Graph:
 
 
 def _nearby_tokens(centres: Array, descriptors: Descriptors, frame: Array) -> Array:
-    """For each centre, the mean of the tokens around it."""
+    """Return, for each centre, the mean of the tokens around it."""
     from scipy.spatial.distance import cdist
     from scipy.special import softmax
 
@@ -173,7 +173,7 @@ def _nearby_tokens(centres: Array, descriptors: Descriptors, frame: Array) -> Ar
 
 
 def _diffused(tokens: Array, sizes: Array, graph: _Graph) -> Array:
-    """Weighted least squares smoothing (Farbman et al. 2008).
+    """Smooth the tokens by weighted least squares (Farbman et al. 2008).
 
     A token on a border sees both sides. Without this, skylines would be a basis of their own.
     """

@@ -32,7 +32,10 @@ class RegionSource:
 
     @classmethod
     def among(cls, extractors: Iterable[Extractor]) -> Self | None:
-        """None without a network. One that knows words says more of photos than of patches."""
+        """Choose the networks for patches and for whole photos, or return None if there is none.
+
+        A network that knows words describes whole photos better than patches.
+        """
         networks = [each for each in extractors if each.kind.networks]
         networks.sort(key=lambda each: each.kind.text is not None)
         return cls(networks[0], networks[-1]) if networks else None
@@ -43,7 +46,7 @@ class RegionSource:
         return [segmentation.regions_step(self.tokens), self.subject.summary_step]
 
     def scene(self, photo: Photo) -> Scene:
-        """Raises `InputError` if the photo cannot be read."""
+        """Return the photo's regions and vector. Raises `InputError` if it cannot be read."""
         found = segmentation.photo_regions(photo, self.tokens)
         return Scene(found, self.subject.vector(photo).astype(np.float32))
 
@@ -57,7 +60,10 @@ class RegionSource:
     def learn(
         self, photos: Sequence[Photo], count: int, seed: int, progress: Progress, keep: bool = True
     ) -> RegionTerms:
-        """From a sample of the photos. Their names and order do not matter. Cached to `keep`."""
+        """Learn `count` terms from a sample of the photos, and cache them if `keep`.
+
+        The photos' names and order do not matter.
+        """
         pictures = {photo.pixels_key: photo for photo in photos}
         chosen = sorted(pictures)[:_MOST_PHOTOS]
         made_by = segmentation.VERSION, TERMS_VERSION, self.tokens.key, self.subject.key

@@ -66,7 +66,7 @@ class RegionTerms:
         return cls(**{name: array.astype(np.float32) for name, array in arrays.items()})
 
     def features(self, scene: Scene) -> Array:
-        """Regions × features, at unit length."""
+        """Return regions × features, with rows of unit length."""
         tokens = scene.regions.tokens - self.mean
         tokens = _unit(tokens - tokens @ self.places.T @ self.places)
         tokens = _unit(tokens - _CONTEXT * scene.regions.areas @ tokens)
@@ -74,7 +74,7 @@ class RegionTerms:
         return _unit(np.hstack([tokens, np.outer(figure(scene.regions) ** 2, subject)]))
 
     def encode(self, scene: Scene) -> tuple[Array, Array]:
-        """For each region, its nearest terms and their values as places in `CODE_VALUES`."""
+        """Return each region's nearest terms, and their values as places in `CODE_VALUES`."""
         cosines = self.features(scene) @ self.centres.T
         count = min(TERMS_IN_A_CODE, len(self.centres))
         terms = np.sort(np.argpartition(cosines, -count, axis=1)[:, -count:], axis=1)
@@ -85,7 +85,7 @@ class RegionTerms:
 
 
 def figure(regions: Regions) -> Array:
-    """From 0 to 1 for each region: how little it and those like it touch the photo's frame."""
+    """Return for each region, from 0 to 1, how little it and its likes touch the photo's frame."""
     alike = np.exp((regions.likeness - 1) / _ALIKE)
     return np.clip(1 - alike @ regions.framed / (alike @ regions.areas), 0, 1)
 
@@ -93,7 +93,7 @@ def figure(regions: Regions) -> Array:
 def learn_region_terms(
     scenes: Sequence[Scene], count: int, seed: int, progress: Progress
 ) -> RegionTerms:
-    """Up to `count` terms; fewer if the regions have too little variety."""
+    """Learn `count` terms, or fewer if the regions have too little variety."""
     areas = np.concatenate([scene.regions.areas for scene in scenes])
     tokens = np.concatenate([scene.regions.tokens for scene in scenes])[areas > 0]
     waves = np.concatenate([scene.regions.waves for scene in scenes])[areas > 0]
@@ -115,7 +115,7 @@ def learn_region_terms(
 
 
 def _narrowed(vector: Array) -> Array:
-    """Long vectors are folded under fixed random signs, which keeps inner products on average."""
+    """Fold a long vector under fixed random signs, which keeps inner products on average."""
     if len(vector) <= _WIDEST_SUBJECT:
         return vector
     signs = np.random.default_rng(0).choice([-1, 1], len(vector))

@@ -44,14 +44,14 @@ def _extract(pixels: Array) -> Descriptors:
 
 
 def _oriented_energy(lightness: Array) -> Array:
-    """The size of the slope along 0°, 45°, 90° and 135°."""
+    """Return the size of the slope along 0°, 45°, 90° and 135°."""
     dx = cv2.Sobel(lightness, cv2.CV_32F, 1, 0, scale=1 / 8)
     dy = cv2.Sobel(lightness, cv2.CV_32F, 0, 1, scale=1 / 8)
     return np.abs(cv2.merge([dx, (dx + dy) * 0.5**0.5, dy, (dx - dy) * 0.5**0.5]))
 
 
 def _summarise(pixels: Array) -> Array:
-    """Region covariances of colour, texture and position (Tuzel et al. 2006).
+    """Summarise a photo by region covariances of colour, texture and position (Tuzel et al. 2006).
 
     They record what goes with what, such as blue with smooth and high up.
     """
@@ -81,7 +81,7 @@ def _summarise(pixels: Array) -> Array:
 
 
 def _texture(lab: Array, rows: int, columns: int) -> Array:
-    """For each cell: slopes in eight directions, dark and light spots, and edges of colour."""
+    """Return each cell's slopes in eight directions, dark and light spots, and colour edges."""
     dx = cv2.Sobel(lab, cv2.CV_32F, 1, 0, scale=1 / 8)
     dy = cv2.Sobel(lab, cv2.CV_32F, 0, 1, scale=1 / 8)
     slopes = np.dstack([dx[..., 0], dy[..., 0]]) @ _DIRECTIONS
@@ -92,7 +92,7 @@ def _texture(lab: Array, rows: int, columns: int) -> Array:
 
 
 def _log_covariance(channels: list[Array], weights: Array | None = None) -> Array:
-    """The matrix logarithm, flattened so that plain distances between covariances are sound."""
+    """Return the matrix logarithm, flattened so that Euclidean distances are meaningful."""
     stack = np.dstack(channels)
     cells = stack.reshape(-1, stack.shape[-1])
     covariance = np.cov(cells.T, aweights=None if weights is None else weights.ravel(), bias=True)
@@ -103,7 +103,7 @@ def _log_covariance(channels: list[Array], weights: Array | None = None) -> Arra
 
 
 def _to_lab(pixels: Array) -> Array:
-    """CIE Lab as floats: L from 0 to 100, a and b around 0."""
+    """Convert to CIE Lab as floats: L from 0 to 100, a and b around 0."""
     return cv2.cvtColor(pixels.astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
 
 

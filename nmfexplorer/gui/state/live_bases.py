@@ -88,7 +88,7 @@ class LiveBases(QObject):
         return identities.index(identity) if identity in identities else None
 
     def update(self) -> bool:
-        """Call when the settings or edits may have changed. Returns whether the bases will."""
+        """Follow a change of the settings or edits, and return whether the bases will change."""
         self._reading.update()
         results, before = self._results(), self._edits
         self._edits = results.project.edits
@@ -112,7 +112,10 @@ class LiveBases(QObject):
         return True
 
     def keep_open(self, identity: int | None) -> None:
-        """While a provisional basis is open, those from more photos wait for `release`."""
+        """Note which basis is open.
+
+        If it is provisional, bases from more photos wait for `release`.
+        """
         closed, self._opened = self._opened is not None and identity is None, identity
         if closed:
             self.release()
@@ -131,7 +134,7 @@ class LiveBases(QObject):
         self._rest.stop()
 
     def _holds_new_anchors(self, before: Edits) -> bool:
-        """False if Undo or Redo has brought back a name that was given in another fit."""
+        """Return False if Undo or Redo has brought back a name that was given in another fit."""
         found = self.discovery if self.current else None
         for identity, anchor in self._edits.anchors.items():
             if anchor is not before.anchors.get(identity):
@@ -186,7 +189,7 @@ class LiveBases(QObject):
         self._release_if_free()
 
     def _release_if_free(self) -> None:
-        """Bases from more photos wait while the user looks into or reaches for those on screen."""
+        """Show newer bases, unless the user has opened or is reaching for one on screen."""
         unasked = self._held and self.provisional and self.discovery is not self._held.discovery
         if unasked and (self.basis_of(self._opened) is not None or self._reading.pointer.busy):
             self.changed.emit()

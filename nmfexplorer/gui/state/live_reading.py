@@ -49,7 +49,7 @@ class LiveReading(QObject):
         self.pointer.blockSignals(True)
 
     def remark(self, photos: int) -> tuple[str, NextStep | None]:
-        """For a result that is from so many `photos`: what to say of it, and what to offer."""
+        """Return what to say of a result from so many `photos`, and what to offer."""
         text = f"from {photos:,} of {len(self._results().workspace.digests):,} photos"
         if self.portions.stream.finished:
             return f"{text}. All are read now, and the final result follows…", None
@@ -58,7 +58,7 @@ class LiveReading(QObject):
         return f"{text}, while the rest are read…", None
 
     def delay(self, otherwise: str = "") -> str:
-        """Why a result that needs every photo is not there yet."""
+        """Return why a result that needs every photo is not there yet."""
         return otherwise if self.portions.stream.finished else _NEEDS_ALL
 
     def _look(self) -> None:
