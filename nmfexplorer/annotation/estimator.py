@@ -16,7 +16,7 @@ from nmfexplorer.runtime.settings import SEED
 
 
 class _EstimatorSettings(AnnotationSettings):
-    """They carry their method, which no registry knows."""
+    """Settings that hold their own method, since no registry knows it."""
 
     own: InstanceOf[AnnotationMethod]
 

@@ -70,10 +70,14 @@ class Model:
 
     def _check(self, response: Response, count: int) -> None:
         """Refuse a malformed response, naming the method, which may be a plug-in."""
-        scores, neighbours = (
-            np.shape(getattr(response, name, ())) for name in ("scores", "neighbours")
-        )
-        usable = scores == (count, len(self.known)) if scores else neighbours[:-1] == (count,)
+        if not isinstance(response, Response):
+            usable = False
+        elif response.scores is not None:
+            usable = np.shape(response.scores) == (count, len(self.known))
+        elif response.neighbours is not None:
+            usable = np.shape(response.neighbours)[:-1] == (count,)
+        else:
+            usable = False
         if not usable:
             raise InputError(
                 f"The method {self.settings.method} must respond with a Response that holds "

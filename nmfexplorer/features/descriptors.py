@@ -168,10 +168,14 @@ def _malformed(found: object, stored_as: type[np.generic]) -> str | None:
     """Return what is wrong with the result of `extract`, if anything."""
     if not isinstance(found, Descriptors):
         return f"it returned {type(found).__name__}, not Descriptors"
-    kinds = dict.fromkeys(("positions", "sizes", "whole"), np.dtype(np.float16))
-    for name, kind in (kinds | {"values": np.dtype(stored_as)}).items():
-        if not _fits(getattr(found, name), kind.type):
-            return f"{name} must be an array of finite numbers that {kind} can hold"
+    for name, array, kind in (
+        ("positions", found.positions, np.float16),
+        ("sizes", found.sizes, np.float16),
+        ("whole", found.whole, np.float16),
+        ("values", found.values, stored_as),
+    ):
+        if not _fits(array, np.dtype(kind).type):
+            return f"{name} must be an array of finite numbers that {np.dtype(kind)} can hold"
     if found.values.ndim != 2 or not found.values.shape[1]:
         return f"values must have shape (n, d), not {found.values.shape}"
     count = len(found.values)

@@ -30,7 +30,7 @@ class Embedder:
 
     @property
     def key(self) -> tuple[object, ...]:
-        """All that decides the vectors, for the keys of what is made from them."""
+        """Everything that the vectors depend on, for the keys of what is made from them."""
         return *self.extractor.key, self.space.version
 
     @property

@@ -18,7 +18,7 @@ _PASSES = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Graph:
+class NeighbourGraph:
     """Each photo's nearest other photos: photos × k, most similar first."""
 
     neighbours: Array
@@ -36,7 +36,7 @@ def centred(summaries: Array) -> Array:
     return unit_rows((summaries - mean) * seen)
 
 
-def build_graph(rows: Array, count: int, progress: Progress) -> Graph:
+def build_graph(rows: Array, count: int, progress: Progress) -> NeighbourGraph:
     """Return the k-nearest-neighbour graph by inner product; approximate for a large collection."""
     count = max(min(count, len(rows) - 1), 0)
     neighbours = np.zeros((len(rows), count), np.int32)
@@ -53,7 +53,7 @@ def build_graph(rows: Array, count: int, progress: Progress) -> Graph:
                 neighbours[photos] = candidates[best]
                 similarities[photos] = np.take_along_axis(products, best, axis=1)
                 progress.advance(len(photos))
-    return Graph(neighbours, similarities)
+    return NeighbourGraph(neighbours, similarities)
 
 
 def _cells(rows: Array, progress: Progress) -> Iterator[tuple[Array, Array]]:

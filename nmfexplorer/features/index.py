@@ -22,7 +22,7 @@ _NOTHING = LocatedTerms(np.zeros((0, 2), np.float32), np.zeros(0, np.float32), n
 
 @dataclass(frozen=True, eq=False)
 class TermIndex:
-    """Only the counts are held in memory. Any thread may call `located`."""
+    """Some photos' visual terms. The counts are in memory, and any thread may call `located`."""
 
     photos: tuple[Photo, ...]
     vocabulary: Vocabulary  # empty for a researcher's own matrix

@@ -13,7 +13,7 @@ from nmfexplorer.runtime.cache import fingerprint
 
 @dataclass(frozen=True, eq=False)
 class Weighting:
-    """A count becomes `scales[term] * count ** power`."""
+    """A term weighting, by which a count becomes `scales[term] * count ** power`."""
 
     scales: Array
     power: float

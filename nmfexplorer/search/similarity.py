@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from nmfexplorer.features.graph import Graph
+from nmfexplorer.features.graph import NeighbourGraph
 from nmfexplorer.features.index import TermIndex
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
@@ -42,7 +42,7 @@ def by_region(index: TermIndex, photo: int, box: tuple[float, float, float, floa
 
 
 def duplicate_groups(
-    graph: Graph, digests: Sequence[str], least: float = NEAR_DUPLICATE
+    graph: NeighbourGraph, digests: Sequence[str], least: float = NEAR_DUPLICATE
 ) -> list[Array]:
     """Return groups of two or more photos that are copies or nearly so, the largest first."""
     from scipy.sparse import coo_array, csgraph

@@ -57,7 +57,7 @@ Predicted: TypeAlias = list[tuple[Photo, list[tuple[Keyword, float]]]]
 
 
 class AnnotationInputs(NamedTuple):
-    """All that decides what an annotator learns."""
+    """Everything that the training of an annotator depends on."""
 
     features: FeatureSettings
     settings: AnnotationSettings

@@ -34,7 +34,7 @@ _TERMS_SHOWN, _EXAMPLES_OF_TERM = 18, 6
 
 
 class DiscoveryInputs(NamedTuple):
-    """All that decides the bases."""
+    """Everything that the bases depend on."""
 
     features: FeatureSettings
     settings: DiscoverySettings
@@ -54,7 +54,7 @@ class DiscoveryInputs(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Term:
+class BasisTerm:
     """One of a basis's visual terms."""
 
     number: int
@@ -115,13 +115,15 @@ def ranking(workspace: Workspace, found: Discovery, top: int, progress: Progress
     return discoverer(workspace, found.features, progress).rank(found.bases, top, progress)
 
 
-def top_terms(workspace: Workspace, found: Discovery, basis: int, progress: Progress) -> list[Term]:
+def top_terms(
+    workspace: Workspace, found: Discovery, basis: int, progress: Progress
+) -> list[BasisTerm]:
     finder, weights = discoverer(workspace, found.features, progress), found.bases.W[:, basis]
     terms = []
     for term in np.argsort(-weights, kind="stable")[: min(_TERMS_SHOWN, np.count_nonzero(weights))]:
         progress.check()
         examples = tuple(finder.term_examples(found.bases, int(term), _EXAMPLES_OF_TERM, progress))
-        terms.append(Term(int(term), float(weights[term] / weights.sum()), examples))
+        terms.append(BasisTerm(int(term), float(weights[term] / weights.sum()), examples))
     return terms
 
 

@@ -23,7 +23,7 @@ _COLUMNS_KEPT = 1000
 
 @dataclass(frozen=True, eq=False)
 class FixedBases:
-    """By the key of each steered basis: its parts, as columns. It may have none left."""
+    """The columns of each steered basis's parts, by its key. A basis may have no part left."""
 
     parts: Mapping[str, Sequence[Array]]
 

@@ -23,7 +23,7 @@ from nmfexplorer.session.results import Results
 from nmfexplorer.session.stages import Request, stage
 from nmfexplorer.session.workspace import Workspace
 
-#: The share of a column's weight that `Summary` counts entries up to.
+#: The share of a column's weight that `MatrixSummary` counts entries up to.
 BULK = 0.9
 _TOP_QUANTILE = 0.98  # of a map's dots; the few above it would leave the rest pale
 _TERMS_IN_A_HISTOGRAM = 64
@@ -42,7 +42,7 @@ class Axes(NamedTuple):
     bases: Array
 
 
-class Summary(NamedTuple):
+class MatrixSummary(NamedTuple):
     explained: float  # 1 − ‖V − W H‖² / ‖V‖²
     terms_in_a_basis: int  # the median number that hold `BULK` of its weight
     bases_in_a_photo: int  # likewise
@@ -57,7 +57,7 @@ class Matrices:
     order: Axes  # what is at each place
     places: Axes  # where each term, photo and basis is
     strongest: Axes  # the basis that each belongs to most, or -1
-    summary: Summary
+    summary: MatrixSummary
     example: int  # a varied photo that a few bases make up well
     from_segments: bool  # whether W was learnt from segments, and H found for the photos afterwards
 
@@ -176,7 +176,7 @@ def _matrices(
     with single_threaded_blas():
         lengths = (V * V).sum(axis=0).astype(np.float64)
         errors = lengths + np.einsum("bp,bp->p", H, (W.T @ W) @ H - 2 * (V.T @ W).T, dtype=float)
-    summary = Summary(
+    summary = MatrixSummary(
         float(_explained(errors.sum(), lengths.sum())),
         _bulk(W),
         _bulk(H),

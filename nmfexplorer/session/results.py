@@ -53,7 +53,7 @@ from nmfexplorer.session import (
 from nmfexplorer.session.advising import Lineage
 from nmfexplorer.session.annotating import AnnotationInputs, Predicted, SavedTagger
 from nmfexplorer.session.comparing import BasesComparison, KeywordsComparison
-from nmfexplorer.session.discovering import DiscoveryInputs, Term
+from nmfexplorer.session.discovering import BasisTerm, DiscoveryInputs
 from nmfexplorer.session.evaluating import Evaluation, SplitPredictions
 from nmfexplorer.session.inspecting import OutsidePhoto, Subject
 from nmfexplorer.session.keyword_tools import BasisAsKeyword, KeywordSurvey, SelectionWords
@@ -173,7 +173,7 @@ class Results:
     def matrix(self, found: Discovery) -> Request[Matrix]:
         return Request(inspecting.matrix, self.workspace, found)
 
-    def top_terms(self, found: Discovery, basis: int) -> Request[list[Term]]:
+    def top_terms(self, found: Discovery, basis: int) -> Request[list[BasisTerm]]:
         return Request(discovering.top_terms, self.workspace, found, basis)
 
     def overlaps(self, found: Discovery) -> Request[Overlaps]:

@@ -10,7 +10,7 @@ from scipy import sparse
 from nmfexplorer.annotation.suggestions import review
 from nmfexplorer.annotation.suggestions.prediction import Suggestions
 from nmfexplorer.features.embeddings import Embedder, embedder
-from nmfexplorer.features.graph import Graph, build_graph, centred
+from nmfexplorer.features.graph import NeighbourGraph, build_graph, centred
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.summaries import summarise
 from nmfexplorer.features.words import word_vectors
@@ -204,7 +204,7 @@ def catalogue(
 
 
 @stage(keep=1)
-def graph(workspace: Workspace, features: FeatureSettings, progress: Progress) -> Graph:
+def graph(workspace: Workspace, features: FeatureSettings, progress: Progress) -> NeighbourGraph:
     return build_graph(_embeddings(workspace, features, progress), review.NEIGHBOURS, progress)
 
 

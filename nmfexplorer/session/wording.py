@@ -1,4 +1,4 @@
-"""The words that an annotator is told, and their vectors."""
+"""Turning keywords into text vectors, so that words without examples can be suggested."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace

@@ -13,7 +13,7 @@ from nmfexplorer.annotation.auto.calibration import (
     probabilities,
 )
 from nmfexplorer.annotation.auto.local_model import LocalModel, RawScores, fit_local_model
-from nmfexplorer.annotation.auto.partitions import Node, build_tree, partition_of
+from nmfexplorer.annotation.auto.partitions import PartitionNode, build_tree, partition_of
 from nmfexplorer.annotation.auto.ridge import tune
 from nmfexplorer.annotation.auto.text import (
     TEXT_PRIOR,
@@ -66,7 +66,7 @@ class AutoAnnotator:
     """Kernel ridge and k-NN scores, calibrated into a probability for each keyword."""
 
     rows: Array  # the summaries of the training photos
-    tree: Node | int
+    tree: PartitionNode | int
     partitions: list[Array]  # the training photos of each
     models: list[LocalModel]
     frequencies: Array  # how many training photos have each word

@@ -12,20 +12,22 @@ _POWER_STEPS = 20
 
 
 @dataclass(frozen=True, eq=False)
-class Node:
+class PartitionNode:
     """A hyperplane that splits the summaries. Each child is a node, or a partition's number."""
 
     normal: Array
     offset: float
-    below: "Node | int"
-    above: "Node | int"
+    below: "PartitionNode | int"
+    above: "PartitionNode | int"
 
 
-def build_tree(rows: Array, most: int, progress: Progress) -> tuple[Node | int, list[Array]]:
+def build_tree(
+    rows: Array, most: int, progress: Progress
+) -> tuple[PartitionNode | int, list[Array]]:
     """Return the tree, and the rows of each partition: equally many, and at most `most`."""
     partitions: list[Array] = []
 
-    def cut(members: Array) -> Node | int:
+    def cut(members: Array) -> PartitionNode | int:
         parts = -(-len(members) // most)
         if parts == 1:
             partitions.append(np.sort(members))
@@ -36,12 +38,14 @@ def build_tree(rows: Array, most: int, progress: Progress) -> tuple[Node | int, 
         order = np.argsort(projections, kind="stable")
         middle = len(members) * (parts // 2) // parts
         offset = float(projections[order[middle - 1 : middle + 1]].mean())
-        return Node(normal, offset, cut(members[order[:middle]]), cut(members[order[middle:]]))
+        return PartitionNode(
+            normal, offset, cut(members[order[:middle]]), cut(members[order[middle:]])
+        )
 
     return cut(np.arange(len(rows))), partitions
 
 
-def partition_of(node: Node | int, rows: Array) -> Array:
+def partition_of(node: PartitionNode | int, rows: Array) -> Array:
     """Return the number of the partition in which each row falls."""
     if isinstance(node, int):
         return np.full(len(rows), node)

@@ -55,7 +55,7 @@ def text_features(
 
 @dataclass(frozen=True, eq=False)
 class ZeroShotAnnotator:
-    """With no tagged photo, the names are all there is."""
+    """Predicts from the words' names alone, for when no photo is tagged."""
 
     lexicon: Lexicon
 

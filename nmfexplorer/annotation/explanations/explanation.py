@@ -34,7 +34,7 @@ _OF_VOTES = "The i-th nearest photo counts 1 / i, and all of them together count
 
 
 @dataclass(frozen=True)
-class Measure:
+class DecidingMeasure:
     """The number that decides a keyword, for any version of the photo. Higher favours it."""
 
     name: str
@@ -45,13 +45,13 @@ class Measure:
 
 @dataclass(frozen=True)
 class Explanation:
-    """A verdict in words, and the sums behind it. Without a reason there are none."""
+    """A verdict in words, and the sums behind it if the method gives any."""
 
     method: str  # its title
     given: bool
     verdict: str
     breakdowns: tuple[Breakdown, ...] = ()
-    measure: Measure | None = None
+    measure: DecidingMeasure | None = None
 
     def with_photos(self, positions: Array) -> "Explanation":
         """Return a copy in which training photo i is numbered `positions[i]`."""
@@ -117,7 +117,7 @@ def explain_name(
         f"{_outcome(given)}: no photo has this keyword yet, so its text score "
         "alone decides. A photo gets the few built-in words that fit it best, without synonyms."
     )
-    measure = Measure("text score", _confidence(annotator, 0))
+    measure = DecidingMeasure("text score", _confidence(annotator, 0))
     return Explanation(method, given, verdict, _corrected(score(query, 0), shown, 0), measure)
 
 
@@ -173,14 +173,14 @@ def _corrected(sums: Sequence[Breakdown], shown: Prediction, word: int) -> tuple
 # The number to watch while parts of the photo are removed
 
 
-def _score(model: Model, response: Response, word: int) -> Measure:
+def _score(model: Model, response: Response, word: int) -> DecidingMeasure:
     if response.confidences is not None:
-        return Measure("confidence", _confidence(model, word), "{:.0%}")
+        return DecidingMeasure("confidence", _confidence(model, word), "{:.0%}")
 
     def of(photos: Observations, progress: Progress) -> Array:
         return np.asarray(model.respond(photos, progress).scores)[:, word]
 
-    return Measure("score", of)
+    return DecidingMeasure("score", of)
 
 
 def _confidence(annotator: Annotator, word: int) -> Callable[[Observations, Progress], Array]:
@@ -190,15 +190,15 @@ def _confidence(annotator: Annotator, word: int) -> Callable[[Observations, Prog
     return of
 
 
-def _share_of_vote(model: Model, word: int) -> Measure:
+def _share_of_vote(model: Model, word: int) -> DecidingMeasure:
     def of(photos: Observations, progress: Progress) -> Array:
         response = model.respond(photos, progress)
         return decide(response, model.keywords, Decision(words=1)).strengths[:, word]
 
-    return Measure("share of the vote", of)
+    return DecidingMeasure("share of the vote", of)
 
 
-def _lead(model: Model, response: Response, has_word: Array, count: int) -> Measure | None:
+def _lead(model: Model, response: Response, has_word: Array, count: int) -> DecidingMeasure | None:
     """Return how much more similar the nearest photo with the word is than the M-th without it.
 
     The word is given while this is positive. Unlike the vote, it moves with every small change.
@@ -218,7 +218,7 @@ def _lead(model: Model, response: Response, has_word: Array, count: int) -> Meas
 
     rival = f"the {_nearest(count - 1).lower()} without"
     note = f"The lead is how much closer the nearest photo with the keyword is than {rival}."
-    return Measure("lead", of, "{:+.3f}", note)
+    return DecidingMeasure("lead", of, "{:+.3f}", note)
 
 
 # The verdict
@@ -240,7 +240,7 @@ def _verdict_of_vote(response: Response, has_word: Array, count: int, given: boo
 
 
 def _verdict_of_rank(
-    shown: Prediction, word: int, decision: Decision, measure: Measure, value: float
+    shown: Prediction, word: int, decision: Decision, measure: DecidingMeasure, value: float
 ) -> str:
     given, count = shown.chosen[0, word], int(shown.chosen[0].sum())
     place = np.argsort(-shown.strengths[0], kind="stable").tolist().index(word) + 1

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 from scipy import sparse
 
-from nmfexplorer.annotation.explanations.explanation import Measure
+from nmfexplorer.annotation.explanations.explanation import DecidingMeasure
 from nmfexplorer.annotation.model import Observations
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.collection.pixels import photo_pixels
@@ -30,7 +30,7 @@ _SHARE_NAMED = 0.25
 class RemovalMap:
     """What a measure owes to each cell of a grid over the photo."""
 
-    measure: Measure
+    measure: DecidingMeasure
     falls: Array  # rows × columns: its fall without the window around each cell
     region: Array  # bool: up to a quarter of the cells, those of the greatest falls
     before: float
@@ -96,7 +96,7 @@ class Occlusions:
         return Observations(counts[:, 1:], self.whole.summaries + rows[1:] - rows[0])
 
 
-def removal_map(occlusions: Occlusions, measure: Measure, progress: Progress) -> RemovalMap:
+def removal_map(occlusions: Occlusions, measure: DecidingMeasure, progress: Progress) -> RemovalMap:
     quiet = progress.quiet()
     (before,) = measure.of(occlusions.whole, quiet)
     falls = before - measure.of(occlusions.windows, quiet)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nmfexplorer.annotation.suggestions.prediction import Suggestions
-from nmfexplorer.features.graph import Graph
+from nmfexplorer.features.graph import NeighbourGraph
 from nmfexplorer.runtime.arrays import Array
 
 NEIGHBOURS = 30  # how many the graph should give each photo
@@ -26,7 +26,7 @@ class Question(NamedTuple):
     chance: float
 
 
-def informative_photos(suggestions: Suggestions, graph: Graph) -> Array:
+def informative_photos(suggestions: Suggestions, graph: NeighbourGraph) -> Array:
     """Return photos to review: first those with no answer yet, then those with open suggestions.
 
     Each next photo is the one that most resembles others which nothing answered resembles yet
@@ -84,7 +84,7 @@ def _by_best_offer(suggestions: Suggestions, among: Array) -> Array:
     return photos[np.argsort(-sums[photos] / counts[photos], kind="stable")]
 
 
-def _covering_order(graph: Graph, answered: Array, need: Array) -> Array:
+def _covering_order(graph: NeighbourGraph, answered: Array, need: Array) -> Array:
     """Return the unanswered photos in the order of greedy facility location, weighted by `need`."""
     count = len(answered)
     # Row i holds the photos that could represent photo i, itself among them.

@@ -21,7 +21,10 @@ _PRIOR_POWER = 0.5
 
 
 class CutModel:
-    """Above `most_segmented` photos it learns from a sample of them. Thread-safe."""
+    """The documents, segments and maps of some photos' cuts. It is thread-safe.
+
+    With more than `most_segmented` photos, it learns from a sample of them.
+    """
 
     def __init__(self, index: TermIndex, most_segmented: int) -> None:
         self._index, self._most_segmented = index, most_segmented

@@ -51,7 +51,7 @@ class TopicModel(DiscoveryMethod):
 
 
 class PLSA(TopicModel):
-    """Maximising pLSA's likelihood is NMF under the Kullback-Leibler loss."""
+    """pLSA, fitted as NMF under the Kullback-Leibler loss, which maximises its likelihood."""
 
 
 class LDA(TopicModel):

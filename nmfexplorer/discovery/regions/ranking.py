@@ -23,7 +23,7 @@ _COMPACTNESS_POWER = 0.3
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    """Photos × segments, and for `members` also × regions."""
+    """Candidate segments. Each array is photos × segments, and `members` is also × regions."""
 
     members: Array
     bases: Array  # which basis paints most of it

@@ -49,7 +49,10 @@ _Ranked = tuple[float, int, Array, Array]
 
 @dataclass(frozen=True, eq=False)
 class _Codes:
-    """Photos × regions, and for the first two also × `TERMS_IN_A_CODE`. Bytes, to hold them all."""
+    """Every region's code, in small types so that all fit in memory.
+
+    Each array is photos × regions. `terms` and `values` have a third axis, of `TERMS_IN_A_CODE`.
+    """
 
     terms: Array
     values: Array

@@ -59,7 +59,7 @@ class Regions:
 
 
 class _Graph(NamedTuple):
-    """Superpixels × superpixels."""
+    """The borders between superpixels. Each array is superpixels × superpixels."""
 
     borders: Array
     edges: Array

@@ -38,7 +38,7 @@ _SAMPLES = 6000
 
 
 class Scene(NamedTuple):
-    """What is known of one photo."""
+    """One photo's regions, with its whole-photo vector."""
 
     regions: Regions
     vector: Array  # for the whole photo; may be empty
@@ -58,8 +58,12 @@ class RegionTerms:
         return cache.fingerprint(TERMS_VERSION, *self.to_arrays().values())
 
     def to_arrays(self) -> Arrays:
-        names = "mean", "places", "mean_vector", "centres"
-        return {name: getattr(self, name).astype(np.float16) for name in names}
+        return {
+            "mean": self.mean.astype(np.float16),
+            "places": self.places.astype(np.float16),
+            "mean_vector": self.mean_vector.astype(np.float16),
+            "centres": self.centres.astype(np.float16),
+        }
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> RegionTerms:

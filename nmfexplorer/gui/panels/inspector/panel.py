@@ -26,7 +26,7 @@ from nmfexplorer.gui.kit.widgets import (
 from nmfexplorer.gui.panels.inspector.basis_bars import Bar, BasisBars
 from nmfexplorer.gui.panels.inspector.figure import overlay_figure
 from nmfexplorer.gui.panels.inspector.reasons import Reasons
-from nmfexplorer.gui.panels.inspector.rendering import OVERLAYS, Rendering, Scene, render
+from nmfexplorer.gui.panels.inspector.rendering import OVERLAYS, Rendering, RenderInputs, render
 from nmfexplorer.gui.panels.inspector.view_help import ViewHelp
 from nmfexplorer.gui.panels.inspector.viewer import Viewer
 from nmfexplorer.gui.panels.keyword_chips import KeywordChips
@@ -143,7 +143,7 @@ class Inspector(View):
         so_far, level = session.reading.so_far, self.viewer.level.currentIndex()
         results = session.results.within(so_far and so_far.bases)
         tracker = session.bases.tracker if overlay in ("heat", "bases") else None
-        scene = Scene(
+        scene = RenderInputs(
             subject,
             "none"
             if overlay == "evidence" and place.explained and self._removal.stale

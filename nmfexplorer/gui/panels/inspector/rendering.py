@@ -38,7 +38,7 @@ _LEAST_AREA_IN_LEGEND = 0.02
 
 
 @dataclass(frozen=True)
-class Scene:
+class RenderInputs:
     subject: Subject
     overlay: str
     photo: Request[Photo]
@@ -70,7 +70,7 @@ class _Drawn(NamedTuple):
     note: str = ""
 
 
-def render(scene: Scene, progress: Progress) -> Rendering:
+def render(scene: RenderInputs, progress: Progress) -> Rendering:
     photo = scene.photo(progress)
     pixels = load_pixels(photo.file, _LARGEST)
     if (scale := _SMALLEST / max(pixels.shape)) > 1:
@@ -95,7 +95,7 @@ def render(scene: Scene, progress: Progress) -> Rendering:
 class _Painter:
     """A method for each of `OVERLAYS`. One with nothing to draw raises the reason."""
 
-    scene: Scene
+    scene: RenderInputs
     photo: Photo
     pixels: Array
     progress: Progress

@@ -24,7 +24,7 @@ from nmfexplorer.gui.views.bases.grids import SegmentGrid, TermGrid
 from nmfexplorer.gui.views.bases.statistics import BasisStatistics
 from nmfexplorer.project.results import Discovery
 from nmfexplorer.session.captions import bases_caption
-from nmfexplorer.session.discovering import Term
+from nmfexplorer.session.discovering import BasisTerm
 
 _PHOTOS_SHOWN, _SEGMENTS_SHOWN = 200, 72
 _NO_POSITIONS = "The terms come from your own matrix, which does not say where in a photo they lie."
@@ -44,7 +44,7 @@ class BasisDetail(View):
         self.siblings: list[int] = []  # the identities of the cards, in their order
         self._shown: tuple[Discovery, int] | None = None
         self._longer: Task[Ranking] = self.task()
-        self._terms: Task[list[Term]] = self.task()
+        self._terms: Task[list[BasisTerm]] = self.task()
         self._number = label(role="heading")
         self.scores = label(role="muted", wrap=True)
         self.name = QLineEdit()

@@ -16,7 +16,7 @@ from nmfexplorer.gui.kit.pictures import (
     segment_picture,
 )
 from nmfexplorer.gui.kit.theme import colours
-from nmfexplorer.session.discovering import Term
+from nmfexplorer.session.discovering import BasisTerm
 
 _TILE_PIXELS = 160
 _PATCHES = 6
@@ -59,7 +59,7 @@ class SegmentGrid(Grid[Segment]):
             draw_tag(painter, area, str(self.items.index(item) + 1))
 
 
-class TermGrid(Grid[Term]):
+class TermGrid(Grid[BasisTerm]):
     photo_picked = Signal(int)
 
     def __init__(self, pictures: PixmapCache, photos: Sequence[Photo]) -> None:
@@ -69,10 +69,10 @@ class TermGrid(Grid[Term]):
     def cell_height(self, width: int) -> int:
         return (width - 2 * _PADDING) // _PATCHES + self.fontMetrics().height() + 2 * _PADDING
 
-    def describe(self, item: Term) -> str:
+    def describe(self, item: BasisTerm) -> str:
         return f"Visual term {item.number + 1}: patches of different photos that count as the same"
 
-    def paint_cell(self, painter: QPainter, area: QRectF, item: Term, selected: bool) -> None:
+    def paint_cell(self, painter: QPainter, area: QRectF, item: BasisTerm, selected: bool) -> None:
         draw_card(painter, area, selected)
         line = area.adjusted(_PADDING, 4, -_PADDING, 0)
         line.setHeight(self.fontMetrics().height() + 2)
@@ -82,7 +82,7 @@ class TermGrid(Grid[Term]):
             picture = patch_picture(self.pictures, self._photos[photo], *place)
             draw_picture(painter, self._patch_area(area, number), picture)
 
-    def click(self, item: Term, area: QRectF, point: QPointF) -> None:
+    def click(self, item: BasisTerm, area: QRectF, point: QPointF) -> None:
         for number, (photo, *_) in enumerate(item.examples):
             if self._patch_area(area, number).contains(point):
                 self.photo_picked.emit(photo)

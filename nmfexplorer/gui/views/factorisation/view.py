@@ -27,7 +27,7 @@ from nmfexplorer.gui.views.factorisation.maps import Maps
 from nmfexplorer.gui.views.factorisation.score import ScorePage
 from nmfexplorer.gui.views.factorisation.tour import Tour
 from nmfexplorer.session.command_line import Command, discover_command
-from nmfexplorer.session.matrices import BULK, Matrices, MatrixRequests, Summary
+from nmfexplorer.session.matrices import BULK, Matrices, MatrixRequests, MatrixSummary
 
 _ORDERS = {True: "Sorted by basis", False: "Unsorted"}
 _LAST = {"residual": "Residual", "product": "Product W H"}
@@ -205,7 +205,7 @@ class FactorisationView(View):
         menu.popup(self.maps.mapToGlobal(point))
 
 
-def _figures(summary: Summary) -> tuple[str, str, str]:
+def _figures(summary: MatrixSummary) -> tuple[str, str, str]:
     return (
         f"{summary.explained:z.0%}",
         counted(summary.terms_in_a_basis, "term"),
