@@ -2,14 +2,16 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from nmfexplorer.annotation.lexicon import Lexicon
 from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.arrays import Array, Arrays, Matrix
 from nmfexplorer.runtime.progress import Progress
+
+if TYPE_CHECKING:  # it loads SciPy, which listing the methods does not need
+    from nmfexplorer.annotation.lexicon import Lexicon
 
 #: How many similar training photos a response holds, so that M can change without a refit.
 MAX_NEIGHBOURS = 30
@@ -52,7 +54,7 @@ class Examples:
 
     observations: Observations
     labels: LabelMatrix
-    lexicon: Lexicon | None = None
+    lexicon: "Lexicon | None" = None
 
     def take(self, photos: Array) -> "Examples":
         return Examples(self.observations.take(photos), self.labels.take(photos), self.lexicon)
