@@ -1,7 +1,7 @@
-"""Sorting a collection's files into photos, masks and possible label files, by name alone."""
+"""Sorting a collection's files into photos, masks and possible label files."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from nmfexplorer.collection.exclusion import Exclusion
@@ -10,7 +10,7 @@ from nmfexplorer.collection.listing import Listing, list_files, too_many_photos
 from nmfexplorer.formats.files import File, Problem
 from nmfexplorer.formats.images.pixels import PHOTO_SUFFIXES, RAW_SUFFIXES
 from nmfexplorer.formats.labels.legends import LEGEND_NAME
-from nmfexplorer.formats.labels.mask_files import MaskFile, separate_masks
+from nmfexplorer.formats.labels.mask_files import MaskFile, Separation, separate_masks
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.limits import MAX_PHOTOS
 from nmfexplorer.runtime.progress import Progress
@@ -60,19 +60,24 @@ def take_inventory(
     given = _given_files(labels, root, progress, excluded) if labels else []
     named = {file.location for file in given}
     # With the excluded files, or the masks of excluded photos would be taken for photos.
-    pictured, masks, lossy = _photos_and_masks(root, files + listing.excluded, labels, given)
+    found = _photos_and_masks(root, files + listing.excluded, labels, given, progress)
+    pictured = found.photos
     photos = _without_raw_twins([file for file in pictured if file not in excluded])
-    masks = [mask for mask in masks if mask.file not in excluded or mask.file.location in named]
+    masks = [
+        mask for mask in found.masks if mask.file not in excluded or mask.file.location in named
+    ]
     if len(photos) > MAX_PHOTOS:
         raise too_many_photos(root)
     unwanted = {file.path for file in excluded}
-    skipped = listing.problems + [problem for problem in lossy if problem.path not in unwanted]
+    skipped = listing.problems + [
+        problem for problem in found.problems if problem.path not in unwanted
+    ]
     skipped += [
         Problem(file.path, f"{file.suffix} files are not supported; {_UNSUPPORTED[file.suffix]}")
         for file in files
         if file.suffix in _UNSUPPORTED
     ]
-    warnings = _left_out(listing, exclusion)
+    warnings = _left_out(listing, exclusion) + _mask_warnings(found, excluded)
     if not photos and not skipped:
         remedy = (
             "Give a folder with JPEG, PNG, TIFF, HEIC, camera RAW or other pictures in it or below."
@@ -107,6 +112,30 @@ def _left_out(listing: Listing, exclusion: Exclusion) -> list[str]:
     ]
 
 
+def _mask_warnings(found: Separation, excluded: set[File]) -> list[str]:
+    texts = (
+        (
+            found.by_products,
+            "Did not count {} as photos or as masks of classes: they are by-products of labelling.",
+        ),
+        (
+            found.unnamed,
+            "Took {} for masks, since they are flat shapes named after photos. If they are "
+            "photos, give them names of their own.",
+        ),
+        (
+            found.refused,
+            "Did not take {} for masks, since they have too many shades. If they are masks, save "
+            "them without smoothing.",
+        ),
+    )
+    return [
+        text.format(_counted(paths, "picture", ""))
+        for files, text in texts
+        if (paths := [file.path for file in files if file not in excluded])
+    ]
+
+
 def _counted(paths: Sequence[str], noun: str, what: str) -> str:
     """As in "5 folders of thumbnails (a, b, c, …)"."""
     examples = ", ".join(sorted(paths)[:_EXAMPLES]) + ", …" * (len(paths) > _EXAMPLES)
@@ -128,14 +157,14 @@ def _given_files(labels: Path, root: Path, progress: Progress, excluded: set[Fil
 
 
 def _photos_and_masks(
-    root: Path, files: list[File], labels: Path | None, given: list[File]
-) -> tuple[list[File], list[MaskFile], list[Problem]]:
+    root: Path, files: list[File], labels: Path | None, given: list[File], progress: Progress
+) -> Separation:
     """Separate photos from masks. An image outside the collection can only be a mask."""
     outside = dict.fromkeys(file for file in given if not file.file.is_relative_to(root))
     images = [file for file in (*files, *outside) if file.suffix in PHOTO_SUFFIXES]
     holds_photos = labels and root.is_relative_to(labels)
-    photos, masks, lossy = separate_masks(images, None if holds_photos else labels)
-    return [file for file in photos if file not in outside], masks, lossy
+    found = separate_masks(images, root, None if holds_photos else labels, progress)
+    return replace(found, photos=[file for file in found.photos if file not in outside])
 
 
 def _without_twins_of(photos: Sequence[File], excluded: list[File]) -> list[File]:

@@ -1,14 +1,13 @@
 """Outlines given as an image in which each index or colour stands for a class."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from PIL import Image
 
-from nmfexplorer.formats.images.pixels import open_image, orientation_of, oriented_size, upright
+from nmfexplorer.formats.images.pixels import open_image, orientation_of, oriented_size
+from nmfexplorer.formats.labels.mask_content import pixel_values, sharpened
 from nmfexplorer.formats.labels.outlines import (
     PhotoGeometry,
     Region,
@@ -19,9 +18,12 @@ from nmfexplorer.formats.labels.outlines import (
 )
 from nmfexplorer.runtime.arrays import Array
 
-_MAX_VALUES = 4096
 # A speckled mask would otherwise need a whole array for each of thousands of specks.
 _MAX_REGIONS = 500
+
+
+def colour_code(red: int, green: int, blue: int) -> int:
+    return red << 16 | green << 8 | blue
 
 
 @dataclass(frozen=True)
@@ -31,6 +33,7 @@ class ClassMask:
     size: Size | None = None
     instances: bool = False  # each value is one object, connected or not
     orientation: int = 1
+    solid: Sequence[int] = ()  # if edges are smoothed, the values that are not blends
 
     def aligned_to(self, photo: PhotoGeometry) -> "ClassMask":
         size = self.size or (photo.width, photo.height)
@@ -68,45 +71,30 @@ class ClassMask:
     def _values(self, shape: tuple[int, int]) -> Array:
         size = oriented_size((shape[1], shape[0]), self.orientation)
         with open_image(self.file) as image:
-            image.load()
-            values = resampled(np.asarray(_plain(upright(image, orientation_of(image)))), size)
-        values = values.astype(np.int32)
-        if values.ndim == 3:
-            values = values[..., 0] << 16 | values[..., 1] << 8 | values[..., 2]
+            values = turned_upright(pixel_values(image)[0], orientation_of(image))
+        values = resampled(values, size)
+        if self.solid:
+            values = sharpened(values, self.solid)
         return turned_upright(values, self.orientation)
 
 
-def mask_values(file: Path) -> list[Any] | None:
-    """The mask's size, and [pixel value, index or None, colour or None] for each value in it.
+@dataclass(frozen=True)
+class JoinedMasks:
+    """Several masks of one photo, each of one class or one object."""
 
-    None if there are too many values for a mask.
-    """
-    with open_image(file) as opened:
-        opened.load()
-        size, image = oriented_size(opened.size, orientation_of(opened)), _plain(opened)
-        counted = image.getcolors(_MAX_VALUES)
-        palette = image.getpalette() if image.mode == "P" else None
-    if counted is None:
-        return None
-    return [size, [_described(value, palette) for _, value in counted]]
+    masks: tuple[ClassMask, ...]
 
+    @property
+    def size(self) -> Size | None:
+        return self.masks[0].size
 
-def colour_code(red: int, green: int, blue: int) -> int:
-    return red << 16 | green << 8 | blue
+    def aligned_to(self, photo: PhotoGeometry) -> "JoinedMasks":
+        return JoinedMasks(tuple(mask.aligned_to(photo) for mask in self.masks))
 
+    def regions(self, shape: tuple[int, int]) -> list[Region]:
+        regions = [region for mask in self.masks for region in mask.regions(shape)]
+        return sorted(regions, key=lambda region: -region.mask.sum())[:_MAX_REGIONS]
 
-def _described(value: Any, palette: list[int] | None) -> list[int | None]:
-    if isinstance(value, tuple):
-        colour = colour_code(*value[:3])
-        return [colour, value[0] if value[0] == value[1] == value[2] else None, colour]
-    if palette:
-        return [value, value, colour_code(*[*palette[3 * value : 3 * value + 3], 0, 0, 0][:3])]
-    return [value, value, colour_code(value, value, value) if value < 256 else None]
-
-
-def _plain(image: Image.Image) -> Image.Image:
-    if image.mode in ("P", "L", "RGB", "RGBA"):
-        return image
-    if image.mode.startswith(("I", "F")):
-        return image.convert("I")
-    return image.convert("L" if image.mode in ("1", "LA") else "RGB")
+    def areas(self, shape: tuple[int, int]) -> list[tuple[str, int]]:
+        areas = [area for mask in self.masks for area in mask.areas(shape)]
+        return sorted(areas, key=lambda item: -item[1])

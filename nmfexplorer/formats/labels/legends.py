@@ -35,6 +35,13 @@ _VOC_CLASSES = (
     "motorbike person pottedplant sheep sofa train tvmonitor"
 )
 
+# Each `labelIds` value of Cityscapes. Those of its category `void` are no class.
+_CITYSCAPES_CLASSES = (
+    "void,void,void,void,void,void,void,road,sidewalk,parking,rail track,building,wall,fence,"
+    "guard rail,bridge,tunnel,pole,pole,traffic light,traffic sign,vegetation,terrain,sky,person,"
+    "rider,car,truck,bus,caravan,trailer,train,motorcycle,bicycle"
+)
+
 
 @dataclass(frozen=True)
 class Legend:
@@ -53,7 +60,19 @@ class Legend:
         return "void" if key == 0 or (key == 255 and not self.by_colour) else None
 
 
-VOC_LEGEND = Legend(dict(enumerate(_VOC_CLASSES.split())), by_colour=False)
+# Many sets borrow these ones' folders. Only their own file names show that their classes apply.
+_PUBLISHED = {
+    r"SegmentationClass\w*/20(0[7-9]|1[0-2])_\d{6}": _VOC_CLASSES.split(),
+    r"[a-z-]+_\d{6}_\d{6}_gt(Fine|Coarse)_labelIds": _CITYSCAPES_CLASSES.split(","),
+}
+
+
+def published_legend(mask: File) -> Legend | None:
+    """Return the legend of Pascal VOC or Cityscapes, for a mask that is named as theirs are."""
+    for name, classes in _PUBLISHED.items():
+        if re.fullmatch(rf"(.*/)?{name}\.png", mask.path, re.IGNORECASE):
+            return Legend(dict(enumerate(classes)), by_colour=False)
+    return None
 
 
 def read_legend(file: File, context: ReadContext) -> Legend:
