@@ -22,6 +22,7 @@ from nmfexplorer.formats.images.pixels import (
     oriented_size,
 )
 from nmfexplorer.formats.images.signature import signatures_in
+from nmfexplorer.formats.metadata.details import Details
 from nmfexplorer.formats.metadata.reading import (
     date_taken,
     embedded_keywords,
@@ -37,7 +38,7 @@ from nmfexplorer.runtime.progress import Progress
 
 OWN_PICTURE = f"it is a montage or chart made by {SOFTWARE}"
 
-_VERSION = 24
+_VERSION = 25
 _NAMED = 20
 _SPARE_BYTES = 1_000_000_000  # for the libraries and features that will be there at later readings
 
@@ -97,7 +98,7 @@ def _stamp(file: File, progress: Progress) -> str:
 
 def _photo(file: File, stamp: str, probe: list[Any]) -> Photo:
     width, height, orientation, digest, of_file, signatures, reading, taken, *embedded, _ = probe
-    grey, has_more, decoding = reading
+    grey, has_more, decoding, details = reading
     fields, legacy, (keywords, flat, _) = embedded
     snapshot = Snapshot.decode(fields)
     return Photo(
@@ -117,6 +118,7 @@ def _photo(file: File, stamp: str, probe: list[Any]) -> Photo:
         grey_fill=grey,
         has_more=has_more,
         decoding=decoding,
+        details=Details.decode(details),
         snapshots={EMBEDDED: snapshot} if snapshot.fields else BLANK,
         legacy_keywords=distinct(legacy),
     )
@@ -139,12 +141,13 @@ def _probe(file: Path) -> list[Any]:
         signatures = [base64.b64encode(each).decode() for each in signatures_in(image)]
         orientation = orientation_of(image)
         identity = picture_digest(file, image), file_digest(file), signatures
+        reading = has_grey_fill(image), has_more_pictures(image), decoder_version(image)
         date = taken and taken.isoformat()
         return [
             *oriented_size(size, orientation),
             orientation,
             *identity,
-            (has_grey_fill(image), has_more_pictures(image), decoder_version(image)),
+            (*reading, Details.of_photo(metadata)),
             date,
             embedded_snapshot(metadata),
             legacy_keywords(metadata),
