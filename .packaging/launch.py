@@ -4,6 +4,7 @@ import os
 import sys
 
 from nmfexplorer.cli import main
+from nmfexplorer.runtime.device import CARD_ARGUMENT
 from nmfexplorer.runtime.paths import cache_folder
 
 # Compiled kernels would otherwise go inside the app, which may be signed or read-only.
@@ -14,4 +15,8 @@ if sys.platform == "linux":
 if sys.stderr is None:  # a program without a console, on Windows
     sys.stdout = sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: PTH123, SIM115
 
+if sys.argv[1:] == [CARD_ARGUMENT]:
+    from nmfexplorer.models.card import serve
+
+    serve()
 main()

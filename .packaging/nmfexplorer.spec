@@ -7,7 +7,7 @@ import sys
 from importlib.metadata import version
 from pathlib import Path
 
-from PyInstaller.utils.hooks import copy_metadata
+from PyInstaller.utils.hooks import collect_dynamic_libs, collect_submodules, copy_metadata
 from PySide6.QtGui import QImageReader
 
 HERE, WORK = Path(SPECPATH), Path(workpath)
@@ -38,15 +38,24 @@ data = [
     if file.suffix != ".py"
 ]
 
+# imagecodecs loads its codecs by name. These are the ones that TIFF and JPEG XL need.
+codecs = "shared shared_cython imcd ccitt deflate zlib lzma zstd jpeg8 ljpeg jpeg2k jpegxl brotli"
+codecs = [f"imagecodecs._{name}" for name in f"{codecs} png webp lerc tiff".split()]
+other_codecs = collect_submodules(
+    "imagecodecs", lambda name: name.startswith("imagecodecs._") and name not in codecs
+)
+
 app = Analysis(
     [str(HERE / "launch.py")],
     pathex=[str(ROOT)],
-    hiddenimports=list(modules),
+    hiddenimports=[*modules, *codecs],
+    binaries=collect_dynamic_libs("onnxruntime_ep_webgpu"),  # which onnxruntime opens by its path
     # Dask compares its libraries' versions with the cluster's.
     datas=data + copy_metadata("nmfexplorer") + copy_metadata("distributed", recursive=True),
     hooksconfig={"matplotlib": {"backends": ["Agg", "SVG", "PDF"]}},
     # readline is under the GPL. The rest are optional imports of libraries, which we never reach.
-    excludes=["readline", "tkinter", "IPython", "pytest", "mypy", "hf_xet", "PySide6.QtTest"],
+    excludes=["readline", "tkinter", "IPython", "pytest", "mypy", "hf_xet", "PySide6.QtTest"]
+    + other_codecs,
     module_collection_mode=dict.fromkeys(with_kernels, "py"),
 )
 if sys.platform == "linux":

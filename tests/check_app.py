@@ -19,7 +19,10 @@ import zipfile
 from contextlib import contextmanager
 from pathlib import Path
 
+import imagecodecs
+import numpy as np
 import psutil
+import tifffile
 
 SECONDS_AT_MOST = 1200
 MODELS = "dinov2+siglip2"
@@ -96,6 +99,24 @@ def visit_views(process):
         assert "--" not in corner, f"the window overhangs the screen in view {number}: {corner}"
 
 
+def read_rarer_formats(app):
+    """Their codecs are loaded by name, so the build cannot find them by itself."""
+    folder = app.scratch / "formats"
+    folder.mkdir()
+    pixels = np.random.default_rng(0).integers(65536, size=(64, 80, 3), dtype=np.uint16)
+    tifffile.imwrite(folder / "a.tif", pixels, photometric="rgb", compression="lzw")
+    (folder / "b.jxl").write_bytes(imagecodecs.jpegxl_encode(pixels[::-1].copy()))
+    assert app.command("prepare", folder)["extracted"] == 2
+
+
+def use_the_card(app):
+    """Where the software driver stands in for a card, the app must start itself to use it."""
+    if os.environ.get("ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER") == "1":
+        app.environment["NMFEXPLORER_DEVICE"] = "gpu"
+        app.environment["NMFEXPLORER_SIGLIP2"] = str(app.scratch / "nothing")  # too slow there
+        assert app.command("models", "list")["device"] == "gpu"
+
+
 def main(program, scratch, photos=None):
     app = App(program, scratch)
     assert list(program.parents[1].glob("*/licences/pyside6-essentials/LGPL-3.0.txt"))
@@ -111,6 +132,7 @@ def main(program, scratch, photos=None):
 
     assert list(scratch.glob("cache/kernels/*/*.nbi")), "compiled kernels are not kept"
     assert not app.command("inspect", photos)["skipped"]
+    read_rarer_formats(app)
     assert app.command("prepare", photos, "--features", MODELS)["extracted"]
     found = app.command("discover", photos, "--features", MODELS, "--rank", "4", "--out", "bases")
     assert any(basis["suggested_names"] for basis in found["bases"])
@@ -130,6 +152,7 @@ def main(program, scratch, photos=None):
         wait_until_idle(process)
         if XDOTOOL:
             visit_views(process)
+    use_the_card(app)
     print("The app has done the trip.")
 
 

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import settings
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+os.environ["NMFEXPLORER_DEVICE"] = "cpu"  # the same bits everywhere; the card's tests choose it
 if os.name == "nt":  # where Qt finds no fonts without a screen
     os.environ.setdefault("QT_QPA_FONTDIR", str(Path(os.environ["WINDIR"], "Fonts")))
 

@@ -47,7 +47,8 @@ jobs:
         run: |
           sudo apt-get update
           sudo apt-get install -y fonts-dejavu-core libimage-exiftool-perl libjpeg-turbo-progs \
-            openbox x11-utils xdotool xvfb
+            imagemagick mesa-vulkan-drivers openbox x11-utils xdotool xvfb
+          echo ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER=1 >> "$GITHUB_ENV"  # in place of a card
           sudo DISPLAY=:0 "$(command -v python)" -m nmfexplorer.runtime.system_libraries
 
       - name: Test

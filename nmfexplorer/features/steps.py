@@ -78,7 +78,9 @@ def fill_cache(
         failures: dict[str, str] = {}
         with keeping_pixels():
             for step, size in zip(steps, sizes, strict=True):
-                lacking = [p for p in batch if p.digest not in failures and not step.is_cached(p)]
+                lacking = [
+                    p for p in batch if p.pixels_key not in failures and not step.is_cached(p)
+                ]
                 for part in _batches(lacking, size):
                     progress.check()
                     failures |= _run_readable(step, part)
@@ -90,7 +92,7 @@ def fill_cache(
         for batch, failures in zip(batches, filled, strict=True):
             for photo in batch:
                 progress.advance()
-                yield photo, failures.get(photo.digest)
+                yield photo, failures.get(photo.pixels_key)
 
 
 def failure_reason(photo: Photo, error: UnreadablePhoto | UnreadableImage) -> str:
@@ -99,12 +101,12 @@ def failure_reason(photo: Photo, error: UnreadablePhoto | UnreadableImage) -> st
 
 
 def _run_readable(step: Step, photos: Sequence[Photo]) -> dict[str, str]:
-    """Run a step on the photos that can be read, and return the others' reasons by digest."""
+    """Run a step on the photos that can be read, and return the others' reasons by key."""
     try:
         step.run(photos)
     except (UnreadablePhoto, UnreadableImage) as error:
         if len(photos) == 1:
-            return {photos[0].digest: failure_reason(photos[0], error)}
+            return {photos[0].pixels_key: failure_reason(photos[0], error)}
         half = len(photos) // 2
         return _run_readable(step, photos[:half]) | _run_readable(step, photos[half:])
     return {}

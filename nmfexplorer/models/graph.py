@@ -7,7 +7,10 @@ import numpy as np
 import onnxruntime
 from onnx import TensorProto, helper, numpy_helper
 
+from nmfexplorer.models.precision import Precision
 from nmfexplorer.runtime.arrays import Array
+
+__all__ = ["Graph", "Layer", "onnxruntime", "smoothed", "submodule"]
 
 #: Tensors by name, laid out as PyTorch saves them.
 Weights: TypeAlias = Mapping[str, Array]
@@ -32,15 +35,18 @@ onnxruntime.create_and_register_allocator(
 
 
 class Graph:
-    """One layer under construction. Each method adds nodes and returns its output's name.
+    """Layers under construction. Each method adds nodes and returns its output's name.
 
-    Make a graph for each layer, since `compile` holds the GIL for as long as it takes.
-    `weights` holds one module's "weight" and "bias".
+    The input is float32. What follows a `layer_norm` has the graph's precision, until `residual`
+    adds it back. `weights` holds one module's "weight" and "bias".
     """
 
     INPUT = "tokens"
 
-    def __init__(self) -> None:
+    def __init__(self, precision: Precision, *, fused_attention: bool = True) -> None:
+        self._fused_attention = fused_attention
+        self._quantised = precision is Precision.INT8
+        self._halved = precision is Precision.FLOAT16
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
 
@@ -52,16 +58,25 @@ class Graph:
         return output
 
     def layer_norm(self, tokens: str, weights: Weights, epsilon: float) -> str:
-        return self.add(
+        normal = self.add(
             "LayerNormalization", tokens, weights["weight"], weights["bias"], epsilon=epsilon
         )
+        return self.add("Cast", normal, to=TensorProto.FLOAT16) if self._halved else normal
+
+    def residual(self, tokens: str, update: str) -> str:
+        """Add a block's output to its input, in float32: a few tokens grow huge there."""
+        if self._halved:
+            update = self.add("Cast", update, to=TensorProto.FLOAT)
+        return self.add("Add", tokens, update)
 
     def linear(
-        self, tokens: str, weights: Weights, *, quantised: bool, gain: Array | float = 1.0
+        self, tokens: str, weights: Weights, *, delicate: bool = False, gain: Array | float = 1.0
     ) -> str:
-        """A dense layer, times `gain` for each output. Quantised to 8 bits, it is twice as fast."""
+        """A dense layer, times `gain` for each output. A `delicate` one is never quantised."""
         matrix, bias = weights["weight"].T * gain, weights["bias"] * gain
-        if not quantised:
+        if self._halved:
+            matrix, bias = matrix.astype(np.float16), bias.astype(np.float16)
+        if delicate or not self._quantised:
             return self.add("Add", self.add("MatMul", tokens, matrix), bias)
         scales = np.maximum(np.abs(matrix).max(0), _TINY) / _LARGEST_WEIGHT
         rounded = np.rint(matrix / scales).astype(np.int8)
@@ -69,35 +84,56 @@ class Graph:
             "DynamicQuantizeMatMul", tokens, rounded, scales, "", bias, domain=_EXTENSIONS
         )
 
-    def linear_by_token(self, tokens: str, weights: Weights) -> str:
-        """A quantised dense layer after a GELU, with a scale for each token.
+    def linear_by_token(self, tokens: str, weights: Weights, *, delicate: bool = False) -> str:
+        """A dense layer after a GELU. If it is quantised, each token has its own scale.
 
         With one scale for all, the few tokens that are huge there would round the rest to zero.
         """
+        if delicate or not self._quantised:
+            return self.linear(tokens, weights, delicate=delicate)
         peaks = self.add("Max", self.add("ReduceMax", tokens, axes=[-1]), _LEAST_PEAK)
         unbiased = {**weights, "bias": np.zeros_like(weights["bias"])}
-        product = self.linear(self.add("Div", tokens, peaks), unbiased, quantised=True)
+        product = self.linear(self.add("Div", tokens, peaks), unbiased)
         return self.add("Add", self.add("Mul", product, peaks), weights["bias"])
 
-    def attention(self, query: str | Array, key: str, value: str, *, heads: int) -> str:
-        """Scaled dot-product attention. The query may be a constant, as in a pooling head."""
-        return self.add(
-            "MultiHeadAttention", query, key, value, num_heads=heads, domain=_EXTENSIONS
-        )
+    def attention(self, query: str, key: str, value: str, *, heads: int, width: int) -> str:
+        """Scaled dot-product attention over tokens that are `width` wide."""
+        if self._fused_attention:
+            return self.add(
+                "MultiHeadAttention", query, key, value, num_heads=heads, domain=_EXTENSIONS
+            )
+
+        def by_head(tokens: str, order: list[int]) -> str:
+            split = self.add("Reshape", tokens, np.array([0, 0, heads, -1], np.int64))
+            return self.add("Transpose", split, perm=order)
+
+        scale = np.array((heads / width) ** 0.5, np.float16 if self._halved else np.float32)
+        queries = by_head(self.add("Mul", query, scale), [0, 2, 1, 3])
+        shares = self.add("Softmax", self.add("MatMul", queries, by_head(key, [0, 2, 3, 1])))
+        mixed = self.add("MatMul", shares, by_head(value, [0, 2, 1, 3]))
+        by_token = self.add("Transpose", mixed, perm=[0, 2, 1, 3])
+        return self.add("Reshape", by_token, np.array([0, 0, width], np.int64))
 
     def gelu(self, tokens: str, approximate: Literal["none", "tanh"] = "none") -> str:
         return self.add("FastGelu" if approximate == "tanh" else "Gelu", tokens, domain=_EXTENSIONS)
 
-    def compile(self, output: str, width: int) -> "Layer":
-        """The layer from `INPUT` to `output`, whose tokens are both `width` wide."""
+    def first_token(self, tokens: str) -> str:
+        start, stop, axis = np.array([[0], [1], [1]], np.int64)
+        return self.add("Slice", tokens, start, stop, axis)
+
+    def model(self, output: str, width: int, batch: int | None) -> bytes:
+        """Return the ONNX model from `INPUT` to `output`, whose tokens are both `width` wide."""
         inputs, outputs = (
-            [helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, None, width])]
+            [helper.make_tensor_value_info(name, TensorProto.FLOAT, [batch, None, width])]
             for name in (self.INPUT, output)
         )
-        graph = helper.make_graph(self._nodes, "layer", inputs, outputs, self._constants)
+        graph = helper.make_graph(self._nodes, "layers", inputs, outputs, self._constants)
         versions = [helper.make_opsetid("", 17), helper.make_opsetid(_EXTENSIONS, 1)]
-        model = helper.make_model(graph, opset_imports=versions, ir_version=8)
-        return Layer(model.SerializeToString())
+        return helper.make_model(graph, opset_imports=versions, ir_version=8).SerializeToString()
+
+    def compile(self, output: str, width: int) -> "Layer":
+        """Return that model on the processor. This holds the GIL for as long as it takes."""
+        return Layer(self.model(output, width, batch=1))
 
     def _constant(self, array: Array) -> str:
         self._constants.append(numpy_helper.from_array(array, f"constant{len(self._constants)}"))

@@ -4,29 +4,32 @@ The image encoder, its pooling head and the text encoder are each built when fir
 at a time, so the 1.5 GB of weights are never in memory together.
 """
 
-import functools
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from nmfexplorer.models.encoder import Encoder
+from nmfexplorer.models.precision import Precision
+from nmfexplorer.models.transformer import (
+    Encoded,
+    OnProcessor,
+    Transformer,
+    layer_norm,
+    mapped,
+    read_module,
+)
 from nmfexplorer.models.weights import Network
 from nmfexplorer.runtime.arrays import Array, Arrays
-from nmfexplorer.runtime.errors import InputError
 
 if TYPE_CHECKING:
-    from nmfexplorer.models.graph import Graph, Layer
-
-Built = TypeVar("Built")
+    from nmfexplorer.models.graph import Graph
 
 SIDE = 224
 GRID = 14
 WIDTH = 768
 _PATCH = SIDE // GRID
-_LAYERS = 12
 _HEADS = 12
 _EPSILON = 1e-6
 _TEXT_LENGTH = 64
@@ -51,26 +54,31 @@ SIGLIP2 = Network(
 class ImageEncoder:
     """Pixels to patch tokens. Any thread may call it."""
 
-    def __init__(self, file: Path, *, quantised: bool = True) -> None:
-        embedding = _read(file, "vision_model.embeddings")
+    def __init__(self, file: Path) -> None:
+        embedding = read_module(file, "vision_model.embeddings")
         self._projection = embedding["patch_embedding.weight"].reshape(WIDTH, 3 * _PATCH**2).T
         positions = embedding["position_embedding.weight"].reshape(GRID**2, WIDTH)
         self._positions = positions + embedding["patch_embedding.bias"]
-        # Over half of the error of 8 bits would come from the first layer.
-        self._layers = [_layer(file, "vision", i, quantised and i > 0) for i in range(_LAYERS)]
-        self._norm = _read(file, "vision_model.post_layernorm")
+        self._norm = read_module(file, "vision_model.post_layernorm")
+        self.transformer = Transformer(file, "vision_model.encoder.layers", WIDTH, _add_image_layer)
+        self.encoder = Encoder(SIGLIP2, self.transformer, self.input_tokens)
 
-    def __call__(self, pixels: Array) -> Array:
-        """GRID × GRID × WIDTH tokens for RGB uint8 pixels of any size, squashed to a square."""
+    def embed(self, batch: Sequence[Array]) -> list[Array]:
+        """Return GRID × GRID × WIDTH tokens for each photo, which never depend on the others."""
+        encoded = self.encoder([self.input_tokens(pixels) for pixels in batch])
+        return [self.output_tokens(each) for each in encoded]
+
+    def input_tokens(self, pixels: Array) -> Array:
+        """Return a token for each patch of RGB uint8 pixels of any size, squashed to a square."""
         from PIL import Image
 
         square = Image.fromarray(pixels).resize((SIDE, SIDE), Image.Resampling.BILINEAR)
         scaled = np.asarray(square, np.float32) / 127.5 - 1
         patches = scaled.reshape(GRID, _PATCH, GRID, _PATCH, 3).transpose(0, 2, 4, 1, 3)
-        tokens = patches.reshape(GRID**2, -1) @ self._projection + self._positions
-        for layer in self._layers:
-            tokens = layer(tokens)
-        return _layer_norm(tokens, self._norm).reshape(GRID, GRID, WIDTH)
+        return patches.reshape(GRID**2, -1) @ self._projection + self._positions
+
+    def output_tokens(self, encoded: Encoded) -> Array:
+        return layer_norm(encoded.tokens, self._norm, _EPSILON).reshape(GRID, GRID, WIDTH)
 
 
 class PoolingHead:
@@ -79,16 +87,16 @@ class PoolingHead:
     def __init__(self, file: Path) -> None:
         from nmfexplorer.models.graph import Graph, submodule
 
-        weights = _read(file, "vision_model.head")
+        weights = read_module(file, "vision_model.head")
         query, key, value = weights["attention.in_proj_weight"].reshape(3, _HEADS, -1, WIDTH)
         query_bias, _, self._bias = weights["attention.in_proj_bias"].reshape(3, _HEADS, -1)
         # The query is a constant, so it folds into the keys and no token need be projected.
         probe = query @ weights["probe"].ravel() + query_bias
         self._scorers = np.einsum("hd,hdw->hw", probe, key) / (WIDTH // _HEADS) ** 0.5
         self._values = value.copy()
-        graph = Graph()
-        mixed = graph.linear(graph.INPUT, submodule(weights, "attention.out_proj"), quantised=False)
-        self._layer = graph.compile(_mlp(graph, mixed, weights, "layernorm", False), WIDTH)
+        graph = Graph(Precision.FLOAT32)
+        mixed = graph.linear(graph.INPUT, submodule(weights, "attention.out_proj"))
+        self._layer = graph.compile(_add_mlp(graph, mixed, weights, "layernorm"), WIDTH)
 
     def __call__(self, tokens: Array) -> Array:
         """`tokens` is n × WIDTH: all of a photo's, or those of one region. None give zeros."""
@@ -103,23 +111,22 @@ class PoolingHead:
 
 
 class TextEncoder:
-    """A text to a unit vector in the shared space. Any thread may call it."""
+    """A text to a unit vector in the shared space, on the processor. Any thread may call it."""
 
-    def __init__(self, file: Path, *, quantised: bool = True) -> None:
+    def __init__(self, file: Path, precision: Precision = Precision.INT8) -> None:
         self._file = file
         self._tokenizer = _read_tokenizer(SIGLIP2.path(_TOKENIZER))
-        positions = _read(file, "text_model.embeddings.position_embedding")["weight"]
+        positions = read_module(file, "text_model.embeddings.position_embedding")["weight"]
         self._positions = positions.reshape(_TEXT_LENGTH, WIDTH)
-        self._layers = [_layer(file, "text", i, quantised) for i in range(_LAYERS)]
-        self._norm = _read(file, "text_model.final_layer_norm")
-        self._head = _read(file, "text_model.head")
+        transformer = Transformer(file, "text_model.encoder.layers", WIDTH, _add_text_layer)
+        self._layers = OnProcessor(transformer, precision)
+        self._norm = read_module(file, "text_model.final_layer_norm")
+        self._head = read_module(file, "text_model.head")
 
     def __call__(self, text: str) -> Array:
         """Case is ignored, and so is all after the first 63 tokens."""
         tokens = self._look_up(self.token_ids(text)) + self._positions
-        for layer in self._layers:
-            tokens = layer(tokens)
-        last = _layer_norm(tokens[-1], self._norm)
+        last = layer_norm(self._layers(tokens).tokens[-1], self._norm, _EPSILON)
         return _unit(self._head["weight"] @ last + self._head["bias"])
 
     def token_ids(self, text: str) -> list[int]:
@@ -132,67 +139,23 @@ class TextEncoder:
         return ids + [_PAD] * (_TEXT_LENGTH - len(ids))
 
     def _look_up(self, ids: list[int]) -> Array:
-        with _mapped(self._file) as tensors:
+        with SIGLIP2.loading(self._file), mapped(self._file) as tensors:
             table = tensors.get_slice("text_model.embeddings.token_embedding.weight")
             rows = {each: table[each : each + 1] for each in set(ids)}
         return np.concatenate([rows[each] for each in ids], dtype=np.float32)
 
 
-def _loader(build: Callable[[Path], Built]) -> Callable[[], Built]:
-    """Builds once for each process, or again if the weights change. Raises `InputError`."""
-    lock = threading.Lock()
-
-    @functools.lru_cache(maxsize=1)
-    def remembered(file: Path, checksum: str) -> Built:
-        try:
-            return build(file)
-        except InputError:
-            raise
-        except (KeyError, ValueError, TypeError) as error:
-            raise SIGLIP2.unusable(file) from error
-
-    def load() -> Built:
-        with lock:
-            return remembered(SIGLIP2.path(_FILE), SIGLIP2.checksum())
-
-    return load
-
-
 def _read_calibration(file: Path) -> tuple[float, float]:
-    with _mapped(file) as tensors:
+    with mapped(file) as tensors:
         scale, bias = (tensors.get_tensor(name).item() for name in ("logit_scale", "logit_bias"))
     return float(np.exp(scale)), bias
 
 
-image_encoder = _loader(ImageEncoder)
-pooling_head = _loader(PoolingHead)
-text_encoder = _loader(TextEncoder)
+image_encoder = SIGLIP2.loader(_FILE, ImageEncoder)
+pooling_head = SIGLIP2.loader(_FILE, PoolingHead)
+text_encoder = SIGLIP2.loader(_FILE, TextEncoder)
 #: (scale, bias): scale × cosine + bias is the logit that a text is a photo's caption.
-calibration = _loader(_read_calibration)
-
-
-@contextmanager
-def _mapped(file: Path) -> Iterator[Any]:
-    """Map the file only briefly, since the pages that were read count as ours until it closes."""
-    from safetensors import SafetensorError, safe_open
-
-    try:
-        with safe_open(file, "numpy") as tensors:
-            yield tensors
-    except (OSError, SafetensorError) as error:
-        raise SIGLIP2.unusable(file) from error
-
-
-def _read(file: Path, module: str) -> Arrays:
-    """One module's tensors, by their names within it."""
-    prefix = f"{module}."
-    with _mapped(file) as tensors:
-        names = tensors.keys()
-        return {
-            name.removeprefix(prefix): tensors.get_tensor(name).astype(np.float32, copy=False)
-            for name in names
-            if name.startswith(prefix)
-        }
+calibration = SIGLIP2.loader(_FILE, _read_calibration)
 
 
 def _read_tokenizer(file: Path) -> Any:
@@ -204,39 +167,36 @@ def _read_tokenizer(file: Path) -> Any:
         raise SIGLIP2.unusable(file) from error
 
 
-def _layer(file: Path, side: str, number: int, quantised: bool) -> "Layer":
-    from nmfexplorer.models.graph import Graph, submodule
-
-    weights = _read(file, f"{side}_model.encoder.layers.{number}")
-    graph = Graph()
-
-    def linear(tokens: str, name: str) -> str:
-        module = submodule(weights, f"self_attn.{name}_proj")
-        return graph.linear(tokens, module, quantised=quantised)
-
-    normal = graph.layer_norm(graph.INPUT, submodule(weights, "layer_norm1"), _EPSILON)
-    mixed = graph.attention(*(linear(normal, name) for name in "qkv"), heads=_HEADS)
-    attended = graph.add("Add", graph.INPUT, linear(mixed, "out"))
-    return graph.compile(_mlp(graph, attended, weights, "layer_norm2", quantised), WIDTH)
+def _add_image_layer(graph: "Graph", tokens: str, weights: Arrays, number: int) -> str:
+    # Over half of the error of 8 bits would come from the first layer.
+    return _add_layer(graph, tokens, weights, delicate=number == 0)
 
 
-def _mlp(graph: "Graph", tokens: str, weights: Arrays, norm: str, quantised: bool) -> str:
+def _add_text_layer(graph: "Graph", tokens: str, weights: Arrays, number: int) -> str:
+    return _add_layer(graph, tokens, weights, delicate=False)
+
+
+def _add_layer(graph: "Graph", tokens: str, weights: Arrays, delicate: bool) -> str:
+    from nmfexplorer.models.graph import submodule
+
+    def linear(source: str, name: str) -> str:
+        return graph.linear(source, submodule(weights, f"self_attn.{name}_proj"), delicate=delicate)
+
+    normal = graph.layer_norm(tokens, submodule(weights, "layer_norm1"), _EPSILON)
+    mixed = graph.attention(*(linear(normal, name) for name in "qkv"), heads=_HEADS, width=WIDTH)
+    attended = graph.residual(tokens, linear(mixed, "out"))
+    return _add_mlp(graph, attended, weights, "layer_norm2", delicate)
+
+
+def _add_mlp(
+    graph: "Graph", tokens: str, weights: Arrays, norm: str, delicate: bool = False
+) -> str:
     from nmfexplorer.models.graph import submodule
 
     normal = graph.layer_norm(tokens, submodule(weights, norm), _EPSILON)
     first, second = submodule(weights, "mlp.fc1"), submodule(weights, "mlp.fc2")
-    hidden = graph.gelu(graph.linear(normal, first, quantised=quantised), "tanh")
-    if quantised:
-        update = graph.linear_by_token(hidden, second)
-    else:
-        update = graph.linear(hidden, second, quantised=False)
-    return graph.add("Add", tokens, update)
-
-
-def _layer_norm(tokens: Array, weights: Arrays) -> Array:
-    centred = tokens - tokens.mean(-1, keepdims=True)
-    spread = np.sqrt(tokens.var(-1, keepdims=True) + _EPSILON)
-    return centred / spread * weights["weight"] + weights["bias"]
+    hidden = graph.gelu(graph.linear(normal, first, delicate=delicate), "tanh")
+    return graph.residual(tokens, graph.linear_by_token(hidden, second, delicate=delicate))
 
 
 def _unit(vector: Array) -> Array:

@@ -1,11 +1,14 @@
 """Finding, downloading and checking a network's weights. Only `download` goes online."""
 
+import functools
 import hashlib
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 
@@ -13,6 +16,8 @@ from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Arrays
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
+
+Built = TypeVar("Built")
 
 _hashing = threading.Lock()  # the pool's workers all ask at once
 _checksums: dict[str, str] = {}
@@ -89,6 +94,34 @@ class Network:
         progress.begin(f"Downloading {self.title} ({self.megabytes:,} MB)", self.megabytes)
         for name in missing:
             self._fetch(name, progress)
+
+    def loader(self, name: str, build: Callable[[Path], Built]) -> Callable[[], Built]:
+        """Return a function that builds from a file once, and again only if the weights change.
+
+        That function raises `InputError` if the file is missing or damaged.
+        """
+        lock = threading.Lock()
+
+        @functools.lru_cache(maxsize=1)
+        def remembered(file: Path, checksum: str) -> Built:
+            with self.loading(file):
+                return build(file)
+
+        def load() -> Built:
+            with lock:
+                return remembered(self.path(name), self.checksum())
+
+        return load
+
+    @contextmanager
+    def loading(self, file: Path) -> Iterator[None]:
+        """Turn the errors of a damaged file, or of another model's, into an `InputError`."""
+        try:
+            yield
+        except InputError:
+            raise
+        except (KeyError, ValueError, TypeError) as error:
+            raise self.unusable(file) from error
 
     def unusable(self, file: Path) -> InputError:
         """The error for a file that could not be loaded."""

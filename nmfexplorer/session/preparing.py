@@ -91,7 +91,7 @@ def prepare(
 ) -> Preparation:
     """Do whatever of `work` the cache lacks. A photo that cannot be read gives a warning."""
     photos = collection.photos if collection.matrix is None else ()
-    steps, pictures = work.steps(), list({photo.digest: photo for photo in photos}.values())
+    steps, pictures = work.steps(), list({photo.pixels_key: photo for photo in photos}.values())
     whole = parallel_map(partial(_is_whole, steps), pictures, progress, "Checking the cache")
     lacking = [photo for photo, is_whole in zip(pictures, whole, strict=True) if not is_whole]
     if scheduler and lacking:
@@ -172,7 +172,7 @@ def _parcel(photo: Photo, steps: list[int]) -> _Parcel:
         content = photo.file.read_bytes()
     except OSError as error:
         content = (error.strerror or str(error)).lower()
-    names = "path", "width", "height", "digest", "orientation"
+    names = "path", "width", "height", "digest", "orientation", "decoding"
     # With a stamp that is not its copy's, the worker checks the picture against the digest.
     stamp = "" if file_stamp(photo.file) == photo.stamp else photo.stamp
     fields = {name: getattr(photo, name) for name in names} | {"stamp": stamp}

@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 from nmfexplorer.features.types.dinov2 import at_working_size
 from nmfexplorer.formats.images.pixels import load_pixels
 from nmfexplorer.models import dinov2, siglip2
+from nmfexplorer.runtime.device import set_device
 from nmfexplorer.runtime.progress import Progress
 
 TEXTS = [
@@ -83,7 +84,9 @@ def compare_siglip2(photos, options):
     photos = [synthetic_photo(), *photos]
     peer = run_peer(siglip2.SIGLIP2, photos, options)
     see, pool, read = siglip2.image_encoder(), siglip2.pooling_head(), siglip2.text_encoder()
-    tokens, encoding = timed(lambda pixels: see(pixels).reshape(-1, siglip2.WIDTH), photos)
+    tokens, encoding = timed(
+        lambda pixels: see.embed([pixels])[0].reshape(-1, siglip2.WIDTH), photos
+    )
     images, pooling = timed(pool, tokens)
     texts, reading = timed(read, TEXTS)
     assert [read.token_ids(text) for text in TEXTS] == peer["ids"].tolist()
@@ -101,6 +104,7 @@ def main():
     parser.add_argument("--photos", type=int, default=20)
     parser.add_argument("--keep", type=Path, help="a folder in which to leave the peer's vectors")
     options = parser.parse_args()
+    set_device("cpu")
     files = sorted(Path(os.environ["NMFEXPLORER_DATA"]).rglob("*.jpg"))
     files = [file for file in files if {"washington", "msrc"} & set(file.parts)]
     spread = np.linspace(0, len(files) - 1, options.photos).astype(int)

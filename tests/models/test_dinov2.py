@@ -4,6 +4,8 @@ import skimage.data
 from safetensors.numpy import save_file
 
 from nmfexplorer.models.dinov2 import DINOV2, WIDTH, load
+from nmfexplorer.models.precision import Precision
+from nmfexplorer.models.transformer import OnProcessor
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 
@@ -26,7 +28,9 @@ RECORDED = {
 @pytest.fixture(scope="module")
 def exact(data):
     DINOV2.download(Progress())
-    return load(quantised=False).embed([PIXELS])[0]
+    network = load()
+    layers = OnProcessor(network.transformer, Precision.FLOAT32)
+    return network.output_tokens(PIXELS, layers(network.input_tokens(PIXELS)))
 
 
 def test_in_float32_the_tokens_are_the_reference_implementations(exact):

@@ -3,6 +3,7 @@ import pytest
 from scipy.special import erf, softmax
 
 from nmfexplorer.models.graph import Graph, submodule
+from nmfexplorer.models.precision import Precision
 
 WIDTH, HEADS = 16, 4
 RANDOM = np.random.default_rng(0)
@@ -13,10 +14,12 @@ DENSE = {
 }
 
 
-@pytest.mark.parametrize(("quantised", "error"), [(False, 1e-6), (True, 0.02)])
-def test_a_dense_layer_matches_numpy(quantised, error):
-    graph, gain = Graph(), np.geomspace(0.01, 10, WIDTH, dtype=np.float32)
-    layer = graph.compile(graph.linear(graph.INPUT, DENSE, quantised=quantised, gain=gain), WIDTH)
+@pytest.mark.parametrize(
+    ("precision", "error"), [(Precision.FLOAT32, 1e-6), (Precision.INT8, 0.02)]
+)
+def test_a_dense_layer_matches_numpy(precision, error):
+    graph, gain = Graph(precision), np.geomspace(0.01, 10, WIDTH, dtype=np.float32)
+    layer = graph.compile(graph.linear(graph.INPUT, DENSE, gain=gain), WIDTH)
     expected = TOKENS @ DENSE["weight"].T + DENSE["bias"]
     assert np.linalg.norm(layer(TOKENS) / gain - expected) < error * np.linalg.norm(expected)
 
@@ -29,18 +32,21 @@ def test_a_dense_layer_matches_numpy(quantised, error):
     ],
 )
 def test_gelu_follows_its_formula(approximate, step):
-    graph = Graph()
+    graph = Graph(Precision.FLOAT32)
     layer = graph.compile(graph.gelu(graph.INPUT, approximate), WIDTH)
     assert np.allclose(layer(TOKENS), TOKENS * (1 + step(TOKENS)) / 2, atol=1e-5)
 
 
-def test_attention_pools_tokens_with_a_constant_query():
-    graph, query = Graph(), DENSE["bias"]
-    pooled = graph.attention(query[None, None], graph.INPUT, graph.INPUT, heads=HEADS)
-    heads = TOKENS.reshape(len(TOKENS), HEADS, -1)
-    scores = np.einsum("nhd,hd->nh", heads, query.reshape(HEADS, -1)) / np.sqrt(WIDTH / HEADS)
-    expected = np.einsum("nh,nhd->hd", softmax(scores, axis=0), heads).reshape(1, WIDTH)
-    assert np.allclose(graph.compile(pooled, WIDTH)(TOKENS), expected, atol=1e-5)
+@pytest.mark.parametrize("fused", [True, False])
+def test_attention_matches_numpy(fused):
+    graph = Graph(Precision.FLOAT32, fused_attention=fused)
+    query, value = graph.linear(graph.INPUT, DENSE), graph.add("Neg", graph.INPUT)
+    mixed = graph.attention(query, graph.INPUT, value, heads=HEADS, width=WIDTH)
+    queries = (TOKENS @ DENSE["weight"].T + DENSE["bias"]).reshape(len(TOKENS), HEADS, -1)
+    keys = TOKENS.reshape(len(TOKENS), HEADS, -1)
+    scores = np.einsum("mhd,nhd->mhn", queries, keys) / np.sqrt(WIDTH / HEADS)
+    expected = np.einsum("mhn,nhd->mhd", softmax(scores, axis=2), -keys).reshape(TOKENS.shape)
+    assert np.allclose(graph.compile(mixed, WIDTH)(TOKENS), expected, atol=1e-5)
 
 
 def test_a_submodule_is_not_confused_with_a_longer_name():

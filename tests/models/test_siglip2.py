@@ -6,7 +6,9 @@ from safetensors.numpy import save_file
 from nmfexplorer.features.embeddings import embedder
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.models import siglip2
+from nmfexplorer.models.precision import Precision
 from nmfexplorer.models.siglip2 import SIGLIP2, WIDTH
+from nmfexplorer.models.transformer import OnProcessor
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from tests.benchmarks.networks import TEXTS, synthetic_photo
@@ -28,15 +30,17 @@ def weights(data):
 
 def test_photos_agree_with_the_reference_implementation(weights):
     pool, pixels = siglip2.pooling_head(), synthetic_photo()
-    tokens = siglip2.ImageEncoder(weights, quantised=False)(pixels).reshape(-1, WIDTH)
+    network = siglip2.image_encoder()
+    layers = OnProcessor(network.transformer, Precision.FLOAT32)
+    tokens = network.output_tokens(layers(network.input_tokens(pixels))).reshape(-1, WIDTH)
     assert tokens[47, ::96] == pytest.approx(RECORDED["token"], abs=2e-3)
     assert pool(tokens)[::96] == pytest.approx(RECORDED["photo"], abs=2e-4)
     assert pool(tokens[:42])[::96] == pytest.approx(RECORDED["region"], abs=2e-4)
-    assert pool(siglip2.image_encoder()(pixels).reshape(-1, WIDTH)) @ pool(tokens) > 0.99
+    assert pool(network.embed([pixels])[0].reshape(-1, WIDTH)) @ pool(tokens) > 0.99
 
 
 def test_texts_agree_with_the_reference_implementation(weights):
-    exact = siglip2.TextEncoder(weights, quantised=False)(TEXTS[0])
+    exact = siglip2.TextEncoder(weights, Precision.FLOAT32)(TEXTS[0])
     assert exact[::96] == pytest.approx(RECORDED["text"], abs=2e-4)
     assert siglip2.text_encoder()(TEXTS[0]) @ exact > 0.995
     assert siglip2.calibration() == pytest.approx([112.669, -16.772], abs=1e-3)
@@ -52,7 +56,7 @@ def test_any_text_ends_once_and_fills_the_sequence(weights, text):
 def test_words_find_their_photos_in_any_language_and_batch(weights):
     words = embedder(FeatureSettings("dinov2+siglip2"))
     pictures = skimage.data.chelsea(), skimage.data.coffee()
-    tokens = (siglip2.image_encoder()(each).reshape(-1, siglip2.WIDTH) for each in pictures)
+    tokens = (each.reshape(-1, WIDTH) for each in siglip2.image_encoder().embed(pictures))
     photos = np.array([siglip2.pooling_head()(each) for each in tokens])
     texts = words.embed_texts(["кошка", "eine Tasse Kaffee", "a rocket"], Progress())
     assert (photos @ texts.T).argmax(1).tolist() == [0, 1]

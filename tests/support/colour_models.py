@@ -72,6 +72,8 @@ def install(monkeypatch):
             kinds[name] = replace(
                 kind,
                 extract=_extract,
+                extract_batch=None,
+                batch_size=lambda: 1,
                 parameters=(),
                 stored_step=None,
                 summary=Summary(WIDTH, lambda found: _pool(found.values)),

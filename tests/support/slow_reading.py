@@ -69,4 +69,4 @@ class Gate:
                 self.extracted[kind.name, picture] += 1
             return kind.extract(pixels)
 
-        return replace(kind, extract=extract) if kind.networks else kind
+        return replace(kind, extract=extract, extract_batch=None) if kind.networks else kind

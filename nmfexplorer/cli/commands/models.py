@@ -5,6 +5,7 @@ import typer
 from nmfexplorer.cli import console
 from nmfexplorer.cli.invocation import Invocation, Output, command
 from nmfexplorer.session import services
+from nmfexplorer.session.devices import planned_device
 
 run = typer.Typer(help="List and download pretrained models.", no_args_is_help=True)
 
@@ -12,16 +13,18 @@ run = typer.Typer(help="List and download pretrained models.", no_args_is_help=T
 @run.command("list")
 @command()
 def list_models(call: Invocation) -> Output:
-    """Show the models that feature types need, and where the downloaded ones are."""
+    """Show the models that feature types need, where they are, and where they would run."""
     records = [_record(network) for network in services.known_networks()]
+    device, in_words = planned_device()
 
     def show() -> None:
         for record in records:
             console.say("{name}: {title}, {megabytes:,} MB, from {repository}".format(**record))
             console.say(f"  Licence: {record['licence']}")
             console.say(f"  In {record['path']}" if record["path"] else "  Not downloaded")
+        console.say(f"Device: {in_words}")
 
-    return Output({"models": records}, show)
+    return Output({"models": records, "device": device}, show)
 
 
 @run.command("get")

@@ -1,11 +1,13 @@
 """Patch tokens of DINOv2-small, which tell objects apart far better than colour or SIFT."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from nmfexplorer.features.model import Descriptors, FeatureType, Summary, on_grid, resize_to_cells
 from nmfexplorer.models import dinov2
+from nmfexplorer.models.encoder import batch_size
 from nmfexplorer.runtime.arrays import Array
 
 _MOST_PATCHES = 588  # 28 × 21 for a 4:3 photo
@@ -19,8 +21,12 @@ def at_working_size(pixels: Array) -> Array:
     return resize_to_cells(pixels, scale, dinov2.PATCH)
 
 
-def _extract(pixels: Array) -> Descriptors:
-    (tokens,) = dinov2.load().embed([at_working_size(pixels)])
+def _extract(batch: Sequence[Array]) -> list[Descriptors]:
+    resized = [at_working_size(pixels) for pixels in batch]
+    return [_described(tokens) for tokens in dinov2.load().embed(resized)]
+
+
+def _described(tokens: dinov2.Tokens) -> Descriptors:
     patches = tokens.patches / np.linalg.norm(tokens.patches, axis=-1, keepdims=True)
     return replace(on_grid(patches, cells_across=3), whole=tokens.classes[-_CLASS_TOKENS:])
 
@@ -44,7 +50,9 @@ FEATURE = FeatureType(
     "dinov2",
     "DINOv2",
     "A pretrained network's view of each patch. By far the best, and slower; needs one download.",
-    _extract,
+    lambda pixels: _extract([pixels])[0],
+    extract_batch=_extract,
+    batch_size=lambda: batch_size(dinov2.DINOV2),
     default_terms=1000,
     longest_side=784,
     stored_step=0.55,

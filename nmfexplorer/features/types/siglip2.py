@@ -1,15 +1,17 @@
 """SigLIP 2's patch tokens, and its vector for the whole photo, which can be compared with text."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from nmfexplorer.features.model import Descriptors, FeatureType, Summary, TextSpace, on_grid
 from nmfexplorer.models import siglip2
+from nmfexplorer.models.encoder import batch_size
 from nmfexplorer.runtime.arrays import Array
 
 
-def _extract(pixels: Array) -> Descriptors:
-    found = on_grid(siglip2.image_encoder()(pixels), cells_across=2)
-    return replace(found, whole=_pool(found.values))
+def _extract(batch: Sequence[Array]) -> list[Descriptors]:
+    grids = (on_grid(tokens, cells_across=2) for tokens in siglip2.image_encoder().embed(batch))
+    return [replace(found, whole=_pool(found.values)) for found in grids]
 
 
 def _pool(tokens: Array) -> Array:
@@ -21,7 +23,9 @@ FEATURE = FeatureType(
     "SigLIP 2",
     "A pretrained network that also knows words, for names, search and keywords without tagging; "
     "needs one large download.",
-    _extract,
+    lambda pixels: _extract([pixels])[0],
+    extract_batch=_extract,
+    batch_size=lambda: batch_size(siglip2.SIGLIP2),
     version=2,
     default_terms=100,
     longest_side=784,

@@ -1,4 +1,4 @@
-"""The status bar: progress, messages and the count of problems."""
+"""The status bar: progress, messages, the device in use and the count of problems."""
 
 from typing import TYPE_CHECKING
 
@@ -6,7 +6,17 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QProgressBar, QStatusBar
 
 from nmfexplorer.gui.kit.tasks import Workers
-from nmfexplorer.gui.kit.widgets import STRETCH, ElidedLabel, button, counted, frame, label, row
+from nmfexplorer.gui.kit.widgets import (
+    STRETCH,
+    ElidedLabel,
+    button,
+    counted,
+    frame,
+    label,
+    row,
+    tooltip,
+)
+from nmfexplorer.runtime import device
 from nmfexplorer.runtime.progress import Status
 
 if TYPE_CHECKING:
@@ -50,11 +60,15 @@ class StatusBar(QStatusBar):
         self.problems = button(
             "", "What could not be read, and why", self.problems_wanted.emit, "flat"
         )
+        self.device = label(role="muted")
+        self._device_status = device.DeviceStatus()
         self._bar = QProgressBar(textVisible=False)
         self._bar.setFixedWidth(140)
         self._activity = frame(row(self._bar, self.cancel, self.stage))
         self._activity.hide()
-        content = frame(row(self._activity, self.message, STRETCH, self.problems, spacing=16))
+        content = frame(
+            row(self._activity, self.message, STRETCH, self.device, self.problems, spacing=16)
+        )
         content.setContentsMargins(8, 0, 8, 0)
         content.setFixedHeight(self.cancel.sizeHint().height())
         self.addPermanentWidget(content, 1)
@@ -78,7 +92,19 @@ class StatusBar(QStatusBar):
         if not self._due.isActive():
             self._due.start()
 
+    def _show_device(self, now: device.DeviceStatus) -> None:
+        if now.failure != self._device_status.failure:
+            self.say(now.failure)
+        self._device_status = now
+        where = "graphics card" if now.on_card else "processor"
+        self.device.setText(f"Models on the {where}" if now.networks else "")
+        meaning = f"Where the pretrained models read your photos. {device.VARIABLE} can choose."
+        self.device.setToolTip(tooltip(now.failure or meaning))
+
     def _show_activity(self) -> None:
+        # The networks run only within a job, so this follows every change of device.
+        if (now := device.device_status()) != self._device_status:
+            self._show_device(now)
         status = self._workers.status
         self._activity.setVisible(status is not None)
         if status:
