@@ -124,3 +124,12 @@ def test_equal_subsets_share_their_results_and_all_photos_are_the_whole(session)
     assert part.splits() == results.splits()
     with pytest.raises(InputError, match="No photo is chosen"):
         run(results.within(Subset([], COUNT)).discovery())
+
+
+def test_a_subset_of_ones_own_matrix_takes_its_columns(session):
+    matrix = np.random.default_rng(0).random((12, COUNT), np.float32)
+    whole = Workspace(replace(session.collection, matrix=matrix))
+    results = replace(session.results, workspace=whole).within(SOME)
+    assert np.array_equal(dense(run(results.index()).counts), matrix[:, SOME.positions])
+    H = run(results.discovery()).bases.H
+    assert np.array_equal(np.flatnonzero(H.any(axis=0)), SOME.positions)
