@@ -16,7 +16,7 @@ from nmfexplorer.runtime.limits import MAX_PHOTOS
 from nmfexplorer.runtime.progress import Progress
 
 _OTHER_PICTURES = (
-    ".afphoto .ari .bay .bif .bpg .cap .cin .cpt .cur .czi .dcm .dcs .dds .dib .dicom .djvu .dm3 "
+    ".afphoto .ari .bay .bif .bpg .cin .cpt .cur .czi .dcm .dcs .dds .dib .dicom .djvu .dm3 "
     ".dm4 .dpx .drf .eip .emf .eps .exr .fff .fit .fits .fts .gpr .hdp .hdr .heics .icns .ico .ims "
     ".insp .j2c .j2k .jng .jp2 .jpf .jps .jpx .jxr .k25 .kra .lif .lsm .mdc .mha .mng .mpo .mrc "
     ".mrxs .nd2 .ndpi .nii .nrrd .oib .oif .oir .ora .ori .pam .pcd .pct .pcx .pfm .pict .psb .psd "

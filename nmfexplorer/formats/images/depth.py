@@ -12,7 +12,7 @@ _SAMPLES_AT_ONCE = 1 << 20
 _MOST_STRAYS = 0.005  # the share of samples at either end that can be hot or dead pixels
 _OVERSHOOT = 0.1  # resampling and subtracting a dark frame leave values just outside the range
 _LEAST_REACH, _LEAST_SPAN = 0.25, 0.1  # the shares of a usual range that a picture in it takes up
-_NO_DATA = np.float64(1e30)  # maps mark their gaps with the largest floats
+_NO_DATA = np.float64(1e30)
 
 
 def eight_bit_picture(
@@ -77,7 +77,8 @@ def _scaled(samples: Array, black: float, white: float) -> Array:
 def _extremes(samples: Array) -> tuple[float, float]:
     """Return the darkest and the brightest value, leaving out gaps and stray pixels.
 
-    A value counts if a square of four pixels reaches it, or more than a few lone pixels do.
+    A value counts if a square of four pixels reaches it, or more than a few lone pixels do. The
+    top of the type marks faulty pixels, even in clusters: a real highlight has a bright rim too.
     """
     step = math.ceil(math.sqrt(samples.size / _SAMPLES_AT_ONCE))
     some = _without_gaps(samples[::step, ::step])
@@ -88,6 +89,8 @@ def _extremes(samples: Array) -> tuple[float, float]:
     for rows in _bands(samples):
         band = _without_gaps(samples[rows.start : rows.stop + 1])
         darkest = np.fmin.reduce(_of_squares(np.maximum, band), None, initial=darkest)
+        if samples.dtype.kind != "f":
+            band = np.where(band == np.iinfo(samples.dtype).max, darkest, band)
         brightest = np.fmax.reduce(_of_squares(np.minimum, band), None, initial=brightest)
     return float(darkest), float(brightest)
 
@@ -98,8 +101,11 @@ def _of_squares(choose: np.ufunc, values: Array) -> Array:
 
 
 def _without_gaps(samples: Array) -> Array:
-    if samples.dtype.kind != "f":
+    """Return the samples with NaN for the extreme values by which maps mark their gaps."""
+    if samples.dtype.kind == "u":
         return samples
+    if samples.dtype.kind == "i":
+        return np.where(samples > np.iinfo(samples.dtype).min, _floats(samples), np.nan)
     return np.where(np.abs(samples) < _NO_DATA, _floats(samples), np.nan)
 
 

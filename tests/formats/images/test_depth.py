@@ -74,6 +74,12 @@ def test_other_ranges_are_stretched(tmp_path, dtype, offset, step):
     assert distance(pixels, (twin - twin.min()) / np.ptp(twin) * 255) <= 8  # the very peaks clip
 
 
+def test_a_cluster_at_the_top_of_the_type_and_a_void_at_its_bottom(tmp_path):
+    values = (scene() / 255 * 4095).round().astype(np.int16)
+    values[:3, :3], values[3:10] = 32767, -32768
+    assert distance(as_tiff(tmp_path, values)[10:], scene()[10:]) == 0
+
+
 def test_small_bright_things_are_not_strays():
     values = np.full((200, 200, 1), 200, np.uint16)
     values[5:8, 5:8] = 40000
