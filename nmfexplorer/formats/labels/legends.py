@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from nmfexplorer.formats.files import File, LabelError
@@ -138,12 +139,20 @@ def _table(file: File, context: ReadContext) -> Legend:
     raise LabelError("it has no header; make its first line `name,r,g,b` or `name,index`")
 
 
+def _without_decimals(cell: str) -> str:
+    """Return `128` for `128.0` or `1.28e+02`, as NumPy writes it, and any other text as it is."""
+    with suppress(ValueError):
+        if float(cell).is_integer():
+            return f"{float(cell):.0f}"
+    return cell
+
+
 def _legend(rows: list[Row], name: int, columns: list[int]) -> Legend:
     by_colour = len(columns) == 3
     highest = 255 if by_colour else 65535
     names: dict[int, str] = {}
     for row in rows:
-        cells = [row.cell(column).removesuffix(".0") for column in columns]
+        cells = [_without_decimals(row.cell(column)) for column in columns]
         if not all(cell.isdecimal() and len(cell) < 9 and int(cell) <= highest for cell in cells):
             reason = f"{','.join(cells)!r} should be whole numbers from 0 to {highest}; correct it"
             raise LabelError(reason, row.line)

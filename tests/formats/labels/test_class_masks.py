@@ -129,3 +129,9 @@ def test_the_values_of_a_tiff_mask_are_not_scaled_but_it_is_turned(tmp_path, dty
     turn = [(274, "H", 1, 6, True)]
     tifffile.imwrite(photos(tmp_path, "a.jpg") / "a_mask.tif", np.rot90(values), extratags=turn)
     assert boxes(read(tmp_path).photos[0]) == [(f"class {value}", 4, 6, 20, 12)]
+
+
+@pytest.mark.parametrize("written", ["255", "255.0", "2.550e+02"])
+def test_a_legends_numbers_may_be_written_as_floats(tmp_path, written):
+    write(tmp_path / "classes.csv", f"name,index\ncell,{written}")
+    assert areas(tmp_path, Image.fromarray(disc())) == ([("cell", disc().sum())], "")
