@@ -47,7 +47,9 @@ def fill(steps, photos, progress=None):
 
 def test_batches_give_what_single_photos_give_and_decode_each_once(photos, monkeypatch):
     decoded, load, sizes, statuses = Counter(), pixels.load_pixels, [], []
-    monkeypatch.setattr(pixels, "load_pixels", lambda f, side: decoded.update([f]) or load(f, side))
+    monkeypatch.setattr(
+        pixels, "load_pixels", lambda f, *more: decoded.update([f]) or load(f, *more)
+    )
     monkeypatch.setattr(pixels, "_MOST_PIXELS_UNCACHED", 0)
     together, alone = batched(sizes), Extractor(SINGLE, {}, {})
     steps = [together.descriptors_step, alone.descriptors_step, together.summary_step, THUMBNAILS]

@@ -88,7 +88,9 @@ def test_each_photo_is_decoded_once_and_cut_only_for_bases(
     session.tag([7, 8], ["fire"])
     decoded, cut, load, results = Counter(), set(), pixels.load_pixels, session.results
     monkeypatch.setattr(pixels, "_MOST_PIXELS_UNCACHED", 0)
-    monkeypatch.setattr(pixels, "load_pixels", lambda f, side: decoded.update([f]) or load(f, side))
+    monkeypatch.setattr(
+        pixels, "load_pixels", lambda f, *more: decoded.update([f]) or load(f, *more)
+    )
     for module in (normalized_cuts, segmentation):
         monkeypatch.setattr(
             module, "photo_pixels", lambda p, side: cut.add(p.file) or pixels.photo_pixels(p, side)

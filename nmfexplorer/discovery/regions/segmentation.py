@@ -177,13 +177,12 @@ def _diffused(tokens: Array, sizes: Array, graph: _Graph) -> Array:
 
     A token on a border sees both sides. Without this, skylines would be a basis of their own.
     """
-    from scipy.linalg import solve
-
     strengths = graph.edges / np.maximum(graph.borders, 1)
     joins = _DIFFUSION * graph.borders / np.sqrt(sizes.mean()) * np.exp(-strengths / _EDGE_SCALE)
     masses = (sizes / sizes.mean()).astype(np.float64)
     system = np.diag(joins.sum(axis=1) + masses) - joins
-    return solve(system, tokens * masses[:, None], assume_a="pos").astype(np.float32)
+    # NumPy's solver releases the GIL, and SciPy's does not.
+    return np.linalg.solve(system, tokens * masses[:, None]).astype(np.float32)
 
 
 def _waves(positions: Array) -> Array:
