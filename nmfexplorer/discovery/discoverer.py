@@ -48,7 +48,8 @@ class Discoverer:
         self._subset = subset or Subset.whole(len(index.photos))
         self._most_segmented = most_segmented
         self._cuts = CutModel(index, most_segmented)
-        self._source = RegionSource.among(index.vocabulary.extractors.values())
+        source = RegionSource.among(index.vocabulary.extractors.values())
+        self._source = source and replace(source, unreadable=index.unreadable)
         self._latest = Latest()
         self._last_ranked: tuple[int, ...] = ()
 

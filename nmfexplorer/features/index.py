@@ -2,7 +2,7 @@
 
 from array import array
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import sparse
@@ -28,6 +28,8 @@ class TermIndex:
     vocabulary: Vocabulary  # empty for a researcher's own matrix
     counts: Matrix  # CSC, float32, terms × photos
     key: str  # changes whenever the counts might
+    #: The paths of the photos that could not be read, by this index or by any work done with it.
+    unreadable: set[str] = field(default_factory=set)
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -44,6 +46,7 @@ class TermIndex:
         try:
             return _locate(self.photos[photo], self.vocabulary)
         except UnreadablePhoto:
+            self.unreadable.add(self.photos[photo].path)
             return _NOTHING
 
 
@@ -54,14 +57,14 @@ def index_photos(photos: Sequence[Photo], vocabulary: Vocabulary, progress: Prog
     cache_key = cache.fingerprint("index", vocabulary.cache_key, pictures)
     if stored := cache.load(cache_key):
         return TermIndex(tuple(photos), vocabulary, _as_matrix(stored, vocabulary.size), key)
-    failed = []
+    failed: list[Photo] = []
 
     def count(photo: Photo) -> tuple[Array, Array]:
         try:
             located = _locate(photo, vocabulary)
         except UnreadablePhoto as error:
             progress.warn(f"{photo.path} counts as an empty photo. {error}")
-            failed.append(photo.digest)
+            failed.append(photo)
             located = _NOTHING
         return np.unique(located.terms, return_counts=True)
 
@@ -73,10 +76,11 @@ def index_photos(photos: Sequence[Photo], vocabulary: Vocabulary, progress: Prog
         starts.append(len(terms))
     stored = {"terms": np.array(terms), "counts": np.array(counts), "starts": np.array(starts)}
     if failed:  # they may be back next time, so nothing made from this may pass for the whole
-        key = cache.fingerprint(key, sorted(failed))
+        key = cache.fingerprint(key, sorted(photo.digest for photo in failed))
     elif not vocabulary.provisional:
         cache.store(cache_key, stored)
-    return TermIndex(tuple(photos), vocabulary, _as_matrix(stored, vocabulary.size), key)
+    matrix, unreadable = _as_matrix(stored, vocabulary.size), {photo.path for photo in failed}
+    return TermIndex(tuple(photos), vocabulary, matrix, key, unreadable)
 
 
 def index_matrix(photos: Sequence[Photo], matrix: Matrix) -> TermIndex:

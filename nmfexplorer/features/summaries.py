@@ -67,7 +67,8 @@ def summarise(index: TermIndex, progress: Progress) -> Array:
     for name, extractor in index.vocabulary.extractors.items():
         counts = summarise_counts(index.counts[index.vocabulary.span(name)])
         rows[:, columns.terms[name]] = extractor.kind.term_weight * counts
-        _fill(rows[:, columns.vectors[name]], index.photos, extractor, progress)
+        unreadable = _fill(rows[:, columns.vectors[name]], index.photos, extractor, progress)
+        index.unreadable.update(unreadable)
     return rows
 
 
@@ -87,16 +88,24 @@ def _length(extractor: Extractor) -> int:
     return extractor.kind.summary.length if extractor.kind.summary else 0
 
 
-def _fill(rows: Array, photos: Sequence[Photo], extractor: Extractor, progress: Progress) -> None:
-    """Write the vectors in place, since a second copy of them could take gigabytes."""
+def _fill(
+    rows: Array, photos: Sequence[Photo], extractor: Extractor, progress: Progress
+) -> set[str]:
+    """Write the vectors in place, and return the paths of the photos that cannot be read.
+
+    A second copy of the vectors could take gigabytes.
+    """
+    unreadable = set()
 
     def vector(photo: Photo) -> Array | int:
         try:
             return extractor.vector(photo)
         except UnreadablePhoto as error:
             progress.warn(f"{photo.path} has no {extractor.name} summary. {error}")
+            unreadable.add(photo.path)
             return 0
 
     if extractor.kind.summary:
         for row, values in enumerate(parallel_map(vector, photos, progress, "Summarising photos")):
             rows[row] = values
+    return unreadable

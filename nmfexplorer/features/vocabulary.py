@@ -36,6 +36,8 @@ class Vocabulary:
     extractors: Mapping[str, Extractor]
     #: Whether it serves only while a collection is read. Nothing made with it is then cached.
     provisional: bool = False
+    #: False if some of the photos that it should have been learnt from could not be read.
+    complete: bool = True
 
     @property
     def features(self) -> tuple[str, ...]:
@@ -110,10 +112,11 @@ def learn_vocabulary(
     pictures = {photo.pixels_key: photo for photo in photos}
     chosen = [pictures[key] for key in sorted(pictures)[:_MOST_PHOTOS]]
     extractors = {name: Extractor.named(name, settings) for name in settings.names}
-    centres = {
-        name: _learn_centres(chosen, each, settings, progress) for name, each in extractors.items()
-    }
-    return Vocabulary(centres, extractors)
+    centres, complete = {}, True
+    for name, each in extractors.items():
+        centres[name], all_read = _learn_centres(chosen, each, settings, progress)
+        complete &= all_read
+    return Vocabulary(centres, extractors, complete=complete)
 
 
 def provisional_vocabulary(
@@ -131,12 +134,13 @@ def provisional_vocabulary(
 
 def _learn_centres(
     photos: Sequence[Photo], extractor: Extractor, settings: FeatureSettings, progress: Progress
-) -> Array:
+) -> tuple[Array, bool]:
+    """Return the centres, and whether every photo could be read."""
     terms = settings.terms or extractor.kind.default_terms
     pictures = [photo.pixels_key for photo in photos]
     key = cache.fingerprint("centres", _VERSION, *extractor.key, terms, settings.seed, pictures)
     if stored := cache.load(key):
-        centres = stored["centres"]
+        centres, complete = stored["centres"], True
     else:
         sample, complete = sample_descriptors(photos, extractor, terms, settings.seed, progress)
         centres = kmeans(sample, terms, settings.seed, progress)
@@ -147,7 +151,7 @@ def _learn_centres(
             f"These photos have too little variety for {terms:,} {extractor.name} terms, "
             f"so there are {len(centres):,}."
         )
-    return centres
+    return centres, complete
 
 
 def sample_descriptors(

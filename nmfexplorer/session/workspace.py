@@ -48,6 +48,8 @@ class Workspace:
             each.features: each.vocabulary for each in reversed(saved) if each.vocabulary.size
         }
         self._streams: dict[FeatureSettings, Stream] = {}
+        self._unreadable: list[set[str]] = []  # of each index that was made
+        self._learnt_without_some = False
         self._whole: Workspace | None = None
         self._parts: WeakValueDictionary[Subset, Workspace] = WeakValueDictionary()
         self._parts_lock = threading.Lock()
@@ -56,6 +58,11 @@ class Workspace:
     def whole(self) -> "Workspace":
         """The workspace of all the collection's photos."""
         return self._whole or self
+
+    @property
+    def lost_photos(self) -> bool:
+        """Whether a stage has gone without a photo that could no longer be read. It stays true."""
+        return self._learnt_without_some or any(self._unreadable)
 
     @property
     def subset_photos(self) -> tuple[Photo, ...]:
@@ -121,7 +128,10 @@ class Workspace:
             raise InputError("No photo is chosen. Choose at least one.")
         if collection.matrix is None:
             self.read(features, Need.DESCRIPTORS, progress)
-            return index_photos(photos, self._vocabulary(features, progress), progress)
+            index = index_photos(photos, self._vocabulary(features, progress), progress)
+            self._unreadable.append(index.unreadable)
+            self._learnt_without_some |= not index.vocabulary.complete
+            return index
         if self._whole:
             counts = self._whole.index(features, progress).counts
             return index_matrix(photos, counts[:, self.subset.positions])

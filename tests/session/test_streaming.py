@@ -231,6 +231,19 @@ def test_photos_that_cannot_be_read_are_left_out_and_warned_of_once(gate, folder
     assert sorted(each.split()[0] for each in warnings) == sorted(photo.path for photo in lost)
 
 
+@pytest.mark.parametrize("features", [MODELS, "colour-texture"])
+@pytest.mark.parametrize("when", ["never", "before the index", "after the index"])
+def test_a_workspace_knows_when_a_fit_went_without_a_photo(gate, tmp_path, features, when):
+    session = opened(albums(tmp_path / "few", 9), features)
+    if when == "after the index":
+        session.results.index()(Progress())
+    assert not session.results.workspace.lost_photos
+    if when != "never":
+        session.photos[4].file.unlink()
+    session.results.discovery()(Progress())
+    assert session.results.workspace.lost_photos == (when != "never")
+
+
 def test_reading_ahead_stops_if_the_cache_keeps_nothing(gate, folder, monkeypatch):
     monkeypatch.setattr(cache, "store_all", lambda *_: None)
     monkeypatch.setattr(pool, "_requested_jobs", 1)

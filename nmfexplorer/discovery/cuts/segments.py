@@ -14,6 +14,7 @@ from nmfexplorer.discovery.segment_table import SegmentTable
 from nmfexplorer.discovery.settings import LEVELS, SINGLE_LEVEL
 from nmfexplorer.features.index import TermIndex
 from nmfexplorer.features.model import LocatedTerms
+from nmfexplorer.formats.images.pixels import UnreadableImage
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Arrays
 from nmfexplorer.runtime.errors import InputError
@@ -48,6 +49,8 @@ def tabulate(index: TermIndex, photos: Sequence[int], progress: Progress) -> Seg
             found = normalized_cuts.photo_cuts(index.photos[photo])
         except InputError as error:
             progress.warn(f"{index.photos[photo].path} could not be segmented. {error}")
+            if isinstance(error, UnreadableImage):  # and not cuts that will never converge
+                index.unreadable.add(index.photos[photo].path)
             return None
         stored = _segments(index, photo, found, merger)
         # A copy, since a view would keep the whole cache entry in memory.

@@ -1,7 +1,7 @@
 """Which networks give a photo's regions, and the terms that a collection's regions share."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
@@ -29,6 +29,7 @@ _MOST_PHOTOS = 1000
 class RegionSource:
     tokens: Extractor  # describes the patches
     subject: Extractor  # describes the whole photo
+    unreadable: set[str] = field(default_factory=set)  # gains the path of each photo that fails
 
     @classmethod
     def among(cls, extractors: Iterable[Extractor]) -> Self | None:
@@ -54,6 +55,7 @@ class RegionSource:
         try:
             return self.scene(photo)
         except (UnreadablePhoto, UnreadableImage) as error:
+            self.unreadable.add(photo.path)
             progress.warn(f"{photo.path} could not be segmented. {error}")
             return None
 
