@@ -4,6 +4,7 @@ import io
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
@@ -14,6 +15,7 @@ from nmfexplorer.formats.images.pixels import (
     UnreadableImage,
     load_pixels,
     open_image,
+    oriented_size,
     shrink_pixels,
 )
 from nmfexplorer.runtime import cache
@@ -49,6 +51,16 @@ def keeping_pixels() -> Iterator[None]:
         _recent.pictures.clear()
 
 
+def turned(photo: Photo, orientation: int) -> Photo:
+    """Return the photo shown in an EXIF orientation other than its file's. Its digest stays."""
+    if orientation == photo.orientation:
+        return photo
+    stored_size = oriented_size((photo.width, photo.height), photo.orientation)
+    width, height = oriented_size(stored_size, orientation)
+    decoding = f"{photo.decoding} turned {orientation}"
+    return replace(photo, width=width, height=height, orientation=orientation, decoding=decoding)
+
+
 def photo_pixels(photo: Photo, longest_side: int) -> Array:
     """Upright RGB, refused if the file now holds another picture than the digest names.
 
@@ -56,7 +68,7 @@ def photo_pixels(photo: Photo, longest_side: int) -> Array:
     """
     if longest_side > DECODED_SIDE:
         return _decoded(photo, longest_side)
-    key = photo.file, photo.digest, file_stamp(photo.file)
+    key = photo.file, photo.pixels_key, file_stamp(photo.file)
     if key not in _recent.pictures:
         if not _recent.keeps_all:
             _recent.pictures.clear()
@@ -65,7 +77,7 @@ def photo_pixels(photo: Photo, longest_side: int) -> Array:
 
 
 def _decoded(photo: Photo, longest_side: int) -> Array:
-    pixels = load_pixels(photo.file, longest_side)
+    pixels = load_pixels(photo.file, longest_side, photo.orientation)
     if photo.stamp not in ("", file_stamp(photo.file)):
         with open_image(photo.file) as image:
             image.draft(None, (1, 1))
@@ -84,7 +96,7 @@ def thumbnail_pixels(photo: Photo) -> Array:
     # A JPEG decodes fastest at exactly its own size or half of it.
     longest = max(photo.width, photo.height)
     free = (side for side in (longest, longest // 2) if side in _SIDES_NOT_RESIZED)
-    return load_pixels(photo.file, next(free, _SIDE))
+    return load_pixels(photo.file, next(free, _SIDE), photo.orientation)
 
 
 def cache_thumbnail(photo: Photo) -> Array | None:

@@ -38,7 +38,7 @@ from nmfexplorer.runtime.progress import Progress
 
 OWN_PICTURE = f"it is a montage or chart made by {SOFTWARE}"
 
-_VERSION = 25
+_VERSION = 26
 _NAMED = 20
 _SPARE_BYTES = 1_000_000_000  # for the libraries and features that will be there at later readings
 

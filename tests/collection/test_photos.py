@@ -8,7 +8,7 @@ from PIL import ExifTags, Image, ImageOps, PngImagePlugin
 
 from nmfexplorer.collection import probe
 from nmfexplorer.collection.model import ReadOptions
-from nmfexplorer.collection.pixels import thumbnail_pixels
+from nmfexplorer.collection.pixels import photo_pixels, thumbnail_pixels, turned
 from nmfexplorer.collection.reader import read_collection, read_photo
 from nmfexplorer.formats.images.pixels import load_pixels
 from nmfexplorer.runtime.errors import Cancelled, InputError
@@ -28,6 +28,18 @@ def test_photos_are_upright(tmp_path, orientation, suffix):
     found = read_photo(file)
     assert (found.height, found.width) == expected.shape[:2]
     assert load_pixels(file, 20).shape[:2] == ((20, 15) if orientation > 4 else (15, 20))
+
+
+@pytest.mark.parametrize("own", [1, 8])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_another_orientation_takes_the_place_of_the_files(tmp_path, own, orientation):
+    before = read_photo(photo(tmp_path / "a.png", orientation=own))
+    photo_pixels(before, 40)
+    after = turned(before, orientation)
+    expected = load_pixels(photo(tmp_path / "b.png", orientation=orientation))
+    assert (after.height, after.width, after.digest) == (*expected.shape[:2], before.digest)
+    assert np.array_equal(photo_pixels(after, 40), expected)
+    assert np.array_equal(thumbnail_pixels(after), expected)
 
 
 @pytest.mark.parametrize("white", [65535, 4095])

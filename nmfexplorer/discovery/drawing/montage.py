@@ -46,7 +46,9 @@ def load_tile(photo: Photo, segment: Segment, size: int) -> Array:
     """
     zoom = max(photo.width, photo.height) / _crop_side(segment, photo.width, photo.height)
     try:
-        pixels = load_pixels(photo.file, min(round(size * zoom), _LARGEST_DECODED))
+        pixels = load_pixels(
+            photo.file, min(round(size * zoom), _LARGEST_DECODED), photo.orientation
+        )
     except InputError:
         return np.full((size, size, 3), 255, np.uint8)
     return segment_tile(pixels, segment, size)

@@ -52,13 +52,18 @@ class UnreadableImage(InputError):
         self.reason = reason
 
 
-def load_pixels(file: Path, longest_side: int | None = None) -> Array:
-    """Rows × columns × 3 uint8, upright, shrunk to `longest_side` but never enlarged."""
+def load_pixels(
+    file: Path, longest_side: int | None = None, orientation: int | None = None
+) -> Array:
+    """Return rows × columns × 3 uint8, upright, shrunk to `longest_side` but never enlarged.
+
+    An `orientation` takes the place of the file's own. Give a photo's, which its sidecar may set.
+    """
     with open_image(file) as image:
         size = _shrunk(image.size, longest_side)
         image.draft(None, size)
         image.load()
-        orientation = orientation_of(image)
+        orientation = orientation or orientation_of(image)
         picture = to_eight_bits(image)
         picture = to_srgb(_resized(picture, size), srgb_transform(image))
         return np.array(upright(to_rgb(picture), orientation))

@@ -75,7 +75,8 @@ class Lasso(QWidget):
     def paintEvent(self, event: QPaintEvent) -> None:
         photo, area = self._photo, self.photo_area
         picture = self._pictures.get(
-            ("whole", photo.digest), lambda: load_pixels(photo.file, _SHOWN_ACROSS)
+            ("whole", photo.pixels_key),
+            lambda: load_pixels(photo.file, _SHOWN_ACROSS, photo.orientation),
         )
         outline = QPolygonF(
             [area.topLeft() + QPointF(x * area.width(), y * area.height()) for x, y in self._points]

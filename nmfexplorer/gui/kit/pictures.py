@@ -111,11 +111,11 @@ class PixmapCache(QObject):
         return self._timer.isActive()
 
     def thumbnail(self, photo: Photo) -> QPixmap | None:
-        return self.get(photo.digest, functools.partial(self.pixels, photo))
+        return self.get(photo.pixels_key, functools.partial(self.pixels, photo))
 
     def large(self, photo: Photo) -> QPixmap | None:
-        load = functools.partial(load_pixels, photo.file, _LARGE_SIDE)
-        return self.get(("large", photo.digest), load)
+        load = functools.partial(load_pixels, photo.file, _LARGE_SIDE, photo.orientation)
+        return self.get(("large", photo.pixels_key), load)
 
     def get(self, key: Hashable, make: Callable[[], Array]) -> QPixmap | None:
         """The picture under `key`, or None until `make` has run on another thread."""
@@ -182,7 +182,7 @@ def segment_picture(
     """`size` is in logical pixels. A segment that survives a refit keeps its picture."""
     photo = photos[segment.photo]
     size = round(size * QGuiApplication.primaryScreen().devicePixelRatio())
-    key = "segment", photo.digest, segment.box, segment.area, size
+    key = "segment", photo.pixels_key, segment.box, segment.area, size
     return pictures.get(key, lambda: segment_tile(pictures.pixels(photo), segment, size))
 
 
@@ -198,4 +198,4 @@ def patch_picture(
         patch = cv2.getRectSubPix(pixels, (side, side), (x * width, y * height))
         return cv2.resize(patch, (_PATCH_PIXELS, _PATCH_PIXELS), interpolation=cv2.INTER_CUBIC)
 
-    return pictures.get(("patch", photo.digest, x, y, size), cut)
+    return pictures.get(("patch", photo.pixels_key, x, y, size), cut)

@@ -72,7 +72,7 @@ class _Drawn(NamedTuple):
 
 def render(scene: RenderInputs, progress: Progress) -> Rendering:
     photo = scene.photo(progress)
-    pixels = load_pixels(photo.file, _LARGEST)
+    pixels = load_pixels(photo.file, _LARGEST, photo.orientation)
     if (scale := _SMALLEST / max(pixels.shape)) > 1:
         pixels = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
     painter = _Painter(scene, photo, pixels, progress)

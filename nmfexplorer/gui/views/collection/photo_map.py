@@ -306,7 +306,7 @@ class PhotoMap(QWidget):
 
     def _small_picture(self, photo: Photo) -> QPixmap | None:
         decode = self._pictures.pixels
-        return self._pictures.get(("map", photo.digest), lambda: _square(decode(photo)))
+        return self._pictures.get(("map", photo.pixels_key), lambda: _square(decode(photo)))
 
     def _paint_labels(self, painter: QPainter) -> None:
         for (text, suggested), area in self.label_areas():
