@@ -76,7 +76,7 @@ class LabelSource:
     unmatched: int
     examples: tuple[tuple[str, tuple[str, ...]], ...]  # a few (photo path, keywords)
     used: bool
-    #: It is unused only because nothing in its name or header says that it holds keywords.
+    #: It is unused only because nothing, such as its name or header, shows that it holds keywords.
     doubtful: bool = False
 
 

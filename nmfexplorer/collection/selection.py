@@ -149,8 +149,8 @@ def _unused_tables(ranked: list[MatchedLabels], selection: Selection) -> list[st
         first, *others = (matched.source.name for matched in selection.doubtful)
         subject = f"{first}, like {len(others):,} other source(s)," if others else first
         return [
-            f"{subject} was not used, because its name and header do not show that it holds true "
-            "keywords. If it does, choose it under Keyword Sources or with --source."
+            f"{subject} was not used, because nothing shows that it holds true keywords. "
+            "If it does, choose it under Keyword Sources or with --source."
         ]
     tables = [matched for matched in ranked if matched.source.kind is LabelKind.TABLE]
     if not tables or any(matched in selection.used for matched in tables):

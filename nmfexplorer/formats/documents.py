@@ -64,11 +64,6 @@ def _json_depths(text: str) -> Iterator[int]:
             yield int(depths.max())
 
 
-def xml_encoding(data: bytes) -> str:
-    """Return the encoding that the document declares, or else the detected one."""
-    return detect_encoding(data)
-
-
 def parse_xml(data: bytes, progress: Progress, encoding: str | None = None) -> Element:
     """The root element. Entities are never expanded."""
     text = data.decode(encoding or detect_encoding(data), errors="replace")

@@ -13,7 +13,8 @@ from nmfexplorer.formats.quiet import quiet_decoders
 from nmfexplorer.formats.text import TextDecoder
 
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
-SHEET_SUFFIXES = (".csv", ".tsv", ".tab", ".txt", *WORKBOOK_SUFFIXES)
+TEXT_SUFFIXES = (".csv", ".tsv", ".tab", ".txt")
+SHEET_SUFFIXES = (*TEXT_SUFFIXES, *WORKBOOK_SUFFIXES)
 SHEET_PATTERNS = tuple(f"*{suffix}" for suffix in SHEET_SUFFIXES)
 
 _DELIMITERS = ",;\t|"

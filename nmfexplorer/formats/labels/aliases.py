@@ -32,6 +32,6 @@ def read_aliases(file: File, context: ReadContext) -> Renames:
     for row in rows[start:]:
         cell = ";".join([row.cell(keywords), *row.cells[width:]])
         old, new = fold(unguard(row.cell(written))), distinct(split_keywords(cell))
-        if edits.setdefault(old, new) != new:
+        if old and edits.setdefault(old, new) != new:
             raise LabelError(f"{old!r} already has another replacement; keep one", row.line)
     return edits

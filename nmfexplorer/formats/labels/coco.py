@@ -32,9 +32,14 @@ from nmfexplorer.keywords.keyword import distinct
 from nmfexplorer.runtime.limits import MAX_PIXELS
 
 
+def is_coco(document: object) -> bool:
+    """Return whether a JSON document has COCO's outermost fields."""
+    return isinstance(document, dict) and {"images", "categories"} <= document.keys()
+
+
 def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
     document = context.read_json(file)
-    if not isinstance(document, dict) or not {"images", "categories"} <= document.keys():
+    if not is_coco(document):
         return
     annotations = document.get("annotations") or []
     predicted = SOFTWARE in str(document.get("info")) or any(

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from enum import IntEnum, auto
 from pathlib import Path
 from typing import Any, TypeVar
 from xml.etree.ElementTree import Element
@@ -22,6 +23,15 @@ _LEVELS_OUTSIDE = 3  # labels/train/a.txt has its class list three folders up
 _FIRST_BYTES = 1 << 16
 
 T = TypeVar("T")
+
+
+class Content(IntEnum):
+    """What the first lines of a text file show that it may hold."""
+
+    TABLE = auto()
+    YOLO = auto()
+    NUMBERS = auto()
+    TEXT = auto()  # which does not mention the photos
 
 
 class _RequiredFileError(InputError):
@@ -55,7 +65,7 @@ class ReadContext:
     companions_used: set[str] = field(default_factory=set)  # paths of legends and the like
     recognised: set[str] = field(default_factory=set)  # paths that some format has spoken for
     sidecars: dict[str, Snapshot] = field(default_factory=dict)  # by path, used as labels or not
-    grids: set[str] = field(default_factory=set)  # paths of text files that are grids of numbers
+    contents: dict[str, Content] = field(default_factory=dict)  # of text files, by path
     _refused: set[File] = field(default_factory=set)
     _parsed: dict[tuple[File, str], Any] = field(default_factory=dict)
     _companions: dict[tuple[object, object], Any] = field(default_factory=dict)
@@ -67,6 +77,10 @@ class ReadContext:
     def first_lines(self, file: File) -> str:
         """Return the start of a text file, from which to judge whether it is worth reading."""
         return self._parse_once(file, "start", lambda: decode(read_start(file, _FIRST_BYTES)))
+
+    def may_hold(self, file: File, *contents: Content) -> bool:
+        """Return whether the file seems to hold one of these, or else could not be judged."""
+        return file.path not in self.contents or self.contents[file.path] in contents
 
     def read_json(self, file: File) -> Any:
         """The parsed file. It is shared with other formats, so do not change it."""

@@ -7,6 +7,7 @@ from typing import Any
 from nmfexplorer.formats.documents import parse_json_lines
 from nmfexplorer.formats.files import File
 from nmfexplorer.formats.labels.cells import as_cell
+from nmfexplorer.formats.labels.coco import is_coco
 from nmfexplorer.formats.labels.context import ReadContext
 from nmfexplorer.formats.labels.label_set import Evidence, LabelSet
 from nmfexplorer.formats.labels.records import Record
@@ -23,6 +24,8 @@ def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
         yield from _sources(file, [(n, item) for n, item in lines if type(item) is dict], context)
         return
     document = context.read_json(file)
+    if is_coco(document):
+        return  # a faulty one, whose list of images would pass for a table
     sources = _sources(file, _records(document, file, context), context)
     if not sources and isinstance(document, dict) and not context.names.find(file.stem).paths:
         # One level down. The reports of this and other programs look alike, so ask first.

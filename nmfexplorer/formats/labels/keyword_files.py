@@ -29,7 +29,7 @@ def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
         ]
         paths = named or (numbered[int(ending[1])] if ending else [])
         if len(paths) == 1:
-            words = distinct(re.split(f"[.{COMMAS}{SEMICOLONS}]", text))
+            words = distinct(re.split(f"[.\t{COMMAS}{SEMICOLONS}]", text))
             source.entries.append(LabelEntry((paths[0],), file, line, words))
         else:
             fit = "more than one photo" if paths else "no photo"

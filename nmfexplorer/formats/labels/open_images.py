@@ -49,7 +49,7 @@ def _source(
             confidence = _confidence(record)
             if confidence >= 0.5 and not label and code.startswith("/"):
                 source.warnings = [f"{file.path} has codes that no class-descriptions.csv names."]
-            sides = [record.get(side) or record.get(f"box{side}") for side in _SIDES]
+            sides = [record.get(side, record.get(f"box{side}")) for side in _SIDES]
             if record.get("source", "").lower() == "machine" or confidence not in (0, 1):
                 suggestions = predicted.setdefault(image, [])
                 suggestions += [label or code] if confidence >= 0.5 else []
@@ -77,7 +77,7 @@ def _confidence(record: Record) -> float:
     """Return 1 if people saw the thing, 0 if they did not or were unsure, or a machine's score."""
     if "estimatedyesno" in record:
         return float(record["estimatedyesno"].lower() == "yes")
-    return number(record.get("confidence", "").replace(",", ".") or 1)
+    return number(record.get("confidence", 1))
 
 
 def _nearest_names(file: File, context: ReadContext) -> dict[str, str]:
@@ -87,9 +87,9 @@ def _nearest_names(file: File, context: ReadContext) -> dict[str, str]:
 
 
 def _names(file: File, context: ReadContext) -> dict[str, str]:
-    return {
-        row.cell(0): row.cell(1) for row in read_small_table(file, context.decoder) if row.cell(1)
-    }
+    """Return each code's name. A code starts with a slash, in whichever column it is."""
+    pairs = (row.cells[:2] for row in read_small_table(file, context.decoder) if row.cell(1))
+    return dict((b, a) if b.startswith("/") else (a, b) for a, b in pairs)
 
 
 OPEN_IMAGES = LabelFormat(

@@ -8,8 +8,8 @@ from dataclasses import KW_ONLY, dataclass
 
 from nmfexplorer.formats.files import File, LabelError
 from nmfexplorer.formats.labels.context import ReadContext, failure_reason
-from nmfexplorer.formats.labels.grids import find_grids
 from nmfexplorer.formats.labels.label_set import LabelEntry, LabelKind, LabelSet
+from nmfexplorer.formats.labels.sniffing import sniff
 from nmfexplorer.keywords.keyword import SEPARATOR
 from nmfexplorer.runtime.limits import MAX_NESTING
 from nmfexplorer.runtime.registry import Part, Registry
@@ -70,7 +70,7 @@ LABEL_FORMATS = Registry(
 
 def read_label_files(files: Sequence[File], context: ReadContext) -> list[LabelSet]:
     """The label sets that any format finds in `files`. Faults are recorded in `context`."""
-    context.grids.update(find_grids(files, context))
+    context.contents.update(sniff(files, context))
     formats = list(LABEL_FORMATS.values())
     by_file = sorted((each for each in formats if each.read), key=lambda each: each.generic)
     label_sets = _read_together(files, [each for each in formats if not each.generic], context)

@@ -3,6 +3,7 @@
 import base64
 import itertools
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -31,6 +32,7 @@ from nmfexplorer.runtime.limits import MAX_PIXELS
 UNKNOWN_ANGLE = "its box has an angle, which tools measure differently; export a polygon"
 
 _NO_CLASS = {"", "void", "_background_", "__background__", "__ignore__"}
+_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _PEN_RADIUS = 5  # as labelme turns points and lines into masks
 
 
@@ -179,8 +181,10 @@ def required_label(value: Any) -> str:
 
 
 def number(value: Any) -> float:
+    """Return a finite number. Text may have a decimal comma, unless that could mark thousands."""
+    is_decimal = isinstance(value, str) and "," in value and not _THOUSANDS.fullmatch(value)
     try:
-        result = float(value)
+        result = float(value.replace(",", ".") if is_decimal else value)
     except (TypeError, ValueError):
         result = math.nan
     if not math.isfinite(result):

@@ -2,6 +2,7 @@
 
 import functools
 import re
+import unicodedata
 from collections.abc import Iterable
 
 from nmfexplorer.keywords.keyword import fold
@@ -16,7 +17,7 @@ _SPLITS = {
 @functools.lru_cache(maxsize=256)
 def split_of(name: str) -> str | None:
     """Return "train", "validation" or "test" for a name like `Train` or `val2017`, else None."""
-    return _SPLITS.get(re.sub(r"[\W\d_]", "", fold(name)))
+    return _SPLITS.get(re.sub(r"[\W\d_]", "", unicodedata.normalize("NFKC", fold(name))))
 
 
 def sides_of(names: Iterable[str]) -> dict[str, str | None]:

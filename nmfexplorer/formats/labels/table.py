@@ -9,7 +9,7 @@ from nmfexplorer.formats.files import File, LabelError, Problem
 from nmfexplorer.formats.labels import table_layout
 from nmfexplorer.formats.labels.aliases import is_alias_file
 from nmfexplorer.formats.labels.cells import is_structured
-from nmfexplorer.formats.labels.context import ReadContext
+from nmfexplorer.formats.labels.context import Content, ReadContext
 from nmfexplorer.formats.labels.keyword_files import KEYWORD_FILES
 from nmfexplorer.formats.labels.label_set import (
     MAIN_TABLE,
@@ -30,7 +30,6 @@ from nmfexplorer.formats.labels.table_layout import (
 )
 from nmfexplorer.formats.sheets import (
     SHEET_PATTERNS,
-    WORKBOOK_SUFFIXES,
     Row,
     Sheet,
     read_sheets,
@@ -57,17 +56,13 @@ def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
 
 
 def _may_be_table(file: File, context: ReadContext) -> bool:
-    if file.path in context.grids or KEYWORD_FILES.accepts(file):
+    if KEYWORD_FILES.accepts(file):
         return False
     if file.suffix == ".txt" and context.names.find(file.path[:-4]).paths:
         return False  # about one photo
     if context.is_required(file):
         return True
-    if is_alias_file(file):
-        return False
-    return file.suffix in WORKBOOK_SUFFIXES or table_layout.mentions_photos(
-        context.first_lines(file), _photo_test(file, context)
-    )
+    return context.may_hold(file, Content.TABLE) and not is_alias_file(file)
 
 
 def _read(file: File, context: ReadContext) -> list[LabelSet]:

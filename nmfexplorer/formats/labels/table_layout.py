@@ -43,8 +43,6 @@ _NUMBER_OR_DATE = re.compile(r"[-+\d.,:/ eETZ%\[\](){}]*")  # or a list of them
 _IDENTIFIER = re.compile(r"\w+://\S+|[0-9a-f]{16,}")
 _SHARE_OF_FLAGS = 0.8
 _ROWS_JUDGED = 500
-_CELLS_JUDGED = 200
-_LONGEST_NAME = 250
 _EMPTY = ("", "[]", "{}")
 
 STRUCTURED = "structured data"
@@ -96,15 +94,6 @@ def says_keywords(name: str) -> bool:
     return bool(_KEYWORDS_IN_NAME.search(fold(spaced)))
 
 
-def mentions_photos(first_lines: str, is_photo: IsPhoto) -> bool:
-    """Return whether a file that starts like this could be a table about the photos."""
-    cells = dict.fromkeys(map(str.strip, re.split('[,;\t|"\r\n]', first_lines)))
-    short = [cell for cell in cells if len(cell) <= _LONGEST_NAME and not cell.isdecimal()]
-    if any(map(names_an_image, cells)):
-        return True
-    return any(_names_photos(cell) or is_photo(cell) for cell in short[:_CELLS_JUDGED])
-
-
 def layout_score(sample: Sequence[Row], is_photo: IsPhoto) -> tuple[int, ...]:
     """How much these rows look like a label table; used to pick the delimiter."""
     layout = find_layout(sample, is_photo)
@@ -136,7 +125,7 @@ def find_layout(sample: Sequence[Row], is_photo: IsPhoto) -> Layout | None:
             break
         above.append(row)
     beside = [row for row in above if any(row.cells[:image] + row.cells[image + 1 :])]
-    known = [row for row in beside if any(map(_is_known, row.cells))]
+    known = [row for row in beside if any(_is_known(c) or may_head_photos(c) for c in row.cells)]
     header = max(known or beside, key=lambda row: (len(row.cells), row.line), default=None)
     return Layout(image, header)
 
@@ -206,13 +195,13 @@ def _are_stems(sample: Sequence[Row], column: int, is_photo: IsPhoto) -> bool:
     """Whether the column names photos without extensions. Bare numbers need a header."""
     cells = [row.cell(column) for row in sample]
     found = [cell for cell in cells if is_photo(cell)]
-    titled = any(map(_names_photos, cells))
+    titled = any(map(may_head_photos, cells))
     return bool(found) and (
         titled or (3 * len(found) >= len(cells) and not all(map(str.isdecimal, found)))
     )
 
 
-def _names_photos(title: str) -> bool:
+def may_head_photos(title: str) -> bool:
     """Return whether this could be the header of a column that names photos."""
     title = _normalised(title)
     return title in ("id", "name") or bool(_IMAGE_HEADER.fullmatch(title))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from nmfexplorer.formats.files import File, Problem
 from nmfexplorer.formats.labels.cells import are_sentences
-from nmfexplorer.formats.labels.context import ReadContext
+from nmfexplorer.formats.labels.context import Content, ReadContext
 from nmfexplorer.formats.labels.label_set import Evidence, LabelEntry, LabelSet
 from nmfexplorer.formats.labels.lists import ListSplitter, are_spaced_lists, has_separator
 from nmfexplorer.formats.labels.names import same_place
@@ -30,7 +30,8 @@ _JUDGED_LENGTH = 2000
 def read_all(files: Sequence[File], context: ReadContext) -> Iterator[LabelSet]:
     """Yield a set for each extension."""
     groups: dict[str, dict[File, str]] = defaultdict(dict)
-    beside = [f for f in files if f.path not in context.grids and _is_beside_photo(f, context)]
+    worded = (file for file in files if context.may_hold(file, Content.TEXT, Content.TABLE))
+    beside = [file for file in worded if _is_beside_photo(file, context)]
     for file in context.each(beside, "Reading tags"):
         with context.reading(file):
             text = "\n".join(context.read_text(file).splitlines()).strip()
@@ -38,7 +39,11 @@ def read_all(files: Sequence[File], context: ReadContext) -> Iterator[LabelSet]:
                 groups[file.suffix][file] = _without_prompt_syntax(text)
     for suffix, texts in groups.items():
         spaced = _spaced_files(texts)
-        captions = [f for f, text in texts.items() if f not in spaced and are_sentences([text])]
+        captions = [
+            f
+            for f, text in texts.items()
+            if f not in spaced and are_sentences([text[:_JUDGED_LENGTH]])
+        ]
         if 2 * len(captions) > len(texts):
             captions = list(texts)  # the rest are short captions
         context.pass_over(captions, "sentences are captions, not lists of keywords")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from nmfexplorer.formats.files import File
 from nmfexplorer.formats.labels.aliases import is_alias_file
 from nmfexplorer.formats.labels.class_lists import CLASS_LIST
-from nmfexplorer.formats.labels.context import ReadContext
+from nmfexplorer.formats.labels.context import Content, ReadContext
 from nmfexplorer.formats.labels.legends import LEGEND_NAME
 from nmfexplorer.formats.labels.names import names_an_image
 from nmfexplorer.formats.sheets import SHEET_SUFFIXES
@@ -55,12 +55,12 @@ def unread_warnings(files: Sequence[File], context: ReadContext) -> list[str]:
 
 
 def _looks_like_labels(file: File, context: ReadContext) -> bool:
-    if file.path in context.grids:
-        return _is_named_after_photo(file, context)
     if file.suffix not in (*SHEET_SUFFIXES, *_TEXT, *_OTHER, *_ALWAYS):
         return False
     if is_alias_file(file) or LEGEND_NAME.fullmatch(file.name):
         return False
+    if not context.may_hold(file, Content.TABLE):
+        return _is_named_after_photo(file, context) or _is_named_for_labels(file)
     try:
         if not file.file.is_file():
             return False
@@ -78,6 +78,10 @@ def _looks_like_labels(file: File, context: ReadContext) -> bool:
         listed = file.suffix in (".txt", ".lst") and _NAME_AND_MORE.search(head)
         if listed or _LABEL_FIELD.search(head):
             return True
+    return _is_named_for_labels(file)
+
+
+def _is_named_for_labels(file: File) -> bool:
     return bool(_LABEL_NAME.search(file.name)) and not (
         CLASS_LIST.fullmatch(file.name) and file.stem.lower() != "labels"
     )

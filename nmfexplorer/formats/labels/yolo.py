@@ -8,14 +8,12 @@ import numpy as np
 
 from nmfexplorer.formats.files import File, LabelError, Problem
 from nmfexplorer.formats.labels.class_lists import CLASS_LIST, read_class_list
-from nmfexplorer.formats.labels.context import ReadContext
-from nmfexplorer.formats.labels.grids import FRACTION
+from nmfexplorer.formats.labels.context import Content, ReadContext
 from nmfexplorer.formats.labels.label_set import LabelKind, LabelSet
 from nmfexplorer.formats.labels.registry import LabelFormat
 from nmfexplorer.formats.labels.shapes import Polygon, Shape, coordinates, outline_entry, rectangle
 
 _YAML = re.compile(r".*\.ya?ml", re.IGNORECASE)
-_FIRST_LINE = re.compile(r"\s*\d[-+.\deE]*([ \t]+[-+.\deE]+){4,}[ \t]*([\r\n]|\Z)")
 _COMMENT = re.compile(r"^#.*", re.MULTILINE)  # as `numpy.savetxt` writes a header
 _MAX_COORDINATE = 1.5  # coordinates are fractions, and overshoot a little
 _BOX = 5  # fields: the class, the centre and the size
@@ -26,7 +24,7 @@ def read_all(files: Sequence[File], context: ReadContext) -> Iterator[LabelSet]:
     folders = defaultdict(list)
     for file in files:
         context.progress.check()
-        if file.path in context.grids:
+        if not context.may_hold(file, Content.YOLO):
             continue
         about_a_photo = "labels/" in file.path.lower() or context.names.find(file.path[:-4]).paths
         if about_a_photo and not CLASS_LIST.fullmatch(file.name):
@@ -35,18 +33,9 @@ def read_all(files: Sequence[File], context: ReadContext) -> Iterator[LabelSet]:
         texts = {}
         for file in context.each(members, "Reading labels"):
             with context.reading(file):
-                if _is_yolo(text := _COMMENT.sub("", context.read_text(file))):
-                    texts[file] = text
+                texts[file] = _COMMENT.sub("", context.read_text(file))
         if texts:
             yield _read_folder(texts, context)
-
-
-def _is_yolo(text: str) -> bool:
-    """Return whether it is YOLO. A small grid of class numbers starts in the same way."""
-    if not _FIRST_LINE.match(text) or _class_number(text.split(maxsplit=1)[0]) is None:
-        return False
-    lines = text.strip().splitlines()
-    return bool(FRACTION.search(text)) or len(lines) < 3 or len(lines[0].split()) <= _BOX + 1
 
 
 def _class_number(field: str) -> int | None:

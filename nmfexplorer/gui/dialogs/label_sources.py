@@ -252,7 +252,7 @@ def _caption(text: str, control: QWidget) -> QLabel:
 def _described(source: LabelSource) -> str:
     unmatched = f", {source.unmatched:,} unmatched" if source.unmatched else ""
     photos = counted(source.matched, "photo")
-    doubt = "\nNothing says that it holds keywords" if source.doubtful else ""
+    doubt = "\nNothing shows that it holds keywords" if source.doubtful else ""
     return f"{source.name}\n{source.description}\n{photos}{unmatched}{doubt}"
 
 

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from PIL import Image
 
+from nmfexplorer.runtime.errors import InputError
 from tests.support.collections import read
 from tests.support.label_files import (
     boxes,
@@ -390,3 +391,15 @@ def test_roboflows_classes_and_the_folders_of_a_split(tmp_path, sides):
     collection = read(tmp_path)
     assert list(keywords(collection).values()) == [("boat",), ()] * len(sides)
     assert {photo.folder: photo.split for photo in collection.photos} == sides
+
+
+def test_a_decimal_comma_is_read_unless_it_could_mark_thousands(opened):
+    rows = "filename;class;xmin;ymin;xmax;ymax\na.jpg;car;4,0;6,00;20;12\na.jpg;bus;1;1;1,200;9"
+    collection = opened("x.csv", rows)
+    assert boxes(collection.photos[0]) == [("car", 4, 6, 20, 12)]
+    assert "line 3: '1,200'" in problems(collection)[0]
+
+
+def test_a_faulty_coco_file_is_not_read_as_a_table(opened):
+    with pytest.raises(InputError, match="'name' is missing"):
+        opened("x.json", coco() | {"categories": [{"id": 7}]})
