@@ -21,7 +21,7 @@ from nmfexplorer.formats.metadata.snapshot import Snapshot
 from nmfexplorer.formats.text import detect_encoding
 from nmfexplorer.runtime.cache import fingerprint
 
-_VERSION = 7
+_VERSION = 8
 _RENAME = "give it the whole name of its photo, followed by .xmp"
 
 
@@ -90,7 +90,7 @@ def _content_or_reason(file: Path) -> tuple[object, ...] | str:
     except (LabelError, OSError) as error:
         return str(error)
     paths, flat, _ = xmp_keywords(properties) or (None, (), ())
-    details = Details.of_sidecar(properties)
+    details = Details.of_sidecar(packet, properties)
     return paths, flat, details, detect_encoding(packet), xmp_snapshot(properties)
 
 

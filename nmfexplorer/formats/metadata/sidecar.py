@@ -69,7 +69,7 @@ _POSITION = {"exif:GPSLatitude", "exif:GPSLongitude", "exif:GPSAltitude", "exif:
 # digiKam reads this date, while Immich does not, and so keeps the photo's own with its time zone.
 _DATE = "photoshop:DateCreated"
 # Release 2 copied these too, and Immich prefers them to the photo's EXIF.
-_MISLEADING = ("exif:DateTimeOriginal", "xmp:CreateDate", _DATE, ORIENTATION)
+_MISLEADING = ("exif:DateTimeOriginal", "xmp:CreateDate", "exif:GPSTimeStamp", _DATE, ORIENTATION)
 
 
 class Sidecar(NamedTuple):
@@ -105,9 +105,10 @@ def refreshed_sidecar(packet: bytes, metadata: Metadata, encoding: str | None) -
     """Bring what we took from the photo up to date. What a manager has changed since is kept."""
     photo = _descriptions(metadata, encoding)
     differing: tuple[str, ...] = ()
-    if COPIED not in xmp_properties(packet):
-        packet, _, differing = _adopted(packet, metadata, photo)
     properties = xmp_properties(packet)
+    if COPIED not in properties:
+        packet, _, differing = _adopted(packet, metadata, photo)
+        properties = xmp_properties(packet)
     # A sidecar has all that is left of a photo that was stripped of its metadata.
     stripped = len(_noted(properties)) > 1 and not (metadata.xmp or metadata.iptc or metadata.exif)
     if COPIED in properties and not stripped:
@@ -123,6 +124,8 @@ def sidecar_date(properties: Properties) -> datetime | None:
 
 
 def _following(packet: bytes, taken: dict[str, str], photo: _Descriptions) -> bytes:
+    if taken == photo.digests:
+        return packet
     own = xmp.property_digests([packet])
     noted, stale = dict(taken), []
     for name in sorted((taken.keys() | photo.digests.keys()) - set(photo.left_out)):
@@ -171,7 +174,7 @@ def _descriptions(metadata: Metadata, encoding: str | None) -> _Descriptions:
     for standard, date in written_dates(metadata)[:1]:
         if standard == "XMP":
             values[_DATE] = None, [date]
-    packets = [xmp.with_properties(None, values), *metadata.packets]
+    packets = [xmp.with_properties(None, values), *metadata.packets] if values else metadata.packets
     digests = {
         name: digest
         for name, digest in xmp.property_digests(packets).items()

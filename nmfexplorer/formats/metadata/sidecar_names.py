@@ -12,6 +12,7 @@ A RAW file's sidecars also belong to the developed photo beside it. A sidecar th
 gives way to one that has a photo's whole name.
 """
 
+import functools
 import os
 import re
 import unicodedata
@@ -26,6 +27,8 @@ from nmfexplorer.formats.metadata.reading import xmp_properties
 
 _XMP = ".xmp"
 _VERSION = re.compile(r"(?P<stem>.+)(?P<number>_\d{2,})(?P<suffix>\.[^./]+)")
+# The rule looks at the same few names many times in a row.
+_remembered = functools.lru_cache(maxsize=64)
 
 
 class SidecarNames:
@@ -92,11 +95,12 @@ class SidecarNames:
         `known` are photos that may be missing from the paths.
         """
         name = _stem(sidecar)
-        by_name = [p for p in self._with_stem(_stem(name), *known) if _folded(p) == _folded(name)]
+        alike = self._with_stem(_stem(name), *known)
+        if name in alike:
+            return [name, *self._developed(name, *known)]
+        by_name = [photo for photo in alike if _folded(photo) == _folded(name)]
         by_stem = self._with_stem(name, *known)
-        if name in by_name:
-            named = [name]
-        elif exact := [photo for photo in by_stem if _stem(photo) == name]:
+        if exact := [photo for photo in by_stem if _stem(photo) == name]:
             named = exact
         elif by_name:
             named = by_name if len(by_name) == 1 else []
@@ -163,16 +167,19 @@ def _listing(folder: Path) -> list[str]:
     return os.listdir(folder) if folder.is_dir() else []  # noqa: PTH208
 
 
+@_remembered
 def _folded(path: str) -> str:
     """Fold the file's name only, since `Trip` and `trip` may be two folders."""
     folder, slash, name = path.rpartition("/")
     return folder + slash + unicodedata.normalize("NFC", name).casefold()
 
 
+@_remembered
 def _suffix(path: str) -> str:
     return File(path, "").suffix
 
 
+@_remembered
 def _stem(path: str) -> str:
     return path.rpartition(".")[0] if _suffix(path) else path
 

@@ -11,6 +11,7 @@ from nmfexplorer.formats.metadata.fields import (
     SUBJECT,
     XMP_FIELDS,
     Adding,
+    DamagedMetadata,
     Field,
     KeywordChange,
     property_name,
@@ -80,7 +81,12 @@ def added_by_release_2(packet: bytes) -> set[str]:
 
     It gave each a description of its own that declares `rdf` again, as no photo manager does.
     """
-    root = rdf.parse(packet)[1]
+    if packet.count(b"xmlns:rdf=") < 2:  # which spares most sidecars a second parsing
+        return set()
+    try:
+        root = rdf.parse(packet)[1]
+    except DamagedMetadata:  # so release 2 could not have changed it
+        return set()
     own = (each for each in rdf.children(root) if each.hasAttribute("xmlns:rdf"))
     return {
         rdf.name_of(element)

@@ -118,6 +118,7 @@ def test_a_managers_own_sidecar_is_not_ours_to_correct(file, tool, export):
 def test_a_sidecar_of_release_2_is_mended(file, tool, export):
     tool.set(file, "XMP-xmp:CreateDate=2021:03:01 09:00:00", "XMP-tiff:Orientation#=1")
     tool.set(file, "XMP-xmp:Rating=1", "XMP-xmp:Label=Red", "IFD0:Orientation#=6")
+    tool.set(file, "XMP-exif:GPSDateTime=1899:12:30 01:00:00")
     inside = subprocess.check_output(["exiftool", "-b", "-XMP", file])
     date = "<exif:DateTimeOriginal>1985-07-04T12:00:00</exif:DateTimeOriginal>"
     file.with_name("a.jpg.xmp").write_bytes(as_release_2_wrote(inside, date))

@@ -35,6 +35,8 @@ def version_of(name, *words):
     [
         ("IMG_1.JPG", "IMG_1.jpg"),
         ("IMG_1.jpg", "img_1.jpg"),
+        ("scan.png", "scan.png.jpg"),
+        ("scan.png", "scan.png.jpg", "scan.jpg", "scan.PNG.jpg"),
         ("é.jpg", f"{DECOMPOSED}.jpg"),
         ("a.jpg", "a_01.jpg"),
     ],
