@@ -44,9 +44,8 @@ class Graph:
     INPUT = "tokens"
 
     def __init__(self, precision: Precision, *, fused_attention: bool = True) -> None:
+        self.precision = precision  # it may change between layers
         self._fused_attention = fused_attention
-        self._quantised = precision is Precision.INT8
-        self._halved = precision is Precision.FLOAT16
         self._nodes: list[Any] = []
         self._constants: list[Any] = []
 
@@ -134,6 +133,14 @@ class Graph:
     def compile(self, output: str, width: int) -> "Layer":
         """Return that model on the processor. This holds the GIL for as long as it takes."""
         return Layer(self.model(output, width, batch=1))
+
+    @property
+    def _halved(self) -> bool:
+        return self.precision is Precision.FLOAT16
+
+    @property
+    def _quantised(self) -> bool:
+        return self.precision is Precision.INT8
 
     def _constant(self, array: Array) -> str:
         self._constants.append(numpy_helper.from_array(array, f"constant{len(self._constants)}"))

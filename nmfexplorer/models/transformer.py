@@ -81,8 +81,12 @@ def whole_model(transformer: Transformer, precision: Precision) -> bytes:
     """Return all the layers as one ONNX model, whose output is each `Encoded` stacked in order."""
     from nmfexplorer.models.graph import Graph
 
+    # The plug-in's fused attention is wrong by several per cent on Mesa's software driver, by an
+    # amount that follows the width of its subgroups. Plain operators are right there.
     graph, tokens, firsts = Graph(precision, fused_attention=False), Graph.INPUT, []
     for number, weights in enumerate(transformer.layer_weights()):
+        # Over half of SigLIP 2's error in float16 would come from the first layer.
+        graph.precision = precision if number else Precision.FLOAT32
         tokens = transformer.add_layer(graph, tokens, weights, number)
         firsts.append(graph.first_token(tokens))
     stacked = graph.add("Concat", graph.add("Concat", *firsts, axis=1), tokens, axis=1)

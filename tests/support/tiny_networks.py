@@ -58,15 +58,16 @@ def _dinov2(random, size, width=384):
 
 
 def _siglip2(random, width=768):
-    layer = "encoder.layers.0"
     tensors = {
         "embeddings.position_embedding.weight": random.normal(0, 0.1, (14**2, width)),
         **_dense(random, "embeddings.patch_embedding", 3 * 16**2, width),
-        **_dense(random, f"{layer}.mlp.fc1", width, HIDDEN),
-        **_dense(random, f"{layer}.mlp.fc2", HIDDEN, width),
+        **_norm(random, "post_layernorm", width),
     }
-    for name in ("q", "k", "v", "out"):
-        tensors |= _dense(random, f"{layer}.self_attn.{name}_proj", width, width)
-    for name in ("post_layernorm", f"{layer}.layer_norm1", f"{layer}.layer_norm2"):
-        tensors |= _norm(random, name, width)
+    for layer in ("encoder.layers.0", "encoder.layers.1"):
+        for name in ("q", "k", "v", "out"):
+            tensors |= _dense(random, f"{layer}.self_attn.{name}_proj", width, width)
+        for number in "12":
+            tensors |= _norm(random, f"{layer}.layer_norm{number}", width)
+        tensors |= _dense(random, f"{layer}.mlp.fc1", width, HIDDEN)
+        tensors |= _dense(random, f"{layer}.mlp.fc2", HIDDEN, width)
     return {f"vision_model.{name}": tensor for name, tensor in tensors.items()}
