@@ -33,7 +33,7 @@ XDOTOOL = os.environ.get("DISPLAY") and shutil.which("xdotool")
 class App:
     def __init__(self, program, scratch):
         self.program, self.scratch = program, scratch
-        hidden = ("PYTHON", "VIRTUAL_ENV", "LD_LIBRARY_PATH")
+        hidden = ("PYTHON", "VIRTUAL_ENV", "LD_LIBRARY_PATH", "NUMBA")
         self.environment = {k: v for k, v in os.environ.items() if not k.startswith(hidden)} | {
             "PATH": str(scratch / "nothing"),
             "NMFEXPLORER_HOME": str(scratch / "home"),

@@ -118,10 +118,12 @@ class Encoder:
 
     def _checked(self, precision: Precision, reference: Array) -> OnCard:
         card = OnCard(self._transformer, precision)
-        tokens = _in_batches(card, [self._probe])[0].tokens
-        lengths = np.linalg.norm(tokens, axis=1) * np.linalg.norm(reference, axis=1)
+        # The layers ignore the order of tokens, so one reference checks a batch of two.
+        forwards, backwards = _in_batches(card, [self._probe, self._probe[::-1]])
+        tokens = np.stack([forwards.tokens, backwards.tokens[::-1]])
+        lengths = np.linalg.norm(tokens, axis=2) * np.linalg.norm(reference, axis=1)
         cosines = np.vecdot(tokens, reference) / np.maximum(lengths, np.finfo(np.float32).tiny)
-        if not cosines.mean() >= _LEAST_COSINE:
+        if not cosines.mean(axis=1).min() >= _LEAST_COSINE:
             card.close()
             raise CardFailed("the graphics card's answer differs from the processor's")
         return card
