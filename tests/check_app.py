@@ -27,6 +27,7 @@ import tifffile
 SECONDS_AT_MOST = 1200
 MODELS = "dinov2+siglip2"
 EXPORTS = {"csv": "tags.csv", "xmp": "sidecars", "copies": "copies", "html": "report.html"}
+SOFTWARE_DRIVER = os.environ.get("ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER") == "1"
 XDOTOOL = os.environ.get("DISPLAY") and shutil.which("xdotool")
 
 
@@ -39,6 +40,8 @@ class App:
             "NMFEXPLORER_HOME": str(scratch / "home"),
             "NMFEXPLORER_CACHE": str(scratch / "cache"),
         }
+        if SOFTWARE_DRIVER:  # which would take minutes to lose its race
+            self.environment["NMFEXPLORER_DEVICE"] = "cpu"
         if not XDOTOOL:
             self.environment.setdefault("QT_QPA_PLATFORM", "offscreen")
 
@@ -111,7 +114,7 @@ def read_rarer_formats(app):
 
 def use_the_card(app):
     """Where the software driver stands in for a card, the app must start itself to use it."""
-    if os.environ.get("ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER") == "1":
+    if SOFTWARE_DRIVER:
         app.environment["NMFEXPLORER_DEVICE"] = "gpu"
         app.environment["NMFEXPLORER_SIGLIP2"] = str(app.scratch / "nothing")  # too slow there
         assert app.command("models", "list")["device"] == "gpu"
@@ -129,6 +132,10 @@ def main(program, scratch, photos=None):
         photos.mkdir()
         for scene in sorted(scratch.glob("cache/demo-*/Demo/images/*/*.jpg"))[:12]:
             shutil.copy(scene, photos)
+        # Only words that some photo has are exported.
+        names = sorted(scene.name for scene in photos.iterdir())[:8]
+        lines = [f"{name},{('sky', 'tree')[n % 2]}\n" for n, name in enumerate(names)]
+        (photos / "keywords.csv").write_text("image,keywords\n" + "".join(lines), "utf-8")
 
     assert list(scratch.glob("cache/kernels/*/*.nbi")), "compiled kernels are not kept"
     assert not app.command("inspect", photos)["skipped"]
