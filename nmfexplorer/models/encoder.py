@@ -23,6 +23,7 @@ _LEAST_COSINE = 0.999
 # The card also frees the cores for decoding, which takes about as long as the networks do. So it
 # saves time unless it is twice as slow as all the cores together.
 _ALLOWANCE = 2
+_FEW_TOKENS = 64
 _PROBE_SHAPE = 294, 392  # a 4:3 photo at DINOv2's working size
 _VERSION = 1  # of the remembered reference and timings
 
@@ -136,14 +137,15 @@ class Encoder:
         return self._faster
 
     def _race(self) -> bool:
-        card, processor = self._started(), self._on_processor()
+        processor = self._on_processor()
         one_core = min(_seconds(processor, self._probe, time.thread_time) for _ in range(2))
         allowed = _ALLOWANCE * BATCH * one_core / (os.cpu_count() or 1)
-        batch = np.stack([self._probe] * BATCH)
-        # One photo first, so that a card which is far too slow is soon found out.
-        if _seconds(card, batch[:1], time.perf_counter) > _ALLOWANCE * allowed:
+        # A few tokens first. A virtual machine's card may be a software driver, on which the
+        # check alone would take minutes.
+        few = self._probe[None, :_FEW_TOKENS]
+        if not _within(allowed, OnCard(self._transformer, Precision.FLOAT32), few):
             return False
-        return any(_seconds(card, batch, time.perf_counter) < allowed for _ in range(3))
+        return _within(allowed, self._started(), np.stack([self._probe] * BATCH))
 
     @functools.cached_property
     def _probe(self) -> Array:
@@ -172,6 +174,11 @@ def _in_batches(card: OnCard, sequences: Sequence[Array]) -> list[Encoded]:
             for position, stacked in zip(batch, answers, strict=True):
                 encoded[position] = Encoded(stacked[:-length], stacked[-length:])
     return [encoded[position] for position in range(len(sequences))]
+
+
+def _within(seconds: float, card: OnCard, batch: Array) -> bool:
+    """Return whether the card can do a batch in that time. Its first try also compiles."""
+    return any(_seconds(card, batch, time.perf_counter) < seconds for _ in range(3))
 
 
 def _seconds(work: Callable[[Array], object], tokens: Array, clock: Callable[[], float]) -> float:

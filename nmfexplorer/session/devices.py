@@ -3,9 +3,10 @@
 from nmfexplorer.models import dinov2, siglip2
 from nmfexplorer.models.card import find_card
 from nmfexplorer.runtime.device import device_status, wanted_device
+from nmfexplorer.runtime.progress import Progress
 
 
-def planned_device() -> tuple[str, str]:
+def planned_device(progress: Progress) -> tuple[str, str]:
     """Return "cpu" or "gpu", and the same in words. The models that are here try the card."""
     if wanted_device() == "cpu":
         return "cpu", "the processor, as chosen"
@@ -19,6 +20,7 @@ def planned_device() -> tuple[str, str]:
     here = {network.title: load for network, load in encoders.items() if network.is_available()}
     if not here:
         return "gpu", f"the graphics card ({card.name}), if it passes its check on first use"
+    progress.begin("Trying the graphics card")
     on_card = [title for title, load in here.items() if load().card()]
     if device_status().failure:
         return "cpu", f"the processor, since the graphics card ({card.name}) cannot be used"

@@ -15,7 +15,7 @@ run = typer.Typer(help="List and download pretrained models.", no_args_is_help=T
 def list_models(call: Invocation) -> Output:
     """Show the models that feature types need, where they are, and where they would run."""
     records = [_record(network) for network in services.known_networks()]
-    device, in_words = planned_device()
+    device, in_words = planned_device(call.progress)
 
     def show() -> None:
         for record in records:
