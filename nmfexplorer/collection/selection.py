@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from nmfexplorer.collection.matching import MatchedLabels, rival_warning
 from nmfexplorer.collection.model import ReadOptions
 from nmfexplorer.formats.labels.label_set import MAIN_TABLE, Evidence, LabelKind
-from nmfexplorer.keywords.keyword import fold
+from nmfexplorer.keywords.keyword import distinct, fold
 
 _OUTLINE_KINDS = (LabelKind.OUTLINES, LabelKind.BOXES)
 #: Their keywords are added to a photo's others, and do not compete with them.
@@ -168,9 +168,9 @@ def _offers(ranked: list[MatchedLabels], used: list[MatchedLabels]) -> list[str]
     offers = []
     for matched in ranked:
         source = matched.source
-        if source.kind is LabelKind.PEOPLE and matched.entries and matched not in used:
+        if source.kind is LabelKind.PEOPLE and (count := _count_with_new_words(matched, used)):
             offers.append(
-                f"{source.description} are named for {len(matched.entries):,} photo(s). To add "
+                f"{source.description} are named for {count:,} photo(s). To add "
                 f"them as keywords, choose {source.name} under Keyword Sources or with --source."
             )
         elif source.kind is LabelKind.FOLDERS and not used and _is_sorted_by_class(matched):
@@ -179,6 +179,17 @@ def _offers(ranked: list[MatchedLabels], used: list[MatchedLabels]) -> list[str]
                 "keywords, tick them under Keyword Sources or pass --folder-keywords."
             )
     return offers
+
+
+def _count_with_new_words(matched: MatchedLabels, used: list[MatchedLabels]) -> int:
+    """Return how many photos the set names a word for that no used set gives them."""
+    count = 0
+    for path, entry in matched.entries.items():
+        given = (word for each in used if path in each.entries for word in each.entries[path].words)
+        known = {fold(name) for word in distinct(given) for name in (word, word.leaf)}
+        if not known.issuperset(map(fold, entry.words)):
+            count += 1
+    return count
 
 
 def _is_sorted_by_class(folders: MatchedLabels) -> bool:

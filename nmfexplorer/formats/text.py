@@ -57,7 +57,7 @@ def _detect(data: bytes) -> _Detected:
         prefer_superset=False,
         compat_names=False,
     )
-    encoding = (found["encoding"] or "utf-8").replace("ascii", "utf-8")
+    encoding = (found["encoding"] or "cp1252").replace("ascii", "utf-8")
     return _Detected(encoding, declared=found["mime_type"] == "text/xml")
 
 

@@ -48,5 +48,6 @@ BOX_TABLES = LabelFormat(
     "The columns filename, class, xmin, ymin, xmax and ymax.",
     patterns=SHEET_PATTERNS,
     read=read,
+    tabular=True,
     generic=True,  # so that it is also read as a table, for its keywords and split
 )

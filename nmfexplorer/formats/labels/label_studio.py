@@ -179,4 +179,5 @@ LABEL_STUDIO = LabelFormat(
     "Choices and regions, as JSON, JSON-MIN, CSV or TSV.",
     patterns=("*.json", *SHEET_PATTERNS),
     read=read,
+    tabular=True,
 )

@@ -98,4 +98,5 @@ OPEN_IMAGES = LabelFormat(
     "Verified labels or boxes, with classes named by codes.",
     patterns=SHEET_PATTERNS,
     read=read,
+    tabular=True,
 )

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from nmfexplorer.formats.files import File
-from nmfexplorer.formats.labels.context import Content, ReadContext
+from nmfexplorer.formats.labels.context import ReadContext
 from nmfexplorer.formats.sheets import WORKBOOK_SUFFIXES, Row, read_sheets
 
 Record = dict[str, Any]
@@ -42,7 +42,7 @@ def read_records(
 
 def _starts_with(fields: Sequence[str], file: File, context: ReadContext) -> bool:
     """Return whether the first lines of a text file name all these fields."""
-    if not context.may_hold(file, Content.TABLE) or file.path in context.recognised:
+    if file.path in context.recognised:
         return False
     lines = filter(str.strip, context.first_lines(file).splitlines())
     titles = _key("".join(itertools.islice(lines, 2 * _TITLE_ROWS)))

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 
 from nmfexplorer.formats.files import File, LabelError
-from nmfexplorer.formats.labels.context import ReadContext, failure_reason
-from nmfexplorer.formats.labels.label_set import LabelEntry, LabelKind, LabelSet
+from nmfexplorer.formats.labels.context import Content, ReadContext, failure_reason
+from nmfexplorer.formats.labels.label_set import MAIN_TABLE, LabelEntry, LabelKind, LabelSet
 from nmfexplorer.formats.labels.sniffing import sniff
 from nmfexplorer.keywords.keyword import SEPARATOR
 from nmfexplorer.runtime.limits import MAX_NESTING
@@ -32,6 +32,8 @@ class LabelFormat(Part):
         In place of `read`, for a format that gains from having all its files at once.
     generic
         It fits many kinds of file, and so is tried only on those that no other format knows.
+    tabular
+        It reads tables, and so is not tried on text whose first lines do not mention the photos.
 
     Examples
     --------
@@ -47,6 +49,7 @@ class LabelFormat(Part):
     read: Callable[[File, ReadContext], Iterable[LabelSet]] | None = None
     read_all: Callable[[Sequence[File], ReadContext], Iterable[LabelSet]] | None = None
     generic: bool = False
+    tabular: bool = False
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -74,12 +77,22 @@ def read_label_files(files: Sequence[File], context: ReadContext) -> list[LabelS
     formats = list(LABEL_FORMATS.values())
     by_file = sorted((each for each in formats if each.read), key=lambda each: each.generic)
     label_sets = _read_together(files, [each for each in formats if not each.generic], context)
-    candidates = [file for file in files if any(each.accepts(file) for each in by_file)]
-    for file in context.each(candidates, "Reading labels"):
-        label_sets += _read_file(file, by_file, context)
+    candidates = {file: found for file in files if (found := _formats_for(file, by_file, context))}
+    for file in context.each(list(candidates), "Reading labels"):
+        label_sets += _read_file(file, candidates[file], context)
     rest = [file for file in files if file.path not in context.recognised]
     label_sets += _read_together(rest, [each for each in formats if each.generic], context)
     return [each for each in label_sets if _drop_too_deep(each, context)]
+
+
+def _formats_for(
+    file: File, formats: Sequence[LabelFormat], context: ReadContext
+) -> list[LabelFormat]:
+    """Return the formats that are worth trying on the file."""
+    content = context.contents.get(file.path, Content.TABLE)
+    chosen = file.path.lower() == MAIN_TABLE or (context.explicit and content is Content.TEXT)
+    is_table = chosen or content is Content.TABLE
+    return [each for each in formats if (is_table or not each.tabular) and each.accepts(file)]
 
 
 def _read_together(
@@ -119,7 +132,7 @@ def _read_file(file: File, formats: Sequence[LabelFormat], context: ReadContext)
     reasons = []
     known = file.path in context.recognised
     for each in formats:
-        if each.read and each.accepts(file) and not (each.generic and known):
+        if each.read and not (each.generic and known):
             try:
                 label_sets += list(_checked(each.read(file, context)))
                 known |= not each.generic and (bool(label_sets) or file.path in context.recognised)

@@ -9,7 +9,7 @@ from nmfexplorer.formats.files import File, LabelError, Problem
 from nmfexplorer.formats.labels import table_layout
 from nmfexplorer.formats.labels.aliases import is_alias_file
 from nmfexplorer.formats.labels.cells import is_structured
-from nmfexplorer.formats.labels.context import Content, ReadContext
+from nmfexplorer.formats.labels.context import ReadContext
 from nmfexplorer.formats.labels.keyword_files import KEYWORD_FILES
 from nmfexplorer.formats.labels.label_set import (
     MAIN_TABLE,
@@ -47,22 +47,17 @@ _EXAMPLE = "a table needs a header like `image,keywords`"
 
 
 def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
-    if not _may_be_table(file, context):
-        return
-    sources = _read(file, context)
+    sources = _read(file, context) if _may_be_table(file, context) else []
     if not sources and file.path.lower() == MAIN_TABLE:
         raise LabelError(f"no column names the photos, or none holds keywords; {_EXAMPLE}")
     yield from sources
 
 
 def _may_be_table(file: File, context: ReadContext) -> bool:
-    if KEYWORD_FILES.accepts(file):
+    if is_alias_file(file) and not context.explicit:
         return False
-    if file.suffix == ".txt" and context.names.find(file.path[:-4]).paths:
-        return False  # about one photo
-    if context.is_required(file):
-        return True
-    return context.may_hold(file, Content.TABLE) and not is_alias_file(file)
+    about_one_photo = file.suffix == ".txt" and context.names.find(file.path[:-4]).paths
+    return not about_one_photo and not KEYWORD_FILES.accepts(file)
 
 
 def _read(file: File, context: ReadContext) -> list[LabelSet]:
@@ -291,5 +286,6 @@ TABLE = LabelFormat(
     "CSV, TSV or xlsx, with a column that names the photos.",
     patterns=SHEET_PATTERNS,
     read=read,
+    tabular=True,
     generic=True,
 )

@@ -155,3 +155,8 @@ def test_takeout_across_archives_and_albums(tmp_path):
         "1/Work/d.jpg.json": takeout("d.jpg"),
     }
     assert [photo.taken for photo in read(lay_out(tmp_path, files)).photos] == [None, TAKEN, TAKEN]
+
+
+def test_people_who_are_keywords_already_are_not_offered(tmp_path):
+    photo(tmp_path / "a.jpg", xmp=xmp("People|Ada", field="lr:hierarchicalSubject").encode())
+    assert not problems(read(lay_out(tmp_path, {"a.jpg.json": takeout("a.jpg")})))
