@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit
 
+from nmfexplorer.annotation.model import Observations
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.linalg import largest, row_blocks
@@ -21,6 +22,7 @@ _SLOPE, _INTERCEPT = 0.53, -4.7
 # A photo's words are spread over the list, so on a short one each is likelier.
 _LONG_LIST, _SHORT_LIST_SLOPE, _MOST_SHORT_LIST_GAIN = 100, 0.6, 1.2
 _CONTENDERS = 8
+_ALL = slice(None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,32 +74,43 @@ class Lexicon:
     def take(self, words: Array) -> "Lexicon":
         return replace(self, vectors=self.vectors[words])
 
-    def logits(self, photos: Array) -> Array:
-        """Return photos × words: log odds from each word's name and the photo's vector alone."""
-        photos = photos - np.float32(_CENTRING) * self.centre
-        cosines = photos @ (self.vectors - self.reference).T
+    def logits(self, photos: Observations, words: Array | slice = _ALL) -> Array:
+        """Return photos × words: log odds from each word's name and the photo's look alone."""
+        return self._log_odds(self.vectors_of(photos), words)
+
+    def usual(self, words: Array | slice = _ALL) -> Array:
+        """Return the `logits` of an average photo."""
+        return self._log_odds(self.centre, words)
+
+    def start(self) -> float:
+        """Return the log odds of a word that fits a photo as well as an average word does."""
         gain = _SHORT_LIST_SLOPE * np.log(_LONG_LIST / max(len(self.vectors), 1)) * self.open
-        intercept = _INTERCEPT + np.clip(gain, 0, _MOST_SHORT_LIST_GAIN)
-        return np.float32(_SLOPE * self.scale) * cosines + np.float32(intercept)
+        return float(_INTERCEPT + np.clip(gain, 0, _MOST_SHORT_LIST_GAIN))
 
-    def lifts(self, logits: Array) -> Array:
-        """Return the `logits` less those of an average photo."""
-        return logits - self.logits(self.centre)
+    def vectors_of(self, photos: Observations) -> Array:
+        """Return the photos' vectors in the space of the names."""
+        assert photos.summaries is not None
+        return photos.summaries[:, self.columns]
 
-    def chances(self, photos: Array) -> Array:
-        """Return the `logits` as probabilities, with 0 for a photo that has no vector."""
-        logits = self.logits(photos)
-        logits[~photos.any(axis=1)] = -np.inf
+    def chances(self, photos: Observations, words: Array | slice = _ALL) -> Array:
+        """Return the `logits` as probabilities, with 0 for a photo that has no features."""
+        logits = self.logits(photos, words)
+        logits[photos.blank | ~self.vectors_of(photos).any(axis=1)] = -np.inf
         return expit(logits, out=logits)
 
-    def shortlist(self, photos: Array, most: int) -> Array:
+    def _log_odds(self, vectors: Array, words: Array | slice) -> Array:
+        vectors = vectors - np.float32(_CENTRING) * self.centre
+        cosines = vectors @ (self.vectors[words] - self.reference).T
+        return np.float32(_SLOPE * self.scale) * cosines + np.float32(self.start())
+
+    def shortlist(self, photos: Observations, most: int) -> Array:
         """Return the positions of the `most` words that fit these photos best, ascending."""
         count = len(self.vectors)
         if count <= most:
             return np.arange(count)
         totals = np.zeros(count)
         for block in row_blocks(len(photos), self.vectors.shape):
-            chances = self.chances(photos[block])
+            chances = self.chances(photos.take(block))
             best = largest(chances, min(_CONTENDERS, count))
             totals += np.bincount(best.ravel(), np.take_along_axis(chances, best, 1).ravel(), count)
         return np.sort(np.argsort(-totals, kind="stable")[:most])

@@ -40,7 +40,7 @@ class Observations:
         """For each photo, whether it has no descriptors, as a flat or unreadable one has none."""
         return np.asarray((self.counts != 0).sum(axis=0)).ravel() == 0
 
-    def take(self, photos: Array) -> "Observations":
+    def take(self, photos: Array | slice) -> "Observations":
         summaries = None if self.summaries is None else self.summaries[photos]
         return Observations(self.counts[:, photos], summaries)
 

@@ -18,6 +18,7 @@ from nmfexplorer.annotation.suggestions.facets import (
     training_examples,
     without_long_shots,
 )
+from nmfexplorer.annotation.suggestions.few_examples import tempered
 from nmfexplorer.annotation.suggestions.prediction import Suggestions, Tagger, suggest
 from nmfexplorer.annotation.suggestions.review import (
     Question,
@@ -28,6 +29,7 @@ from nmfexplorer.collection.model import Photo
 from nmfexplorer.features.index import index_photos
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.summaries import summarise
+from nmfexplorer.features.vocabulary import Vocabulary
 from nmfexplorer.keywords.everyday import everyday_words
 from nmfexplorer.keywords.keyword import Keyword, is_within, without
 from nmfexplorer.keywords.matrix import LabelMatrix
@@ -36,6 +38,7 @@ from nmfexplorer.project.results import TrainingSet
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.pool import single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.preparing import Need
 from nmfexplorer.session.stages import stage
@@ -130,16 +133,7 @@ class SavedTagger:
         self, photos: Sequence[Photo], decision: Decision, progress: Progress
     ) -> Suggestions:
         """Suggest keywords for photos from any collection."""
-        if not self.training.vocabulary.size:
-            raise InputError("This model was learnt from a matrix, so it cannot describe photos.")
-        vocabulary, needs_summaries = self.training.vocabulary, self.settings.part.needs_summaries
-        if len(photos) > 1:
-            stream = Stream(photos, lambda: list(vocabulary.extractors.values()))
-            need = Need.DESCRIPTORS | Need.SUMMARIES if needs_summaries else Need.DESCRIPTORS
-            stream.read(need, progress)
-        index = index_photos(photos, vocabulary, progress)
-        summaries = summarise(index, progress) if needs_summaries else None
-        queries = Observations(index.counts, summaries)
+        queries = observe(photos, self.training.vocabulary, self.settings, progress)
         _warn_of_blank(photos, queries.blank, progress)
         decision, nothing = for_untagged(decision), LabelMatrix.of([()] * len(photos))
         found = [
@@ -161,19 +155,47 @@ class SavedTagger:
     ) -> list[Suggestions]:
         """Return each part's suggestions, with those that need no examples."""
         found = [
-            without_long_shots(each)
-            if part.facet.lacking.any() and not decision.generates
-            else each
+            _restrained(part, each, photos, decision)
             for part, each in zip(self.parts, found, strict=True)
         ]
         if self.wording is None or photos.summaries is None or decision.neighbours:
             return found
-        vectors = photos.summaries[:, self.wording.empty.columns] * ~photos.blank[:, None]
         complete = self.wording.completed
         return [
-            complete(each, vectors, () if number else self.everyday, rejections, decision, progress)
+            complete(each, photos, () if number else self.everyday, rejections, decision, progress)
             for number, each in enumerate(found)
         ]
+
+
+def observe(
+    photos: Sequence[Photo],
+    vocabulary: Vocabulary,
+    settings: AnnotationSettings,
+    progress: Progress,
+) -> Observations:
+    """Return what a method needs to know of photos from any collection."""
+    if not vocabulary.size:
+        raise InputError("This model was learnt from a matrix, so it cannot describe photos.")
+    needs_summaries = settings.part.needs_summaries
+    if len(photos) > 1:
+        stream = Stream(photos, lambda: list(vocabulary.extractors.values()))
+        need = Need.DESCRIPTORS | Need.SUMMARIES if needs_summaries else Need.DESCRIPTORS
+        stream.read(need, progress)
+    index = index_photos(photos, vocabulary, progress)
+    return Observations(index.counts, summarise(index, progress) if needs_summaries else None)
+
+
+def _restrained(
+    part: FacetTagger, found: Suggestions, photos: Observations, decision: Decision
+) -> Suggestions:
+    """Take back the suggestions that a facet's examples do not bear out."""
+    if part.facet.lacking.any() and not decision.generates:
+        found = without_long_shots(found)
+    if part.tagger and part.tagger.model.settings.part.takes_background and not decision.neighbours:
+        with single_threaded_blas():
+            lacking = part.facet.lacking[part.rows]
+            return tempered(found, part.tagger.examples, lacking, photos, decision)
+    return found
 
 
 def can_teach(training: TrainingSet, settings: Settings) -> bool:
@@ -282,10 +304,12 @@ def predictions(
         found = model.predict([photo for _, photo in wanted], decision, progress)
     else:
         return []
-    guessed = (found.guesses >= 0) & ~found.prediction.chosen.any(axis=1)
-    if unsure := sum(guessed[row] for row, _ in wanted):
+    wordless = ~found.prediction.chosen.any(axis=1) & found.confidences.any(axis=1)
+    if decision.threshold is None and (unsure := sum(wordless[row] for row, _ in wanted)):
         why = "fit no word well" if found.unlearnt else "are unlike all that have keywords"
-        progress.warn(f"{unsure:,} photos {why}, so each gets one unsure guess. Tag a few of them.")
+        progress.warn(
+            f"{unsure:,} photos {why}, so each gets one unsure guess at most. Tag a few of them."
+        )
     return [(photo, found.predicted(row, inputs.labelling.answer(photo))) for row, photo in wanted]
 
 

@@ -3,21 +3,18 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import numpy as np
-
 from nmfexplorer.annotation.lexicon import NEEDS_TEXT
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.features.embeddings import embedder
-from nmfexplorer.features.summaries import summary_columns
 from nmfexplorer.keywords.keyword import Keyword
 from nmfexplorer.project.archive import read_project
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.annotating import SavedTagger, can_teach
+from nmfexplorer.session.annotating import SavedTagger, can_teach, observe
 from nmfexplorer.session.services import missing_networks
 from nmfexplorer.session.session import Session
-from nmfexplorer.session.wording import Wording
+from nmfexplorer.session.wording import Wording, is_own_vocabulary
 
 
 def borrowed_tagger(
@@ -49,18 +46,18 @@ def borrowed_tagger(
         if listed:
             session.list_words(listed)
         training = session.results.using(settings).training_set()(progress)[0]
-    text, summaries = embedder(settings.features), training.examples.observations.summaries
+    text = embedder(settings.features)
     if not (text and settings.annotation.part.reads_text and training.vocabulary.size):
         if listed:
             raise InputError(NEEDS_TEXT.format("A list of keywords"))
         return settings, SavedTagger.fit(training, settings.annotation, progress)
-    vectors = text.embed_photos(targets, progress)
-    if summaries is not None:
-        vectors = np.vstack([summaries[:, summary_columns(training.vocabulary).embedding], vectors])
-    wording = Wording.of(text, training.vocabulary, vectors, progress)
+    seen = [training.examples.observations]
+    if targets:
+        seen.append(observe(targets, training.vocabulary, settings.annotation, progress))
+    wording = Wording.of(text, training.vocabulary, seen, progress)
     labelling = project.edits.labelling
     words, everyday = (listed, False) if listed else (labelling.listed, labelling.everyday)
     if everyday is None:
-        everyday = not (words or training.examples.labels.words)
+        everyday = not (words or is_own_vocabulary(training.examples.labels))
     lists = words, everyday, labelling.never_suggested
     return settings, SavedTagger.fit(training, settings.annotation, progress, wording, *lists)

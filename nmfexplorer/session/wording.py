@@ -7,8 +7,10 @@ import numpy as np
 
 from nmfexplorer.annotation.background import UNFAMILIAR
 from nmfexplorer.annotation.lexicon import Lexicon
-from nmfexplorer.annotation.model import Examples
+from nmfexplorer.annotation.model import Examples, Observations
 from nmfexplorer.annotation.settings import Decision
+from nmfexplorer.annotation.suggestions.facets import KEYWORDS_TO_DESCRIBE, split_facets
+from nmfexplorer.annotation.suggestions.few_examples import FEW
 from nmfexplorer.annotation.suggestions.prediction import Suggestions
 from nmfexplorer.annotation.suggestions.zero_shot import with_asked_words, with_new_words
 from nmfexplorer.features.embeddings import Embedder, embedder
@@ -18,9 +20,9 @@ from nmfexplorer.features.vocabulary import Vocabulary
 from nmfexplorer.features.words import word_vectors
 from nmfexplorer.keywords.everyday import everyday_words
 from nmfexplorer.keywords.keyword import Keyword, distinct, is_within, without
+from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.keywords.tree import names
 from nmfexplorer.project.edits import Labelling
-from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.limits import MAX_NESTING, MAX_WORDS
 from nmfexplorer.runtime.pool import single_threaded_blas
@@ -29,6 +31,7 @@ from nmfexplorer.session.stages import stage
 from nmfexplorer.session.workspace import Workspace
 
 _REFERENCE_STRIDE = 8
+_FEWEST_DESCRIBED, _SHARE_SORTED = 15, 1 / 3
 # Suggestions are photos × words, so of a long list only the words that fit best are kept.
 _MOST_CELLS, _FEWEST_WORDS, _MOST_WORDS = 25_000_000, 250, 2500
 
@@ -39,17 +42,23 @@ class Wording:
 
     embedder: Embedder
     empty: Lexicon
-    photos: Array  # their vectors
+    photos: Observations
 
     @classmethod
     def of(
-        cls, text: Embedder, vocabulary: Vocabulary, photos: Array, progress: Progress
+        cls,
+        text: Embedder,
+        vocabulary: Vocabulary,
+        seen: Sequence[Observations],
+        progress: Progress,
     ) -> "Wording":
+        """Return the wording for the last photos `seen`. All of them show what is usual."""
         columns = summary_columns(vocabulary).embedding
         assert columns
+        vectors = np.vstack([e.summaries[:, columns] for e in seen if e.summaries is not None])
         common = word_vectors(text, everyday_words()[::_REFERENCE_STRIDE], progress)
-        empty = Lexicon.of(common[:0], columns, photos, common.mean(axis=0), text.logit_scale)
-        return cls(text, empty, photos)
+        empty = Lexicon.of(common[:0], columns, vectors, common.mean(axis=0), text.logit_scale)
+        return cls(text, empty, seen[-1])
 
     def lexicon(self, words: Sequence[Keyword], progress: Progress) -> Lexicon:
         """Return the words' lexicon.
@@ -62,7 +71,7 @@ class Wording:
         return replace(self.empty, vectors=vectors)
 
     def shortlist(
-        self, words: Sequence[Keyword], photos: Array, progress: Progress
+        self, words: Sequence[Keyword], photos: Observations, progress: Progress
     ) -> tuple[Keyword, ...]:
         most = int(np.clip(_MOST_CELLS // max(len(photos), 1), _FEWEST_WORDS, _MOST_WORDS))
         if len(words) <= most:
@@ -84,7 +93,7 @@ class Wording:
     def completed(
         self,
         found: Suggestions,
-        photos: Array,
+        photos: Observations,
         everyday: Sequence[Keyword],
         rejections: Iterable[Iterable[str]],
         decision: Decision,
@@ -109,13 +118,34 @@ def knows_words(workspace: Workspace, features: FeatureSettings) -> bool:
 def uses_everyday_words(workspace: Workspace, labelling: Labelling) -> bool:
     """Return whether to suggest the built-in words.
 
-    Unless the user has chosen, that is when they gave no list and the files hold no keywords.
+    Unless the user has chosen, that is when they gave no list and the files' keywords are too few
+    to be a vocabulary of their own.
     """
     if labelling.everyday is not None:
         return labelling.everyday
-    return not labelling.listed and not any(
-        each.original_keywords for each in workspace.collection.photos
+    return not labelling.listed and not _has_own_vocabulary(workspace.whole, Progress())
+
+
+@stage(keep=1)
+def _has_own_vocabulary(workspace: Workspace, progress: Progress) -> bool:
+    return is_own_vocabulary(
+        LabelMatrix.of([each.keywords for each in workspace.collection.photos])
     )
+
+
+def is_own_vocabulary(labels: LabelMatrix) -> bool:
+    """Return whether these keywords describe some photos, or sort many into classes.
+
+    A person, a place or a year, which comes alone and often in a branch, does neither.
+    """
+    flat, *branches = split_facets(labels)
+    subjects = [not word.isdecimal() for word in flat.labels.words]  # a year is no subject
+    counts = flat.labels.confirmed[:, np.flatnonzero(subjects)].sum(axis=1)
+    described = counts >= KEYWORDS_TO_DESCRIBE
+    for branch in branches:
+        described |= branch.lacking  # described in another branch
+    is_sorted = sum(subjects) > 1 and np.count_nonzero(counts) >= _SHARE_SORTED * len(counts)
+    return bool(is_sorted or described.sum() >= _FEWEST_DESCRIBED)
 
 
 def checked_list(words: Iterable[str]) -> tuple[Keyword, ...]:
@@ -133,11 +163,9 @@ def checked_list(words: Iterable[str]) -> tuple[Keyword, ...]:
 
 @stage(keep=1)
 def wording(workspace: Workspace, features: FeatureSettings, progress: Progress) -> Wording:
-    text, summaries = embedder(features), workspace.summaries(features, progress)
+    text, photos = embedder(features), workspace.observations(features, True, progress)
     assert text
-    vocabulary = workspace.index(features, progress).vocabulary
-    photos = summaries[:, summary_columns(vocabulary).embedding]
-    return Wording.of(text, vocabulary, np.ascontiguousarray(photos), progress)
+    return Wording.of(text, workspace.index(features, progress).vocabulary, [photos], progress)
 
 
 @stage(keep=1)
@@ -149,18 +177,22 @@ def with_typed_words(
     typed: tuple[str, ...],
     progress: Progress,
 ) -> Suggestions:
-    """Add suggestions for the `typed` words that no photo has, if the features know words."""
+    """Add suggestions for the `typed` words that few photos or none have."""
     labels, workspace = found.labels, workspace.within(found.subset)
-    used = [labels.words[column] for column in np.flatnonzero(labels.confirmed.any(axis=0))]
+    counts = dict(zip(labels.words, labels.confirmed.sum(axis=0).tolist(), strict=True))
+    used = [word for word, count in counts.items() if count >= FEW]
     allowed = (word for word in typed if not is_within(word, labelling.never_suggested))
     unlearnt = without(distinct(allowed), (name for word in used for name in names(word)))
     if not unlearnt or not knows_words(workspace, features):
         return found
-    new, words = without(unlearnt, labels.words), wording(workspace, features, progress)
+    scarce = [word for word, count in counts.items() if 0 < count < FEW]
+    new = without(unlearnt, [*labels.words, *(name for word in scarce for name in names(word))])
+    words, keys = wording(workspace, features, progress), {word.key for word in unlearnt}
+    typed_words = [*unlearnt, *(word for word in scarce if not keys.isdisjoint(names(word)))]
     rejections = (labelling.answer(photo).rejected for photo in workspace.subset_photos)
     own = found.of_subset()
     labels = own.labels.with_words(new, rejections)
-    asked = [column for word in unlearnt if (column := labels.column(word)) is not None]
+    asked = [column for word in typed_words if (column := labels.column(word)) is not None]
     with single_threaded_blas():
         own = with_asked_words(own, labels, words.lexicon(new, progress), words.photos, asked)
     return own.spread(workspace.subset)

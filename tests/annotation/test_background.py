@@ -35,10 +35,10 @@ def predicted(workspace, settings, progress):
     return {photo: words for photo, (_, words) in zip(UNTAGGED, found, strict=True) if words}
 
 
-def test_outliers_get_no_suggestion_and_only_an_unsure_guess(workspace):
+def test_outliers_get_no_suggestion(workspace):
     warnings = []
     found = predicted(workspace, Settings(), Progress(on_warning=warnings.append))
-    assert len(found) == len(UNTAGGED) and "36 photos are unlike" in warnings[0]
+    assert list(found) == [40, 44] and "36 photos are unlike" in warnings[0]
     assert [photo for photo, ((_, chance),) in found.items() if chance > 0.3] == [40, 44]
     suggestions = annotating.suggestions(workspace, INPUTS, Decision(), True, Progress())
     assert np.flatnonzero(suggestions.offered).tolist() == [40, 44]

@@ -29,6 +29,7 @@ NAMES = np.eye(WORDS, WIDTH, dtype=np.float32)
 KEYWORDS = np.random.default_rng(0).random((160, WORDS)).argsort(axis=1) < 2
 NOISE = np.random.default_rng(1).normal(0, 0.25, (160, WIDTH))
 VECTORS = unit_rows((KEYWORDS @ NAMES + NOISE).astype(np.float32))
+SEEN = Observations(sparse.csc_array(np.abs(VECTORS.T)), VECTORS)
 
 
 def lexicon(names=NAMES):
@@ -36,10 +37,9 @@ def lexicon(names=NAMES):
 
 
 def study(names=NAMES, **splits):
-    seen = Observations(sparse.csc_array(np.abs(VECTORS.T)), VECTORS)
     words = None if names is None else lexicon(names)
     settings = SplitSettings(repeats=3, **splits)
-    return make_study(photos_of(KEYWORDS), seen, examples(seen, KEYWORDS).labels, settings, words)
+    return make_study(photos_of(KEYWORDS), SEEN, examples(SEEN, KEYWORDS).labels, settings, words)
 
 
 def e_ns(data):
@@ -114,7 +114,7 @@ def new_words(names, rejected=()):
     words = [Keyword(f"word {number}") for number in range(len(names))]
     rejections = [["word 0"] * (photo in rejected) for photo in range(len(VECTORS))]
     labels = nothing.with_words(words, rejections)
-    return with_new_words(Suggestions.none(nothing), labels, lexicon(names), VECTORS, Decision())
+    return with_new_words(Suggestions.none(nothing), labels, lexicon(names), SEEN, Decision())
 
 
 def test_only_one_of_several_synonyms_is_offered():
@@ -135,9 +135,9 @@ def test_rejections_lower_a_word_most_on_photos_like_the_rejected_ones():
     kept = after[:, 0] / before[:, 0]
     assert kept[unwanted[6:]].mean() < kept[wanted].mean() - 0.03 < 1
     np.testing.assert_array_equal(after[:, 1:], before[:, 1:])
-    np.testing.assert_allclose(before, expit(lexicon(names).logits(VECTORS)))
+    np.testing.assert_allclose(before, expit(lexicon(names).logits(SEEN)))
 
 
 def test_a_shortlist_keeps_the_words_that_fit():
     names = np.vstack([np.eye(30, WIDTH, 30, np.float32), NAMES])
-    assert lexicon(names).shortlist(VECTORS, WORDS).tolist() == list(range(30, 50))
+    assert lexicon(names).shortlist(SEEN, WORDS).tolist() == list(range(30, 50))

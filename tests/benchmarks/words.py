@@ -94,12 +94,12 @@ def memory(count=50_000, width=768):
     tags = [[f"tag {n % 40}"] * (n < 300) for n in range(count)]
     everything = Examples(seen, LabelMatrix.of(tags))
     empty = Lexicon.of(vectors(0), slice(0, width), photos, np.zeros(width, np.float32), 100.0)
-    words, listed = wording.Wording(None, empty, photos), distinct(map(str, range(1500)))
+    words, listed = wording.Wording(None, empty, seen), distinct(map(str, range(1500)))
     with mock.patch.object(wording, "word_vectors", lambda _, texts, __: vectors(len(texts))):
         examples, positions = training_examples(everything, AUTO)
         tagger = Tagger.fit(words.told(examples, listed, progress), AUTO, progress)
         found = suggest(everything, tagger, positions, Decision(), progress)
-        found = words.completed(found, photos, everyday_words(), (), Decision(), progress)
+        found = words.completed(found, seen, everyday_words(), (), Decision(), progress)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     print(f"{found.offered.shape}: {time.process_time() - began:.0f} CPU seconds, {peak:.2f} GB")
 

@@ -53,11 +53,10 @@ class Names:
     real: Array  # False for `UNFAMILIAR`, which must not crowd out what the names suggest
 
     def features(
-        self, raw: RawScores, frequencies: Array, rows: Array, held_out: Array | float = 0.0
+        self, raw: RawScores, frequencies: Array, logits: Array, held_out: Array | float = 0.0
     ) -> Array:
         """Return the calibration's features. `held_out` is the evidence that these photos gave."""
-        logits = self.lexicon.logits(rows[:, self.lexicon.columns])
-        lifts = self.lexicon.lifts(logits)
+        lifts = logits - self.lexicon.usual()
         return text_features(raw, frequencies, logits, lifts, self.evidence - held_out)
 
 
@@ -91,17 +90,17 @@ class AutoAnnotator:
             for photos, raw in self._raw_scores(partition, rows, members, progress.quiet()):
                 neighbours[photos] = self.partitions[partition][raw.neighbours]
                 similarities[photos] = raw.similarities
-                confidences[photos] = self._confidences(raw, rows[photos])
+                confidences[photos] = self._confidences(raw, queries.take(photos))
                 scores[photos] = favour_rare(confidences[photos], self.frequencies, self.rarity)
                 counts[photos] = count_words(confidences[photos], scores[photos])
                 progress.advance(len(photos))
         return Response(neighbours, similarities, scores, confidences, counts)
 
-    def features(self, raw: RawScores, rows: Array) -> Array:
+    def features(self, raw: RawScores, photos: Observations) -> Array:
         """Return photos × words × features. Their product with `weights` is the log odds."""
         if self.names is None:
             return calibration_features(raw, self.frequencies)
-        return self.names.features(raw, self.frequencies, rows)
+        return self.names.features(raw, self.frequencies, self.names.lexicon.logits(photos))
 
     def local_view(self, query: Observations) -> tuple[int, Array, Array]:
         """Return one photo's partition, with its rows and the photo's as its model sees them."""
@@ -110,8 +109,8 @@ class AutoAnnotator:
         rows, centre = _centred(self.rows, self.partitions[partition], self.stretch)
         return partition, rows, _stretched(row - centre, self.stretch)
 
-    def _confidences(self, raw: RawScores, rows: Array) -> Array:
-        chances = probabilities(self.features(raw, rows), self.weights)
+    def _confidences(self, raw: RawScores, photos: Observations) -> Array:
+        chances = probabilities(self.features(raw, photos), self.weights)
         return chances if self.names is None else chances * self.names.real
 
     def _raw_scores(
@@ -148,10 +147,10 @@ def train_auto(training: Examples, rarity: float | None, progress: Progress) -> 
     stride = -(-keywords.size // _ANSWERS_TO_CALIBRATE)
     sample_weights = _sample_weights(keywords, rejected, frequencies)
     if lexicon:
-        logits = lexicon.logits(rows[:, lexicon.columns])
+        logits = lexicon.logits(training.observations)
         tagged = keywords[:, real].sum(axis=1, keepdims=True) > 0
         # On any other photo, nobody has said that the name is wrong.
-        lifts = lexicon.lifts(logits) * (tagged | rejected)
+        lifts = (logits - lexicon.usual()) * (tagged | rejected)
         sample_weights *= np.where(tagged | rejected, 1, expit(-logits))
         evidence = name_evidence(lifts, logits, keywords, rejected)
         if lexicon.open:
@@ -174,7 +173,7 @@ def train_auto(training: Examples, rarity: float | None, progress: Progress) -> 
         photos = members[sample]
         others = frequencies - keywords[photos]
         if names:
-            return model, photos, names.features(raw, others, rows[photos], evidence[photos])
+            return model, photos, names.features(raw, others, logits[photos], evidence[photos])
         return model, photos, calibration_features(raw, others)
 
     fitted: list[tuple[LocalModel, Array, Array]] = []

@@ -9,7 +9,6 @@ from nmfexplorer.annotation.auto.annotator import AutoAnnotator
 from nmfexplorer.annotation.auto.ridge import Ridge
 from nmfexplorer.annotation.auto.text import ZeroShotAnnotator
 from nmfexplorer.annotation.model import Annotator, Breakdown, Contribution, Explainer, Observations
-from nmfexplorer.features.summaries import summarise_counts
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.progress import Progress
 
@@ -38,10 +37,7 @@ def explain_auto(annotator: Annotator) -> Explainer:
 
 
 def _by_name(annotator: ZeroShotAnnotator, query: Observations, word: int) -> list[Breakdown]:
-    assert query.summaries is not None
-    lexicon = annotator.lexicon
-    vector = query.summaries[:, lexicon.columns]
-    start, total = (float(lexicon.logits(each)[0, word]) for each in (0 * vector, vector))
+    start, total = annotator.lexicon.start(), float(annotator.lexicon.logits(query)[0, word])
     parts = Contribution(_START, start), Contribution(_TEXT, total - start)
     return [Breakdown("Log odds", parts, _LOG_ODDS)]
 
@@ -55,8 +51,7 @@ class _ByExamples:
         annotator, progress = self._annotator, Progress()
         partition, rows, row = annotator.local_view(query)
         model = annotator.models[partition]
-        summary = summarise_counts(query.counts) if query.summaries is None else query.summaries
-        features = annotator.features(model.predict(row, rows, progress), summary)
+        features = annotator.features(model.predict(row, rows, progress), query)
         terms = features[0, word] * annotator.weights
         sources = _SOURCES[: len(terms)]
         sums = {title: float(terms[sources == title].sum()) for title in sources.tolist()}

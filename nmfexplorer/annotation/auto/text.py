@@ -60,8 +60,7 @@ class ZeroShotAnnotator:
     lexicon: Lexicon
 
     def respond(self, queries: Observations, progress: Progress) -> Response:
-        assert queries.summaries is not None
-        chances = self.lexicon.chances(queries.summaries[:, self.lexicon.columns])
+        chances = self.lexicon.chances(queries)
         counts = np.empty(len(chances), np.int32)
         for block in row_blocks(len(chances), (chances.shape[1], 1)):
             progress.check()

@@ -30,6 +30,7 @@ NOT_GIVEN = "Not given"
 _VOTERS_NAMED = 5
 _SIMILARITIES_SHOWN = 3
 _LEAST_CORRECTION = 0.01  # in log odds; anything less is rounding
+_REJECTIONS, _FEW_EXAMPLES = "Your rejections of it", "Correction for few examples"
 _OF_VOTES = "The i-th nearest photo counts 1 / i, and all of them together count 1."
 
 
@@ -96,8 +97,10 @@ def explain(
             sums, measure = explainer.score(query, word), _score(model, response, word)
             values = response.scores if response.confidences is None else response.confidences
             value = float(values[0, word])
-            if response.confidences is not None and not has_word.any():
-                sums, value = _corrected(sums, shown, word), float(shown.confidences[0, word])
+            if response.confidences is not None and model.settings.part.takes_background:
+                cause = _FEW_EXAMPLES if has_word.any() else _REJECTIONS
+                value = float(shown.confidences[0, word])
+                sums = _corrected(sums, value, cause)
             verdict = _verdict_of_rank(shown, word, decision, measure, value)
         else:
             return Explanation(method, given, f"{method} gives no reason for its scores.")
@@ -117,8 +120,9 @@ def explain_name(
         f"{_outcome(given)}: no photo has this keyword yet, so its text score "
         "alone decides. A photo gets the few built-in words that fit it best, without synonyms."
     )
+    sums = _corrected(score(query, 0), float(shown.confidences[0, 0]), _REJECTIONS)
     measure = DecidingMeasure("text score", _confidence(annotator, 0))
-    return Explanation(method, given, verdict, _corrected(score(query, 0), shown, 0), measure)
+    return Explanation(method, given, verdict, sums, measure)
 
 
 # The sums
@@ -159,14 +163,14 @@ def _vote(
     return sums
 
 
-def _corrected(sums: Sequence[Breakdown], shown: Prediction, word: int) -> tuple[Breakdown, ...]:
-    """Add to the sums what rejections took from the log odds of a word that has no example."""
+def _corrected(sums: Sequence[Breakdown], confidence: float, cause: str) -> tuple[Breakdown, ...]:
+    """Add to the sums what changed the model's log odds into those of the `confidence` shown."""
     first, *others = sums
     limits = 1e-7, 1 - 1e-4  # beyond these, float32 loses the odds
-    chance = np.clip(float(shown.confidences[0, word]), *limits)
+    chance = np.clip(confidence, *limits)
     change = float(logit(chance) - np.clip(first.total, *logit(limits)))
-    if change < -_LEAST_CORRECTION:
-        first = replace(first, parts=(*first.parts, Contribution("Your rejections of it", change)))
+    if abs(change) > _LEAST_CORRECTION:
+        first = replace(first, parts=(*first.parts, Contribution(cause, change)))
     return first, *others
 
 

@@ -19,7 +19,7 @@ from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.linalg import largest
 
 _MOST_BRANCHES = 8  # each costs a training, so the smallest share the last
-_KEYWORDS_TO_DESCRIBE = 2  # in one branch; a place, an event or a year comes alone
+KEYWORDS_TO_DESCRIBE = 2  # in one branch; a place, an event or a year comes alone
 _SHARE_OF_A_BATCH = 1 / 3  # of the tagged photos; such a word becomes the answer when in doubt
 _LEAST_IN_RARE_BRANCH = 1 / 3  # F1 is highest with a threshold of half of itself
 
@@ -55,7 +55,7 @@ class Facet:
     def narrow(self) -> bool:
         """Whether it is a branch, or a few words given in bulk, and so describes no photo."""
         counts, tagged = self.labels.confirmed.sum(axis=0), self.labels.tagged.sum()
-        few = counts.sum() < _KEYWORDS_TO_DESCRIBE * tagged
+        few = counts.sum() < KEYWORDS_TO_DESCRIBE * tagged
         return bool(self.roots or (few and counts.max() > _SHARE_OF_A_BATCH * tagged))
 
 
@@ -74,7 +74,7 @@ def split_facets(labels: LabelMatrix, by_branch: bool = True) -> list[Facet]:
     counts = {root: stated[:, columns].sum(axis=1) for root, columns in branches.items()}
     described = np.zeros(len(stated), bool)
     for count in counts.values():
-        described |= count >= _KEYWORDS_TO_DESCRIBE
+        described |= count >= KEYWORDS_TO_DESCRIBE
     roots = sorted(branches, key=lambda root: (-np.count_nonzero(counts[root]), root))
     groups = [*([root] for root in roots[: _MOST_BRANCHES - 1]), roots[_MOST_BRANCHES - 1 :]]
 

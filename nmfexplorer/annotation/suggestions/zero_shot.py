@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 from nmfexplorer.annotation.auto.word_choice import LEAST_CHANCE
 from nmfexplorer.annotation.decide import decide
 from nmfexplorer.annotation.lexicon import Lexicon
-from nmfexplorer.annotation.model import Prediction, Response
+from nmfexplorer.annotation.model import Observations, Prediction, Response
 from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.annotation.suggestions.prediction import Suggestions
 from nmfexplorer.keywords.matrix import LabelMatrix
@@ -18,7 +18,7 @@ from nmfexplorer.runtime.linalg import row_blocks, unit_rows
 _MOST_FOR_A_PHOTO = 4
 _FEWEST_RANKED, _MOST_RANKED = 8, 20
 # Among a thousand words some fit by chance, so one must fit well, and nearly as well as the best.
-_LEAST_SCORE, _LEAST_SHARE = 0.2, 1 / 3
+LEAST_SCORE, _LEAST_SHARE = 0.2, 1 / 3
 _SYNONYMS = 0.4  # the cosine between two centred word vectors
 _PASSED_OVER = 1e-3
 _LEAST_WHEN_ASKED = 0.05
@@ -31,13 +31,13 @@ def with_new_words(
     found: Suggestions,
     labels: LabelMatrix,
     lexicon: Lexicon,
-    photos: Array,
+    photos: Observations,
     decision: Decision,
 ) -> Suggestions:
     """Add a few distinct words for each photo, and let rejections correct all unlearnt words.
 
     `labels` and `lexicon` hold the words of `found` and then the new ones. Words with
-    examples are left as they are. `photos` are the photos' vectors.
+    examples are left as they are.
     """
     old, learnt = len(found.labels.words), found.learnt
     fresh = lexicon.take(np.arange(old, len(labels.words))).chances(photos)
@@ -45,7 +45,9 @@ def with_new_words(
     strengths = np.hstack([found.prediction.strengths, fresh])
     del fresh
     for word in learnt + np.flatnonzero(labels.rejected[:, learnt:].any(axis=0)):
-        corrected = _corrected(confidences[:, word], labels.rejected[:, word], photos, lexicon)
+        corrected = after_rejections(
+            confidences[:, word], labels.rejected[:, word], photos, lexicon
+        )
         confidences[:, word] = strengths[:, word] = corrected
     chosen = np.pad(found.prediction.chosen, [(0, 0), (0, len(labels.words) - old)])
     chosen[:, learnt:] &= confidences[:, learnt:] >= LEAST_CHANCE
@@ -58,13 +60,12 @@ def with_new_words(
         fits = confidences[block, old:]
         least = _LEAST_SHARE * fits.max(axis=1, keepdims=True, initial=0)
         chosen[block, old:] = (places < _MOST_FOR_A_PHOTO) & (
-            fits >= np.maximum(least, _LEAST_SCORE)
+            fits >= np.maximum(least, LEAST_SCORE)
         )
     if decision.generates:
         response = Response(scores=strengths, confidences=confidences)
         chosen = decide(response, labels.confirmed, decision).chosen & (confidences > 0)
-    guessing = ~chosen.any(axis=1) & confidences.any(axis=1) & (decision.threshold is None)
-    guesses = np.where(guessing, confidences.argmax(axis=1), -1)
+    guesses = _guesses(found, chosen, confidences, decision)
     prediction = Prediction(chosen, strengths, confidences, None)
     return Suggestions(
         labels, prediction, guesses, len(labels.words) - learnt, len(labels.words) - old
@@ -72,7 +73,11 @@ def with_new_words(
 
 
 def with_asked_words(
-    found: Suggestions, labels: LabelMatrix, lexicon: Lexicon, photos: Array, asked: Sequence[int]
+    found: Suggestions,
+    labels: LabelMatrix,
+    lexicon: Lexicon,
+    photos: Observations,
+    asked: Sequence[int],
 ) -> Suggestions:
     """Offer words that the user has typed wherever they may fit, whatever else fits better.
 
@@ -82,7 +87,9 @@ def with_asked_words(
     old = len(found.labels.words)
     fresh = lexicon.chances(photos)
     for word in np.flatnonzero(labels.rejected[:, old:].any(axis=0)):
-        fresh[:, word] = _corrected(fresh[:, word], labels.rejected[:, old + word], photos, lexicon)
+        fresh[:, word] = after_rejections(
+            fresh[:, word], labels.rejected[:, old + word], photos, lexicon
+        )
     confidences = np.hstack([found.confidences, fresh])
     chosen = np.pad(found.prediction.chosen, [(0, 0), (0, fresh.shape[1])])
     chosen[:, asked] |= confidences[:, asked] >= _LEAST_WHEN_ASKED
@@ -92,27 +99,40 @@ def with_asked_words(
     return Suggestions(labels, prediction, found.guesses, unlearnt, 0, tuple(asked), settled)
 
 
-def _corrected(chances: Array, rejected: Array, photos: Array, lexicon: Lexicon) -> Array:
+def _guesses(found: Suggestions, chosen: Array, confidences: Array, decision: Decision) -> Array:
+    """Return, for each photo without a word, its old guess or the best new word, or else -1."""
+    rows, old = np.arange(len(chosen)), found.guesses
+    best = found.learnt + confidences[:, found.learnt :].argmax(axis=1)
+    keeps_old = (old >= 0) & (confidences[rows, old] > confidences[rows, best])
+    best = np.where(keeps_old, old, best)
+    guessing = ~chosen.any(axis=1) & (confidences[rows, best] > 0) & (decision.threshold is None)
+    return np.where(guessing, best, -1)
+
+
+def after_rejections(
+    chances: Array, rejected: Array, photos: Observations, lexicon: Lexicon
+) -> Array:
     """Correct one word's chances for its rejections, by a Gaussian process on the log odds.
 
     A rejection counts by how much it surprises, and most on photos like the rejected one.
     """
     cases = np.flatnonzero(rejected)
     cases = cases[np.argsort(-chances[cases], kind="stable")[:_MOST_REJECTIONS]]
-    anchors = unit_rows(photos[cases] - lexicon.centre)
+    vectors = lexicon.vectors_of(photos)
+    anchors = unit_rows(vectors[cases] - lexicon.centre)
 
     def covariance(rows: Array) -> Array:
         cosines = unit_rows(rows - lexicon.centre) @ anchors.T
         return _OVERALL_VARIANCE + _LOCAL_VARIANCE * cosines.clip(min=0) ** 2
 
     # Newton's method on the likelihood's upper bound, whose curvature is 1/4 everywhere.
-    odds, among = logit(chances.clip(1e-7, 1 - 1e-7)), covariance(photos[cases])
+    odds, among = logit(chances.clip(1e-7, 1 - 1e-7)), covariance(vectors[cases])
     solve, shift = np.linalg.pinv(among + 4 * np.eye(len(cases))), np.zeros(len(cases))
     for _ in range(20):
         weights = solve @ (shift - 4 * expit(odds[cases] + shift))
         shift = among @ weights
-    for block in row_blocks(len(photos), (len(cases), photos.shape[1])):
-        odds[block] += covariance(photos[block]) @ weights
+    for block in row_blocks(len(photos), (len(cases), vectors.shape[1])):
+        odds[block] += covariance(vectors[block]) @ weights
     return np.minimum(expit(odds), chances)
 
 

@@ -14,7 +14,11 @@ from nmfexplorer.session.values import probability
 _ALL = "Photos with keywords too, each by a model that has not seen them."
 _KEYWORDS = (
     "Words, one a line, that may be suggested though no photo has them; needs siglip2.  "
-    "[default: the built-in list, if no photo has a keyword]"
+    "[default: the built-in list]"
+)
+_BUILT_IN = (
+    "Whether to suggest the built-in words too; needs siglip2.  "
+    "[default: unless you give a list, or the photos have a vocabulary of their own]"
 )
 _MODEL = "Tag PATH with what this project has learnt.  [default: learn from PATH's own keywords]"
 
@@ -26,6 +30,9 @@ def run(
     out: Annotated[Path, typer.Option(metavar="F.csv", help="The table to write.")],
     model: Annotated[Path | None, typer.Option(metavar="PROJECT", help=_MODEL)] = None,
     keywords: Annotated[Path | None, typer.Option(metavar="FILE", help=_KEYWORDS)] = None,
+    built_in: Annotated[
+        bool | None, typer.Option("--built-in/--no-built-in", help=_BUILT_IN, show_default=False)
+    ] = None,
     everything: Annotated[bool, typer.Option("--all", help=_ALL)] = False,
     save: SaveAs = None,
 ) -> Output:
@@ -35,6 +42,8 @@ def run(
         check_new_project(save, out)
     if call.given.get("words") == "truth":
         raise InputError("Photos without keywords have no true word count. Give --words a number.")
+    if model and built_in is not None:
+        raise InputError("A model keeps its own choice of words. Leave out --built-in, or --model.")
     listed = (
         services.read_word_list(keywords, progress, call.given.get("encoding"))
         if keywords
@@ -52,6 +61,8 @@ def run(
         call.check_rank(session)
         if listed:
             session.edit("Change the word list", session.results.listing(listed).project.edits)
+        if built_in is not None:
+            session.list_words(session.labelling.listed, built_in)
         tagger = session.results.tagger()(progress)
     predicted = session.results.predictions(everything, tagger if model else None)(progress)
     call.warn_of_unread_options(session.settings)
@@ -65,6 +76,7 @@ def run(
         | {"terms": tagger.training.examples.observations.counts.shape[0]}
         | tagger.settings.filled_in,
         "out": out,
+        "built_in_words": bool(tagger.everyday),
         "images": [
             {
                 "path": photo.path,
@@ -76,4 +88,6 @@ def run(
         ],
     }
     summary = f"Wrote keywords for {len(predicted)} photos to {out}"
+    if tagger.wording and not (tagger.everyday or listed or model) and built_in is None:
+        summary += "\nOnly your own words were suggested. --built-in adds the built-in ones."
     return Output(document, lambda: console.say(summary))
