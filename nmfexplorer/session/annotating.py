@@ -155,7 +155,7 @@ class SavedTagger:
     ) -> list[Suggestions]:
         """Return each part's suggestions, with those that need no examples."""
         found = [
-            _restrained(part, each, photos, decision)
+            _restrained(part, each, photos, decision) if self.training.by_branch else each
             for part, each in zip(self.parts, found, strict=True)
         ]
         if self.wording is None or photos.summaries is None or decision.neighbours:
@@ -304,7 +304,7 @@ def predictions(
         found = model.predict([photo for _, photo in wanted], decision, progress)
     else:
         return []
-    wordless = ~found.prediction.chosen.any(axis=1) & found.confidences.any(axis=1)
+    wordless = ~found.prediction.chosen.any(axis=1) & (found.confidences.sum(axis=1) > 0)
     if decision.threshold is None and (unsure := sum(wordless[row] for row, _ in wanted)):
         why = "fit no word well" if found.unlearnt else "are unlike all that have keywords"
         progress.warn(

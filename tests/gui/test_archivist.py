@@ -35,8 +35,11 @@ def test_the_archivists_whole_job(driver, scenes, tmp_path):
     assert not mode.checklist.items
     keys(driver, "outdoors, =1+1", Qt.Key.Key_Return, Qt.Key.Key_Return)
     assert session.keywords(first) == ("outdoors", "=1+1")
-    second, asked = mode.page, [line.word for line in mode.checklist.items]
-    assert second != first and "outdoors" in asked
+    while "outdoors" not in (asked := [line.word for line in mode.checklist.items]):
+        assert mode.page is not None
+        keys(driver, Qt.Key.Key_Right)  # one example speaks only for the photos that are like it
+    second = mode.page
+    assert second != first
     if mode.checklist.words(True):
         keys(driver, "0")
     keys(driver, str(asked.index("outdoors") + 1), Qt.Key.Key_Return)

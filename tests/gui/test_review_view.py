@@ -102,7 +102,7 @@ def test_the_word_after_a_comma_is_completed(demo):
     assert field.text() == f"new, {known}"
 
 
-def test_an_unsure_guess_is_shown_only_in_the_inspector(driver, tmp_path):
+def test_a_rare_word_is_shown_only_on_photos_like_its_examples(driver, tmp_path):
     for number in range(30):
         with Image.open(paint(tmp_path / f"{number:02}.png", number)) as noise:
             plain = Image.new("RGB", noise.size, "red" if number < 4 else "blue")
@@ -111,7 +111,8 @@ def test_an_unsure_guess_is_shown_only_in_the_inspector(driver, tmp_path):
     session.tag(range(3), ["poppy"])
     view = driver.view("collection")
     driver.click_cell(view.grid, 20)
-    assert session.suggestions.result.guesses[20] >= 0
+    assert not driver.inspector.suggested.chips
+    driver.click_cell(view.grid, 3)
     (chip,) = driver.inspector.suggested.chips
     assert chip.word == "poppy" and int(chip.note.rstrip("%")) < 50
     assert "?poppy" in view.grid.describe(3) and "poppy" not in view.grid.describe(20)

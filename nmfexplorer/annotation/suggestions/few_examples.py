@@ -82,7 +82,7 @@ def _unproven(examples: Examples, keywords: Array, lacking: Array, centred: Arra
     tagged, counts = keywords.any(axis=1), keywords.sum(axis=0)
     shown = np.count_nonzero(tagged | lacking)
     described = np.count_nonzero((keywords.sum(axis=1) >= KEYWORDS_TO_DESCRIBE) | lacking)
-    is_sample = described >= _SMALLEST_SAMPLE
+    is_sample = bool(described >= _SMALLEST_SAMPLE)
     if not is_sample and (shown >= _LARGE_SAMPLE or UNFAMILIAR not in examples.labels.words):
         is_sample = _sorts_by_look(_some(keywords[tagged]), _some(centred[tagged]))
     return (shown - counts < _LEAST_CONTRAST * counts) | (not is_sample)

@@ -100,6 +100,8 @@ class ReviewView(View):
             self.notice.say(f"Suggestions {extent}", offer)
         else:
             tally = f"{known.tagged.sum():,} of {counted(len(known.tagged), 'photo')} tagged."
+            if self.session.knows_words and not self.session.uses_everyday_words:
+                tally += " Built-in words are off."
             self.notice.say(f"{tally} Learning…" if learning.running else tally)
         if suggestions is not self._listed and not self.word.view().isVisible():
             self._listed = suggestions
