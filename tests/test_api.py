@@ -8,7 +8,6 @@ import pytest
 
 import nmfexplorer
 from nmfexplorer import InputError
-from nmfexplorer.project.file import ProjectFile
 from tests.support.cli import run_json
 from tests.support.collections import synthetic_folder
 
@@ -104,15 +103,13 @@ def test_saving_again_replaces_only_work_that_the_script_holds(photos, folder, t
 
 
 def test_saving_spares_other_files(photos, tmp_path):
-    stranger, other, held = (tmp_path / f"{name}.nmfx" for name in ("stranger", "other", "held"))
+    stranger, other = tmp_path / "stranger.nmfx", tmp_path / "other.nmfx"
     stranger.write_text("mine")
     nmfexplorer.open_collection(synthetic_folder(tmp_path / "elsewhere", 2)).save(other)
-    window = ProjectFile(held, None)
-    for file, cause in ((stranger, "not a project"), (other, "other photos"), (held, "window")):
+    for file, cause in ((stranger, "not a project"), (other, "other photos")):
         with pytest.raises(InputError, match=cause):
             photos.save(file)
-    window.close()
-    assert stranger.read_text() == "mine" and not held.exists()
+    assert stranger.read_text() == "mine"
 
 
 @pytest.mark.parametrize("method", ["auto", "vsm", "kcca"])

@@ -13,7 +13,7 @@ from PIL import Image
 from nmfexplorer.api.display import gallery
 from nmfexplorer.api.progress import run
 from nmfexplorer.discovery.model import whole_photo
-from nmfexplorer.keywords.keyword import Keyword, distinct
+from nmfexplorer.keywords.keyword import Keyword, is_within
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.settings import Parameter
 from nmfexplorer.session import exporting, services
@@ -37,8 +37,7 @@ class Photos:
     paths
         Relative to the folder, in the order of the columns of H.
     keywords
-        Path → its keywords, with the changes made so far. A hierarchy from XMP goes by the bare
-        names that its file lists, and `tag` and `rename_keyword` take those too.
+        Path → its keywords, with the changes made so far. `|` separates the levels of each.
     skipped
         Each file that could not be read → the reason.
     """
@@ -73,7 +72,7 @@ class Photos:
 
     @cached_property
     def keywords(self) -> dict[str, list[str]]:
-        names = self._session.flat_keywords
+        names = self._session.keywords
         return {path: list(map(str, names(position))) for position, path in enumerate(self.paths)}
 
     def tag(
@@ -97,13 +96,8 @@ class Photos:
         >>> photos.tag(photos.paths[:3], add=["Places|Japan", "temple"], remove="church")
         """
         listed = [paths] if isinstance(paths, str | os.PathLike) else paths
-        positions, names = [self._position(path) for path in listed], self._session.flat_names
-        unwanted = [
-            path for word in checked_words(remove) for path in (word, *names.meanings(word))
-        ]
-        self._session.tag(
-            positions, list(map(names.meaning, checked_words(add))), distinct(unwanted)
-        )
+        positions = [self._position(path) for path in listed]
+        self._session.tag(positions, checked_words(add), checked_words(remove))
         self._edited()
 
     def rename_keyword(self, old: str, new: str | None) -> None:
@@ -111,18 +105,23 @@ class Photos:
 
         The keywords beneath it go with it: renaming `Places` also moves `Places|Japan`.
         """
-        labels, names = run(self._session.results.labels()), self._session.flat_names
-        in_use = {parent.key for word in labels.words for parent in word.lineage}
-        meant = [old] if Keyword(old).key in in_use else names.meanings(old)
-        if not (found := [word for word in meant if Keyword(word).key in in_use]):
+        labels = run(self._session.results.labels())
+        if not any(is_within(word, [old]) for word in labels.words):
             raise InputError(f"No photo has the keyword {old!r}.")
-        self._session.rename_keywords(
-            dict.fromkeys(found, () if new is None else tuple(checked_words([new])))
-        )
+        self._session.rename_keywords({old: () if new is None else tuple(checked_words([new]))})
         self._edited()
 
+    def never_export(self, keyword: str, never: bool = True) -> None:
+        """Keep a keyword, and all those beneath it, out of every export. `never=False` ends that.
+
+        Examples
+        --------
+        >>> photos.never_export("People")
+        """
+        self._session.set_exported(checked_words([keyword])[0], allowed=not never)
+
     def undo(self) -> None:
-        """Take back the latest change to keywords or to bases."""
+        """Take back the latest edit to keywords or bases, even one from before the last opening."""
         self._session.undo()
         self._edited()
 

@@ -7,14 +7,26 @@ from contextlib import contextmanager
 
 from rich.console import Console
 from rich.progress import Progress as Bars
+from rich.prompt import Confirm
 from rich.table import Table
 from rich.text import Text
 
 from nmfexplorer.runtime.progress import Progress, Status
 
+_showing: list[Bars] = []
+
 
 def note(message: str) -> None:
     print(message, file=sys.stderr, flush=True)
+
+
+def agrees(question: str) -> bool:
+    """Ask the user, if there is one at a terminal. A script is taken to agree."""
+    if not (sys.stdin and sys.stdin.isatty() and sys.stderr.isatty()):
+        return True
+    for bars in _showing:
+        bars.stop()  # the next report starts them again
+    return Confirm.ask(question, console=Console(stderr=True), default=False)
 
 
 def say(message: str) -> None:
@@ -57,9 +69,11 @@ def reporting() -> Iterator[Progress]:
         shown = status.label
 
     progress = Progress(show, on_warning=lambda message: note(f"Warning: {message}"))
+    _showing.append(bars)
     try:
         yield progress
     finally:
+        _showing.remove(bars)
         progress.cancel()  # so that Ctrl+C does not wait for the pool's long items
         if console.is_terminal:
             bars.stop()

@@ -13,6 +13,7 @@ from nmfexplorer.cli.options import ALWAYS, Option
 from nmfexplorer.factorisation.settings import RANK
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.project.settings import Settings, Task, option_names
+from nmfexplorer.runtime.device import set_device
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import set_jobs
 from nmfexplorer.runtime.progress import Progress
@@ -136,6 +137,7 @@ def command(
             taken = {name: values.pop(name) for name in options}
             given = {name: value for name, value in taken.items() if value not in (None, [])}
             set_jobs(given.get("jobs"))
+            set_device(given.get("device"))
             if "photos" in given and not given["photos"].expanduser().is_dir():
                 raise InputError(
                     f"--photos needs a folder that exists, and {given['photos']} is not one."

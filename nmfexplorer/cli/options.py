@@ -45,6 +45,7 @@ READING = (
 )
 ALWAYS = (
     Option("jobs", int, "N", "Worker threads; results do not depend on it.", "one for each core"),
+    Option("device", str, "auto|cpu|gpu", "Where the networks run.", "auto"),
     Option("json", bool, "", "Print one JSON document.", "off"),
 )
 

@@ -44,13 +44,11 @@ class Photo:
     legacy_keywords: tuple[Keyword, ...] = field(default=(), compare=False, repr=False)
     #: Those of its keywords, flat keywords and suggestions that are spelt by a guessed encoding.
     guessed_keywords: tuple[Keyword, ...] = field(default=(), kw_only=True, compare=False)
-    #: `keywords` without what the project's exports did to them, if that differs.
-    before_exports: tuple[Keyword, ...] | None = field(default=None, compare=False, repr=False)
 
     @property
-    def original_keywords(self) -> tuple[Keyword, ...]:
-        """Those that the user's edits apply to."""
-        return self.keywords if self.before_exports is None else self.before_exports
+    def key(self) -> tuple[str, str]:
+        """The digest and the path, by which a project knows this file."""
+        return self.digest, self.path
 
     @property
     def pixels_key(self) -> str:

@@ -1,24 +1,23 @@
 """Copies of the photos with their keywords inside, for programs that ignore sidecars."""
 
 import os
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from nmfexplorer.export.formats import ExportFormat, ExportJob, Need
 from nmfexplorer.export.guard import OutputGuard, check_folder
-from nmfexplorer.export.merge import Plan
 from nmfexplorer.export.model import FileChange, PhotoKeywords, Written
-from nmfexplorer.export.receipts import Receipt, Receipts
+from nmfexplorer.export.transfer import Plan
 from nmfexplorer.export.xmp import SidecarPlanner
 from nmfexplorer.formats.images.identity import file_digest, file_stamp
 from nmfexplorer.formats.metadata.embedding import with_embedded_keywords, without_removed_keywords
 from nmfexplorer.formats.metadata.fields import DamagedMetadata
 from nmfexplorer.formats.metadata.reading import embedded_keywords, embedded_snapshot, metadata_of
-from nmfexplorer.formats.metadata.snapshot import EMBEDDED, Snapshot, mentioned, stated
-from nmfexplorer.keywords.keyword import among, without
+from nmfexplorer.formats.metadata.snapshot import Snapshot, mentioned, stated
+from nmfexplorer.keywords.keyword import among, distinct, without
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.sync.base import CopyRecord, Destination, MergeBase
 
 
 class _Tagged(NamedTuple):
@@ -27,36 +26,37 @@ class _Tagged(NamedTuple):
     keywords: tuple[str, ...]  # inside it
 
 
-def _export(job: ExportJob) -> Written:
-    """Copy each photo into the same tree of folders, or bring our earlier copy up to date.
-
-    Nothing is written if a file that is not our own has the name of any copy.
-    """
-    receipts = Receipts(check_folder(job.request.target()), COPIES.name)
+def _check_photos(job: ExportJob) -> None:
+    """Refuse the export if a file that is not our own has the name of any copy."""
+    assert job.transfer
+    folder = check_folder(job.request.target())
     job.progress.begin("Checking the folder", len(job.rows))
     for row in job.rows:
-        target = receipts.folder / row.photo.path
-        if job.guard.check_copy(target, row.photo.file) and not receipts.of(row.photo):
-            _refuse_stranger(job, row, target)
+        target = folder / row.photo.path
+        if job.guard.check_copy(target, row.photo.file) and not job.transfer.base_of(row.photo):
+            raise InputError(f"{target} already exists, and was kept. Choose an empty folder.")
         job.progress.advance()
-    if old := receipts.left_behind(job.collection):
+    if old := job.transfer.left_behind():
         job.progress.warn(
-            f"The originals of {len(old):,} of the copies in {receipts.folder}, such as {old[0]}, "
+            f"The originals of {len(old):,} of the copies in {folder}, such as {old[0]}, "
             "have been moved or removed. Those copies are kept, with their old keywords."
         )
 
+
+def _export(job: ExportJob) -> Written:
+    """Copy each photo into the same tree of folders, or bring our earlier copy up to date."""
+    folder = check_folder(job.request.target())
     sidecars, located = SidecarPlanner(job.guard, job.progress), list[str]()
 
-    def plan(row: PhotoKeywords, receipt: Receipt | None) -> Plan:
-        target = receipts.folder / row.photo.path
+    def plan(row: PhotoKeywords, base: MergeBase) -> Plan:
+        target = folder / row.photo.path
         if not target.exists() and metadata_of(row.photo.file).has_position:
             located.append(row.photo.path)
-        inside, holds_keywords = _plan(job.guard, row, target, receipt, job.progress)
+        inside, holds_keywords = _plan(job.guard, row, target, base, job.progress)
         beside = sidecars.for_copy(row, target, needed=not holds_keywords)
-        # The copy comes last, so that there is none without its receipt.
         return inside._replace(steps=[*beside.steps, *inside.steps]) if beside else inside
 
-    written = job.merge.elsewhere(job.rows, plan, receipts, "Writing copies")
+    written = job.merge(plan, "Writing copies")
     if located:
         job.progress.warn(
             f"{len(located):,} of the new copies, such as {located[0]}, say where they were taken, "
@@ -65,29 +65,17 @@ def _export(job: ExportJob) -> Written:
     return written
 
 
-def _refuse_stranger(job: ExportJob, row: PhotoKeywords, target: Path) -> None:
-    """One that is just what we would write is ours, from an export that was killed."""
-    with suppress(OSError):  # a photo that has gone is reported later
-        if target.read_bytes() != _tagged(job.merge.preview(row), row.photo.file, Progress())[0]:
-            raise InputError(f"{target} already exists, and was kept. Choose an empty folder.")
-
-
 def _plan(
-    guard: OutputGuard,
-    row: PhotoKeywords,
-    target: Path,
-    receipt: Receipt | None,
-    progress: Progress,
+    guard: OutputGuard, row: PhotoKeywords, target: Path, base: MergeBase, progress: Progress
 ) -> tuple[Plan, bool]:
     """Return the plan for one copy, and whether its keywords fit inside it."""
-    if receipt and _is_current(receipt, row, file_stamp(target)):
-        return Plan(
-            (), copy=lambda: receipt.snapshots[EMBEDDED], untouched=bool(receipt.content)
-        ), True
+    if _is_current(base, row, file_stamp(target)):
+        return Plan(()), True
     source, before = row.photo.file, target.read_bytes() if target.is_file() else None
     # A copy that another program has rated or captioned is changed, and not made anew.
-    untouched = not (before and receipt) or file_digest(target) == receipt.content
-    if receipt and not untouched and receipt.digest != row.photo.digest:
+    record = base.copy or CopyRecord(row.photo.digest)
+    untouched = not before or file_digest(target) in (record.content, row.photo.file_digest)
+    if not untouched and record.digest != row.photo.digest:
         raise InputError(
             f"The original of {target} has a new picture, but another program has changed the "
             "copy too, so it was kept. Move it to get a new copy."
@@ -101,23 +89,25 @@ def _plan(
         if not before:  # later, a new time tells a photo manager to read it again
             os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
 
-    def inside() -> Snapshot:
-        return embedded_snapshot(metadata_of(target))
+    def as_left() -> tuple[Snapshot, CopyRecord]:
+        content = file_digest(target) if untouched else ""
+        left = CopyRecord(row.photo.digest, file_stamp(source), file_stamp(target), content)
+        return embedded_snapshot(metadata_of(target)), left
 
     change = FileChange.between(row.photo.path, target, held.paths, keywords, new=not before)
-    steps = [(change, write)] * (after != before)
-    return Plan(steps, copy=inside, untouched=untouched), holds_keywords
+    return Plan([] if after == before else [(change, write)], as_left), holds_keywords
 
 
-def _is_current(receipt: Receipt, row: PhotoKeywords, stamp: str) -> bool:
-    """Known without reading either file."""
-    held = stated(receipt.snapshots)
+def _is_current(base: MergeBase, row: PhotoKeywords, stamp: str) -> bool:
+    """Return whether a copy is known, without reading it or its original, to need no change."""
+    if not base.copy or not stamp or row.photo.legacy_keywords or row.photo.details.people:
+        return False
+    held = stated(base.snapshots)
     return (
-        (receipt.stamp, receipt.source_stamp) == (stamp, file_stamp(row.photo.file))
-        and receipt.keywords == row.confirmed
-        and not without(receipt.keywords, held)
-        and not among(mentioned(receipt.snapshots), row.rejected)
-        and not row.photo.legacy_keywords
+        (base.copy.stamp, base.copy.original_stamp) == (stamp, file_stamp(row.photo.file))
+        and not without(distinct(row.confirmed), held)
+        and set(row.respelt) <= set(held)
+        and not among(mentioned(base.snapshots), row.rejected)
     )
 
 
@@ -156,7 +146,9 @@ COPIES = ExportFormat(
     "No quality is lost, and the originals are not touched. Earlier copies are brought up to date.",
     position=3,
     unit="copies",
-    needs=Need.KEYWORDS | Need.MERGE,
+    needs=Need.KEYWORDS,
     write=_export,
     check=lambda guard, folder, _: guard.check_outside(folder),
+    destination=lambda target, root: Destination(check_folder(target), embedded=True),
+    check_photos=_check_photos,
 )

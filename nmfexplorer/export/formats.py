@@ -10,16 +10,17 @@ from typing import Any, BinaryIO, Literal
 
 from nmfexplorer.collection.model import Collection
 from nmfexplorer.export.guard import OutputGuard, check_folder
-from nmfexplorer.export.merge import Merge
 from nmfexplorer.export.model import NamedBases, Naming, PhotoKeywords, Side, Written
 from nmfexplorer.export.signatures import (
     Signature,
 )
+from nmfexplorer.export.transfer import Plan, Transfer
 from nmfexplorer.runtime.arrays import Matrix
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.runtime.registry import Part, Registry
 from nmfexplorer.runtime.settings import Parameter
+from nmfexplorer.sync.base import Destination, MergeBase
 
 SuggestedFor = Literal["untagged", "all", "none"]
 
@@ -31,7 +32,6 @@ class Need(Flag):
     SUGGESTIONS = auto()  # the format can keep them apart from confirmed keywords
     BASES = auto()
     MATRIX = auto()
-    MERGE = auto()  # it changes keywords in files that other programs change too
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -52,6 +52,11 @@ class ExportFormat(Part):
         For a format that fills a folder: refuses it early, given the rank if that is known.
     sidecars
         Whether its files belong beside the photos, under the request's `naming`.
+    destination
+        For a format whose files other programs change too: returns where its keywords go, given
+        the target and the collection's folder.
+    check_photos
+        Refuses the export before any file is written, once the photos are known.
     """
 
     unit: str
@@ -60,6 +65,12 @@ class ExportFormat(Part):
     file: tuple[str, Signature] | None = None
     check: Callable[[OutputGuard, Path, int | None], None] | None = None
     sidecars: bool = False
+    destination: Callable[[Path, Path], Destination] | None = None
+    check_photos: Callable[["ExportJob"], None] | None = None
+
+    @property
+    def merges(self) -> bool:
+        return self.destination is not None
 
     @property
     def file_name(self) -> str | None:
@@ -184,10 +195,15 @@ class ExportJob:
     guard: OutputGuard
     collection: Collection
     progress: Progress
-    merge: Merge
+    transfer: Transfer | None = None  # for a format that merges
     rows: Sequence[PhotoKeywords] = ()  # in the collection's order
     bases: NamedBases | None = None
     V: Matrix | None = None
+
+    def merge(self, plan: Callable[[PhotoKeywords, MergeBase], Plan | None], label: str) -> Written:
+        """Write each photo's files as `plan` says, once they have been merged with the project."""
+        assert self.transfer
+        return self.transfer.write(self.rows, plan, label, self.progress, self.request.dry_run)
 
     def writing(self) -> AbstractContextManager[BinaryIO]:
         """Open the target of a format that is one file."""

@@ -1,7 +1,7 @@
 """What the writers take and give back."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 from typing import Any, Literal, NamedTuple
 
@@ -9,7 +9,7 @@ from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.model import Bases, Ranking, SuggestedName
 from nmfexplorer.formats.files import Problem
 from nmfexplorer.formats.metadata.fields import FileKeywords, KeywordChange
-from nmfexplorer.keywords.keyword import without
+from nmfexplorer.keywords.keyword import Renames, without
 
 #: "full" is photo.jpg.xmp (digiKam, darktable); "stem" is photo.xmp (Lightroom, Bridge).
 Naming = Literal["full", "stem"]
@@ -26,13 +26,15 @@ class PhotoKeywords:
     suggested: tuple[tuple[str, float | None], ...] = ()
     rejected: tuple[str, ...] = ()
     respelt: tuple[str, ...] = ()  # confirmed keywords whose letter case the user chose
+    renames: Renames = field(default_factory=dict)  # so that a face keeps its renamed person
     guessed: tuple[str, ...] = ()  # read from IPTC by a guess at its encoding, so never written
     encoding: str | None = None  # of the photo's legacy IPTC text, if the user has said
 
     def change(self, sidecars: Iterable[FileKeywords], *embedded: FileKeywords) -> KeywordChange:
         """For files that hold these keywords now."""
         sure = (each._replace(paths=without(each.paths, self.guessed)) for each in embedded)
-        return KeywordChange([*sidecars, *sure], self.confirmed, self.rejected, self.respelt)
+        held = [*sidecars, *sure]
+        return KeywordChange(held, self.confirmed, self.rejected, self.respelt, self.renames)
 
 
 @dataclass(frozen=True)

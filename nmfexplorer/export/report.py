@@ -39,7 +39,7 @@ def write_page(stream: BinaryIO, template: str, /, **values: object) -> None:
 def inline_photo(photo: Photo, longest_side: int) -> str:
     from nmfexplorer.formats.images.pixels import load_pixels
 
-    return inline(lambda: load_pixels(photo.file, longest_side))
+    return inline(lambda: load_pixels(photo.file, longest_side, photo.orientation))
 
 
 def inline(draw: Callable[[], Array]) -> str:

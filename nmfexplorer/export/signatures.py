@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import BinaryIO, TypeAlias
 
 from nmfexplorer.formats.images.pixels import SOFTWARE
+from nmfexplorer.formats.metadata import exiftool_table
 from nmfexplorer.formats.sheets import split_keywords
 
 Signature: TypeAlias = Callable[[BinaryIO], bool]
@@ -17,12 +18,6 @@ KEYWORD_COLUMNS = ["image", "keywords", "confidences", "source"]
 RESULT_COLUMNS = [
     *("method", "rank", "sparseness", "neighbours", "repeats"),
     *("precision", "recall", "e_ns", "e_ns_std"),
-]
-EXIFTOOL_COLUMNS = [
-    "SourceFile",
-    "XMP-dc:Subject",
-    "XMP-lr:HierarchicalSubject",
-    "XMP-digiKam:TagsList",
 ]
 CLAIM_COLUMNS = ["claim", "verdict", "evidence"]
 # Not "image" and "keywords": in a collection's folder, that would be read as its labels.
@@ -48,7 +43,11 @@ def is_prediction_table(stream: BinaryIO) -> bool:
 
 
 def is_exiftool_table(stream: BinaryIO) -> bool:
-    return stream.read(_HEAD_BYTES).startswith(",".join(EXIFTOOL_COLUMNS).encode())
+    return stream.read(_HEAD_BYTES).startswith(",".join(exiftool_table.FIRST_COLUMNS).encode())
+
+
+def is_exiftool_arguments(stream: BinaryIO) -> bool:
+    return stream.read(_HEAD_BYTES).startswith(exiftool_table.FIRST_LINE.encode())
 
 
 def is_score_table(stream: BinaryIO) -> bool:

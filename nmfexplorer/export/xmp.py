@@ -8,9 +8,8 @@ from typing import NamedTuple
 
 from nmfexplorer.export.formats import ExportFormat, ExportJob, Need
 from nmfexplorer.export.guard import OutputGuard, check_folder
-from nmfexplorer.export.merge import Plan
 from nmfexplorer.export.model import FileChange, Naming, PhotoKeywords, Written
-from nmfexplorer.export.receipts import Receipt, Receipts
+from nmfexplorer.export.transfer import Plan
 from nmfexplorer.formats.files import LabelError
 from nmfexplorer.formats.metadata.fields import (
     PARTIAL,
@@ -39,6 +38,7 @@ from nmfexplorer.formats.metadata.xmp import with_keywords, with_properties
 from nmfexplorer.keywords.keyword import distinct, without
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.sync.base import Destination, MergeBase
 
 _MAX_BYTES = 64_000_000
 
@@ -203,22 +203,23 @@ def _export(job: ExportJob) -> Written:
     """Write the same tree of folders under the target, which may be the collection itself."""
     folder, planner = check_folder(job.request.target()), SidecarPlanner(job.guard, job.progress)
 
-    def plan(row: PhotoKeywords, _: Receipt | None = None) -> Plan | None:
+    def plan(row: PhotoKeywords, _: MergeBase) -> Plan | None:
         if not row.confirmed and not row.rejected:
             return None
         return planner.for_photo(row, (folder / row.photo.path).parent, job.request.naming)
 
-    if folder.exists() and folder.samefile(job.collection.root):
-        return job.merge.in_place(job.rows, plan, "Writing sidecars")
-    return job.merge.elsewhere(job.rows, plan, Receipts(folder, XMP.name), "Writing sidecars")
+    return job.merge(plan, "Writing sidecars")
+
+
+def _destination(target: Path, root: Path) -> Destination:
+    folder = check_folder(target)
+    return Destination(None if folder.exists() and folder.samefile(root) else folder, False)
 
 
 def _says_nothing(start: _Start, change: KeywordChange) -> bool:
     """Return whether a sidecar would list no keyword, and neither lose nor hide one."""
     held = start.own.paths if start.own else start.embedded.paths
-    return not (
-        change.keywords or change.removed or held or changed_people(start.properties, change)
-    )
+    return not (change.keywords or held or changed_people(start.properties, change))
 
 
 def _is_same(before: bytes, after: bytes) -> bool:
@@ -258,7 +259,8 @@ XMP = ExportFormat(
     "files. All that an existing sidecar holds is kept, but for keywords that you removed.",
     position=2,
     unit="sidecars",
-    needs=Need.KEYWORDS | Need.MERGE,
+    needs=Need.KEYWORDS,
     write=_export,
     sidecars=True,
+    destination=_destination,
 )

@@ -19,12 +19,14 @@ from PySide6.QtWidgets import (
 )
 
 from nmfexplorer.gui.kit.theme import THEMES, apply_theme
-from nmfexplorer.gui.kit.widgets import literal
+from nmfexplorer.gui.kit.widgets import literal, show_message
 from nmfexplorer.gui.preferences import preferences
 from nmfexplorer.gui.prompts import Prompts
 from nmfexplorer.gui.state.opener import Opener
 from nmfexplorer.gui.tabs import TABS
+from nmfexplorer.project.backups import Backup, backups_of
 from nmfexplorer.project.recent import recent_projects
+from nmfexplorer.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from nmfexplorer.gui.explorer import Explorer
@@ -78,8 +80,10 @@ class Menus(QObject):
         self._bar, self._opener, self._prompts, self._explorer = bar, opener, prompts, explorer
         self._recent = QMenu("Open &Recent", bar)
         self._recent.aboutToShow.connect(self._list_recent)
+        self.backups = QMenu("Restore a Back&up", bar)
+        self.backups.aboutToShow.connect(self._list_backups)
         self._shortcut_filter = _ShortcutsPastFields(self)
-        self._dependent: list[QAction] = []
+        self._dependent: list[QAction] = [self.backups.menuAction()]
         self.actions: dict[str, QAction] = {}
         for title, entries in self._table().items():
             menu = bar.addMenu(title)
@@ -112,6 +116,7 @@ class Menus(QObject):
                 None,
                 Action("save", "&Save", opener.save, Keys.Save),
                 Action("save_as", "Save &As…", prompts.save_as, "Ctrl+Shift+S"),
+                self.backups,
                 Action("export", "&Export…", dialog("export"), _EXPORT_KEYS),
                 None,
                 Action("close", "&Close Collection", opener.close, Keys.Close),
@@ -120,6 +125,7 @@ class Menus(QObject):
             "&Edit": [
                 Action("undo", "&Undo", partial(self._step, back=True), Keys.Undo),
                 Action("redo", "&Redo", partial(self._step, back=False), Keys.Redo),
+                Action("history", "&History…", dialog("history")),
                 None,
                 Action("keywords", "&Keywords…", dialog("keywords"), "Ctrl+K"),
                 Action("command", "Copy as &Command", self._copy_command, "Ctrl+Shift+C"),
@@ -212,17 +218,36 @@ class Menus(QObject):
 
     def _follow_history(self) -> None:
         history = self._opener.session and self._opener.session.history
-        lists = (history.done, history.undone) if history else ((), ())
-        for name, steps in zip(("undo", "redo"), lists, strict=True):
-            what = literal(" ".join(steps[-1].description.split())) if steps else ""
+        steps = (history.to_undo, history.to_redo) if history else (None, None)
+        for name, step in zip(("undo", "redo"), steps, strict=True):
+            what = literal(" ".join(step.description.split())) if step else ""
             self.actions[name].setText(f"&{name.title()} {what}".strip())
-            self.actions[name].setEnabled(bool(steps))
+            self.actions[name].setEnabled(step is not None)
 
     def _step(self, back: bool) -> None:
         session = self._session
-        step = (session.history.done if back else session.history.undone)[-1]
-        (session.undo if back else session.redo)()
-        session.message_posted.emit(f"{'Undone' if back else 'Redone'}: {step.description}")
+        if step := session.history.to_undo if back else session.history.to_redo:
+            (session.undo if back else session.redo)()
+            session.message_posted.emit(f"{'Undone' if back else 'Redone'}: {step.description}")
+
+    def _list_backups(self) -> None:
+        self.backups.clear()
+        for backup in backups_of(self._session.autosave.path):
+            self.backups.addAction(
+                f"{backup.time:%a %d %b %Y, %H:%M:%S}", partial(self._restore, backup)
+            )
+        if self.backups.isEmpty():
+            self.backups.addAction("None yet").setEnabled(False)
+
+    def _restore(self, backup: Backup) -> None:
+        try:
+            self._session.restore_backup(backup)
+        except InputError as error:
+            show_message(self._bar.window(), "Cannot restore", str(error))
+        else:
+            self._session.message_posted.emit(
+                "The keywords and names are now as in that backup. Undo takes this back."
+            )
 
     def _list_recent(self) -> None:
         self._recent.clear()

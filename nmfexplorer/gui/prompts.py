@@ -11,9 +11,9 @@ from PySide6.QtWidgets import QMessageBox, QWidget
 
 from nmfexplorer.gui.crashes import log_file
 from nmfexplorer.gui.kit.files import choose_file, choose_folder, choose_new_file
-from nmfexplorer.gui.kit.widgets import counted, show_message
+from nmfexplorer.gui.kit.widgets import counted, literal, show_message
 from nmfexplorer.gui.state.opener import Opener
-from nmfexplorer.project.recent import SUFFIX
+from nmfexplorer.project.recent import SUFFIX, Recent
 
 if TYPE_CHECKING:
     from nmfexplorer.collection.model import Collection
@@ -30,6 +30,7 @@ class Prompts(QObject):
         opener.may_discard = self.ask_about_unsaved
         opener.failed.connect(self._explain_failure)
         opener.photos_missing.connect(self.locate_photos)
+        opener.may_have_moved.connect(self.offer_earlier_project)
         opener.found_no_photos.connect(self.explain_no_photos)
         opener.save_failed.connect(self.report_save_failure)
         opener.saved_as_copy.connect(self._announce_copy)
@@ -83,15 +84,28 @@ class Prompts(QObject):
         self._opener.message_posted.emit(f"The log is {log_file()}")
         QDesktopServices.openUrl(QUrl.fromLocalFile(log_file()))
 
-    def locate_photos(self, project: Path, message: str) -> None:
+    def locate_photos(self, project: Path, message: str, likely: Path | None) -> None:
         def locate() -> None:
             if folder := choose_folder(self._window, "Where are the photos now?"):
                 self._opener.open(project, folder)
 
-        text = message.replace(" (--photos FOLDER)", "")
-        _offer(
-            show_message(self._window, "The photos have moved", text), "Find the Folder…", locate
+        box = show_message(self._window, "Where are the photos?", message)
+        if likely:
+            _offer(box, literal(f"Use {likely.name}"), lambda: self._opener.open(project, likely))
+        _offer(box, "Find the Folder…", locate)
+
+    def offer_earlier_project(self, earlier: Recent) -> None:
+        """Ask whether a folder that has just been opened is one that has moved."""
+        assert self._opener.session
+        folder = self._opener.session.project.folder
+        text = (
+            f"This folder has the same photos as {earlier.folder}, which you have worked on and "
+            "which cannot be found. If it has moved here, your work can follow it. If this is a "
+            "copy, such as a backup, keep the two apart."
         )
+        box = show_message(self._window, "Have these photos moved?", text)
+        _offer(box, "They Have Moved Here", lambda: self._opener.open(earlier.project, folder))
+        box.button(QMessageBox.StandardButton.Close).setText("Keep Them Apart")
 
     def explain_no_photos(self, collection: "Collection") -> None:
         skipped = collection.skipped
@@ -156,3 +170,4 @@ class Prompts(QObject):
 def _offer(box: QMessageBox, text: str, action: Callable[[], object]) -> None:
     box.addButton(text, Role.ActionRole).clicked.connect(lambda: action())
     box.setStandardButtons(QMessageBox.StandardButton.Close)
+    box.setDefaultButton(QMessageBox.StandardButton.Close)

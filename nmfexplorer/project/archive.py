@@ -10,23 +10,25 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 
 from nmfexplorer.collection.model import ReadOptions
-from nmfexplorer.keywords.keyword import distinct, fold
-from nmfexplorer.keywords.overrides import FileKey, Override
-from nmfexplorer.project import fits, schema, snapshots
-from nmfexplorer.project.answer_log import AnswerLog
-from nmfexplorer.project.baseline import Baseline
+from nmfexplorer.keywords.keyword import Keyword, distinct
+from nmfexplorer.keywords.renaming import Renamed
+from nmfexplorer.project import fits, schema, snapshots, version_2
 from nmfexplorer.project.edits import Edits, Labelling
-from nmfexplorer.project.journal import decode_baseline, decode_override
+from nmfexplorer.project.history import History
+from nmfexplorer.project.history_lines import decode_history
 from nmfexplorer.project.model import Project
 from nmfexplorer.project.pictures import PictureIndex
 from nmfexplorer.project.recovery import part_of, recover, title_of
 from nmfexplorer.project.results import Run
 from nmfexplorer.project.schema import Manifest
 from nmfexplorer.project.settings import Settings
+from nmfexplorer.project.tag_log import TagLog
 from nmfexplorer.project.traces import BasisTraces
 from nmfexplorer.project.unknown import AsRead, Unknown
 from nmfexplorer.project.writing import encode_parts, project_document
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.sync.base import MergeBases
+from nmfexplorer.sync.encoding import MALFORMED, decode_bases
 
 Index = TypeVar("Index", bound=schema.Document)
 Part = TypeVar("Part")
@@ -40,19 +42,22 @@ def read_project(path: Path) -> tuple[Project, Manifest]:
     """
     manifest, members, notices = recover(path)
     parts = _Parts(members, notices)
-    log = AnswerLog()
+    log = TagLog()
     try:
+        version_2.migrate(members, manifest)
         found = json.loads(members.pop("project.json"))
         document = schema.ProjectDocument.model_validate(found)
-        renames = {fold(word): words for word, words in document.keyword_edits.items()}
-        answers, listed = log.decode(members.pop("answers.jsonl")), distinct(document.word_list)
-        never = distinct(document.never_suggested)
-        labelling = Labelling(answers, renames, listed, document.everyday_words, never)
+        labelling = Labelling(
+            log.decode(members.pop("answers.jsonl")),
+            tuple(Renamed(at, Keyword(old), distinct(new)) for at, old, new in document.renamed),
+            distinct(document.word_list),
+            document.everyday_words,
+            distinct(document.never_suggested),
+            distinct(document.never_exported),
+        )
         anchors = {key: snapshots.decode_snapshot(each) for key, each in document.anchors.items()}
         steering = tuple(map(snapshots.decode_steered, document.steering))
-        labelling = replace(labelling, later_renames=document.later_keyword_edits)
-        labelling = labelling.overriding(dict(map(_override, document.overrides)))
-    except (ValueError, RecursionError, InputError) as error:
+    except MALFORMED as error:
         raise InputError(
             f"{path} is damaged or is not a project ({error}). Open a backup, or open the "
             "folder of photos instead. The file has not been changed."
@@ -78,7 +83,8 @@ def read_project(path: Path) -> tuple[Project, Manifest]:
             frozenset(document.checked_keywords),
         ),
         pictures=pictures or PictureIndex(),
-        baseline=parts.baseline(),
+        history=parts.lines("history.jsonl", decode_history) or History(),
+        merge_bases=parts.lines("files.jsonl", decode_bases) or MergeBases(),
         tracker=tracker,
         traces=None if tracker else traces,
         training=training,
@@ -87,7 +93,9 @@ def read_project(path: Path) -> tuple[Project, Manifest]:
         runs=tuple(run for _, run in runs if run),
         cells=parts.plain("cells.json", dict[str, tuple[float, ...]]) or {},
         findings=parts.plain("findings.json", dict[str, Any]) or {},
-        answer_log=log,
+        outdated=manifest.version < schema.VERSION,
+        saves=manifest.all_saves,
+        tag_log=log,
     )
     unknown = Unknown(
         keys={**parts.unknown_keys, "manifest": manifest.model_extra or {}},
@@ -136,12 +144,11 @@ class _Parts:
             self._note(member, error)
             return None
 
-    def baseline(self) -> Baseline | None:
-        member = self._members.get("files.jsonl")
+    def lines(self, member: str, decode: Callable[[bytes], Part]) -> Part | None:
         try:
-            return None if member is None else decode_baseline(member)
-        except ValueError as error:
-            self._note("files.jsonl", error)
+            return decode(self._members[member]) if member in self._members else None
+        except MALFORMED as error:
+            self._note(member, error)
             return None
 
     def _note(self, part: str, error: Exception) -> None:
@@ -150,11 +157,6 @@ class _Parts:
             f"Set aside until it is computed again, since it is damaged or cannot be used here: "
             f"{title_of(part)}. {cause}"
         )
-
-
-def _override(each: schema.OverrideDocument) -> tuple[FileKey, Override]:
-    answer = each.confirmed, each.rejected
-    return (each.digest, each.path), decode_override([answer, each.conflicts])
 
 
 def _reading(reading: schema.Reading, folder: Path) -> ReadOptions:

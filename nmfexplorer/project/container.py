@@ -36,9 +36,10 @@ def write_members(stream: BinaryIO, members: Contents) -> None:
     with zipfile.ZipFile(stream, "w") as archive:
         for name, content in members.items():
             if isinstance(content, bytes):
-                archive.writestr(name, content)
+                # Dated 1980, since ZIP refuses the time of a clock that has been reset to 1970.
+                archive.writestr(zipfile.ZipInfo(name), content)
             else:
-                with archive.open(name, "w", force_zip64=True) as member:
+                with archive.open(zipfile.ZipInfo(name), "w", force_zip64=True) as member:
                     np.lib.format.write_array(member, content, allow_pickle=False)
 
 

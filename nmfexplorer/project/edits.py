@@ -1,12 +1,14 @@
-"""What the user has made. Each value is frozen, so undo is a list of earlier ones."""
+"""What the user has made. Each value is frozen, and an edit gives a new one."""
 
-from collections.abc import Iterable, Mapping, Sequence
+import functools
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
+from typing import Any
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.snapshots import Snapshot, SteeredBasis
-from nmfexplorer.keywords.answers import NO_ANSWER, Answer, Answers
+from nmfexplorer.keywords.answers import NO_ANSWER, Answer
 from nmfexplorer.keywords.keyword import (
     Keyword,
     Renames,
@@ -16,96 +18,107 @@ from nmfexplorer.keywords.keyword import (
     is_within,
     without,
 )
-from nmfexplorer.keywords.overrides import NO_OVERRIDE, FileKey, Override, Overrides
+from nmfexplorer.keywords.patch import Lists, Patch
+from nmfexplorer.keywords.renaming import Renamed, RenameLog, combined
+from nmfexplorer.keywords.tag_map import FileKey, TagMap
+from nmfexplorer.keywords.tags import Tags
+
+_WORD_LISTS = ("listed", "never_suggested", "never_exported")
 
 
 @dataclass(frozen=True, eq=False)
 class Labelling:
-    """The user's changes to the keywords that the files hold.
+    """The project's keywords, and the user's choices about them.
 
-    Compared by identity, so that it can be part of a stage's key at no cost.
+    It is compared by identity, so that it can be part of a stage's key at no cost.
     """
 
-    answers: Answers = field(default_factory=Answers)
-    renames: Renames = field(default_factory=dict)  # of keywords as written in the files
+    tags: TagMap = field(default_factory=TagMap)  # any other photo has the keywords as read
+    renamed: RenameLog = ()  # for words that are read later, as from a table
     listed: tuple[Keyword, ...] = ()  # words that may be suggested though no photo has them
     everyday: bool | None = None  # whether the built-in words may be; None until the user says
     never_suggested: tuple[Keyword, ...] = ()  # each with all the keywords beneath it
-    overrides: Overrides = field(default_factory=Overrides)  # of answers and renames alike
-    #: Of words in `renames` that came into use again. Answers and overrides already have these.
-    later_renames: Renames = field(default_factory=dict)
+    never_exported: tuple[Keyword, ...] = ()  # likewise
 
     def __bool__(self) -> bool:
-        lists = self.listed or self.never_suggested
-        edited = self.answers or self.renames or self.overrides
-        return bool(edited or lists or self.everyday is not None)
+        lists = self.listed or self.never_suggested or self.never_exported
+        return bool(self.tags or self.renamed or lists or self.everyday is not None)
 
-    def override(self, photo: Photo) -> Override:
-        return self.overrides.of(photo.digest, photo.path) if self.overrides else NO_OVERRIDE
+    @functools.cached_property
+    def renames(self) -> Renames:
+        """What each keyword that was renamed or dropped has become."""
+        return combined(self.renamed)
 
-    def answer(self, photo: Photo, override: Override | None = None) -> Answer:
-        answer, later = self.answers.of(photo.digest), (override or self.override(photo)).answer
-        return answer if later == NO_ANSWER else answer.updated(*later)
+    def of(self, photo: Photo) -> Tags:
+        return self.tags.find(photo.key) or Tags(photo.keywords)
 
-    def keywords(self, photo: Photo, override: Override | None = None) -> tuple[Keyword, ...]:
-        """A photo's original keywords after these changes, or with another `override`."""
-        own = photo.original_keywords
-        own = apply_edits(own, self.renames) if self.renames else own
-        return self.answer(photo, override).applied(own)
+    def keywords(self, photo: Photo) -> tuple[Keyword, ...]:
+        return self.of(photo).keywords
+
+    def answer(self, photo: Photo) -> Answer:
+        tags = self.tags.find(photo.key)
+        return tags.answer if tags else NO_ANSWER
 
     def applied(self, photos: Sequence[Photo]) -> tuple[Photo, ...]:
-        """The photos with their keywords as they now stand, and answered suggestions gone."""
+        """Return the photos with their present keywords, and without answered suggestions."""
         return tuple(map(self._applied, photos))
 
     def words(self, photos: Iterable[Photo]) -> set[str]:
-        """Every keyword that the photos or these changes mention, as it now stands."""
-        read = {word for photo in photos for word in photo.original_keywords + photo.suggestions}
-        answers = chain(self.answers.values(), (each.answer for _, each in self.overrides.items()))
-        answered = {word for answer in answers for word in chain(*answer)}
-        lists = chain(self.listed, self.never_suggested, *self.renames.values())
-        return {*apply_edits(read, self.renames), *answered, *lists}
+        """Return every keyword that the photos or the user's choices mention."""
+        unedited = (p.keywords + p.suggestions for p in self.applied(list(photos)))
+        edited = (tags.keywords + tags.rejected for tags in self.tags.values())
+        lists = self.listed, self.never_suggested, self.never_exported, *self.renames.values()
+        return set(chain(*unedited, *edited, *lists))
 
-    def new_names(self, words: Iterable[Keyword]) -> tuple[Keyword, ...]:
-        """All that these words have been renamed to, at any time."""
-        maps = self.renames, self.later_renames
-        return distinct(new for word in words for each in maps for new in each.get(word.key, ()))
+    def with_tags(self, changes: Mapping[FileKey, Tags | None]) -> "Labelling":
+        tags = self.tags.updated(changes)
+        return self if tags is self.tags else replace(self, tags=tags)
 
-    def overriding(self, changes: Mapping[FileKey, Override]) -> "Labelling":
-        overrides = self.overrides.updated(changes)
-        return self if overrides is self.overrides else replace(self, overrides=overrides)
+    def editing(self, photos: Iterable[Photo], edit: Callable[[Tags], Tags]) -> "Labelling":
+        """Make the same edit to the tags of each photo."""
+        return self._editing(((photo.key, self.of(photo)) for photo in photos), edit)
 
-    def renaming(self, changes: Renames, photos: Iterable[Photo] = ()) -> "Labelling":
-        """With keywords, as they now stand, renamed, merged or dropped.
+    def renaming(self, changes: Renames, photos: Iterable[Photo]) -> "Labelling":
+        """Rename, merge or drop keywords on these photos, and on those that are absent."""
+        order = 1 + max((each.order for each in self.renamed), default=0)
+        records = tuple(Renamed(order, Keyword(old), distinct(new)) for old, new in changes.items())
+        renames = {each.old.key: each.new for each in records}
+        everyone = dict(self.tags.items()) | {photo.key: self.of(photo) for photo in photos}
+        return replace(
+            self._editing(everyone.items(), lambda tags: tags.renaming(order, renames)),
+            renamed=self.renamed + records,
+            listed=apply_edits(self.listed, renames),
+            never_suggested=apply_edits(self.never_suggested, renames),
+            # A dropped branch stays private, since it may be restored.
+            never_exported=apply_edits(
+                self.never_exported, {k: v for k, v in renames.items() if v}
+            ),
+        )
 
-        Each of the `photos` that has a keyword gets its new name, even if that was rejected.
-        """
-        changes = {fold(word): words for word, words in changes.items()}
-        earlier = {word: apply_edits(words, changes) for word, words in self.renames.items()}
-        answers, listed = self.answers.renamed(changes), apply_edits(self.listed, changes)
-        renames, never = {**changes, **earlier}, apply_edits(self.never_suggested, changes)
-        new = replace(self, answers=answers, renames=renames, listed=listed, never_suggested=never)
-        later = {word: apply_edits(words, changes) for word, words in self.later_renames.items()}
-        later |= {
-            word: distinct([*later.get(word, ()), *changes[word]])
-            for word in changes.keys() & earlier.keys()
-        }
-        new = replace(new, overrides=self.overrides.renamed(changes), later_renames=later)
-        kept = {}
-        for photo in (photo for photo in photos if self.answer(photo).rejected):
-            if lost := without(apply_edits(self.keywords(photo), changes), new.keywords(photo)):
-                kept[photo.digest, photo.path] = new.override(photo).updated(lost, ())
-        return new.overriding(kept)
+    def restoring(self, words: Iterable[str]) -> "Labelling":
+        """Take back the renames of these keywords, on every photo that had them."""
+        keys = set(map(fold, words))
+
+        def restore(tags: Tags) -> Tags:
+            old_names = (each.old for each in reversed(tags.renamed) if each.old.key in keys)
+            return functools.reduce(Tags.restoring, distinct(old_names), tags)
+
+        kept = tuple(each for each in self.renamed if each.old.key not in keys)
+        return replace(self._editing(self.tags.items(), restore), renamed=kept)
+
+    def _editing(
+        self, tags: Iterable[tuple[FileKey, Tags]], edit: Callable[[Tags], Tags]
+    ) -> "Labelling":
+        edit = functools.cache(edit)  # in a bulk edit many photos start out alike
+        return self.with_tags({file: new for file, old in tags if (new := edit(old)) != old})
 
     def _applied(self, photo: Photo) -> Photo:
-        answer = self.answer(photo)
-        as_read = photo.before_exports is None and not photo.suggestions
-        if answer == NO_ANSWER and not self.renames and as_read:
+        if photo.key not in self.tags and not photo.suggestions:
             return photo
-        renamed = apply_edits(photo.suggestions, self.renames)
-        listed = tuple(word for word in renamed if not is_within(word, self.never_suggested))
-        unanswered = without(listed, answer.confirmed + answer.rejected)
-        keywords = self.keywords(photo)
-        return replace(photo, keywords=keywords, before_exports=None, suggestions=unanswered)
+        tags, renamed = self.of(photo), apply_edits(photo.suggestions, self.renames)
+        allowed = tuple(word for word in renamed if not is_within(word, self.never_suggested))
+        unanswered = without(allowed, tags.confirmed + tags.rejected)
+        return replace(photo, keywords=tags.keywords, suggestions=unanswered)
 
 
 @dataclass(frozen=True)
@@ -128,30 +141,51 @@ class Edits:
     def steered(self, identity: int) -> SteeredBasis | None:
         return next((each for each in self.steering if each.identity == identity), None)
 
-    def with_answers(self, answers: Answers) -> "Edits":
-        if answers is self.labelling.answers:
-            return self
-        return replace(self, labelling=replace(self.labelling, answers=answers))
+    def with_labelling(self, labelling: Labelling) -> "Edits":
+        return self if labelling is self.labelling else replace(self, labelling=labelling)
+
+    def with_tags(self, changes: Mapping[FileKey, Tags | None]) -> "Edits":
+        return self.with_labelling(self.labelling.with_tags(changes))
 
     def tagging(
         self, photos: Iterable[Photo], confirmed: Iterable[str] = (), rejected: Iterable[str] = ()
     ) -> "Edits":
-        digests, yes, no = [photo.digest for photo in photos], tuple(confirmed), tuple(rejected)
-        edits = self.with_answers(self.labelling.answers.record(digests, yes, no))
-        return edits.overriding(self.labelling.overrides.withdrawn(digests, yes, no))
+        yes, no = tuple(confirmed), tuple(rejected)
+        labelling = self.labelling.editing(photos, lambda tags: tags.answered(yes, no))
+        return self.with_labelling(labelling)
 
-    def overriding(self, changes: Mapping[FileKey, Override]) -> "Edits":
-        labelling = self.labelling.overriding(changes)
-        return self if labelling is self.labelling else replace(self, labelling=labelling)
+    def lists(self) -> Lists:
+        """Return everything but the photos' tags, in the form that a `Patch` works on."""
+        labelling = self.labelling
+        return {
+            "renamed": labelling.renamed,
+            "listed": labelling.listed,
+            "never_suggested": labelling.never_suggested,
+            "never_exported": labelling.never_exported,
+            "everyday": (("everyday", labelling.everyday),),
+            "names": tuple(self.names.items()),
+            "hidden": tuple(sorted(self.hidden)),
+            "anchors": tuple(self.anchors.items()),
+            "steering": tuple((each.identity, each) for each in self.steering),
+            "checked": tuple(sorted(map(" ".join, self.checked))),
+        }
 
-    def renaming(self, changes: Renames, photos: Iterable[Photo] = ()) -> "Edits":
-        return replace(self, labelling=self.labelling.renaming(changes, photos))
-
-    def restoring(self, words: Iterable[str]) -> "Edits":
-        """With some keywords read as the files have them again."""
-        restored = set(map(fold, words))
-        kept = {old: new for old, new in self.labelling.renames.items() if old not in restored}
-        return replace(self, labelling=replace(self.labelling, renames=kept))
+    def patched(self, patch: Patch) -> "Edits":
+        """Apply a patch of `lists`."""
+        old = self.lists()
+        new, labelling = {**old, **patch.applied(old)}, self.labelling
+        if any(new[name] != old[name] for name in ("renamed", "everyday", *_WORD_LISTS)):
+            words: dict[str, Any] = {name: new[name] for name in _WORD_LISTS}
+            everyday = dict(new["everyday"])["everyday"]
+            labelling = replace(labelling, renamed=new["renamed"], everyday=everyday, **words)
+        return Edits(
+            labelling,
+            dict(new["names"]),
+            frozenset(new["hidden"]),
+            dict(new["anchors"]),
+            tuple(each for _, each in new["steering"]),
+            frozenset(tuple(each.split(" ", 1)) for each in new["checked"]),
+        )
 
     def listing(self, words: tuple[Keyword, ...], everyday: bool | None) -> "Edits":
         if (words, everyday) == (self.labelling.listed, self.labelling.everyday):
@@ -162,10 +196,16 @@ class Edits:
         return replace(self, checked=self.checked | {(photo.digest, fold(word))})
 
     def suggesting(self, branch: Keyword, allowed: bool) -> "Edits":
-        never = without(self.labelling.never_suggested, [branch]) + (branch,) * (not allowed)
-        if set(never) == set(self.labelling.never_suggested):
+        never = _barring(self.labelling.never_suggested, branch, not allowed)
+        if never == self.labelling.never_suggested:
             return self
-        return replace(self, labelling=replace(self.labelling, never_suggested=never))
+        return self.with_labelling(replace(self.labelling, never_suggested=never))
+
+    def exporting(self, branch: Keyword, allowed: bool) -> "Edits":
+        never = _barring(self.labelling.never_exported, branch, not allowed)
+        if never == self.labelling.never_exported:
+            return self
+        return self.with_labelling(replace(self.labelling, never_exported=never))
 
     def naming(self, identity: int, name: str) -> "Edits":
         if name.strip() == self.names.get(identity, ""):
@@ -188,3 +228,7 @@ class Edits:
 
     def _unanchored(self, identity: int) -> "Edits":
         return replace(self, anchors={i: each for i, each in self.anchors.items() if i != identity})
+
+
+def _barring(branches: tuple[Keyword, ...], branch: Keyword, barred: bool) -> tuple[Keyword, ...]:
+    return distinct([*branches, branch]) if barred else without(branches, [branch])

@@ -8,16 +8,19 @@ from pathlib import Path
 from typing import Any
 
 from nmfexplorer.collection.model import ReadOptions
-from nmfexplorer.project.answer_log import AnswerLog
-from nmfexplorer.project.baseline import Baseline
+from nmfexplorer.keywords.tag_map import FileKey
+from nmfexplorer.keywords.tags import Tags
 from nmfexplorer.project.edits import Edits
+from nmfexplorer.project.history import History
 from nmfexplorer.project.pictures import PictureIndex
 from nmfexplorer.project.results import Discovery, Run, TrainingSet
 from nmfexplorer.project.schema import Landmark
 from nmfexplorer.project.settings import Settings
+from nmfexplorer.project.tag_log import TagLog
 from nmfexplorer.project.traces import BasisTraces
 from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.project.unknown import Unknown
+from nmfexplorer.sync.base import HOME, MergeBases
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +30,10 @@ class Project:
     reading: ReadOptions = field(default_factory=ReadOptions)
     settings: Settings = field(default_factory=Settings)
     edits: Edits = field(default_factory=Edits)
+    history: History = field(default_factory=History, repr=False)
+    merge_bases: MergeBases = field(default_factory=MergeBases, repr=False)
     tracker: BasisTracker | None = None  # with the settled bases
+    stand_in: BasisTracker | None = None  # fitted while photos or a plug-in are away; not saved
     training: TrainingSet | None = None  # None once the keywords have changed
     outgrown: bool = False  # the photos have changed since the vocabulary was learnt
     flat_names: bool = False  # the edits are release 1's, and await `FlatNames.upgraded`
@@ -35,12 +41,17 @@ class Project:
     cells: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # of sweeps
     findings: Mapping[str, Any] = field(default_factory=dict)  # other results, as JSON
     pictures: PictureIndex = field(default_factory=PictureIndex, repr=False)
-    baseline: Baseline | None = field(default=None, repr=False)  # None until the folder is read
     traces: BasisTraces | None = None  # of a fit that was dropped, until there is another
     notices: tuple[str, ...] = ()  # what was damaged or unusable in the file; not saved
+    outdated: bool = False  # it is from an earlier format, and its folder has yet to be read
+    missing_labels: str = ""  # why a chosen label file could not be read this time; not saved
+    #: The tags before and after what other programs did, found at the last reading. Not saved.
+    taken_in: Mapping[FileKey, tuple[Tags, Tags]] = field(default_factory=dict, repr=False)
+    #: For each program that has saved the file, how many of its saves this version includes.
+    saves: Mapping[str, int] = field(default_factory=dict)
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     unknown: Unknown = field(default_factory=Unknown, repr=False)
-    answer_log: AnswerLog = field(default_factory=AnswerLog, repr=False)
+    tag_log: TagLog = field(default_factory=TagLog, repr=False)
 
     @property
     def models(self) -> list[Discovery | TrainingSet]:
@@ -49,7 +60,27 @@ class Project:
     @property
     def earlier_bases(self) -> BasisTracker | BasisTraces | None:
         """What new bases take their identities from, and so their names."""
-        return self.tracker or self.traces
+        return self.stand_in or self.tracker or self.traces
+
+    def with_edits_of(self, other: "Project") -> "Project":
+        """Take over the edits of another version, with their history and merge bases."""
+        return replace(
+            self,
+            edits=other.edits,
+            history=other.history,
+            merge_bases=other.merge_bases,
+            taken_in=other.taken_in,
+            flat_names=other.flat_names,
+            training=self.training if other.edits.labelling is self.edits.labelling else None,
+        )
+
+    def as_read(self, file: FileKey) -> Tags:
+        """Return the tags that a photo has unless it has been edited."""
+        base = self.merge_bases.at(HOME).get(file)
+        return Tags(base.read if base else ())
+
+    def tags_of(self, file: FileKey) -> Tags:
+        return self.edits.labelling.tags.find(file) or self.as_read(file)
 
     def recording(
         self, settings: Settings, scores: Mapping[str, float], keywords: str = ""

@@ -1,5 +1,6 @@
 """The pictures that a project has seen, and which of them became which when files were edited."""
 
+import functools
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -12,6 +13,7 @@ from nmfexplorer.formats.file_cache import map_files_cached
 from nmfexplorer.formats.files import File
 from nmfexplorer.formats.images.identity import CONVERTED, former_file_digests, without_orientation
 from nmfexplorer.formats.images.signature import SIGNATURE, compare, is_featureless, likely_pairs
+from nmfexplorer.keywords.tag_map import FileKey
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.progress import Progress
@@ -43,6 +45,11 @@ class PictureIndex:
     #: By digest, for pictures with a colour profile: their signatures after conversion to sRGB.
     converted: Mapping[str, bytes] = field(default_factory=dict)
 
+    @functools.cached_property
+    def files(self) -> frozenset[FileKey]:
+        """The photos that were there."""
+        return frozenset(zip(self.digests[: self.present], self.paths, strict=False))
+
     def in_srgb(self) -> "PictureIndex":
         rows = [row for row, digest in enumerate(self.digests) if digest in self.converted]
         signatures = self.signatures.copy()
@@ -54,13 +61,14 @@ class _Likeness(NamedTuple):
     row: int  # of the earlier index
     distance: float
     turned: bool
+    certain: bool  # it has the same encoded pixels, or was taken in the same fraction of a second
 
 
 def survey(
     earlier: PictureIndex,
     photos: Sequence[Photo],
-    answered: Collection[str],
-    fitted: Collection[str],
+    answered: set[str],
+    fitted: set[str],
     progress: Progress,
 ) -> PictureIndex:
     """Index `photos`, and find among the new ones the successors of those that have gone.
@@ -76,7 +84,7 @@ def survey(
                 successors[old] = [Successor(photo.digest, False)]
     if not earlier.digests:
         successors |= _given_metadata(photos, {*answered, *fitted} - successors.keys(), progress)
-    earlier = _rows_of_use(earlier, answered, successors)
+    earlier = _rows_of_use(earlier, answered, fitted, successors)
     paths, digests = tuple(p.path for p in photos), tuple(p.digest for p in photos)
     signatures = signatures_of(photo.signature for photo in photos)
     converted = {photo.digest: photo.srgb_signature for photo in photos if photo.srgb_signature}
@@ -107,6 +115,21 @@ def survey(
     )
 
 
+@functools.lru_cache(maxsize=1)
+def lookalikes(index: PictureIndex) -> dict[str, int]:
+    """Return, by the digest of an absent picture, the present photo that looks the same."""
+    absent = slice(index.present, None)
+    gone = PictureIndex(
+        index.paths[absent], index.digests[absent], index.signatures[absent], 0, {}, index.converted
+    )
+    if not (gone.digests and index.present):
+        return {}
+    rows, places = set(range(len(gone.digests))), list(range(index.present))
+    likes = _likenesses(gone, index, rows, places, Progress())
+    pairs = [(like.distance, like.row, place) for place in likes for like in likes[place]]
+    return {gone.digests[row]: place for _, row, place in sorted(pairs, reverse=True)}
+
+
 def signatures_of(records: Iterable[bytes]) -> Array:
     """An array of signatures. An empty record gives one that matches nothing."""
     blank = bytes(SIGNATURE.itemsize)
@@ -132,13 +155,13 @@ def _given_metadata(
 
 
 def _rows_of_use(
-    index: PictureIndex, answered: Collection[str], resolved: Collection[str]
+    index: PictureIndex, answered: set[str], fitted: set[str], resolved: Collection[str]
 ) -> PictureIndex:
-    """With a row for each answer, and without absent photos once no answer waits for one."""
-    waiting = any(digest in answered for digest in index.digests[index.present :])
+    """Add a row for each answer, and drop the absent photos once nothing waits for any."""
+    waiting = not (answered | fitted).isdisjoint(index.digests[index.present :])
     count = len(index.digests) if waiting else index.present
     rows = [row for row in range(count) if index.digests[row] not in resolved]
-    unlisted = sorted(set(answered).difference(index.digests, resolved))
+    unlisted = sorted(answered.difference(index.digests, resolved))
     return PictureIndex(
         (*(index.paths[row] for row in rows), *("" for _ in unlisted)),
         (*(index.digests[row] for row in rows), *unlisted),
@@ -170,9 +193,6 @@ def _matches(
     if not (new and vacated):
         return []
     likes = _likenesses(earlier, now, vacated, new, progress)
-    if earlier.converted or now.converted:
-        in_srgb = _likenesses(earlier.in_srgb(), now.in_srgb(), vacated, new, progress)
-        likes |= {place: likes.get(place, []) + more for place, more in in_srgb.items()}
     found: dict[int, _Likeness] = {}
     for name in (str, _stem):
         progress.check()
@@ -183,7 +203,8 @@ def _matches(
             named = [k for k in best if k.row not in taken and name(earlier.paths[k.row]) == wanted]
             if len({earlier.digests[like.row] for like in named}) == 1:
                 found[place] = named[0]
-    # With no name to go by, each must be the other's only likeness.
+    # With no name to go by, each must be the other's only likeness, and a certain one: the next
+    # frame of a burst looks the same too.
     free = gone - {like.row for like in found.values()}
     copies = _grouped(sorted(free), lambda row: earlier.digests[row])
     unnamed = sorted(likes.keys() - found.keys())
@@ -195,7 +216,7 @@ def _matches(
     for place in unnamed:
         best = _best(likes[place])
         digest, *rivals = {earlier.digests[like.row] for like in best}
-        if not rivals and len(claimants[digest]) <= len(copies.get(digest, ())):
+        if best[0].certain and not rivals and len(claimants[digest]) <= len(copies.get(digest, ())):
             found[place] = best[0]._replace(row=next(spare[digest], best[0].row))
     return sorted(found.items())
 
@@ -203,7 +224,17 @@ def _matches(
 def _likenesses(
     earlier: PictureIndex, now: PictureIndex, vacated: set[int], new: list[int], progress: Progress
 ) -> dict[int, list[_Likeness]]:
-    """For new places, the rows that they could be another encoding of."""
+    """Return, for new places, the rows that they could be another encoding of."""
+    likes = _likenesses_as_stored(earlier, now, vacated, new, progress)
+    if earlier.converted or now.converted:
+        in_srgb = _likenesses_as_stored(earlier.in_srgb(), now.in_srgb(), vacated, new, progress)
+        likes |= {place: likes.get(place, []) + more for place, more in in_srgb.items()}
+    return likes
+
+
+def _likenesses_as_stored(
+    earlier: PictureIndex, now: PictureIndex, vacated: set[int], new: list[int], progress: Progress
+) -> dict[int, list[_Likeness]]:
     featureless = is_featureless(earlier.signatures)
     distinct = np.flatnonzero(~featureless)
     near = likely_pairs(earlier.signatures[distinct], now.signatures[new], _NEIGHBOURS)
@@ -222,15 +253,20 @@ def _likenesses(
     progress.check()
     distance, turned, same_moment = compare(earlier.signatures[rows], now.signatures[places])
     alike = np.isfinite(distance) & (same_moment | ~featureless[rows])
+    old_fraction, new_fraction = (
+        earlier.signatures["taken"][rows, 1],
+        now.signatures["taken"][places, 1],
+    )
+    certain = same_moment & (old_fraction != 0) & (old_fraction == new_fraction)
     likes = defaultdict(list)
     for place, *like in zip(
-        *(a[alike].tolist() for a in (places, rows, distance, turned)), strict=True
+        *(a[alike].tolist() for a in (places, rows, distance, turned, certain)), strict=True
     ):
         likes[place].append(_Likeness(*like))
     by_encoding = _grouped(vacated, lambda row: without_orientation(earlier.digests[row]))
     for place in new:
         if same := by_encoding.get(without_orientation(now.digests[place])):
-            likes[place] = [_Likeness(row, 0.0, True) for row in same]
+            likes[place] = [_Likeness(row, 0.0, True, True) for row in same]
     return dict(likes)
 
 

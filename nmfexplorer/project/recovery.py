@@ -1,4 +1,4 @@
-"""A project file → its whole members in the present format, with backups filling the gaps."""
+"""A project file → its whole members, with backups filling the gaps."""
 
 import json
 import zipfile
@@ -10,9 +10,9 @@ from nmfexplorer.formats.images.identity import file_digest
 from nmfexplorer.project import schema
 from nmfexplorer.project.backups import backups_of
 from nmfexplorer.project.container import Members, read_members
-from nmfexplorer.project.migration import is_version_1, migrate
 from nmfexplorer.project.recent import recent_projects
 from nmfexplorer.project.schema import Manifest
+from nmfexplorer.project.version_1 import is_version_1, migrate
 from nmfexplorer.runtime.errors import InputError
 
 DAMAGED = "damaged "
@@ -24,6 +24,7 @@ _TITLES = {
     "answers.jsonl": "the answers",
     "pictures": "the record of the photos",
     "files.jsonl": "the record of the keywords in the files",
+    "history.jsonl": "the steps that can be undone",
     "runs.json": "the history of runs",
     "cells.json": "the sweep results",
     "findings.json": "the rank advice and other findings",
@@ -152,7 +153,7 @@ def _restore(own: Salvage, path: Path) -> list[str]:
         own.members |= {n: data for n, data in older.members.items() if part_of(n) in wanted}
         own.lost -= wanted
         if wanted & _MADE_BY_THE_USER:  # these were learnt from, or written with, later keywords
-            later = ("training", "files.jsonl")
+            later = ("training", "files.jsonl", "history.jsonl")
             own.members = {n: data for n, data in own.members.items() if part_of(n) not in later}
         restored = _listed(wanted - {"traces"})
         said = f"Restored from the backup of {backup.time:%Y-%m-%d %H:%M}: {restored}."

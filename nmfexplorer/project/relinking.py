@@ -1,37 +1,111 @@
-"""Keeping answers and fits with their pictures when files are edited, and the answers left over."""
+"""Keeping tags and fits with their pictures when files are renamed, copied or edited."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 
-from nmfexplorer.collection.model import Photo
-from nmfexplorer.keywords.answers import NO_ANSWER, Answer, Answers
+from nmfexplorer.formats.metadata.snapshot import BLANK, EMBEDDED
+from nmfexplorer.keywords.answers import NO_ANSWER
 from nmfexplorer.keywords.keyword import without
+from nmfexplorer.keywords.tag_map import FileKey
+from nmfexplorer.keywords.tags import Tags
 from nmfexplorer.project import snapshots
-from nmfexplorer.project.edits import Edits
 from nmfexplorer.project.model import Project
-from nmfexplorer.project.pictures import PictureIndex, Successor
+from nmfexplorer.project.pictures import PictureIndex
+from nmfexplorer.sync.base import HOME, MergeBases
 
 
-@dataclass(frozen=True)
-class Orphan:
-    """An answer that fits no photo of the collection."""
+def relink(project: Project, pictures: PictureIndex, stripped: Collection[FileKey] = ()) -> Project:
+    """Return the project with its work moved to the pictures as `survey` last found them.
 
-    digest: str
-    path: str  # where its photo last was; empty if a version 1 project did not say
-    answer: Answer
-
-
-def relink(project: Project, pictures: PictureIndex) -> Project:
-    """The project with its answers and fit moved to the pictures as `survey` last found them.
-
-    This reads no file and costs little, so it can be applied again to a project that was edited
-    while its folder was being read: `relink(edited, reopened.pictures)`.
+    This reads no file, so it can be applied again to a project that was edited while its folder
+    was being read. `stripped` are the photos that have no keyword field inside them.
     """
+    before, now = project.pictures.files, pictures.files
     project = replace(project, pictures=pictures)
-    if not pictures.successors:
-        return project
+    moves = _moves(project, before)
+    project = _with_moves(project, moves, stripped) if moves else project
+    # A copy that was only away has had every answer, unless its picture was edited meanwhile.
+    edited = {each.digest for heirs in pictures.successors.values() for each in heirs}
+    known = project.merge_bases.at(HOME)
+    arrivals = now - before - set(moves.values())
+    project = _with_shared_answers(
+        project, {f for f in arrivals if f not in known or f[0] in edited}
+    )
+    return _with_fit_relinked(project) if pictures.successors else project
+
+
+def _moves(project: Project, before: frozenset[FileKey]) -> dict[FileKey, FileKey]:
+    """Return the new key of each photo that was renamed or saved again, by its old key."""
+    pictures = project.pictures
+    known = {*project.merge_bases.at(HOME), *project.edits.labelling.tags}
+    vacated = defaultdict(list)
+    for old in sorted(known - pictures.files, key=lambda file: (file not in before, file)):
+        for digest in _heirs(pictures, old[0]) if old[1] else ():
+            vacated[digest].append(old)
+    arrivals = sorted(file for file in pictures.files - known if file[0] in vacated)
+    moves: dict[FileKey, FileKey] = {}
+    for same_path in (True, False):
+        placed = set(moves.values())
+        for digest, path in (file for file in arrivals if file not in placed):
+            free = (old for old in vacated[digest] if old not in moves)
+            if match := next((old for old in free if old[1] == path or not same_path), None):
+                moves[match] = digest, path
+    return moves
+
+
+def _with_moves(
+    project: Project, moves: Mapping[FileKey, FileKey], stripped: Collection[FileKey]
+) -> Project:
+    tags = project.edits.labelling.tags
+    changes: dict[FileKey, Tags | None] = dict.fromkeys(moves)
+    changes |= {new: tags.find(old) for old, new in moves.items()}
+    home = {moves.get(file, file): base for file, base in project.merge_bases.at(HOME).items()}
+    for old, new in moves.items():
+        if old[0] != new[0] and new in stripped and new in home:
+            # It was saved again by a program that keeps no metadata, which removes no keyword.
+            home[new] = home[new].seeing({**home[new].snapshots, EMBEDDED: BLANK[EMBEDDED]}, {})
+    return replace(
+        project,
+        edits=project.edits.with_tags(changes),
+        merge_bases=MergeBases({**project.merge_bases.destinations, HOME: home}),
+        history=project.history.moved(moves),
+    )
+
+
+def _with_shared_answers(project: Project, arrivals: set[FileKey]) -> Project:
+    """Give each picture's answers to its new copies, and to the pictures that it has become.
+
+    Where two answers meet, the one in place stands, and what it contradicts stays as an orphan.
+    """
+    pictures, tags = project.pictures, project.edits.labelling.tags
+    present = defaultdict(list)
+    for file in sorted(pictures.files) if arrivals or pictures.successors else ():
+        present[file[0]].append(file)
+    givers = [
+        (file, each.answer)
+        for file, each in (tags.items() if present else ())
+        if each.answer != NO_ANSWER
+    ]
+    changes: dict[FileKey, Tags | None] = {}
+    for giver, answer in sorted(givers, key=lambda pair: (pair[0][0] not in present, pair[0])):
+        is_replaced = giver[0] not in present or not giver[1]  # version 1 kept no paths
+        copies = (file for digest in _heirs(pictures, giver[0]) for file in present.get(digest, ()))
+        heirs = [file for file in copies if file != giver and (is_replaced or file in arrivals)]
+        refused = NO_ANSWER
+        for file in heirs:
+            own = changes.get(file) or project.tags_of(file)
+            taken = without(answer.confirmed, own.rejected), without(answer.rejected, own.confirmed)
+            refused = refused.updated(*map(without, answer, taken))
+            changes[file] = own.answered(*taken)
+        if heirs and is_replaced:
+            changes[giver] = None if refused == NO_ANSWER else Tags().answered(*refused)
+    return replace(project, edits=project.edits.with_tags(changes))
+
+
+def _with_fit_relinked(project: Project) -> Project:
+    pictures = project.pictures
     present = set(pictures.digests[: pictures.present])
-    answers = _moved(project.edits.labelling.answers, pictures.successors, present)
     replaced = {old: new[0] for old, new in pictures.successors.items() if old not in present}
     tracker, traces = project.tracker, project.traces
     # A turned photo's masks no longer fit it, so it is projected like an added one.
@@ -44,54 +118,10 @@ def relink(project: Project, pictures: PictureIndex) -> Project:
     if traces:
         digests = tuple(replaced[d].digest if d in replaced else d for d in traces.digests)
         traces = replace(traces, digests=digests)
-    edits = snapshots.relinked(project.edits.with_answers(answers), kept)
+    edits = snapshots.relinked(project.edits, kept)
     return replace(project, edits=edits, tracker=tracker, traces=traces)
 
 
-def orphans(project: Project, photos: Sequence[Photo]) -> list[Orphan]:
-    """The answers that fit none of `photos`, by path."""
-    answers, pictures = project.edits.labelling.answers, project.pictures
-    present = {photo.digest for photo in photos}
-    if sum(answers.of(digest) != NO_ANSWER for digest in present) == len(answers):
-        return []
-    paths = {photo.file_digest: photo.path for photo in photos}
-    paths |= zip(pictures.digests, pictures.paths, strict=True)
-    found = (
-        Orphan(d, paths.get(d, ""), answer) for d, answer in answers.items() if d not in present
-    )
-    return sorted(found, key=lambda orphan: (not orphan.path, orphan.path, orphan.digest))
-
-
-def attach(edits: Edits, orphan: Orphan, photo: Photo) -> Edits:
-    """Give an orphan's answer to a photo. It overrides the photo's own about the same words."""
-    answers = edits.labelling.answers
-    joined = answers.of(photo.digest).updated(*answers.of(orphan.digest))
-    return edits.with_answers(answers.updated({orphan.digest: NO_ANSWER, photo.digest: joined}))
-
-
-def discard(edits: Edits, unwanted: Sequence[Orphan]) -> Edits:
-    """Forget some orphans' answers."""
-    changes = {orphan.digest: NO_ANSWER for orphan in unwanted}
-    return edits.with_answers(edits.labelling.answers.updated(changes))
-
-
-def _moved(
-    answers: Answers, successors: Mapping[str, Sequence[Successor]], present: Collection[str]
-) -> Answers:
-    """Where two answers meet, the one in place stands, and what it contradicts stays behind."""
-    changes: dict[str, Answer] = {}
-    for old, heirs in successors.items():
-        if (answer := answers.of(old)) == NO_ANSWER:
-            continue
-        left = NO_ANSWER
-        for new, _ in heirs:
-            own = changes.get(new, answers.of(new))
-            if own == NO_ANSWER:
-                changes[new] = answer
-                continue
-            changes[new] = joined = own.updated(*answer).updated(*own)
-            yes, no = (without(words, kept) for words, kept in zip(answer, joined, strict=True))
-            left = left.updated(yes, no)
-        if old not in present:
-            changes[old] = left
-    return answers.updated(changes)
+def _heirs(pictures: PictureIndex, digest: str) -> list[str]:
+    """Return the digest, and those of the pictures that it has become."""
+    return list(dict.fromkeys([digest, *(e.digest for e in pictures.successors.get(digest, ()))]))

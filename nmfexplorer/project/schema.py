@@ -1,4 +1,4 @@
-"""The JSON documents of a format 2 project file. docs/project-format.md describes them."""
+"""The JSON documents of a format 3 project file. docs/project-format.md describes them."""
 
 import json
 from pathlib import Path
@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PlainSerializer, PlainValidator
 
 FORMAT: Literal["nmfexplorer-project"] = "nmfexplorer-project"
-VERSION = 2
+VERSION = 3
 COPY = "copy/"  # the folder of the members that are stored twice
 UNKNOWN_FOLDER = "(unknown folder)"  # the name of one that a damaged file no longer gives
 
@@ -40,11 +40,24 @@ class Manifest(Document):
     format: Literal["nmfexplorer-project"]
     version: int
     id: str = ""  # the same in every save of a project; version 1 has none
-    revision: str  # new with each save
+    revision: str  # new with each save: the writer, a full stop and the number of its save
+    saves: dict[str, int] = {}  # how many saves of each earlier writer this one includes
     folder: Annotated[Path, PlainValidator(lambda text: Path(text)), PlainSerializer(str)]
     relative_folder: str | None = None  # from the project file's own folder
     landmarks: tuple[Landmark, ...] = ()
     members: tuple[str, ...] = ()
+
+    @property
+    def last_save(self) -> tuple[str, int]:
+        """The writer of this revision, and the number of its save. Format 2 has no number."""
+        writer, _, number = self.revision.partition(".")
+        return writer, int(number) if number.isdecimal() else 0
+
+    @property
+    def all_saves(self) -> dict[str, int]:
+        """`saves`, and then the last save."""
+        writer, number = self.last_save
+        return {k: v for k, v in self.saves.items() if k != writer} | {writer: number}
 
 
 class Reading(Document):
@@ -72,18 +85,10 @@ class SteeredDocument(Document):
     parts: Annotated[tuple[SnapshotDocument, ...], Field(min_length=1)]
 
 
-class OverrideDocument(Document):
-    digest: str
-    path: str
-    confirmed: tuple[str, ...] = ()
-    rejected: tuple[str, ...] = ()
-    conflicts: tuple[tuple[str, str, tuple[str, ...]], ...] = ()
-
-
 class ProjectDocument(Document):
     reading: Reading
     settings: dict[str, Any]
-    keyword_edits: dict[str, tuple[str, ...]]
+    renamed: tuple[tuple[int, str, tuple[str, ...]], ...]  # order, old keyword, new keywords
     names: dict[int, str]
     hidden: tuple[int, ...]
     anchors: dict[int, SnapshotDocument] = {}
@@ -93,17 +98,8 @@ class ProjectDocument(Document):
     word_list: tuple[str, ...] = ()
     everyday_words: bool | None = None
     never_suggested: tuple[str, ...] = ()
-    later_keyword_edits: dict[str, tuple[str, ...]] = {}
-    overrides: tuple[OverrideDocument, ...] = ()
+    never_exported: tuple[str, ...] = ()
     checked_keywords: tuple[tuple[str, str], ...] = ()
-
-
-class AnswerLine(Document):
-    """One answer, and the pictures that have it."""
-
-    photos: tuple[str, ...]
-    confirmed: tuple[str, ...] = ()
-    rejected: tuple[str, ...] = ()
 
 
 class RunDocument(Document):

@@ -9,13 +9,14 @@ from typing import Any, BinaryIO, TypeVar
 from weakref import WeakKeyDictionary
 
 from nmfexplorer.project import fits, schema, snapshots
-from nmfexplorer.project.baseline import Baseline
 from nmfexplorer.project.container import Contents, write_members
-from nmfexplorer.project.journal import encode_baseline
+from nmfexplorer.project.history_lines import encode_history
 from nmfexplorer.project.model import Project
 from nmfexplorer.project.results import Run
 from nmfexplorer.project.traces import traces_of
 from nmfexplorer.project.tracking import BasisTracker
+from nmfexplorer.sync.base import MergeBases
+from nmfexplorer.sync.encoding import encode_bases
 
 Part = TypeVar("Part")
 
@@ -25,11 +26,11 @@ _encoded: WeakKeyDictionary[Any, dict[str, Contents]] = WeakKeyDictionary()
 def write_project(
     stream: BinaryIO, project: Project, path: Path, revision: str, *, backup: bool = False
 ) -> None:
-    """Write the file that will be at `path`. A `backup` leaves out what can be computed again."""
+    """Write the file that will be at `path`. A `backup` has no history and no fits."""
     unknown = project.unknown
     made = {
         "project.json": json.dumps(unknown.document.updated(project_document(project))).encode(),
-        "answers.jsonl": project.answer_log.encode(project.edits.labelling.answers),
+        "answers.jsonl": project.tag_log.encode(project.edits.labelling.tags),
     }
     members = {**made, **unknown.members, **encode_parts(project, backup=backup)}
     manifest = schema.Manifest(
@@ -37,6 +38,7 @@ def write_project(
         version=schema.VERSION,
         id=project.id,
         revision=revision,
+        saves=dict(project.saves),
         folder=project.folder,
         relative_folder=_relative(project.folder, path.parent),
         landmarks=project.landmarks,
@@ -59,7 +61,7 @@ def project_document(project: Project) -> dict[str, Any]:
     document = schema.ProjectDocument(
         reading=schema.Reading.model_validate(asdict(reading) | references),
         settings=project.settings.model_dump(mode="json"),
-        keyword_edits=dict(edits.labelling.renames),
+        renamed=tuple(each[:3] for each in edits.labelling.renamed),
         names=dict(edits.names),
         hidden=tuple(sorted(edits.hidden)),
         anchors={key: snapshots.encode_snapshot(each) for key, each in edits.anchors.items()},
@@ -69,13 +71,7 @@ def project_document(project: Project) -> dict[str, Any]:
         word_list=edits.labelling.listed,
         everyday_words=edits.labelling.everyday,
         never_suggested=edits.labelling.never_suggested,
-        later_keyword_edits=dict(edits.labelling.later_renames),
-        overrides=tuple(
-            schema.OverrideDocument(
-                digest=digest, path=path, conflicts=each.conflicts, **each.answer._asdict()
-            )
-            for (digest, path), each in sorted(edits.labelling.overrides.items())
-        ),
+        never_exported=edits.labelling.never_exported,
         checked_keywords=tuple(sorted(edits.checked)),
     )
     written: dict[str, Any] = json.loads(document.encode())
@@ -106,20 +102,21 @@ def encode_parts(project: Project, *, backup: bool = False) -> Contents:
             if project.tracker
             else once("traces", project.traces, fits.encode_traces)
         ),
+        **once("files.jsonl", project.merge_bases, _encode_merge_bases),
         "runs.json": json.dumps(_runs(project)).encode(),
     }
     if not backup:
         members["cells.json"] = json.dumps(dict(project.cells)).encode()
         members["findings.json"] = json.dumps(dict(project.findings)).encode()
-        members |= once("files.jsonl", project.baseline, _encode_baseline)
+        members["history.jsonl"] = encode_history(project.history)
         members |= once("bases", project.tracker, fits.encode_bases)
         if project.training or project.edits.labelling is unknown.labelling:
             members |= once("training", project.training, fits.encode_training)
     return members
 
 
-def _encode_baseline(baseline: Baseline, unknown: Mapping[str, Any]) -> Contents:
-    return {"files.jsonl": encode_baseline(baseline)}
+def _encode_merge_bases(bases: MergeBases, unknown: Mapping[str, Any]) -> Contents:
+    return {"files.jsonl": encode_bases(bases)}
 
 
 def _encode_traces_of(tracker: BasisTracker, unknown: Mapping[str, Any]) -> Contents:

@@ -1,10 +1,11 @@
 """Gathering what each kind of output needs, for the window, the commands and Python alike."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
+from typing import TypeVar
 
 from nmfexplorer.annotation.suggestions.prediction import probability
 from nmfexplorer.collection.exclusion import Exclusion
@@ -12,7 +13,6 @@ from nmfexplorer.collection.model import Photo
 from nmfexplorer.export.bases import check_discovery_folder, write_discovery
 from nmfexplorer.export.exiftool import EXIFTOOL
 from nmfexplorer.export.formats import EXPORT_OPTIONS, FORMATS, ExportJob, ExportRequest, Need
-from nmfexplorer.export.merge import Merge
 from nmfexplorer.export.model import (
     FileChange,
     NamedBases,
@@ -21,7 +21,8 @@ from nmfexplorer.export.model import (
     accept_suggestions,
 )
 from nmfexplorer.export.tables import check_predictions, write_predictions
-from nmfexplorer.project.journal import Journal
+from nmfexplorer.export.transfer import Transfer
+from nmfexplorer.keywords.keyword import is_within
 from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
@@ -29,6 +30,8 @@ from nmfexplorer.session.annotating import Predicted
 from nmfexplorer.session.discovering import discoverer
 from nmfexplorer.session.results import Results
 from nmfexplorer.session.session import Session
+
+Word = TypeVar("Word", bound=str)
 
 FOR_LIGHTROOM = EXIFTOOL.name
 RUN_COMMAND = (
@@ -38,22 +41,40 @@ RUN_COMMAND = (
 
 _SETTINGS = "export"  # among the project's findings
 _CONFLICTS_NAMED = 10
+_MANY_FILES = 10
+_LOSSES_NAMED = 3
 _KEYWORDS_INSIDE = (".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".png", ".dng")
 
 
 def check_export(results: Results, request: ExportRequest) -> Path:
     """Refuse a destination without writing anything. Returns the file or folder to be written."""
     request.check(results.guard, results.settings.discovery.rank)
+    if (reason := results.project.missing_labels) and Need.KEYWORDS in FORMATS[
+        request.format
+    ].needs:
+        raise InputError(f"The keywords are not all here, so they cannot be exported. {reason}")
     return request.target()
 
 
-def export_now(session: Session, request: ExportRequest, progress: Progress) -> Written:
-    """For a script. It is warned of conflicts, as it cannot be asked."""
-    journal = session.new_journal()
+def export_now(
+    session: Session,
+    request: ExportRequest,
+    progress: Progress,
+    announce: Callable[[str], None] | None = None,
+) -> Written:
+    """Export for a script, which is warned of conflicts as it cannot be asked.
+
+    `announce` is told first if many files will lose keywords, and may raise to stop the export.
+    """
+    session.catch_up()
+    job = prepare(session.results, request, progress)
+    if not request.dry_run and (notice := loss_notice(job)):
+        (announce or progress.warn)(notice)
+    keep_results(session, job, progress.warn)
     try:
-        written = export(session.results, request, journal, progress)
+        written = write(job, progress)
     finally:
-        session.take_journal(journal)
+        keep_results(session, job, progress.warn)
     undecided = [each for each in written.conflicts if not each.winner]
     for each in undecided[:_CONFLICTS_NAMED]:
         progress.warn(
@@ -72,7 +93,7 @@ def summary(request: ExportRequest, written: Written) -> str:
     verb = "Nothing was written. Would export" if request.dry_run else "Exported"
     unit = re.sub("ies$", "y", kind.unit).removesuffix("s") if written.count == 1 else kind.unit
     text = f"{verb} {written.count:,} {unit} to {request.target()}"
-    if Need.MERGE not in kind.needs:
+    if not kind.merges:
         return text
     changed = len({each.path for each in written.changes})
     return f"{text} ({changed:,} with changes)"
@@ -139,25 +160,77 @@ def darktable_notice(request: ExportRequest, photos: Sequence[Photo]) -> str:
     )
 
 
-def export(
-    results: Results, request: ExportRequest, journal: Journal, progress: Progress
-) -> Written:
+def prepare(results: Results, request: ExportRequest, progress: Progress) -> ExportJob:
+    """Gather what an export needs, and compare the keywords with the files. It writes nothing."""
     kind, collection = FORMATS[request.format], results.workspace.collection
     target = check_export(results, request)
-    if request.dry_run and Need.MERGE not in kind.needs:
-        count = len(collection.photos if request.only is None else request.only)
-        return Written(count, changes=(FileChange("", target, (), (), not target.exists()),))
-    rows = _rows(results, request, progress) if Need.KEYWORDS in kind.needs else []
-    bases = None
+    job = ExportJob(request, results.guard, collection, progress)
+    if request.dry_run and not kind.merges:
+        return job
+    if Need.KEYWORDS in kind.needs:
+        job = replace(job, rows=_rows(results, request, progress))
     if Need.BASES in kind.needs:
-        bases = named_bases(results, results.bases()(progress), None, progress)
-    V = None
-    if bases and Need.MATRIX in kind.needs:
+        bases = named_bases(results, results.bases()(progress), None, progress, public=True)
+        job = replace(job, bases=bases)
+    if job.bases and Need.MATRIX in kind.needs:
         finder = discoverer(results.workspace, results.settings.features, progress)
-        V = finder.matrix(bases.fit, progress)
-    merge = Merge(results.project, collection, journal, progress, request.winner, request.dry_run)
-    job = ExportJob(request, results.guard, collection, progress, merge, rows, bases, V)
-    return kind.write(job)
+        job = replace(job, V=finder.matrix(job.bases.fit, progress))
+    if kind.destination:
+        destination = kind.destination(target, collection.root)
+        transfer = Transfer(results.project, collection, destination, request.winner)
+        job = replace(job, transfer=transfer)
+        if kind.check_photos:
+            kind.check_photos(job)
+        transfer.compare(job.rows, progress)
+    return job
+
+
+def write(job: ExportJob, progress: Progress) -> Written:
+    """Write a prepared export, or in a dry run say what that would do."""
+    request, kind = job.request, FORMATS[job.request.format]
+    if request.dry_run and not kind.merges:
+        count, target = len(request.only or job.collection.photos), request.target()
+        return Written(count, changes=(FileChange("", target, (), (), not target.exists()),))
+    return kind.write(replace(job, progress=progress))
+
+
+def dry_run(results: Results, request: ExportRequest, progress: Progress) -> Written:
+    return write(prepare(results, replace(request, dry_run=True), progress), progress)
+
+
+def keep_results(session: Session, job: ExportJob, warn: Callable[[str], None]) -> None:
+    """Keep what an export has found and done so far, and save that in the project's file."""
+    if job.transfer and not job.request.dry_run:
+        outcome = job.transfer.collect()
+        session.keep_export(outcome)
+        try:
+            if outcome.tags or outcome.bases:
+                session.save_merge_bases()
+        except InputError as error:
+            warn(f"The project has no record of this export. {error}")
+
+
+def loss_notice(job: ExportJob) -> str:
+    """Return a warning if a prepared export will take keywords from many files, or else ""."""
+    transfer = job.transfer
+    if not transfer or transfer.losing < _MANY_FILES:
+        return ""
+    commonest = transfer.losses.most_common(_LOSSES_NAMED)
+    words = ", ".join(f"“{word}” from {count:,}" for word, count in commonest)
+    if others := len(transfer.losses) - len(commonest):
+        words += f", and {others:,} more"
+    return f"This export removes keywords from the files of {transfer.losing:,} photos: {words}."
+
+
+def take_back(session: Session, request: ExportRequest) -> None:
+    """Put back in the project the keywords that the last such export removed."""
+    kind, before = FORMATS[request.format], session.history
+    if kind.destination:
+        session.take_back_export(kind.destination(request.target(), session.collection.root).name)
+    if session.history is before:
+        raise InputError(
+            f"The project knows of no keyword that the last export to {request.target()} removed."
+        )
 
 
 def export_discovery(
@@ -167,7 +240,7 @@ def export_discovery(
     check_discovery_folder(results.guard, folder, results.settings.discovery.rank)
     tracker = results.bases()(progress)
     ranking = results.ranking(tracker.discovery, top)(progress)
-    bases = replace(named_bases(results, tracker, words, progress), ranking=ranking)
+    bases = replace(named_bases(results, tracker, words, progress, public=True), ranking=ranking)
     write_discovery(results.guard, folder, results.workspace.collection.photos, bases, progress)
     return tracker, bases
 
@@ -182,7 +255,7 @@ def export_predictions(results: Results, file: Path, predicted: Predicted) -> No
         PhotoKeywords(photo, suggested=tuple((word, probability(c)) for word, c in words))
         for photo, words in predicted
     ]
-    write_predictions(results.guard, file, rows)
+    write_predictions(results.guard, file, _public(results, rows))
 
 
 def _rows(results: Results, request: ExportRequest, progress: Progress) -> list[PhotoKeywords]:
@@ -202,6 +275,8 @@ def _rows(results: Results, request: ExportRequest, progress: Progress) -> list[
         if request.only is None or photo.path in request.only
         for answer in [labelling.answer(photo)]
     ]
+    if not FORMATS[request.format].merges:  # those also take private keywords out of the files
+        rows = _public(results, rows)
     if request.accept is None:
         return rows
     if found and found.unlearnt and request.accept > 0:
@@ -212,10 +287,40 @@ def _rows(results: Results, request: ExportRequest, progress: Progress) -> list[
     return accept_suggestions(rows, request.accept)
 
 
+def _public(results: Results, rows: list[PhotoKeywords]) -> list[PhotoKeywords]:
+    """Return the rows without the keywords that are never to be exported."""
+    if not (private := results.project.edits.labelling.never_exported):
+        return rows
+
+    def allowed(words: Iterable[Word]) -> tuple[Word, ...]:
+        return tuple(word for word in words if not is_within(word, private))
+
+    return [
+        replace(
+            row,
+            photo=replace(row.photo, keywords=allowed(row.photo.keywords)),
+            confirmed=allowed(row.confirmed),
+            suggested=tuple(each for each in row.suggested if not is_within(each[0], private)),
+            rejected=allowed(row.rejected),
+        )
+        for row in rows
+    ]
+
+
 def named_bases(
-    results: Results, tracker: BasisTracker, words: tuple[str, ...] | None, progress: Progress
+    results: Results,
+    tracker: BasisTracker,
+    words: tuple[str, ...] | None,
+    progress: Progress,
+    public: bool = False,
 ) -> NamedBases:
-    edits = results.project.edits
+    """Return the bases with their names. If `public`, none is named by a private keyword."""
+    edits, labelling = results.project.edits, results.project.edits.labelling
+    if public and (private := labelling.never_exported):
+        barred = replace(labelling, never_suggested=labelling.never_suggested + private)
+        names = {each: name for each, name in edits.names.items() if not is_within(name, private)}
+        edits = replace(edits, labelling=barred, names=names)
+        results = replace(results, project=replace(results.project, edits=edits))
     hidden = frozenset(b for b, each in enumerate(tracker.identities) if each in edits.hidden)
     found = tracker.discovery
     suggested = results.suggested_names(found, words)(progress)

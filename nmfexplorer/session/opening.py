@@ -1,50 +1,69 @@
-"""From a path to a project and its workspace, wherever the photos have got to."""
+"""From a path to a project and its workspace. Where the photos have moved, the user is asked."""
 
-import base64
 import itertools
-import math
-from collections.abc import Iterator
+import os
+from collections.abc import Container
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from nmfexplorer.collection.model import Collection, ReadOptions
-from nmfexplorer.collection.reader import read_collection, read_photo
-from nmfexplorer.formats.images.identity import former_file_digests, without_orientation
-from nmfexplorer.formats.images.signature import compare, is_featureless
+from nmfexplorer.collection.model import FOLDERS, Collection, ReadOptions
+from nmfexplorer.collection.reader import read_collection
+from nmfexplorer.formats.metadata.snapshot import EMBEDDED
+from nmfexplorer.keywords.answers import NO_ANSWER
+from nmfexplorer.keywords.tag_map import FileKey
+from nmfexplorer.project import folders
 from nmfexplorer.project.archive import read_project
-from nmfexplorer.project.baseline import reconcile
-from nmfexplorer.project.file import is_kept_original, unused_names
-from nmfexplorer.project.flat_names import FlatNames
-from nmfexplorer.project.journal import unsaved_records
+from nmfexplorer.project.file import ProjectFile, is_kept_original, numbered_copies, unused_names
+from nmfexplorer.project.history import outside_step
 from nmfexplorer.project.model import Project
-from nmfexplorer.project.pictures import PictureIndex, signatures_of, survey
-from nmfexplorer.project.recent import SUFFIX, own_folder, recent_projects
+from nmfexplorer.project.pictures import PictureIndex, survey
+from nmfexplorer.project.recent import SUFFIX, Recent, own_folder, recent_projects
 from nmfexplorer.project.recovery import read_manifest
 from nmfexplorer.project.relinking import relink
-from nmfexplorer.project.schema import UNKNOWN_FOLDER, VERSION, Landmark, Manifest
+from nmfexplorer.project.schema import UNKNOWN_FOLDER
+from nmfexplorer.project.version_1_keywords import with_paths
 from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.files import reachable
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.workspace import Workspace
+from nmfexplorer.sync.base import HOME, Destination, MergeBases
+from nmfexplorer.sync.reading import take_in
 
-_LANDMARKS = 24
-_SIBLINGS_TRIED = 500
+OUTSIDE_CHANGES = "Changes by another program"
 
 
 class PhotosMissing(InputError):
-    """A project's folder is not where it was, nor anywhere obvious."""
+    """A project's folder is not where it was.
+
+    Attributes
+    ----------
+    problem
+        The message without the advice for the command line.
+    likely
+        A folder nearby with the same photos, which may be an old copy of them.
+    """
+
+    def __init__(self, problem: str, likely: Path | None = None) -> None:
+        if likely:
+            problem += f" {likely} has the same photos, but it may be an old copy."
+        super().__init__(f"{problem} To say where they are now, give --photos FOLDER.")
+        self.problem, self.likely = problem, likely
 
 
 @dataclass(frozen=True)
 class Stored:
     """A project, and the file that it came from or will go to."""
 
-    project: Project
+    project: Project  # with the folder that is to be read
     path: Path
-    revision: str | None  # None until it has been saved
-    outdated: bool = False  # the file is of an earlier version, which saving migrates
+    as_saved: Project | None  # None until it has been saved
+    #: For a new project: an earlier one whose folder is missing, and which had the same photos.
+    maybe_moved: Recent | None = None
+
+    def file(self) -> ProjectFile:
+        return ProjectFile(self.path, self.as_saved)
 
 
 def is_project(path: Path) -> bool:
@@ -52,40 +71,68 @@ def is_project(path: Path) -> bool:
 
 
 def load_project(path: Path, folder: Path | None = None) -> Stored:
-    """`folder` says where the photos are now, when they cannot be found."""
+    """Read a project's file. `folder` says where its photos are now, if they have moved."""
     project, manifest = read_project(path)
-    folder = folder or _find_photos(manifest, path.resolve())
+    recorded = folders.recorded_folder(manifest, path.resolve())
+    folder = folder or recorded
     if folder is None and manifest.folder.name == UNKNOWN_FOLDER:
         raise PhotosMissing(
             f"{path.name} is damaged, and no longer says where its photos are. Your keywords are "
-            "whole: say where the photos are (--photos FOLDER)."
+            "whole."
         )
     if folder is None:
         raise PhotosMissing(
-            f"The photos of {path.name} are no longer in {manifest.folder}. "
-            "Connect their drive, or say where they are now (--photos FOLDER)."
+            f"The photos of {path.name} are not in {manifest.folder}. Is their drive connected?",
+            folders.likely_folder(manifest, path.resolve()),
         )
-    return Stored(
-        _moved(project, folder.resolve()), path, manifest.revision, manifest.version < VERSION
+    project = _moved(project, recorded.resolve()) if recorded else project
+    return Stored(_moved(project, folder.resolve()), path, project)
+
+
+def project_for_folder(folder: Path, progress: Progress) -> Stored:
+    """Return the work last done on this folder, or else a new project."""
+    folder = folder.resolve()
+    latest_first = [entry.project for entry in recent_projects()]
+    manifests = {}
+    own = itertools.filterfalse(is_kept_original, own_folder().glob(f"*{SUFFIX}"))
+    for path in dict.fromkeys([*latest_first, *own]):
+        with suppress(InputError):
+            manifests[path] = read_manifest(path)
+    here = [path for path, manifest in manifests.items() if manifest.folder == folder]
+    fresh = own_folder() / f"{folder.name[:40]}-{fingerprint(str(folder))[:8]}{SUFFIX}"
+    for other in (path for path in here if path in numbered_copies(here[0])):
+        progress.warn(f"{other} has other work on these photos. Open it with File ▸ Open Project.")
+    try:
+        unplaced = fresh not in manifests or manifests[fresh].folder.name == UNKNOWN_FOLDER
+        if here or (fresh.exists() and unplaced):
+            return load_project(here[0] if here else fresh, folder)
+    except InputError as error:
+        progress.warn(f"A new project was started. {error}")
+    alike = (
+        Recent(path, manifest.folder)
+        for path, manifest in manifests.items()
+        if folders.holds_photos(folder, manifest)
+        and not folders.holds_photos(manifest.folder, manifest)
     )
+    return Stored(Project(folder), next(unused_names(fresh)), None, next(alike, None))
 
 
 def open_workspace(
-    project: Project, progress: Progress, *, refit: bool = False
+    project: Project, progress: Progress, *, refit: bool = False, despite_labels: bool = False
 ) -> tuple[Workspace, Project]:
-    """Read the project's folder as it is now. `refit` sets its vocabulary and bases aside.
+    """Read the project's folder as it is now, and bring the project up to date with it.
 
-    The project comes back relinked to the photos.
+    `refit` sets its vocabulary and bases aside. With `despite_labels`, a chosen file of labels or
+    aliases that cannot be read is left out this time, so that it does not lock the user out.
     """
-    collection = read_collection(project.folder, project.reading, progress)
+    collection, project = _read(project, progress, despite_labels)
     fit = project.tracker.discovery if project.tracker else project.traces
-    answered, fitted = set(project.edits.labelling.answers), set(fit.digests if fit else ())
+    tags = project.edits.labelling.tags.items()
+    answered = {digest for (digest, _), each in tags if each.answer != NO_ANSWER}
+    fitted = set(fit.digests if fit else ())
     pictures = survey(project.pictures, collection.photos, answered, fitted, progress)
-    earlier, project = project.pictures, relink(project, pictures)
-    if project.flat_names and collection.photos:
-        project = _with_paths(project, collection)
-    collection, project = _with_outside_changes(collection, project, earlier, progress)
-    project = replace(project, landmarks=_landmarks(collection) or project.landmarks)
+    project = merged_with(project, collection, pictures, progress)
+    project = replace(project, landmarks=folders.landmarks_of(collection) or project.landmarks)
     if refit:
         return Workspace(collection), replace(project, training=None, outgrown=False)
     workspace = Workspace(collection, project.models)
@@ -95,136 +142,92 @@ def open_workspace(
     return workspace, project
 
 
-def open_despite_labels(project: Project, progress: Progress) -> tuple[Workspace, Project]:
-    """For the window: a chosen label file that has gone must not lock the user out."""
-    try:
-        return open_workspace(project, progress)
-    except InputError as error:
-        if project.reading == ReadOptions():
-            raise
-        warning = f"The keyword sources that you chose were set aside. {error}"
-    workspace, project = open_workspace(with_reading(project, ReadOptions()), progress)
-    progress.warn(warning)
-    collection = replace(workspace.collection, warnings=(warning, *workspace.collection.warnings))
-    return Workspace(collection, project.models), project
+def merged_with(
+    project: Project,
+    collection: Collection,
+    pictures: PictureIndex,
+    progress: Progress,
+    skipped: Container[FileKey] = (),
+) -> Project:
+    """Return the project relinked to the photos, with what other programs did to their keywords.
 
-
-def project_for_folder(folder: Path, progress: Progress) -> Stored:
-    """The work last done on these photos, here or before they moved; else a new project."""
-    folder = folder.resolve()
-    latest_first = [entry.project for entry in recent_projects()]
-    manifests = {}
-    own = itertools.filterfalse(is_kept_original, own_folder().glob(f"*{SUFFIX}"))
-    for path in dict.fromkeys([*latest_first, *own]):
-        with suppress(InputError):
-            manifests[path] = read_manifest(path)
-    here = (path for path, manifest in manifests.items() if manifest.folder == folder)
-    moved_here = (
-        path
-        for path, manifest in manifests.items()
-        if _holds(folder, manifest) and not _holds(manifest.folder, manifest)
+    The photos that are `skipped` have been exported since they were read.
+    """
+    stripped = {photo.key for photo in collection.photos if not photo.snapshots[EMBEDDED].fields}
+    project = relink(project, pictures, stripped)
+    before = labelling = project.edits.labelling
+    if project.flat_names and collection.photos:
+        labelling = with_paths(labelling, collection.photos)
+        has_paths = any(photo.flat_keywords for photo in collection.photos)
+        training = None if has_paths or labelling is not before else project.training
+        project = replace(project, training=training, flat_names=False)
+    bases = project.merge_bases
+    taken = take_in(
+        collection, labelling.tags, labelling.renamed, bases.at(HOME), progress, skipped
     )
-    known = next(here, None) or next(moved_here, None)
-    fresh = own_folder() / f"{folder.name[:40]}-{fingerprint(str(folder))[:8]}{SUFFIX}"
-    try:
-        unplaced = fresh not in manifests or manifests[fresh].folder.name == UNKNOWN_FOLDER
-        if known or (fresh.exists() and unplaced):
-            return load_project(known or fresh, folder)
-    except InputError as error:
-        progress.warn(f"A new project was started. {error}")
-    return Stored(Project(folder), next(unused_names(fresh)), None)
+    if taken.tags is not labelling.tags:
+        labelling = replace(labelling, tags=taken.tags)
+    return replace(
+        project,
+        edits=project.edits.with_labelling(labelling),
+        history=project.history.adding(outside_step(OUTSIDE_CHANGES, taken.changes)),
+        merge_bases=MergeBases({**bases.destinations, HOME: taken.bases}),
+        taken_in={file: each for file, each in taken.changes.items() if taken.bases[file].export},
+        training=None if taken.changes else project.training,
+        stand_in=None,
+    )
 
 
 def with_reading(project: Project, reading: ReadOptions) -> Project:
-    """Paths are made absolute, since the project may be opened from anywhere."""
+    """Change the reading options. Paths are made absolute, as a project opens from anywhere."""
     labels, aliases = (file and file.resolve() for file in (reading.labels, reading.aliases))
     reading = replace(reading, labels=labels, aliases=aliases)
     return replace(project, reading=reading, training=None)
 
 
-def _with_outside_changes(
-    collection: Collection, project: Project, earlier: PictureIndex, progress: Progress
-) -> tuple[Collection, Project]:
-    """Take in what other programs have done to the keywords since the project last saw them."""
-    records, journal = unsaved_records(project)
-    labelling, pictures = project.edits.labelling, (earlier, project.pictures)
-    baseline, photos = reconcile(
-        project.baseline, labelling, records, collection, pictures, progress
-    )
-    return replace(collection, photos=photos), replace(
-        project,
-        baseline=replace(baseline, journal=journal),
-        edits=project.edits.overriding(baseline.taken_in),
-        training=None if baseline.taken_in else project.training,
-    )
-
-
-def _with_paths(project: Project, collection: Collection) -> Project:
-    labelling = FlatNames(collection.photos).upgraded(project.edits.labelling)
-    has_paths = any(photo.flat_keywords for photo in collection.photos)
-    outdated = has_paths or labelling is not project.edits.labelling
-    return replace(
-        project,
-        edits=replace(project.edits, labelling=labelling),
-        training=None if outdated else project.training,
-        flat_names=False,
-    )
-
-
-def _landmarks(collection: Collection) -> tuple[Landmark, ...]:
-    photos = collection.photos[:: max(len(collection.photos) // _LANDMARKS, 1)]
-    return tuple(
-        Landmark(photo.path, photo.digest, base64.b64encode(photo.signature).decode())
-        for photo in photos[:_LANDMARKS]
-    )
-
-
-def _find_photos(manifest: Manifest, project_file: Path) -> Path | None:
-    candidates = _likely_folders(manifest, project_file)
-    found = next((folder for folder in candidates if _holds(folder, manifest)), None)
-    return found or (manifest.folder if reachable(manifest.folder) else None)
-
-
-def _likely_folders(manifest: Manifest, project_file: Path) -> Iterator[Path]:
-    yield manifest.folder
-    if manifest.relative_folder:
-        yield project_file.parent / manifest.relative_folder
-    if not reachable(manifest.folder):  # renamed, or put beside the project?
-        for parent in (manifest.folder.parent, project_file.parent):
-            with suppress(OSError):
-                yield from sorted(filter(Path.is_dir, parent.iterdir()))[:_SIBLINGS_TRIED]
-
-
-def _holds(folder: Path, manifest: Manifest) -> bool:
-    """Whether at least half the landmarks are in `folder`, as the same pictures."""
-    needed = (len(manifest.landmarks) + 1) // 2
-    found = (landmark for landmark in manifest.landmarks if _is_in(folder, landmark))
-    return needed > 0 and len(list(itertools.islice(found, needed))) == needed
-
-
-def _is_in(folder: Path, landmark: Landmark) -> bool:
+def _read(project: Project, progress: Progress, despite_labels: bool) -> tuple[Collection, Project]:
+    reading = project.reading
     try:
-        if not (folder / landmark.path).is_file():
-            return False
-        photo = read_photo(folder / landmark.path)
-        old, new = signatures_of([base64.b64decode(landmark.signature), photo.signature])[:, None]
-    except (InputError, OSError, ValueError):
-        return False
-    if without_orientation(landmark.digest) in (
-        without_orientation(photo.digest),
-        photo.file_digest,
-    ):
-        return True
-    if not landmark.signature:  # of a version 1 project
-        return landmark.digest in former_file_digests(photo.file)
-    return math.isfinite(compare(old, new).distance[0]) and not is_featureless(old)[0]
+        collection = read_collection(project.folder, reading, progress)
+    except InputError as error:
+        no_labels, no_aliases = replace(reading, labels=None), replace(reading, aliases=None)
+        for fewer in dict.fromkeys([no_labels, no_aliases, replace(no_labels, aliases=None)]):
+            if despite_labels and fewer != reading:
+                with suppress(InputError):
+                    collection = read_collection(project.folder, fewer, progress)
+                    return collection, replace(project, missing_labels=str(error))
+        raise
+    project = replace(project, missing_labels="")
+    doubtful = [source.name for source in collection.sources if source.doubtful]
+    if project.outdated and doubtful:  # earlier versions used such tables unasked
+        used = [source.name for source in collection.sources if source.used]
+        reading = replace(reading, sources=tuple(n for n in used + doubtful if n != FOLDERS))
+        notice = (
+            f"This project takes keywords from {', '.join(doubtful)}, as it did before. If those "
+            "are no keywords, untick that source under Keyword Sources."
+        )
+        project = replace(project, reading=reading, notices=(*project.notices, notice))
+        collection = read_collection(project.folder, reading, progress)
+    return collection, replace(project, outdated=False)
 
 
 def _moved(project: Project, folder: Path) -> Project:
-    def follow(file: Path | None) -> Path | None:
-        inside = file and file.is_relative_to(project.folder)
-        return folder / file.relative_to(project.folder) if file and inside else file
+    """Return the project at another folder, with the paths of whatever has moved along."""
+    if folder == project.folder:
+        return project
 
-    reading = project.reading
+    def follow(file: Path | None) -> Path | None:
+        if file is None or (reachable(file) and not file.is_relative_to(project.folder)):
+            return file
+        with suppress(ValueError):  # on another drive
+            beside = Path(os.path.normpath(folder / os.path.relpath(file, project.folder)))
+            if file.is_relative_to(project.folder) or reachable(beside):
+                return beside
+        return file
+
+    reading, bases = project.reading, {}
+    for name, by_file in project.merge_bases.destinations.items():
+        destination = Destination.named(name)
+        bases[destination._replace(folder=follow(destination.folder)).name] = by_file
     reading = replace(reading, labels=follow(reading.labels), aliases=follow(reading.aliases))
-    return replace(project, folder=folder, reading=reading)
+    return replace(project, folder=folder, reading=reading, merge_bases=MergeBases(bases))

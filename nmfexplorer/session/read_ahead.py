@@ -72,5 +72,5 @@ def streamed_bases(
 
 def last_bases(results: Results) -> BasisTracker | None:
     """Return the project's bases over today's photos, to show until there are newer ones."""
-    last, marked = results.project.tracker, results.project.edits.marked
+    last, marked = results.project.stand_in or results.project.tracker, results.project.edits.marked
     return last and track_bases(last, last.discovery.over(results.workspace.digests), marked)

@@ -115,7 +115,7 @@ class Results:
 
     def search_text(self, text: str, by_look: bool | None = None) -> Request[SearchResult]:
         """For a script. The names of any saved bases count, and nothing is fitted for them."""
-        tracker, bases = self.project.tracker, None
+        tracker, bases = self.project.stand_in or self.project.tracker, None
         if tracker:
             names = tuple(tracker.names(self.project.edits.names))
             bases = SearchableBases(tracker.discovery.over(self.workspace.digests), names)

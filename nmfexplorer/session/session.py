@@ -1,15 +1,18 @@
 """One open collection. The window, the commands and the Python API all work through it."""
 
 import enum
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from nmfexplorer.annotation.suggestions.prediction import Suggested, Suggestions
-from nmfexplorer.collection.model import ReadOptions
+from nmfexplorer.collection.model import Photo, ReadOptions
 from nmfexplorer.collection.reader import report_problems
+from nmfexplorer.export.transfer import Outcome
 from nmfexplorer.keywords.answers import Answer
 from nmfexplorer.keywords.keyword import (
     Keyword,
@@ -20,13 +23,14 @@ from nmfexplorer.keywords.keyword import (
     with_descendants,
     without,
 )
-from nmfexplorer.keywords.overrides import FileKey
-from nmfexplorer.project.baseline import Baseline, Record, caught_up
+from nmfexplorer.keywords.tag_map import FileKey
+from nmfexplorer.keywords.tags import Tags
+from nmfexplorer.project.backups import Backup
 from nmfexplorer.project.edits import Edits, Labelling
-from nmfexplorer.project.flat_names import FlatNames
-from nmfexplorer.project.journal import Journal, unsaved_records
+from nmfexplorer.project.file import ProjectFile, SavedElsewhere
+from nmfexplorer.project.history import History, Step, outside_step
 from nmfexplorer.project.model import Project
-from nmfexplorer.project.relinking import Orphan, attach, discard, orphans, relink
+from nmfexplorer.project.orphans import Orphan, attach, discard, orphans
 from nmfexplorer.project.results import RunScores, TrainingSet
 from nmfexplorer.project.settings import REGISTRIES, Settings, Task
 from nmfexplorer.project.snapshots import anchored
@@ -34,18 +38,18 @@ from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.limits import MAX_NESTING
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import opening
-from nmfexplorer.session.history import History, Step
+from nmfexplorer.session import opening, stand_ins, taking_back
+from nmfexplorer.session.rereading import Reread, reread
 from nmfexplorer.session.results import Results
-from nmfexplorer.session.saving import save_once
+from nmfexplorer.session.saving import save_over
 from nmfexplorer.session.stages import Request
 from nmfexplorer.session.steering import Steering
 from nmfexplorer.session.wording import checked_list, knows_words, uses_everyday_words
 from nmfexplorer.session.workspace import Workspace
+from nmfexplorer.sync.base import HOME
 
 _ORPHANS_NAMED = 3
-
-Reread: TypeAlias = tuple[Workspace, Project]
+_TRIES_TO_SAVE = 5
 
 
 class Change(enum.Flag):
@@ -63,23 +67,33 @@ class Session:
     may run. Photos are given by their positions, and bases by their identities.
     """
 
-    def __init__(self, workspace: Workspace, project: Project) -> None:
+    def __init__(
+        self, workspace: Workspace, project: Project, file: ProjectFile | None = None
+    ) -> None:
+        self.file = file  # None until a script saves a new project
         self._workspace = workspace
         self.collection = workspace.collection
         self.photos = workspace.collection.photos  # as read: see `keywords`
         self.project = replace(project, edits=anchored(project.edits, project.tracker))
-        self.history = History()
         #: The project's settings, but for parts that are not installed.
         self.settings, missing = project.settings.available()
         broken = (problem for each in REGISTRIES.values() for problem in each.problems)
         #: What the user should be told about the project's file and about plug-ins.
         self.opening_notices = [*project.notices, *missing, *broken]
+        if project.missing_labels:
+            self.opening_notices.append(
+                "A file that you chose under Keyword Sources is left out until it can be read "
+                f"again. {project.missing_labels}"
+            )
+        if away := stand_ins.photos_away(workspace, project):
+            self.opening_notices.append(
+                f"The folders of {away:,} photos have gone, so the saved bases are kept as they "
+                "are. If the photos will not come back, choose Run ▸ Refit on All Photos."
+            )
         workspace.cells.update(project.cells)
         workspace.findings.update(project.findings)
-        self._revisions: dict[Path, str | None] = {}  # of the files that a script read or wrote
-        self._has_file = True  # so that a later session may continue this one
-        self._saved_labelling: Labelling | None = self.labelling  # as far as is known
-        self._any_keywords = any(photo.original_keywords for photo in self.photos)
+        self._has_unsaved_edits = False
+        self._any_keywords = any(photo.keywords for photo in self.photos)
 
     @classmethod
     def open(
@@ -112,12 +126,16 @@ class Session:
                 project = opening.with_reading(project, options)
         if configure:
             project = replace(project, settings=configure(project.settings))
-        session = Session(*opening.open_workspace(project, progress))
-        session._revisions[path.resolve()] = stored.revision if stored else None
-        session._has_file = bool(stored)
-        if project.flat_names:  # the file's edits are translated anew at each opening
-            session._saved_labelling = None
+        file = stored.file() if stored else None
+        session = Session(*opening.open_workspace(project, progress), file)
+        if stored:  # other labels would give the photos other keywords
+            readings = {replace(each.reading, exclude=()) for each in (project, stored.project)}
+            session._has_unsaved_edits = len(readings) > 1
         return session
+
+    @property
+    def history(self) -> History:
+        return self.project.history
 
     @property
     def results(self) -> Results:
@@ -134,11 +152,11 @@ class Session:
     @property
     def bases_seen(self) -> BasisTracker | None:
         """The bases that the user means by an identity."""
-        return self.project.tracker
+        return self.project.stand_in or self.project.tracker
 
     @property
     def has_keywords(self) -> bool:
-        return self._any_keywords or bool(self.labelling.answers or self.labelling.overrides)
+        return self._any_keywords or bool(self.labelling.tags)
 
     @property
     def knows_words(self) -> bool:
@@ -157,13 +175,13 @@ class Session:
     @property
     def notices(self) -> list[str]:
         """Those of the opening, and what other programs did to the keywords, until an export."""
-        found, baseline = list(self.opening_notices), self.project.baseline
-        if changed := len(baseline.changed if baseline else ()):
+        found = list(self.opening_notices)
+        if changed := len(self.project.taken_in):
             found.append(
                 f"Another program has changed the keywords of {changed:,} exported "
                 f"photo{'s' * (changed > 1)}. That was taken in, and an export's preview lists it."
             )
-        if disputed := sum(len(each.conflicts) for _, each in self.labelling.overrides.items()):
+        if disputed := sum(len(each.conflicts) for each in self.labelling.tags.values()):
             found.append(
                 f"{disputed:,} keyword{'s were' if disputed > 1 else ' was'} changed both here and "
                 "by another program. The files' version holds until you decide, when you export."
@@ -176,11 +194,13 @@ class Session:
             return self.notices
         paths = [orphan.path for orphan in found[:_ORPHANS_NAMED] if orphan.path]
         where = f" ({', '.join(paths)}{', …' * (len(found) > len(paths))})" if paths else ""
+        alike = sum(orphan.lookalike is not None for orphan in found)
+        offer = f" It offers a photo that looks the same for {alike:,} of them." if alike else ""
         return [
             *self.notices,
             f"Your keywords for {len(found):,} photo{'s' * (len(found) > 1)} fit no photo "
             f"here{where}. They are kept: they return with their photos, or can be attached to "
-            "others in the window.",
+            f"others in the window.{offer}",
         ]
 
     def report_problems(self, progress: Progress) -> None:
@@ -192,14 +212,6 @@ class Session:
     def keywords(self, photo: int) -> tuple[Keyword, ...]:
         """As they now stand: from the files, with the user's changes."""
         return self.labelling.keywords(self.photos[photo])
-
-    @cached_property
-    def flat_names(self) -> FlatNames:
-        return FlatNames(self.photos)
-
-    def flat_keywords(self, photo: int) -> tuple[Keyword, ...]:
-        """As `keywords`, but a path from XMP goes by the bare names that its file lists."""
-        return self.flat_names.listed(self.photos[photo], self.labelling)
 
     def answer(self, photo: int) -> Answer:
         return self.labelling.answer(self.photos[photo])
@@ -249,11 +261,11 @@ class Session:
         self, photos: Iterable[int], add: Sequence[str] = (), remove: Sequence[str] = ()
     ) -> None:
         """Confirm and reject keywords."""
-        chosen = [self.photos[photo] for photo in photos]
-        count = f"{len(chosen):,} photo{'s' * (len(chosen) != 1)}"
+        photos = list(photos)
+        count = f"{len(photos):,} photo{'s' * (len(photos) != 1)}"
         parts = [f"Add “{', '.join(add)}” to {count}"] * bool(add)
         parts += [f"Remove “{', '.join(remove)}” from {count}"] * bool(remove)
-        self.edit("; ".join(parts), self.edits.tagging(chosen, _checked(add), remove))
+        self.edit("; ".join(parts), self.edits.tagging(self._copies(photos), _checked(add), remove))
 
     def review(
         self, description: str, answers: Iterable[tuple[int, str, bool]], doubted: bool = False
@@ -267,7 +279,7 @@ class Session:
             if doubted and fits:
                 edits = edits.checking(self.photos[photo], word)
             yes, no = ([word], []) if fits else ([], [word])
-            edits = edits.tagging([self.photos[photo]], _checked(yes), no)
+            edits = edits.tagging(self._copies([photo]), _checked(yes), no)
         self.edit(description, edits)
 
     def tag_from_basis(
@@ -284,10 +296,10 @@ class Session:
         edits, chosen = self.edits, list(photos)
         for word in _checked(words):  # an earlier "no" about one photo outranks a threshold
             willing = (p for p in chosen if fold(word) not in map(fold, self.answer(p).rejected))
-            edits = edits.tagging((self.photos[photo] for photo in willing), [word])
+            edits = edits.tagging(self._copies(willing), [word])
         for photo, fits in (by_hand or {}).items():
             yes, no = (words, ()) if fits else ((), without(distinct(words), self.keywords(photo)))
-            edits = edits.tagging([self.photos[photo]], yes, no)
+            edits = edits.tagging(self._copies([photo]), yes, no)
         if identity not in edits.names:
             edits = edits.naming(identity, words[0])
         self.edit(f"Add “{', '.join(words)}” from a basis", edits)
@@ -299,11 +311,14 @@ class Session:
             verb = "Rename" if any(given.values()) else "Drop"
             changes = with_descendants(given, sorted(self.labelling.words(self.photos)))
             _checked(word for new in changes.values() for word in new)
-            self.edit(f"{verb} {what}", self.edits.renaming(changes, self.photos))
+            labelling = self.labelling.renaming(changes, self.photos)
+            self.edit(f"{verb} {what}", self.edits.with_labelling(labelling))
 
     def restore_keywords(self, words: Sequence[str]) -> None:
-        """Read keywords as the files have them again."""
-        self.edit(f"Restore {', '.join(words)}", self.edits.restoring(words))
+        """Take back the renames and drops of some keywords, and of all those beneath them."""
+        what = words[0] if len(words) == 1 else f"{len(words):,} keywords"
+        restored = [old for old in self.labelling.renames if is_within(old, words)]
+        self.edit(f"Restore {what}", self.edits.with_labelling(self.labelling.restoring(restored)))
 
     def list_words(self, words: Iterable[str], everyday: bool | None = None) -> None:
         """Choose what may be suggested though no photo has it: these, and the built-in words."""
@@ -314,9 +329,18 @@ class Session:
         verb = "Suggest" if allowed else "Never suggest"
         self.edit(f"{verb} {branch}", self.edits.suggesting(Keyword(branch), allowed))
 
-    def attach_orphan(self, orphan: Orphan, photo: int) -> None:
-        chosen = self.photos[photo]
-        self.edit(f"Attach keywords to {chosen.path}", attach(self.edits, orphan, chosen))
+    def set_exported(self, branch: str, allowed: bool) -> None:
+        """Choose whether a keyword, and all those beneath it, may be exported."""
+        verb = "Export" if allowed else "Never export"
+        self.edit(f"{verb} {branch}", self.edits.exporting(Keyword(branch), allowed))
+
+    def attach_orphans(self, pairs: Sequence[tuple[Orphan, int]]) -> None:
+        """Give each orphan's answer to a photo."""
+        edits = self.edits
+        for orphan, photo in pairs:
+            edits = attach(edits, orphan, self._copies([photo]))
+        where = self.photos[pairs[0][1]].path if len(pairs) == 1 else f"{len(pairs):,} photos"
+        self.edit(f"Attach keywords to {where}", edits)
 
     def discard_orphans(self, unwanted: Sequence[Orphan]) -> None:
         self.edit("Discard keywords of missing photos", discard(self.edits, unwanted))
@@ -335,31 +359,57 @@ class Session:
         """Pin, merge, split, seed or release bases: see `Results.steerer`."""
         self.edit(step.description, step.applied(self.edits))
 
+    def take_back_export(self, destination: str) -> None:
+        """Put back the keywords that the last export to a destination took from its files."""
+        edits = taking_back.before_export(self.project, self.collection, destination)
+        had_unsaved_edits = self._has_unsaved_edits
+        self.edit("Put back what an export removed", edits)
+        self._has_unsaved_edits = had_unsaved_edits  # a command saves it with its export
+
+    def take_back(self, step: Step) -> None:
+        """Reverse what another program or window did to the keywords."""
+        edits = taking_back.before_outside_change(self.project, step)
+        self.edit(f"Take back: {step.description}", edits)
+
+    def restore_backup(self, backup: Backup) -> None:
+        """Go back to the keywords and names of a backup. Raises `InputError`."""
+        edits = taking_back.of_backup(self.project, self.collection, backup)
+        self.edit(f"Restore the backup of {backup.time:%Y-%m-%d %H:%M}", edits)
+
     def edit(self, description: str, edits: Edits) -> None:
-        if edits != self.edits:
-            edits = anchored(edits, self.bases_seen)
-            tags = edits.labelling.answers is not self.labelling.answers
-            if tags and self.knows_words and self.uses_everyday_words:
-                # Or the first keyword that a manager gives a file would switch them off.
-                edits = edits.listing(edits.labelling.listed, True)
-            self.history.push(Step(description, self.edits, edits))
-            self._set_edits(edits)
+        edits = anchored(edits, self.bases_seen)
+        has_new_tags = edits.labelling.tags is not self.labelling.tags
+        if has_new_tags and self.knows_words and self.uses_everyday_words:
+            # Or the first keyword that a manager gives a file would switch them off.
+            edits = edits.listing(edits.labelling.listed, True)
+        if step := Step.between(description, self.edits, edits, self._as_read):
+            self._has_unsaved_edits = True
+            self._set_edits(edits, self.history.adding(step))
 
     def undo(self) -> None:
-        if self.history.done:
-            self._set_edits(self.history.undo())
+        if step := self.history.to_undo:
+            self._has_unsaved_edits = True
+            edits = step.inverse().applied(self.edits, self._as_read)
+            self._set_edits(edits, self.history.undoing(step))
 
     def redo(self) -> None:
-        if self.history.undone:
-            self._set_edits(self.history.redo())
+        if step := self.history.to_redo:
+            self._has_unsaved_edits = True
+            self._set_edits(step.applied(self.edits, self._as_read), self.history.redoing())
 
     # Results that the project keeps
 
     def keep_bases(self, tracker: BasisTracker) -> None:
-        self._keep(Change.RESULTS, tracker=tracker, edits=anchored(self.edits, tracker))
+        workspace, edits = self._workspace, anchored(self.edits, tracker)
+        is_partial = stand_ins.is_part_of_saved(tracker.discovery, workspace)
+        if is_partial or stand_ins.lacks_inputs(workspace, self.project, "features", "discovery"):
+            self._keep(Change.RESULTS, stand_in=tracker, edits=edits)
+        else:
+            self._keep(Change.RESULTS, tracker=tracker, stand_in=None, edits=edits)
 
     def keep_training_set(self, training: TrainingSet | None) -> None:
-        self._keep(Change.RESULTS, training=training)
+        if not stand_ins.lacks_inputs(self._workspace, self.project, "features", "annotation"):
+            self._keep(Change.RESULTS, training=training)
 
     def keep_finding(self, name: str, value: object) -> None:
         """Any other value that JSON can hold."""
@@ -381,68 +431,84 @@ class Session:
     # Files
 
     def save(self, path: Path, progress: Progress) -> None:
-        """Write the project once, for a script. The window has a `Saver` instead."""
+        """Write the project for a script, with any work that a window has saved there since."""
         self.collect()
-        self._catch_up()
-        path = path.expanduser().resolve()
-        self._revisions[path] = save_once(self.project, path, self._revisions.get(path), progress)
-        self._has_file, self._saved_labelling = True, self.labelling
+        path, file = path.expanduser().resolve(), self.file
+        if file and file.path == path and file.continues(self.project):
+            self.save_through(lambda: file.save(self.project))
+            file.close()
+        else:
+            self.file = save_over(self.project, path, progress)
+        self._has_unsaved_edits = False
 
-    def new_journal(self) -> Journal:
-        """For an export to write in. Give it to `take_journal` however that ends."""
-        self._catch_up()
-        return Journal(self.project, self._has_file, self.labelling is not self._saved_labelling)
+    def save_merge_bases(self) -> None:
+        """Write to the project's file what an export is about to do, or has done.
 
-    def take_journal(self, journal: Journal) -> None:
-        """Keep what an export wrote, and what it found changed. Undo takes back neither."""
-        self._take_records(journal.records.copy(), journal.name, journal.project.edits.labelling)
+        A script's edits stay in memory until it saves them. While it has any, nothing is written,
+        and the saved project later sees what was exported as another program's work.
+        """
+        file = self.file
+        if file and not self._has_unsaved_edits and file.continues(self.project):
+            self.save_through(lambda: file.save_edits(self.project))
 
-    def _catch_up(self) -> None:
-        """Learn what commands have exported from the project's file since it was opened here."""
-        found, name = unsaved_records(self.project)
-        baseline, labelling, records = self.project.baseline or Baseline(), self.labelling, {}
-        for photo in self.photos if found else ():
-            if record := found.get(file := (photo.digest, photo.path)):
-                saved = labelling if self._saved_labelling is None else self._saved_labelling
-                same = labelling.override(photo) == saved.override(photo)
-                own = labelling.overriding({file: record.override} if same else {})
-                aliases = self.collection.aliases
-                records[file] = caught_up(own, photo, baseline.of(photo), record, aliases)
-        self._take_records(records, name, labelling)
+    def save_through(self, save: Callable[[], None]) -> None:
+        """Call `save` once the work that others have saved in the file has been taken in."""
+        for _ in range(_TRIES_TO_SAVE):
+            self.catch_up()
+            with suppress(SavedElsewhere):
+                save()
+                return
+        save()
 
-    def _take_records(self, records: Mapping[FileKey, Record], name: str, of: Labelling) -> None:
-        if not records:
-            return
-        baseline = self.project.baseline or Baseline()
-        states = {**baseline.states, **{file: each.state for file, each in records.items()}}
-        self._keep(Change.RESULTS, baseline=Baseline(states, max(baseline.journal, name)))
-        found = {f: r.override for f, r in records.items() if r.override != of.overrides.of(*f)}
-        if found:
-            self.history.rewrite(lambda edits: edits.overriding(found))
-            self._set_edits(self.edits.overriding(found))
+    def catch_up(self) -> None:
+        """Take in the work that another window or a command has saved in the project's file."""
+        project = self.file.caught_up(self.project) if self.file else self.project
+        if project is not self.project:
+            self.project = project
+            self._workspace.cells.update(project.cells)
+            self._workspace.findings.update({**project.findings, **self._workspace.findings})
+            self.on_change(Change.EDITS)
+
+    def keep_export(self, outcome: Outcome) -> None:
+        """Keep what an export found changed in the files, and what it wrote."""
+        step = outside_step(opening.OUTSIDE_CHANGES, outcome.tags)
+        bases = self.project.merge_bases.updated(outcome.bases)
+        self._keep(Change.RESULTS, merge_bases=bases, taken_in={})
+        if step:
+            self._set_edits(step.applied(self.edits, self._as_read), self.history.adding(step))
 
     def reread(self, reading: ReadOptions | None = None, refit: bool = False) -> Request[Reread]:
         """Look at the folder again. `refit` also sets the vocabulary and the bases aside."""
-        project = opening.with_reading(self.project, reading) if reading else self.project
-        return Request(_reread, project, refit)
+        self.catch_up()
+        return Request(reread, self.project, reading, refit)
 
-    def carried_over(self, reread: Reread) -> tuple[Workspace, Project]:
-        """What the next session starts from, with the work done while the folder was read."""
+    def carried_over(self, read: Reread) -> tuple[Workspace, Project]:
+        """Return what the next session starts from."""
         self.collect()
-        workspace, read = reread
-        kept: dict[str, Any] = {
-            "landmarks": read.landmarks,
-            "reading": read.reading,
-            "outgrown": read.outgrown,
-            "baseline": read.baseline,
-        }
-        project = relink(self.project, read.pictures)
-        edits = project.edits.overriding(read.baseline.taken_in if read.baseline else {})
-        return workspace, replace(project, edits=edits, training=None, **kept)
+        return read.workspace, read.with_work(self.project)
 
-    def _set_edits(self, edits: Edits) -> None:
+    @cached_property
+    def _by_digest(self) -> Mapping[str, list[Photo]]:
+        copies = defaultdict(list)
+        for photo in self.photos:
+            copies[photo.digest].append(photo)
+        for (digest, path), base in self.project.merge_bases.at(HOME).items():
+            if digest in copies and (digest, path) not in self.project.pictures.files:  # away
+                copies[digest].append(replace(copies[digest][0], path=path, keywords=base.read))
+        return dict(copies)
+
+    def _copies(self, photos: Iterable[int]) -> list[Photo]:
+        """Return these photos and their exact copies, which share every answer."""
+        digests = dict.fromkeys(self.photos[photo].digest for photo in photos)
+        return [copy for digest in digests for copy in self._by_digest[digest]]
+
+    def _as_read(self, file: FileKey) -> Tags:
+        photo = next((each for each in self._by_digest.get(file[0], ()) if each.key == file), None)
+        return Tags(photo.keywords) if photo else self.project.as_read(file)
+
+    def _set_edits(self, edits: Edits, history: History) -> None:
         training = self.project.training if edits.labelling is self.labelling else None
-        self._keep(Change.EDITS, edits=edits, training=training)
+        self._keep(Change.EDITS, edits=edits, history=history, training=training)
 
     def _keep(self, change: Change, **parts: Any) -> None:
         self.project = replace(self.project, **parts)
@@ -450,10 +516,6 @@ class Session:
 
     def on_change(self, change: Change) -> None:
         """Called after every change to the project. A front end may override it."""
-
-
-def _reread(project: Project, refit: bool, progress: Progress) -> Reread:
-    return opening.open_workspace(project, progress, refit=refit)
 
 
 def _checked(words: Iterable[str]) -> tuple[Keyword, ...]:

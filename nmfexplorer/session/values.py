@@ -16,9 +16,16 @@ from nmfexplorer.evaluation.learning import DEFAULT_METHODS
 from nmfexplorer.evaluation.lineage import Generation, Node, ancestors, children, descendants
 from nmfexplorer.evaluation.splits import OPEN_VOCABULARY, REPEATS, SPLIT
 from nmfexplorer.evaluation.sweep import Sweep
-from nmfexplorer.export.formats import EXPORT_OPTIONS, FORMATS, ExportRequest, Need, SuggestedFor
+from nmfexplorer.export.formats import (
+    EXPORT_OPTIONS,
+    FORMATS,
+    ExportJob,
+    ExportRequest,
+    Need,
+    SuggestedFor,
+)
 from nmfexplorer.formats.sheets import guard, split_keywords
-from nmfexplorer.project.relinking import Orphan
+from nmfexplorer.project.orphans import Orphan
 from nmfexplorer.search.catalogue import Catalogue
 from nmfexplorer.search.matching import Match
 from nmfexplorer.search.ordering import Order
@@ -38,6 +45,7 @@ __all__ = [
     "Advice",
     "Catalogue",
     "Explanation",
+    "ExportJob",
     "ExportRequest",
     "Generation",
     "Likeness",

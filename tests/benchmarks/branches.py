@@ -11,8 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from nmfexplorer.keywords.answers import Answer, Answers
-from nmfexplorer.keywords.keyword import Keyword, distinct
+from nmfexplorer.keywords.keyword import Keyword
+from nmfexplorer.keywords.tag_map import TagMap
+from nmfexplorer.keywords.tags import Tags
 from nmfexplorer.project.edits import Labelling
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.progress import Progress
@@ -39,8 +40,10 @@ ASIA_AND_EUROPE = {"geneva", "indonesia", "iran", "italy", "japan", "swissmounta
 def offered(workspace, settings, keywords):
     """The leaves that are offered for each photo, given photo → keywords."""
     photos = workspace.collection.photos
-    answers = Answers({photos[n].digest: Answer(distinct(each)) for n, each in keywords.items()})
-    inputs = annotating.AnnotationInputs.of(settings, Labelling(answers, everyday=False))
+    tags = TagMap(
+        {photos[n].key: Tags(photos[n].keywords).answered(each) for n, each in keywords.items()}
+    )
+    inputs = annotating.AnnotationInputs.of(settings, Labelling(tags, everyday=False))
     found = annotating.suggestions(workspace, inputs, settings.decision, False, Progress())
     return [{found.labels.words[c].leaf for c in np.flatnonzero(row)} for row in found.offered]
 

@@ -21,9 +21,8 @@ from nmfexplorer.annotation.suggestions.review import NEIGHBOURS, informative_ph
 from nmfexplorer.features.graph import build_graph, centred
 from nmfexplorer.gui.kit.pictures import PixmapCache
 from nmfexplorer.gui.views.collection.photo_map import PhotoMap
-from nmfexplorer.keywords.answers import Answers
 from nmfexplorer.keywords.matrix import LabelMatrix
-from nmfexplorer.project.edits import Labelling
+from nmfexplorer.project.edits import Edits, Labelling
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.search.catalogue import Catalogue
 from nmfexplorer.search.layout import lay_out
@@ -65,7 +64,7 @@ def searching(photos):
     prediction = Prediction(chances > 0.5, chances, chances, None)
     suggestions = Suggestions(labels, prediction, np.full(len(photos), -1))
     with timed("Tag every photo"):
-        Answers().record((photo.digest for photo in photos), ["new"])
+        Edits().tagging(photos, ["new"])
     with timed("Index the keywords"):
         catalogue = Catalogue(photos, Labelling().answer, suggestions)
     with timed("Search"):

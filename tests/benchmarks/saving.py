@@ -60,17 +60,18 @@ def release_1(count, path):
 
 
 def present(count, path):
+    from nmfexplorer.collection.model import Collection
     from nmfexplorer.formats.images.signature import SIGNATURE
-    from nmfexplorer.keywords.answers import Answer, Answers
+    from nmfexplorer.keywords.tags import Tags
     from nmfexplorer.project.archive import read_project
     from nmfexplorer.project.file import ProjectFile, save_new
     from nmfexplorer.project.model import Project
     from nmfexplorer.project.pictures import survey
-    from nmfexplorer.project.relinking import relink
     from nmfexplorer.runtime.progress import Progress
+    from nmfexplorer.session.opening import merged_with
 
     def signed(seed):
-        """The same pictures for every seed, under other names and with other noise."""
+        """The same pictures for every seed, with other noise."""
         signatures = np.zeros(count, SIGNATURE)
         signatures["size"] = 600, 400
         blocks = np.random.default_rng(0).integers(30, 220, (count, 6, 6), np.uint8)
@@ -81,24 +82,25 @@ def present(count, path):
         return [replace(photo, signature=signature.tobytes()) for photo, signature in pairs]
 
     def relinked(project, photos):
-        answered = set(project.edits.labelling.answers)
-        return relink(project, survey(project.pictures, photos, answered, (), Progress()))
+        answered = {digest for digest, _ in project.edits.labelling.tags}
+        pictures = survey(project.pictures, photos, answered, set(), Progress())
+        return merged_with(project, Collection(path.parent, tuple(photos)), pictures, Progress())
 
     photos, keywords = signed(0), invented_keywords(count)
-    answers = Answers({p.digest: Answer(k) for p, k in zip(photos, keywords, strict=True)})
-    project = Project(path.parent)
-    project = relinked(replace(project, edits=project.edits.with_answers(answers)), photos)
+    tags = {p.key: Tags(k, k) for p, k in zip(photos, keywords, strict=True)}
+    project = relinked(Project(path.parent), photos)
+    project = replace(project, edits=project.edits.with_tags(tags))
     timed("First save, with a backup", lambda: save_new(project, path))
-    project, manifest = timed("Read", lambda: read_project(path))
+    project, _ = timed("Read", lambda: read_project(path))
     project = timed("Relink, nothing changed", lambda: relinked(project, photos))
-    file = ProjectFile(path, manifest.revision)
+    file = ProjectFile(path, project)
     for photo in photos[:4]:
         project = replace(project, edits=project.edits.tagging([photo], ["new"]))
         timed("Save after one tag", lambda project=project: file.save(project))
     print(f"The file holds {path.stat().st_size / 1e6:.0f} MB")
-    photos = signed(1)
-    project = timed("Relink, all re-saved and renamed", lambda: relinked(project, photos))
-    print(f"{sum(p.digest in project.edits.labelling.answers for p in photos):,} were recognised")
+    photos = [replace(new, path=old.path) for new, old in zip(signed(1), photos, strict=True)]
+    project = timed("Relink, all re-saved", lambda: relinked(project, photos))
+    print(f"{sum(p.key in project.edits.labelling.tags for p in photos):,} were recognised")
 
 
 if __name__ == "__main__":

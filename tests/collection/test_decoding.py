@@ -175,12 +175,12 @@ def test_answers_survive_a_change_of_profile(tmp_path, album, change):
     for number in range(4):
         session.tag([number], [f"word {number}"], [])
     session.save(project := tmp_path / "p.nmfx", Progress())
-    for number, each in enumerate(session.photos):
+    for each in session.photos:
         with Image.open(each.file) as image:
             if change == "converted":
                 image = Image.fromarray(load_pixels(each.file))
             profile = profiles.rgb_profile() if change == "kept" else None
-            image.save(album / f"new {number}.jpg", quality=92, icc_profile=profile)
+            image.save(each.file.with_suffix(".jpeg"), quality=92, icc_profile=profile)
         each.file.unlink()
     session = Session.open(project, Progress())
     assert [session.keywords(n) for n in range(4)] == [(f"word {n}",) for n in range(4)]

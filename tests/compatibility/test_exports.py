@@ -94,7 +94,7 @@ def test_an_exported_table_reads_back_as_labels(export, saved, tmp_path):
     [({}, ".png.xmp"), ({"naming": "full"}, ".png.xmp"), ({"naming": "stem"}, ".xmp")],
 )
 def test_sidecars(export, tmp_path, options, ending):
-    assert export("xmp", tmp_path, **options)["count"] == len(list(tmp_path.rglob("*.xmp"))) == 26
+    assert export("xmp", tmp_path, **options)["count"] == len(list(tmp_path.rglob("*.xmp"))) == 25
     assert subjects(tmp_path / f"beach/01{ending}") >= {"sea", "Côte d'Azur", "McDonald's"}
     assert subjects(tmp_path / f"forest/02{ending}") >= {"Tree", "Paris, Texas", "=1+1", "a;b"}
     street = subjects(tmp_path / f"street/07{ending}")

@@ -87,13 +87,16 @@ def test_the_command_is_printed_and_the_photos_are_not_touched(tmp_path):
     for _ in range(2):
         outcome = run(*command)
         assert outcome.status == 0 and not outcome.err.count("Warning")
-        assert shlex.split(outcome.out.splitlines()[-1])[:2] == [
+        assert shlex.split(outcome.out.splitlines()[-1]) == [
             "exiftool",
-            f"-csv={tmp_path / 'in/exiftool.csv'}",
+            "-@",
+            str(tmp_path / "in/exiftool.csv.args"),
         ]
     assert (tmp_path / "in/a.jpg").read_bytes() == before
     (tmp_path / "in/labels.csv").unlink()
     assert not opened(tmp_path / "in").has_keywords  # the table is no source of labels
     (tmp_path / "in/labels.csv").write_text("image,keywords\na.jpg,sky\nb.bmp,sky\n")
     outcome = run(*command)
-    assert outcome.status == 2 and "cannot write .bmp" in outcome.err and "-csv=" in outcome.err
+    assert (
+        outcome.status == 2 and "cannot write .bmp" in outcome.err and "exiftool -@" in outcome.err
+    )

@@ -47,6 +47,7 @@ STRANGERS = {
     ".jsonl": b'["mine", [1, 2]]\n',
     ".html": b"<!DOCTYPE html><title>My notes on NMF Explorer</title>",
     ".svg": b'<svg xmlns="http://www.w3.org/2000/svg"><title>NMF Explorer</title></svg>',
+    ".args": b"-overwrite_original\n",
     ".xmp": b"<notes>not XMP</notes>",
 }
 

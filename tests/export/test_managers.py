@@ -80,7 +80,7 @@ def test_a_sidecar_hides_no_keyword_when_a_table_gives_others(tmp_path):
     (table := tmp_path / "more.csv").write_text("image,keywords\na.jpg,x\nb.jpg,x\nc.jpg,x\n")
     nmfexplorer.open_collection(tmp_path / "in", labels=table).export("xmp", tmp_path / "in")
     found = nmfexplorer.open_collection(tmp_path / "in").keywords
-    assert list(found.values()) == [["summer", "x"], ["harbour", "x"], ["harbour", "x"]]
+    assert list(found.values()) == [["Trips|summer", "x"], ["harbour", "x"], ["harbour", "x"]]
 
 
 def test_a_dropped_keyword_is_not_taken_over_from_the_photo(tmp_path):

@@ -79,11 +79,11 @@ def test_the_archivists_whole_job(driver, scenes, tmp_path):
         "confirmed" if words else "predicted" for words in final
     ]
 
-    answers = session.labelling.answers
+    answers = session.labelling.tags
     driver.window.opener.save(tmp_path / "archive.nmfx")
     driver.menu("close")
     session = driver.open(tmp_path / "archive.nmfx").session
-    assert session.labelling.answers == answers
+    assert session.labelling.tags == answers
     assert [session.keywords(n) for n in range(40)] == final
     assert session.edits.names == {identity: "<b>"}
 

@@ -130,6 +130,7 @@ def test_keywords_are_merged_dropped_and_restored_without_touching_the_file(driv
     driver.type(dialog.name, "Water")
     click_row(driver, dialog.keywords, "<b>sky</b>")
     driver.click(dialog.drop)
+    driver.press("Drop")
     click_tab(driver, dialog.tabs, 1)
     assert dialog.merges.rows == [("trees", 1, "tree", 2, "plural")]
     driver.click(dialog.merge_all)

@@ -91,5 +91,5 @@ def test_lightroom_users_are_led_to_the_command_for_exiftool(driver, folder, tmp
     assert dialog.format.value == "exiftool" and not dialog.lightroom.isVisible()
     driver.type(dialog.destination, str(tmp_path / "table.csv"))
     driver.press("Copy Command")
-    assert QApplication.clipboard().text().startswith(f"exiftool -csv={tmp_path / 'table.csv'} ")
+    assert QApplication.clipboard().text() == f"exiftool -@ {tmp_path / 'table.csv.args'}"
     assert "lake" in (tmp_path / "table.csv").read_text()

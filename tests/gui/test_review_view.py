@@ -18,7 +18,7 @@ def test_skipping_answers_nothing_and_undo_returns_to_the_photo(demo):
     assert not session.keywords(first) and mode.checklist.hasFocus()
     assert mode.checklist.cell_area(0).top() < 10
     press(demo, mode.checklist, Qt.Key.Key_Right)
-    assert mode.page != first and not len(session.labelling.answers)
+    assert mode.page != first and not len(session.labelling.tags)
     press(demo, mode.checklist, Qt.Key.Key_Left)
     ticked = mode.checklist.words(True)
     press(demo, mode.checklist, Qt.Key.Key_Return)
@@ -30,7 +30,7 @@ def test_skipping_answers_nothing_and_undo_returns_to_the_photo(demo):
 def test_quick_answers_land_on_successive_photos(demo):
     mode = demo.view("review").by_photo
     press(demo, mode.checklist, *[Qt.Key.Key_Return] * 3)
-    assert len(demo.session.labelling.answers) == 3
+    assert len(demo.session.labelling.tags) == 3
 
 
 def test_a_page_for_one_keyword_is_answered_at_once(demo):

@@ -83,7 +83,7 @@ def test_after_save_as_the_folder_opens_that_project(demo, scenes, tmp_path):
     )
 
 
-def test_a_second_window_makes_a_copy_only_once_it_has_work_of_its_own(demo, scenes, home):
+def test_two_windows_that_name_one_basis_keep_both_names(demo, scenes, home):
     demo.menu("save")
     second = Driver(Window())
     second.window.show()
@@ -94,8 +94,8 @@ def test_a_second_window_makes_a_copy_only_once_it_has_work_of_its_own(demo, sce
     for each in (second, demo):
         each.window.close()
     second.window.deleteLater()
-    names = [read_project(file)[0].edits.names[0] for file in (home / "projects").iterdir()]
-    assert sorted(names) == ["first", "second"]
+    (file,) = (home / "projects").iterdir()
+    assert sorted(read_project(file)[0].edits.names.values()) == ["first", "second"]
 
 
 def test_a_failed_save_is_reported_and_tried_again(demo, monkeypatch):

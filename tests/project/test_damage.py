@@ -24,7 +24,8 @@ from nmfexplorer.session.session import Session
 from tests.support.projects import bases_of, rewrite
 
 HERE = Path(__file__).parent
-each_version = pytest.mark.parametrize("version", [1, 2])
+FILE = "f" * 32, "f.jpg"
+each_version = pytest.mark.parametrize("version", [1, 2, 3])
 
 
 def sample(version, folder):
@@ -47,27 +48,30 @@ def damage(path, *members):
 
 
 def save_again(path, change=lambda project: project):
-    project, manifest = read_project(path)
-    file = ProjectFile(path, manifest.revision)
+    project, _ = read_project(path)
+    file = ProjectFile(path, project)
     file.save(change(project))
     file.close()
     assert file.path == path.resolve()
 
 
 def tagged(project, word):
-    answers = project.edits.labelling.answers.record(["f" * 32], [word])
-    return replace(project, edits=project.edits.with_answers(answers))
+    tags = project.tags_of(FILE).answered([word])
+    return replace(project, edits=project.edits.with_tags({FILE: tags}))
 
 
 def made_by_user(project):
-    return project_document(project), dict(project.edits.labelling.answers)
+    answers = {digest: tags.answer for (digest, _), tags in project.edits.labelling.tags.items()}
+    return project_document(project), {d: each for d, each in answers.items() if any(each)}
 
 
 def parts(project):
     found = {}
     for name, content in encode_parts(project).items():
         content = content if isinstance(content, bytes) else npy_of(content)
-        if content not in (b"[]", b"{}") and (project.pictures.paths or "pictures" not in name):
+        if content not in (b"[]", b"{}", b"", b"null\n") and (
+            project.pictures.paths or "pictures" not in name
+        ):
             found.setdefault(name.partition("/")[0], {})[name] = content
     return found
 
@@ -162,19 +166,20 @@ def test_a_version_1_file_with_no_manifest_asks_for_its_photos(tmp_path):
     with pytest.raises(opening.PhotosMissing, match=r"damaged.*--photos"):
         opening.load_project(path)
     recent.remember(path, tmp_path)
-    assert len(opening.load_project(path).project.edits.labelling.answers) == 2
+    assert len(opening.load_project(path).project.edits.labelling.tags) == 2
 
 
-def test_the_first_save_over_version_1_keeps_a_copy(tmp_path):
-    path = sample(1, tmp_path)
+@pytest.mark.parametrize("version", [1, 2])
+def test_the_first_save_over_an_earlier_version_keeps_a_copy(tmp_path, version):
+    path, name = sample(version, tmp_path), f"version-{version}.nmfx"
     before, _ = read_project(path)
     save_again(path)
     save_again(path)
     after, manifest = read_project(path)
-    assert manifest.version == 2 and not after.notices
+    assert manifest.version == 3 and not after.notices
     assert (made_by_user(after), parts(after)) == (made_by_user(before), parts(before))
-    assert sorted(each.name for each in tmp_path.iterdir()) == ["work.nmfx", "work.version-1.nmfx"]
-    assert (tmp_path / "work.version-1.nmfx").read_bytes() == (HERE / "version-1.nmfx").read_bytes()
+    assert sorted(each.name for each in tmp_path.iterdir()) == ["work.nmfx", f"work.{name}"]
+    assert (tmp_path / f"work.{name}").read_bytes() == (HERE / name).read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -193,7 +198,7 @@ def test_the_latest_whole_backup_stands_in(tmp_path, ruin):
     ruin(path)
     ruined = path.read_bytes()
     project, _ = read_project(path)
-    assert project.edits.labelling.answers["f" * 32].confirmed == ("first", "second")
+    assert project.edits.labelling.tags[FILE].confirmed == ("first", "second")
     assert project.edits.names == {1: "<b>R&D</b>"} and len(project.pictures.paths) == 12
     assert "Restored from the backup of" in project.notices[0] and project.training is None
     save_again(path)
@@ -209,15 +214,15 @@ def test_another_project_of_the_same_name_gives_no_backup(tmp_path):
 
 
 def test_autosave_makes_few_backups_and_work_in_one_goes_to_a_copy(tmp_path):
-    project, manifest = read_project(path := sample(2, tmp_path))
-    file = ProjectFile(path, manifest.revision)
+    project, _ = read_project(path := sample(2, tmp_path))
+    file = ProjectFile(path, project)
     for number in range(20):
         file.save(tagged(project, str(number)))
     (backup,) = backups.backups_of(path)
     file.close()
     latest, _ = read_project(backups.backups_of(path)[0].path)
-    assert latest.edits.labelling.answers["f" * 32].confirmed == ("19",) and not latest.notices
-    opened = ProjectFile(backup.path, read_project(backup.path)[1].revision)
+    assert latest.edits.labelling.tags[FILE].confirmed == ("19",) and not latest.notices
+    opened = ProjectFile(backup.path, read_project(backup.path)[0])
     opened.save(project)
     opened.close()
     assert not backups.is_backup(opened.path)
@@ -270,7 +275,7 @@ def test_parts_that_are_not_installed_are_kept(tmp_path, version):
 
 
 def test_unknown_keys_and_members_are_kept(tmp_path):
-    path = sample(2, tmp_path)
+    path = sample(3, tmp_path)
     later = {"later": [1, {"x": None}]}
 
     def with_unknown_settings(document):
@@ -285,10 +290,10 @@ def test_unknown_keys_and_members_are_kept(tmp_path):
         edit(name, lambda document: document | later)
     edit("project.json", with_unknown_settings)
     edit("runs.json", lambda runs: [runs[0] | {"settings": later}, runs[0] | later])
-    edit("answers.jsonl", lambda line: line | later)
+    rewrite(path, "answers.jsonl", lambda lines: lines.replace(b"{", b'{"later":1,', 1))
     for name in ("notes/a.txt", "bases/fit/extra.txt"):
         rewrite(path, name, lambda _: b"kept")
-    before = members_of(path)
+    before, answered = members_of(path), len(read_project(path)[0].edits.labelling.tags)
 
     def work(project):
         assert "split = 'by-moon'" in project.notices[0] and len(project.runs) == 1
@@ -305,7 +310,7 @@ def test_unknown_keys_and_members_are_kept(tmp_path):
     assert all(json.loads(after[name])["later"] == later["later"] for name in indexes)
     assert after["answers.jsonl"].count(b'"later"') == 1
     assert after["notes/a.txt"] == after["bases/fit/extra.txt"] == b"kept"
-    assert len(read_project(path)[0].edits.labelling.answers) == 2
+    assert len(read_project(path)[0].edits.labelling.tags) == answered
 
 
 def test_unknown_entries_of_version_1_are_kept(tmp_path):

@@ -14,7 +14,7 @@ import pytest
 from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.project import recent
 from nmfexplorer.project.archive import read_project
-from nmfexplorer.project.file import ProjectFile, save_new
+from nmfexplorer.project.file import ProjectFile, SavedElsewhere, save_new
 from nmfexplorer.project.model import Project
 from nmfexplorer.project.pictures import PictureIndex, signatures_of
 from nmfexplorer.project.schema import Landmark
@@ -25,7 +25,7 @@ from nmfexplorer.session import opening
 from nmfexplorer.session.annotating import SavedTagger
 from tests.support.projects import rewrite
 
-SAMPLE = Path(__file__).with_name("version-2.nmfx")
+SAMPLE = Path(__file__).with_name("version-3.nmfx")
 posix = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and limits")
 
 # Saves a changed project, after `{setup}` has arranged for that to go wrong.
@@ -37,8 +37,8 @@ from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.project.file import ProjectFile
 from nmfexplorer.project.archive import read_project
 path = Path(sys.argv[1])
-project, manifest = read_project(path)
-file = ProjectFile(path, manifest.revision)
+project, _ = read_project(path)
+file = ProjectFile(path, project)
 {setup}
 try:
     file.save(replace(project, findings={{"note": "never saved"}}))
@@ -53,8 +53,8 @@ def saved(tmp_path):
 
 
 def opened(path):
-    project, manifest = read_project(path)
-    return project, ProjectFile(path, manifest.revision)
+    project, _ = read_project(path)
+    return project, ProjectFile(path, project)
 
 
 def test_everything_comes_back(worked, tmp_path):
@@ -63,7 +63,9 @@ def test_everything_comes_back(worked, tmp_path):
     for part in ("folder", "landmarks", "reading", "settings", "runs", "cells", "findings"):
         assert getattr(back, part) == getattr(project, part)
     assert (back.edits.names, back.edits.hidden) == ({1: "<b>R&D</b>"}, {2})
-    assert back.edits.labelling.answers == project.edits.labelling.answers
+    assert back.edits.labelling.tags == project.edits.labelling.tags
+    assert back.merge_bases.destinations == project.merge_bases.destinations
+    assert [s.tags for s in back.history.done] == [s.tags for s in project.history.done]
     assert back.edits.labelling.renames == {"sky": ("heaven",)}
     before, after = project.tracker.discovery, back.tracker.discovery
     assert after.vocabulary.key == before.vocabulary.key
@@ -86,16 +88,17 @@ def test_names_that_are_not_unicode_come_back(tmp_path):
     assert back.pictures.paths == pictures.paths
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_each_version_opens_whole_and_still_tags(version):
     project, _ = read_project(SAMPLE.with_stem(f"version-{version}"))
     assert project.settings == Settings().with_options({"terms": 24, "rank": 4, "method": "vsm"})
     assert (project.edits.names, project.edits.hidden) == ({1: "<b>R&D</b>"}, {2})
     assert project.edits.labelling.renames == {"sky": ("heaven",)}
-    answers = project.edits.labelling.answers.values()
-    assert list(answers) == [(("=1+1",), ("heaven",))] * 2
+    answers = [each.answer for each in project.edits.labelling.tags.values() if each.rejected]
+    assert answers == [(("=1+1",), ("heaven",))] * 2
     assert project.tracker.discovery.bases.H.shape == (4, 12)
-    assert [len(segments) for segments in project.tracker.discovery.ranking] == [12] * 4
+    lengths = [12, 10, 10, 12] if version == 3 else [12] * 4
+    assert list(map(len, project.tracker.discovery.ranking)) == lengths
     assert (project.cells, project.runs[0].scores) == ({"cell": (0.5, 0.25)}, {"error": 0.5})
     saved = SavedTagger.fit(project.training, project.settings.annotation, Progress())
     tagger = saved.about("=1+1").tagger
@@ -105,7 +108,7 @@ def test_each_version_opens_whole_and_still_tags(version):
 
 def test_a_newer_file_is_refused_untouched(saved):
     project, file = opened(saved)
-    rewrite(saved, "manifest.json", lambda text: json.dumps(json.loads(text) | {"version": 3}))
+    rewrite(saved, "manifest.json", lambda text: json.dumps(json.loads(text) | {"version": 4}))
     content = saved.read_bytes()
     with pytest.raises(InputError, match="newer NMF Explorer"):
         read_project(saved)
@@ -114,27 +117,36 @@ def test_a_newer_file_is_refused_untouched(saved):
     assert file.path.name == "work (2).nmfx"
 
 
-def test_two_windows_keep_both_their_work(saved):
+def test_work_saved_since_the_file_was_read_is_taken_in_and_not_overwritten(saved):
     (project, first), (_, second) = opened(saved), opened(saved)
-    second.save(replace(project, findings={"by": "second"}))
-    first.save(replace(project, findings={"by": "first"}))
-    second.save(replace(project, findings={"by": "second, again"}))
-    assert first.path == saved.resolve()
-    assert read_project(first.path)[0].findings == {"by": "first"}
-    assert read_project(second.path)[0].findings == {"by": "second, again"}
-    with pytest.raises(InputError, match="open in another window"):
-        second.save_as(project, saved)
+    second.save(replace(project, findings={"second": 2}))
+    ours = replace(project, findings={"first": 1})
+    with pytest.raises(SavedElsewhere):
+        first.save(ours)
+    combined = first.caught_up(ours)
+    with pytest.raises(SavedElsewhere):  # a save that was already under way
+        first.save(ours)
+    first.save(combined)
+    assert read_project(saved)[0].findings == {"first": 1, "second": 2}
+    assert list(saved.parent.iterdir()) == [saved]
 
 
-def test_work_saved_since_the_file_was_read_is_not_overwritten(saved):
-    project, stale = read_project(saved)
-    _, other = opened(saved)
-    other.save(replace(project, findings={"by": "other"}))
-    other.close()
-    late = ProjectFile(saved, stale.revision)
-    late.save(project)
-    assert read_project(saved)[0].findings == {"by": "other"}
-    assert late.path != saved
+def test_a_file_that_was_replaced_by_another_branch_is_kept(saved):
+    branch = Path(shutil.copy(saved, saved.with_stem("branch")))
+    (project, ours), (_, theirs) = opened(saved), opened(branch)
+    ours.save(replace(project, findings={"by": "us"}))
+    theirs.save(replace(project, findings={"by": "them"}))
+    branch.replace(saved)  # as a sync client may
+    ours.save(ours.caught_up(replace(project, findings={"by": "us"})))
+    assert read_project(saved)[0].findings == {"by": "them"}
+    assert read_project(ours.path)[0].findings == {"by": "us"}
+
+
+def test_a_clock_that_was_reset_to_1970_stops_no_save(saved, monkeypatch):
+    project, file = opened(saved)
+    monkeypatch.setattr("time.time", lambda: 86400.0)
+    file.save(replace(project, findings={"saved": True}))
+    assert read_project(saved)[0].findings == {"saved": True}
 
 
 @posix

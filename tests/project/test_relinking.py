@@ -12,7 +12,8 @@ from nmfexplorer.formats.images.identity import file_digest
 from nmfexplorer.keywords.answers import Answer
 from nmfexplorer.project.file import save_new
 from nmfexplorer.project.model import Project
-from nmfexplorer.project.relinking import attach, discard, orphans, relink
+from nmfexplorer.project.orphans import attach, discard, orphans
+from nmfexplorer.project.relinking import relink
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session import opening
 from nmfexplorer.session.session import Session
@@ -106,12 +107,38 @@ EDITS = [
 ]
 
 
-@pytest.mark.parametrize("stem", ["a", "renamed"])
 @pytest.mark.parametrize("edit", EDITS)
-def test_answers_survive_an_edit(album, edit, stem):
-    edit((album / "a.jpg").rename(album / f"{stem}.jpg"))
-    (file,) = album.folder.glob(f"{stem}.*")
+def test_answers_survive_an_edit(album, edit):
+    edit(album / "a.jpg")
+    (file,) = album.folder.glob("a.*")
     assert album.look() == {file.name: "cat", "b.jpg": "dog"} and not album.orphans
+
+
+@pytest.mark.parametrize("edit", EDITS[:2])
+def test_answers_follow_the_same_pixels_under_a_new_name(album, edit):
+    edit((album / "a.jpg").rename(album / "new.jpg"))
+    assert album.look() == {"new.jpg": "cat", "b.jpg": "dog"} and not album.orphans
+
+
+@pytest.mark.parametrize("edit", EDITS[2:])
+def test_a_new_name_with_other_pixels_is_offered_the_answer(album, edit):
+    edit((album / "a.jpg").rename(album / "new.jpg"))
+    assert album.look() == album.look() == {"b.jpg": "dog"}
+    (orphan,) = album.orphans
+    assert list(album.photos)[orphan.lookalike].startswith("new.")
+
+
+@pytest.mark.parametrize(("fraction", "inherits"), [("", False), ("25", True)])
+def test_a_frame_of_a_burst_inherits_only_within_the_same_fraction_of_a_second(
+    album, fraction, inherits
+):
+    frame = picture(5, (330, 220))
+    frame.save(album / "c.jpg", exif=dated(fraction), quality=92)
+    album.tag(c="reject")
+    (album / "c.jpg").unlink()
+    frame.putpixel((150, 150), (255, 255, 255))
+    frame.save(album / "d.jpg", exif=dated(fraction), quality=92)
+    assert ("d.jpg" in album.look()) == inherits
 
 
 def next_frame(pan=0, subject=False):
@@ -176,9 +203,10 @@ def test_two_equal_claims_leave_an_orphan(album):
     assert album.look() == {"b.jpg": "dog"} and len(album.orphans) == 1
 
 
-def test_photos_that_swap_names_while_they_are_edited(album):
+def test_photos_that_swap_names_while_they_are_edited_are_offered_their_own_answers(album):
     swap(resave(album / "a.jpg"), resave(album / "b.jpg"))
-    assert album.look() == {"a.jpg": "dog", "b.jpg": "cat"}
+    assert album.look() == {}
+    assert [(each.path, each.lookalike) for each in album.orphans] == [("a.jpg", 1), ("b.jpg", 0)]
 
 
 def test_each_copy_keeps_the_answer_whichever_is_edited_or_away(album, tmp_path):
@@ -198,10 +226,10 @@ def test_each_copy_keeps_the_answer_whichever_is_edited_or_away(album, tmp_path)
 def test_a_photo_returns_edited_after_a_while(album, tmp_path):
     away = (album / "a.jpg").rename(tmp_path / "a.jpg")
     assert album.look() == album.look() == {"b.jpg": "dog"}
-    resave(away, album / "back.png", scale=0.8)
-    assert album.look() == {"back.png": "cat", "b.jpg": "dog"}
+    resave(away, album / "a.png", scale=0.8)
+    assert album.look() == {"a.png": "cat", "b.jpg": "dog"}
     album.look()
-    assert sorted(album.project.pictures.paths) == ["b.jpg", "back.png", "c.jpg"]
+    assert sorted(album.project.pictures.paths) == ["a.png", "b.jpg", "c.jpg"]
 
 
 def test_relinking_again_carries_the_edits_made_meanwhile(album):
@@ -222,8 +250,10 @@ def test_an_orphan_is_counted_attached_or_discarded(album, tmp_path):
     document = run_json("inspect", save_new(album.project, tmp_path / "listed.nmfx"))
     assert document["orphans"] == 1 and "a.jpg" in document["warnings"][0]
     (orphan,), edits = album.orphans, album.project.edits
-    assert len(discard(edits, [orphan]).labelling.answers) == 1
-    album.project = replace(album.project, edits=attach(edits, orphan, album.photos["b.jpg"]))
+    assert not orphans(
+        replace(album.project, edits=discard(edits, [orphan])), album.photos.values()
+    )
+    album.project = replace(album.project, edits=attach(edits, orphan, [album.photos["b.jpg"]]))
     assert not album.orphans
     assert len(orphans(replace(album.project, edits=edits), album.photos.values())) == 1
     assert album.look() == {"b.jpg": "dog cat"}
@@ -267,12 +297,14 @@ def test_version_1_answers_about_two_copies_are_joined_and_a_contradiction_is_ke
 
 
 @pytest.mark.parametrize("edit", [lambda file: comment(file, "rated"), resave, turn])
-def test_a_moved_folder_is_found_though_all_its_photos_were_edited(album, tmp_path, edit):
+def test_a_moved_folder_is_named_though_all_its_photos_were_edited(album, tmp_path, edit):
     path = save_new(album.project, tmp_path / "work.nmfx")
     moved = album.folder.rename(tmp_path / "moved")
     for file in list(moved.iterdir()):
         edit(file)
-    assert opening.load_project(path).project.folder == moved
+    with pytest.raises(opening.PhotosMissing) as caught:
+        opening.load_project(path)
+    assert caught.value.likely == moved
 
 
 def test_a_fit_keeps_a_resaved_photo_and_projects_a_turned_one(worked):

@@ -7,7 +7,6 @@ import pytest
 
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session import opening
-from nmfexplorer.session.saving import Saver
 from nmfexplorer.session.session import Session
 from tests.support import photo_edits
 
@@ -24,22 +23,23 @@ class Walk:
         self.folder.mkdir()
         self.bin.mkdir()
         self.shows, self.said, self.encoded_unseen = {}, {}, set()
+        self.earlier = []
         for _ in range(6):
             self.add()
         self.open(opening.project_for_folder(self.folder, Progress()))
 
     def open(self, stored):
         self.session = Session(*opening.open_workspace(stored.project, Progress()))
-        self.saver = Saver(stored, self.session.project)
+        self.file = stored.file()
         self.check()
 
     def reopen(self):
         self.save()
-        self.saver.file.close()
-        self.open(opening.load_project(self.saver.file.path))
+        self.file.close()
+        self.open(opening.load_project(self.file.path))
 
     def save(self):
-        self.saver.save(self.session.project)
+        self.file.save(self.session.project)
 
     def reread(self):
         """The user goes on working while the folder is read."""
@@ -49,7 +49,11 @@ class Walk:
         self.check()
 
     def check(self):
-        self.seen, self.earlier = [self.shows[photo.file] for photo in self.session.photos], []
+        self.seen = [self.shows[photo.file] for photo in self.session.photos]
+        for orphan in self.session.orphans():  # a new name with other pixels is only offered
+            if orphan.lookalike is not None:
+                self.session.attach_orphans([(orphan, orphan.lookalike)])
+                self.earlier = []
         for photo, picture in enumerate(self.seen):
             self.encoded_unseen.discard(picture)
             assert verdicts(self.session.answer(photo)) == self.said.get(picture, {})
@@ -67,8 +71,9 @@ class Walk:
         self.said = said
 
     def undo(self):
-        self.session.undo()
-        self.said = self.earlier.pop() if self.earlier else self.said
+        if self.earlier:
+            self.session.undo()
+            self.said = self.earlier.pop()
 
     def files(self, folder=None):
         return sorted((folder or self.folder).iterdir())
@@ -142,5 +147,5 @@ def test_no_answer_is_lost_or_misplaced(tmp_path, seed):
     for step in walk.random.choices([*inside, *edits, *moves], k=120):
         step()
     walk.reopen()
-    walk.saver.file.close()
+    walk.file.close()
     assert walk.said

@@ -20,12 +20,12 @@ from nmfexplorer.session.session import Session
 from tests.support.photo_edits import picture
 
 
-def reopen(path, **options):
+def reopen(path, photos=None, **options):
     """The project, its bases, and the stages that ran."""
     stages = []
     progress = Progress(lambda status: stages.append(status.label))
     workspace, project = opening.open_workspace(
-        opening.load_project(path).project, Progress(), **options
+        opening.load_project(path, photos).project, Progress(), **options
     )
     return workspace, project, Session(workspace, project).results.discovery()(progress), stages
 
@@ -38,7 +38,7 @@ def test_a_moved_folder_reopens_with_an_empty_cache_and_no_work(
     path = save_new(project, tmp_path / "work.nmfx")
     moved = folder.rename(folder.with_name("renamed"))
     monkeypatch.setenv("NMFEXPLORER_CACHE", str(tmp_path / "empty"))
-    _, back, found, stages = reopen(path)
+    _, back, found, stages = reopen(path, moved)
     assert (back.folder, back.reading.labels, stages) == (moved, moved / "labels.csv", [])
     assert np.array_equal(found.bases.H, project.tracker.discovery.bases.H)
 
@@ -52,16 +52,17 @@ def test_photos_that_are_nowhere_obvious_can_be_pointed_to(worked, folder, tmp_p
     assert opening.load_project(path, moved).project.folder == moved
 
 
-def test_a_folder_finds_its_work_after_a_move_but_a_copy_starts_afresh(
+def test_a_folder_is_offered_its_work_after_a_move_but_a_copy_starts_afresh(
     worked, folder, tmp_path, home
 ):
     stored = opening.project_for_folder(folder, Progress())
-    assert stored.path.is_relative_to(home) and stored.revision is None
+    assert stored.path.is_relative_to(home) and stored.as_saved is None
     save_new(worked[1], stored.path)
     copy = shutil.copytree(folder, tmp_path / "copy")
-    assert opening.project_for_folder(copy, Progress()).project.edits.names == {}
+    assert opening.project_for_folder(copy, Progress()).maybe_moved is None
     moved = folder.rename(tmp_path / "moved")
-    assert opening.project_for_folder(moved, Progress()).project.edits.names == {1: "<b>R&D</b>"}
+    found = opening.project_for_folder(moved, Progress())
+    assert found.maybe_moved.project == stored.path and not found.project.edits.names
 
 
 def test_a_damaged_project_of_a_folder_is_reported_and_left_alone(worked, folder):
@@ -80,9 +81,9 @@ def test_a_damaged_project_of_a_folder_is_reported_and_left_alone(worked, folder
 
 def test_a_label_file_that_has_gone_does_not_lock_the_user_out(worked, tmp_path):
     project = replace(worked[1], reading=ReadOptions(labels=tmp_path / "gone.csv"))
-    workspace, back = opening.open_despite_labels(project, Progress())
-    assert "gone.csv" in workspace.collection.warnings[0]
-    assert back.edits == project.edits
+    workspace, back = opening.open_workspace(project, Progress(), despite_labels=True)
+    assert "gone.csv" in Session(workspace, back).notices[0]
+    assert (back.edits, back.reading) == (project.edits, project.reading)
 
 
 def test_work_follows_a_renamed_photo(worked, folder, tmp_path):

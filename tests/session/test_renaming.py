@@ -21,7 +21,7 @@ def test_a_branch_moves_with_its_parent(session):
     session.rename_keywords({"places": ("World|Places",), "Places|Paris": ("France",)})
     assert session.keywords(0) == ("World|Places|Japan|Kyoto", "Placesetting")
     assert session.keywords(1) == ("People|Paris", "France")
-    assert session.answer(1).rejected == ("World|Places|Japan",)
+    assert session.answer(1).rejected == ("Places|Japan", "World|Places|Japan")
     session.rename_keywords({"World": ("World|Earth",)})
     assert session.keywords(0)[0] == "World|Earth|Places|Japan|Kyoto"
 

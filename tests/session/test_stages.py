@@ -135,5 +135,6 @@ def test_a_basis_lists_the_photos_that_hold_it_by_their_share(only):
 
 def test_keyword_edits_build_on_each_other(worked):
     photo = replace(worked[0].collection.photos[0], keywords=("Trees", "tree", "car"))
-    edits = Edits().renaming({"trees": ("tree",)}).renaming({"Tree": ("plant",), "car": ()})
-    assert edits.labelling.keywords(photo) == ("plant",)
+    labelling = Edits().labelling.renaming({"trees": ("tree",)}, [photo])
+    labelling = labelling.renaming({"Tree": ("plant",), "car": ()}, [photo])
+    assert labelling.keywords(photo) == labelling.renames["trees"] == ("plant",)

@@ -1,5 +1,7 @@
 """Exports through a session, and ExifTool in the part of a photo manager."""
 
+import contextlib
+import itertools
 import json
 import shutil
 import subprocess
@@ -8,7 +10,7 @@ import pytest
 
 from nmfexplorer.export.formats import ExportRequest
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.exporting import export_now
+from nmfexplorer.session.exporting import export_now, keep_results, prepare, write
 from nmfexplorer.session.session import Session
 from tests.support.metadata import items
 
@@ -29,6 +31,26 @@ def opened(path, **reading):
 def export(session, kind="xmp", out=None, progress=None, **options):
     request = ExportRequest(kind, out or session.collection.root, **options)
     return export_now(session, request, progress or Progress())
+
+
+class Killed(BaseException):
+    pass
+
+
+def export_until_killed(session, kind, out, files_before):
+    """Stop dead just after a file is written. The session must not be used again."""
+    job = prepare(session.results, ExportRequest(kind, out), Progress())
+    keep_results(session, job, pytest.fail)
+    update, count = job.guard.update, itertools.count()
+
+    def update_and_die(*arguments):
+        update(*arguments)
+        if next(count) == files_before:
+            raise Killed
+
+    job.guard.update = update_and_die
+    with contextlib.suppress(Killed):
+        write(job, Progress())
 
 
 def tag_and_export(folder, kind, out, add=(), remove=(), encoding=None, **options):

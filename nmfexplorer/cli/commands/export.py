@@ -19,6 +19,9 @@ _OWN = (
     options.Option(
         "dry_run", bool, "", "Write nothing; list what each file would gain and lose.", "off"
     ),
+    options.Option(
+        "take_back", bool, "", "Put back the keywords that the last export there removed.", "off"
+    ),
 )
 
 
@@ -36,7 +39,9 @@ def run(
     target, session = wanted.target(), call.open(project)
     if "only" in call.given:
         wanted = replace(wanted, only=exporting.matching(session, call.given["only"]))
-    written = exporting.export_now(session, wanted, call.progress)
+    if "take_back" in call.given:
+        exporting.take_back(session, wanted)
+    written = exporting.export_now(session, wanted, call.progress, _announce_losses)
     if wanted.naming == "stem" and (notice := exporting.lightroom_notice(wanted, session.photos)):
         console.note(f"{notice} For those, use --format {exporting.FOR_LIGHTROOM} or copies.")
     if written.changes and (notice := exporting.darktable_notice(wanted, session.photos)):
@@ -51,6 +56,12 @@ def run(
         )
     document = {"format": kind, "out": target, "count": written.count, "dry_run": wanted.dry_run}
     return Output(document | written.document(), lambda: _show(wanted, written, console.say))
+
+
+def _announce_losses(notice: str) -> None:
+    console.note(f"Warning: {notice} To put them back afterwards, export again with --take-back.")
+    if not console.agrees("Go on?"):
+        raise InputError("Nothing was written.")
 
 
 def _show(

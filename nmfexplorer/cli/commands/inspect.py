@@ -19,9 +19,8 @@ def run(call: Invocation, path: Source) -> Output:
     session = call.read(path)
     collection, photos = session.collection, session.results.photos()(progress)
     # Drawing every outline at full size is slow, and only the JSON holds them.
-    wanted = range(len(photos) if call.given.get("json") else 0)
-    named = [(photos[position], session.flat_keywords(position)) for position in wanted]
-    images = parallel_map(lambda pair: _describe(*pair, progress), named, progress, "Listing")
+    wanted = photos if call.given.get("json") else ()
+    images = parallel_map(lambda photo: _describe(photo, progress), wanted, progress, "Listing")
     warnings = [*session.warnings(), *collection.warnings]
     document = {
         "images": list(images),
@@ -38,7 +37,7 @@ def run(call: Invocation, path: Source) -> Output:
     return Output(document, lambda: _summarise(collection, photos, warnings))
 
 
-def _describe(photo: Photo, names: tuple[str, ...], progress: Progress) -> dict[str, Any]:
+def _describe(photo: Photo, progress: Progress) -> dict[str, Any]:
     try:
         regions = photo.outlines.areas((photo.height, photo.width)) if photo.outlines else []
     except InputError as error:
@@ -48,7 +47,7 @@ def _describe(photo: Photo, names: tuple[str, ...], progress: Progress) -> dict[
         "path": photo.path,
         "width": photo.width,
         "height": photo.height,
-        "keywords": names,
+        "keywords": photo.keywords,
         "keyword_paths": [word.levels for word in photo.keywords],
         "taken": photo.taken and photo.taken.isoformat(),
         "suggestions": photo.suggestions,

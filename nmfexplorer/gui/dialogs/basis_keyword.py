@@ -125,10 +125,10 @@ class BasisKeywordDialog(QDialog):
     def _ask_advice(self) -> None:
         session, words = self._session, distinct(self.field.words())
         self._advice.request(session.results.basis_as_keyword(self._discovery, self._basis, words))
-        answers = session.labelling.answers.items()
-        refusing = {d for d, said in answers if said.rejected and not without(words, said.rejected)}
+        tags = session.labelling.tags.items()
+        refusing = {file for file, its in tags if its.rejected and not without(words, its.rejected)}
         photos = enumerate(session.photos if words and refusing else ())
-        self._refused = {position for position, photo in photos if photo.digest in refusing}
+        self._refused = {position for position, photo in photos if photo.key in refusing}
         self._preview()
 
     def _take_advice(self, advice: BasisAsKeyword) -> None:

@@ -1,10 +1,11 @@
 """Choosing an export, and seeing what it will change. The work runs behind the status bar."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QApplication, QDialog, QFormLayout, QLineEdit, QMessageBox, QWidget
 
 from nmfexplorer.export.model import Written
@@ -17,6 +18,7 @@ from nmfexplorer.gui.kit.widgets import (
     DropDown,
     button,
     column,
+    confirm,
     counted,
     frame,
     label,
@@ -28,7 +30,7 @@ from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.files import reachable
 from nmfexplorer.session import exporting
 from nmfexplorer.session.stages import Request
-from nmfexplorer.session.values import EXPORT_OPTIONS, FORMATS, ExportRequest, Need
+from nmfexplorer.session.values import EXPORT_OPTIONS, FORMATS, ExportJob, ExportRequest, Need
 
 _ACCEPT_TIP = "Without this, only confirmed keywords are written as keywords."
 
@@ -37,22 +39,44 @@ def _choices(option: str) -> dict[str, str]:
     return {name: str(title) for name, title in EXPORT_OPTIONS[option].choices.items()}
 
 
-class _Export(Task[Written]):
+class ExportRun(QObject):
     """Runs an export after the dialog has closed, and reports the outcome."""
 
     def __init__(self, session: QtSession, window: QWidget, request: ExportRequest) -> None:
-        super().__init__(session.workers, session)
+        super().__init__(session)
         self._session, self._window, self._request = session, window, request
-        self._journal = session.new_journal()
-        self.request(Request(exporting.export, session.results, request, self._journal))
-        self.changed.connect(self._report)
+        self._preparing: Task[ExportJob] = session.task(self)
+        self._writing: Task[Written] = session.task(self)
+        session.catch_up()
+        self._preparing.request(Request(exporting.prepare, session.results, request))
+        self._preparing.changed.connect(self._take_prepared)
 
-    def _report(self) -> None:
-        self._session.take_journal(self._journal)
-        if self.result:
-            self._report_done(self.result)
-        elif self.state is State.FAILED:
-            show_message(self._window, "Export", self.message)
+    def _take_prepared(self) -> None:
+        if not (job := self._preparing.result):
+            self._report_stop(self._preparing)
+        elif notice := exporting.loss_notice(job):
+            text = f"{notice}\n\nAfterwards you can put them back under Edit ▸ History."
+            box = confirm(self._window, "Export", text, "Export", partial(self._write, job))
+            box.rejected.connect(self.deleteLater)
+        else:
+            self._write(job)
+
+    def _write(self, job: ExportJob) -> None:
+        exporting.keep_results(self._session, job, self._session.message_posted.emit)
+        self._writing.request(Request(exporting.write, job))
+        self._writing.changed.connect(partial(self._take_written, job))
+
+    def _take_written(self, job: ExportJob) -> None:
+        exporting.keep_results(self._session, job, self._session.message_posted.emit)
+        if self._writing.result:
+            self._report_done(self._writing.result)
+            self.deleteLater()
+        else:
+            self._report_stop(self._writing)
+
+    def _report_stop(self, task: Task[Any]) -> None:
+        if task.state is State.FAILED:
+            show_message(self._window, "Export", task.message)
         else:
             self._session.message_posted.emit(
                 "The export was cancelled. Files already written were kept."
@@ -84,6 +108,7 @@ class ExportDialog(QDialog):
     def __init__(self, session: QtSession, parent: QWidget) -> None:
         super().__init__(parent)
         self._session, self._window = session, parent
+        session.catch_up()
         self._confirmed: Path | None = None  # a file that the save dialog asked about replacing
         self._selection = frozenset(session.photos[photo].path for photo in session.selection)
         self._remembered = exporting.remembered(session)
@@ -169,7 +194,7 @@ class ExportDialog(QDialog):
         self._form.setRowVisible(self.naming, kind.sidecars)
         self._form.setRowVisible(self.suggestions, Need.SUGGESTIONS in kind.needs)
         self._form.setRowVisible(self.accepting, Need.KEYWORDS in kind.needs)
-        self.preview.tabs.setVisible(Need.MERGE in kind.needs)
+        self.preview.tabs.setVisible(kind.merges)
         usual = root if kind.sidecars else Path.home() / f"{root.name}-{kind.file_name or name}"
         last = last or ExportRequest(name, usual)
         self.naming.set_value(last.naming)
@@ -222,10 +247,8 @@ class ExportDialog(QDialog):
             remark, self._usable = f"⚠ {error}", False
         self.remark.setText(remark)
         kind = FORMATS[request.format]
-        if self._usable and (kind.file or Need.MERGE in kind.needs):
-            trial = replace(request, dry_run=True)
-            journal = session.new_journal()
-            self._planning.request(Request(exporting.export, session.results, trial, journal))
+        if self._usable and (kind.file or kind.merges):
+            self._planning.request(Request(exporting.dry_run, session.results, request))
         else:
             self._planning.clear()
         self._show_plan()
@@ -244,5 +267,5 @@ class ExportDialog(QDialog):
         request = self._request()
         self._planning.cancel()
         exporting.remember(self._session, request)
-        _Export(self._session, self._window, request)
+        ExportRun(self._session, self._window, request)
         self.accept()

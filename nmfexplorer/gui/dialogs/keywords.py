@@ -16,6 +16,7 @@ from nmfexplorer.gui.kit.widgets import (
     row,
     tooltip,
 )
+from nmfexplorer.gui.panels.keyword_chips import ask_to_drop
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.keywords.keyword import distinct, fold
 from nmfexplorer.session.keyword_tools import KeywordSurvey
@@ -30,7 +31,7 @@ class KeywordsDialog(QDialog):
         self.setWindowTitle("Keywords")
         self._session = session
         self._survey = KeywordSurvey()
-        self._edits_at_first = session.edits
+        self._step_at_first = session.history.to_undo
         self._task: Task[KeywordSurvey] = session.task(self)
         self._task.finished.connect(self._show)
         self._task.changed.connect(self._enable)
@@ -67,7 +68,7 @@ class KeywordsDialog(QDialog):
         self.keywords.selectionModel().selectionChanged.connect(self._propose_name)
         self.rename = button("Rename", "Give the selected keywords this one name", self._rename)
         self.name.returnPressed.connect(self.rename.click)
-        self.drop = button("Drop", "Leave the selected keywords out everywhere", self._drop)
+        self.drop = button("Drop…", "Leave the selected keywords out everywhere", self._drop)
         actions = row(self.name, self.rename, self.drop)
         return frame(column(self.search, self.keywords, actions, margin=6))
 
@@ -81,9 +82,9 @@ class KeywordsDialog(QDialog):
         return self._merge_pages
 
     def _changes_page(self) -> QWidget:
-        self.changes = self._table({"In the files": 260, "Now": 0}, "Every change made so far")
+        self.changes = self._table({"Was": 260, "Now": 0}, "Every change made so far")
         self.restore = button(
-            "Restore", "Read these keywords as the files have them", self._restore
+            "Restore", "Give these keywords back to the photos that had them", self._restore
         )
         return frame(column(self.changes, row(STRETCH, self.restore), margin=6))
 
@@ -103,7 +104,9 @@ class KeywordsDialog(QDialog):
         self.merges.set_rows(
             [(m.word, counts[m.word], m.into, counts[m.into], m.reason) for m in survey.merges]
         )
-        edits = sorted(self._session.labelling.renames.items())
+        labelling = self._session.labelling
+        spelt = {each.old.key: each.old for each in labelling.renamed}
+        edits = [(spelt[old], new) for old, new in sorted(labelling.renames.items())]
         self.changes.set_rows([(old, "; ".join(new) or "(dropped)") for old, new in edits])
         sizes = len(counts), len(survey.merges), len(edits)
         for at, title in enumerate(("Keywords", "Suggested merges", "Changes")):
@@ -143,7 +146,7 @@ class KeywordsDialog(QDialog):
         self.merge.setEnabled(current and bool(self.merges.selected_rows()))
         self.merge_all.setEnabled(current)
         self.restore.setEnabled(current and bool(self.changes.selected_rows()))
-        self.undo.setEnabled(self._session.edits is not self._edits_at_first)
+        self.undo.setEnabled(self._session.history.to_undo is not self._step_at_first)
 
     def _typed(self) -> tuple[str, ...]:
         return distinct(split_keywords(self.name.text()))
@@ -155,7 +158,7 @@ class KeywordsDialog(QDialog):
         self._session.rename_keywords(respelt | {w: new for w, _ in self.keywords.selected_rows()})
 
     def _drop(self) -> None:
-        self._session.rename_keywords({word: () for word, _ in self.keywords.selected_rows()})
+        ask_to_drop(self, self._session, [word for word, _ in self.keywords.selected_rows()])
 
     def _merge_selected(self) -> None:
         self._session.rename_keywords(

@@ -10,11 +10,16 @@ from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, label, r
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.session.values import Orphan
 
-_COLUMNS = Column("Last seen as", 200), Column("Keywords", 170), Column("Rejected")
+_COLUMNS = (
+    Column("Last seen as", 150),
+    Column("Keywords", 130),
+    Column("Rejected", 80),
+    Column("Looks like"),
+)
 _ABOUT = (
     "These photos were tagged, and are now gone or replaced by other pictures. Their keywords "
     "return by themselves if the photos do. To give them to another photo, select a row and that "
-    "photo."
+    "photo. One that looks the same may be the picture saved again, or the next frame of a burst."
 )
 
 
@@ -23,13 +28,18 @@ class OrphansDialog(QDialog):
         super().__init__(parent)
         self.setWindowTitle("Keywords of Missing Photos")
         self._session = session
-        self._edits_at_first = session.edits
+        self._step_at_first = session.history.to_undo
         self.table = Table(_COLUMNS, "Select the keywords to attach or discard")
         self.search = QLineEdit(placeholderText="Filter by file name", clearButtonEnabled=True)
         self.search.setToolTip(tooltip("Show only the photos whose path holds this text"))
         self.photos = PhotoGrid(session.pictures, session.photos, self._name, cell_width=130)
         self.photos.setAccessibleName("Photos")
         self.attach = button("Attach", "Give these keywords to that photo", self._attach, "primary")
+        self.attach_alike = button(
+            "Attach to Look-alikes",
+            "Give every row's keywords to its look-alike; with several rows selected, only theirs",
+            self._attach_to_lookalikes,
+        )
         self.discard = button("Discard", "Forget the selected keywords", self._discard)
         self.undo = button("Undo", "Take back the last change made here", session.undo)
         self.undo.setShortcut(QKeySequence.StandardKey.Undo)
@@ -38,11 +48,11 @@ class OrphansDialog(QDialog):
         sides.setStretch(1, 1)
         self.pages = Pages(frame(column(label(_ABOUT, "muted", wrap=True), sides)))
         close = button("Close", "Close this window; the changes stay", self.reject)
-        footer = row(self.undo, self.discard, STRETCH, self.attach, close)
+        footer = row(self.undo, self.discard, STRETCH, self.attach_alike, self.attach, close)
         self.setLayout(column(self.pages, footer, margin=16))
         self.resize(980, 560)
         self.search.textChanged.connect(self._filter)
-        self.table.selectionModel().selectionChanged.connect(self._enable)
+        self.table.selectionModel().selectionChanged.connect(self._show_lookalike)
         self.photos.selection_changed.connect(self._enable)
         session.edits_changed.connect(self._list_orphans)
         self._filter("")
@@ -51,16 +61,28 @@ class OrphansDialog(QDialog):
     def _name(self, photo: int) -> str:
         return self._session.photos[photo].path.rpartition("/")[2]
 
+    def _row(self, orphan: Orphan) -> tuple[object, ...]:
+        alike = "" if orphan.lookalike is None else self._session.photos[orphan.lookalike].path
+        return orphan.path or "(unknown)", *map(", ".join, orphan.answer), alike, orphan
+
+    def _lookalikes(self) -> list[tuple[Orphan, int]]:
+        chosen = self._selected() if len(self._selected()) > 1 else [r[-1] for r in self.table.rows]
+        return [(each, each.lookalike) for each in chosen if each.lookalike is not None]
+
+    def _show_lookalike(self) -> None:
+        alike = [each.lookalike for each in self._selected()[:1] if each.lookalike is not None]
+        self.photos.clearSelection()
+        if alike and alike[0] in self.photos.items:
+            self.photos.select_row(self.photos.items.index(alike[0]))
+        self._enable()
+
     def _selected(self) -> list[Orphan]:
         return [each[-1] for each in self.table.selected_rows()]
 
     def _list_orphans(self) -> None:
         orphans = self._session.orphans()
-        self.table.set_rows(
-            [(each.path or "(unknown)", *map(", ".join, each.answer), each) for each in orphans]
-        )
+        self.table.set_rows([self._row(each) for each in orphans])
         self.table.selectRow(0)
-        self.photos.clearSelection()
         if orphans:
             self.pages.show_content()
         else:
@@ -75,11 +97,15 @@ class OrphansDialog(QDialog):
     def _enable(self) -> None:
         selected = len(self._selected())
         self.attach.setEnabled(selected == len(self.photos.selected_items()) == 1)
+        self.attach_alike.setVisible(bool(self._lookalikes()))
         self.discard.setEnabled(selected > 0)
-        self.undo.setEnabled(self._session.edits is not self._edits_at_first)
+        self.undo.setEnabled(self._session.history.to_undo is not self._step_at_first)
 
     def _attach(self) -> None:
-        self._session.attach_orphan(self._selected()[0], self.photos.selected_items()[0])
+        self._session.attach_orphans([(self._selected()[0], self.photos.selected_items()[0])])
+
+    def _attach_to_lookalikes(self) -> None:
+        self._session.attach_orphans(self._lookalikes())
 
     def _discard(self) -> None:
         self._session.discard_orphans(self._selected())

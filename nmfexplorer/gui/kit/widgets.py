@@ -201,6 +201,17 @@ def show_message(parent: QWidget, title: str, text: str, details: str = "") -> Q
     return box
 
 
+def confirm(
+    parent: QWidget, title: str, text: str, verb: str, action: Callable[[], object]
+) -> QMessageBox:
+    """Ask before an action that removes something. Enter and Esc both cancel it."""
+    box = show_message(parent, title, text)
+    box.setStandardButtons(QMessageBox.StandardButton.Cancel)
+    box.addButton(verb, QMessageBox.ButtonRole.AcceptRole).clicked.connect(lambda: action())
+    box.setDefaultButton(QMessageBox.StandardButton.Cancel)
+    return box
+
+
 @contextmanager
 def pop_up(parent: QWidget, place: QPoint) -> Iterator[QMenu]:
     """A right-click menu to fill. It is then shown without stopping the event loop."""

@@ -1,17 +1,18 @@
 """Chips and right-click menus that answer for photos: accept, reject and remove."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 
 from PySide6.QtGui import QContextMenuEvent
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QMenu, QWidget
 
 from nmfexplorer.gui.kit.chips import Chip, Chips
-from nmfexplorer.gui.kit.widgets import counted, literal, pop_up
+from nmfexplorer.gui.kit.widgets import confirm, counted, literal, pop_up
 from nmfexplorer.gui.state.navigation import Search
 from nmfexplorer.gui.state.session import QtSession
-from nmfexplorer.keywords.keyword import Keyword, is_within
+from nmfexplorer.keywords.keyword import Keyword, distinct, is_within, without
 from nmfexplorer.runtime.errors import InputError
 
 #: The kinds of chip whose photos have the keyword.
@@ -69,13 +70,43 @@ def add_chip_actions(menu: QMenu, session: QtSession, chip: Chip) -> None:
 
 
 def add_never_suggest(menu: QMenu, session: QtSession, word: Keyword) -> None:
-    """A tick that stops the suggesting of `word` and of all beneath it."""
-    never = session.labelling.never_suggested
-    barred = is_within(word, never)
-    action = menu.addAction(
-        literal(f"Never Suggest “{session.caption(word)}”"),
-        partial(session.set_suggested, word, barred),
-    )
+    """Add a tick that stops the suggesting of `word` and of all beneath it."""
+    text = f"Never Suggest “{session.caption(word)}”"
+    _add_bar(menu, text, word, session.labelling.never_suggested, session.set_suggested)
+
+
+def add_never_export(menu: QMenu, session: QtSession, word: Keyword) -> None:
+    """Add a tick that keeps `word`, and all beneath it, out of every export."""
+    text = f"Never Export “{session.caption(word)}”"
+    _add_bar(menu, text, word, session.labelling.never_exported, session.set_exported)
+
+
+def ask_to_drop(parent: QWidget, session: QtSession, words: Sequence[str]) -> None:
+    """Drop keywords and all beneath them, once the user has seen how many photos lose them."""
+    keywords = map(session.keywords, range(len(session.photos)))
+    lost = [[word for word in own if is_within(word, words)] for own in keywords]
+    photos = counted(sum(map(bool, lost)), "photo")
+    what = f"“{words[0]}”" if len(words) == 1 else counted(len(words), "keyword")
+    beneath = without(distinct(chain(*lost)), words)
+    along = f", with {counted(len(beneath), 'keyword')} beneath," if beneath else ""
+
+    def drop() -> None:
+        session.rename_keywords(dict.fromkeys(words, ()))
+        session.message_posted.emit(f"Dropped {what} from {photos}.")
+
+    text = f"Drop {what}{along} from {photos}? The next export takes it out of their files too."
+    confirm(parent, "Drop keywords", text, "Drop", drop)
+
+
+def _add_bar(
+    menu: QMenu,
+    text: str,
+    word: Keyword,
+    branches: Sequence[Keyword],
+    allow: Callable[[str, bool], None],
+) -> None:
+    barred = is_within(word, branches)
+    action = menu.addAction(literal(text), partial(allow, word, barred))
     action.setCheckable(True)
     action.setChecked(barred)
-    action.setEnabled(not any(is_within(parent, never) for parent in word.lineage[-2:-1]))
+    action.setEnabled(not any(is_within(parent, branches) for parent in word.lineage[-2:-1]))

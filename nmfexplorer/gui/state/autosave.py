@@ -1,12 +1,15 @@
 """Saving soon after every change, off the GUI thread and out of reach of Cancel."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from nmfexplorer.gui.kit.tasks import Task, Workers
+from nmfexplorer.project.file import ProjectFile, SavedElsewhere
 from nmfexplorer.project.model import Project
-from nmfexplorer.session.saving import Saver
+from nmfexplorer.project.recent import remember
+from nmfexplorer.runtime.errors import InputError
 
 _MILLISECONDS_TO_GATHER = 700
 _MILLISECONDS_TO_RETRY = 20_000
@@ -14,28 +17,43 @@ _SECONDS_TO_FINISH = 600
 
 
 class Autosave(QObject):
-    failed = Signal(str)
-    moved = Signal(str)  # to a copy, to spare another window's work
+    """Keeps a project's file up to date.
 
-    def __init__(self, saver: Saver, project: Project, parent: QObject) -> None:
+    Parameters
+    ----------
+    save_through
+        The session's method that takes in others' work and then calls a function that saves.
+    """
+
+    failed = Signal(str)
+    moved = Signal(str)  # to a copy, to spare a file that has taken the project's place
+
+    def __init__(
+        self,
+        file: ProjectFile,
+        project: Project,
+        save_through: Callable[[Callable[[], None]], None],
+        parent: QObject,
+    ) -> None:
         super().__init__(parent)
-        self.saver = saver
+        self._file, self._save_through = file, save_through
         self._latest = project
+        self._saved: Project | None = None
         self._known_path = self.path
         self._workers = Workers(self)
         self._task: Task[None] = Task(self._workers, self)
         self._task.finished.connect(self._note_saved)
-        self._task.failed.connect(self._try_later)
+        self._task.failed.connect(self._try_again)
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._save_in_background)
 
     @property
     def path(self) -> Path:
-        return self.saver.file.path
+        return self._file.path
 
     @property
     def pending(self) -> bool:
-        return self.saver.is_behind(self._latest)
+        return self._saved is not self._latest
 
     def offer(self, project: Project) -> None:
         self._latest = project
@@ -43,10 +61,12 @@ class Autosave(QObject):
             self._timer.start(_MILLISECONDS_TO_GATHER)
 
     def save_now(self, path: Path | None = None) -> None:
-        """Also under another name. Raises `InputError`."""
+        """Save, and with a `path` under that name from now on. Raises `InputError`."""
         self._timer.start(_MILLISECONDS_TO_RETRY)  # in case this fails
+        self._task.clear()
         self._workers.wait(_SECONDS_TO_FINISH)
-        self.saver.save(self._latest, path)
+        if path or self.pending:
+            self._save_through(lambda: self._save(self._latest, path))
         if path:
             self._known_path = self.path
         self._timer.stop()
@@ -54,21 +74,36 @@ class Autosave(QObject):
 
     def stop(self) -> None:
         self._timer.blockSignals(True)
+        self._task.clear()
         self._workers.wait(_SECONDS_TO_FINISH)
 
+    def _save(self, project: Project, path: Path | None = None) -> None:
+        if path:
+            self._file.save_as(project, path)
+        else:
+            self._file.save(project)
+        self._saved = project
+        remember(self.path, project.folder)
+
     def _save_in_background(self) -> None:
-        saver, project = self.saver, self._latest
+        project = self._latest
         if self.pending:
-            self._task.request(lambda _: saver.save(project), queue=True)
+            self._task.request(lambda _: self._save(project), queue=True)
 
     def _note_saved(self) -> None:
         if self.path != self._known_path:
             self.moved.emit(
-                f"Another window has {self._known_path.name}, so your work is saved in a copy: "
-                f"{self.path}"
+                f"{self._known_path.name} has been replaced by another project, so your work is "
+                f"saved in a copy: {self.path}"
             )
             self._known_path = self.path
 
-    def _try_later(self, message: str) -> None:
+    def _try_again(self, message: str) -> None:
+        if isinstance(self._task.error, SavedElsewhere):
+            try:
+                self.save_now()
+                return
+            except InputError as error:
+                message = str(error)
         self._timer.start(_MILLISECONDS_TO_RETRY)
         self.failed.emit(message)

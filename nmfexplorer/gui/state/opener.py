@@ -18,10 +18,10 @@ from nmfexplorer.session.services import make_demo
 
 if TYPE_CHECKING:
     from nmfexplorer.gui.state.session import QtSession
+    from nmfexplorer.project.file import ProjectFile
     from nmfexplorer.project.model import Project
     from nmfexplorer.session.opening import Stored
-    from nmfexplorer.session.saving import Saver
-    from nmfexplorer.session.session import Reread
+    from nmfexplorer.session.rereading import Reread
     from nmfexplorer.session.workspace import Workspace
 
 
@@ -39,7 +39,8 @@ class Opener(QObject):
     file_changed = Signal()
     message_posted = Signal(str)
     failed = Signal(str)
-    photos_missing = Signal(Path, str)  # of that project
+    photos_missing = Signal(Path, str, object)  # of that project; the Path where they may be
+    may_have_moved = Signal(object)  # the Recent project that the new folder may belong to
     found_no_photos = Signal(object)  # a Collection
     save_failed = Signal(str)
     saved_as_copy = Signal(str)
@@ -53,6 +54,7 @@ class Opener(QObject):
         #: Asked, with the reason, whether a collection that cannot be saved may be closed.
         self.may_discard: Callable[[str], bool] = lambda _: False
         self._path: Path | None = None
+        self._file: ProjectFile  # of the open session
         self._opening: Task[_Loaded] = Task(workers, self)
         self._opening.finished.connect(self._take_opened)
         self._opening.failed.connect(self._explain_failure)
@@ -63,7 +65,11 @@ class Opener(QObject):
     def open(self, path: Path, photos: Path | None = None) -> None:
         """A folder or a project. `photos` says where a project's folder has gone."""
         session = self.session
-        if session and path.resolve() in (session.project.folder, session.autosave.path):
+        if (
+            session
+            and not photos
+            and path.resolve() in (session.project.folder, session.autosave.path)
+        ):
             session.read_again()
         else:
             self._path = path
@@ -106,7 +112,7 @@ class Opener(QObject):
                 if not self.may_discard(str(error)):
                     return False
             session.close()
-            session.autosave.saver.file.close()
+            self._file.close()
             self.session = None
             self.session_changed.emit()
         return True
@@ -124,39 +130,37 @@ class Opener(QObject):
         self._rereading.request(request)
 
     def _take_opened(self, loaded: _Loaded) -> None:
-        from nmfexplorer.session.saving import Saver
-
         self._opening.result = None  # the session alone keeps the collection alive
         if not loaded.workspace.collection.photos:
             self.found_no_photos.emit(loaded.workspace.collection)
         elif self.close():
-            self.is_new = loaded.stored.revision is None
-            saver = Saver(loaded.stored, loaded.project)
-            self._start(loaded.workspace, loaded.project, saver, "bases", self._opening.warnings)
+            self.is_new, self._file = loaded.stored.as_saved is None, loaded.stored.file()
+            self._start(loaded.workspace, loaded.project, "bases", self._opening.warnings)
+            if loaded.stored.maybe_moved:
+                self.may_have_moved.emit(loaded.stored.maybe_moved)
 
     def _take_reread(self, reread: "Reread") -> None:
         warnings = self._rereading.warnings
         self._rereading.clear()
-        if not reread[0].collection.photos:
-            self.found_no_photos.emit(reread[0].collection)
+        if not reread.workspace.collection.photos:
+            self.found_no_photos.emit(reread.workspace.collection)
         elif old := self.session:
             self._finish_up()
             workspace, project = old.carried_over(reread)
             old.close()
             self.is_new = False
-            self._start(workspace, project, old.autosave.saver, old.place.view, warnings)
+            self._start(workspace, project, old.place.view, warnings)
 
     def _start(
         self,
         workspace: "Workspace",
         project: "Project",
-        saver: "Saver",
         view: str,
         warnings: list[str],
     ) -> None:
         from nmfexplorer.gui.state.session import QtSession
 
-        session = self.session = QtSession(workspace, project, saver, self.workers, view)
+        session = self.session = QtSession(workspace, project, self._file, self.workers, view)
         known = session.collection.warnings
         session.opening_notices += [each for each in warnings if each not in known]
         session.message_posted.connect(self.message_posted)
@@ -165,21 +169,18 @@ class Opener(QObject):
         session.autosave.moved.connect(self.saved_as_copy)
         session.autosave.moved.connect(self.file_changed)
         self.session_changed.emit()
-        if saver.file.held_elsewhere:
-            self.message_posted.emit(
-                "Another window has this project open, so any edits will go to a copy."
-            )
-        elif session.notices:
+        if session.notices:
             self.message_posted.emit(" ".join(session.notices))
-        session.autosave.offer(project)
+        session.autosave.offer(session.project)
         session.bases.update()
 
     def _explain_failure(self, message: str) -> None:
         from nmfexplorer.session.opening import PhotosMissing
 
-        if isinstance(self._opening.error, PhotosMissing) and self._path:
-            self.photos_missing.emit(self._path, message)
-        elif isinstance(self._opening.error, InputError):
+        error = self._opening.error
+        if isinstance(error, PhotosMissing) and self._path:
+            self.photos_missing.emit(self._path, error.problem, error.likely)
+        elif isinstance(error, InputError):
             self.failed.emit(message)
 
 
@@ -191,13 +192,13 @@ def _load(path: Path, photos: Path | None, progress: Progress) -> _Loaded:
         stored = opening.load_project(path, photos)
     else:
         stored = opening.project_for_folder(path, progress)
-    if stored.outdated:
+    if stored.project.outdated:
         progress.warn(
             f"{stored.path.name} was saved by an earlier version, which cannot read it once it is "
             "saved again. A copy of the old file is kept beside it."
         )
-    workspace, project = opening.open_despite_labels(stored.project, progress)
-    if stored.revision is None:
+    workspace, project = opening.open_workspace(stored.project, progress, despite_labels=True)
+    if stored.as_saved is None:
         project = with_wanted_models(project, workspace.collection)
     project.settings.available()  # imports the parts here, and not on the GUI thread
     for module in ("nmfexplorer.gui.explorer", TABS["bases"].module):

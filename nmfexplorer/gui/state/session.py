@@ -17,13 +17,13 @@ from nmfexplorer.gui.state.live_reading import LiveReading
 from nmfexplorer.gui.state.navigation import Navigation, Place
 from nmfexplorer.gui.tabs import TABS
 from nmfexplorer.keywords.tree import KeywordTree
+from nmfexplorer.project.file import ProjectFile
 from nmfexplorer.project.model import Project
 from nmfexplorer.project.results import RunScores, TrainingSet
 from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.subset import Subset
 from nmfexplorer.session.results import Results
-from nmfexplorer.session.saving import Saver
 from nmfexplorer.session.session import Change, Session
 from nmfexplorer.session.values import Suggested, Suggestions
 from nmfexplorer.session.workspace import Workspace
@@ -46,15 +46,15 @@ class QtSession(Session, QObject):
     reread_wanted = Signal(object)  # a Request
 
     def __init__(
-        self, workspace: Workspace, project: Project, saver: Saver, workers: Workers, view: str
+        self, workspace: Workspace, project: Project, file: ProjectFile, workers: Workers, view: str
     ) -> None:
         QObject.__init__(self)
-        Session.__init__(self, workspace, project)
+        Session.__init__(self, workspace, project, file)
         self.workers = workers
         self.selection: Sequence[int] = ()  # the photos selected in Collection
         self.pictures = PixmapCache(self)
         self.navigation = Navigation(self, Place(view))
-        self.autosave = Autosave(saver, project, self)
+        self.autosave = Autosave(file, self.project, self.save_through, self)
         self.reading = LiveReading(workers, lambda: self.results, self)
         self.bases = LiveBases(workers, lambda: self.results, self.reading, self)
         self.names = LiveNames(workers, lambda: self.results, self.bases, self)
@@ -97,7 +97,7 @@ class QtSession(Session, QObject):
 
     @property
     def bases_seen(self) -> BasisTracker | None:
-        return self.bases.tracker if self.bases.provisional else self.project.tracker
+        return self.bases.tracker if self.bases.provisional else super().bases_seen
 
     @property
     def busy(self) -> bool:
@@ -162,6 +162,17 @@ class QtSession(Session, QObject):
     def read_again(self, reading: ReadOptions | None = None, *, refit: bool = False) -> None:
         """Look at the folder again. A new session, with new views, takes this one's place."""
         self.reread_wanted.emit(self.reread(reading, refit))
+
+    def catch_up(self) -> None:
+        before = self.edits
+        super().catch_up()
+        if self.edits is not before:
+            self.message_posted.emit(
+                "Changes from another window or command were taken in. Edit ▸ History lists them."
+            )
+
+    def save_merge_bases(self) -> None:
+        self.autosave.save_now()
 
     def close(self) -> None:
         self.workers.status_changed.disconnect(self._collect_soon)

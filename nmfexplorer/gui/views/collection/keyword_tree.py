@@ -17,7 +17,12 @@ from PySide6.QtWidgets import (
 
 from nmfexplorer.gui.kit.grid import Index, PhotoGrid
 from nmfexplorer.gui.kit.widgets import counted, pop_up, tooltip
-from nmfexplorer.gui.panels.keyword_chips import add_never_suggest, tag_and_say
+from nmfexplorer.gui.panels.keyword_chips import (
+    add_never_export,
+    add_never_suggest,
+    ask_to_drop,
+    tag_and_say,
+)
 from nmfexplorer.gui.state.navigation import Search
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.keywords.keyword import SEPARATOR, Keyword, fold, is_within
@@ -27,7 +32,10 @@ from nmfexplorer.runtime.errors import InputError
 _PATH = Qt.ItemDataRole.UserRole
 _TIP = "Click to find its photos. Drag it onto another keyword to move it, or onto photos to tag."
 _TOP_TIP = "Click to show every photo. Drop a keyword here to move it to the top level."
-_NEVER = "⊘"
+_NEVER, _PRIVATE = "⊘", "◼"
+
+#: The branches that are never suggested, and those that are never exported.
+_Barred = tuple[tuple[Keyword, ...], tuple[Keyword, ...]]
 
 
 class _PathEditor(QStyledItemDelegate):
@@ -100,7 +108,8 @@ class KeywordTreeView(QTreeWidget):
 
     def refresh(self) -> None:
         """Change only what differs, so that open branches and the scroll position stay."""
-        tree, never = self._session.keyword_tree, self._session.labelling.never_suggested
+        tree, labelling = self._session.keyword_tree, self._session.labelling
+        never = labelling.never_suggested, labelling.never_exported
         if tree is not self._shown[0] or never != self._shown[1]:
             self._shown = tree, never
             self._fill(tree, never)
@@ -109,7 +118,7 @@ class KeywordTreeView(QTreeWidget):
             self._searched = searched
             self.setCurrentItem(searched or self.top)
 
-    def _fill(self, tree: KeywordTree, never: tuple[Keyword, ...]) -> None:
+    def _fill(self, tree: KeywordTree, never: _Barred) -> None:
         first = not self._items
         for key in sorted(self._items.keys() - set(map(fold, tree.words)), reverse=True):
             item = self._items.pop(key)
@@ -198,8 +207,9 @@ class KeywordTreeView(QTreeWidget):
                 menu.addAction(f"Remove from {selected}", partial(tag, False))
             menu.addSeparator()
             menu.addAction("Rename or Move", partial(self._edit, word))
-            menu.addAction("Drop from All Photos", partial(self._drop, word))
+            menu.addAction("Drop from All Photos…", partial(ask_to_drop, self, session, [word]))
             add_never_suggest(menu, session, word)
+            add_never_export(menu, session, word)
 
     def _drop_action(self, event: QDropEvent) -> Callable[[], None] | None:
         source, target = event.source(), _path(self.itemAt(event.position().toPoint()))
@@ -209,11 +219,6 @@ class KeywordTreeView(QTreeWidget):
         if source is self and not is_within(target, [self.word]) and fold(moved) != self.word.key:
             return partial(self.rename, self.word, moved)
         return None
-
-    def _drop(self, word: Keyword) -> None:
-        photos = counted(self._session.keyword_tree.counts.get(word.key, 0), "photo")
-        self._session.rename_keywords({word: ()})
-        self._session.message_posted.emit(f"Dropped “{word}” from {photos}.")
 
     def _edit(self, word: Keyword) -> None:
         if item := self.item_of(word):
@@ -238,9 +243,13 @@ def _new_item() -> QTreeWidgetItem:
     return item
 
 
-def _describe(item: QTreeWidgetItem, word: Keyword, count: int, never: tuple[str, ...]) -> None:
-    barred = is_within(word, never)
+def _describe(item: QTreeWidgetItem, word: Keyword, count: int, never: _Barred) -> None:
+    unsuggested, unexported = (is_within(word, branches) for branches in never)
+    marks = [mark for mark, on in ((_NEVER, unsuggested), (_PRIVATE, unexported)) if on]
+    notes = [
+        n for n, on in (("never suggested", unsuggested), ("never exported", unexported)) if on
+    ]
     item.setData(0, _PATH, str(word))
-    item.setText(0, f"{_NEVER} {word.leaf}" if barred else word.leaf)
+    item.setText(0, " ".join([*marks, word.leaf]))
     item.setText(1, f"{count:,}")
-    item.setToolTip(0, tooltip(f"{word}{', never suggested' * barred}\n{_TIP}"))
+    item.setToolTip(0, tooltip(f"{', '.join([word, *notes])}\n{_TIP}"))

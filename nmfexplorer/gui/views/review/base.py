@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QWidget
 
 from nmfexplorer.gui.kit.tasks import Task
 from nmfexplorer.gui.state.session import QtSession
-from nmfexplorer.project.edits import Edits
+from nmfexplorer.project.history import Step
 from nmfexplorer.session.stages import Request
 from nmfexplorer.session.values import Suggestions
 
@@ -40,8 +40,8 @@ class ReviewMode(QWidget, Generic[Entry, Page]):
         self.queue: Task[Sequence[Entry]] = session.task(self)
         self.page: Page | None = None
         self._topic: object = None
-        #: The pages left behind, each with the edits as they stood if it was answered.
-        self._behind: list[tuple[Page, Edits | None]] = []
+        #: The pages left behind, each with the step that answered it.
+        self._behind: list[tuple[Page, Step | None]] = []
 
     @property
     def passed(self) -> list[Page]:
@@ -49,7 +49,7 @@ class ReviewMode(QWidget, Generic[Entry, Page]):
 
     @property
     def has_skipped(self) -> bool:
-        return any(before is None for _, before in self._behind)
+        return any(step is None for _, step in self._behind)
 
     def plan(self, topic: object, work: Callable[[Suggestions], Request[Any]]) -> None:
         """Keep the queue up to date with the suggestions. Another topic starts afresh."""
@@ -62,7 +62,8 @@ class ReviewMode(QWidget, Generic[Entry, Page]):
 
     def follow(self) -> None:
         """Return to a page whose answer was undone, or show the next if none is showing."""
-        undone = [n for n, (_, then) in enumerate(self._behind) if then is self.session.edits]
+        steps = self.session.history.undone
+        undone = [n for n, (_, step) in enumerate(self._behind) if step in steps]
         if undone:
             page = self._behind[undone[0]][0]
             del self._behind[undone[0] :]
@@ -77,9 +78,9 @@ class ReviewMode(QWidget, Generic[Entry, Page]):
         raise NotImplementedError
 
     def answer(self, description: str, answers: Iterable[tuple[int, str, bool]]) -> None:
-        before = self.session.edits
+        before = self.session.history
         self.session.review(description, answers, self.doubting)
-        self._leave(None if self.session.edits is before else before)
+        self._leave(None if self.session.history is before else self.session.history.to_undo)
 
     def skip(self) -> None:
         self._leave(None)
@@ -93,9 +94,9 @@ class ReviewMode(QWidget, Generic[Entry, Page]):
         self._behind, self.page = [], None
         self.moved.emit()
 
-    def _leave(self, before: Edits | None) -> None:
+    def _leave(self, step: Step | None) -> None:
         if self.page is not None:
-            self._behind.append((self.page, before))
+            self._behind.append((self.page, step))
             self.page = None
         self.follow()  # at once, so that the next key lands on the next page
         self.moved.emit()

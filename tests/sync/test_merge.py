@@ -8,7 +8,6 @@ import pytest
 import nmfexplorer
 from nmfexplorer.export.guard import OutputGuard
 from nmfexplorer.project.backups import backups_of
-from nmfexplorer.project.file import save_new
 from nmfexplorer.runtime.errors import Cancelled, InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.session import Session
@@ -168,21 +167,20 @@ def test_copies_that_a_renamed_folder_leaves_behind_are_named(root):
 
 
 @pytest.mark.parametrize("manager", MANAGERS)
-def test_the_command_puts_nothing_back_though_it_never_saves(root, tool, manager):
+def test_the_command_puts_nothing_back(root, tool, manager):
     session = opened(root)
     session.tag([1], ["Places|Kyoto", "lake"], ["private"])
     project = saved(session)
-    before, command = project.read_bytes(), ("export", project, "--format", "xmp", "--out", root)
+    command = "export", project, "--format", "xmp", "--out", root
     run_json(*command)
     tool.edit(root / "b.jpg.xmp", ["private"], ["Places|Kyoto"], manager)
     for _ in range(2):
         assert not run_json(*command)["conflicts"]
         assert tool.keywords(root / "b.jpg.xmp") == {"tree", "lake", "private"}
     assert words(opened(project))[1] == {"tree", "lake", "private"}
-    assert project.read_bytes() == before
 
 
-@pytest.mark.parametrize("then", ["export here", "save", "save as the window does"])
+@pytest.mark.parametrize("then", ["export here", "save"])
 def test_a_project_stays_open_while_the_command_exports_it(root, tool, then):
     session = opened(root)
     session.tag([1], ["mountian", "lake", "sky"])
@@ -194,11 +192,8 @@ def test_a_project_stays_open_while_the_command_exports_it(root, tool, then):
     session.tag([1], remove=["sky"])
     if then == "export here":
         assert not export(session).conflicts
-    elif then == "save":
-        assert not run_json("export", saved(session), *command[2:])["conflicts"]
     else:
-        copy = save_new(session.project, root.with_name("copy.nmfx"))
-        assert not run_json("export", copy, *command[2:])["conflicts"]
+        assert not run_json("export", saved(session), *command[2:])["conflicts"]
     assert tool.keywords(root / "b.jpg.xmp") == {"tree", "mountain"}
 
 
@@ -212,7 +207,7 @@ def test_a_project_that_moves_to_another_machine_keeps_its_baseline(root, tool, 
     for ending in ("", ".xmp"):
         (moved / f"trip/c.jpg{ending}").rename(moved / f"d.jpg{ending}")
     tool.edit(moved / "d.jpg.xmp", remove=["lake"])
-    assert words(opened(project))[2] == {"sky"}
+    assert words(Session.open(project, Progress(), photos=moved))[2] == {"sky"}
 
 
 def test_an_export_of_unsaved_edits_is_not_taken_back(root):
@@ -352,7 +347,9 @@ def test_an_export_that_is_cut_short_knows_what_it_wrote(root, tool):
     session.tag([0, 1, 2], ["lake"])
     project = saved(session)
     progress = Progress()
-    progress.advance = lambda: progress.cancel() or progress.check()
+    progress.advance = lambda: (
+        (root / "a.jpg.xmp").exists() and (progress.cancel() or progress.check())
+    )
     with pytest.raises(Cancelled):
         export(opened(project), progress=progress)
     assert not (root / "trip/c.jpg.xmp").exists()

@@ -1,5 +1,7 @@
 """Random days of tagging here and in a photo manager, against a plain model of the merge.
 
+The days also have unplugged drives, copies of the project, second windows and killed exports.
+
 `NMFEXPLORER_WALKS=500` tries that many seeds.
 """
 
@@ -14,8 +16,17 @@ import numpy as np
 import pytest
 
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.opening import PhotosMissing
 from tests.collection.test_photos import _dng
-from tests.support.exports import MANAGERS, PATHS, SUBJECT, TAGS, export, opened
+from tests.support.exports import (
+    MANAGERS,
+    PATHS,
+    SUBJECT,
+    TAGS,
+    export,
+    export_until_killed,
+    opened,
+)
 from tests.support.metadata import add_iptc, iptc_record
 from tests.support.tagging import paint
 
@@ -55,12 +66,14 @@ class Walk:
         self.ours = {name: {word: {word} for word in words} for name, words in self.now.items()}
         self.doubtful, self.edited, self.earlier = set(), set(), []
         self.had_sidecar = {name for name in self.names if (self.root / f"{name}.xmp").exists()}
-        self.session = opened(self.root)
+        self.session, self.copy = opened(self.root), folder / "copy.nmfx"
+        self.backup = shutil.copytree(self.root, folder / "backup")
 
     def step(self):
         steps = [self.tag, self.reject, self.rename, self.drop, self.undo, self.reopen]
         steps += [self.export, self.export_by_command, self.outside, self.move]
-        (step,) = self.random.choices(steps, [4, 3, 3, 1, 1, 2, 3, 1, 5, 1])
+        steps += [self.unplug, self.use_a_copy, self.second_window, self.killed_export]
+        (step,) = self.random.choices(steps, [4, 3, 3, 1, 3, 2, 3, 1, 5, 1, 1, 2, 1, 2])
         print(step.__name__)
         step()
         found = {name: set(self.session.keywords(n)) for n, name in enumerate(self.names)}
@@ -100,15 +113,93 @@ class Walk:
                     after[each] = after.get(each, set()) | support
 
     def edit(self, make):
-        before = self.session.edits
+        before = self.session.history
         make()
-        if self.session.edits is not before:
-            self.earlier.append({name: dict(words) for name, words in self.ours.items()})
+        if self.session.history is not before:
+            touched = {path for _, path in self.session.history.to_undo.tags}
+            self.earlier.append({name: dict(self.ours[name]) for name in touched})
 
     def undo(self):
         if self.earlier:
             self.session.undo()
-            self.ours = self.earlier.pop()
+            self.ours |= self.earlier.pop()
+
+    def forget_steps(self, name):
+        """The model cannot undo past an outside change to the same photo."""
+        while any(name in step for step in self.earlier):
+            self.earlier.pop(0)
+
+    def unplug(self):
+        """The whole drive is away with an old backup beside it, and then only one folder."""
+        self.session.save(self.project, Progress())
+        before, drawer = self.project.read_bytes(), self.root.with_name("drawer")
+        drawer.mkdir(exist_ok=True)
+        away = self.root.rename(drawer / "away")
+        with pytest.raises(PhotosMissing):
+            opened(self.project)
+        assert self.project.read_bytes() == before
+        away.rename(self.root)
+        self.reopen(save=False)
+        twins = (self.root / self.names[-1]).parent
+        twins.rename(away)
+        self.session.save(self.project, Progress())
+        opened(self.project).save(self.project, Progress())
+        away.rename(twins)
+        self.reopen(save=False)
+
+    def second_window(self):
+        """Both tag before either saves."""
+        self.reopen()
+        first, second = self.session, opened(self.project)
+        self.rename()
+        self.session, word = second, f"second {self.random.randrange(10**6)}"
+        for name in self.answer(add=[word]):
+            self.ours[name][word] = {USER}
+        self.earlier.clear()
+        for each in self.random.sample([first, second], 2):
+            each.save(self.project, Progress())
+        self.reopen(save=False)
+
+    def use_a_copy(self):
+        """A copy of the project falls behind, and now and then exports a keyword of its own."""
+        if not self.copy.exists():
+            self.export(self.names, "file")
+            self.session.save(self.project, Progress())
+            shutil.copyfile(self.project, self.copy)
+            return
+        name, word = self.random.choice(self.names[1:3]), f"copy {self.random.randrange(10**6)}"
+        if name in self.edited:
+            return
+        other = opened(self.copy)
+        other.tag([self.names.index(name)], [word])
+        other.save(self.copy, Progress())
+        self.apply(export(other, self.kind, self.target, only=frozenset([name]), conflicts="file"))
+        self.now[name].add(word)
+        self.edited.add(name)
+        for file in self.files_of(name):
+            assert self.tool.keywords(file) == self.now[name], file
+
+    def killed_export(self):
+        self.reopen()
+        self.session.save(self.project, Progress())
+        before = self.contents(self.out)
+        export_until_killed(self.session, self.kind, self.target, self.random.randrange(4))
+        after = self.contents(self.out)
+        self.session = opened(self.project)
+        self.take_in(self.names)
+        self.settle_doubts()
+        for name in self.names:
+            written = [after[file] != before.get(file) for file in self.files_of(name)]
+            if any(written):
+                self.now[name], self.then[name] = set(self.ours[name]), set(self.ours[name])
+                self.ours[name] = {word: {word} for word in self.ours[name]}
+                if name == "c.jpg":  # the two sidecars of its pair may now differ
+                    self.edited.add(name)
+
+    def apply(self, written):
+        if written.command:
+            self.tool.run("-overwrite_original", *shlex.split(written.command)[1:])
+            self.originals = self.contents(self.root, "*.[jpD]*")
 
     def outside(self):
         name = self.random.choice(self.names)
@@ -136,8 +227,9 @@ class Walk:
         old = self.names[-1]
         self.names[-1] = new = f"t{self.random.randrange(10**6)}/a.jpg"
         (self.root / old).parent.rename((self.root / new).parent)
-        for each in (self.now, self.then, self.ours):
-            each[new] = each.pop(old)
+        for each in (self.now, self.then, self.ours, *self.earlier):
+            if old in each:
+                each[new] = each.pop(old)
         self.edited = {new if name == old else name for name in self.edited}
         self.had_sidecar |= {new} if old in self.had_sidecar else set()
         self.originals[self.root / new] = self.originals.pop(self.root / old)
@@ -153,7 +245,7 @@ class Walk:
                     self.doubtful.add((name, word))
             ours |= {word: {word} for word in self.now[name] - self.then[name]}
             if self.then[name] != self.now[name]:
-                self.earlier.clear()
+                self.forget_steps(name)
             self.then[name] = set(self.now[name])
 
     def settle_doubts(self, decided=()):
@@ -172,7 +264,6 @@ class Walk:
         if save:
             self.session.save(self.project, Progress())
         self.session = opened(self.project)
-        self.earlier.clear()
         if self.out == self.root:
             self.take_in(self.names)
             self.settle_doubts()
@@ -186,13 +277,13 @@ class Walk:
             self.reopen(save=False)
         else:
             self.session = open_meanwhile
-            self.session.new_journal()  # as the export dialog does
+            self.session.catch_up()  # as the export dialog does
             if self.out == self.root:
                 export(self.session, "xmp", self.out.with_name("spare"))  # looks at every file
 
-    def export(self):
-        names = self.random.choice([self.names, self.names, self.random.sample(self.names, 2)])
-        winner = self.random.choice(["ask", "project", "file"])
+    def export(self, names=None, winner=None):
+        names = names or self.random.choice([self.names] * 2 + [self.random.sample(self.names, 2)])
+        winner = winner or self.random.choice(["ask", "project", "file"])
         print(names, winner)
         run = partial(export, self.session, self.kind, self.target, only=frozenset(names))
         before, others = self.contents(self.out), self.other_fields()
@@ -200,9 +291,7 @@ class Walk:
         assert self.contents(self.out) == before
         written = run(conflicts=winner)
         assert self.contents(self.root, "*.[jpD]*") == self.originals
-        if written.command:
-            self.tool.run("-overwrite_original", *shlex.split(written.command)[1:])
-            self.originals = self.contents(self.root, "*.[jpD]*")
+        self.apply(written)
         after = self.contents(self.out)
         assert replace(written, command="") == plan and not written.problems
         assert {each.file for each in plan.changes} == {
@@ -212,7 +301,7 @@ class Walk:
         self.settle_doubts(written.conflicts)
         for each in written.conflicts:
             print(each)
-            self.earlier.clear()
+            self.forget_steps(each.path)
             assert (each.keyword in self.ours[each.path]) == (each.there == "added it")
             if winner == "project" and not self.ours[each.path].pop(each.keyword, None):
                 self.ours[each.path][each.keyword] = {USER}

@@ -1,0 +1,98 @@
+"""Combining the work of two programs that have saved the same project."""
+
+from dataclasses import replace
+
+from nmfexplorer.keywords.patch import Patch
+from nmfexplorer.keywords.tag_map import FileKey
+from nmfexplorer.keywords.tags import Tags
+from nmfexplorer.project.edits import Edits
+from nmfexplorer.project.history import Step, patches
+from nmfexplorer.project.model import Project
+from nmfexplorer.project.snapshots import encode_snapshot
+from nmfexplorer.sync.base import HOME, MergeBase
+from nmfexplorer.sync.merge import merge
+
+_DESCRIPTION = "Changes from another window or command"
+
+
+def combine(common: Project, ours: Project, theirs: Project) -> Project:
+    """Return our project with what was done in theirs since both were `common`.
+
+    Where both changed the same keyword of a photo, their change holds. Our settings and our fit
+    stay, and the bases that they named are found in it by their anchors.
+    """
+    bases = {
+        name: _newer_bases(name, common, ours, theirs) for name in theirs.merge_bases.destinations
+    }
+    edited = theirs.edits.labelling.tags.changed_since(common.edits.labelling.tags)
+    # A photo that has no tags of its own follows its files, which they may have seen change.
+    reread = (file for file in bases.get(HOME, ()) if ours.as_read(file) != theirs.as_read(file))
+    files = {*edited, *reread} & {*theirs.edits.labelling.tags, *theirs.merge_bases.at(HOME)}
+    tags = patches(
+        (file, _common_tags(file, common, ours, theirs), theirs.tags_of(file)) for file in files
+    )
+    their_edits = _without_clashes(common.edits, ours.edits, theirs.edits)
+    lists = Patch.between(common.edits.lists(), their_edits.lists())
+    step = Step(_DESCRIPTION, tags, lists, outside=True)
+    tried = {run.settings for run in ours.runs}
+    return replace(
+        ours,
+        edits=step.applied(ours.edits, ours.as_read) if step else ours.edits,
+        history=ours.history.adding(step) if _has_steps(ours, common) else theirs.history,
+        merge_bases=ours.merge_bases.updated(bases),
+        reading=theirs.reading if ours.reading == common.reading else ours.reading,
+        training=None if step else ours.training,
+        runs=(*ours.runs, *(run for run in theirs.runs if run.settings not in tried)),
+        cells={**theirs.cells, **ours.cells},
+        findings={**theirs.findings, **ours.findings},
+        saves={**ours.saves, **theirs.saves},
+        id=theirs.id,
+    )
+
+
+def _newer_bases(
+    name: str, common: Project, ours: Project, theirs: Project
+) -> dict[FileKey, MergeBase]:
+    """Return their bases at a destination that are later than ours."""
+    before, own = common.merge_bases.at(name), ours.merge_bases.at(name)
+    newer = {}
+    for file, base in theirs.merge_bases.at(name).items():
+        old, mine = before.get(file), own.get(file)
+        if base in (old, mine):
+            continue
+        if not mine or mine == old or (base.export, base.intents) > (mine.export, mine.intents):
+            newer[file] = base
+    return newer
+
+
+def _common_tags(file: FileKey, common: Project, ours: Project, theirs: Project) -> Tags:
+    """Return a photo's tags as both had them, with any change to its files that both have seen."""
+    old, mine, other = (each.merge_bases.at(HOME).get(file) for each in (common, ours, theirs))
+    if old is None:
+        return common.edits.labelling.tags.find(file) or ours.as_read(file)
+    if mine and other and mine.snapshots == other.snapshots:
+        return merge(old, common.tags_of(file), mine.snapshots, {}).tags
+    return common.tags_of(file)
+
+
+def _has_steps(project: Project, common: Project) -> bool:
+    return (project.history.done, project.history.undone) != (
+        common.history.done,
+        common.history.undone,
+    )
+
+
+def _without_clashes(common: Edits, ours: Edits, theirs: Edits) -> Edits:
+    """Return their edits, with a new identity for any name that would replace a new one of ours."""
+    names, anchors = dict(theirs.names), dict(theirs.anchors)
+    for identity, anchor in theirs.anchors.items():  # read again from the file, but unchanged
+        old = common.anchors.get(identity)
+        if old and encode_snapshot(old) == encode_snapshot(anchor):
+            anchors[identity] = old
+    free = 1 + max(ours.marked | theirs.marked | {0})
+    for identity, name in theirs.names.items():
+        is_new_here = ours.names.get(identity) not in (None, name, common.names.get(identity))
+        if is_new_here and identity not in common.names and identity in anchors:
+            names[free], anchors[free] = names.pop(identity), anchors.pop(identity)
+            free += 1
+    return replace(theirs, names=names, anchors=anchors)
