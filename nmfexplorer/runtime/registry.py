@@ -13,8 +13,8 @@ from nmfexplorer.runtime.settings import Parameter
 
 #: Options that mean something else, so that no parameter of a part may be called so.
 RESERVED_NAMES = frozenset(
-    """a accept aliases all b bases call conflicts device discovery dry_run encoding everything
-    exclude features folder_keywords format full help highest jobs json keys keyword
+    """a accept aliases all b bases built_in call conflicts device discovery dry_run encoding
+    everything exclude features folder_keywords format full help highest jobs json keys keyword
     keywords kind label_maps labels method methods min_count mirror model names naming
     neighbours only only_split open_vocabulary out outlines paper parameters part path photo
     photos project reference repeats run save scheduler sizes source split suggestions

@@ -176,14 +176,19 @@ def test_answers_survive_a_change_of_profile(tmp_path, album, change):
         session.tag([number], [f"word {number}"], [])
     session.save(project := tmp_path / "p.nmfx", Progress())
     for each in session.photos:
+        (album / f"{each.file.suffix[1:]} again").mkdir(exist_ok=True)
         with Image.open(each.file) as image:
             if change == "converted":
                 image = Image.fromarray(load_pixels(each.file))
             profile = profiles.rgb_profile() if change == "kept" else None
-            image.save(each.file.with_suffix(".jpeg"), quality=92, icc_profile=profile)
+            image.save(
+                album / f"{each.file.suffix[1:]} again" / f"{each.file.stem}.jpeg",
+                quality=92,
+                icc_profile=profile,
+            )
         each.file.unlink()
     session = Session.open(project, Progress())
-    assert [session.keywords(n) for n in range(4)] == [(f"word {n}",) for n in range(4)]
+    assert [session.keywords(n) for n in range(4)] == [(f"word {n}",) for n in (0, 2, 1, 3)]
 
 
 def test_answers_from_before_profiles_were_converted_are_found(tmp_path, album):

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from nmfexplorer.annotation.settings import ANNOTATORS
 from nmfexplorer.discovery.settings import DISCOVERY_METHODS
 from nmfexplorer.factorisation.settings import SOLVERS
+from nmfexplorer.keywords.keyword import distinct
 from nmfexplorer.project.archive import read_project
 from nmfexplorer.project.edits import Edits
 from nmfexplorer.project.file import save_new
@@ -134,7 +135,7 @@ def test_a_basis_lists_the_photos_that_hold_it_by_their_share(only):
 
 
 def test_keyword_edits_build_on_each_other(worked):
-    photo = replace(worked[0].collection.photos[0], keywords=("Trees", "tree", "car"))
+    photo = replace(worked[0].collection.photos[0], keywords=distinct(["Trees", "tree", "car"]))
     labelling = Edits().labelling.renaming({"trees": ("tree",)}, [photo])
     labelling = labelling.renaming({"Tree": ("plant",), "car": ()}, [photo])
     assert labelling.keywords(photo) == labelling.renames["trees"] == ("plant",)
