@@ -71,8 +71,8 @@ def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("plugin")
     wheel, info = folder / "examples-1.0-py3-none-any.whl", "examples-1.0.dist-info"
     with zipfile.ZipFile(wheel, "w") as archive:
-        archive.writestr("grey_levels.py", example("docs/methods/features.md"))
-        archive.writestr("my_methods.py", example("docs/extending.md"))
+        archive.writestr("grey_levels.py", example("docs/reference/methods/features.md"))
+        archive.writestr("my_methods.py", example("docs/reference/extending.md"))
         archive.writestr(
             f"{info}/METADATA", "Metadata-Version: 2.1\nName: examples\nVersion: 1.0\n"
         )

@@ -15,7 +15,7 @@ from nmfexplorer.plugins import Descriptors, FeatureType, Summary, on_grid
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 
-MANUAL = Path(__file__).parents[2] / "docs/methods/features.md"
+MANUAL = Path(__file__).parents[2] / "docs/reference/methods/features.md"
 GOOD = on_grid(np.ones((2, 3, 4)))
 
 
