@@ -52,7 +52,10 @@ def check_export(results: Results, request: ExportRequest) -> Path:
     if (reason := results.project.missing_labels) and Need.KEYWORDS in FORMATS[
         request.format
     ].needs:
-        raise InputError(f"The keywords are not all here, so they cannot be exported. {reason}")
+        raise InputError(
+            f"Keywords cannot be exported while one of their sources is missing. {reason} Bring it "
+            "back, or choose other sources."
+        )
     return request.target()
 
 

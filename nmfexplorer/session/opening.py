@@ -33,6 +33,8 @@ from nmfexplorer.sync.reading import take_in
 
 OUTSIDE_CHANGES = "Changes by another program"
 
+_NOT_FILES = (FOLDERS, "embedded", "sidecars", "people")  # sources that may simply be empty
+
 
 class PhotosMissing(InputError):
     """A project's folder is not where it was.
@@ -197,7 +199,9 @@ def _read(project: Project, progress: Progress, despite_labels: bool) -> tuple[C
                     collection = read_collection(project.folder, fewer, progress)
                     return collection, replace(project, missing_labels=str(error))
         raise
-    project = replace(project, missing_labels="")
+    found = {*_NOT_FILES, *(source.name for source in collection.sources)}
+    missing = ", ".join(name for name in reading.sources or () if name not in found)
+    project = replace(project, missing_labels=missing and f"{missing} was not found.")
     doubtful = [source.name for source in collection.sources if source.doubtful]
     if project.outdated and doubtful:  # earlier versions used such tables unasked
         used = [source.name for source in collection.sources if source.used]

@@ -382,3 +382,24 @@ def test_a_fit_by_a_stand_in_method_is_not_saved(fitted, project):
     session.save(project, Progress())
     assert session.bases_seen.discovery.bases.settings.method != "plsa"
     assert saved_fit(project) == before
+
+
+def test_nothing_is_exported_while_a_ticked_source_is_away(folder, project):
+    (table := folder / "mine.csv").write_text("image,keywords\np0.jpg,sea\n")
+    opened(folder, sources=("mine.csv",)).save(project, Progress())
+    command = "export", project, "--format", "xmp", "--out", folder
+    run_json(*command)
+    away = table.rename(project.with_name("away"))
+    outcome = run(*command)
+    assert outcome.status == 2 and "mine.csv" in outcome.err and keywords(folder) == {"sea"}
+    away.rename(table)
+    assert not run_json(*command)["changes"]
+
+
+def test_a_detectors_boxes_are_offered_and_not_taken_for_keywords(tmp_path):
+    paint(tmp_path / "images/a.jpg")
+    (tmp_path / "labels").mkdir()
+    (tmp_path / "classes.txt").write_text("boat\n")
+    (tmp_path / "labels/a.txt").write_text("0 0.5 0.5 0.4 0.4 0.87\n")
+    assert run_json("inspect", tmp_path)["images"][0]["keywords"] == []
+    assert run_json("inspect", tmp_path, "--source", "yolo")["images"][0]["keywords"] == ["boat"]
