@@ -15,15 +15,18 @@ from nmfexplorer.api.photos import PathLike, Photos
 from nmfexplorer.api.progress import run
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery import model
+from nmfexplorer.discovery.drawing.montage import montage
+from nmfexplorer.discovery.drawing.snapping import segment_masks
 from nmfexplorer.export.model import NamedBases
 from nmfexplorer.project.results import Discovery
 from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.linalg import dense
-from nmfexplorer.session import exporting, outlining, services, steering
+from nmfexplorer.session.bases import steering
+from nmfexplorer.session.bases.steering import Steerer, Steering
+from nmfexplorer.session.files import exports, outline_export
 from nmfexplorer.session.results import Results
-from nmfexplorer.session.steering import Steerer, Steering
 
 _BASES_DRAWN, _TILES_DRAWN, _TILE = 60, 3, 80
 
@@ -52,7 +55,7 @@ class Segment:
     def mask(self) -> Array:
         """Boolean, at the upright photo's height × width, as `discover` writes it."""
         photo = self._photo
-        return services.segment_masks([self._small], photo, (photo.height, photo.width))[0].copy()
+        return segment_masks([self._small], photo, (photo.height, photo.width))[0].copy()
 
 
 class Bases:
@@ -226,18 +229,20 @@ class Bases:
         -------
         The number of outlines.
         """
-        request = outlining.PixelRequest(self._results, format, Path(out).expanduser())
+        request = outline_export.PixelRequest(self._results, format, Path(out).expanduser())
         chosen = [bases] if isinstance(bases, str | int) else bases
-        classes = outlining.chosen_classes(self._named, chosen)
+        classes = outline_export.chosen_classes(self._named, chosen)
         return run(partial(request.write, self._found, classes))
 
     def export_label_maps(self, out: PathLike) -> int:
         """Write each photo's `label_map` as `out/<its path>.png`. Returns their number."""
-        request = outlining.PixelRequest(self._results, outlining.MAPS, Path(out).expanduser())
+        request = outline_export.PixelRequest(
+            self._results, outline_export.MAPS, Path(out).expanduser()
+        )
         return run(partial(request.write, self._found, ()))
 
     def _several(self, bases: Iterable[int | str]) -> list[int]:
-        return [basis for each in bases for basis in outlining.bases_meant(each, self._named)]
+        return [basis for each in bases for basis in outline_export.bases_meant(each, self._named)]
 
     def _one(self, basis: int | str) -> int:
         first, *others = self._several([basis])
@@ -277,7 +282,7 @@ class Bases:
     @cached_property
     def _named(self) -> NamedBases:
         tracker = run(self._results.bases())
-        return run(partial(exporting.named_bases, self._results, tracker, self._words))
+        return run(partial(exports.named_bases, self._results, tracker, self._words))
 
     def _basis(self, number: int) -> int:
         if not isinstance(number, Integral) or not 1 <= number <= len(self):
@@ -291,4 +296,4 @@ class Bases:
 
     def _montage(self, tiles: tuple[model.Segment, ...], **layout: int) -> Image.Image:
         photos = self._results.workspace.collection.photos
-        return Image.fromarray(services.montage(photos, tiles, **layout))
+        return Image.fromarray(montage(photos, tiles, **layout))

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from nmfexplorer.api.photos import PathLike, Photos
 from nmfexplorer.api.progress import run
-from nmfexplorer.session.error_analysis import Filter, analyse_errors
-from nmfexplorer.session.evaluating import SplitPredictions, split_index
-from nmfexplorer.session.explaining import explanation_document
+from nmfexplorer.evaluation.evaluation import Result
+from nmfexplorer.session.experiments.error_analysis import Filter, analyse_errors
+from nmfexplorer.session.experiments.evaluation import SplitPredictions, split_index
+from nmfexplorer.session.keywords.explanations import explanation_document
 from nmfexplorer.session.results import Results
-from nmfexplorer.session.values import Result
 
 
 class Split(NamedTuple):

@@ -12,13 +12,14 @@ from PIL import Image
 
 from nmfexplorer.api.display import gallery
 from nmfexplorer.api.progress import run
+from nmfexplorer.discovery.drawing.montage import montage
 from nmfexplorer.discovery.model import whole_photo
+from nmfexplorer.export.formats import ExportRequest
 from nmfexplorer.keywords.keyword import Keyword, is_within
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.settings import Parameter
-from nmfexplorer.session import exporting, services
+from nmfexplorer.session.files import exports
 from nmfexplorer.session.session import Session
-from nmfexplorer.session.values import ExportRequest
 
 PathLike = str | os.PathLike[str]
 
@@ -59,7 +60,7 @@ class Photos:
         drawn = np.linspace(0, len(self) - 1, min(len(self), _PHOTOS_DRAWN)).astype(int).tolist()
         pictures = (
             (
-                Image.fromarray(services.montage(photos, [whole_photo(at)], _TILE, 1)),
+                Image.fromarray(montage(photos, [whole_photo(at)], _TILE, 1)),
                 f"{self.paths[at]}\n{', '.join(self.keywords[self.paths[at]])}".strip(),
             )
             for at in drawn
@@ -206,11 +207,11 @@ class Photos:
                 request, only=frozenset(self.paths[self._position(p)] for p in listed)
             )
         try:
-            written = run(partial(exporting.export_now, self._session, request))
+            written = run(partial(exports.export_now, self._session, request))
         finally:
             self._edited()
         if written.command:
-            print(f"{exporting.RUN_COMMAND}\n{written.command}")
+            print(f"{exports.RUN_COMMAND}\n{written.command}")
         if written.problems:
             reasons = "; ".join(f"{each.path}: {each.reason}" for each in written.problems[:5])
             done = "Would export" if dry_run else "Exported"

@@ -18,12 +18,14 @@ from nmfexplorer.api.bases import Bases
 from nmfexplorer.api.evaluation import Evaluation
 from nmfexplorer.api.photos import PathLike, Photos, checked_words, open_collection
 from nmfexplorer.api.progress import run
+from nmfexplorer.evaluation.evaluation import Result
+from nmfexplorer.formats.word_list import read_word_list
 from nmfexplorer.project.settings import Settings, Task
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.session import naming, own_parts, services, sweeping
-from nmfexplorer.session.explaining import explanation_document
+from nmfexplorer.session.bases import basis_names
+from nmfexplorer.session.experiments import own_parts, sweep_lists
+from nmfexplorer.session.keywords.explanations import explanation_document
 from nmfexplorer.session.results import Results
-from nmfexplorer.session.values import Result
 
 
 def discover(
@@ -43,8 +45,8 @@ def discover(
     results = _results(photos, settings, "discovery")
     own_parts.require_non_negative(results, "Finding bases")
     encoding = results.project.reading.encoding
-    words = run(lambda progress: naming.given_words(names, progress, encoding))
-    naming.check_words(results.workspace, results.settings.features, words)
+    words = run(lambda progress: basis_names.given_words(names, progress, encoding))
+    basis_names.check_words(results.workspace, results.settings.features, words)
     return Bases(photos, results, run(results.discovery()), words)
 
 
@@ -155,18 +157,22 @@ def sweep(
         _text, (methods, references, rank, sparseness, sparseness_h)
     )
     results = _results(photos, settings, "annotation")
-    grid = run(partial(sweeping.parse_grid, named, others, ranks, of_w, of_h))
+    grid = run(partial(sweep_lists.parse_grid, named, others, ranks, of_w, of_h))
     if not methods and sparseness is None and sparseness_h is None:
         grid = grid.for_solver(results.settings.annotation.solver)
     if methods and named is None:  # only estimators
         grid = replace(grid, methods=())
     given = {name: value for name, value in settings.items() if name in Decision.model_fields}
-    decisions = sweeping.parse_decisions(Settings().with_options(given).decision, _text(neighbours))
+    decisions = sweep_lists.parse_decisions(
+        Settings().with_options(given).decision, _text(neighbours)
+    )
     scored: list[Result] = []
     if names := grid.methods + grid.references:
         own_parts.check_methods(results, names)
         folder = None if out is None else Path(out).expanduser()
-        scored += sweeping.completed(run(results.sweep(grid, decisions, scheduler, folder))).results
+        scored += sweep_lists.completed(
+            run(results.sweep(grid, decisions, scheduler, folder))
+        ).results
     for estimator in estimators:
         own = own_parts.with_estimator(results, estimator)
         own = own.using(own.settings.using(decision=decisions[0]))
@@ -194,7 +200,7 @@ def _annotating(
 ) -> Results:
     estimator = settings.pop("method") if own_parts.is_estimator(settings.get("method")) else None
     if isinstance(keywords, str | os.PathLike):
-        keywords = run(partial(services.read_word_list, Path(keywords).expanduser()))
+        keywords = run(partial(read_word_list, Path(keywords).expanduser()))
     results = _results(photos, settings, "annotation")
     if estimator is None:
         own_parts.check_methods(results, [results.settings.annotation.method])

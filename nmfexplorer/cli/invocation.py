@@ -17,7 +17,7 @@ from nmfexplorer.runtime.device import set_device
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import set_jobs
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import services
+from nmfexplorer.session.reading.networks import missing_networks
 from nmfexplorer.session.session import Session
 
 Source = Annotated[Path, typer.Argument(metavar="PATH", help="A folder of photos or a project.")]
@@ -91,7 +91,7 @@ class Invocation:
         return session
 
     def fetch_networks(self, features: FeatureSettings) -> None:
-        for network in services.missing_networks(features):
+        for network in missing_networks(features):
             network.download(self.progress)
 
     def check_rank(self, session: Session) -> None:

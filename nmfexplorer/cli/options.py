@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from nmfexplorer.discovery.settings import DEFAULT_RANK
+from nmfexplorer.evaluation.splits import OPEN_VOCABULARY
 from nmfexplorer.factorisation.settings import RANK
 from nmfexplorer.features.settings import FEATURE_TYPES
 from nmfexplorer.project.settings import (
@@ -17,7 +18,6 @@ from nmfexplorer.project.settings import (
     option_names,
 )
 from nmfexplorer.runtime.settings import Parameter
-from nmfexplorer.session.values import OPEN_VOCABULARY
 
 _METAVARS = {int: "N", float: "X", bool: "true|false", str: "NAME"}
 

@@ -264,7 +264,7 @@ class Menus(QObject):
             explorer.toggle_parameters()
 
     def _copy_command(self) -> None:
-        from nmfexplorer.session.command_line import command_line
+        from nmfexplorer.session.experiments.command_line import command_line
 
         session, explorer = self._session, self._explorer()
         command = (explorer and explorer.view.command()) or (["inspect"], [])

@@ -38,13 +38,14 @@ from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.limits import MAX_NESTING
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import opening, stand_ins, taking_back
-from nmfexplorer.session.rereading import Reread, reread
+from nmfexplorer.session.bases.steering import Steering
+from nmfexplorer.session.files import loader, stand_ins
+from nmfexplorer.session.files.reread import Reread, reread
+from nmfexplorer.session.files.saver import save_over
+from nmfexplorer.session.keywords import earlier_edits
+from nmfexplorer.session.keywords.word_vectors import checked_list, knows_words, uses_everyday_words
 from nmfexplorer.session.results import Results
-from nmfexplorer.session.saving import save_over
 from nmfexplorer.session.stages import Request
-from nmfexplorer.session.steering import Steering
-from nmfexplorer.session.wording import checked_list, knows_words, uses_everyday_words
 from nmfexplorer.session.workspace import Workspace
 from nmfexplorer.sync.base import HOME
 
@@ -118,16 +119,16 @@ class Session:
         configure
             Changes the settings. It runs first, so that a mistake is refused before the wait.
         """
-        stored = opening.load_project(path, photos) if opening.is_project(path) else None
+        stored = loader.load_project(path, photos) if loader.is_project(path) else None
         project = stored.project if stored else Project(path.resolve())
         if reading:
             chosen = {"sources": None, **reading} if "labels" in reading else reading
             if (options := replace(project.reading, **chosen)) != project.reading:
-                project = opening.with_reading(project, options)
+                project = loader.with_reading(project, options)
         if configure:
             project = replace(project, settings=configure(project.settings))
         file = stored.file() if stored else None
-        session = Session(*opening.open_workspace(project, progress), file)
+        session = Session(*loader.open_workspace(project, progress), file)
         if stored:  # other labels would give the photos other keywords
             readings = {replace(each.reading, exclude=()) for each in (project, stored.project)}
             session._has_unsaved_edits = len(readings) > 1
@@ -361,19 +362,19 @@ class Session:
 
     def take_back_export(self, destination: str) -> None:
         """Put back the keywords that the last export to a destination took from its files."""
-        edits = taking_back.before_export(self.project, self.collection, destination)
+        edits = earlier_edits.before_export(self.project, self.collection, destination)
         had_unsaved_edits = self._has_unsaved_edits
         self.edit("Put back what an export removed", edits)
         self._has_unsaved_edits = had_unsaved_edits  # a command saves it with its export
 
     def take_back(self, step: Step) -> None:
         """Reverse what another program or window did to the keywords."""
-        edits = taking_back.before_outside_change(self.project, step)
+        edits = earlier_edits.before_outside_change(self.project, step)
         self.edit(f"Take back: {step.description}", edits)
 
     def restore_backup(self, backup: Backup) -> None:
         """Go back to the keywords and names of a backup. Raises `InputError`."""
-        edits = taking_back.of_backup(self.project, self.collection, backup)
+        edits = earlier_edits.of_backup(self.project, self.collection, backup)
         self.edit(f"Restore the backup of {backup.time:%Y-%m-%d %H:%M}", edits)
 
     def edit(self, description: str, edits: Edits) -> None:
@@ -471,7 +472,7 @@ class Session:
 
     def keep_export(self, outcome: Outcome) -> None:
         """Keep what an export found changed in the files, and what it wrote."""
-        step = outside_step(opening.OUTSIDE_CHANGES, outcome.tags)
+        step = outside_step(loader.OUTSIDE_CHANGES, outcome.tags)
         bases = self.project.merge_bases.updated(outcome.bases)
         self._keep(Change.RESULTS, merge_bases=bases, taken_in={})
         if step:

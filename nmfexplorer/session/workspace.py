@@ -20,9 +20,9 @@ from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.runtime.subset import Subset
-from nmfexplorer.session.preparing import Need
+from nmfexplorer.session.reading.preparation import Need
+from nmfexplorer.session.reading.stream import Stream
 from nmfexplorer.session.stages import Memo, stage
-from nmfexplorer.session.streaming import Stream
 
 
 class Workspace:

@@ -7,9 +7,9 @@ from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.project.edits import Labelling
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import annotating
-from nmfexplorer.session.annotating import AnnotationInputs
-from nmfexplorer.session.explaining import Case, explanation
+from nmfexplorer.session.keywords import annotation
+from nmfexplorer.session.keywords.annotation import AnnotationInputs
+from nmfexplorer.session.keywords.explanations import Case, explanation
 from nmfexplorer.session.workspace import Workspace
 from tests.support.collections import read
 from tests.support.tagging import tinted_folder
@@ -31,7 +31,7 @@ def workspace(tmp_path_factory):
 
 def predicted(workspace, settings, progress):
     inputs = AnnotationInputs.of(settings, LABELLING)
-    found = annotating.predictions(workspace, inputs, settings.decision, False, None, progress)
+    found = annotation.predictions(workspace, inputs, settings.decision, False, None, progress)
     return {photo: words for photo, (_, words) in zip(UNTAGGED, found, strict=True) if words}
 
 
@@ -40,7 +40,7 @@ def test_outliers_get_no_suggestion(workspace):
     found = predicted(workspace, Settings(), Progress(on_warning=warnings.append))
     assert list(found) == [40, 44] and "36 photos are unlike" in warnings[0]
     assert [photo for photo, ((_, chance),) in found.items() if chance > 0.3] == [40, 44]
-    suggestions = annotating.suggestions(workspace, INPUTS, Decision(), True, Progress())
+    suggestions = annotation.suggestions(workspace, INPUTS, Decision(), True, Progress())
     assert np.flatnonzero(suggestions.offered).tolist() == [40, 44]
     assert found[40] == [("red", suggestions.confidences[40, 0])]
 

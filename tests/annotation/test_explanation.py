@@ -16,7 +16,7 @@ from nmfexplorer.annotation.training import train
 from nmfexplorer.features.summaries import summarise
 from nmfexplorer.keywords.keyword import Keyword
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.inspecting import index_alone
+from nmfexplorer.session.photo.inspection import index_alone
 from nmfexplorer.session.session import Session
 from tests.support import text_space
 from tests.support.studies import examples, planted
@@ -208,7 +208,7 @@ def test_a_word_without_examples_is_explained_by_its_text_score(
     tmp_path, monkeypatch, tagged, listed
 ):
     text_space.install(monkeypatch)
-    monkeypatch.setattr("nmfexplorer.session.annotating.everyday_words", lambda: words)
+    monkeypatch.setattr("nmfexplorer.session.keywords.annotation.everyday_words", lambda: words)
     words = tuple(map(Keyword, ("ladder", "grass", "tomato", "spoon")))
     session, progress = (
         Session.open(text_space.painted_folder(tmp_path / "p"), Progress()),

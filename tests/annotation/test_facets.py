@@ -7,7 +7,7 @@ import nmfexplorer
 from nmfexplorer.annotation.suggestions.facets import split_facets
 from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.borrowing import borrowed_tagger
+from nmfexplorer.session.keywords.borrowed_model import borrowed_tagger
 from nmfexplorer.session.session import Session
 from tests.support import text_space
 from tests.support.tagging import tinted_folder

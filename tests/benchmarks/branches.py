@@ -17,7 +17,7 @@ from nmfexplorer.keywords.tags import Tags
 from nmfexplorer.project.edits import Labelling
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import annotating
+from nmfexplorer.session.keywords import annotation
 from nmfexplorer.session.workspace import Workspace
 from tests.support.collections import read
 
@@ -43,8 +43,8 @@ def offered(workspace, settings, keywords):
     tags = TagMap(
         {photos[n].key: Tags(photos[n].keywords).answered(each) for n, each in keywords.items()}
     )
-    inputs = annotating.AnnotationInputs.of(settings, Labelling(tags, everyday=False))
-    found = annotating.suggestions(workspace, inputs, settings.decision, False, Progress())
+    inputs = annotation.AnnotationInputs.of(settings, Labelling(tags, everyday=False))
+    found = annotation.suggestions(workspace, inputs, settings.decision, False, Progress())
     return [{found.labels.words[c].leaf for c in np.flatnonzero(row)} for row in found.offered]
 
 

@@ -30,7 +30,7 @@ from nmfexplorer.models.precision import Precision
 from nmfexplorer.models.transformer import OnProcessor
 from nmfexplorer.runtime import device, pool
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.preparing import PhotoWork, prepare
+from nmfexplorer.session.reading.preparation import PhotoWork, prepare
 
 SIZE = 4000, 3000
 

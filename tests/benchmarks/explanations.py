@@ -12,7 +12,7 @@ import numpy as np
 
 from nmfexplorer.annotation.explanations.occlusion import Occlusions, removal_map
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.inspecting import index_alone
+from nmfexplorer.session.photo.inspection import index_alone
 from nmfexplorer.session.session import Session
 
 METHODS = {

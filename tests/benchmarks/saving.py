@@ -68,7 +68,7 @@ def present(count, path):
     from nmfexplorer.project.model import Project
     from nmfexplorer.project.pictures import survey
     from nmfexplorer.runtime.progress import Progress
-    from nmfexplorer.session.opening import merged_with
+    from nmfexplorer.session.files.loader import merged_with
 
     def signed(seed):
         """The same pictures for every seed, with other noise."""

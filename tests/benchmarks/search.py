@@ -26,7 +26,7 @@ from nmfexplorer.runtime.linalg import unit_rows
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.search.meaning import GOOD, PhotoSpace
 from nmfexplorer.search.query import Query
-from nmfexplorer.session.searching import Describer, SearchQuery, find
+from nmfexplorer.session.search.photo_search import Describer, SearchQuery, find
 from nmfexplorer.session.workspace import Workspace
 from tests.support.cli import run_json
 from tests.support.collections import read, synthetic_folder

@@ -22,8 +22,9 @@ from nmfexplorer.keywords.keyword import distinct
 from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.linalg import unit_rows
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import evaluating, wording
-from nmfexplorer.session.annotating import AnnotationInputs
+from nmfexplorer.session.experiments import evaluation
+from nmfexplorer.session.keywords import word_vectors
+from nmfexplorer.session.keywords.annotation import AnnotationInputs
 from nmfexplorer.session.session import Session
 
 AUTO = AnnotationSettings()
@@ -40,8 +41,8 @@ def study_of(name):
     session = Session.open(Path(os.environ["NMFEXPLORER_DATA"], name), Progress())
     settings = session.settings.with_options({"features": "dinov2+siglip2", "repeats": 4})
     inputs, workspace = AnnotationInputs.of(settings, session.labelling), session.results.workspace
-    study = evaluating.study(workspace, inputs, settings.splits, Progress())
-    words = wording.wording(workspace, settings.features, Progress())
+    study = evaluation.study(workspace, inputs, settings.splits, Progress())
+    words = word_vectors.wording(workspace, settings.features, Progress())
     return replace(study, splits=study.splits[1:]), words
 
 
@@ -94,8 +95,8 @@ def memory(count=50_000, width=768):
     tags = [[f"tag {n % 40}"] * (n < 300) for n in range(count)]
     everything = Examples(seen, LabelMatrix.of(tags))
     empty = Lexicon.of(vectors(0), slice(0, width), photos, np.zeros(width, np.float32), 100.0)
-    words, listed = wording.Wording(None, empty, seen), distinct(map(str, range(1500)))
-    with mock.patch.object(wording, "word_vectors", lambda _, texts, __: vectors(len(texts))):
+    words, listed = word_vectors.Wording(None, empty, seen), distinct(map(str, range(1500)))
+    with mock.patch.object(word_vectors, "word_vectors", lambda _, texts, __: vectors(len(texts))):
         examples, positions = training_examples(everything, AUTO)
         tagger = Tagger.fit(words.told(examples, listed, progress), AUTO, progress)
         found = suggest(everything, tagger, positions, Decision(), progress)

@@ -13,8 +13,8 @@ from nmfexplorer.discovery.cuts import normalized_cuts
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import preparing
-from nmfexplorer.session.preparing import PhotoWork, prepare
+from nmfexplorer.session.reading import preparation
+from nmfexplorer.session.reading.preparation import PhotoWork, prepare
 from tests.support.cli import run, run_json
 from tests.support.cluster import local_cluster
 from tests.support.collections import read, synthetic_folder
@@ -129,7 +129,7 @@ def test_the_cluster_fills_the_cache_bit_for_bit_though_a_worker_is_killed(
     run_json("prepare", scenes, "--features", "colour-texture+sift")
     remote = new_cache()
     collection, moved, sent = read(scenes), tmp_path / "moved", []
-    pack = preparing._parcel
+    pack = preparation._parcel
 
     def send(photo, steps):
         """No worker can find a photo by its path: it is gone once it has been read."""
@@ -143,7 +143,7 @@ def test_the_cluster_fills_the_cache_bit_for_bit_though_a_worker_is_killed(
         if "cluster" in status.label and 0 < status.done < status.total:
             cluster.workers[0].kill()
 
-    monkeypatch.setattr(preparing, "_parcel", send)
+    monkeypatch.setattr(preparation, "_parcel", send)
     monkeypatch.setattr("nmfexplorer.runtime.progress._SECONDS_BETWEEN_REPORTS", 0)
     work = PhotoWork(FeatureSettings("colour-texture+sift"))
     try:

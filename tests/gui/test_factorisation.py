@@ -10,8 +10,8 @@ from scipy import sparse
 from nmfexplorer.gui.views.factorisation.drawing import basis_colour, heat_image, number
 from nmfexplorer.gui.views.factorisation.tour import STEPS
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.discovering import discoverer
-from nmfexplorer.session.matrices import heat_maps
+from nmfexplorer.session.bases.discovery import discoverer
+from nmfexplorer.session.bases.matrices import heat_maps
 from tests.support.driver import scroll
 from tests.support.figures import right_click, save_figure, svg_text
 

@@ -15,7 +15,7 @@ from nmfexplorer.gui.kit.grid import PhotoGrid
 from nmfexplorer.gui.kit.pictures import draw_picture
 from nmfexplorer.gui.kit.theme import DARK, colours, theme
 from nmfexplorer.runtime.notation import as_html, as_mathtext
-from nmfexplorer.session.captions import bases_caption, split_caption
+from nmfexplorer.session.experiments.captions import bases_caption, split_caption
 from tests.support.figures import right_click, save_figure, svg_text
 
 

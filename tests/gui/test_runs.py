@@ -7,7 +7,7 @@ from PySide6.QtTest import QTest
 
 from nmfexplorer.evaluation.lineage import Node
 from nmfexplorer.project.results import RunScores
-from nmfexplorer.session import advising
+from nmfexplorer.session.bases import rank_advice
 from tests.support.cli import run_json
 from tests.support.collections import synthetic_folder
 from tests.support.driver import colours_in
@@ -109,7 +109,7 @@ def test_a_researcher_finds_the_best_settings_and_they_are_there_after_reopening
     before = listed(page(demo, "history"))
 
     demo.menu("close")
-    monkeypatch.delattr(advising, "advise")  # it must come from the project
+    monkeypatch.delattr(rank_advice, "advise")  # it must come from the project
     recent = demo.window.welcome.recent
     demo.click(recent, recent.visualItemRect(recent.item(0)).center())
     assert listed(page(demo, "history")) == before

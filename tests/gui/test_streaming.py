@@ -15,9 +15,9 @@ from nmfexplorer.gui.state.models import remember_models_answer
 from nmfexplorer.project.archive import read_project
 from nmfexplorer.runtime.pool import job_count
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import advising
+from nmfexplorer.session.bases import rank_advice
+from nmfexplorer.session.reading.stream import spread_order
 from nmfexplorer.session.session import Session
-from nmfexplorer.session.streaming import spread_order
 from tests.support.collections import read
 from tests.support.slow_reading import THINGS, Gate, albums
 
@@ -248,7 +248,7 @@ def test_reading_pauses_for_what_the_user_asks(reading, gate):
 
 
 def test_a_hidden_view_stops_computing_and_carries_on_when_it_is_shown(demo, monkeypatch):
-    running, may_end, real = [], threading.Event(), advising.advise
+    running, may_end, real = [], threading.Event(), rank_advice.advise
 
     def advise(documents, fit, progress, highest):
         running.append(True)
@@ -259,7 +259,7 @@ def test_a_hidden_view_stops_computing_and_carries_on_when_it_is_shown(demo, mon
             running.pop()
         return real(documents, fit, progress, 3)
 
-    monkeypatch.setattr(advising, "advise", advise)
+    monkeypatch.setattr(rank_advice, "advise", advise)
     runs = demo.view("runs")
     runs.tabs.setCurrentWidget(runs.advice)
     demo.wait_until(lambda: running)

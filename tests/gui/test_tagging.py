@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 from nmfexplorer.gui.dialogs.basis_keyword import BasisKeywordDialog
 from nmfexplorer.gui.views.collection.view import MAP
-from nmfexplorer.session.values import Order
+from nmfexplorer.search.ordering import Order
 from tests.support.tagging import tinted_folder
 
 Key, LEFT = Qt.Key, Qt.MouseButton.LeftButton

@@ -14,7 +14,7 @@ from nmfexplorer.models.precision import Precision
 from nmfexplorer.models.transformer import OnProcessor
 from nmfexplorer.runtime.device import VARIABLE, device_status
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.preparing import PhotoWork, prepare
+from nmfexplorer.session.reading.preparation import PhotoWork, prepare
 from tests.support import tiny_networks
 from tests.support.cli import run, run_json
 from tests.support.collections import read

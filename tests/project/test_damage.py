@@ -19,7 +19,7 @@ from nmfexplorer.project.traces import recover_bases
 from nmfexplorer.project.writing import encode_parts, project_document
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import opening
+from nmfexplorer.session.files import loader
 from nmfexplorer.session.session import Session
 from tests.support.projects import bases_of, rewrite
 
@@ -134,7 +134,7 @@ def test_names_find_their_bases_after_the_fit_is_dropped(worked, tmp_path, membe
     assert "recomputed when needed: the fitted bases." in Session.open(path, Progress()).notices[0]
     save_again(path)  # before there is another fit
     assert (tmp_path / "work.damaged.nmfx").read_bytes() == damaged
-    workspace, back = opening.open_workspace(opening.load_project(path).project, Progress())
+    workspace, back = loader.open_workspace(loader.load_project(path).project, Progress())
     assert back.tracker is None and back.training and not back.notices
     tracker = bases_of(workspace, back)
     assert tracker.names(back.edits.names) == ["", "", "", "<b>R&D</b>"]
@@ -145,7 +145,7 @@ def test_names_outlive_a_damaged_fit_of_version_1(tmp_path, member):
     own = shutil.copytree(HERE.parent / "compatibility/release-1", tmp_path / "own")
     whole = read_project(path := own / "sparse.nmfx")[0].tracker
     damage(path, member)
-    workspace, back = opening.open_workspace(opening.load_project(path).project, Progress())
+    workspace, back = loader.open_workspace(loader.load_project(path).project, Progress())
     tracker = bases_of(workspace, back)
     named = tracker.names(back.edits.names).index("First")
     before = whole.discovery.bases.H[whole.identities.index(0)]
@@ -163,10 +163,10 @@ def test_a_name_goes_to_no_other_basis_when_nothing_is_left_to_know_its_own_by(t
 
 def test_a_version_1_file_with_no_manifest_asks_for_its_photos(tmp_path):
     damage(path := sample(1, tmp_path), "manifest.json")
-    with pytest.raises(opening.PhotosMissing, match=r"damaged.*--photos"):
-        opening.load_project(path)
+    with pytest.raises(loader.PhotosMissing, match=r"damaged.*--photos"):
+        loader.load_project(path)
     recent.remember(path, tmp_path)
-    assert len(opening.load_project(path).project.edits.labelling.tags) == 2
+    assert len(loader.load_project(path).project.edits.labelling.tags) == 2
 
 
 @pytest.mark.parametrize("version", [1, 2])

@@ -21,8 +21,8 @@ from nmfexplorer.project.schema import Landmark
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import opening
-from nmfexplorer.session.annotating import SavedTagger
+from nmfexplorer.session.files import loader
+from nmfexplorer.session.keywords.annotation import SavedTagger
 from tests.support.projects import rewrite
 
 SAMPLE = Path(__file__).with_name("version-3.nmfx")
@@ -188,7 +188,7 @@ def test_a_dropped_network_drive_is_explained_and_hides_its_recent_project(saved
     with monkeypatch.context() as patch:
         for name in ("stat", "mkdir"):
             patch.setattr(os, name, dropped(getattr(os, name)))
-        assert recent.recent_projects() == [] and opening.is_project(saved)
+        assert recent.recent_projects() == [] and loader.is_project(saved)
         with pytest.raises(InputError, match="Cannot write"):
             file.save(project)
     file.save(project)

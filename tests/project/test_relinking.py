@@ -15,7 +15,7 @@ from nmfexplorer.project.model import Project
 from nmfexplorer.project.orphans import attach, discard, orphans
 from nmfexplorer.project.relinking import relink
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import opening
+from nmfexplorer.session.files import loader
 from nmfexplorer.session.session import Session
 from tests.support.cli import run_json
 from tests.support.photo_edits import (
@@ -47,8 +47,8 @@ class Album:
     def look(self):
         """Path → keywords, for the photos that have some."""
         path = save_new(self.project, self.folder.parent / "album.nmfx")
-        self.project = opening.load_project(path).project
-        self.workspace, self.project = opening.open_workspace(self.project, Progress())
+        self.project = loader.load_project(path).project
+        self.workspace, self.project = loader.open_workspace(self.project, Progress())
         self.photos = {photo.path: photo for photo in self.workspace.collection.photos}
         keywords = self.project.edits.labelling.keywords
         return {path: " ".join(keywords(p)) for path, p in self.photos.items() if keywords(p)}
@@ -72,7 +72,7 @@ class Album:
             document["tags"] = {file_digest(self / name): a._asdict() for name, a in tags.items()}
             archive.writestr("manifest.json", sample.read("manifest.json"))
             archive.writestr("project.json", json.dumps(document))
-        self.project = opening.load_project(path, self.folder).project
+        self.project = loader.load_project(path, self.folder).project
 
 
 @pytest.fixture
@@ -302,8 +302,8 @@ def test_a_moved_folder_is_named_though_all_its_photos_were_edited(album, tmp_pa
     moved = album.folder.rename(tmp_path / "moved")
     for file in list(moved.iterdir()):
         edit(file)
-    with pytest.raises(opening.PhotosMissing) as caught:
-        opening.load_project(path)
+    with pytest.raises(loader.PhotosMissing) as caught:
+        loader.load_project(path)
     assert caught.value.likely == moved
 
 
@@ -312,7 +312,7 @@ def test_a_fit_keeps_a_resaved_photo_and_projects_a_turned_one(worked):
     photos, fitted = before.collection.photos, project.tracker.discovery
     resave(photos[0].file, quality=80)
     set_orientation(photos[1].file, 6)
-    workspace, project = opening.open_workspace(project, Progress())
+    workspace, project = loader.open_workspace(project, Progress())
     shown = project.tracker.discovery.over(workspace.digests)
     assert np.array_equal(shown.bases.H[:, 0], fitted.bases.H[:, 0])
     assert {0, 1} & {segment.photo for ranked in shown.ranking for segment in ranked} == {0}
@@ -327,6 +327,6 @@ def test_new_metadata_extracts_nothing_again(worked, monkeypatch):
     for photo in before.collection.photos:
         comment(photo.file, "rated")
     monkeypatch.setattr("nmfexplorer.collection.pixels.load_pixels", None)
-    workspace, project = opening.open_workspace(project, Progress(), refit=True)
+    workspace, project = loader.open_workspace(project, Progress(), refit=True)
     found = bases_of(workspace, project).discovery
     assert np.array_equal(found.bases.H, project.tracker.discovery.bases.H)

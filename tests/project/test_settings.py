@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.session.discovering import DiscoveryInputs
+from nmfexplorer.session.bases.discovery import DiscoveryInputs
 
 KEYWORD_MOVES = [
     *(("method", name) for name in ("auto", "nmf", "nmfsc", "lsi", "kcca")),

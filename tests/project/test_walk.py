@@ -6,7 +6,7 @@ import random
 import pytest
 
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import opening
+from nmfexplorer.session.files import loader
 from nmfexplorer.session.session import Session
 from tests.support import photo_edits
 
@@ -26,17 +26,17 @@ class Walk:
         self.earlier = []
         for _ in range(6):
             self.add()
-        self.open(opening.project_for_folder(self.folder, Progress()))
+        self.open(loader.project_for_folder(self.folder, Progress()))
 
     def open(self, stored):
-        self.session = Session(*opening.open_workspace(stored.project, Progress()))
+        self.session = Session(*loader.open_workspace(stored.project, Progress()))
         self.file = stored.file()
         self.check()
 
     def reopen(self):
         self.save()
         self.file.close()
-        self.open(opening.load_project(self.file.path))
+        self.open(loader.load_project(self.file.path))
 
     def save(self):
         self.file.save(self.session.project)

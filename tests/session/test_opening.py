@@ -15,7 +15,7 @@ from nmfexplorer.project.settings import Settings
 from nmfexplorer.project.tracking import track_bases
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import opening
+from nmfexplorer.session.files import loader
 from nmfexplorer.session.session import Session
 from tests.support.photo_edits import picture
 
@@ -24,8 +24,8 @@ def reopen(path, photos=None, **options):
     """The project, its bases, and the stages that ran."""
     stages = []
     progress = Progress(lambda status: stages.append(status.label))
-    workspace, project = opening.open_workspace(
-        opening.load_project(path, photos).project, Progress(), **options
+    workspace, project = loader.open_workspace(
+        loader.load_project(path, photos).project, Progress(), **options
     )
     return workspace, project, Session(workspace, project).results.discovery()(progress), stages
 
@@ -47,33 +47,33 @@ def test_photos_that_are_nowhere_obvious_can_be_pointed_to(worked, folder, tmp_p
     path = save_new(worked[1], tmp_path / "work.nmfx")
     (tmp_path / "far").mkdir()
     moved = folder.rename(tmp_path / "far" / "away")
-    with pytest.raises(opening.PhotosMissing, match="--photos"):
-        opening.load_project(path)
-    assert opening.load_project(path, moved).project.folder == moved
+    with pytest.raises(loader.PhotosMissing, match="--photos"):
+        loader.load_project(path)
+    assert loader.load_project(path, moved).project.folder == moved
 
 
 def test_a_folder_is_offered_its_work_after_a_move_but_a_copy_starts_afresh(
     worked, folder, tmp_path, home
 ):
-    stored = opening.project_for_folder(folder, Progress())
+    stored = loader.project_for_folder(folder, Progress())
     assert stored.path.is_relative_to(home) and stored.as_saved is None
     save_new(worked[1], stored.path)
     copy = shutil.copytree(folder, tmp_path / "copy")
-    assert opening.project_for_folder(copy, Progress()).maybe_moved is None
+    assert loader.project_for_folder(copy, Progress()).maybe_moved is None
     moved = folder.rename(tmp_path / "moved")
-    found = opening.project_for_folder(moved, Progress())
+    found = loader.project_for_folder(moved, Progress())
     assert found.maybe_moved.project == stored.path and not found.project.edits.names
 
 
 def test_a_damaged_project_of_a_folder_is_reported_and_left_alone(worked, folder):
-    path = save_new(worked[1], opening.project_for_folder(folder, Progress()).path)
+    path = save_new(worked[1], loader.project_for_folder(folder, Progress()).path)
     path.write_bytes(b"damaged")
-    restored = opening.project_for_folder(folder, Progress())
+    restored = loader.project_for_folder(folder, Progress())
     assert (restored.path, restored.project.edits.names) == (path, {1: "<b>R&D</b>"})
     for backup in backups_of(path):
         backup.path.unlink()
     warnings = []
-    stored = opening.project_for_folder(folder, Progress(on_warning=warnings.append))
+    stored = loader.project_for_folder(folder, Progress(on_warning=warnings.append))
     assert "damaged" in warnings[0]
     assert save_new(stored.project, stored.path) == stored.path != path
     assert path.read_bytes() == b"damaged"
@@ -81,7 +81,7 @@ def test_a_damaged_project_of_a_folder_is_reported_and_left_alone(worked, folder
 
 def test_a_label_file_that_has_gone_does_not_lock_the_user_out(worked, tmp_path):
     project = replace(worked[1], reading=ReadOptions(labels=tmp_path / "gone.csv"))
-    workspace, back = opening.open_workspace(project, Progress(), despite_labels=True)
+    workspace, back = loader.open_workspace(project, Progress(), despite_labels=True)
     assert "gone.csv" in Session(workspace, back).notices[0]
     assert (back.edits, back.reading) == (project.edits, project.reading)
 
@@ -111,7 +111,7 @@ def test_added_photos_are_projected_until_a_refit(worked, folder, tmp_path):
     assert np.array_equal(found.bases.W, fitted.bases.W)
     assert found.bases.H.shape == (4, 15) and found.bases.H.any(axis=0).all()
     interrupted_refit = replace(back, tracker=track_bases(None, found, ()), outgrown=False)
-    assert opening.open_workspace(interrupted_refit, Progress())[1].outgrown
+    assert loader.open_workspace(interrupted_refit, Progress())[1].outgrown
     _, back, found, _ = reopen(path, refit=True)
     assert not back.outgrown and not found.projected
     assert found.vocabulary.key != fitted.vocabulary.key
@@ -174,7 +174,7 @@ def test_photos_that_swap_names_while_open_never_poison_the_cache(folder, tmp_pa
         return results.discovery()(Progress(on_warning=warn))
 
     monkeypatch.setenv("NMFEXPLORER_CACHE", str(tmp_path / "used"))
-    workspace, project = opening.open_workspace(Project(folder), Progress())
+    workspace, project = loader.open_workspace(Project(folder), Progress())
     first, second, touched = (photo.file for photo in workspace.collection.photos[:3])
     spare = first.rename(tmp_path / "spare")
     second.rename(first)
@@ -184,7 +184,7 @@ def test_photos_that_swap_names_while_open_never_poison_the_cache(folder, tmp_pa
     bases(workspace, warnings.append)
     assert any(first.name in each and "has changed" in each for each in warnings)
     assert not any(touched.name in each for each in warnings)
-    after = bases(opening.open_workspace(project, Progress())[0])
+    after = bases(loader.open_workspace(project, Progress())[0])
     monkeypatch.setenv("NMFEXPLORER_CACHE", str(tmp_path / "empty"))
-    clean = bases(opening.open_workspace(project, Progress())[0])
+    clean = bases(loader.open_workspace(project, Progress())[0])
     assert np.array_equal(after.bases.H, clean.bases.H)

@@ -9,7 +9,7 @@ from PIL import Image
 import nmfexplorer
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import steering
+from nmfexplorer.session.bases import steering
 from nmfexplorer.session.session import Session
 from tests.support import colour_models, text_space
 from tests.support.cli import run_json

@@ -18,12 +18,12 @@ from nmfexplorer.runtime import cache, pool, progress
 from nmfexplorer.runtime.errors import Cancelled
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.search.query import Query
-from nmfexplorer.session.portions import FIRST, Portions
-from nmfexplorer.session.read_ahead import read_ahead, streamed_bases
-from nmfexplorer.session.searching import SearchQuery
+from nmfexplorer.session.reading.portions import FIRST, Portions
+from nmfexplorer.session.reading.read_ahead import read_ahead, streamed_bases
+from nmfexplorer.session.reading.stream import spread_order
+from nmfexplorer.session.search.photo_search import SearchQuery
 from nmfexplorer.session.session import Session
 from nmfexplorer.session.stages import Memo
-from nmfexplorer.session.streaming import spread_order
 from nmfexplorer.session.workspace import Workspace
 from tests.support.slow_reading import MODELS, Gate, albums
 

@@ -12,7 +12,7 @@ from nmfexplorer.runtime.linalg import dense
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.runtime.subset import Subset
 from nmfexplorer.search.query import Query
-from nmfexplorer.session.searching import SearchQuery
+from nmfexplorer.session.search.photo_search import SearchQuery
 from nmfexplorer.session.session import Session
 from nmfexplorer.session.workspace import Workspace
 from tests.support.slow_reading import MODELS, Gate, albums

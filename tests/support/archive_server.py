@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
+from nmfexplorer.cli.commands import datasets as command
 from nmfexplorer.collection import datasets
-from nmfexplorer.session import services
 
 
 @contextmanager
@@ -40,7 +40,7 @@ def serving(monkeypatch, name, files, cut_short=()):
             address=f"http://127.0.0.1:{server.server_port}",
             archives=tuple(archive for archive in real.archives if archive.file in files),
         )
-        for module in (datasets, services):
+        for module in (datasets, command):
             monkeypatch.setattr(module, "known_datasets", lambda: (local,))
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         thread = threading.Thread(target=server.serve_forever, args=(0.01,))

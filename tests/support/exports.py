@@ -10,7 +10,7 @@ import pytest
 
 from nmfexplorer.export.formats import ExportRequest
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.exporting import export_now, keep_results, prepare, write
+from nmfexplorer.session.files.exports import export_now, keep_results, prepare, write
 from nmfexplorer.session.session import Session
 from tests.support.metadata import items
 

@@ -16,7 +16,7 @@ import numpy as np
 import pytest
 
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.opening import PhotosMissing
+from nmfexplorer.session.files.loader import PhotosMissing
 from tests.collection.test_photos import _dng
 from tests.support.exports import (
     MANAGERS,

@@ -4,9 +4,9 @@ import typer
 
 from nmfexplorer.cli import console, options
 from nmfexplorer.cli.invocation import Invocation, Output, Source, command
+from nmfexplorer.evaluation.advice import HIGHEST_RANK, Advice
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.results import Results
-from nmfexplorer.session.values import HIGHEST_RANK, Advice
 
 _HIGHEST = "The highest rank to try."
 _BASES = "Instead, judge the bases at --rank: how stable each is, and what it split from."

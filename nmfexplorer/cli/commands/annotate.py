@@ -3,13 +3,14 @@ from typing import Annotated
 
 import typer
 
+from nmfexplorer.annotation.suggestions.prediction import probability
 from nmfexplorer.cli import console, options
 from nmfexplorer.cli.invocation import Invocation, Output, SaveAs, Source, command
+from nmfexplorer.formats.word_list import read_word_list
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.session import exporting, services
-from nmfexplorer.session.borrowing import borrowed_tagger
-from nmfexplorer.session.saving import check_new_project
-from nmfexplorer.session.values import probability
+from nmfexplorer.session.files import exports
+from nmfexplorer.session.files.saver import check_new_project
+from nmfexplorer.session.keywords.borrowed_model import borrowed_tagger
 
 _ALL = "Photos with keywords too, each by a model that has not seen them."
 _KEYWORDS = (
@@ -44,13 +45,9 @@ def run(
         raise InputError("Photos without keywords have no true word count. Give --words a number.")
     if model and built_in is not None:
         raise InputError("A model keeps its own choice of words. Leave out --built-in, or --model.")
-    listed = (
-        services.read_word_list(keywords, progress, call.given.get("encoding"))
-        if keywords
-        else None
-    )
+    listed = read_word_list(keywords, progress, call.given.get("encoding")) if keywords else None
     session = call.open(path)
-    out = exporting.check_table(session.results, out)
+    out = exports.check_table(session.results, out)
     if model:
         settings, tagger = borrowed_tagger(
             model, call.given.get("photos"), call.configure, session.photos, listed, progress
@@ -68,7 +65,7 @@ def run(
     call.warn_of_unread_options(session.settings)
     if not predicted:
         progress.warn("No photo lacks keywords, so the table is empty. --all predicts for all.")
-    exporting.export_predictions(session.results, out, predicted)
+    exports.export_predictions(session.results, out, predicted)
     session.keep_training_set(tagger.training if tagger.training.examples.labels.words else None)
     call.save(session, save)
     document = {

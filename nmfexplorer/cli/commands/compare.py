@@ -10,7 +10,11 @@ from nmfexplorer.cli.invocation import Invocation, Output, Source, command
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.project.settings import Settings, option_names
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.session.comparing import BasesComparison, BasisPair, KeywordsComparison
+from nmfexplorer.session.experiments.comparison import (
+    BasesComparison,
+    BasisPair,
+    KeywordsComparison,
+)
 from nmfexplorer.session.session import Session
 
 _HELP = (

@@ -8,9 +8,10 @@ from nmfexplorer.cli import console, options
 from nmfexplorer.cli.invocation import Invocation, Output, Scheduler, Source, command
 from nmfexplorer.evaluation.charts import learning_chart
 from nmfexplorer.evaluation.grid import parse_counts
+from nmfexplorer.evaluation.learning import DEFAULT_METHODS
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.session import captions, figures
-from nmfexplorer.session.values import DEFAULT_METHODS
+from nmfexplorer.session.experiments import captions
+from nmfexplorer.session.files import figures
 
 _METHODS = f"Of {', '.join(ANNOTATORS)}.  [default: {','.join(DEFAULT_METHODS)}]"
 _SIZES = "Numbers of tagged photos.  [default: 0,5,10,20,50,… and the whole training half]"

@@ -4,7 +4,9 @@ import typer
 
 from nmfexplorer.cli import console
 from nmfexplorer.cli.invocation import Invocation, Output, command
-from nmfexplorer.session import services
+from nmfexplorer.collection.datasets import Dataset, dataset_named, known_datasets
+from nmfexplorer.samples.downloads import download as download_dataset
+from nmfexplorer.samples.downloads import downloaded as downloaded_dataset
 
 run = typer.Typer(help="List and download public data sets.", no_args_is_help=True)
 
@@ -13,7 +15,7 @@ run = typer.Typer(help="List and download public data sets.", no_args_is_help=Tr
 @command()
 def list_datasets(call: Invocation) -> Output:
     """Show the known data sets, their terms, and where the downloaded ones are."""
-    records = [_record(dataset) for dataset in services.known_datasets()]
+    records = [_record(dataset) for dataset in known_datasets()]
 
     def show() -> None:
         for record in records:
@@ -34,13 +36,13 @@ def get(
     ] = None,
 ) -> Output:
     """Download a data set, unless it is already here, and print its folder."""
-    dataset = services.dataset_named(name)
+    dataset = dataset_named(name)
     console.note(f"{dataset.title}. Credit: {dataset.credit} Terms: {dataset.terms}")
-    folder = services.download_dataset(name, call.progress, mirror)
+    folder = download_dataset(name, call.progress, mirror)
     return Output(_record(dataset), lambda: console.say(str(folder)))
 
 
-def _record(dataset: services.Dataset) -> dict[str, Any]:
+def _record(dataset: Dataset) -> dict[str, Any]:
     fields = ("name", "title", "summary", "credit", "terms", "address")
     described = {field: getattr(dataset, field) for field in fields}
-    return described | {"path": services.downloaded_dataset(dataset.name)}
+    return described | {"path": downloaded_dataset(dataset.name)}

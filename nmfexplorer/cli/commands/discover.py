@@ -7,8 +7,9 @@ from nmfexplorer.cli import console, options
 from nmfexplorer.cli.invocation import Invocation, Output, SaveAs, Source, command
 from nmfexplorer.discovery.settings import DEFAULT_TOP
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.session import exporting, naming, outlining
-from nmfexplorer.session.saving import check_new_project
+from nmfexplorer.session.bases import basis_names
+from nmfexplorer.session.files import exports, outline_export
+from nmfexplorer.session.files.saver import check_new_project
 
 _BEST_BASIS = "Each class is scored by its best basis, a choice that uses the ground truth."
 
@@ -54,29 +55,29 @@ def run(
     progress = call.progress
     if save:
         check_new_project(save, out)
-    if outlines is not None and outlines not in outlining.OUTLINE_FORMATS:
+    if outlines is not None and outlines not in outline_export.OUTLINE_FORMATS:
         raise InputError(f"--outlines must be coco or yolo, not {outlines!r}.")
     if bases and not outlines:
         raise InputError("--bases chooses what to outline. Add --outlines coco or --outlines yolo.")
-    words = naming.given_words(names, progress, call.given.get("encoding"))
+    words = basis_names.given_words(names, progress, call.given.get("encoding"))
     session = call.open(path)
-    naming.check_words(session.results.workspace, session.settings.features, words)
+    basis_names.check_words(session.results.workspace, session.settings.features, words)
     call.check_rank(session)
     call.warn_of_unread_options(session.settings)
     results, photos = session.results, session.photos
-    folders = {outlining.MAPS: out / "maps"} if label_maps else {}
+    folders = {outline_export.MAPS: out / "maps"} if label_maps else {}
     folders |= {outlines: out} if outlines else {}
-    extras = [outlining.PixelRequest(results, *each) for each in folders.items()]
+    extras = [outline_export.PixelRequest(results, *each) for each in folders.items()]
     for extra in extras:
         extra.check()
     if bases:  # refuse a wrong one before anything is written
-        found_bases = exporting.named_bases(results, results.bases()(progress), words, progress)
-        outlining.chosen_classes(found_bases, bases)
-    tracker, named = exporting.export_discovery(results, out, top, words, progress)
+        found_bases = exports.named_bases(results, results.bases()(progress), words, progress)
+        outline_export.chosen_classes(found_bases, bases)
+    tracker, named = exports.export_discovery(results, out, top, words, progress)
     session.keep_bases(tracker)
     call.save(session, save)
     found, ranking = tracker.discovery, named.ranking
-    classes = outlining.chosen_classes(named, bases or None)
+    classes = outline_export.chosen_classes(named, bases or None)
     written = {extra.kind: extra.write(found, classes, progress) for extra in extras}
     used = found.bases.settings
     document: dict[str, Any] = {
@@ -97,7 +98,7 @@ def run(
         ],
     }
     if label_maps:
-        document["label_maps"] = written[outlining.MAPS]
+        document["label_maps"] = written[outline_export.MAPS]
     if outlines:
         kinds = [each.name for each in classes]
         document["outlines"] = {"format": outlines, "count": written[outlines], "classes": kinds}

@@ -4,8 +4,8 @@ import typer
 
 from nmfexplorer.cli import console, options
 from nmfexplorer.cli.invocation import Invocation, Output, Source, command
-from nmfexplorer.session.error_analysis import ErrorAnalysis, Filter, analyse_errors
-from nmfexplorer.session.evaluating import split_index
+from nmfexplorer.session.experiments.error_analysis import ErrorAnalysis, Filter, analyse_errors
+from nmfexplorer.session.experiments.evaluation import split_index
 
 _ROWS_SHOWN = 15
 

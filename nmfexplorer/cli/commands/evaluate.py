@@ -5,8 +5,8 @@ import typer
 
 from nmfexplorer.cli import console, options
 from nmfexplorer.cli.invocation import Invocation, Output, Scheduler, Source, command
+from nmfexplorer.evaluation.evaluation import Result
 from nmfexplorer.evaluation.grid import parse_counts
-from nmfexplorer.session.values import Result
 
 _NEIGHBOURS = (
     "Propagate the keywords of the M nearest photos; a row for each M.  "

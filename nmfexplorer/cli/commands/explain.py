@@ -5,8 +5,8 @@ import typer
 from nmfexplorer.cli import console, options
 from nmfexplorer.cli.invocation import Invocation, Output, Source, command
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.session.evaluating import split_index
-from nmfexplorer.session.explaining import explanation_document
+from nmfexplorer.session.experiments.evaluation import split_index
+from nmfexplorer.session.keywords.explanations import explanation_document
 
 _ONLY = "Explain it as a test photo of this split, from 1.  [default: as a suggestion]"
 

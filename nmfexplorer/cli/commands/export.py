@@ -7,10 +7,10 @@ import typer
 
 from nmfexplorer.cli import console, options
 from nmfexplorer.cli.invocation import Invocation, Output, command
+from nmfexplorer.export.formats import EXPORT_OPTIONS, FORMATS, ExportRequest
 from nmfexplorer.export.model import FileChange, Written
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.session import exporting
-from nmfexplorer.session.values import EXPORT_OPTIONS, FORMATS, ExportRequest
+from nmfexplorer.session.files import exports
 
 _FORMAT = f"{', '.join(FORMATS)}."
 _OUT = "A file, or a folder for xmp, copies and montages. For xmp it may be the photos' own."
@@ -38,20 +38,20 @@ def run(
     wanted = replace(ExportRequest.of(kind, out, chosen), dry_run="dry_run" in call.given)
     target, session = wanted.target(), call.open(project)
     if "only" in call.given:
-        wanted = replace(wanted, only=exporting.matching(session, call.given["only"]))
+        wanted = replace(wanted, only=exports.matching(session, call.given["only"]))
     if "take_back" in call.given:
-        exporting.take_back(session, wanted)
-    written = exporting.export_now(session, wanted, call.progress, _announce_losses)
-    if wanted.naming == "stem" and (notice := exporting.lightroom_notice(wanted, session.photos)):
-        console.note(f"{notice} For those, use --format {exporting.FOR_LIGHTROOM} or copies.")
-    if written.changes and (notice := exporting.darktable_notice(wanted, session.photos)):
+        exports.take_back(session, wanted)
+    written = exports.export_now(session, wanted, call.progress, _announce_losses)
+    if wanted.naming == "stem" and (notice := exports.lightroom_notice(wanted, session.photos)):
+        console.note(f"{notice} For those, use --format {exports.FOR_LIGHTROOM} or copies.")
+    if written.changes and (notice := exports.darktable_notice(wanted, session.photos)):
         console.note(notice)
     for problem in written.problems:
         call.progress.warn(f"{problem.path}: {problem.reason}")
     if written.problems:
         _show(wanted, written, console.note, summary=False)
         raise InputError(
-            f"{exporting.summary(wanted, written)}, but not {len(written.problems):,} more: "
+            f"{exports.summary(wanted, written)}, but not {len(written.problems):,} more: "
             "see the warnings."
         )
     document = {"format": kind, "out": target, "count": written.count, "dry_run": wanted.dry_run}
@@ -73,9 +73,9 @@ def _show(
         for each in written.changes:
             say(f"{each.file}: {_described(each)}")
     if summary:
-        say(exporting.summary(request, written))
+        say(exports.summary(request, written))
     if written.command:
-        say(f"{exporting.RUN_COMMAND}\n{written.command}")
+        say(f"{exports.RUN_COMMAND}\n{written.command}")
 
 
 def _described(change: FileChange) -> str:

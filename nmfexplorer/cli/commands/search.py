@@ -6,7 +6,7 @@ from nmfexplorer.cli import console, options
 from nmfexplorer.cli.invocation import Invocation, Output, Source, command
 from nmfexplorer.keywords.keyword import tidy
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.session.searching import word_features
+from nmfexplorer.session.search.photo_search import word_features
 
 _TEXT = 'What to find, as in "red boat at sunset, -people". Each text is searched for by itself.'
 

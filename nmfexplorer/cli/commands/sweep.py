@@ -9,9 +9,9 @@ from nmfexplorer.cli import console, options
 from nmfexplorer.cli.invocation import Invocation, Output, Source, command
 from nmfexplorer.evaluation.charts import best_of_each_method, cautions
 from nmfexplorer.evaluation.grid import DEFAULT_RANKS
+from nmfexplorer.evaluation.sweep import Sweep
 from nmfexplorer.project.settings import Settings
-from nmfexplorer.session import sweeping
-from nmfexplorer.session.values import Sweep
+from nmfexplorer.session.experiments import sweep_lists
 
 
 def _list(help: str, default: str) -> Any:
@@ -51,12 +51,14 @@ def run(
 ) -> Output:
     """Draw curves over rank and sparseness. Finished fits are kept, so a run can resume."""
     progress = call.progress
-    grid = sweeping.parse_grid(methods, reference, rank, sparseness, sparseness_h, progress)
-    decisions = sweeping.parse_decisions(call.configure(Settings()).decision, neighbours)
+    grid = sweep_lists.parse_grid(methods, reference, rank, sparseness, sparseness_h, progress)
+    decisions = sweep_lists.parse_decisions(call.configure(Settings()).decision, neighbours)
     session = call.open(path)
     if methods is None and sparseness is None and sparseness_h is None:
         grid = grid.for_solver(session.settings.annotation.solver)
-    finished = sweeping.completed(session.results.sweep(grid, decisions, scheduler, out)(progress))
+    finished = sweep_lists.completed(
+        session.results.sweep(grid, decisions, scheduler, out)(progress)
+    )
     document = {
         "settings": call.settings_used(session) | {"grid": asdict(grid)},
         "results": [result.row() for result in finished.results],

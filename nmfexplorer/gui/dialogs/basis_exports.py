@@ -28,8 +28,8 @@ from nmfexplorer.gui.kit.widgets import (
 )
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.project.results import Discovery
-from nmfexplorer.session.captions import bases_caption
-from nmfexplorer.session.outlining import MAPS, PixelRequest, outline_classes
+from nmfexplorer.session.experiments.captions import bases_caption
+from nmfexplorer.session.files.outline_export import MAPS, PixelRequest, outline_classes
 
 _ICON, _ITEM_WIDTH = 40, 230
 _GRIDS = {(5, 4): "20 segments, as in Tang & Lewis", (5, 2): "10 segments", (3, 2): "6 segments"}

@@ -16,7 +16,7 @@ from nmfexplorer.gui.panels.keyword_chips import KeywordChips
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.keywords.keyword import distinct, without
 from nmfexplorer.runtime.arrays import Array
-from nmfexplorer.session.keyword_tools import BasisAsKeyword
+from nmfexplorer.session.keywords.keyword_tools import BasisAsKeyword
 
 _STEP = 0.01
 _LEFT_OUT_OPACITY = 0.3

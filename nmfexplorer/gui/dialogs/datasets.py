@@ -6,16 +6,13 @@ from pathlib import Path
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDialog, QFrame, QProgressBar, QPushButton, QWidget
 
+from nmfexplorer.collection.datasets import Dataset, known_datasets
 from nmfexplorer.gui.kit.files import choose_folder
 from nmfexplorer.gui.kit.tasks import Task, Workers
 from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, label, row
 from nmfexplorer.runtime.progress import Progress, Status
-from nmfexplorer.session.services import (
-    Dataset,
-    download_dataset,
-    downloaded_dataset,
-    known_datasets,
-)
+from nmfexplorer.samples.downloads import download as download_dataset
+from nmfexplorer.samples.downloads import downloaded as downloaded_dataset
 
 
 class DatasetsDialog(QDialog):

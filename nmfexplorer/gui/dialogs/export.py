@@ -8,6 +8,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QApplication, QDialog, QFormLayout, QLineEdit, QMessageBox, QWidget
 
+from nmfexplorer.export.formats import EXPORT_OPTIONS, FORMATS, ExportJob, ExportRequest, Need
 from nmfexplorer.export.model import Written
 from nmfexplorer.gui.dialogs.export_preview import ExportPreview
 from nmfexplorer.gui.kit.files import choose_folder, choose_new_file
@@ -28,9 +29,8 @@ from nmfexplorer.gui.kit.widgets import (
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.files import reachable
-from nmfexplorer.session import exporting
+from nmfexplorer.session.files import exports
 from nmfexplorer.session.stages import Request
-from nmfexplorer.session.values import EXPORT_OPTIONS, FORMATS, ExportJob, ExportRequest, Need
 
 _ACCEPT_TIP = "Without this, only confirmed keywords are written as keywords."
 
@@ -48,13 +48,13 @@ class ExportRun(QObject):
         self._preparing: Task[ExportJob] = session.task(self)
         self._writing: Task[Written] = session.task(self)
         session.catch_up()
-        self._preparing.request(Request(exporting.prepare, session.results, request))
+        self._preparing.request(Request(exports.prepare, session.results, request))
         self._preparing.changed.connect(self._take_prepared)
 
     def _take_prepared(self) -> None:
         if not (job := self._preparing.result):
             self._report_stop(self._preparing)
-        elif notice := exporting.loss_notice(job):
+        elif notice := exports.loss_notice(job):
             text = f"{notice}\n\nAfterwards you can put them back under Edit ▸ History."
             box = confirm(self._window, "Export", text, "Export", partial(self._write, job))
             box.rejected.connect(self.deleteLater)
@@ -62,12 +62,12 @@ class ExportRun(QObject):
             self._write(job)
 
     def _write(self, job: ExportJob) -> None:
-        exporting.keep_results(self._session, job, self._session.message_posted.emit)
-        self._writing.request(Request(exporting.write, job))
+        exports.keep_results(self._session, job, self._session.message_posted.emit)
+        self._writing.request(Request(exports.write, job))
         self._writing.changed.connect(partial(self._take_written, job))
 
     def _take_written(self, job: ExportJob) -> None:
-        exporting.keep_results(self._session, job, self._session.message_posted.emit)
+        exports.keep_results(self._session, job, self._session.message_posted.emit)
         if self._writing.result:
             self._report_done(self._writing.result)
             self.deleteLater()
@@ -84,7 +84,7 @@ class ExportRun(QObject):
         self.deleteLater()
 
     def _report_done(self, written: Written) -> None:
-        summary = exporting.summary(self._request, written)
+        summary = exports.summary(self._request, written)
         self._session.message_posted.emit(summary)
         said, problems = [], written.problems
         if problems:
@@ -95,7 +95,7 @@ class ExportRun(QObject):
                 "left as they are in that respect. Open Export again to decide."
             )
         if written.command:
-            said.append(f"{exporting.RUN_COMMAND}\n\n{written.command}")
+            said.append(f"{exports.RUN_COMMAND}\n\n{written.command}")
         if said:
             details = "\n".join(f"{each.path}: {each.reason}" for each in problems)
             box = show_message(self._window, "Export", "\n\n".join([summary, *said]), details)
@@ -111,7 +111,7 @@ class ExportDialog(QDialog):
         session.catch_up()
         self._confirmed: Path | None = None  # a file that the save dialog asked about replacing
         self._selection = frozenset(session.photos[photo].path for photo in session.selection)
-        self._remembered = exporting.remembered(session)
+        self._remembered = exports.remembered(session)
         self._usable = False
         self.format = DropDown(
             {name: each.title for name, each in FORMATS.items()}, "What to write"
@@ -204,7 +204,7 @@ class ExportDialog(QDialog):
         self._check()
 
     def _choose_format_for_lightroom(self) -> None:
-        self.format.set_value(exporting.FOR_LIGHTROOM)
+        self.format.set_value(exports.FOR_LIGHTROOM)
         self._follow_format()
 
     def _browse(self) -> None:
@@ -233,14 +233,14 @@ class ExportDialog(QDialog):
 
     def _check(self) -> None:
         session, request = self._session, self._request()
-        self.lightroom.setText(exporting.lightroom_notice(request, session.photos))
+        self.lightroom.setText(exports.lightroom_notice(request, session.photos))
         self._form.setRowVisible(self._notice, bool(self.lightroom.text()))
-        self.darktable.setText(exporting.darktable_notice(request, session.photos))
+        self.darktable.setText(exports.darktable_notice(request, session.photos))
         self._form.setRowVisible(self.darktable, bool(self.darktable.text()))
         try:
             if not request.destination.is_absolute():
                 raise InputError("Give a full path, or use Choose.")
-            target = exporting.check_export(session.results, request)
+            target = exports.check_export(session.results, request)
             remark = f"⚠ {target.name} exists, and will be replaced." if target.is_file() else ""
             self._usable = True
         except (ValueError, OSError) as error:
@@ -248,7 +248,7 @@ class ExportDialog(QDialog):
         self.remark.setText(remark)
         kind = FORMATS[request.format]
         if self._usable and (kind.file or kind.merges):
-            self._planning.request(Request(exporting.dry_run, session.results, request))
+            self._planning.request(Request(exports.dry_run, session.results, request))
         else:
             self._planning.clear()
         self._show_plan()
@@ -266,6 +266,6 @@ class ExportDialog(QDialog):
     def _export(self) -> None:
         request = self._request()
         self._planning.cancel()
-        exporting.remember(self._session, request)
+        exports.remember(self._session, request)
         ExportRun(self._session, self._window, request)
         self.accept()

@@ -8,7 +8,7 @@ from nmfexplorer.gui.kit.table import Column, Table
 from nmfexplorer.gui.kit.widgets import STRETCH, button, column, counted, frame, label, row
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.project.history import Step
-from nmfexplorer.session.taking_back import last_losses
+from nmfexplorer.session.keywords.earlier_edits import last_losses
 from nmfexplorer.sync.base import Destination
 
 _WORDS_NAMED = 5

@@ -3,6 +3,7 @@
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QDialog, QLineEdit, QTabWidget, QWidget
 
+from nmfexplorer.formats.sheets import split_keywords
 from nmfexplorer.gui.kit.grid import PhotoGrid
 from nmfexplorer.gui.kit.pages import Pages
 from nmfexplorer.gui.kit.table import Column, Table
@@ -19,8 +20,7 @@ from nmfexplorer.gui.kit.widgets import (
 from nmfexplorer.gui.panels.keyword_chips import ask_to_drop
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.keywords.keyword import distinct, fold
-from nmfexplorer.session.keyword_tools import KeywordSurvey
-from nmfexplorer.session.values import split_keywords
+from nmfexplorer.session.keywords.keyword_tools import KeywordSurvey
 
 _EXAMPLES = 12
 

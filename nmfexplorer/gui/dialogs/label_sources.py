@@ -18,6 +18,8 @@ from PySide6.QtWidgets import (
 )
 
 from nmfexplorer.collection.model import FOLDERS, Collection, LabelSource, ReadOptions
+from nmfexplorer.collection.reader import read_collection
+from nmfexplorer.formats.text import CODE_PAGES
 from nmfexplorer.gui.kit.files import choose_file, choose_folder
 from nmfexplorer.gui.kit.grid import PhotoGrid
 from nmfexplorer.gui.kit.pages import Pages
@@ -35,7 +37,6 @@ from nmfexplorer.gui.kit.widgets import (
 )
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.services import CODE_PAGES, read_collection
 
 _LABEL_FILES = (
     "Labels (*.csv *.tsv *.txt *.xlsx *.json *.jsonl *.xml *.yaml *.yml *.npz);;All files (*)"

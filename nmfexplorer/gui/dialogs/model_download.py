@@ -14,7 +14,8 @@ from nmfexplorer.gui.kit.widgets import show_message
 from nmfexplorer.gui.preferences import preferences
 from nmfexplorer.gui.state.models import restore_local_folders
 from nmfexplorer.gui.state.session import QtSession
-from nmfexplorer.session.services import Network, missing_networks
+from nmfexplorer.models.weights import Network
+from nmfexplorer.session.reading.networks import missing_networks
 
 
 class ModelDownload(QObject):

@@ -8,7 +8,7 @@ from nmfexplorer.gui.kit.pages import Pages
 from nmfexplorer.gui.kit.table import Column, Table
 from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, label, row, tooltip
 from nmfexplorer.gui.state.session import QtSession
-from nmfexplorer.session.values import Orphan
+from nmfexplorer.project.orphans import Orphan
 
 _COLUMNS = (
     Column("Last seen as", 150),

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
+from nmfexplorer.formats.sheets import guard
 from nmfexplorer.gui.dialogs.orphans import OrphansDialog
 from nmfexplorer.gui.kit.pages import Pages
 from nmfexplorer.gui.kit.table import Column, Table
@@ -18,7 +19,7 @@ from nmfexplorer.gui.kit.widgets import (
 )
 from nmfexplorer.gui.panels.status import count_problems
 from nmfexplorer.gui.state.session import QtSession
-from nmfexplorer.session.values import Orphan, guard
+from nmfexplorer.project.orphans import Orphan
 
 _COLUMNS = Column("Kind", 100), Column("File", 240), Column("Reason")
 _ABOUT = (

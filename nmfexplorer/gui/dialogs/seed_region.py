@@ -7,12 +7,12 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPol
 from PySide6.QtWidgets import QDialog, QWidget
 
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.formats.images.pixels import load_pixels
 from nmfexplorer.gui.kit.grid import PhotoGrid
 from nmfexplorer.gui.kit.pictures import PixmapCache, draw_picture
 from nmfexplorer.gui.kit.widgets import STRETCH, button, column, label, row
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.runtime.arrays import Array
-from nmfexplorer.session.services import load_pixels
 
 _MASK_SIDE = 256
 _SHOWN_ACROSS = 1200

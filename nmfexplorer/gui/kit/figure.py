@@ -52,7 +52,7 @@ from nmfexplorer.evaluation.charts import Chart
 from nmfexplorer.gui.kit.grid import Grid
 from nmfexplorer.gui.kit.theme import LIGHT, light_colours
 from nmfexplorer.runtime.notation import as_html
-from nmfexplorer.session.figures import SOFTWARE
+from nmfexplorer.session.files.figures import SOFTWARE
 
 FORMATS = ("png", "pdf", "svg")
 CM_PER_INCH = 2.54

@@ -37,7 +37,7 @@ from nmfexplorer.gui.preferences import preferences
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.runtime.files import reachable
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.figures import render_charts, write_figure
+from nmfexplorer.session.files.figures import render_charts, write_figure
 from nmfexplorer.session.stages import Request
 
 _KINDS = {"pdf": "PDF, for print", "svg": "SVG, to edit", "png": "PNG, for slides and the web"}

@@ -21,12 +21,14 @@ from PySide6.QtGui import (
 )
 
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.collection.pixels import thumbnail_pixels
+from nmfexplorer.discovery.drawing.montage import segment_tile
 from nmfexplorer.discovery.model import Segment
+from nmfexplorer.formats.images.pixels import load_pixels
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import large_stacks
-from nmfexplorer.session.services import load_pixels, segment_tile, thumbnail_pixels
 
 _BYTES_KEPT = 192_000_000
 _DECODED_PHOTOS_KEPT = 400

@@ -14,7 +14,7 @@ from nmfexplorer.gui.state.models import (
     suits_models,
 )
 from nmfexplorer.gui.state.opener import Opener
-from nmfexplorer.session.services import Network
+from nmfexplorer.models.weights import Network
 
 _BENEFITS = (
     "Search in plain words, bases that name themselves, and keywords before you have tagged a "

@@ -30,7 +30,7 @@ from nmfexplorer.project.settings import FEATURES, TASKS, Task
 from nmfexplorer.runtime.limits import MAX_TERMS
 from nmfexplorer.runtime.registry import Part
 from nmfexplorer.runtime.settings import SEED, Parameter
-from nmfexplorer.session.natural_sparseness import natural_sparseness
+from nmfexplorer.session.experiments.natural_sparseness import natural_sparseness
 from nmfexplorer.session.stages import Request
 
 _SLIDER_END_RANK = 200

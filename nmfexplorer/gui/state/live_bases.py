@@ -12,8 +12,8 @@ from nmfexplorer.project.edits import Edits
 from nmfexplorer.project.results import Discovery
 from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.discovering import DiscoveryInputs
-from nmfexplorer.session.read_ahead import last_bases, streamed_bases
+from nmfexplorer.session.bases.discovery import DiscoveryInputs
+from nmfexplorer.session.reading.read_ahead import last_bases, streamed_bases
 from nmfexplorer.session.results import Results
 
 _MILLISECONDS_AT_REST = 350  # before a slider counts as let go

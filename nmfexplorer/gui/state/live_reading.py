@@ -7,8 +7,8 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from nmfexplorer.gui.kit.pages import NextStep
 from nmfexplorer.gui.kit.pointer import Pointer
 from nmfexplorer.gui.kit.tasks import State, Task, Workers
-from nmfexplorer.session.portions import Portions, SoFar
-from nmfexplorer.session.read_ahead import load_words, read_ahead
+from nmfexplorer.session.reading.portions import Portions, SoFar
+from nmfexplorer.session.reading.read_ahead import load_words, read_ahead
 from nmfexplorer.session.results import Results
 from nmfexplorer.session.stages import Request
 

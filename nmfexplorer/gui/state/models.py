@@ -9,10 +9,10 @@ from PySide6.QtCore import QObject, Signal
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.gui.kit.tasks import Task, Workers
 from nmfexplorer.gui.preferences import preferences
+from nmfexplorer.models.weights import Network
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session import services
-from nmfexplorer.session.services import Network
+from nmfexplorer.session.reading.networks import known_networks, missing_networks
 
 if TYPE_CHECKING:
     from nmfexplorer.collection.model import Collection
@@ -44,7 +44,7 @@ def has_models(features: FeatureSettings) -> bool:
 
 def restore_local_folders() -> None:
     """Use the folders that were chosen in place of downloads."""
-    for network in services.known_networks():
+    for network in known_networks():
         if folder := preferences().value(f"{network.name}_folder"):
             os.environ.setdefault(network.folder_variable, str(folder))
 
@@ -52,7 +52,7 @@ def restore_local_folders() -> None:
 def missing_models(progress: Progress) -> list[Network]:
     """Slow the first time, when it checks the files."""
     restore_local_folders()
-    return services.missing_networks(RECOMMENDED)
+    return missing_networks(RECOMMENDED)
 
 
 def with_wanted_models(project: "Project", collection: "Collection") -> "Project":

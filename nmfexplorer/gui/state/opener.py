@@ -14,14 +14,14 @@ from nmfexplorer.gui.tabs import TABS
 from nmfexplorer.project.recent import SUFFIX
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.services import make_demo
+from nmfexplorer.samples.demo import make_demo
 
 if TYPE_CHECKING:
     from nmfexplorer.gui.state.session import QtSession
     from nmfexplorer.project.file import ProjectFile
     from nmfexplorer.project.model import Project
-    from nmfexplorer.session.opening import Stored
-    from nmfexplorer.session.rereading import Reread
+    from nmfexplorer.session.files.loader import Stored
+    from nmfexplorer.session.files.reread import Reread
     from nmfexplorer.session.workspace import Workspace
 
 
@@ -175,7 +175,7 @@ class Opener(QObject):
         session.bases.update()
 
     def _explain_failure(self, message: str) -> None:
-        from nmfexplorer.session.opening import PhotosMissing
+        from nmfexplorer.session.files.loader import PhotosMissing
 
         error = self._opening.error
         if isinstance(error, PhotosMissing) and self._path:
@@ -186,18 +186,18 @@ class Opener(QObject):
 
 def _load(path: Path, photos: Path | None, progress: Progress) -> _Loaded:
     progress.begin(f"Opening {path.name}")
-    from nmfexplorer.session import opening
+    from nmfexplorer.session.files import loader
 
-    if opening.is_project(path):
-        stored = opening.load_project(path, photos)
+    if loader.is_project(path):
+        stored = loader.load_project(path, photos)
     else:
-        stored = opening.project_for_folder(path, progress)
+        stored = loader.project_for_folder(path, progress)
     if stored.project.outdated:
         progress.warn(
             f"{stored.path.name} was saved by an earlier version, which cannot read it once it is "
             "saved again. A copy of the old file is kept beside it."
         )
-    workspace, project = opening.open_workspace(stored.project, progress, despite_labels=True)
+    workspace, project = loader.open_workspace(stored.project, progress, despite_labels=True)
     if stored.as_saved is None:
         project = with_wanted_models(project, workspace.collection)
     project.settings.available()  # imports the parts here, and not on the GUI thread

@@ -7,6 +7,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from nmfexplorer.annotation.suggestions.prediction import Suggested, Suggestions
 from nmfexplorer.collection.model import ReadOptions
 from nmfexplorer.gui.kit.pictures import PixmapCache
 from nmfexplorer.gui.kit.tasks import Task, Workers
@@ -25,7 +26,6 @@ from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.subset import Subset
 from nmfexplorer.session.results import Results
 from nmfexplorer.session.session import Change, Session
-from nmfexplorer.session.values import Suggested, Suggestions
 from nmfexplorer.session.workspace import Workspace
 
 _MILLISECONDS_BETWEEN_COLLECTIONS = 3000

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QWidget
 
 from nmfexplorer.gui.kit.tasks import Task
 from nmfexplorer.gui.state.session import QtSession
-from nmfexplorer.session.command_line import Command
+from nmfexplorer.session.experiments.command_line import Command
 
 
 class View(QWidget):

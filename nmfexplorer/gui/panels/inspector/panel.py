@@ -7,6 +7,8 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QResizeEvent, QShortcut
 from PySide6.QtWidgets import QFrame, QStackedWidget, QWidget
 
+from nmfexplorer.annotation.explanations.explanation import Explanation
+from nmfexplorer.annotation.explanations.occlusion import RemovalMap
 from nmfexplorer.gui.kit.chips import Chip
 from nmfexplorer.gui.kit.figure import Figure
 from nmfexplorer.gui.kit.figure_menu import offer_figures
@@ -34,10 +36,9 @@ from nmfexplorer.gui.state.navigation import Place, Search
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
 from nmfexplorer.runtime.arrays import Array
-from nmfexplorer.session import captions
-from nmfexplorer.session.inspecting import OutsidePhoto, Subject
+from nmfexplorer.session.experiments import captions
+from nmfexplorer.session.photo.inspection import OutsidePhoto, Subject
 from nmfexplorer.session.stages import Request
-from nmfexplorer.session.values import Explanation, RemovalMap
 
 _ASPECT = 0.75
 _MARGIN = 12

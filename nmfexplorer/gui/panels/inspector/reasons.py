@@ -4,6 +4,7 @@ from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter
 from PySide6.QtWidgets import QFrame
 
+from nmfexplorer.annotation.explanations.explanation import Explanation
 from nmfexplorer.annotation.model import Breakdown, Contribution
 from nmfexplorer.annotation.settings import ANNOTATORS
 from nmfexplorer.gui.kit.grid import Grid, draw_text
@@ -13,7 +14,6 @@ from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.gui.kit.widgets import DropDown, column, label, row
 from nmfexplorer.gui.state.navigation import Place, SplitModel
 from nmfexplorer.gui.state.session import QtSession
-from nmfexplorer.session.values import Explanation
 
 _ASPECT = 4 / 3
 _BAR = 4

@@ -8,19 +8,20 @@ import cv2
 import numpy as np
 from PySide6.QtGui import QImage
 
+from nmfexplorer.annotation.explanations.occlusion import RemovalMap
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.discovery.drawing.snapping import segment_masks
 from nmfexplorer.discovery.model import Segment
 from nmfexplorer.features.model import LocatedTerms
+from nmfexplorer.formats.images.pixels import load_pixels
 from nmfexplorer.gui.kit.pictures import to_image
 from nmfexplorer.gui.kit.theme import series_colour
 from nmfexplorer.gui.panels.inspector import overlays
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.inspecting import Subject
-from nmfexplorer.session.services import load_pixels, segment_masks
+from nmfexplorer.session.photo.inspection import Subject
 from nmfexplorer.session.stages import Request
-from nmfexplorer.session.values import RemovalMap
 
 OVERLAYS = {
     "none": "Photo alone",

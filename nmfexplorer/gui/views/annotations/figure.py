@@ -12,7 +12,7 @@ from nmfexplorer.gui.kit.pictures import draw_picture
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.annotations.rows import chip_bands
-from nmfexplorer.session.evaluating import SplitPredictions
+from nmfexplorer.session.experiments.evaluation import SplitPredictions
 
 ACROSS = 3
 _HEADING, _WIDTH, _HEIGHT, _GAP = 118, 240, 180, 12

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from nmfexplorer.gui.kit.widgets import DropDown, row, tooltip
 from nmfexplorer.gui.views.annotations.tables import folder_title
-from nmfexplorer.session.error_analysis import Filter, Outcome
+from nmfexplorer.session.experiments.error_analysis import Filter, Outcome
 
 _OUTCOMES: dict[object, str] = {
     "any": "Any outcome",

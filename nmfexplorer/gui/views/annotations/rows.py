@@ -11,7 +11,7 @@ from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
 from nmfexplorer.gui.kit.pictures import draw_picture
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.gui.state.session import QtSession
-from nmfexplorer.session.evaluating import SplitPredictions
+from nmfexplorer.session.experiments.evaluation import SplitPredictions
 
 _PADDING = 10
 _PHOTO_WIDTH = 168

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPoint, QSignalBlocker, Qt
 from PySide6.QtWidgets import QCheckBox, QMenu, QSpinBox, QTabWidget, QWidget
 
 from nmfexplorer.annotation.settings import ANNOTATORS
+from nmfexplorer.evaluation.splits import OPEN_VOCABULARY, SPLIT
 from nmfexplorer.gui.kit.figure import cell_figure
 from nmfexplorer.gui.kit.figure_menu import add_figure_actions, save_figure
 from nmfexplorer.gui.kit.pages import Notice, Pages
@@ -35,9 +36,9 @@ from nmfexplorer.gui.views.annotations.rows import AnnotationRows
 from nmfexplorer.gui.views.annotations.tables import ScoreTable
 from nmfexplorer.gui.views.base import View
 from nmfexplorer.project.results import RunScores
-from nmfexplorer.session.captions import split_caption
-from nmfexplorer.session.command_line import Command, annotation_flags
-from nmfexplorer.session.error_analysis import (
+from nmfexplorer.session.experiments.captions import split_caption
+from nmfexplorer.session.experiments.command_line import Command, annotation_flags
+from nmfexplorer.session.experiments.error_analysis import (
     ConfusionRow,
     ErrorAnalysis,
     Filter,
@@ -45,9 +46,8 @@ from nmfexplorer.session.error_analysis import (
     KeywordRow,
     analyse_errors,
 )
-from nmfexplorer.session.evaluating import SplitPredictions
+from nmfexplorer.session.experiments.evaluation import SplitPredictions
 from nmfexplorer.session.stages import Request
-from nmfexplorer.session.values import OPEN_VOCABULARY, SPLIT
 
 _E_NS = (
     "E_ns is recall less a small penalty for each wrong keyword: 1 is perfect, and predicting "

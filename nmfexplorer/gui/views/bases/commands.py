@@ -7,15 +7,15 @@ from PySide6.QtCore import QObject, Qt, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDialog, QInputDialog, QMenu, QWidget
 
+from nmfexplorer.discovery.interpretation.likeness import Likeness
 from nmfexplorer.gui.dialogs.basis_exports import OutlinesDialog, SheetDialog
 from nmfexplorer.gui.dialogs.seed_region import SeedRegionDialog
 from nmfexplorer.gui.kit.tasks import Task
 from nmfexplorer.gui.kit.widgets import literal, show_message, tooltip
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.session.bases.steering import Steerer, Steering, release
 from nmfexplorer.session.stages import Request
-from nmfexplorer.session.steering import Steerer, Steering, release
-from nmfexplorer.session.values import Likeness
 
 _OFFERED_TO_MERGE = 8
 _NOT_SETTLED = "Bases can be steered once they have settled."

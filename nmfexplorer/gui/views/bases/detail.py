@@ -23,8 +23,8 @@ from nmfexplorer.gui.views.bases.commands import BasisCommands
 from nmfexplorer.gui.views.bases.grids import SegmentGrid, TermGrid
 from nmfexplorer.gui.views.bases.statistics import BasisStatistics
 from nmfexplorer.project.results import Discovery
-from nmfexplorer.session.captions import bases_caption
-from nmfexplorer.session.discovering import BasisTerm
+from nmfexplorer.session.bases.discovery import BasisTerm
+from nmfexplorer.session.experiments.captions import bases_caption
 
 _PHOTOS_SHOWN, _SEGMENTS_SHOWN = 200, 72
 _NO_POSITIONS = "The terms come from your own matrix, which does not say where in a photo they lie."

@@ -16,7 +16,7 @@ from nmfexplorer.gui.kit.pictures import (
     segment_picture,
 )
 from nmfexplorer.gui.kit.theme import colours
-from nmfexplorer.session.discovering import BasisTerm
+from nmfexplorer.session.bases.discovery import BasisTerm
 
 _TILE_PIXELS = 160
 _PATCHES = 6

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Mapping
 from PySide6.QtCore import QItemSelection, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 
+from nmfexplorer.discovery.interpretation.likeness import Likeness
 from nmfexplorer.gui.kit.figure import Figure
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.gui.views.bases.cards import Card, Cards
 from nmfexplorer.runtime.arrays import Array
-from nmfexplorer.session.values import Likeness
 
 _GAP = Card(-1, 0, "", False, (), "", "", (), ())
 _FAINTEST_LINK = 0.1  # cosine

@@ -6,6 +6,7 @@ from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QMenu, QStackedWidget
 
+from nmfexplorer.discovery.interpretation.likeness import Likeness
 from nmfexplorer.discovery.model import Segment
 from nmfexplorer.gui.kit.chips import Chip
 from nmfexplorer.gui.kit.figure import cell_figure
@@ -25,9 +26,8 @@ from nmfexplorer.gui.views.bases.toolbar import Toolbar, menu_button
 from nmfexplorer.keywords.keyword import fold
 from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.runtime.arrays import Array
-from nmfexplorer.session.captions import bases_caption
-from nmfexplorer.session.command_line import Command, discover_command
-from nmfexplorer.session.values import Likeness
+from nmfexplorer.session.experiments.captions import bases_caption
+from nmfexplorer.session.experiments.command_line import Command, discover_command
 
 _WHAT_THEY_ARE = "A basis is a look that recurs in the photos, found without any keywords."
 _ABOUT_THE_MAP = "A line joins each basis to the one most like it; the thicker, the more alike."

@@ -7,7 +7,8 @@ from PySide6.QtCore import QDate, QSignalBlocker, Signal
 from PySide6.QtWidgets import QCheckBox, QDateEdit, QWidget
 
 from nmfexplorer.gui.kit.widgets import DropDown, frame, label, row, tooltip
-from nmfexplorer.session.values import Catalogue, Query
+from nmfexplorer.search.catalogue import Catalogue
+from nmfexplorer.search.query import Query
 
 _TAGGED: dict[object, str] = {
     None: "Tagged or not",

@@ -24,12 +24,12 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QApplication, QWidget
 
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.discovery.interpretation.prevalence import PRESENT
 from nmfexplorer.gui.kit.figure import Figure
 from nmfexplorer.gui.kit.grid import draw_card, draw_text
 from nmfexplorer.gui.kit.pictures import PixmapCache, draw_picture
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.runtime.arrays import Array
-from nmfexplorer.session.values import PRESENT
 
 ZOOM_STEP = 1.4
 

@@ -6,8 +6,9 @@ from nmfexplorer.gui.kit.widgets import counted
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.keywords.keyword import Keyword
 from nmfexplorer.keywords.tree import ARROW
-from nmfexplorer.session.searching import SearchResult
-from nmfexplorer.session.values import Match, Order
+from nmfexplorer.search.matching import Match
+from nmfexplorer.search.ordering import Order
+from nmfexplorer.session.search.photo_search import SearchResult
 
 _NOUNS = {
     Match.KEYWORD: ("with the keyword", "with the keyword"),

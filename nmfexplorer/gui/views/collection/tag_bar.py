@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
+from nmfexplorer.annotation.suggestions.prediction import Suggestions
 from nmfexplorer.gui.kit.chips import Chip, chip_height
 from nmfexplorer.gui.kit.keyword_field import KeywordField
 from nmfexplorer.gui.kit.tasks import Task
@@ -11,8 +12,7 @@ from nmfexplorer.gui.kit.widgets import ElidedLabel, button, column, frame, labe
 from nmfexplorer.gui.panels.keyword_chips import KeywordChips, tag_and_say
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.keywords.keyword import Keyword
-from nmfexplorer.session.keyword_tools import SelectionWords
-from nmfexplorer.session.values import Suggestions
+from nmfexplorer.session.keywords.keyword_tools import SelectionWords
 
 _CHIPS = 12
 _TIP = "Part several keywords with commas, and levels with |, as in Places|Japan. Enter adds them."

@@ -22,6 +22,7 @@ from PySide6.QtGui import (
     QPen,
 )
 
+from nmfexplorer.annotation.suggestions.prediction import Suggestions
 from nmfexplorer.gui.kit.chips import Chip, draw_chip, place_chips
 from nmfexplorer.gui.kit.grid import PhotoGrid, draw_text
 from nmfexplorer.gui.kit.theme import colours, series_colour
@@ -29,8 +30,8 @@ from nmfexplorer.gui.panels.keyword_chips import answer_chip, tag_and_say
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.collection.keyword_tree import KeywordTreeView
 from nmfexplorer.keywords.keyword import fold
-from nmfexplorer.session.searching import SearchResult
-from nmfexplorer.session.values import Match, Suggestions
+from nmfexplorer.search.matching import Match
+from nmfexplorer.session.search.photo_search import SearchResult
 
 _BADGES = {
     Match.KEYWORD: "✓ keyword",

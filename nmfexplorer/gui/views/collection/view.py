@@ -36,15 +36,17 @@ from nmfexplorer.gui.views.collection.tag_bar import TagBar
 from nmfexplorer.gui.views.collection.thumbnails import Thumbnails
 from nmfexplorer.gui.views.collection.viewer import PhotoViewer
 from nmfexplorer.runtime.arrays import Array
-from nmfexplorer.session.captions import bases_caption
-from nmfexplorer.session.portions import SoFar
-from nmfexplorer.session.searching import (
+from nmfexplorer.search.ordering import Order
+from nmfexplorer.search.query import Query
+from nmfexplorer.search.similarity import NEAR_DUPLICATE
+from nmfexplorer.session.experiments.captions import bases_caption
+from nmfexplorer.session.reading.portions import SoFar
+from nmfexplorer.session.search.photo_search import (
     Describer,
     SearchableBases,
     SearchQuery,
     SearchResult,
 )
-from nmfexplorer.session.values import NEAR_DUPLICATE, Order, Query
 
 GRID, MAP, DUPLICATES = range(3)
 

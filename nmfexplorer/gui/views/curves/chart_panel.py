@@ -16,11 +16,11 @@ from nmfexplorer.evaluation.charts import (
     legend_of,
     point_label,
 )
+from nmfexplorer.evaluation.evaluation import Result
 from nmfexplorer.gui.kit.theme import colours, theme
 from nmfexplorer.gui.kit.widgets import ElidedLabel, column, label
 from nmfexplorer.gui.views.curves.plots import DASHES, SYMBOLS, HeatPlot, LinePlot
 from nmfexplorer.runtime.notation import as_html
-from nmfexplorer.session.values import Result
 
 _HINT = (
     "Higher is better, but more words raise E_ns, even random ones. "

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.evaluation import charts
+from nmfexplorer.evaluation.evaluation import Result
 from nmfexplorer.factorisation.settings import SOLVER
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.gui.kit.widgets import DropDown, row, tooltip
-from nmfexplorer.session.values import Result
 
 #: The results of a sweep with each kind of features, the chosen one first.
 Swept = Mapping[FeatureSettings, Sequence[Result]]

@@ -6,11 +6,11 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QLineEdit, QSpinBox, QWidget
 
 from nmfexplorer.evaluation.grid import DEFAULT_RANKS, Grid, parse_counts, parse_fractions
+from nmfexplorer.evaluation.splits import REPEATS, SPLIT
 from nmfexplorer.gui.kit.widgets import STRETCH, DropDown, button, column, label, row, tooltip
 from nmfexplorer.gui.preferences import preferences
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.session.values import REPEATS, SPLIT
 
 _DEFAULT_SPARSENESS = "0.5:0.9:0.1"
 _PAPERS_RANKS, _PAPERS_SPLITS = "2:200:2", 100

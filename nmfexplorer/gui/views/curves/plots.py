@@ -19,11 +19,11 @@ from nmfexplorer.evaluation.charts import (
     LineChart,
     Point,
 )
+from nmfexplorer.evaluation.evaluation import Result
 from nmfexplorer.evaluation.styles import Style
 from nmfexplorer.gui.kit.plot import Plot
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.runtime.notation import as_html
-from nmfexplorer.session.values import Result
 
 #: Each with the character that stands for it in the legend.
 SYMBOLS = (

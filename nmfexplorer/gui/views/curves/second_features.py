@@ -6,6 +6,7 @@ from functools import partial
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from nmfexplorer.evaluation.sweep import Sweep
 from nmfexplorer.features.settings import FEATURE_TYPES, FeatureSettings
 from nmfexplorer.gui.dialogs.model_download import ModelDownload
 from nmfexplorer.gui.kit.tasks import Task
@@ -14,7 +15,6 @@ from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.curves.choices import Swept
 from nmfexplorer.session.results import Results
 from nmfexplorer.session.stages import Request
-from nmfexplorer.session.values import Sweep
 
 
 class SecondFeatures(QWidget):

@@ -6,7 +6,9 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QMenu
 
 from nmfexplorer.evaluation import charts
+from nmfexplorer.evaluation.evaluation import Result
 from nmfexplorer.evaluation.grid import Grid
+from nmfexplorer.evaluation.sweep import Sweep
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.gui.kit import files
 from nmfexplorer.gui.kit.figure import ChartFigure
@@ -21,13 +23,12 @@ from nmfexplorer.gui.views.curves.choices import DECISIONS, ChartChoices, Swept
 from nmfexplorer.gui.views.curves.editor import GridEditor
 from nmfexplorer.gui.views.curves.second_features import SecondFeatures
 from nmfexplorer.runtime.files import reachable
-from nmfexplorer.session import command_line
-from nmfexplorer.session.captions import learning_caption, split_caption
-from nmfexplorer.session.command_line import Command
-from nmfexplorer.session.figures import export_charts
+from nmfexplorer.session.experiments import command_line
+from nmfexplorer.session.experiments.captions import learning_caption, split_caption
+from nmfexplorer.session.experiments.command_line import Command
+from nmfexplorer.session.files.figures import export_charts
 from nmfexplorer.session.results import Results
 from nmfexplorer.session.stages import Request
-from nmfexplorer.session.values import Result, Sweep
 
 _MILLISECONDS_BETWEEN_DRAWS = 400
 _MOST_PHOTOS_TO_START_UNASKED = 5000

@@ -22,8 +22,8 @@ from nmfexplorer.gui.views.factorisation.drawing import (
 from nmfexplorer.gui.views.factorisation.layout import Entry
 from nmfexplorer.project.results import Discovery
 from nmfexplorer.runtime.arrays import Array
-from nmfexplorer.session.captions import bases_caption
-from nmfexplorer.session.matrices import BuildUp, Matrices, MatrixRequests, build_up
+from nmfexplorer.session.bases.matrices import BuildUp, Matrices, MatrixRequests, build_up
+from nmfexplorer.session.experiments.captions import bases_caption
 from nmfexplorer.session.stages import Request
 
 _MARGIN, _GAP = 10, 16

@@ -12,7 +12,7 @@ from nmfexplorer.gui.kit.pictures import draw_picture, patch_picture, segment_pi
 from nmfexplorer.gui.kit.theme import LIGHT, Colours, colours, series_colour
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.runtime.arrays import Array
-from nmfexplorer.session.matrices import Matrices, Patch
+from nmfexplorer.session.bases.matrices import Matrices, Patch
 
 TILE_PIXELS = 112
 # From the most negative through zero to the most positive.

@@ -30,8 +30,8 @@ from nmfexplorer.gui.views.factorisation.layout import (
 )
 from nmfexplorer.gui.views.factorisation.painting import extent, paint_maps
 from nmfexplorer.gui.views.factorisation.readout import Readout
-from nmfexplorer.session.captions import bases_caption
-from nmfexplorer.session.matrices import HeatMaps, Matrices, heat_maps
+from nmfexplorer.session.bases.matrices import HeatMaps, Matrices, heat_maps
+from nmfexplorer.session.experiments.captions import bases_caption
 from nmfexplorer.session.stages import Request
 
 _STEP = 1.4

@@ -18,7 +18,7 @@ from nmfexplorer.gui.views.factorisation.drawing import (
     scale_font,
 )
 from nmfexplorer.gui.views.factorisation.layout import BAND, KEY_HEIGHT, SIDES, SIGN_WIDTH, Span
-from nmfexplorer.session.matrices import HeatMaps, Matrices
+from nmfexplorer.session.bases.matrices import HeatMaps, Matrices
 
 _TITLES = {"V": "V", "W": "W", "H": "H", "residual": "Residual", "product": "W H"}
 _SIGNS = {"residual": "=×+", "product": "≈×="}

@@ -18,7 +18,7 @@ from nmfexplorer.gui.views.factorisation.drawing import (
     number,
 )
 from nmfexplorer.gui.views.factorisation.layout import Entry
-from nmfexplorer.session.matrices import HeatMaps, Matrices, MatrixRequests, Patch
+from nmfexplorer.session.bases.matrices import HeatMaps, Matrices, MatrixRequests, Patch
 
 _HINT = "Point at a row or column to see it. Scroll to zoom, drag to move, and click to pick."
 _GAP = 6

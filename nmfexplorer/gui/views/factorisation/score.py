@@ -22,8 +22,8 @@ from nmfexplorer.gui.views.factorisation.drawing import (
     scale_font,
 )
 from nmfexplorer.gui.views.factorisation.layout import Entry
-from nmfexplorer.session.captions import bases_caption
-from nmfexplorer.session.matrices import Matrices, MatrixRequests, SegmentScore
+from nmfexplorer.session.bases.matrices import Matrices, MatrixRequests, SegmentScore
+from nmfexplorer.session.experiments.captions import bases_caption
 
 _MARGIN, _GAP = 10, 24
 _COLUMNS, _ROWS = 4, 2

@@ -26,8 +26,8 @@ from nmfexplorer.gui.views.factorisation.layout import Entry
 from nmfexplorer.gui.views.factorisation.maps import Maps
 from nmfexplorer.gui.views.factorisation.score import ScorePage
 from nmfexplorer.gui.views.factorisation.tour import Tour
-from nmfexplorer.session.command_line import Command, discover_command
-from nmfexplorer.session.matrices import BULK, Matrices, MatrixRequests, MatrixSummary
+from nmfexplorer.session.bases.matrices import BULK, Matrices, MatrixRequests, MatrixSummary
+from nmfexplorer.session.experiments.command_line import Command, discover_command
 
 _ORDERS = {True: "Sorted by basis", False: "Unsorted"}
 _LAST = {"residual": "Residual", "product": "Product W H"}

@@ -6,11 +6,11 @@ from typing import Any, Generic, TypeVar
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
+from nmfexplorer.annotation.suggestions.prediction import Suggestions
 from nmfexplorer.gui.kit.tasks import Task
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.project.history import Step
 from nmfexplorer.session.stages import Request
-from nmfexplorer.session.values import Suggestions
 
 Entry = TypeVar("Entry")
 Page = TypeVar("Page")

@@ -6,6 +6,8 @@ from functools import partial
 from PySide6.QtCore import QPoint, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter
 
+from nmfexplorer.annotation.suggestions.prediction import probability
+from nmfexplorer.annotation.suggestions.review import Question
 from nmfexplorer.gui.kit.chips import Chip
 from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
 from nmfexplorer.gui.kit.pictures import draw_picture
@@ -16,7 +18,6 @@ from nmfexplorer.gui.panels.photo_menu import view_photo
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.review.base import LIKELY, ReviewMode
 from nmfexplorer.keywords.keyword import fold
-from nmfexplorer.session.values import Question, probability
 
 _COLUMNS, _ROWS = 4, 3
 

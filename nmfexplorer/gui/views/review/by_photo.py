@@ -7,6 +7,7 @@ from PySide6.QtCore import QPoint, QRectF, Qt
 from PySide6.QtGui import QPainter, QPaintEvent, QShortcut
 from PySide6.QtWidgets import QWidget
 
+from nmfexplorer.annotation.suggestions.prediction import Suggested
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.gui.kit.chips import Chip
 from nmfexplorer.gui.kit.keyword_field import KeywordField
@@ -17,7 +18,6 @@ from nmfexplorer.gui.panels.photo_menu import add_photo_actions
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.review.base import LIKELY, ReviewMode, known_words
 from nmfexplorer.gui.views.review.checklist import Checklist, Line
-from nmfexplorer.session.values import Suggested
 
 _PANEL_WIDTH = 320
 _SECONDS_BEFORE_READING = 0.5  # later than this, the list must not change under the user's eyes

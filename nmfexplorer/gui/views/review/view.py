@@ -3,6 +3,7 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget
 
+from nmfexplorer.annotation.suggestions.prediction import Suggestions
 from nmfexplorer.gui.kit.keyword_field import KeywordField
 from nmfexplorer.gui.kit.pages import Notice, Pages
 from nmfexplorer.gui.kit.tasks import State
@@ -14,8 +15,7 @@ from nmfexplorer.gui.views.review.by_keyword import DoubtReview, KeywordReview
 from nmfexplorer.gui.views.review.by_photo import PhotoReview
 from nmfexplorer.gui.views.review.word_list import WordListDialog
 from nmfexplorer.keywords.keyword import is_within
-from nmfexplorer.session.command_line import Command, annotate_command
-from nmfexplorer.session.values import Suggestions
+from nmfexplorer.session.experiments.command_line import Command, annotate_command
 
 BY_PHOTO, BY_KEYWORD, DOUBTS = range(3)
 

@@ -2,13 +2,13 @@
 
 from PySide6.QtWidgets import QCheckBox, QDialog, QPlainTextEdit, QWidget
 
+from nmfexplorer.formats.word_list import read_word_list
 from nmfexplorer.gui.kit import files
 from nmfexplorer.gui.kit.widgets import STRETCH, button, column, label, row, tooltip
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.keywords.everyday import everyday_words
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.services import read_word_list
 
 _ABOUT = "Your own words, one a line. They are suggested even before any photo has them."
 _KINDS = "Word lists (*.txt *.csv *.tsv *.xlsx);;All files (*)"

@@ -3,6 +3,7 @@
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
 
+from nmfexplorer.evaluation.advice import Advice
 from nmfexplorer.evaluation.charts import RANK_AXIS, LineChart, Series
 from nmfexplorer.evaluation.styles import numbered_style
 from nmfexplorer.gui.kit.figure import ChartFigure
@@ -14,11 +15,10 @@ from nmfexplorer.gui.kit.theme import colours, theme
 from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, label, row
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
-from nmfexplorer.session import command_line
-from nmfexplorer.session.captions import collection_caption
-from nmfexplorer.session.command_line import Command
+from nmfexplorer.session.experiments import command_line
+from nmfexplorer.session.experiments.captions import collection_caption
+from nmfexplorer.session.experiments.command_line import Command
 from nmfexplorer.session.stages import Request
-from nmfexplorer.session.values import Advice
 
 _TITLES = "Held-out error", "Agreement between seeds"
 _STYLE = numbered_style(1)

@@ -10,7 +10,7 @@ from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
 from nmfexplorer.gui.kit.pictures import draw_picture, segment_picture
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.gui.state.session import QtSession
-from nmfexplorer.session.comparing import BasesComparison, BasisPair, KeywordChange
+from nmfexplorer.session.experiments.comparison import BasesComparison, BasisPair, KeywordChange
 
 _PADDING = 8
 _LINE = 22

@@ -11,10 +11,10 @@ from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.runs.cards import ChangeGrid, PairGrid
 from nmfexplorer.gui.views.runs.history import describe_settings
 from nmfexplorer.project.settings import Settings
-from nmfexplorer.session import command_line, comparing
-from nmfexplorer.session.captions import bases_caption, split_caption
-from nmfexplorer.session.command_line import Command
-from nmfexplorer.session.comparing import BasesComparison, KeywordsComparison
+from nmfexplorer.session.experiments import command_line, comparison
+from nmfexplorer.session.experiments.captions import bases_caption, split_caption
+from nmfexplorer.session.experiments.command_line import Command
+from nmfexplorer.session.experiments.comparison import BasesComparison, KeywordsComparison
 
 
 class ComparisonPage(View):
@@ -111,7 +111,7 @@ class ComparisonPage(View):
     def _list_runs(self) -> None:
         runs = [run.settings for run in self.session.project.runs]
         if len(runs) != self._listed:
-            self._listed, names = len(runs), comparing.differing(runs)
+            self._listed, names = len(runs), comparison.differing(runs)
             titles: dict[object, str] = {
                 number: f"Run {number + 1}: {describe_settings(settings, names)}"
                 for number, settings in enumerate(runs)

@@ -20,9 +20,9 @@ from nmfexplorer.gui.kit.widgets import column, counted, frame, label
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
 from nmfexplorer.runtime.notation import as_html
-from nmfexplorer.session import command_line
-from nmfexplorer.session.captions import collection_caption
-from nmfexplorer.session.command_line import Command
+from nmfexplorer.session.experiments import command_line
+from nmfexplorer.session.experiments.captions import collection_caption
+from nmfexplorer.session.experiments.command_line import Command
 
 _FITS_SHOWN = 5
 _SPARSENESS = (

@@ -15,8 +15,8 @@ from nmfexplorer.gui.views.base import View
 from nmfexplorer.project.results import Run, RunScores
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.session import command_line, comparing
-from nmfexplorer.session.command_line import Command
+from nmfexplorer.session.experiments import command_line, comparison
+from nmfexplorer.session.experiments.command_line import Command
 
 _SCORES = {
     "error": ("Error", "What the bases leave unexplained. It always falls as r rises."),
@@ -116,7 +116,7 @@ class HistoryPage(View):
         if self._shown == (showing := (runs, self.session.settings, self._keys.result)):
             return
         self._shown, selected = showing, self._selected()
-        varied = comparing.differing([run.settings for run in runs])
+        varied = comparison.differing([run.settings for run in runs])
         names = list(dict.fromkeys([*_ALWAYS_SHOWN, *varied]))
         scored = [name for name in _SCORES if any(name in run.scores for run in runs)]
         rows: list[TableRow] = [
@@ -178,7 +178,7 @@ class HistoryPage(View):
         if len(selected := self._selected()) == 1:
             settings = self.session.project.runs[selected[0]].settings
             try:
-                comparing.require_installed(settings)
+                comparison.require_installed(settings)
             except InputError as error:
                 show_message(self, "Not restored", str(error))
             else:

@@ -9,9 +9,9 @@ from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, row
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.runs.tree import Ancestry, Tree
-from nmfexplorer.session import command_line
-from nmfexplorer.session.captions import bases_caption
-from nmfexplorer.session.command_line import Command
+from nmfexplorer.session.experiments import command_line
+from nmfexplorer.session.experiments.captions import bases_caption
+from nmfexplorer.session.experiments.command_line import Command
 
 
 class LineagePage(View):

@@ -13,13 +13,13 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QToolTip, QWidget
 
+from nmfexplorer.evaluation.lineage import Generation, Node, ancestors, children, descendants
 from nmfexplorer.gui.kit.grid import draw_card, draw_text
 from nmfexplorer.gui.kit.pictures import draw_picture, segment_picture
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.gui.kit.widgets import tooltip
 from nmfexplorer.gui.state.session import QtSession
-from nmfexplorer.session.advising import Lineage
-from nmfexplorer.session.values import Generation, Node, ancestors, children, descendants
+from nmfexplorer.session.bases.rank_advice import Lineage
 
 _GUTTER = 64
 _MARGIN = 8

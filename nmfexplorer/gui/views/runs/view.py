@@ -10,7 +10,7 @@ from nmfexplorer.gui.views.runs.comparison import ComparisonPage
 from nmfexplorer.gui.views.runs.convergence import ConvergencePage
 from nmfexplorer.gui.views.runs.history import HistoryPage
 from nmfexplorer.gui.views.runs.lineage import LineagePage
-from nmfexplorer.session.command_line import Command
+from nmfexplorer.session.experiments.command_line import Command
 
 
 class RunsView(View):

@@ -1,0 +1,1 @@
+"""Finding the bases of a collection, and naming, judging and steering them."""

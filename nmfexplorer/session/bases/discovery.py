@@ -1,0 +1,203 @@
+"""The stages from visual terms to bases, their segments and their scores."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from nmfexplorer.discovery.model import Ranking
+from nmfexplorer.discovery.scores import Overlaps, PixelScores, overlap_scores, pixel_scores
+from nmfexplorer.discovery.settings import (
+    DEFAULT_TOP,
+    MOST_SEGMENTED,
+    PHOTOS_PER_BASIS,
+    DiscoverySettings,
+)
+from nmfexplorer.discovery.snapshots import SteeredBasis
+from nmfexplorer.features.index import TermIndex
+from nmfexplorer.features.settings import FeatureSettings
+from nmfexplorer.project.results import Discovery, RunScores, Stage
+from nmfexplorer.project.settings import Settings
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.runtime.subset import Subset
+from nmfexplorer.session.bases.fixed_bases import fixed_bases, with_steering
+from nmfexplorer.session.reading.preparation import Need
+from nmfexplorer.session.stages import Request, stage
+from nmfexplorer.session.workspace import Workspace
+
+if TYPE_CHECKING:
+    from nmfexplorer.discovery.discoverer import Discoverer
+
+_FITS_KEPT = 12
+_TERMS_SHOWN, _EXAMPLES_OF_TERM = 18, 6
+
+
+class DiscoveryInputs(NamedTuple):
+    """Everything that the bases depend on."""
+
+    features: FeatureSettings
+    settings: DiscoverySettings
+    steering: tuple[SteeredBasis, ...] = ()
+
+    @classmethod
+    def of(cls, settings: Settings, steering: tuple[SteeredBasis, ...] = ()) -> "DiscoveryInputs":
+        return cls(settings.features, settings.discovery.effective(), steering)
+
+    def can_start_from(self, other: "DiscoveryInputs") -> bool:
+        """Return whether both fit the same documents, so that one can start the other."""
+        new, old = self.settings, other.settings
+        same_documents = (new.segmentations, new.weighting) == (old.segmentations, old.weighting)
+        return (
+            self.features == other.features and type(new.part) is type(old.part) and same_documents
+        )
+
+
+@dataclass(frozen=True)
+class BasisTerm:
+    """One of a basis's visual terms."""
+
+    number: int
+    share: float  # of the basis's total weight
+    examples: tuple[tuple[int, float, float, float], ...]  # photo, x, y and size
+
+
+def segments_needed(
+    workspace: Workspace, features: FeatureSettings, settings: DiscoverySettings
+) -> Need:
+    """Return what these bases need of every photo besides its descriptors."""
+    if features.has_network and settings.wants_regions:
+        return Need.REGIONS
+    return Need.CUTS if workspace.subset.count <= MOST_SEGMENTED else Need(0)
+
+
+def discoverer_of(index: TermIndex, subset: Subset | None = None) -> "Discoverer":
+    # Imported late: it loads Numba, which showing saved bases does not need.
+    from nmfexplorer.discovery.discoverer import Discoverer
+
+    return Discoverer(index, subset=subset)
+
+
+@stage()
+def discoverer(workspace: Workspace, features: FeatureSettings, progress: Progress) -> "Discoverer":
+    return discoverer_of(workspace.index(features, progress), workspace.subset)
+
+
+@stage(keep=_FITS_KEPT)
+def discover(workspace: Workspace, inputs: DiscoveryInputs, progress: Progress) -> Discovery:
+    """Return the settled result, which depends on the settings and not on how they were reached."""
+    saved = with_steering(_saved(workspace, inputs, progress), inputs.steering)
+    if saved is None:
+        return _fit(workspace, inputs, None, progress)
+    return _with_added_photos(workspace, saved, progress)
+
+
+def quick_discovery(
+    workspace: Workspace, inputs: DiscoveryInputs, start: Discovery, progress: Progress
+) -> Discovery:
+    """Return a first answer for a slider, from an earlier fit with the same features."""
+    if workspace.memo.has(discover, (inputs,)):
+        return discover(workspace, inputs, progress)
+    return _fit(workspace, inputs, start, progress)
+
+
+def is_fitted(workspace: Workspace, inputs: DiscoveryInputs, progress: Progress) -> bool:
+    """Return whether these bases are saved or fitted, even if photos were added since."""
+    if workspace.memo.has(discover, (inputs,)):
+        return True
+    return with_steering(_saved(workspace, inputs, progress), inputs.steering) is not None
+
+
+@stage(keep=1)
+def ranking(workspace: Workspace, found: Discovery, top: int, progress: Progress) -> Ranking:
+    if top == DEFAULT_TOP:
+        return found.ranking
+    return discoverer(workspace, found.features, progress).rank(found.bases, top, progress)
+
+
+def top_terms(
+    workspace: Workspace, found: Discovery, basis: int, progress: Progress
+) -> list[BasisTerm]:
+    finder, weights = discoverer(workspace, found.features, progress), found.bases.W[:, basis]
+    terms = []
+    for term in np.argsort(-weights, kind="stable")[: min(_TERMS_SHOWN, np.count_nonzero(weights))]:
+        progress.check()
+        examples = tuple(finder.term_examples(found.bases, int(term), _EXAMPLES_OF_TERM, progress))
+        terms.append(BasisTerm(int(term), float(weights[term] / weights.sum()), examples))
+    return terms
+
+
+@stage()
+def overlaps(workspace: Workspace, found: Discovery, progress: Progress) -> Overlaps:
+    return overlap_scores(workspace.collection.photos, found.ranking, progress)
+
+
+def pixel_overlaps(workspace: Workspace, found: Discovery, progress: Progress) -> PixelScores:
+    finder = discoverer(workspace, found.features, progress)
+
+    def labels_of(row: int, shape: tuple[int, int]) -> Array:
+        return finder.label_map(found.bases, int(workspace.subset.positions[row]), shape)
+
+    return pixel_scores(workspace.subset_photos, labels_of, found.bases.rank, progress)
+
+
+def fit_scores(
+    workspace: Workspace, settings: Settings, found: Discovery, progress: Progress
+) -> RunScores:
+    """Score a fit for the history of runs: its relative error, and mean ρ if there are outlines."""
+    measured = {"error": found.bases.errors[-1]} if found.bases.errors else {}
+    if best := overlaps(workspace, found, progress.quiet()).best:
+        measured["overlap"] = float(np.mean([each.score for each in best.values()]))
+    return RunScores(settings, measured)
+
+
+def _saved(workspace: Workspace, inputs: DiscoveryInputs, progress: Progress) -> Discovery | None:
+    """Return the project's own bases, if these are the settings that they were fitted with."""
+    saved = workspace.saved_discovery
+    if saved is None or saved.features != inputs.features or not workspace.digests:
+        return None
+    # Photos may have been removed since, but a default rank had enough for each basis.
+    fitted = max(len(saved.digests) - len(saved.projected), PHOTOS_PER_BASIS * saved.bases.rank)
+    settings, wanted = (
+        saved.bases.settings,
+        inputs.settings.resolve(min(len(saved.bases.W), fitted)),
+    )
+    if settings.method != wanted.method or settings.effective() != wanted:
+        return None
+    if workspace.collection.matrix is not None:
+        return saved if saved.space == workspace.index(inputs.features, progress).key else None
+    return saved if saved.vocabulary.size else None
+
+
+def _fit(
+    workspace: Workspace, inputs: DiscoveryInputs, start: Discovery | None, progress: Progress
+) -> Discovery:
+    features = inputs.features
+    workspace.read(features, segments_needed(workspace, features, inputs.settings), progress)
+    index, finder = workspace.index(features, progress), discoverer(workspace, features, progress)
+    space = finder.space(inputs.settings, progress)
+    warm = start.bases if start and start.space == space else None
+    unsteered = Request(discover, workspace, inputs._replace(steering=()))
+    fixed = fixed_bases(
+        workspace, finder, space, inputs.settings, inputs.steering, unsteered, progress
+    )
+    bases = finder.fit(inputs.settings, progress, warm, fixed.columns)
+    segments = finder.rank(bases, DEFAULT_TOP, progress)
+    subset, digests = workspace.subset, workspace.digests
+    state: Stage = "provisional" if subset.provisional else "quick" if warm else "settled"
+    read = None if subset.is_whole else subset.positions
+    found = Discovery(features, index.vocabulary, space, digests, bases, segments, state, read=read)
+    return fixed.noted_in(found)
+
+
+def _with_added_photos(workspace: Workspace, saved: Discovery, progress: Progress) -> Discovery:
+    carried = saved.over(workspace.digests)
+    added = frozenset(workspace.digests).difference(saved.digests)
+    if not added:
+        return carried
+    need = segments_needed(workspace, saved.features, saved.bases.settings)
+    workspace.read(saved.features, need, progress)
+    finder = discoverer(workspace, saved.features, progress)
+    bases = finder.adopt(saved.bases, progress)
+    segments = finder.rank(bases, DEFAULT_TOP, progress)
+    return replace(carried, bases=bases, ranking=segments, projected=carried.projected | added)

@@ -1,0 +1,102 @@
+"""The stages that judge bases without labels: rank advice, stability and lineage."""
+
+from dataclasses import dataclass, replace
+
+from nmfexplorer.discovery.model import Bases, Segment
+from nmfexplorer.evaluation.advice import Advice, advise
+from nmfexplorer.evaluation.lineage import Generation, lineage_ranks, trace_lineage
+from nmfexplorer.factorisation.matching import basis_stability
+from nmfexplorer.factorisation.model import Factorisation
+from nmfexplorer.factorisation.sharing import shared_stages
+from nmfexplorer.project.results import Discovery
+from nmfexplorer.runtime.cache import fingerprint
+from nmfexplorer.runtime.pool import parallel_map
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.bases import discovery
+from nmfexplorer.session.bases.discovery import DiscoveryInputs
+from nmfexplorer.session.stages import stage
+from nmfexplorer.session.workspace import Workspace
+
+_OTHER_SEEDS = 3
+_RESULTS_KEPT = 12
+_ADVICE, _STABILITY = "rank advice", "stability"  # among a project's findings
+
+
+@dataclass(frozen=True, eq=False)
+class Lineage:
+    generations: tuple[Generation, ...]
+    #: For each generation and basis, its best segment, if it has one.
+    top_segments: tuple[tuple[Segment | None, ...], ...]
+    #: The bases that it was traced around; one generation is theirs.
+    around: Discovery
+
+
+def rank_advice(
+    workspace: Workspace, inputs: DiscoveryInputs, highest: int, progress: Progress
+) -> Advice:
+    """Try ranks on the matrix that the discovery method itself factorises."""
+    pictures = tuple(photo.pixels_key for photo in workspace.subset_photos)
+    key = fingerprint(pictures, inputs, highest)
+    if saved := workspace.findings.get(_ADVICE, {}).get(key):
+        return Advice.from_json(saved)
+    if inputs.settings.part.learns_from_segments:
+        need = discovery.segments_needed(workspace, inputs.features, inputs.settings)
+        workspace.read(inputs.features, need, progress)
+    finder = discovery.discoverer(workspace, inputs.features, progress)
+    documents = finder.documents(inputs.settings, progress)
+    # Keywords are learnt from half of the photos, and the rank must suit that fit too.
+    advice = advise(documents, inputs.settings.fit(1), progress, min(highest, finder.max_rank // 2))
+    workspace.findings[_ADVICE] = {**workspace.findings.get(_ADVICE, {}), key: advice.to_json()}
+    return advice
+
+
+@stage(keep=_RESULTS_KEPT)
+def stability(workspace: Workspace, found: Discovery, progress: Progress) -> list[float]:
+    """For each basis, from 0 to 1: how closely fits from other seeds find it again."""
+    key, saved = fingerprint(found.bases.W), workspace.findings.get(_STABILITY, {})
+    if saved.get("bases") == key:
+        return saved["values"]
+    seed = found.bases.settings.seed
+    changes = [{"seed": (seed + step) % 2**32} for step in range(1, _OTHER_SEEDS + 1)]
+    others = _refits(workspace, found, changes, progress, "Trying other seeds")
+    values = basis_stability(found.bases.W, [other.W for other in others]).tolist()
+    workspace.findings[_STABILITY] = {"bases": key, "values": values}
+    return values
+
+
+@stage()
+def lineage(workspace: Workspace, inputs: DiscoveryInputs, progress: Progress) -> Lineage:
+    """Fits from 2 bases, through the settled ones, to half as many again."""
+    found = discovery.discover(workspace, inputs, progress)
+    finder = discovery.discoverer(workspace, inputs.features, progress)
+
+    def best_segments(bases: Bases) -> tuple[Segment | None, ...]:
+        # Unsettled bases are ranked among the photos already segmented, which is enough here.
+        ranking = finder.rank(replace(bases, settled=False), 1, progress.quiet())
+        return tuple(segments[0] if segments else None for segments in ranking)
+
+    ranks = lineage_ranks(found.bases.rank, finder.max_rank)
+    changes = [{"rank": rank} for rank in ranks if rank != found.bases.rank]
+    others = _refits(workspace, found, changes, progress, "Fitting other ranks")
+    fits = sorted([found.bases, *others], key=lambda bases: bases.rank)
+    generations = trace_lineage([Factorisation(bases.W, bases.H) for bases in fits])
+    return Lineage(generations, tuple(map(best_segments, fits)), found)
+
+
+def _refits(
+    workspace: Workspace,
+    found: Discovery,
+    changes: list[dict[str, int]],
+    progress: Progress,
+    label: str,
+) -> list[Bases]:
+    """Fit over the same terms as `found`, once with each change to its settings."""
+    finder = discovery.discoverer(workspace, found.features, progress)
+    base = found.bases.settings
+    finder.documents(base, progress, found.bases)  # once, and not in each worker
+
+    def refit(change: dict[str, int]) -> Bases:
+        return finder.fit(base.using(**change), progress.quiet(), like=found.bases)
+
+    with shared_stages.sharing():
+        return list(parallel_map(refit, changes, progress, label))

@@ -1,0 +1,1 @@
+"""Scoring methods on held-out photos, and comparing runs."""

@@ -1,0 +1,112 @@
+"""Exporting every photo's pixels by basis: label maps, and outlines to start a training set."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from numbers import Integral
+from pathlib import Path
+
+from nmfexplorer.export.model import NamedBases
+from nmfexplorer.export.outlines import OUTLINE_FORMATS, LabelMaps, OutlineClass, PixelExport
+from nmfexplorer.keywords.keyword import fold
+from nmfexplorer.project.results import Discovery
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.bases.discovery import discoverer
+from nmfexplorer.session.results import Results
+
+__all__ = [
+    "MAPS",
+    "OUTLINE_FORMATS",
+    "PixelRequest",
+    "bases_meant",
+    "chosen_classes",
+    "outline_classes",
+]
+
+MAPS = "maps"
+_WRITERS: dict[str, type[PixelExport]] = {**OUTLINE_FORMATS, MAPS: LabelMaps}
+
+
+@dataclass(frozen=True)
+class PixelRequest:
+    """`kind` is coco, yolo or `MAPS`."""
+
+    results: Results
+    kind: str
+    folder: Path
+
+    def check(self) -> None:
+        """Refuse it, without fitting or writing anything."""
+        if self.kind not in _WRITERS:
+            raise InputError(
+                f"There is no format {self.kind!r}. Choose from {', '.join(_WRITERS)}."
+            )
+        if self.results.workspace.collection.matrix is not None:
+            raise InputError(
+                "The terms come from your own matrix, which does not say where in a photo they "
+                "lie. Label maps and outlines need features taken from the photos."
+            )
+        self._writer.check()
+
+    def write(self, found: Discovery, classes: Sequence[OutlineClass], progress: Progress) -> int:
+        """Returns how many outlines of `classes` it wrote, or how many maps of all the bases."""
+        self.check()
+        if self.kind == MAPS:
+            classes = [OutlineClass("", tuple(range(found.bases.rank)))]
+        elif not classes:
+            raise InputError("Choose at least one basis to outline.")
+        finder = discoverer(self.results.workspace, found.features, progress)
+        return self._writer.write(partial(finder.label_map, found.bases), classes, progress)
+
+    @property
+    def _writer(self) -> PixelExport:
+        photos = self.results.workspace.collection.photos
+        return _WRITERS[self.kind](self.results.guard, self.folder, photos)
+
+
+def chosen_classes(bases: NamedBases, chosen: Iterable[int | str] | None) -> list[OutlineClass]:
+    """From numbers, counted from 1, and names. By default, all but the hidden bases."""
+    names = _names(bases)
+    wanted = [basis for basis in range(len(names)) if basis not in bases.hidden]
+    if chosen is not None:
+        wanted = [basis for each in chosen for basis in bases_meant(each, bases)]
+    guessed = {basis for basis, own in enumerate(bases.names) if not own}
+    return outline_classes({basis: names[basis] for basis in wanted}, guessed)
+
+
+def outline_classes(names: Mapping[int, str], guessed: Iterable[int]) -> list[OutlineClass]:
+    """From basis → name. Bases of one name make one class, and one without is `basis N`."""
+    groups: dict[str, tuple[str, list[int]]] = {}
+    for basis, given in names.items():
+        name = " ".join(given.split()) or f"basis {basis + 1}"
+        groups.setdefault(name.casefold(), (name, []))[1].append(basis)
+    guesses = {basis for basis in guessed if names.get(basis)}
+    return [
+        OutlineClass(name, tuple(members), guesses.issuperset(members))
+        for name, members in groups.values()
+    ]
+
+
+def bases_meant(choice: int | str, bases: NamedBases) -> list[int]:
+    """By a number, a name, or a list of them with commas. The user's own names go first."""
+    names = _names(bases)
+    if isinstance(choice, str) and choice.strip():
+        if choice.strip().isdecimal():
+            return bases_meant(int(choice), bases)
+        for basis_names in (bases.names, [name.partition(" (")[0] for name in names], names):
+            if called := [b for b, name in enumerate(basis_names) if fold(name) == fold(choice)]:
+                return called
+        if "," in choice:
+            return [basis for part in choice.split(",") for basis in bases_meant(part, bases)]
+    elif isinstance(choice, Integral) and 1 <= int(choice) <= len(names):
+        return [int(choice) - 1]
+    known = ", ".join(dict.fromkeys(filter(None, names)))
+    raise InputError(
+        f"There is no basis {choice!r}. Choose a number from 1 to {len(names)}"
+        + (f", or a name: {known}." if known else ".")
+    )
+
+
+def _names(bases: NamedBases) -> list[str]:
+    return [own or each.title for own, each in zip(bases.names, bases.suggested, strict=True)]

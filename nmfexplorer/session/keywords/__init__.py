@@ -1,0 +1,1 @@
+"""Editing a collection's keywords, and suggesting and explaining more."""

@@ -1,0 +1,63 @@
+"""Tagging one collection with what another's project has learnt."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from nmfexplorer.annotation.lexicon import NEEDS_TEXT
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.features.embeddings import embedder
+from nmfexplorer.keywords.keyword import Keyword
+from nmfexplorer.project.archive import read_project
+from nmfexplorer.project.settings import Settings
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.keywords.annotation import SavedTagger, can_teach, observe
+from nmfexplorer.session.keywords.word_vectors import Wording, is_own_vocabulary
+from nmfexplorer.session.reading.networks import missing_networks
+from nmfexplorer.session.session import Session
+
+
+def borrowed_tagger(
+    file: Path,
+    photos: Path | None,
+    configure: Callable[[Settings], Settings],
+    targets: Sequence[Photo],
+    listed: Sequence[Keyword] | None,
+    progress: Progress,
+) -> tuple[Settings, SavedTagger]:
+    """Train on the examples in the project if they serve, so that its photos need not be at hand.
+
+    `configure` changes the project's settings, and `photos` says where its folder has moved to.
+    `targets` are the photos to be tagged, and `listed` words take the place of the project's list.
+    """
+    project, _ = read_project(file)
+    settings, missing = configure(project.settings).available()
+    for reason in missing:
+        progress.warn(reason)
+    for network in missing_networks(settings.features):
+        network.download(progress)
+    training, same_words = project.training, settings.labels == project.settings.labels
+    if training and same_words and can_teach(training, settings):
+        for notice in project.notices:
+            progress.warn(notice)
+    else:
+        session = Session.open(file, progress, photos=photos)
+        session.report_problems(progress)
+        if listed:
+            session.list_words(listed)
+        training = session.results.using(settings).training_set()(progress)[0]
+    text = embedder(settings.features)
+    if not (text and settings.annotation.part.reads_text and training.vocabulary.size):
+        if listed:
+            raise InputError(NEEDS_TEXT.format("A list of keywords"))
+        return settings, SavedTagger.fit(training, settings.annotation, progress)
+    seen = [training.examples.observations]
+    if targets:
+        seen.append(observe(targets, training.vocabulary, settings.annotation, progress))
+    wording = Wording.of(text, training.vocabulary, seen, progress)
+    labelling = project.edits.labelling
+    words, everyday = (listed, False) if listed else (labelling.listed, labelling.everyday)
+    if everyday is None:
+        everyday = not (words or is_own_vocabulary(training.examples.labels))
+    lists = words, everyday, labelling.never_suggested
+    return settings, SavedTagger.fit(training, settings.annotation, progress, wording, *lists)

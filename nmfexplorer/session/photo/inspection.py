@@ -1,0 +1,101 @@
+"""What the models say about one photo, from the collection or from outside it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from nmfexplorer.annotation.settings import Decision
+from nmfexplorer.annotation.suggestions.prediction import Suggested, probability
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.collection.reader import read_photo
+from nmfexplorer.factorisation.model import shares
+from nmfexplorer.features.index import TermIndex, index_photos
+from nmfexplorer.features.model import LocatedTerms
+from nmfexplorer.features.settings import FeatureSettings
+from nmfexplorer.features.vocabulary import Vocabulary
+from nmfexplorer.project.results import Discovery
+from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.bases import discovery
+from nmfexplorer.session.keywords import annotation
+from nmfexplorer.session.keywords.annotation import AnnotationInputs
+from nmfexplorer.session.workspace import Workspace
+
+#: A position in the collection, or a file from anywhere.
+Subject = int | Path
+
+_NO_POSITIONS = "The terms come from your own matrix, which does not say where they lie."
+
+
+@dataclass(frozen=True, eq=False)
+class OutsidePhoto:
+    """What the models say of a photo from outside the collection."""
+
+    shares: Array | None = None  # of the bases
+    words: tuple[Suggested, ...] = ()
+
+
+def photo_of(workspace: Workspace, subject: Subject, progress: Progress) -> Photo:
+    return (
+        read_photo(subject) if isinstance(subject, Path) else workspace.collection.photos[subject]
+    )
+
+
+def located_terms(
+    workspace: Workspace, features: FeatureSettings, subject: Subject, progress: Progress
+) -> LocatedTerms:
+    vocabulary = workspace.index(features, progress).vocabulary
+    return index_alone(vocabulary, photo_of(workspace, subject, progress), progress).located(0)
+
+
+def segmentation(workspace: Workspace, subject: Subject, level: int, progress: Progress) -> Array:
+    """Each pixel's segment in one of the photo's cuts."""
+    from nmfexplorer.discovery.cuts.normalized_cuts import segmentations  # loads Numba
+
+    return segmentations(photo_of(workspace, subject, progress))[level]
+
+
+def outside_photo(
+    workspace: Workspace,
+    file: Path,
+    found: Discovery | None,
+    inputs: AnnotationInputs | None,
+    decision: Decision,
+    progress: Progress,
+) -> OutsidePhoto:
+    photo, weights, words = read_photo(file), None, []
+    if found:
+        finder = discovery.discoverer_of(index_alone(found.vocabulary, photo, progress))
+        weights = shares(finder.adopt(found.bases, progress.quiet()).H)[:, 0]
+    if inputs:
+        model = annotation.tagger(workspace, inputs, progress)
+        words = model.predict([photo], decision, progress).predicted(0)
+    return OutsidePhoto(weights, tuple((word, probability(c)) for word, c in words))
+
+
+def basis_maps(
+    workspace: Workspace, found: Discovery, subject: Subject, progress: Progress
+) -> Array:
+    """r × rows × columns. Needs only this photo's features, so it works with an empty cache."""
+    index = index_alone(found.vocabulary, photo_of(workspace, subject, progress), progress)
+    return discovery.discoverer_of(index).basis_maps(found.bases, 0)
+
+
+def label_map(workspace: Workspace, found: Discovery, position: int, progress: Progress) -> Array:
+    """Each pixel's strongest basis, or -1, at the photo's upright size."""
+    finder = discovery.discoverer(workspace, found.features, progress)
+    if not finder.index.has_positions:
+        raise InputError(_NO_POSITIONS)
+    photo = workspace.collection.photos[position]
+    return finder.label_map(found.bases, position, (photo.height, photo.width))
+
+
+def matrix(workspace: Workspace, found: Discovery, progress: Progress) -> Matrix:
+    """V, whose columns are the photos as the bases see them."""
+    return discovery.discoverer(workspace, found.features, progress).matrix(found.bases, progress)
+
+
+def index_alone(vocabulary: Vocabulary, photo: Photo, progress: Progress) -> TermIndex:
+    if not vocabulary.size:
+        raise InputError(_NO_POSITIONS)
+    return index_photos([photo], vocabulary, progress.quiet())

@@ -1,0 +1,1 @@
+"""Filling the cache with each photo's features, and giving results meanwhile."""

@@ -1,0 +1,1 @@
+"""Finding photos by keyword, description or example."""
