@@ -182,7 +182,9 @@ input()
     assert not alive or server.status() == psutil.STATUS_ZOMBIE
 
 
-def test_an_unknown_device_is_refused(monkeypatch):
+def test_the_option_outranks_the_variable_and_both_are_checked(monkeypatch):
     monkeypatch.setenv(VARIABLE, "cuda")
-    outcome = run("models", "list")
-    assert outcome.status == 2 and "must be auto, cpu or gpu" in outcome.err
+    assert "Device: the processor, as chosen" in run("models", "list", "--device", "cpu").out
+    for options, source in (((), VARIABLE), (("--device", "tpu"), "--device")):
+        outcome = run("models", "list", *options)
+        assert outcome.status == 2 and f"{source} must be auto, cpu or gpu" in outcome.err
