@@ -99,7 +99,7 @@ class Bases:
     @cached_property
     def V(self) -> Array:
         """The weighted terms × photos matrix that W H approximates, as a dense array."""
-        return np.array(dense(run(self._results.matrix(self._found))))
+        return np.array(dense(run(self._results.bases.matrix(self._found))))
 
     @property
     def names(self) -> list[str]:
@@ -136,7 +136,7 @@ class Bases:
         --------
         >>> sky = bases.label_map(photos.paths[0]) == 3
         """
-        return run(self._results.label_map(self._found, self._photos._position(path))) + 1
+        return run(self._results.photo.label_map(self._found, self._photos._position(path))) + 1
 
     def montage(self, basis: int) -> Image.Image:
         """The best segments of one basis, or without positions its top photos, as a picture."""
@@ -144,7 +144,7 @@ class Bases:
 
     def overlap(self) -> dict[str, dict[str, Any]]:
         """For each class of true outlines, the ρ of its best basis, chosen by the ground truth."""
-        best = run(self._results.overlaps(self._found)).best
+        best = run(self._results.bases.overlaps(self._found)).best
         return {name: each.row() for name, each in best.items()}
 
     @property
@@ -266,22 +266,22 @@ class Bases:
             )
         sections = {"features": used.settings.features, "discovery": used.settings.discovery}
         session.set_settings(session.project.settings.using(**sections))
-        session.keep_bases(tracker := run(session.results.bases()))
+        session.keep_bases(tracker := run(session.results.bases.tracked()))
         return tracker
 
     def _steered(self, step: Callable[[Steerer], Steering]) -> "Bases":
         tracker, session = self._adopted(), self._photos._session
-        session.steer(step(session.results.steerer(tracker)))
+        session.steer(step(session.results.bases.steerer(tracker)))
         return self._anew()
 
     def _anew(self) -> "Bases":
         session = self._photos._session
-        session.keep_bases(tracker := run(session.results.bases()))
+        session.keep_bases(tracker := run(session.results.bases.tracked()))
         return Bases(self._photos, session.results, tracker.discovery, self._words)
 
     @cached_property
     def _named(self) -> NamedBases:
-        tracker = run(self._results.bases())
+        tracker = run(self._results.bases.tracked())
         return run(partial(exports.named_bases, self._results, tracker, self._words))
 
     def _basis(self, number: int) -> int:

@@ -43,7 +43,7 @@ class Evaluation(list[dict[str, Any]]):
         paths = self._photos.paths
         return [
             Split(*([paths[photo] for photo in side] for side in (each.train, each.test)))
-            for each in run(self._behind(self._scored[0][1]).splits())
+            for each in run(self._behind(self._scored[0][1]).experiments.splits())
         ]
 
     @property
@@ -76,11 +76,13 @@ class Evaluation(list[dict[str, Any]]):
     def explain(self, path: PathLike, keyword: str, split: int = 1, row: int = 0) -> dict[str, Any]:
         """Why a test photo was given a keyword, or was not. See `nmfexplorer.explain`."""
         results, photo = self._behind(self._result(row)), self._photos._position(path)
-        case = results.case(photo, keyword, split=self._split(split))
+        case = results.keywords.case(photo, keyword, split=self._split(split))
         return run(partial(explanation_document, results.workspace, case))
 
     def _predicted(self, split: int, row: int) -> SplitPredictions:
-        return run(self._behind(self._result(row)).split_predictions(self._split(split)))[0]
+        return run(
+            self._behind(self._result(row)).experiments.split_predictions(self._split(split))
+        )[0]
 
     def _split(self, number: int) -> int:
         return split_index(self._results.settings.splits, number)

@@ -19,6 +19,8 @@ from nmfexplorer.keywords.keyword import Keyword, is_within
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.settings import Parameter
 from nmfexplorer.session.files import exports
+from nmfexplorer.session.files.saver import save_project
+from nmfexplorer.session.keywords import keyword_edits
 from nmfexplorer.session.session import Session
 
 PathLike = str | os.PathLike[str]
@@ -109,7 +111,9 @@ class Photos:
         labels = run(self._session.results.labels())
         if not any(is_within(word, [old]) for word in labels.words):
             raise InputError(f"No photo has the keyword {old!r}.")
-        self._session.rename_keywords({old: () if new is None else tuple(checked_words([new]))})
+        keyword_edits.rename_keywords(
+            self._session, {old: () if new is None else tuple(checked_words([new]))}
+        )
         self._edited()
 
     def never_export(self, keyword: str, never: bool = True) -> None:
@@ -119,7 +123,7 @@ class Photos:
         --------
         >>> photos.never_export("People")
         """
-        self._session.set_exported(checked_words([keyword])[0], allowed=not never)
+        keyword_edits.set_exported(self._session, checked_words([keyword])[0], allowed=not never)
 
     def undo(self) -> None:
         """Take back the latest edit to keywords or bases, even one from before the last opening."""
@@ -160,7 +164,7 @@ class Photos:
         top = _TOP.check(top)
         if not isinstance(text, str):
             raise InputError(f"Search for one text at a time, not {text!r}.")
-        found = run(self._session.results.search_text(text, by_look))
+        found = run(self._session.results.search.find_text(text, by_look))
         return [(self.paths[photo], score) for photo, score, _ in found.ranked(top)]
 
     def export(
@@ -222,7 +226,7 @@ class Photos:
 
     def save(self, path: PathLike) -> None:
         """Write a .nmfx project, which the window, the commands and `open_collection` open."""
-        run(partial(self._session.save, Path(path)))
+        run(partial(save_project, self._session, Path(path)))
 
     def _position(self, path: PathLike) -> int:
         file, root = Path(path), self._session.collection.root

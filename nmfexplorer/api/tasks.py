@@ -47,7 +47,7 @@ def discover(
     encoding = results.project.reading.encoding
     words = run(lambda progress: basis_names.given_words(names, progress, encoding))
     basis_names.check_words(results.workspace, results.settings.features, words)
-    return Bases(photos, results, run(results.discovery()), words)
+    return Bases(photos, results, run(results.bases.discovery()), words)
 
 
 def annotate(
@@ -63,7 +63,7 @@ def annotate(
     --------
     >>> nmfexplorer.annotate(photos, words=5)
     """
-    predicted = run(_annotating(_opened(photos), settings, keywords).predictions())
+    predicted = run(_annotating(_opened(photos), settings, keywords).keywords.predictions())
     return {photo.path: [(str(word), float(p)) for word, p in words] for photo, words in predicted}
 
 
@@ -88,7 +88,7 @@ def explain(
     """
     photos = _opened(photos)
     results = _annotating(photos, settings, keywords)
-    case = results.case(photos._position(path), checked_words([keyword])[0])
+    case = results.keywords.case(photos._position(path), checked_words([keyword])[0])
     return run(partial(explanation_document, results.workspace, case))
 
 
@@ -116,7 +116,9 @@ def evaluate(
         raise InputError("An estimator of your own runs on this machine. Leave out the scheduler.")
     photos = _opened(photos)
     results = _annotating(photos, settings)
-    return Evaluation(photos, results, run(results.evaluation(counts, None, scheduler)).results)
+    return Evaluation(
+        photos, results, run(results.experiments.evaluation(counts, None, scheduler)).results
+    )
 
 
 def sweep(
@@ -171,12 +173,14 @@ def sweep(
         own_parts.check_methods(results, names)
         folder = None if out is None else Path(out).expanduser()
         scored += sweep_lists.completed(
-            run(results.sweep(grid, decisions, scheduler, folder))
+            run(results.experiments.sweep(grid, decisions, scheduler, folder))
         ).results
     for estimator in estimators:
         own = own_parts.with_estimator(results, estimator)
         own = own.using(own.settings.using(decision=decisions[0]))
-        scored += run(own.evaluation([d.neighbours for d in decisions if d.neighbours])).results
+        scored += run(
+            own.experiments.evaluation([d.neighbours for d in decisions if d.neighbours])
+        ).results
     return Evaluation(photos, results, scored)
 
 

@@ -17,6 +17,7 @@ from nmfexplorer.runtime.device import set_device
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import set_jobs
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.files.saver import save_project
 from nmfexplorer.session.reading.networks import missing_networks
 from nmfexplorer.session.session import Session
 
@@ -122,7 +123,7 @@ class Invocation:
 
     def save(self, session: Session, path: Path | None) -> None:
         if path:
-            session.save(path, self.progress)
+            save_project(session, path, self.progress)
             console.note(f"Saved the project as {path.resolve()}")
 
 

@@ -27,6 +27,7 @@ from nmfexplorer.gui.tabs import TABS
 from nmfexplorer.project.backups import Backup, backups_of
 from nmfexplorer.project.recent import recent_projects
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.session.keywords import keyword_edits
 
 if TYPE_CHECKING:
     from nmfexplorer.gui.explorer import Explorer
@@ -241,7 +242,7 @@ class Menus(QObject):
 
     def _restore(self, backup: Backup) -> None:
         try:
-            self._session.restore_backup(backup)
+            keyword_edits.restore_backup(self._session, backup)
         except InputError as error:
             show_message(self._bar.window(), "Cannot restore", str(error))
         else:

@@ -3,7 +3,6 @@
 import enum
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -16,41 +15,33 @@ from nmfexplorer.export.transfer import Outcome
 from nmfexplorer.keywords.answers import Answer
 from nmfexplorer.keywords.keyword import (
     Keyword,
-    Renames,
     distinct,
-    fold,
     is_within,
-    with_descendants,
     without,
 )
 from nmfexplorer.keywords.tag_map import FileKey
 from nmfexplorer.keywords.tags import Tags
-from nmfexplorer.project.backups import Backup
 from nmfexplorer.project.edits import Edits, Labelling
-from nmfexplorer.project.file import ProjectFile, SavedElsewhere
+from nmfexplorer.project.file import ProjectFile
 from nmfexplorer.project.history import History, Step, outside_step
 from nmfexplorer.project.model import Project
-from nmfexplorer.project.orphans import Orphan, attach, discard, orphans
+from nmfexplorer.project.orphans import Orphan, orphans
 from nmfexplorer.project.results import RunScores, TrainingSet
-from nmfexplorer.project.settings import REGISTRIES, Settings, Task
+from nmfexplorer.project.settings import Settings, Task
 from nmfexplorer.project.snapshots import anchored
 from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.limits import MAX_NESTING
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session import notices
 from nmfexplorer.session.bases.steering import Steering
 from nmfexplorer.session.files import loader, stand_ins
 from nmfexplorer.session.files.reread import Reread, reread
-from nmfexplorer.session.files.saver import save_over
-from nmfexplorer.session.keywords import earlier_edits
-from nmfexplorer.session.keywords.word_vectors import checked_list, knows_words, uses_everyday_words
+from nmfexplorer.session.keywords.word_vectors import knows_words, uses_everyday_words
 from nmfexplorer.session.results import Results
 from nmfexplorer.session.stages import Request
 from nmfexplorer.session.workspace import Workspace
 from nmfexplorer.sync.base import HOME
-
-_ORPHANS_NAMED = 3
-_TRIES_TO_SAVE = 5
 
 
 class Change(enum.Flag):
@@ -78,22 +69,10 @@ class Session:
         self.project = replace(project, edits=anchored(project.edits, project.tracker))
         #: The project's settings, but for parts that are not installed.
         self.settings, missing = project.settings.available()
-        broken = (problem for each in REGISTRIES.values() for problem in each.problems)
-        #: What the user should be told about the project's file and about plug-ins.
-        self.opening_notices = [*project.notices, *missing, *broken]
-        if project.missing_labels:
-            self.opening_notices.append(
-                "A file that you chose under Keyword Sources is left out until it can be read "
-                f"again. {project.missing_labels}"
-            )
-        if away := stand_ins.photos_away(workspace, project):
-            self.opening_notices.append(
-                f"The folders of {away:,} photos have gone, so the saved bases are kept as they "
-                "are. If the photos will not come back, choose Run ▸ Refit on All Photos."
-            )
+        self.opening_notices = notices.on_opening(workspace, project, missing)
         workspace.cells.update(project.cells)
         workspace.findings.update(project.findings)
-        self._has_unsaved_edits = False
+        self.has_unsaved_edits = False
         self._any_keywords = any(photo.keywords for photo in self.photos)
 
     @classmethod
@@ -131,7 +110,7 @@ class Session:
         session = Session(*loader.open_workspace(project, progress), file)
         if stored:  # other labels would give the photos other keywords
             readings = {replace(each.reading, exclude=()) for each in (project, stored.project)}
-            session._has_unsaved_edits = len(readings) > 1
+            session.has_unsaved_edits = len(readings) > 1
         return session
 
     @property
@@ -175,34 +154,12 @@ class Session:
 
     @property
     def notices(self) -> list[str]:
-        """Those of the opening, and what other programs did to the keywords, until an export."""
-        found = list(self.opening_notices)
-        if changed := len(self.project.taken_in):
-            found.append(
-                f"Another program has changed the keywords of {changed:,} exported "
-                f"photo{'s' * (changed > 1)}. That was taken in, and an export's preview lists it."
-            )
-        if disputed := sum(len(each.conflicts) for each in self.labelling.tags.values()):
-            found.append(
-                f"{disputed:,} keyword{'s were' if disputed > 1 else ' was'} changed both here and "
-                "by another program. The files' version holds until you decide, when you export."
-            )
-        return found
+        """What the user should be told about the opening, and about other programs' changes."""
+        return self.opening_notices + notices.about_outside_changes(self.project)
 
     def warnings(self) -> list[str]:
-        """The notices, and one about any orphans, for a caller that does not list those."""
-        if not (found := self.orphans()):
-            return self.notices
-        paths = [orphan.path for orphan in found[:_ORPHANS_NAMED] if orphan.path]
-        where = f" ({', '.join(paths)}{', …' * (len(found) > len(paths))})" if paths else ""
-        alike = sum(orphan.lookalike is not None for orphan in found)
-        offer = f" It offers a photo that looks the same for {alike:,} of them." if alike else ""
-        return [
-            *self.notices,
-            f"Your keywords for {len(found):,} photo{'s' * (len(found) > 1)} fit no photo "
-            f"here{where}. They are kept: they return with their photos, or can be attached to "
-            f"others in the window.{offer}",
-        ]
+        """Return the notices and one about any orphans, for a caller that does not list those."""
+        return self.notices + notices.about_orphans(self.orphans())
 
     def report_problems(self, progress: Progress) -> None:
         """Warn of what could not be read or loaded, for a caller with no list of problems."""
@@ -211,14 +168,14 @@ class Session:
             progress.warn(notice)
 
     def keywords(self, photo: int) -> tuple[Keyword, ...]:
-        """As they now stand: from the files, with the user's changes."""
+        """Return a photo's keywords as they now stand, with the user's changes."""
         return self.labelling.keywords(self.photos[photo])
 
     def answer(self, photo: int) -> Answer:
         return self.labelling.answer(self.photos[photo])
 
     def orphans(self) -> list[Orphan]:
-        """The answers that fit no photo."""
+        """Return the answers that fit no photo."""
         return orphans(self.project, self.photos)
 
     def suggested(
@@ -230,7 +187,7 @@ class Session:
         runners_up: bool = False,
         steady: bool = False,
     ) -> tuple[Suggested, ...]:
-        """A photo's open suggestions: any that were `learnt`, then any that a table lists."""
+        """Return a photo's open suggestions: any that were `learnt`, then any from a table."""
         (current,) = self.labelling.applied([self.photos[photo]])
         if learnt is None:
             return tuple((word, None) for word in without(current.suggestions, current.keywords))
@@ -266,85 +223,9 @@ class Session:
         count = f"{len(photos):,} photo{'s' * (len(photos) != 1)}"
         parts = [f"Add “{', '.join(add)}” to {count}"] * bool(add)
         parts += [f"Remove “{', '.join(remove)}” from {count}"] * bool(remove)
-        self.edit("; ".join(parts), self.edits.tagging(self._copies(photos), _checked(add), remove))
-
-    def review(
-        self, description: str, answers: Iterable[tuple[int, str, bool]], doubted: bool = False
-    ) -> None:
-        """Record (photo, keyword, whether it fits) for each question.
-
-        A keyword that was `doubted` and fits is not doubted again.
-        """
-        edits = self.edits
-        for photo, word, fits in answers:
-            if doubted and fits:
-                edits = edits.checking(self.photos[photo], word)
-            yes, no = ([word], []) if fits else ([], [word])
-            edits = edits.tagging(self._copies([photo]), _checked(yes), no)
-        self.edit(description, edits)
-
-    def tag_from_basis(
-        self,
-        identity: int,
-        photos: Iterable[int],
-        words: Sequence[str],
-        by_hand: Mapping[int, bool] | None = None,
-    ) -> None:
-        """Tag photos that show a basis, and name it if it has no name.
-
-        `by_hand` holds the user's own yes or no about single photos.
-        """
-        edits, chosen = self.edits, list(photos)
-        for word in _checked(words):  # an earlier "no" about one photo outranks a threshold
-            willing = (p for p in chosen if fold(word) not in map(fold, self.answer(p).rejected))
-            edits = edits.tagging(self._copies(willing), [word])
-        for photo, fits in (by_hand or {}).items():
-            yes, no = (words, ()) if fits else ((), without(distinct(words), self.keywords(photo)))
-            edits = edits.tagging(self._copies([photo]), yes, no)
-        if identity not in edits.names:
-            edits = edits.naming(identity, words[0])
-        self.edit(f"Add “{', '.join(words)}” from a basis", edits)
-
-    def rename_keywords(self, renames: Renames) -> None:
-        """Rename, merge, split or drop keywords as they now stand, and all those beneath them."""
-        if given := {old: new for old, new in renames.items() if tuple(new) != (old,)}:
-            what = next(iter(given)) if len(given) == 1 else f"{len(given):,} keywords"
-            verb = "Rename" if any(given.values()) else "Drop"
-            changes = with_descendants(given, sorted(self.labelling.words(self.photos)))
-            _checked(word for new in changes.values() for word in new)
-            labelling = self.labelling.renaming(changes, self.photos)
-            self.edit(f"{verb} {what}", self.edits.with_labelling(labelling))
-
-    def restore_keywords(self, words: Sequence[str]) -> None:
-        """Take back the renames and drops of some keywords, and of all those beneath them."""
-        what = words[0] if len(words) == 1 else f"{len(words):,} keywords"
-        restored = [old for old in self.labelling.renames if is_within(old, words)]
-        self.edit(f"Restore {what}", self.edits.with_labelling(self.labelling.restoring(restored)))
-
-    def list_words(self, words: Iterable[str], everyday: bool | None = None) -> None:
-        """Choose what may be suggested though no photo has it: these, and the built-in words."""
-        self.edit("Change the word list", self.edits.listing(checked_list(words), everyday))
-
-    def set_suggested(self, branch: str, allowed: bool) -> None:
-        """Choose whether a keyword, and all those beneath it, may be suggested."""
-        verb = "Suggest" if allowed else "Never suggest"
-        self.edit(f"{verb} {branch}", self.edits.suggesting(Keyword(branch), allowed))
-
-    def set_exported(self, branch: str, allowed: bool) -> None:
-        """Choose whether a keyword, and all those beneath it, may be exported."""
-        verb = "Export" if allowed else "Never export"
-        self.edit(f"{verb} {branch}", self.edits.exporting(Keyword(branch), allowed))
-
-    def attach_orphans(self, pairs: Sequence[tuple[Orphan, int]]) -> None:
-        """Give each orphan's answer to a photo."""
-        edits = self.edits
-        for orphan, photo in pairs:
-            edits = attach(edits, orphan, self._copies([photo]))
-        where = self.photos[pairs[0][1]].path if len(pairs) == 1 else f"{len(pairs):,} photos"
-        self.edit(f"Attach keywords to {where}", edits)
-
-    def discard_orphans(self, unwanted: Sequence[Orphan]) -> None:
-        self.edit("Discard keywords of missing photos", discard(self.edits, unwanted))
+        self.edit(
+            "; ".join(parts), self.edits.tagging(self.copies(photos), checked_keywords(add), remove)
+        )
 
     def name_basis(self, identity: int, name: str) -> None:
         self.edit("Name a basis", self.edits.naming(identity, name))
@@ -357,25 +238,8 @@ class Session:
         self.edit(f"{'Hide' if hide else 'Show'} {what}", edits)
 
     def steer(self, step: Steering) -> None:
-        """Pin, merge, split, seed or release bases: see `Results.steerer`."""
+        """Pin, merge, split, seed or release bases: see `BasisRequests.steerer`."""
         self.edit(step.description, step.applied(self.edits))
-
-    def take_back_export(self, destination: str) -> None:
-        """Put back the keywords that the last export to a destination took from its files."""
-        edits = earlier_edits.before_export(self.project, self.collection, destination)
-        had_unsaved_edits = self._has_unsaved_edits
-        self.edit("Put back what an export removed", edits)
-        self._has_unsaved_edits = had_unsaved_edits  # a command saves it with its export
-
-    def take_back(self, step: Step) -> None:
-        """Reverse what another program or window did to the keywords."""
-        edits = earlier_edits.before_outside_change(self.project, step)
-        self.edit(f"Take back: {step.description}", edits)
-
-    def restore_backup(self, backup: Backup) -> None:
-        """Go back to the keywords and names of a backup. Raises `InputError`."""
-        edits = earlier_edits.of_backup(self.project, self.collection, backup)
-        self.edit(f"Restore the backup of {backup.time:%Y-%m-%d %H:%M}", edits)
 
     def edit(self, description: str, edits: Edits) -> None:
         edits = anchored(edits, self.bases_seen)
@@ -384,18 +248,18 @@ class Session:
             # Or the first keyword that a manager gives a file would switch them off.
             edits = edits.listing(edits.labelling.listed, True)
         if step := Step.between(description, self.edits, edits, self._as_read):
-            self._has_unsaved_edits = True
+            self.has_unsaved_edits = True
             self._set_edits(edits, self.history.adding(step))
 
     def undo(self) -> None:
         if step := self.history.to_undo:
-            self._has_unsaved_edits = True
+            self.has_unsaved_edits = True
             edits = step.inverse().applied(self.edits, self._as_read)
             self._set_edits(edits, self.history.undoing(step))
 
     def redo(self) -> None:
         if step := self.history.to_redo:
-            self._has_unsaved_edits = True
+            self.has_unsaved_edits = True
             self._set_edits(step.applied(self.edits, self._as_read), self.history.redoing())
 
     # Results that the project keeps
@@ -413,7 +277,7 @@ class Session:
             self._keep(Change.RESULTS, training=training)
 
     def keep_finding(self, name: str, value: object) -> None:
-        """Any other value that JSON can hold."""
+        """Keep any other result in the project. The value must be one that JSON can hold."""
         self._workspace.findings[name] = value
         self.collect()
 
@@ -430,36 +294,6 @@ class Session:
             self._keep(Change.RESULTS, cells=cells.copy(), findings=findings)
 
     # Files
-
-    def save(self, path: Path, progress: Progress) -> None:
-        """Write the project for a script, with any work that a window has saved there since."""
-        self.collect()
-        path, file = path.expanduser().resolve(), self.file
-        if file and file.path == path and file.continues(self.project):
-            self.save_through(lambda: file.save(self.project))
-            file.close()
-        else:
-            self.file = save_over(self.project, path, progress)
-        self._has_unsaved_edits = False
-
-    def save_merge_bases(self) -> None:
-        """Write to the project's file what an export is about to do, or has done.
-
-        A script's edits stay in memory until it saves them. While it has any, nothing is written,
-        and the saved project later sees what was exported as another program's work.
-        """
-        file = self.file
-        if file and not self._has_unsaved_edits and file.continues(self.project):
-            self.save_through(lambda: file.save_edits(self.project))
-
-    def save_through(self, save: Callable[[], None]) -> None:
-        """Call `save` once the work that others have saved in the file has been taken in."""
-        for _ in range(_TRIES_TO_SAVE):
-            self.catch_up()
-            with suppress(SavedElsewhere):
-                save()
-                return
-        save()
 
     def catch_up(self) -> None:
         """Take in the work that another window or a command has saved in the project's file."""
@@ -498,7 +332,7 @@ class Session:
                 copies[digest].append(replace(copies[digest][0], path=path, keywords=base.read))
         return dict(copies)
 
-    def _copies(self, photos: Iterable[int]) -> list[Photo]:
+    def copies(self, photos: Iterable[int]) -> list[Photo]:
         """Return these photos and their exact copies, which share every answer."""
         digests = dict.fromkeys(self.photos[photo].digest for photo in photos)
         return [copy for digest in digests for copy in self._by_digest[digest]]
@@ -519,7 +353,8 @@ class Session:
         """Called after every change to the project. A front end may override it."""
 
 
-def _checked(words: Iterable[str]) -> tuple[Keyword, ...]:
+def checked_keywords(words: Iterable[str]) -> tuple[Keyword, ...]:
+    """Return the distinct keywords, or raise `InputError` if one has too many levels."""
     keywords = distinct(words)
     if any(len(word.levels) > MAX_NESTING for word in keywords):
         raise InputError(f"A keyword can have at most {MAX_NESTING} levels, parted by |.")

@@ -144,11 +144,11 @@ def test_removing_the_region_lowers_the_score_more_than_removing_as_much_at_rand
     options = {"method": method, "terms": 16, "rank": 6}
     options |= {"words": 2} if method in ("kcca", "mmr") else {}
     results = session.results.using(session.settings.with_options(options, "annotation"))
-    (found,) = results.split_predictions(0)(progress)
+    (found,) = results.experiments.split_predictions(0)(progress)
     vocabulary, on_target = results.index()(progress).vocabulary, 0
     for row, photo in enumerate(found.photos[:3].tolist()):
         word = next(word for word, mark, _ in found.marked(row) if mark == "right")
-        named = results.removal_map(photo, word, split=0)(progress)
+        named = results.keywords.removal_map(photo, word, split=0)(progress)
         alone = index_alone(vocabulary, session.photos[photo], progress)
         whole = found.tried.study.observations.take(np.array([photo]))
         shuffled = [random.permutation(named.region.ravel()).reshape(10, 10) for _ in range(5)]
@@ -176,7 +176,7 @@ def test_painting_over_an_even_texture_leaves_its_summary_as_it_was(tmp_path):
 
 
 def confidence_of(results, photo, word):
-    found = results.suggestions()(Progress())
+    found = results.keywords.suggestions()(Progress())
     return found.confidences[photo, found.labels.column(word)]
 
 
@@ -184,7 +184,7 @@ def test_a_tagged_photo_is_explained_by_the_model_that_never_saw_it(squares):
     session = squares[0]
     results = session.results.using(session.settings.with_options({"terms": 16}))
     for photo in (0, 4):
-        log_odds, regression = results.explanation(photo, "RED")(Progress()).breakdowns
+        log_odds, regression = results.keywords.explanation(photo, "RED")(Progress()).breakdowns
         assert expit(log_odds.total) == pytest.approx(confidence_of(results, photo, "red"), 1e-3)
         sources = [part.photo for part in regression.parts if part.photo is not None]
         assert sources and all(source % 3 != photo % 3 for source in sources)
@@ -196,7 +196,7 @@ def test_a_keyword_of_a_branch_is_explained_by_that_branch_alone(squares):
     session.tag(range(1, 24, 2), ["Places|There"], [])
     results = session.results.using(session.settings.with_options({"terms": 16}))
     for photo, among in ((3, 16), (30, 24)):
-        found = results.explanation(photo, "Places|Here")(Progress())
+        found = results.keywords.explanation(photo, "Places|Here")(Progress())
         expected = confidence_of(results, photo, "Places|Here")
         assert expit(found.breakdowns[0].total) == pytest.approx(expected, 1e-3)
         assert f"on {among // 2} of {among} training photos" in found.verdict
@@ -220,7 +220,7 @@ def test_a_word_without_examples_is_explained_by_its_text_score(
 
     def explained():
         results = session.results.listing(["grass", "tomato"]) if listed else session.results
-        found = results.explanation(0, "grass")(progress)
+        found = results.keywords.explanation(0, "grass")(progress)
         (log_odds,) = found.breakdowns
         assert expit(log_odds.total) == pytest.approx(confidence_of(results, 0, "grass"), 1e-3)
         return results, found, {part.title: part.value for part in log_odds.parts}
@@ -229,7 +229,7 @@ def test_a_word_without_examples_is_explained_by_its_text_score(
     assert "No training photo has it" in found.verdict or "text score alone" in found.verdict
     assert parts["Text score of its name"] > 1
     assert "Your rejections of it" not in parts
-    region = results.removal_map(0, "grass")(progress).region  # its upper half is green
+    region = results.keywords.removal_map(0, "grass")(progress).region  # its upper half is green
     assert region[:4].any() and not region[4:].any()
     session.tag([1], [], ["grass"])
     assert explained()[2]["Your rejections of it"] < 0

@@ -7,6 +7,8 @@ import nmfexplorer
 from nmfexplorer.annotation.suggestions.facets import split_facets
 from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.files.saver import save_project
+from nmfexplorer.session.keywords import keyword_edits
 from nmfexplorer.session.keywords.borrowed_model import borrowed_tagger
 from nmfexplorer.session.session import Session
 from tests.support import text_space
@@ -26,7 +28,7 @@ def opened(folder, **options):
 
 
 def offers(session, but="Places"):
-    found = session.results.suggestions()(Progress())
+    found = session.results.keywords.suggestions()(Progress())
     each = (session.suggested(n, found) for n in range(len(session.photos)))
     return [[pair for pair in pairs if not pair[0].startswith(but)] for pairs in each]
 
@@ -50,11 +52,11 @@ def test_places_and_events_on_any_batch_leave_every_subject_as_it_was(folder, br
 def test_a_place_leaves_the_words_that_are_suggested_by_name(tmp_path, monkeypatch, listed):
     text_space.install(monkeypatch)
     session = opened(text_space.painted_folder(tmp_path / "photos"), features="paint")
-    session.list_words(listed)
+    keyword_edits.list_words(session, listed)
     before = offers(session)
     session.tag(range(12), [PLACE])
     assert offers(session) == before and any(("grass", None) in each for each in before[:12])
-    session.set_suggested("Grass", False)
+    keyword_edits.set_suggested(session, "Grass", False)
     assert not any(("grass", None) in each for each in offers(session))
 
 
@@ -63,7 +65,7 @@ def test_a_place_is_suggested_too_but_not_the_levels_above_one(folder):
     session.tag(BLUE[:6], [PLACE])
     session.tag(BLUE[6:10], ["Places|USA"])
     session.tag(RED[:4], ["poppy"])
-    found = session.results.suggestions()(Progress())
+    found = session.results.keywords.suggestions()(Progress())
     assert PLACE in dict(session.suggested(BLUE[-1], found))
     assert [word for word, _ in session.suggested(RED[-1], found)] == ["poppy"]
     assert "Places|USA" not in dict(session.suggested(BLUE[0], found, runners_up=True))
@@ -76,23 +78,23 @@ def test_a_branch_that_is_never_suggested_is_not_learnt_and_is_saved_so(folder, 
     before = offers(session)
     session.tag(range(30), ["1987", PLACE])
     for branch in ("1987", "places"):
-        session.set_suggested(branch, False)
-    session.save(tmp_path / "saved.nmfx", Progress())
+        keyword_edits.set_suggested(session, branch, False)
+    save_project(session, tmp_path / "saved.nmfx", Progress())
     session = Session.open(tmp_path / "saved.nmfx", Progress())
     assert offers(session, but=()) == before
-    session.rename_keywords({"1987": ("1988",)})
+    keyword_edits.rename_keywords(session, {"1987": ("1988",)})
     assert offers(session, but=()) == before
-    session.set_suggested("lake", False)
+    keyword_edits.set_suggested(session, "lake", False)
     assert not any(offers(session, but=()))
-    assert not any(words for _, words in session.results.predictions()(Progress()))
+    assert not any(words for _, words in session.results.keywords.predictions()(Progress()))
 
 
 def test_a_saved_model_keeps_its_branches_apart(folder, tmp_path):
     session, found = opened(folder), []
     session.tag(BLUE[:4], ["Subjects|lake"])
     for name in ("plain.nmfx", "placed.nmfx"):
-        session.keep_training_set(session.results.training_set_to_save()(Progress()))
-        session.save(tmp_path / name, Progress())
+        session.keep_training_set(session.results.keywords.training_set_to_save()(Progress()))
+        save_project(session, tmp_path / name, Progress())
         _, tagger = borrowed_tagger(tmp_path / name, None, lambda s: s, (), None, Progress())
         predicted = tagger.predict(session.photos, session.settings.decision, Progress())
         found.append(predicted.confidences[:, predicted.labels.column("Subjects|lake")])

@@ -34,7 +34,7 @@ def opened(folder, **options):
 
 
 def found_by(session, text):
-    return set(session.results.search_text(text)(Progress()).photos)
+    return set(session.results.search.find_text(text)(Progress()).photos)
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_a_name_on_three_photos_is_rare(varied, tags):
     for word, photos in tags.items():
         session.tag(photos, [word])
     session.tag([20], remove=[next(iter(tags))])
-    given = [dict(words) for _, words in session.results.predictions()(Progress())]
+    given = [dict(words) for _, words in session.results.keywords.predictions()(Progress())]
     for word in tags:
         confidences = [each[word] for each in given if word in each]
         assert len(confidences) < 0.05 * PHOTOS and max(confidences, default=0) < 0.5
@@ -62,7 +62,7 @@ def test_a_few_examples_of_classes_that_look_different_tag_every_photo(tmp_path)
     session = opened(tinted_folder(tmp_path, ["red", "blue"] * 20))
     session.tag([0, 2, 4], ["A"])
     session.tag([1, 3, 5], ["B"])
-    given = [words for _, words in session.results.predictions()(Progress())]
+    given = [words for _, words in session.results.keywords.predictions()(Progress())]
     assert [words[0][0] for words in given] == ["A", "B"] * 17
     assert min(words[0][1] for words in given) > 0.5
 
@@ -73,9 +73,9 @@ def test_one_example_finds_all_that_none_did(painted, keyword):
     before = found_by(session, "?tomato")
     session.tag([first := min(before)], [keyword])
     assert len(before) == 8 and found_by(session, "?tomato") >= before - {first}
-    found = session.results.suggestions()(Progress())
+    found = session.results.keywords.suggestions()(Progress())
     assert set(np.flatnonzero(found.offered[:, found.labels.column(keyword)])) == before - {first}
-    why = session.results.explanation(max(before), keyword)(Progress())
+    why = session.results.keywords.explanation(max(before), keyword)(Progress())
     shown = found.confidences[max(before), found.labels.column(keyword)]
     assert why.given and 1 / (1 + np.exp(-why.breakdowns[0].total)) == pytest.approx(shown, 0.02)
 
@@ -84,7 +84,7 @@ def test_examples_that_do_not_fit_a_name_silence_it(painted):
     session = opened(painted, features="paint")
     red = found_by(session, "?tomato")
     session.tag(sorted(set(range(20)) - red)[:3], ["People|Tomato"])
-    found = session.results.suggestions()(Progress())
+    found = session.results.keywords.suggestions()(Progress())
     assert not found.offered[sorted(red), found.labels.column("People|Tomato")].any()
 
 

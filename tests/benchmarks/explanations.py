@@ -29,14 +29,16 @@ def main(features="colour-texture"):
     for method, decision in METHODS.items():
         options = {"features": features, "method": method, **decision}
         results = session.results.using(session.settings.with_options(options, "annotation"))
-        (found,) = results.split_predictions(0)(progress)
+        (found,) = results.experiments.split_predictions(0)(progress)
         vocabulary, falls, seconds = results.index()(progress).vocabulary, [], []
         for row in np.linspace(0, len(found.photos) - 1, PHOTOS).astype(int):
             photo, began = int(found.photos[row]), time.process_time()
             words = [word for word, _, _ in found.marked(row)]
             if not words:
                 continue
-            measure = results.explanation(photo, random.choice(words), split=0)(progress).measure
+            measure = results.keywords.explanation(photo, random.choice(words), split=0)(
+                progress
+            ).measure
             alone = index_alone(vocabulary, session.photos[photo], progress)
             whole = found.tried.study.observations.take(np.array([photo]))
             versions = Occlusions(alone, whole, progress)

@@ -55,8 +55,8 @@ def report_names(workspace, classes, seeds):
     right = total = 0
     for seed in range(seeds):
         results = results_for(workspace, seed=seed)
-        found = results.discovery()(QUIET)
-        names = results.suggested_names(found, classes)(QUIET)
+        found = results.bases.discovery()(QUIET)
+        names = results.bases.suggested_names(found, classes)(QUIET)
         truths = [majority_class(workspace.collection.photos, each) for each in found.ranking]
         given = [name.words[0] if name.words else "blank" for name in names]
         pairs = [(truth, word) for truth, word in zip(truths, given, strict=True) if truth]
@@ -68,15 +68,15 @@ def report_names(workspace, classes, seeds):
 
 def report_slider(workspace):
     settled = results_for(workspace)
-    start = settled.discovery()(QUIET)
-    settled.suggested_names(start)(QUIET)
+    start = settled.bases.discovery()(QUIET)
+    settled.bases.suggested_names(start)(QUIET)
     seconds = []
     for change in (-3, -2, -1, 1, 2, 3):
         results = results_for(workspace, rank=RANK + change)
         times = [(time.perf_counter(), time.process_time())]
-        found = results.bases(start)(QUIET).discovery
+        found = results.bases.tracked(start)(QUIET).discovery
         times.append((time.perf_counter(), time.process_time()))
-        results.suggested_names(found)(QUIET)
+        results.bases.suggested_names(found)(QUIET)
         times.append((time.perf_counter(), time.process_time()))
         seconds.append(np.diff(times, axis=0))
     for step, (wall, cpu) in zip(("bases", "names"), np.median(seconds, axis=0), strict=True):

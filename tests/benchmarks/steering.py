@@ -16,6 +16,8 @@ from pathlib import Path
 import numpy as np
 
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.files.saver import save_project
+from nmfexplorer.session.keywords import keyword_edits
 from nmfexplorer.session.session import Session
 
 STEPS = 20
@@ -28,13 +30,13 @@ CLEAR, OTHER = 0.3, 0.6  # the ρ at which a basis stands for a class; a share o
 
 
 def settle(session):
-    session.keep_bases(session.results.bases()(Progress()))
+    session.keep_bases(session.results.bases.tracked()(Progress()))
     return session.project.tracker
 
 
 def overlaps(session):
     """For each basis, class → ρ."""
-    found = session.results.overlaps(settle(session).discovery)(Progress())
+    found = session.results.bases.overlaps(settle(session).discovery)(Progress())
     return [dict(zip(found.classes, column, strict=True)) for column in found.rho.T]
 
 
@@ -84,7 +86,7 @@ def growth(folder, options):
         session = Session.open(copy, Progress())
         session.set_options(options, "discovery")
         things = name_all(session)
-        session.save(project, Progress())
+        save_project(session, project, Progress())
         for number, file in enumerate(later):
             Path(scratch, str(number)).rename(file)
         session = Session.open(project, Progress())
@@ -98,9 +100,11 @@ def seeds(session):
     session.set_options({"rank": 12}, "discovery")
     free = overlaps(session)
     best = {thing: max(rho[thing] for rho in free) for thing in free[0]}
-    session.rename_keywords(dict.fromkeys(best, ()))  # or they would say which photos show it
+    keyword_edits.rename_keywords(
+        session, dict.fromkeys(best, ())
+    )  # or they would say which photos show it
     for thing in sorted(best, key=best.get)[:5]:
-        step = session.results.steerer(settle(session)).seed_word(thing, Progress())
+        step = session.results.bases.steerer(settle(session)).seed_word(thing, Progress())
         session.steer(step)
         rho = overlaps(session)[settle(session).identities.index(step.added[0].identity)]
         print(f"Seeding {thing} at r = 12: ρ {best[thing]:.2f} → {rho.get(thing, 0):.2f}")
@@ -112,7 +116,7 @@ def pins(session):
     session.set_options({"rank": 12}, "discovery")
     tracker = settle(session)
     pinned = list(zip(tracker.identities, overlaps(session), strict=True))[::2]
-    session.steer(session.results.steerer(tracker).pin(range(0, 12, 2)))
+    session.steer(session.results.bases.steerer(tracker).pin(range(0, 12, 2)))
     session.set_options({"rank": 60}, "discovery")
     shown = dict(zip(settle(session).identities, overlaps(session), strict=True))
     for identity, rho in pinned:

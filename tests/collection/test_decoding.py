@@ -12,6 +12,7 @@ from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.formats.images import identity, pixels, signature
 from nmfexplorer.formats.images.pixels import UnreadableImage, load_pixels
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.files.saver import save_project
 from nmfexplorer.session.session import Session
 from tests.support import profiles
 from tests.support.collections import read
@@ -174,7 +175,7 @@ def test_answers_survive_a_change_of_profile(tmp_path, album, change):
     session = Session.open(album, Progress())
     for number in range(4):
         session.tag([number], [f"word {number}"], [])
-    session.save(project := tmp_path / "p.nmfx", Progress())
+    save_project(session, project := tmp_path / "p.nmfx", Progress())
     for each in session.photos:
         (album / f"{each.file.suffix[1:]} again").mkdir(exist_ok=True)
         with Image.open(each.file) as image:
@@ -197,7 +198,7 @@ def test_answers_from_before_profiles_were_converted_are_found(tmp_path, album):
     old = replace(first, digest=first.digest.removesuffix(identity.CONVERTED))
     assert old.digest != first.digest
     session.project = replace(session.project, edits=session.edits.tagging([old], ["sky"]))
-    session.save(tmp_path / "p.nmfx", Progress())
+    save_project(session, tmp_path / "p.nmfx", Progress())
     assert Session.open(tmp_path / "p.nmfx", Progress()).keywords(0) == ("sky",)
 
 

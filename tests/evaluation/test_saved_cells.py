@@ -98,5 +98,5 @@ def test_the_runs_of_a_saved_project_are_scored_from_its_cells(tmp_path, number)
     saved = shutil.copytree(RELEASE_1, tmp_path / "release-1")
     session, scored = Session.open(saved / "archive.nmfx", Progress()), []
     run = session.project.runs[number]
-    session.results.score_runs([run.settings])(Progress(on_partial=scored.append))
+    session.results.experiments.score_runs([run.settings])(Progress(on_partial=scored.append))
     assert [each.scores for each in scored if hasattr(each, "scores")] == [run.scores]

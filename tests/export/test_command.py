@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.files.saver import save_project
 from nmfexplorer.session.session import Session
 from tests.support.cli import run, run_json
 from tests.support.collections import read, synthetic_folder
@@ -16,10 +17,10 @@ def project(tmp_path_factory):
     folder = synthetic_folder(tmp_path_factory.mktemp("export") / "scenes", 14)
     session, path = Session.open(folder, Progress()), folder.parent / "scenes.nmfx"
     session.set_options({"rank": 3})
-    session.keep_bases(session.results.bases()(Progress()))
+    session.keep_bases(session.results.bases.tracked()(Progress()))
     session.tag([0], ["mine"])
     session.name_basis(1, "named")
-    session.save(path, Progress())
+    save_project(session, path, Progress())
     return path
 
 

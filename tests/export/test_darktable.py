@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from nmfexplorer.session.keywords import keyword_edits
 from tests.support.exports import export, opened
 from tests.support.metadata import packet
 from tests.support.tagging import paint
@@ -41,7 +42,7 @@ def test_darktable_finds_the_hierarchy_and_the_old_rating(tmp_path):
     session = opened(root)
     session.tag([0], ["Places|Japan|Kyoto", "Music|AC/DC"])
     session.tag([1], ["Places|Paris", "People|Paris", "Łódź"])
-    session.rename_keywords({"mountian": ("mountain",)})
+    keyword_edits.rename_keywords(session, {"mountian": ("mountain",)})
     export(session)
     assert imported(root, tmp_path / "darktable") == {
         *(("a.jpg", 4, word) for word in ("Trips|summer", "Places|Japan|Kyoto", "Music|AC/DC")),
@@ -58,7 +59,7 @@ def test_corrections_survive_a_rating_in_darktable_which_has_not_read_them(tmp_p
     paint(root / "b.jpg", 1)
     imported(root, config)
     session = opened(root)
-    session.rename_keywords({"mountian": ("mountain",), "private": ()})
+    keyword_edits.rename_keywords(session, {"mountian": ("mountain",), "private": ()})
     session.tag([1], ["Places|Japan"])
     export(session)
     imported(paint(tmp_path / "other/c.jpg", 2).parent, config, "--luacmd", _RATE_ALL)

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from nmfexplorer.session.keywords import keyword_edits
 from tests.support.cli import run
 from tests.support.exports import PATHS, SUBJECT, export, opened
 from tests.support.metadata import add_iptc, iptc_record, items, mentions, packet
@@ -46,7 +47,7 @@ def test_a_removed_word_leaves_every_field_and_no_other_changes(tmp_path, tool, 
         *("XPKeywords=dog;cat", "IPTC:Caption-Abstract=Asleep", "XMP-xmp:Rating=5"),
     )
     session, (before,) = opened(file.parent), tool.read(file)
-    session.rename_keywords({"dog": ()})
+    keyword_edits.rename_keywords(session, {"dog": ()})
     apply(session)
     (after,) = tool.read(file)
     assert not mentions(after, "dog") and mentions(after, "cat") == mentions(before, "cat")
@@ -73,7 +74,7 @@ def test_corrections_on_both_sides_follow_a_table_that_was_applied(tmp_path, too
     session.tag([0], ["mountian", "lake"])
     export(session, "exiftool", tmp_path / "table.csv")  # and never applied
     assert apply(session).changes[0].gained == ("mountian", "lake")
-    session.rename_keywords({"mountian": ("mountain",)})
+    keyword_edits.rename_keywords(session, {"mountian": ("mountain",)})
     tool.edit(file, ["sky"], ["lake"], "Lightroom")
     assert not apply(session).conflicts
     assert tool.keywords(file) == set(session.keywords(0)) == {"mountain", "sky"}

@@ -16,6 +16,7 @@ from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.drawing.polygons import polygons
 from nmfexplorer.export import yolo_layout
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.files.saver import save_project
 from nmfexplorer.session.session import Session
 from tests.support.cli import run, run_json
 from tests.support.collections import read, synthetic_folder
@@ -63,11 +64,11 @@ def project(tmp_path_factory):
         Image.open(photo.file).save(root / f"photos/{'sub/' * (number % 2)}{number}.jpg", exif=exif)
     session = Session.open(root / "photos", Progress())
     session.set_options({"terms": 30, "rank": 4}, "discovery")
-    session.keep_bases(session.results.bases()(Progress()))
+    session.keep_bases(session.results.bases.tracked()(Progress()))
     session.name_basis(0, NAME)
     session.name_basis(1, NAME)
     session.hide_bases([3], True)
-    session.save(root / "work.nmfx", Progress())
+    save_project(session, root / "work.nmfx", Progress())
     return root / "work.nmfx"
 
 

@@ -4,6 +4,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
+from nmfexplorer.session.keywords import keyword_edits
 from tests.support.collections import read
 from tests.support.metadata import packet
 
@@ -37,7 +38,9 @@ def test_the_selection_is_previewed_and_exported_and_the_settings_are_remembered
     assert len(list(folder.rglob("*.xmp"))) == 2
 
     driver.menu("close")
-    driver.open(folder).session.rename_keywords({"Places|mountian": ("Places|mountain",)})
+    keyword_edits.rename_keywords(
+        driver.open(folder).session, {"Places|mountian": ("Places|mountain",)}
+    )
     dialog = driver.menu("export")
     assert (dialog.format.value, dialog.naming.value) == ("xmp", "stem")
     assert dialog.preview.summary.text() == "6 files will be made and 2 files will change."

@@ -8,6 +8,7 @@ from nmfexplorer.gui.kit import files
 from nmfexplorer.gui.views.review.view import BY_KEYWORD
 from nmfexplorer.project.archive import read_project
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.files.saver import save_project
 from tests.support import text_space
 from tests.support.metadata import packet
 
@@ -38,7 +39,7 @@ def test_the_users_list_replaces_the_built_in_one_and_is_kept(painted, tmp_path,
     QTest.keyClick(painted.dialog().everyday, Qt.Key.Key_Space)
     painted.press("Use These")
     assert offered(session) == {"tomato", "<b>lawn</b>"}
-    session.save(tmp_path / "kept.nmfx", Progress())
+    save_project(session, tmp_path / "kept.nmfx", Progress())
     kept = read_project(tmp_path / "kept.nmfx")[0].edits.labelling
     assert (kept.listed, kept.everyday) == (("tomato", "<b>lawn</b>"), False)
     painted.menu("undo")

@@ -8,6 +8,7 @@ from PySide6.QtTest import QTest
 
 import nmfexplorer
 from nmfexplorer.gui.window import Window
+from nmfexplorer.session.keywords import keyword_edits
 from tests.support.collections import read
 from tests.support.driver import Driver
 from tests.support.metadata import packet
@@ -68,7 +69,7 @@ def test_a_drop_asks_with_its_count_and_is_restored_after_reading_again(driver, 
 def test_an_export_that_strips_many_files_asks_first_and_can_be_put_back(driver, folder):
     driver.open(folder).session.tag(range(12), ["lake", "sky"])
     export_sidecars(driver)
-    driver.session.rename_keywords({"lake": ()})
+    keyword_edits.rename_keywords(driver.session, {"lake": ()})
     export_sidecars(driver)
     assert "“lake” from 12" in driver.dialog().text()
     driver.press("Cancel")

@@ -98,7 +98,7 @@ def test_bases_say_what_they_are_from_keep_their_places_and_end_as_a_script_find
     reading.settle()
     assert "fitted on all 150 photos" in view.notice.text and colours(reading) == places
     script = Session.open(folder, Progress(), configure=lambda _: session.project.settings)
-    direct, saved = script.results.discovery()(Progress()), session.project.tracker.discovery
+    direct, saved = script.results.bases.discovery()(Progress()), session.project.tracker.discovery
     assert np.array_equal(saved.bases.W, direct.bases.W)
     assert np.array_equal(saved.bases.H, direct.bases.H)
     assert set(gate.extracted.values()) == {1}

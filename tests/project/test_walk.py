@@ -7,6 +7,7 @@ import pytest
 
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.files import loader
+from nmfexplorer.session.keywords import keyword_edits
 from nmfexplorer.session.session import Session
 from tests.support import photo_edits
 
@@ -52,7 +53,7 @@ class Walk:
         self.seen = [self.shows[photo.file] for photo in self.session.photos]
         for orphan in self.session.orphans():  # a new name with other pixels is only offered
             if orphan.lookalike is not None:
-                self.session.attach_orphans([(orphan, orphan.lookalike)])
+                keyword_edits.attach_orphans(self.session, [(orphan, orphan.lookalike)])
                 self.earlier = []
         for photo, picture in enumerate(self.seen):
             self.encoded_unseen.discard(picture)

@@ -27,7 +27,12 @@ def reopen(path, photos=None, **options):
     workspace, project = loader.open_workspace(
         loader.load_project(path, photos).project, Progress(), **options
     )
-    return workspace, project, Session(workspace, project).results.discovery()(progress), stages
+    return (
+        workspace,
+        project,
+        Session(workspace, project).results.bases.discovery()(progress),
+        stages,
+    )
 
 
 def test_a_moved_folder_reopens_with_an_empty_cache_and_no_work(
@@ -120,7 +125,7 @@ def test_added_photos_are_projected_until_a_refit(worked, folder, tmp_path):
 def test_removing_photos_never_refits_a_small_collection(worked, tmp_path):
     workspace, project = worked
     project = replace(project, settings=project.settings.with_options({"rank": None}))
-    fitted = found = Session(workspace, project).results.discovery()(Progress())
+    fitted = found = Session(workspace, project).results.bases.discovery()(Progress())
     for photo in workspace.collection.photos[:2]:
         path = save_new(
             replace(project, tracker=track_bases(None, found, ())), tmp_path / "work.nmfx"
@@ -171,7 +176,7 @@ def test_photos_that_swap_names_while_open_never_poison_the_cache(folder, tmp_pa
     def bases(workspace, warn=lambda _: None):
         settings = Settings().with_options({"terms": 8, "rank": 2})
         results = Session(workspace, Project(folder, settings=settings)).results
-        return results.discovery()(Progress(on_warning=warn))
+        return results.bases.discovery()(Progress(on_warning=warn))
 
     monkeypatch.setenv("NMFEXPLORER_CACHE", str(tmp_path / "used"))
     workspace, project = loader.open_workspace(Project(folder), Progress())

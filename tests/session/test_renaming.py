@@ -3,6 +3,7 @@ import pytest
 from nmfexplorer.api.photos import Photos
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.keywords import keyword_edits
 from nmfexplorer.session.session import Session
 from tests.support.metadata import packet
 from tests.support.tagging import paint
@@ -18,16 +19,18 @@ def session(tmp_path):
 
 
 def test_a_branch_moves_with_its_parent(session):
-    session.rename_keywords({"places": ("World|Places",), "Places|Paris": ("France",)})
+    keyword_edits.rename_keywords(
+        session, {"places": ("World|Places",), "Places|Paris": ("France",)}
+    )
     assert session.keywords(0) == ("World|Places|Japan|Kyoto", "Placesetting")
     assert session.keywords(1) == ("People|Paris", "France")
     assert session.answer(1).rejected == ("Places|Japan", "World|Places|Japan")
-    session.rename_keywords({"World": ("World|Earth",)})
+    keyword_edits.rename_keywords(session, {"World": ("World|Earth",)})
     assert session.keywords(0)[0] == "World|Earth|Places|Japan|Kyoto"
 
 
 def test_a_branch_is_dropped_with_its_parent_in_one_step(session):
-    session.rename_keywords({"Places": ()})
+    keyword_edits.rename_keywords(session, {"Places": ()})
     assert (session.keywords(0), session.keywords(1)) == (("Placesetting",), ("People|Paris",))
     session.undo()
     assert session.keywords(1) == ("People|Paris", "Places|Paris")
@@ -35,7 +38,7 @@ def test_a_branch_is_dropped_with_its_parent_in_one_step(session):
 
 def test_no_child_is_moved_too_deep(session):
     with pytest.raises(InputError, match="at most 100 levels"):
-        session.rename_keywords({"Places": ("|".join("a" * 99),)})
+        keyword_edits.rename_keywords(session, {"Places": ("|".join("a" * 99),)})
 
 
 def test_a_script_renames_a_parent_that_no_photo_has_by_itself(session):

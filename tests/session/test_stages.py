@@ -49,8 +49,8 @@ def test_a_change_reruns_only_the_stages_that_read_it(worked):
     def stages_after(name, value):
         session.change(name, value)
         results = session.results
-        (predicted,) = results.split_predictions(0)(Progress())
-        found = results.discovery()(Progress())
+        (predicted,) = results.experiments.split_predictions(0)(Progress())
+        found = results.bases.discovery()(Progress())
         return {"index": results.index()(Progress()), "bases": found, "fit": predicted.tried}
 
     before = stages_after("method", "nmf")
@@ -72,10 +72,10 @@ def test_the_settled_fit_ignores_the_path_that_the_slider_took(worked):
     found = session.project.tracker.discovery
     for rank in (7, 2, 5):
         session.change("discovery.rank", rank)
-        found = session.results.bases(start=found)(Progress()).discovery
+        found = session.results.bases.tracked(start=found)(Progress()).discovery
         assert (found.stage, found.bases.rank) == ("quick", rank)
     fresh = Session(Workspace(session.collection), session.project)
-    settled, direct = (each.results.discovery()(Progress()) for each in (session, fresh))
+    settled, direct = (each.results.bases.discovery()(Progress()) for each in (session, fresh))
     assert np.array_equal(settled.bases.W, direct.bases.W)
 
 

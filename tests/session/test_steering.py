@@ -10,6 +10,7 @@ import nmfexplorer
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.bases import steering
+from nmfexplorer.session.files.saver import save_project
 from nmfexplorer.session.session import Session
 from tests.support import colour_models, text_space
 from tests.support.cli import run_json
@@ -19,12 +20,12 @@ BLUE, GREY, GREEN, RED = (70, 130, 240), (190, 190, 190), (40, 170, 40), (220, 3
 
 
 def settle(session):
-    session.keep_bases(session.results.bases()(Progress()))
+    session.keep_bases(session.results.bases.tracked()(Progress()))
     return session.project.tracker
 
 
 def steerer(session):
-    return session.results.steerer(settle(session))
+    return session.results.bases.steerer(settle(session))
 
 
 def colours(session):
@@ -44,7 +45,7 @@ def basis_named(session, name):
 
 
 def reopened(session, path, refit=False):
-    session.save(path, Progress())
+    save_project(session, path, Progress())
     session = Session.open(path, Progress())
     return Session(*session.carried_over(session.reread(refit=refit)(Progress())))
 
@@ -98,7 +99,7 @@ def test_a_pin_outlasts_sliders_other_terms_and_reopening(bands, tmp_path):
     bands.set_options({"rank": 2, "discovery": "nmfsc", "sparseness": 0.1}, "discovery")
     assert np.array_equal(settle(bands).discovery.bases.W[:, basis_named(bands, "green")], column)
     back = reopened(bands, tmp_path / "work.nmfx")
-    assert back.results.discovery()(Progress()) is back.project.tracker.discovery
+    assert back.results.bases.discovery()(Progress()) is back.project.tracker.discovery
     back.set_options({"features": "colour-texture", "terms": 20, "discovery": "nmf"}, "discovery")
     assert colours(back)[basis_named(back, "green")] == {GREEN}
     back.steer(steering.release([each.identity for each in back.edits.steering]))
@@ -198,7 +199,7 @@ def test_steering_and_names_follow_photos_that_are_saved_again(bands, tmp_path):
 def test_a_seed_in_a_saved_fit_is_carried_to_the_terms_of_the_next(bands):
     tracker = settle(bands)
     older = replace(tracker, discovery=replace(tracker.discovery, space="other terms"))
-    bands.steer(bands.results.steerer(older).seed_word("tomato", Progress()))
+    bands.steer(bands.results.bases.steerer(older).seed_word("tomato", Progress()))
     assert colours(bands)[basis_named(bands, "tomato")] == {RED}
 
 

@@ -18,6 +18,7 @@ from nmfexplorer.runtime import cache, pool, progress
 from nmfexplorer.runtime.errors import Cancelled
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.search.query import Query
+from nmfexplorer.session.files.saver import save_project
 from nmfexplorer.session.reading.portions import FIRST, Portions
 from nmfexplorer.session.reading.read_ahead import read_ahead, streamed_bases
 from nmfexplorer.session.reading.stream import spread_order
@@ -97,12 +98,15 @@ def test_each_photo_is_decoded_once_and_cut_only_for_bases(
         )
     if job in ("window", "prepare"):
         first = read_ahead(results) if job == "window" else results.preparation(None)
-        for request in (first, results.discovery(), results.suggestions()):
+        for request in (first, results.bases.discovery(), results.keywords.suggestions()):
             request(Progress())
         for photo in session.photos:
             pixels.thumbnail_pixels(photo)
     else:
-        getattr(results, job)()(Progress())
+        request = (
+            results.bases.discovery() if job == "discovery" else results.keywords.suggestions()
+        )
+        request(Progress())
     assert decoded == {photo.file: 1 for photo in session.photos}
     assert cut == (set() if job == "suggestions" else set(decoded))
 
@@ -112,13 +116,13 @@ def test_nothing_cached_is_reused_for_photos_that_now_decode_otherwise(
     gate, tmp_path, monkeypatch, features
 ):
     session, load = opened(albums(tmp_path / "few", 9), features), pixels.load_pixels
-    before = session.results.discovery()(Progress()).bases.H
+    before = session.results.bases.discovery()(Progress()).bases.H
     photos = tuple(replace(photo, decoding="inverted") for photo in session.collection.photos)
     monkeypatch.setattr(pixels, "load_pixels", lambda *given, **more: ~load(*given, **more)[::-1])
 
     def fitted():
         workspace = Workspace(replace(session.collection, photos=photos))
-        return replace(session.results, workspace=workspace).discovery()(Progress()).bases.H
+        return replace(session.results, workspace=workspace).bases.discovery()(Progress()).bases.H
 
     after = fitted()
     monkeypatch.setenv("NMFEXPLORER_CACHE", str(tmp_path / "empty"))
@@ -158,9 +162,9 @@ def test_streaming_changes_neither_the_final_results_nor_the_cache(
 ):
     def finish(session):
         read_ahead(session.results)(Progress())
-        found = session.results.discovery()(Progress())
+        found = session.results.bases.discovery()(Progress())
         ranked = [[(s.photo, s.score) for s in each] for each in found.ranking]
-        suggested = session.results.suggestions()(Progress()).confidences
+        suggested = session.results.keywords.suggestions()(Progress()).confidences
         return found.bases.W.tolist(), found.bases.H.tolist(), ranked, suggested.tolist()
 
     def tagged():
@@ -171,8 +175,8 @@ def test_streaming_changes_neither_the_final_results_nor_the_cache(
 
     session, published = tagged(), []
     portions, results = half_read(session), session.results
-    results.within(portions.latest().keywords).suggestions()(Progress())
-    inputs = results.workspace, portions, results.discovery_inputs, None, session.edits
+    results.within(portions.latest().keywords).keywords.suggestions()(Progress())
+    inputs = results.workspace, portions, results.bases.inputs, None, session.edits
     final = streamed_bases(*inputs, Progress(on_partial=published.append)).discovery
     early = [each.discovery for each in published if hasattr(each, "discovery")]
     assert [(each.stage, len(each.read)) for each in early] == [("provisional", FIRST)]
@@ -196,9 +200,9 @@ def test_provisional_results_point_at_the_right_photos(gate, folder):
     results = session.results.within(so_far.keywords)
 
     def found(text="", **more):
-        return results.search(SearchQuery(Query(text), **more))(Progress())
+        return results.search.find(SearchQuery(Query(text), **more))(Progress())
 
-    described = found("very red", describer=results.describer()(Progress()))
+    described = found("very red", describer=results.search.describer()(Progress()))
     assert set(described.photos) == set(red) and set(described.weaker) <= read
     assert described.photos_searched == FIRST
     for box in (None, (0.8, 0.0, 1.0, 1.0)):
@@ -209,13 +213,13 @@ def test_provisional_results_point_at_the_right_photos(gate, folder):
     groups = found(duplicates=0.3).groups
     assert groups and set(groups) <= read
 
-    learnt = results.suggestions()(Progress())
+    learnt = results.keywords.suggestions()(Progress())
     assert set(found("?fire", suggestions=learnt).photos) == set(red[5:])
     assert not any(session.suggested(p, learnt, guess=True) for p in set(range(COUNT)) - read)
-    asked = session.results.keyword_queue(learnt, "fire", False)(Progress())
+    asked = session.results.keywords.keyword_queue(learnt, "fire", False)(Progress())
     assert {each.photo for each in asked[: len(red) - 5]} == set(red[5:])
-    assert set(session.results.photo_queue(learnt, True)(Progress())) <= read
-    why = results.explanation(red[-1], "fire")(Progress())
+    assert set(session.results.keywords.photo_queue(learnt, True)(Progress())) <= read
+    why = results.keywords.explanation(red[-1], "fire")(Progress())
     cited = {part.photo for each in why.breakdowns for part in each.parts} - {None}
     assert why.given and cited and cited <= read
 
@@ -240,7 +244,7 @@ def test_a_workspace_knows_when_a_fit_went_without_a_photo(gate, tmp_path, featu
     assert not session.results.workspace.lost_photos
     if when != "never":
         session.photos[4].file.unlink()
-    session.results.discovery()(Progress())
+    session.results.bases.discovery()(Progress())
     assert session.results.workspace.lost_photos == (when != "never")
 
 
@@ -254,13 +258,13 @@ def test_reading_ahead_stops_if_the_cache_keeps_nothing(gate, folder, monkeypatc
 def test_only_added_photos_are_read_for_a_saved_project(gate, folder, tmp_path):
     session = opened(folder)
     read_ahead(session.results)(Progress())
-    session.keep_bases(saved := session.results.bases()(Progress()))
-    session.save(tmp_path / "p.nmfx", Progress())
+    session.keep_bases(saved := session.results.bases.tracked()(Progress()))
+    save_project(session, tmp_path / "p.nmfx", Progress())
     albums(folder, COUNT + 40)
     session, published = Session.open(tmp_path / "p.nmfx", Progress()), []
     portions, results = half_read(session), session.results
     assert portions.latest().keywords.count > COUNT
-    inputs = results.workspace, portions, results.discovery_inputs, session.project.tracker
+    inputs = results.workspace, portions, results.bases.inputs, session.project.tracker
     final = streamed_bases(*inputs, session.edits, Progress(on_partial=published.append))
     assert not published and len(final.discovery.projected) == 40
     assert np.array_equal(final.discovery.bases.W, saved.discovery.bases.W)

@@ -240,5 +240,5 @@ class Monkey:
             sizes = study.observations.counts.shape[0], len(split.train)
             assert shown.tried.model.settings == settings.annotation.resolve(*sizes)
             assert shown.decision == settings.decision
-            asked = session.results.split_predictions(view.number.value() - 1)
+            asked = session.results.experiments.split_predictions(view.number.value() - 1)
             assert shown.tried is asked(Progress())[0].tried

@@ -5,6 +5,7 @@ import pytest
 
 from nmfexplorer.project.results import RunScores
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.keywords import keyword_edits
 from nmfexplorer.session.session import Session
 from tests.support.collections import synthetic_folder
 
@@ -19,12 +20,12 @@ def worked(folder):
     """A workspace, and a project with something in every part."""
     session = Session.open(folder, Progress())
     session.set_options({"terms": 24, "rank": 4, "method": "vsm"})
-    session.rename_keywords({"sky": ("heaven",)})
+    keyword_edits.rename_keywords(session, {"sky": ("heaven",)})
     session.name_basis(1, "<b>R&D</b>")
     session.hide_bases([2], True)
     session.tag([0, 1], ["=1+1"], ["heaven"])
-    session.keep_bases(session.results.bases()(Progress()))
-    session.keep_training_set(session.results.training_set_to_save()(Progress()))
+    session.keep_bases(session.results.bases.tracked()(Progress()))
+    session.keep_training_set(session.results.keywords.training_set_to_save()(Progress()))
     session.record(RunScores(session.settings, {"error": 0.5}))
     kept = {"cells": {"cell": (0.5, 0.25)}, "findings": {"note": [1, 2]}}
     return session.results.workspace, replace(session.project, **kept)
@@ -41,4 +42,4 @@ def rewrite(path, name, change):
 
 
 def bases_of(workspace, project):
-    return Session(workspace, project).results.bases()(Progress())
+    return Session(workspace, project).results.bases.tracked()(Progress())

@@ -10,6 +10,8 @@ from nmfexplorer.export.guard import OutputGuard
 from nmfexplorer.project.backups import backups_of
 from nmfexplorer.runtime.errors import Cancelled, InputError
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.files.saver import save_project
+from nmfexplorer.session.keywords import keyword_edits
 from nmfexplorer.session.session import Session
 from tests.collection.test_photos import _dng
 from tests.support.cli import run, run_json
@@ -30,7 +32,7 @@ def root(tmp_path):
 
 
 def saved(session):
-    session.save(file := session.collection.root.with_name("p.nmfx"), Progress())
+    save_project(session, file := session.collection.root.with_name("p.nmfx"), Progress())
     return file
 
 
@@ -62,13 +64,13 @@ def test_a_merge_keeps_a_keyword_whose_new_name_was_rejected(root):
     session = opened(root)
     session.tag([0], remove=["oak"])
     session.tag([1], remove=["private"])
-    session.rename_keywords({"tree": ("oak",), "private": ("oak",)})
+    keyword_edits.rename_keywords(session, {"tree": ("oak",), "private": ("oak",)})
     assert words(opened(saved(session))) == [{"oak"}, {"oak"}, set()]
 
 
 def test_a_new_letter_case_reaches_every_field(root, tool):
     session, out = opened(root), root.with_name("out")
-    session.rename_keywords({"tree": ("Tree",)})
+    keyword_edits.rename_keywords(session, {"tree": ("Tree",)})
     (change, *_) = export(session, "copies", out).changes
     assert (change.gained, change.lost) == (("Tree",), ("tree",))
     assert tool.keywords(out / "a.jpg") == {"Tree"} and b"tree" not in (out / "a.jpg").read_bytes()
@@ -77,7 +79,7 @@ def test_a_new_letter_case_reaches_every_field(root, tool):
 @pytest.mark.parametrize("exported", [True, False])
 def test_a_rename_is_applied_once(root, tool, exported):
     session = opened(root)
-    session.rename_keywords({"tree": ("oak",)})
+    keyword_edits.rename_keywords(session, {"tree": ("oak",)})
     if exported:
         export(session)
     project = saved(session)
@@ -85,24 +87,24 @@ def test_a_rename_is_applied_once(root, tool, exported):
     paint(root / "z.jpg", 3, xmp=packet(dc_subject=["tree"]))
     session = opened(project)
     assert words(session) == [{"oak"}, {"oak", "private"}, {"tree"}, {"tree"}]
-    session.rename_keywords({"tree": ("elm",)})
+    keyword_edits.rename_keywords(session, {"tree": ("elm",)})
     export(session)
     assert words(opened(root)) == [{"oak"}, {"oak", "private"}, {"elm"}, {"elm"}]
 
 
 def test_a_second_rename_of_a_word_can_be_in_conflict_too(root, tool):
     session = opened(root)
-    session.rename_keywords({"tree": ("oak",)})
+    keyword_edits.rename_keywords(session, {"tree": ("oak",)})
     session.tag([2], ["tree"])
     export(session)
-    session.rename_keywords({"tree": ("elm",)})
+    keyword_edits.rename_keywords(session, {"tree": ("elm",)})
     tool.edit(root / "trip/c.jpg.xmp", remove=["tree"])
     assert [each.keyword for each in export(opened(saved(session))).conflicts] == ["elm"]
 
 
 def test_a_removed_word_takes_its_new_name_along_though_it_is_in_use_again(root, tool):
     session = opened(root)
-    session.rename_keywords({"tree": ("oak",)})
+    keyword_edits.rename_keywords(session, {"tree": ("oak",)})
     session.tag([1], ["tree"])
     tool.edit(root / "b.jpg.xmp", remove=["tree"])
     assert {each.keyword for each in export(session).conflicts} == {"tree", "oak"}
@@ -110,11 +112,11 @@ def test_a_removed_word_takes_its_new_name_along_though_it_is_in_use_again(root,
 
 def test_a_word_that_came_back_does_not_stand_for_its_first_new_name(root, tool):
     session = opened(root)
-    session.rename_keywords({"tree": ("oak",)})
+    keyword_edits.rename_keywords(session, {"tree": ("oak",)})
     session.tag([1], ["tree"])
     export(session)
-    session.rename_keywords({"tree": ()})
-    session.rename_keywords({"oak": ("elm",)})
+    keyword_edits.rename_keywords(session, {"tree": ()})
+    keyword_edits.rename_keywords(session, {"oak": ("elm",)})
     tool.edit(root / "b.jpg.xmp", remove=["oak"])
     assert [each.keyword for each in export(session).conflicts] == ["elm"]
 
@@ -125,7 +127,7 @@ def test_an_export_that_darktable_writes_over_is_asked_about(root, tool, in_plac
     session, out = opened(root), root if in_place else root.with_name("out")
     session.tag([1], ["mountian", "lake"])
     export(session, out=out)
-    session.rename_keywords({"mountian": ("mountain",), "private": ()})
+    keyword_edits.rename_keywords(session, {"mountian": ("mountain",), "private": ()})
     command = "export", saved(session), "--format", "xmp", "--out", out
     run_json(*command)
     tool.edit(out / "b.jpg.xmp", ["mountian", "private", "sky"], ["mountain", "lake"], "darktable")
@@ -188,7 +190,7 @@ def test_a_project_stays_open_while_the_command_exports_it(root, tool, then):
     tool.edit(root / "b.jpg.xmp", remove=["private"])
     run_json(*command)
     tool.edit(root / "b.jpg.xmp", remove=["lake"])
-    session.rename_keywords({"mountian": ("mountain",)})
+    keyword_edits.rename_keywords(session, {"mountian": ("mountain",)})
     session.tag([1], remove=["sky"])
     if then == "export here":
         assert not export(session).conflicts
@@ -214,7 +216,7 @@ def test_an_export_of_unsaved_edits_is_not_taken_back(root):
     project = saved(opened(root))
     session = opened(project)
     session.tag([2], ["lake"])
-    session.rename_keywords({"tree": ("oak",)})
+    keyword_edits.rename_keywords(session, {"tree": ("oak",)})
     export(session)
     assert not export(opened(project)).changes
 
@@ -267,7 +269,7 @@ def test_a_table_stays_the_source_while_its_sidecars_are_merged(root, tool):
     (root / "labels.csv").write_text("image,keywords\nb.jpg,mountian;lake\n")
     session = opened(root)
     export(session)
-    session.rename_keywords({"mountian": ("mountain",), "private": ()})
+    keyword_edits.rename_keywords(session, {"mountian": ("mountain",), "private": ()})
     project = saved(session)
     tool.edit(root / "b.jpg.xmp", ["sky"], ["lake"])
     export(session := opened(project))
@@ -292,7 +294,7 @@ def test_conflicts_are_named_and_stay_as_the_file_has_them_until_decided(
 ):
     session = opened(root)
     session.tag([1], ["private"], ["dog"])
-    session.rename_keywords({"tree": ("oak",)})
+    keyword_edits.rename_keywords(session, {"tree": ("oak",)})
     command = "export", saved(session), "--format", "xmp", "--out", root
     tool.edit(root / "b.jpg.xmp", ["dog", "elm"], ["private", "tree"])
     for _ in range(2):
@@ -321,7 +323,7 @@ def test_a_script_is_warned_of_a_conflict_and_can_settle_it_by_tagging(root, too
 
 def test_a_dry_run_lists_gains_and_losses_and_writes_nothing(root, home):
     session = opened(root)
-    session.rename_keywords({"private": ("family",)})
+    keyword_edits.rename_keywords(session, {"private": ("family",)})
     project = saved(session)
     before = contents(root.parent), contents(home)
     for kind, out in (("csv", "k.csv"), ("exiftool", "k.csv"), ("copies", "out"), ("xmp", root)):
@@ -386,7 +388,7 @@ def test_a_pair_whose_second_sidecar_fails_loses_nothing(root, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(OutputGuard, "update", fail)
         assert export(session).problems
-    session.rename_keywords({"mountian": ("mountain",)})
+    keyword_edits.rename_keywords(session, {"mountian": ("mountain",)})
     export(session)
     assert words(opened(root))[1] == {"tree", "private", "mountain"}
 

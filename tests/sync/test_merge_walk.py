@@ -17,6 +17,8 @@ import pytest
 
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.files.loader import PhotosMissing
+from nmfexplorer.session.files.saver import save_project
+from nmfexplorer.session.keywords import keyword_edits
 from tests.collection.test_photos import _dng
 from tests.support.exports import (
     MANAGERS,
@@ -104,7 +106,7 @@ class Walk:
     def replace(self, new):
         old = self.random.choice(self.in_use() + BRANCHES)
         print(old, new)
-        self.edit(lambda: self.session.rename_keywords({old: tuple(new)}))
+        self.edit(lambda: keyword_edits.rename_keywords(self.session, {old: tuple(new)}))
         for name, before in self.ours.items():
             self.ours[name] = after = {}
             for word, support in before.items():
@@ -131,7 +133,7 @@ class Walk:
 
     def unplug(self):
         """The whole drive is away with an old backup beside it, and then only one folder."""
-        self.session.save(self.project, Progress())
+        save_project(self.session, self.project, Progress())
         before, drawer = self.project.read_bytes(), self.root.with_name("drawer")
         drawer.mkdir(exist_ok=True)
         away = self.root.rename(drawer / "away")
@@ -142,8 +144,8 @@ class Walk:
         self.reopen(save=False)
         twins = (self.root / self.names[-1]).parent
         twins.rename(away)
-        self.session.save(self.project, Progress())
-        opened(self.project).save(self.project, Progress())
+        save_project(self.session, self.project, Progress())
+        save_project(opened(self.project), self.project, Progress())
         away.rename(twins)
         self.reopen(save=False)
 
@@ -157,14 +159,14 @@ class Walk:
             self.ours[name][word] = {USER}
         self.earlier.clear()
         for each in self.random.sample([first, second], 2):
-            each.save(self.project, Progress())
+            save_project(each, self.project, Progress())
         self.reopen(save=False)
 
     def use_a_copy(self):
         """A copy of the project falls behind, and now and then exports a keyword of its own."""
         if not self.copy.exists():
             self.export(self.names, "file")
-            self.session.save(self.project, Progress())
+            save_project(self.session, self.project, Progress())
             shutil.copyfile(self.project, self.copy)
             return
         name, word = self.random.choice(self.names[1:3]), f"copy {self.random.randrange(10**6)}"
@@ -172,7 +174,7 @@ class Walk:
             return
         other = opened(self.copy)
         other.tag([self.names.index(name)], [word])
-        other.save(self.copy, Progress())
+        save_project(other, self.copy, Progress())
         self.apply(export(other, self.kind, self.target, only=frozenset([name]), conflicts="file"))
         self.now[name].add(word)
         self.edited.add(name)
@@ -181,7 +183,7 @@ class Walk:
 
     def killed_export(self):
         self.reopen()
-        self.session.save(self.project, Progress())
+        save_project(self.session, self.project, Progress())
         before = self.contents(self.out)
         export_until_killed(self.session, self.kind, self.target, self.random.randrange(4))
         after = self.contents(self.out)
@@ -262,7 +264,7 @@ class Walk:
 
     def reopen(self, save=True):
         if save:
-            self.session.save(self.project, Progress())
+            save_project(self.session, self.project, Progress())
         self.session = opened(self.project)
         if self.out == self.root:
             self.take_in(self.names)

@@ -13,6 +13,8 @@ import nmfexplorer
 from nmfexplorer.project.archive import read_project
 from nmfexplorer.project.backups import backups_of
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.files.saver import save_project
+from nmfexplorer.session.keywords import keyword_edits
 from nmfexplorer.session.session import Session
 from tests.support.cli import run, run_json
 from tests.support.exports import export, opened
@@ -86,7 +88,7 @@ def test_a_project_moves_to_another_computer_as_one_file(folder, project, kind, 
     monkeypatch.setenv("NMFEXPLORER_HOME", str(project.with_name("other home")))
     moved = folder.parent.rename(project.with_name("elsewhere"))
     session = Session.open(project, Progress(), photos=moved / folder.name)
-    session.rename_keywords({"Gramma": ("Grandma",)})
+    keyword_edits.rename_keywords(session, {"Gramma": ("Grandma",)})
     session.undo()
     session.undo()
     session.tag([0], ["sky"])
@@ -196,9 +198,9 @@ def test_restoring_a_dropped_branch_gives_it_back_to_every_photo(folder):
     export(session)
     session.tag(range(8, 12), ["Places|Oslo"])
     before = list(map(session.keywords, range(12)))
-    session.rename_keywords({"Places": ()})
+    keyword_edits.rename_keywords(session, {"Places": ()})
     session = Session(*session.carried_over(session.reread()(Progress())))
-    session.restore_keywords(["Places"])
+    keyword_edits.restore_keywords(session, ["Places"])
     assert list(map(session.keywords, range(12))) == before
     assert not any(change.lost for change in export(session).changes)
 
@@ -223,10 +225,10 @@ def test_a_backup_is_restored_with_later_outside_changes_and_can_be_undone(folde
     (backup,) = backups_of(project)
     (folder / "p0.jpg.xmp").write_bytes(packet(dc_subject=["lake", "sky", "dusk"]))
     session = opened(project)
-    session.rename_keywords({"lake": ()})
+    keyword_edits.rename_keywords(session, {"lake": ()})
     session.tag([1], ["mistake"])
     export(session)
-    session.restore_backup(backup)
+    keyword_edits.restore_backup(session, backup)
     export(session)
     assert keywords(folder) == {"lake", "sky", "dusk"} and keywords(folder, "p1.jpg") == {
         "lake",
@@ -378,15 +380,15 @@ def test_a_fit_by_a_stand_in_method_is_not_saved(fitted, project):
     before = saved_fit(project)
     rewrite(project, "project.json", lambda text: text.replace(b"plsa", b"plug"))
     session = opened(project)
-    session.keep_bases(session.results.bases()(Progress()))
-    session.save(project, Progress())
+    session.keep_bases(session.results.bases.tracked()(Progress()))
+    save_project(session, project, Progress())
     assert session.bases_seen.discovery.bases.settings.method != "plsa"
     assert saved_fit(project) == before
 
 
 def test_nothing_is_exported_while_a_ticked_source_is_away(folder, project):
     (table := folder / "mine.csv").write_text("image,keywords\np0.jpg,sea\n")
-    opened(folder, sources=("mine.csv",)).save(project, Progress())
+    save_project(opened(folder, sources=("mine.csv",)), project, Progress())
     command = "export", project, "--format", "xmp", "--out", folder
     run_json(*command)
     away = table.rename(project.with_name("away"))

@@ -27,14 +27,14 @@ def run(
         return Output(used | judged, lambda: _show_bases(judged))
     if "rank" in call.given:
         progress.warn("--rank matters only with --bases. --highest limits the ranks tried.")
-    advice = session.results.rank_advice(highest)(progress)
+    advice = session.results.bases.rank_advice(highest)(progress)
     return Output(used | advice.to_json(), lambda: _show_advice(advice))
 
 
 def _judge_bases(results: Results, progress: Progress) -> dict[str, Any]:
-    lineage = results.lineage()(progress)
+    lineage = results.bases.lineage()(progress)
     return {
-        "stability": results.stability(lineage.around)(progress),
+        "stability": results.bases.stability(lineage.around)(progress),
         "lineage": [
             {
                 "rank": generation.rank,

@@ -10,6 +10,7 @@ from nmfexplorer.formats.word_list import read_word_list
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.session.files import exports
 from nmfexplorer.session.files.saver import check_new_project
+from nmfexplorer.session.keywords import keyword_edits
 from nmfexplorer.session.keywords.borrowed_model import borrowed_tagger
 
 _ALL = "Photos with keywords too, each by a model that has not seen them."
@@ -59,9 +60,11 @@ def run(
         if listed:
             session.edit("Change the word list", session.results.listing(listed).project.edits)
         if built_in is not None:
-            session.list_words(session.labelling.listed, built_in)
-        tagger = session.results.tagger()(progress)
-    predicted = session.results.predictions(everything, tagger if model else None)(progress)
+            keyword_edits.list_words(session, session.labelling.listed, built_in)
+        tagger = session.results.keywords.tagger()(progress)
+    predicted = session.results.keywords.predictions(everything, tagger if model else None)(
+        progress
+    )
     call.warn_of_unread_options(session.settings)
     if not predicted:
         progress.warn("No photo lacks keywords, so the table is empty. --all predicts for all.")

@@ -50,9 +50,9 @@ def run(
     for settings in (first, second):
         call.fetch_networks(settings.features)
     results, photos, keywords = session.results, session.photos, None
-    bases = results.compare_bases(first, second)(progress)
+    bases = results.experiments.compare_bases(first, second)(progress)
     if results.labels()(progress).words:
-        keywords = results.compare_keywords(first, second)(progress)
+        keywords = results.experiments.compare_keywords(first, second)(progress)
     document = {
         "a": _described(first),
         "b": _described(second),

@@ -46,7 +46,7 @@ def run(
     session = call.open(path)
     if out:
         figures.check_charts(session.results, out)
-    finished = session.results.learning_curve(chosen, counts, scheduler)(call.progress)
+    finished = session.results.experiments.learning_curve(chosen, counts, scheduler)(call.progress)
     if not finished.results:
         raise InputError(f"Every fit failed. The first: {finished.failures[0]}")
     chart = learning_chart(finished.results)

@@ -71,7 +71,9 @@ def run(
     for extra in extras:
         extra.check()
     if bases:  # refuse a wrong one before anything is written
-        found_bases = exports.named_bases(results, results.bases()(progress), words, progress)
+        found_bases = exports.named_bases(
+            results, results.bases.tracked()(progress), words, progress
+        )
         outline_export.chosen_classes(found_bases, bases)
     tracker, named = exports.export_discovery(results, out, top, words, progress)
     session.keep_bases(tracker)
@@ -103,8 +105,8 @@ def run(
         kinds = [each.name for each in classes]
         document["outlines"] = {"format": outlines, "count": written[outlines], "classes": kinds}
     if any(photo.outlines for photo in photos) and any(ranking):
-        best = results.overlaps(found)(progress).best
-        pixels = results.pixel_overlaps(found)(progress)
+        best = results.bases.overlaps(found)(progress).best
+        pixels = results.bases.pixel_overlaps(found)(progress)
         document["overlap"] = {name: each.row() for name, each in best.items()}
         document["overlap_note"] = _BEST_BASIS
         document["pixel_iou"] = {name: each.row() for name, each in pixels.classes.items()}

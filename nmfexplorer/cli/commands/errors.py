@@ -22,7 +22,7 @@ def run(
     """List one split's mistakes by keyword, by confused pair and by folder."""
     session = call.open(path)
     split = split_index(session.settings.splits, only_split)
-    predictions = tuple(session.results.split_predictions(split)(call.progress))
+    predictions = tuple(session.results.experiments.split_predictions(split)(call.progress))
     found = analyse_errors(session.collection.photos, predictions, Filter(), call.progress)
     document = {"settings": call.settings_used(session), **found.document()}
     return Output(document, lambda: _show(found))

@@ -35,7 +35,7 @@ def run(
     session = call.open(path)
     call.check_rank(session)
     call.warn_of_unread_options(session.settings)
-    scored = session.results.evaluation(counts, only_split, scheduler)(call.progress)
+    scored = session.results.experiments.evaluation(counts, only_split, scheduler)(call.progress)
     study, results = scored.study, scored.results
     document = {
         "settings": call.settings_used(session)

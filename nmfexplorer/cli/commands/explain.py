@@ -28,7 +28,7 @@ def run(
     if photo not in paths:
         raise InputError(f"{photo} is not one of the photos. `nmfexplorer inspect` lists them.")
     split = None if only_split is None else split_index(session.settings.splits, only_split)
-    case = session.results.case(paths.index(photo), keyword, split=split)
+    case = session.results.keywords.case(paths.index(photo), keyword, split=split)
     found = explanation_document(session.results.workspace, case, call.progress)
     return Output({"settings": call.settings_used(session), **found}, lambda: _show(found))
 

@@ -58,7 +58,7 @@ def run(
     )
     session = call.open(path)
     call.fetch_networks(FeatureSettings(features))
-    report, page = session.results.reproduce(paper, protocol, out)(progress)
+    report, page = session.results.experiments.reproduce(paper, protocol, out)(progress)
     findings = report.findings
     document = {
         "paper": paper,

@@ -29,7 +29,7 @@ def run(
     call.fetch_networks(word_features(session.settings.features))
     results = []
     for text in texts:
-        found = session.results.search_text(text, by_look=True)(call.progress)
+        found = session.results.search.find_text(text, by_look=True)(call.progress)
         images = [
             {"path": session.photos[photo].path, "score": score, "match": kind.name.lower()}
             for photo, score, kind in found.ranked(top)

@@ -57,7 +57,7 @@ def run(
     if methods is None and sparseness is None and sparseness_h is None:
         grid = grid.for_solver(session.settings.annotation.solver)
     finished = sweep_lists.completed(
-        session.results.sweep(grid, decisions, scheduler, out)(progress)
+        session.results.experiments.sweep(grid, decisions, scheduler, out)(progress)
     )
     document = {
         "settings": call.settings_used(session) | {"grid": asdict(grid)},

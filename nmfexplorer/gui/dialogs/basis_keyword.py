@@ -16,6 +16,7 @@ from nmfexplorer.gui.panels.keyword_chips import KeywordChips
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.keywords.keyword import distinct, without
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.session.keywords import keyword_edits
 from nmfexplorer.session.keywords.keyword_tools import BasisAsKeyword
 
 _STEP = 0.01
@@ -124,7 +125,9 @@ class BasisKeywordDialog(QDialog):
 
     def _ask_advice(self) -> None:
         session, words = self._session, distinct(self.field.words())
-        self._advice.request(session.results.basis_as_keyword(self._discovery, self._basis, words))
+        self._advice.request(
+            session.results.bases.basis_as_keyword(self._discovery, self._basis, words)
+        )
         tags = session.labelling.tags.items()
         refusing = {file for file, its in tags if its.rejected and not without(words, its.rejected)}
         photos = enumerate(session.photos if words and refusing else ())
@@ -161,5 +164,7 @@ class BasisKeywordDialog(QDialog):
         if self.field.ask_which():
             return
         photos = np.flatnonzero(self._chosen()).tolist()
-        self._session.tag_from_basis(self._identity, photos, self.field.words(), self._by_hand)
+        keyword_edits.tag_from_basis(
+            self._session, self._identity, photos, self.field.words(), self._by_hand
+        )
         self.accept()

@@ -62,12 +62,16 @@ class ExportRun(QObject):
             self._write(job)
 
     def _write(self, job: ExportJob) -> None:
-        exports.keep_results(self._session, job, self._session.message_posted.emit)
+        exports.keep_results(
+            self._session, job, self._session.autosave.save_now, self._session.message_posted.emit
+        )
         self._writing.request(Request(exports.write, job))
         self._writing.changed.connect(partial(self._take_written, job))
 
     def _take_written(self, job: ExportJob) -> None:
-        exports.keep_results(self._session, job, self._session.message_posted.emit)
+        exports.keep_results(
+            self._session, job, self._session.autosave.save_now, self._session.message_posted.emit
+        )
         if self._writing.result:
             self._report_done(self._writing.result)
             self.deleteLater()

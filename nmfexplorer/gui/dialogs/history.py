@@ -8,6 +8,7 @@ from nmfexplorer.gui.kit.table import Column, Table
 from nmfexplorer.gui.kit.widgets import STRETCH, button, column, counted, frame, label, row
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.project.history import Step
+from nmfexplorer.session.keywords import keyword_edits
 from nmfexplorer.session.keywords.earlier_edits import last_losses
 from nmfexplorer.sync.base import Destination
 
@@ -64,10 +65,10 @@ class HistoryDialog(QDialog):
         self.put_back.setEnabled(len(self.exports.selected_rows()) == 1)
 
     def _take_back(self) -> None:
-        self._session.take_back(self.steps.selected_rows()[0][-1])
+        keyword_edits.take_back(self._session, self.steps.selected_rows()[0][-1])
 
     def _put_back(self) -> None:
-        self._session.take_back_export(self.exports.selected_rows()[0][-1])
+        keyword_edits.take_back_export(self._session, self.exports.selected_rows()[0][-1])
 
 
 def _step_row(step: Step) -> tuple[object, ...]:

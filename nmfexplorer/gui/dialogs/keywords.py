@@ -20,6 +20,7 @@ from nmfexplorer.gui.kit.widgets import (
 from nmfexplorer.gui.panels.keyword_chips import ask_to_drop
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.keywords.keyword import distinct, fold
+from nmfexplorer.session.keywords import keyword_edits
 from nmfexplorer.session.keywords.keyword_tools import KeywordSurvey
 
 _EXAMPLES = 12
@@ -95,7 +96,7 @@ class KeywordsDialog(QDialog):
         return table
 
     def _request(self) -> None:
-        self._task.request(self._session.results.keyword_survey())
+        self._task.request(self._session.results.keywords.survey())
 
     def _show(self, survey: KeywordSurvey) -> None:
         self._survey = survey
@@ -155,18 +156,24 @@ class KeywordsDialog(QDialog):
         new = self._typed()
         # A keyword that already has the new name takes its spelling too.
         respelt = {w: (n,) for w in self._survey.counts for n in new if fold(w) == fold(n)}
-        self._session.rename_keywords(respelt | {w: new for w, _ in self.keywords.selected_rows()})
+        keyword_edits.rename_keywords(
+            self._session, respelt | {w: new for w, _ in self.keywords.selected_rows()}
+        )
 
     def _drop(self) -> None:
         ask_to_drop(self, self._session, [word for word, _ in self.keywords.selected_rows()])
 
     def _merge_selected(self) -> None:
-        self._session.rename_keywords(
-            {merge[0]: (merge[2],) for merge in self.merges.selected_rows()}
+        keyword_edits.rename_keywords(
+            self._session, {merge[0]: (merge[2],) for merge in self.merges.selected_rows()}
         )
 
     def _merge_all(self) -> None:
-        self._session.rename_keywords({merge[0]: (merge[2],) for merge in self.merges.rows})
+        keyword_edits.rename_keywords(
+            self._session, {merge[0]: (merge[2],) for merge in self.merges.rows}
+        )
 
     def _restore(self) -> None:
-        self._session.restore_keywords([old for old, _ in self.changes.selected_rows()])
+        keyword_edits.restore_keywords(
+            self._session, [old for old, _ in self.changes.selected_rows()]
+        )

@@ -9,6 +9,7 @@ from nmfexplorer.gui.kit.table import Column, Table
 from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, label, row, tooltip
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.project.orphans import Orphan
+from nmfexplorer.session.keywords import keyword_edits
 
 _COLUMNS = (
     Column("Last seen as", 150),
@@ -102,10 +103,12 @@ class OrphansDialog(QDialog):
         self.undo.setEnabled(self._session.history.to_undo is not self._step_at_first)
 
     def _attach(self) -> None:
-        self._session.attach_orphans([(self._selected()[0], self.photos.selected_items()[0])])
+        keyword_edits.attach_orphans(
+            self._session, [(self._selected()[0], self.photos.selected_items()[0])]
+        )
 
     def _attach_to_lookalikes(self) -> None:
-        self._session.attach_orphans(self._lookalikes())
+        keyword_edits.attach_orphans(self._session, self._lookalikes())
 
     def _discard(self) -> None:
-        self._session.discard_orphans(self._selected())
+        keyword_edits.discard_orphans(self._session, self._selected())

@@ -42,7 +42,7 @@ class _Reproduction(Task[tuple[Report, Path]]):
     ) -> None:
         super().__init__(session.workers, session)
         self._session, self._window = session, window
-        self.request(session.results.reproduce(paper, protocol, folder))
+        self.request(session.results.experiments.reproduce(paper, protocol, folder))
         self.changed.connect(self._report)
 
     def _report(self) -> None:

@@ -14,6 +14,7 @@ from nmfexplorer.gui.state.navigation import Search
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.keywords.keyword import Keyword, distinct, is_within, without
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.session.keywords import keyword_edits
 
 #: The kinds of chip whose photos have the keyword.
 _HELD = ("plain", "right", "missed")
@@ -72,13 +73,25 @@ def add_chip_actions(menu: QMenu, session: QtSession, chip: Chip) -> None:
 def add_never_suggest(menu: QMenu, session: QtSession, word: Keyword) -> None:
     """Add a tick that stops the suggesting of `word` and of all beneath it."""
     text = f"Never Suggest “{session.caption(word)}”"
-    _add_bar(menu, text, word, session.labelling.never_suggested, session.set_suggested)
+    _add_bar(
+        menu,
+        text,
+        word,
+        session.labelling.never_suggested,
+        partial(keyword_edits.set_suggested, session),
+    )
 
 
 def add_never_export(menu: QMenu, session: QtSession, word: Keyword) -> None:
     """Add a tick that keeps `word`, and all beneath it, out of every export."""
     text = f"Never Export “{session.caption(word)}”"
-    _add_bar(menu, text, word, session.labelling.never_exported, session.set_exported)
+    _add_bar(
+        menu,
+        text,
+        word,
+        session.labelling.never_exported,
+        partial(keyword_edits.set_exported, session),
+    )
 
 
 def ask_to_drop(parent: QWidget, session: QtSession, words: Sequence[str]) -> None:
@@ -91,7 +104,7 @@ def ask_to_drop(parent: QWidget, session: QtSession, words: Sequence[str]) -> No
     along = f", with {counted(len(beneath), 'keyword')} beneath," if beneath else ""
 
     def drop() -> None:
-        session.rename_keywords(dict.fromkeys(words, ()))
+        keyword_edits.rename_keywords(session, dict.fromkeys(words, ()))
         session.message_posted.emit(f"Dropped {what} from {photos}.")
 
     text = f"Drop {what}{along} from {photos}? The next export takes it out of their files too."

@@ -92,19 +92,19 @@ class LiveBases(QObject):
         self._reading.update()
         results, before = self._results(), self._edits
         self._edits = results.project.edits
-        if results.discovery_inputs == self._wanted:
+        if results.bases.inputs == self._wanted:
             stopped = self.provisional and self.task.state is State.CANCELLED and not self._held
             if not stopped and not self._holds_new_anchors(before):
                 self._quick.clear()
                 self._settle()
             return False
-        self._wanted, start = results.discovery_inputs, self.discovery
+        self._wanted, start = results.bases.inputs, self.discovery
         self._opened = None  # the user has asked for other bases
         slid = self._edits.steering == before.steering
         if slid and start and self._fitted and self._wanted.can_start_from(self._fitted):
             self._rest.stop()
             self.task.clear()
-            self._quick.request(results.bases(start), queue=True)
+            self._quick.request(results.bases.tracked(start), queue=True)
             self.changed.emit()
         else:
             self._quick.clear()
@@ -161,7 +161,7 @@ class LiveBases(QObject):
         def settle(progress: Progress) -> BasisTracker:
             # These two are looked up only now, since this runs again after Cancel and Resume.
             shown, edits = self._held or self.tracker, self._edits
-            previous, inputs = results.project.earlier_bases, results.discovery_inputs
+            previous, inputs = results.project.earlier_bases, results.bases.inputs
             if shown is None and (last := last_bases(results)):
                 progress.publish(last)
             elif shown and shown.discovery.stage == "provisional":

@@ -33,7 +33,7 @@ class LiveNames(QObject):
 
     def update(self) -> None:
         if tracker := self._bases.tracker:
-            names = self._results().suggested_names(tracker.discovery)
+            names = self._results().bases.suggested_names(tracker.discovery)
             # Queued, or no names would arrive while a slider is dragged.
             self.task.request(Request(_by_identity, names, tracker.identities), queue=True)
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +25,7 @@ from nmfexplorer.project.results import RunScores, TrainingSet
 from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.subset import Subset
+from nmfexplorer.session.files.saver import save_through
 from nmfexplorer.session.results import Results
 from nmfexplorer.session.session import Change, Session
 from nmfexplorer.session.workspace import Workspace
@@ -54,7 +56,7 @@ class QtSession(Session, QObject):
         self.selection: Sequence[int] = ()  # the photos selected in Collection
         self.pictures = PixmapCache(self)
         self.navigation = Navigation(self, Place(view))
-        self.autosave = Autosave(file, self.project, self.save_through, self)
+        self.autosave = Autosave(file, self.project, partial(save_through, self), self)
         self.reading = LiveReading(workers, lambda: self.results, self)
         self.bases = LiveBases(workers, lambda: self.results, self.reading, self)
         self.names = LiveNames(workers, lambda: self.results, self.bases, self)
@@ -145,7 +147,7 @@ class QtSession(Session, QObject):
         self._learning_from = so_far.keywords if so_far else None
         # Queued, or during quick reviewing each answer would cancel the last one's work.
         queue = before == self._learning_from
-        self.suggestions.request(self.results_so_far.suggestions(), queue=queue)
+        self.suggestions.request(self.results_so_far.keywords.suggestions(), queue=queue)
 
     def suggestions_to_answer(self, photo: int) -> tuple[Suggested, ...]:
         """A photo's open suggestions as last learnt. Asks for newer ones if it may have any."""
@@ -170,9 +172,6 @@ class QtSession(Session, QObject):
             self.message_posted.emit(
                 "Changes from another window or command were taken in. Edit ▸ History lists them."
             )
-
-    def save_merge_bases(self) -> None:
-        self.autosave.save_now()
 
     def close(self) -> None:
         self.workers.status_changed.disconnect(self._collect_soon)
@@ -219,7 +218,7 @@ class QtSession(Session, QObject):
         self.bases.keep_open(self.place.identity if self.place.view == "bases" else None)
 
     def _count_keywords(self) -> None:
-        self._counting.request(self.results.keyword_tree(), queue=True)
+        self._counting.request(self.results.keywords.tree(), queue=True)
 
     def _take_tree(self, tree: KeywordTree) -> None:
         if tree != self.keyword_tree:
@@ -231,11 +230,11 @@ class QtSession(Session, QObject):
         if found and found.steered:  # its scores are not those of its settings
             self.record(RunScores(self.settings, {}))
         elif found:
-            self._scoring.request(self.results.fit_scores(found))
+            self._scoring.request(self.results.bases.fit_scores(found))
 
     def _gather_training_set(self) -> None:
         if self._suggested_from is None:
-            self._training.request(self.results.training_set_to_save().quiet())
+            self._training.request(self.results.keywords.training_set_to_save().quiet())
 
     def _collect_soon(self) -> None:
         """A sweep's cells are saved now and then while it runs, and when it ends."""

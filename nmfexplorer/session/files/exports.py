@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
@@ -27,6 +28,8 @@ from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.bases.discovery import discoverer
+from nmfexplorer.session.files.saver import save_merge_bases
+from nmfexplorer.session.keywords import keyword_edits
 from nmfexplorer.session.keywords.annotation import Predicted
 from nmfexplorer.session.results import Results
 from nmfexplorer.session.session import Session
@@ -73,11 +76,12 @@ def export_now(
     job = prepare(session.results, request, progress)
     if not request.dry_run and (notice := loss_notice(job)):
         (announce or progress.warn)(notice)
-    keep_results(session, job, progress.warn)
+    save = partial(save_merge_bases, session)
+    keep_results(session, job, save, progress.warn)
     try:
         written = write(job, progress)
     finally:
-        keep_results(session, job, progress.warn)
+        keep_results(session, job, save, progress.warn)
     undecided = [each for each in written.conflicts if not each.winner]
     for each in undecided[:_CONFLICTS_NAMED]:
         progress.warn(
@@ -173,7 +177,7 @@ def prepare(results: Results, request: ExportRequest, progress: Progress) -> Exp
     if Need.KEYWORDS in kind.needs:
         job = replace(job, rows=_rows(results, request, progress))
     if Need.BASES in kind.needs:
-        bases = named_bases(results, results.bases()(progress), None, progress, public=True)
+        bases = named_bases(results, results.bases.tracked()(progress), None, progress, public=True)
         job = replace(job, bases=bases)
     if job.bases and Need.MATRIX in kind.needs:
         finder = discoverer(results.workspace, results.settings.features, progress)
@@ -201,14 +205,16 @@ def dry_run(results: Results, request: ExportRequest, progress: Progress) -> Wri
     return write(prepare(results, replace(request, dry_run=True), progress), progress)
 
 
-def keep_results(session: Session, job: ExportJob, warn: Callable[[str], None]) -> None:
-    """Keep what an export has found and done so far, and save that in the project's file."""
+def keep_results(
+    session: Session, job: ExportJob, save: Callable[[], object], warn: Callable[[str], None]
+) -> None:
+    """Keep what an export has found and done so far, and `save` that in the project's file."""
     if job.transfer and not job.request.dry_run:
         outcome = job.transfer.collect()
         session.keep_export(outcome)
         try:
             if outcome.tags or outcome.bases:
-                session.save_merge_bases()
+                save()
         except InputError as error:
             warn(f"The project has no record of this export. {error}")
 
@@ -229,7 +235,9 @@ def take_back(session: Session, request: ExportRequest) -> None:
     """Put back in the project the keywords that the last such export removed."""
     kind, before = FORMATS[request.format], session.history
     if kind.destination:
-        session.take_back_export(kind.destination(request.target(), session.collection.root).name)
+        keyword_edits.take_back_export(
+            session, kind.destination(request.target(), session.collection.root).name
+        )
     if session.history is before:
         raise InputError(
             f"The project knows of no keyword that the last export to {request.target()} removed."
@@ -241,8 +249,8 @@ def export_discovery(
 ) -> tuple[BasisTracker, NamedBases]:
     """Find the bases, and write their montages and `top` segments. `words` are to name them."""
     check_discovery_folder(results.guard, folder, results.settings.discovery.rank)
-    tracker = results.bases()(progress)
-    ranking = results.ranking(tracker.discovery, top)(progress)
+    tracker = results.bases.tracked()(progress)
+    ranking = results.bases.ranking(tracker.discovery, top)(progress)
     bases = replace(named_bases(results, tracker, words, progress, public=True), ranking=ranking)
     write_discovery(results.guard, folder, results.workspace.collection.photos, bases, progress)
     return tracker, bases
@@ -266,7 +274,9 @@ def _rows(results: Results, request: ExportRequest, progress: Progress) -> list[
     has_room = Need.SUGGESTIONS in FORMATS[request.format].needs or request.accept is not None
     scope = request.suggestions if has_room else "none"
     wanted = [scope == "all" or (scope == "untagged" and not photo.keywords) for photo in photos]
-    found = results.suggestions(tagged_too=scope == "all")(progress) if any(wanted) else None
+    found = (
+        results.keywords.suggestions(tagged_too=scope == "all")(progress) if any(wanted) else None
+    )
     rows = [
         PhotoKeywords(
             photo,
@@ -326,5 +336,5 @@ def named_bases(
         results = replace(results, project=replace(results.project, edits=edits))
     hidden = frozenset(b for b, each in enumerate(tracker.identities) if each in edits.hidden)
     found = tracker.discovery
-    suggested = results.suggested_names(found, words)(progress)
+    suggested = results.bases.suggested_names(found, words)(progress)
     return NamedBases(found.bases, found.ranking, tracker.names(edits.names), suggested, hidden)

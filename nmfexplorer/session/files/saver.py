@@ -1,12 +1,14 @@
-"""Saving a project for a script, which may name any file."""
+"""Saving a project together with what others have saved in its file."""
 
 import os
 import shutil
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from nmfexplorer.export.guard import check_folder
 from nmfexplorer.project.archive import read_project
-from nmfexplorer.project.file import ProjectFile, unused_names
+from nmfexplorer.project.file import ProjectFile, SavedElsewhere, unused_names
 from nmfexplorer.project.folders import recorded_folder
 from nmfexplorer.project.model import Project
 from nmfexplorer.project.recent import SUFFIX
@@ -14,6 +16,42 @@ from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.files import reachable
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.files.loader import is_project
+from nmfexplorer.session.session import Session
+
+_TRIES_TO_SAVE = 5
+
+
+def save_project(session: Session, path: Path, progress: Progress) -> None:
+    """Write the project for a script, with any work that a window has saved there since."""
+    session.collect()
+    path, file = path.expanduser().resolve(), session.file
+    if file and file.path == path and file.continues(session.project):
+        save_through(session, lambda: file.save(session.project))
+        file.close()
+    else:
+        session.file = _save_over(session.project, path, progress)
+    session.has_unsaved_edits = False
+
+
+def save_merge_bases(session: Session) -> None:
+    """Write to the project's file what an export is about to do, or has done.
+
+    A script's edits stay in memory until it saves them. While it has any, nothing is written,
+    and the saved project later sees what was exported as another program's work.
+    """
+    file = session.file
+    if file and not session.has_unsaved_edits and file.continues(session.project):
+        save_through(session, lambda: file.save_edits(session.project))
+
+
+def save_through(session: Session, save: Callable[[], None]) -> None:
+    """Call `save` once the work that others have saved in the file has been taken in."""
+    for _ in range(_TRIES_TO_SAVE):
+        session.catch_up()
+        with suppress(SavedElsewhere):
+            save()
+            return
+    save()
 
 
 def check_new_project(path: Path, out: Path) -> None:
@@ -25,7 +63,7 @@ def check_new_project(path: Path, out: Path) -> None:
     check_folder(path.parent)
 
 
-def save_over(project: Project, path: Path, progress: Progress) -> ProjectFile:
+def _save_over(project: Project, path: Path, progress: Progress) -> ProjectFile:
     """Write a project to a file that it does not continue, and return that file.
 
     Only a project of the same folder is replaced, and any work that only it held is kept in a copy.

@@ -68,9 +68,12 @@ class AnnotationInputs(NamedTuple):
     labelling: Labelling
 
     @classmethod
-    def of(cls, settings: Settings, labelling: Labelling) -> "AnnotationInputs":
-        annotation = settings.annotation.effective()
-        return cls(settings.features, annotation, settings.labels.min_count, labelling)
+    def of(
+        cls, settings: Settings, labelling: Labelling, method: str | None = None
+    ) -> "AnnotationInputs":
+        """Return the inputs for the chosen method, or for another `method`."""
+        annotation = settings.annotation.with_method(method) if method else settings.annotation
+        return cls(settings.features, annotation.effective(), settings.labels.min_count, labelling)
 
 
 class FacetTagger(NamedTuple):

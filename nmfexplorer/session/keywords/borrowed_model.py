@@ -11,6 +11,7 @@ from nmfexplorer.project.archive import read_project
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.keywords import keyword_edits
 from nmfexplorer.session.keywords.annotation import SavedTagger, can_teach, observe
 from nmfexplorer.session.keywords.word_vectors import Wording, is_own_vocabulary
 from nmfexplorer.session.reading.networks import missing_networks
@@ -44,8 +45,8 @@ def borrowed_tagger(
         session = Session.open(file, progress, photos=photos)
         session.report_problems(progress)
         if listed:
-            session.list_words(listed)
-        training = session.results.using(settings).training_set()(progress)[0]
+            keyword_edits.list_words(session, listed)
+        training = session.results.using(settings).keywords.training_set()(progress)[0]
     text = embedder(settings.features)
     if not (text and settings.annotation.part.reads_text and training.vocabulary.size):
         if listed:

@@ -149,10 +149,10 @@ class Inspector(View):
             "none"
             if overlay == "evidence" and place.explained and self._removal.stale
             else overlay,
-            results.photo(subject),
-            results.segmentation(subject, level),
-            results.located_terms(subject),
-            results.basis_maps(tracker.discovery, subject) if tracker else None,
+            results.photo.load(subject),
+            results.photo.segmentation(subject, level),
+            results.photo.located_terms(subject),
+            results.photo.basis_maps(tracker.discovery, subject) if tracker else None,
             tracker.identities if tracker else (),
             tracker.colours if tracker else (),
             tuple(map(session.basis_title, range(len(tracker.identities) if tracker else 0))),
@@ -173,11 +173,11 @@ class Inspector(View):
         if word is None:
             self._explanation.clear()
         else:
-            self._explanation.request(results.explanation(subject, word, method, split))
+            self._explanation.request(results.keywords.explanation(subject, word, method, split))
         if word is None or self.viewer.overlay.value != "evidence":
             self._removal.clear()
         else:
-            self._removal.request(results.removal_map(subject, word, method, split))
+            self._removal.request(results.keywords.removal_map(subject, word, method, split))
         self.reasons.follow(self._explanation, place)
 
     def _show_member(self, position: int) -> None:
@@ -193,7 +193,7 @@ class Inspector(View):
         session = self.session
         found = session.bases.discovery
         self._outside.request(
-            session.results_so_far.outside_photo(file, found, session.can_suggest)
+            session.results_so_far.photo.outside_photo(file, found, session.can_suggest)
         )
         said = (not self._outside.stale and self._outside.result) or OutsidePhoto()
         self._show(f"New photo: {file.name}", (), said.words, said.shares)

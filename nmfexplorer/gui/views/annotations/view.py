@@ -146,7 +146,9 @@ class AnnotationsView(View):
                 ("Start Tagging", lambda: session.navigation.go(view="review")),
             )
             return
-        self.predicting.request(session.results.split_predictions(self.number.value() - 1, others))
+        self.predicting.request(
+            session.results.experiments.split_predictions(self.number.value() - 1, others)
+        )
         if predictions := self.predicting.result:
             photos, wanted = session.collection.photos, self.filters.value
             request = Request(analyse_errors, photos, tuple(predictions), wanted)

@@ -141,7 +141,7 @@ class BasisCommands(QObject):
     def _steerer(self) -> Steerer | None:
         live = self._session.bases
         if live.tracker and live.current:
-            return self._session.results.steerer(live.tracker)
+            return self._session.results.bases.steerer(live.tracker)
         self._session.message_posted.emit(_NOT_SETTLED)
         return None
 

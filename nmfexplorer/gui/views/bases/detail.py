@@ -148,7 +148,7 @@ class BasisDetail(View):
     def _show_segments(self, found: Discovery, basis: int) -> None:
         segments: Sequence[Segment] = found.ranking[basis]
         if self.session.bases.current:
-            self._longer.request(self.session.results.ranking(found, _SEGMENTS_SHOWN))
+            self._longer.request(self.session.results.bases.ranking(found, _SEGMENTS_SHOWN))
             if self._longer.result and not self._longer.stale:
                 segments = self._longer.result[basis]
         self.segments.set_items(segments)
@@ -164,7 +164,7 @@ class BasisDetail(View):
         elif not self.session.bases.current:
             self._term_pages.explain("Waiting for the bases to settle")
         elif self.tabs.currentWidget() is self._term_pages:
-            self._terms.request(self.session.results.top_terms(found, basis))
+            self._terms.request(self.session.results.bases.top_terms(found, basis))
             if self._terms.stale:
                 self._terms.result = None  # another basis's terms would mislead
             if self._term_pages.follow(self._terms, "Finding examples…"):

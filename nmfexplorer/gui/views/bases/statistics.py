@@ -42,7 +42,7 @@ class BasisStatistics(QObject):
         if found is None or not session.bases.current:
             return
 
-        self._names.request(session.results.basis_keywords(found))
+        self._names.request(session.results.bases.basis_keywords(found))
         if self._stability.state is State.IDLE and not self._pause.isActive():
             self._pause.start()
 
@@ -57,8 +57,8 @@ class BasisStatistics(QObject):
         found = session.bases.discovery
         if found is None or not session.bases.current:
             return
-        self._overlaps.request(session.results.overlaps(found).quiet().in_background())
-        self._stability.request(session.results.stability(found).in_background())
+        self._overlaps.request(session.results.bases.overlaps(found).quiet().in_background())
+        self._stability.request(session.results.bases.stability(found).in_background())
 
     @property
     def stability(self) -> list[float] | None:

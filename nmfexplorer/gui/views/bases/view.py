@@ -112,7 +112,7 @@ class BasesView(View):
         else:
             self._statistics.update()
         if bases.current or self.toolbar.shows_map or self.toolbar.order.value == "likeness":
-            self._likeness.request(self.session.results.likeness(tracker.discovery))
+            self._likeness.request(self.session.results.bases.likeness(tracker.discovery))
         else:
             self._likeness.clear()
         self.pages.show_content()
@@ -157,7 +157,7 @@ class BasesView(View):
             self.cards.card_size = SIZES[str(self.toolbar.sizes.value)]
             self.cards.show_cards(list(cards.values()))
         else:
-            self._cells.request(self.session.results.likeness_map(tracker.discovery))
+            self._cells.request(self.session.results.bases.likeness_map(tracker.discovery))
             if (
                 (alike := self._alike())
                 and self._cells.result is not None
@@ -208,7 +208,7 @@ class BasesView(View):
         if found or not text or text.isdecimal() or self._typing.isActive():
             self._by_look.clear()
             return found
-        self._by_look.request(session.results.bases_showing(tracker.discovery, text))
+        self._by_look.request(session.results.bases.showing(tracker.discovery, text))
         fitting = () if self._by_look.stale else self._by_look.result or ()
         return [basis for basis in bases if basis in fitting]
 

@@ -28,6 +28,7 @@ from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.keywords.keyword import SEPARATOR, Keyword, fold, is_within
 from nmfexplorer.keywords.tree import KeywordTree
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.session.keywords import keyword_edits
 
 _PATH = Qt.ItemDataRole.UserRole
 _TIP = "Click to find its photos. Drag it onto another keyword to move it, or onto photos to tag."
@@ -157,7 +158,7 @@ class KeywordTreeView(QTreeWidget):
             return
         merged = fold(path) != old.key and fold(path) in self._items
         try:
-            self._session.rename_keywords({old: (path,)})
+            keyword_edits.rename_keywords(self._session, {old: (path,)})
         except InputError as error:
             self._session.message_posted.emit(str(error))
             return

@@ -66,7 +66,7 @@ class TagBar(QFrame):
         for widget in (self.chips, self.only):
             widget.setVisible(bool(photos))
         self._enable()
-        self._counting.request(self._session.results.selection_words(learnt, photos))
+        self._counting.request(self._session.results.keywords.selection_words(learnt, photos))
 
     def _show_counts(self, words: SelectionWords) -> None:
         tip = "Click to add it to the rest, or to remove it"

@@ -130,10 +130,12 @@ class CollectionView(View):
         self.search.setPlaceholderText(f"Search, as in: {_EXAMPLES[self._knows_words]}")
         results, so_far = session.results, self._photos_so_far()
         if self._knows_words and text.strip():
-            self._describing.request(results.within(so_far and so_far.descriptions).describer())
+            self._describing.request(
+                results.within(so_far and so_far.descriptions).search.describer()
+            )
         if not (self._typing.isActive() and text):
             compared = results.within(so_far and so_far.keywords)
-            self._finding.request(compared.search(self._query(text)))
+            self._finding.request(compared.search.find(self._query(text)))
         if self.pages.follow(self._finding, "Looking…") and (found := self._finding.result):
             self._show(found)
         self._follow_selection()
@@ -341,7 +343,7 @@ class CollectionView(View):
     def _show_map(self, found: SearchResult) -> None:
         bases = self.session.bases
         if bases.current and (discovery := bases.discovery):
-            self._mapping.request(self.session.results.map_cells(discovery))
+            self._mapping.request(self.session.results.search.map_cells(discovery))
         awaited = self._mapping if bases.current else bases.task
         cells = self._mapping.result
         if cells is None:

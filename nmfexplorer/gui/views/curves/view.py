@@ -135,8 +135,8 @@ class CurvesView(View):
 
     def _sweep_of(self, results: Results) -> Request[Sweep]:
         if self._learning:
-            return results.learning_curve()
-        return results.sweep(self._grid(), DECISIONS, self.editor.plan.scheduler)
+            return results.experiments.learning_curve()
+        return results.experiments.sweep(self._grid(), DECISIONS, self.editor.plan.scheduler)
 
     def _take(self, so_far: object) -> None:
         if isinstance(so_far, Sweep) and so_far.results:

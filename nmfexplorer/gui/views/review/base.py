@@ -10,6 +10,7 @@ from nmfexplorer.annotation.suggestions.prediction import Suggestions
 from nmfexplorer.gui.kit.tasks import Task
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.project.history import Step
+from nmfexplorer.session.keywords import keyword_edits
 from nmfexplorer.session.stages import Request
 
 Entry = TypeVar("Entry")
@@ -79,7 +80,7 @@ class ReviewMode(QWidget, Generic[Entry, Page]):
 
     def answer(self, description: str, answers: Iterable[tuple[int, str, bool]]) -> None:
         before = self.session.history
-        self.session.review(description, answers, self.doubting)
+        keyword_edits.review(self.session, description, answers, self.doubting)
         self._leave(None if self.session.history is before else self.session.history.to_undo)
 
     def skip(self) -> None:

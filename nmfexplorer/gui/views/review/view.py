@@ -130,14 +130,18 @@ class ReviewView(View):
         results = self.session.results
         word, informative = str(self.word.value or ""), bool(self.order.value)
         if index == BY_PHOTO:
-            self.by_photo.plan(informative, lambda learnt: results.photo_queue(learnt, informative))
+            self.by_photo.plan(
+                informative, lambda learnt: results.keywords.photo_queue(learnt, informative)
+            )
         elif index == BY_KEYWORD:
             self.by_keyword.plan(
                 (word, informative),
-                lambda learnt: results.keyword_queue(learnt, word, informative),
+                lambda learnt: results.keywords.keyword_queue(learnt, word, informative),
             )
         else:
-            self.doubts.plan(None, lambda learnt: results.keyword_queue(learnt, None, False))
+            self.doubts.plan(
+                None, lambda learnt: results.keywords.keyword_queue(learnt, None, False)
+            )
 
     def _explain(self, mode: ReviewMode, suggestions: Suggestions) -> None:
         if mode.queue.result is None:

@@ -9,6 +9,7 @@ from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.keywords.everyday import everyday_words
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.keywords import keyword_edits
 
 _ABOUT = "Your own words, one a line. They are suggested even before any photo has them."
 _KINDS = "Word lists (*.txt *.csv *.tsv *.xlsx);;All files (*)"
@@ -50,7 +51,7 @@ class WordListDialog(QDialog):
     def _keep(self) -> None:
         try:
             words = self.words.toPlainText().splitlines()
-            self._session.list_words(words, self.everyday.isChecked())
+            keyword_edits.list_words(self._session, words, self.everyday.isChecked())
         except InputError as error:
             self.problem.setText(str(error))
         else:

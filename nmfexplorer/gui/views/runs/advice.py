@@ -59,7 +59,7 @@ class AdvicePage(View):
         offer_figures(self.agreements, session, lambda _: self._figure())
 
     def refresh(self) -> None:
-        if (request := self.session.results.rank_advice()) != self._asked:
+        if (request := self.session.results.bases.rank_advice()) != self._asked:
             self._asked, self._growing = request, None
             self._advising.clear()
         self._advising.request(request)

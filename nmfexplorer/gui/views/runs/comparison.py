@@ -125,7 +125,7 @@ class ComparisonPage(View):
             self.choose(*chosen)
 
     def _refresh_bases(self, first: Settings, second: Settings) -> None:
-        self._bases.request(self.session.results.compare_bases(first, second))
+        self._bases.request(self.session.results.experiments.compare_bases(first, second))
         self.bases_pages.follow(self._bases, "Matching the bases…")
         compared: BasesComparison | None = self._bases.result
         self.pairs.show_comparison(compared)
@@ -142,7 +142,7 @@ class ComparisonPage(View):
     def _refresh_keywords(self, first: Settings, second: Settings) -> None:
         session = self.session
         if session.has_keywords:
-            self._keywords.request(session.results.compare_keywords(first, second))
+            self._keywords.request(session.results.experiments.compare_keywords(first, second))
             self.keywords_pages.follow(self._keywords, "Scoring both runs on the same splits…")
         else:
             self._keywords.clear()

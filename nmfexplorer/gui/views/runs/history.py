@@ -73,7 +73,7 @@ class HistoryPage(View):
             self.pages.explain("No runs yet", "Each setting that you try will be listed here.")
             return
         self.pages.show_content()
-        self._keys.request(self.session.results.keywords_keys())
+        self._keys.request(self.session.results.experiments.keywords_keys())
         self._show_runs(runs)
         self.restore.setEnabled(len(self._selected()) == 1)
         self.compare.setEnabled(len(self._pair()) == 2)
@@ -190,7 +190,7 @@ class HistoryPage(View):
 
     def _score(self) -> None:
         self._scoring.clear()
-        self._scoring.request(self.session.results.score_runs(self._unscored()))
+        self._scoring.request(self.session.results.experiments.score_runs(self._unscored()))
 
     def _record(self, scored: object) -> None:
         if isinstance(scored, RunScores):

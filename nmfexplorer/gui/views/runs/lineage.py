@@ -31,7 +31,7 @@ class LineagePage(View):
         offer_figures(self.tree, session, lambda _: self._figure())
 
     def refresh(self) -> None:
-        self._tracing.request(self.session.results.lineage())
+        self._tracing.request(self.session.results.bases.lineage())
         self.pages.follow(self._tracing, "Fitting other ranks…", self.session.reading.delay())
         if (traced := self._tracing.result) is None:
             return

@@ -1,0 +1,97 @@
+"""The requests that are offered as `results.bases`."""
+
+from collections.abc import Sequence
+
+from nmfexplorer.discovery.interpretation.likeness import Likeness
+from nmfexplorer.discovery.model import Ranking, SuggestedName
+from nmfexplorer.discovery.scores import Overlaps, PixelScores
+from nmfexplorer.evaluation.advice import HIGHEST_RANK, Advice
+from nmfexplorer.factorisation.settings import SOLVER
+from nmfexplorer.project.results import Discovery, RunScores
+from nmfexplorer.project.tracking import BasisTracker
+from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.session.bases import basis_names, discovery, likeness, rank_advice, tracking
+from nmfexplorer.session.bases.discovery import BasisTerm, DiscoveryInputs
+from nmfexplorer.session.bases.rank_advice import Lineage
+from nmfexplorer.session.bases.steering import Steerer
+from nmfexplorer.session.keywords import keyword_tools
+from nmfexplorer.session.keywords.keyword_tools import BasisAsKeyword
+from nmfexplorer.session.photo import inspection
+from nmfexplorer.session.stages import Request
+from nmfexplorer.session.state import SessionState
+
+
+class BasisRequests(SessionState):
+    """Requests for finding, naming and judging bases."""
+
+    @property
+    def inputs(self) -> DiscoveryInputs:
+        return DiscoveryInputs.of(self.settings, self.project.edits.steering)
+
+    def discovery(self) -> Request[Discovery]:
+        return Request(discovery.discover, self.workspace, self.inputs)
+
+    def tracked(self, start: Discovery | None = None) -> Request[BasisTracker]:
+        """Find the bases with their identities. A `start` gives a quick, rough answer."""
+        fit = self.discovery()
+        if start:
+            fit = Request(discovery.quick_discovery, self.workspace, self.inputs, start)
+        project = self.project
+        return Request(tracking.tracked, self.workspace, fit, project.earlier_bases, project.edits)
+
+    def steerer(self, tracker: BasisTracker) -> Steerer:
+        """Return the means to steer `tracker`, the settled bases of these settings and edits."""
+        return Steerer(self.workspace, tracker, self.project.edits)
+
+    def ranking(self, found: Discovery, top: int) -> Request[Ranking]:
+        return Request(discovery.ranking, self.workspace, found, top)
+
+    def likeness(self, found: Discovery) -> Request[Likeness]:
+        return Request(likeness.likeness, self.workspace, found)
+
+    def likeness_map(self, found: Discovery) -> Request[Array]:
+        return Request(likeness.likeness_map, self.workspace, found)
+
+    def showing(self, found: Discovery, text: str) -> Request[list[int] | None]:
+        return Request(basis_names.bases_showing, self.workspace, found, (text,))
+
+    def matrix(self, found: Discovery) -> Request[Matrix]:
+        return Request(inspection.matrix, self.workspace, found)
+
+    def top_terms(self, found: Discovery, basis: int) -> Request[list[BasisTerm]]:
+        return Request(discovery.top_terms, self.workspace, found, basis)
+
+    def overlaps(self, found: Discovery) -> Request[Overlaps]:
+        return Request(discovery.overlaps, self.workspace, found)
+
+    def pixel_overlaps(self, found: Discovery) -> Request[PixelScores]:
+        return Request(discovery.pixel_overlaps, self.workspace, found)
+
+    def fit_scores(self, found: Discovery) -> Request[RunScores]:
+        return Request(discovery.fit_scores, self.workspace, self.settings, found)
+
+    def stability(self, found: Discovery) -> Request[list[float]]:
+        return Request(rank_advice.stability, self.workspace, found)
+
+    def lineage(self) -> Request[Lineage]:
+        return Request(rank_advice.lineage, self.workspace, self.inputs)
+
+    def rank_advice(self, highest: int = HIGHEST_RANK) -> Request[Advice]:
+        features, settings, _ = self.inputs
+        inputs = DiscoveryInputs(features, settings.using(rank=None, solver=SOLVER.default))
+        return Request(rank_advice.rank_advice, self.workspace, inputs, highest)
+
+    def basis_keywords(self, found: Discovery) -> Request[list[list[str]]]:
+        return Request(keyword_tools.basis_keywords, self.workspace, self.labelling, found)
+
+    def suggested_names(
+        self, found: Discovery, words: tuple[str, ...] | None = None
+    ) -> Request[list[SuggestedName]]:
+        """Suggest names from `words`, or else from the keywords and the built-in list."""
+        return Request(basis_names.suggested_names, self.workspace, self.labelling, found, words)
+
+    def basis_as_keyword(
+        self, found: Discovery, basis: int, words: Sequence[str]
+    ) -> Request[BasisAsKeyword]:
+        advise = keyword_tools.basis_as_keyword
+        return Request(advise, self.workspace, self.labelling, found, basis, words)

@@ -1,0 +1,41 @@
+"""The requests that are offered as `results.photo`."""
+
+from pathlib import Path
+
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.features.model import LocatedTerms
+from nmfexplorer.project.results import Discovery
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.session.keywords.annotation import AnnotationInputs
+from nmfexplorer.session.photo import inspection
+from nmfexplorer.session.photo.inspection import OutsidePhoto, Subject
+from nmfexplorer.session.stages import Request
+from nmfexplorer.session.state import SessionState
+
+
+class PhotoRequests(SessionState):
+    """Requests for what the models say about one photo."""
+
+    def load(self, subject: Subject) -> Request[Photo]:
+        return Request(inspection.photo_of, self.workspace, subject)
+
+    def located_terms(self, subject: Subject) -> Request[LocatedTerms]:
+        return Request(inspection.located_terms, self.workspace, self.settings.features, subject)
+
+    def segmentation(self, subject: Subject, level: int) -> Request[Array]:
+        return Request(inspection.segmentation, self.workspace, subject, level)
+
+    def basis_maps(self, found: Discovery, subject: Subject) -> Request[Array]:
+        return Request(inspection.basis_maps, self.workspace, found, subject)
+
+    def label_map(self, found: Discovery, photo: int) -> Request[Array]:
+        return Request(inspection.label_map, self.workspace, found, photo)
+
+    def outside_photo(
+        self, file: Path, found: Discovery | None, tag: bool
+    ) -> Request[OutsidePhoto]:
+        inputs, decision = (
+            AnnotationInputs.of(self.settings, self.labelling) if tag else None,
+            self.settings.decision,
+        )
+        return Request(inspection.outside_photo, self.workspace, file, found, inputs, decision)
