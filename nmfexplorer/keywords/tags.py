@@ -107,9 +107,9 @@ class Tags(NamedTuple):
     def resting_on(self, old: Iterable[str], held: Iterable[str]) -> tuple[Keyword, ...]:
         """Return the keywords that are new names for `old` ones, and not for any that is `held`."""
         held = distinct(held)
-        # A word that came back and was renamed again stands only for its latest new name.
+        # A word that came back stands for itself or, once renamed again, for its latest new name.
         latest = {each.old.key: each for each in self.renamed}
-        records = (latest[word.key] for word in held if word.key in latest)
+        records = (latest[word.key] for word in without(held, self.confirmed) if word.key in latest)
         supported = held + present_names(self.renamed, records)
         return without(among(self.keywords, self.present_names(old)), supported)
 

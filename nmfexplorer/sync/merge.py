@@ -5,6 +5,7 @@ from typing import NamedTuple
 from nmfexplorer.collection.labelling import aliased
 from nmfexplorer.formats.metadata.snapshot import (
     EMBEDDED,
+    SUBJECT_FIELD,
     TAGS_LIST_FIELD,
     Snapshot,
     Snapshots,
@@ -59,9 +60,8 @@ def merge(base: MergeBase, ours: Tags, theirs: Snapshots, aliases: Renames) -> M
         without(ours.confirmed, base.settled.confirmed),
         without(ours.removed, base.settled.rejected),
     )
-    disputed = among(added, unseen.rejected + doubtful) + among(
-        removed, unseen.confirmed + doubtful
-    )
+    disputed = among(added, unseen.rejected + doubtful)
+    disputed += among(removed, unseen.confirmed + doubtful)
     conflicts = [Conflict(word) for word in disputed]
     for old in change.removed:
         new_names = without(ours.resting_on([old], change.held), removed)
@@ -107,16 +107,18 @@ def _after_intent(
         now, old = theirs[name], base.snapshots.get(name, Snapshot())
         if name != EMBEDDED and not old.fields:  # a new sidecar starts from the other files
             old = old.rewritten(stated(base.snapshots), ())
-        adding, removing = (
-            without(intent.keywords, old.keywords),
-            among(old.keywords, intent.unwanted),
-        )
+        adding = without(intent.keywords, old.keywords)
+        removing = among(old.keywords, intent.unwanted)
         # Few programs write this field, and a keyword that they remove often stays in it.
         arrived = among(adding, now.keywords_in(TAGS_LIST_FIELD))
         left = without(removing, now.keywords)
-        if arrived or (left and not adding):
+        missing = without(adding, arrived) + without(removing, left)
+        # Another program may have made one of our changes by chance, but hardly most of them.
+        if (arrived or (left and not adding)) and len(arrived + left) >= len(missing):
             written[name] = old.rewritten(intent.keywords, intent.unwanted)
-            unproven += without(adding, arrived) + without(removing, left)
+            unproven += missing
+            if not among(arrived, now.keywords_in(SUBJECT_FIELD)):
+                unproven += arrived  # Immich adds a keyword to that field alone
     if not written:
         return base, ()
     after = base.written(intent, {**base.snapshots, **written}, ours, aliases)

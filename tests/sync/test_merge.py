@@ -477,3 +477,36 @@ def test_a_keyword_in_an_unknown_encoding_is_neither_guessed_nor_lost(tmp_path, 
     assert set(tags[SUBJECT]) == set(tags[PATHS]) == {"Łódź", "old", "sky"}
     assert words(opened(tmp_path)) == [{"Łódź", "old", "sky"}]
     assert b"KeywordsLeftInIPTC" not in (tmp_path / "a.jpg.xmp").read_bytes()
+
+
+def conflicts(session, photo):
+    return {each.keyword for each in session.labelling.of(session.photos[photo]).conflicts}
+
+
+def test_one_keyword_added_elsewhere_does_not_pass_for_a_table_that_was_never_applied(root, tool):
+    session = opened(root)
+    session.tag([0], ["oak", "lake", "sky"])
+    export(session, "exiftool", root.with_name("table.csv"))
+    tool.edit(root / "a.jpg", ["oak"], [], "digiKam")
+    session = opened(saved(session))
+    assert words(session)[0] == {"tree", "oak", "lake", "sky"} and not conflicts(session, 0)
+
+
+def test_a_keyword_that_immich_added_or_lightroom_removed_is_a_conflict(root, tool):
+    session = opened(root)
+    session.tag([0], ["oak"])
+    export(session, "exiftool", root.with_name("table.csv"))
+    tool.edit(root / "a.jpg", ["oak"], [], "Immich")
+    assert conflicts(opened(saved(session)), 0) == {"oak"}
+
+
+def test_a_word_that_came_back_does_not_hold_on_to_its_earlier_new_name(root, tool):
+    session = opened(root)
+    session.rename_keywords({"tree": ("oak",)})
+    export(session)
+    tool.edit(root / "b.jpg.xmp", ["tree"], ["oak"])
+    session = opened(saved(session))
+    session.rename_keywords({"private": ("oak",)})
+    tool.edit(root / "b.jpg.xmp", [], ["private"])
+    session = opened(saved(session))
+    assert words(session)[1] == {"tree"} and conflicts(session, 1) == {"oak"}

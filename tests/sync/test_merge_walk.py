@@ -66,7 +66,7 @@ class Walk:
         self.originals = self.contents(self.root, "*.[jpD]*")
         self.then = {name: set(words) for name, words in self.now.items()}
         self.ours = {name: {word: {word} for word in words} for name, words in self.now.items()}
-        self.doubtful, self.edited, self.earlier = set(), set(), []
+        self.doubtful, self.edited, self.earlier, self.interrupted = set(), set(), [], set()
         self.had_sidecar = {name for name in self.names if (self.root / f"{name}.xmp").exists()}
         self.session, self.copy = opened(self.root), folder / "copy.nmfx"
         self.backup = shutil.copytree(self.root, folder / "backup")
@@ -185,6 +185,8 @@ class Walk:
         self.reopen()
         save_project(self.session, self.project, Progress())
         before = self.contents(self.out)
+        for name in self.names:
+            self.interrupted |= {(name, word) for word in self.then[name] ^ set(self.ours[name])}
         export_until_killed(self.session, self.kind, self.target, self.random.randrange(4))
         after = self.contents(self.out)
         self.session = opened(self.project)
@@ -212,6 +214,9 @@ class Walk:
         held = sorted(self.now[name])
         remove = self.random.sample(held, min(len(held), self.random.randrange(2)))
         add = [word for word in self.random.sample(WORDS, 2)[len(remove) :] if word not in held]
+        # Nothing shows who changed a word that a killed export was changing: see test_merge.py.
+        if any((name, word) in self.interrupted for word in add + remove):
+            return
         if manager == "Immich" and remove == held and not add:
             manager = "digiKam"  # a field that has gone altogether says nothing
         print(name, file.name, manager, add, remove)
@@ -233,6 +238,7 @@ class Walk:
             if old in each:
                 each[new] = each.pop(old)
         self.edited = {new if name == old else name for name in self.edited}
+        self.interrupted = {(new if n == old else n, word) for n, word in self.interrupted}
         self.had_sidecar |= {new} if old in self.had_sidecar else set()
         self.originals[self.root / new] = self.originals.pop(self.root / old)
         self.reopen()
@@ -257,7 +263,7 @@ class Walk:
             if (name, word) in [(each.path, each.keyword) for each in decided]:
                 self.ours[name].pop(word)
             elif word not in self.session.labelling.keywords(photo):
-                conflicts = self.session.labelling.override(photo).conflicts
+                conflicts = self.session.labelling.of(photo).conflicts
                 assert word in [each.keyword for each in conflicts]
                 self.ours[name].pop(word)
         self.doubtful.clear()
@@ -315,6 +321,7 @@ class Walk:
             self.now[name], self.then[name] = set(words), set(words)
             self.ours[name] = {word: {word} for word in words}
             self.edited.discard(name)
+            self.interrupted = {each for each in self.interrupted if each[0] != name}
         fields = self.other_fields()
         assert others.items() <= fields.items()
         for change in (each for each in written.changes if each.new):
