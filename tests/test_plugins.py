@@ -61,8 +61,8 @@ assert window.close()
 
 
 def example(page):
-    (source,) = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
-    return source
+    """Return the first Python example on a page."""
+    return re.search(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)[1]
 
 
 @pytest.fixture(scope="module")

@@ -11,7 +11,7 @@ from nmfexplorer.runtime.errors import Cancelled, InputError
 from tests.support.collections import read
 from tests.support.label_files import boxes, keywords, photos, write
 
-MANUAL = (Path(__file__).parents[3] / "docs/reference/labels.md").read_text("utf-8")
+MANUAL = (Path(__file__).parents[3] / "docs/reference/extending.md").read_text("utf-8")
 (EXAMPLE,) = re.findall(r"```python\n(from nmfexplorer.plugins.*?)```", MANUAL, re.DOTALL)
 
 
