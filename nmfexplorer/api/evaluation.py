@@ -27,8 +27,16 @@ class Evaluation(list[dict[str, Any]]):
     method to that split again, with the keywords as they were when it was scored.
     """
 
-    def __init__(self, photos: Photos, results: Results, scored: Sequence[Result]) -> None:
+    def __init__(
+        self,
+        photos: Photos,
+        results: Results,
+        scored: Sequence[Result],
+        by_folder: Sequence[Result] = (),
+    ) -> None:
         super().__init__(each.row() for each in scored)
+        #: The rows with whole folders held out, if that scores very differently; otherwise none.
+        self.by_folder = [each.row() for each in by_folder]
         self._photos, self._results = photos, results
         # By identity, so that sorting the list in place cannot pair a row with another's fit.
         self._scored = list(zip(self, scored, strict=True))

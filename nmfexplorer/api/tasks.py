@@ -116,9 +116,8 @@ def evaluate(
         raise InputError("An estimator of your own runs on this machine. Leave out the scheduler.")
     photos = _opened(photos)
     results = _annotating(photos, settings)
-    return Evaluation(
-        photos, results, run(results.experiments.evaluation(counts, None, scheduler)).results
-    )
+    scored = run(results.experiments.evaluation(counts, None, scheduler))
+    return Evaluation(photos, results, scored.results, scored.by_folder)
 
 
 def sweep(

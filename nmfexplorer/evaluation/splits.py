@@ -6,6 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
+from nmfexplorer.collection.copies import copy_groups
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.cache import fingerprint
@@ -14,11 +15,12 @@ from nmfexplorer.runtime.settings import SEED, Parameter, SettingsModel
 
 SPLIT = Parameter(
     "split",
-    "random",
+    "grouped",
     "Which photos are held out for testing.",
     choices={
-        "random": "Half of the photos, drawn at random, train; the other half test",
-        "folder": "Whole folders are held out, so near-identical photos cannot flatter a method",
+        "grouped": "Random halves that keep copies, near-copies and bursts on one side",
+        "random": "Random halves, as in the papers. Copies on both sides flatter a method",
+        "folder": "Whole folders are held out, as if their photos came from somewhere new",
         "given": "The split column of the label table",
     },
 )
@@ -48,8 +50,8 @@ class SplitSettings(SettingsModel):
     open_vocabulary: Annotated[bool, OPEN_VOCABULARY] = False
 
     def describe(self, only: int | None = None) -> str:
-        """For a caption: all the splits, or `only` the one with that number, from 0."""
-        kind = f"{'by-folder' if self.split == 'folder' else 'random'} 50:50 split"
+        """Return a caption for all the splits, or `only` the one with that number, from 0."""
+        kind = f"{'by-folder' if self.split == 'folder' else self.split} 50:50 split"
         text = f"{self.repeats:,} {kind}{'s' * (self.repeats > 1)}"
         text = f"{text if only is None else f'{kind} {only + 1}'}, seed {self.seed}"
         if self.split == "given":
@@ -65,15 +67,23 @@ class Split:
     test: Array
 
     def limited_to(self, size: int) -> "Split":
-        """With a random sample of the training photos, which holds every smaller sample."""
+        """Return the split with a sample of its training photos that holds each smaller sample."""
         random = np.random.default_rng(int(fingerprint(self.train, self.test), 16))
         return Split(np.sort(random.permutation(self.train)[:size]), self.test)
 
+    def leaked(self, copies: Array) -> Array:
+        """Return whether each test photo has a copy among the training photos."""
+        return np.isin(copies[self.test], copies[self.train])
+
 
 def make_splits(
-    photos: Sequence[Photo], labelled: Array, settings: SplitSettings
+    photos: Sequence[Photo], labelled: Array, settings: SplitSettings, copies: Array | None = None
 ) -> tuple[Split, ...]:
-    """Splits of the photos where `labelled` is true. Asking for more leaves the first the same."""
+    """Return splits of the `labelled` photos. Asking for more leaves the first ones the same.
+
+    `copies` are the photos' `copy_groups`, if they are known already. Where there are no copies,
+    grouped splits equal random ones.
+    """
     positions = np.flatnonzero(labelled)
     if len(positions) < 2:
         raise InputError(
@@ -82,12 +92,40 @@ def make_splits(
         )
     if settings.split == "given":
         return (_given(photos, positions),)
-    groups = (
-        _folders(photos, positions) if settings.split == "folder" else np.arange(len(positions))
-    )
+    if settings.split == "random":
+        return _repeated(positions, np.arange(len(positions)), settings)
+    if copies is None:
+        copies = copy_groups(photos)
+    if settings.split == "grouped":
+        return _repeated(positions, _pictures(copies[positions]), settings)
+    by_folder = _repeated(positions, _folders(photos, positions), settings)
+    return tuple(_without_leaks(split, copies) for split in by_folder)
+
+
+def _repeated(positions: Array, groups: Array, settings: SplitSettings) -> tuple[Split, ...]:
     return tuple(
         _halves(positions, groups, np.random.default_rng([settings.seed, repeat]))
         for repeat in range(settings.repeats)
+    )
+
+
+def _pictures(copies: Array) -> Array:
+    different, groups = np.unique(copies, return_inverse=True)
+    if len(different) < 2:
+        raise InputError(
+            "All photos with keywords are copies or near-copies of one picture, so none can be "
+            "held out. Tag other photos, or use the random split."
+        )
+    return groups
+
+
+def _without_leaks(split: Split, copies: Array) -> Split:
+    """Leave out the training photos that have a copy in a held-out folder."""
+    kept = split.train[~np.isin(copies[split.train], copies[split.test])]
+    if len(kept):
+        return Split(kept, split.test)
+    raise InputError(
+        "The training folders hold only copies of the held-out photos. Use the grouped split."
     )
 
 
@@ -100,7 +138,7 @@ def _given(photos: Sequence[Photo], positions: Array) -> Split:
         if not len(members):
             raise InputError(
                 f"No photo with keywords is marked {side!r}. Give the label table a split column "
-                "of train and test, or use the random split."
+                "of train and test, or use the grouped split."
             )
     return Split(**sides)
 
@@ -110,7 +148,7 @@ def _folders(photos: Sequence[Photo], positions: Array) -> Array:
     if len(names) < 2:
         raise InputError(
             "All photos with keywords are in one folder, so none can be held out. "
-            "Use the random split."
+            "Use the grouped split."
         )
     return groups
 

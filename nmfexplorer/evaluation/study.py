@@ -14,6 +14,7 @@ from nmfexplorer.evaluation.splits import Split, SplitSettings, make_splits
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.formats.labels.names import legible
 from nmfexplorer.keywords.matrix import LabelMatrix
+from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.errors import InputError
 
@@ -101,9 +102,10 @@ def make_study(
     labels: LabelMatrix,
     splits: SplitSettings,
     lexicon: Lexicon | None = None,
+    copies: Array | None = None,
 ) -> Study:
-    """Photos without a keyword are on neither side of any split."""
+    """Return the study. Photos without a keyword are on neither side of any split."""
     if lexicon:
         lexicon = replace(lexicon, open=splits.open_vocabulary or splits.train_size == 0)
-    halves = make_splits(photos, labels.tagged, splits)
+    halves = make_splits(photos, labels.tagged, splits, copies)
     return Study(observations, labels, halves, lexicon).limited_to(splits.train_size)

@@ -34,7 +34,7 @@ DEFAULTS = {
     "words": None,
     "threshold": None,
     "min_count": 1,
-    "split": "random",
+    "split": "grouped",
     "repeats": 10,
 }
 

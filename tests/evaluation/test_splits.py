@@ -38,6 +38,30 @@ def test_splits_differ_from_each_other_and_by_seed_but_not_by_their_number():
     assert len({*tests(5, 0), *tests(5, 1)}) == 10
 
 
+@given(st.lists(st.integers(0, 9), min_size=21, max_size=21).filter(lambda each: len({*each}) > 1))
+def test_copies_stay_on_one_side_of_a_grouped_split(pictures):
+    photos = [replace(p, digest=str(each)) for p, each in zip(PHOTOS, pictures, strict=True)]
+    for split in splits_of(photos, ALL, "grouped", 3, 0):
+        assert sorted([*split.train, *split.test]) == list(range(21))
+        assert not {pictures[p] for p in split.train} & {pictures[p] for p in split.test}
+
+
+def test_without_copies_a_grouped_split_is_the_papers_split():
+    grouped, random = (splits_of(PHOTOS, ALL, kind, 4, 7) for kind in ("grouped", "random"))
+    assert [each.test.tolist() for each in grouped] == [each.test.tolist() for each in random]
+
+
+def test_a_copy_of_a_photo_in_a_held_out_folder_is_not_trained_on():
+    photos = [replace(photo, digest="same") if n < 5 else photo for n, photo in enumerate(PHOTOS)]
+    for split in splits_of(photos, ALL, "folder", 5, 0):
+        assert split.test.min() < 5 <= split.train.min()
+
+
+def test_copies_of_one_picture_cannot_be_split():
+    with pytest.raises(InputError, match="copies or near-copies of one picture"):
+        splits_of([replace(photo, digest="same") for photo in PHOTOS], ALL, "grouped", 1, 0)
+
+
 def test_the_given_split_is_used_once():
     sides = ["train", "test", None, "train", "test"]
     photos = [replace(photo, split=side) for photo, side in zip(PHOTOS, sides, strict=False)]
@@ -52,7 +76,7 @@ def test_the_given_split_is_used_once():
         (np.arange(21) == 3, "random", 1, "only one"),
         (np.arange(21) % 5 == 0, "folder", 1, "in one folder"),
         (ALL, "given", 1, "split column"),
-        (ALL, "thirds", 1, "Choose random"),
+        (ALL, "thirds", 1, "Choose grouped"),
         (ALL, "random", 0, "repeats"),
     ],
 )

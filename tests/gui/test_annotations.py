@@ -96,7 +96,7 @@ def test_filters_tables_and_reasons_agree_with_the_marks(demo, view):
 
 def test_figures_name_their_data_features_and_split(demo, view, tmp_path, monkeypatch):
     rows, (predictions,) = view.rows, view.predicting.result
-    source = "40 photos · Colour-texture features · random 50:50 split 1, seed 0"
+    source = "40 photos · Colour-texture features · grouped 50:50 split 1, seed 0"
     paths = [demo.session.photos[photo].path for photo in predictions.photos]
     right_click(demo, rows, "Copy Figure", rows.cell_area(0).center().toPoint())
     assert QApplication.clipboard().image().width() > rows.width()

@@ -44,7 +44,7 @@ def test_a_right_click_copies_and_saves(demo, tmp_path, monkeypatch):
     assert re.search(
         r"40 photos · Colour-texture features · Automatic, r = \d+ · no split", caption
     )
-    assert split_caption(session.results, 2).endswith("random 50:50 split 3, seed 0")
+    assert split_caption(session.results, 2).endswith("grouped 50:50 split 3, seed 0")
     offer_figures(widget, session, lambda point: Figure("a/b", caption, QSizeF(400, 200), paint))
     widget.show()
     right_click(demo, widget, "Copy Figure")

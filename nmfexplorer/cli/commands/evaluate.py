@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated
 
@@ -44,11 +45,23 @@ def run(
         | {"repeats": len(study.splits)},
         "dictionary": len(study.labels.words),
         "results": [result.row() for result in results],
+        "by_folder": [result.row() for result in scored.by_folder],
     }
-    return Output(document, lambda: _show(results, len(study.labels.words)))
+    return Output(document, lambda: _show(results, scored.by_folder, len(study.labels.words)))
 
 
-def _show(results: list[Result], dictionary: int) -> None:
+def _show(results: Sequence[Result], by_folder: Sequence[Result], dictionary: int) -> None:
+    _print_scores(results)
+    console.say(
+        f"Splits: {len(results[0].splits)}. Keywords: {dictionary}. "
+        "Precision, recall and E_ns are means over photos; F1, N+ and mAP are over keywords."
+    )
+    if by_folder:
+        console.say(f"\nWith whole folders held out (splits: {len(by_folder[0].splits)}):")
+        _print_scores(by_folder)
+
+
+def _print_scores(results: Sequence[Result]) -> None:
     console.print_table(
         ("method", "keywords by", "words", "precision", "recall", "E_ns", "sd", "F1", "N+", "mAP"),
         (
@@ -63,8 +76,4 @@ def _show(results: list[Result], dictionary: int) -> None:
             for result in results
             for mean in [result.mean]
         ),
-    )
-    console.say(
-        f"Splits: {len(results[0].splits)}. Keywords: {dictionary}. "
-        "Precision, recall and E_ns are means over photos; F1, N+ and mAP are over keywords."
     )

@@ -1,4 +1,4 @@
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -12,6 +12,7 @@ from nmfexplorer.papers.model import PAPERS, Protocol, Report, Table, paper_name
 from nmfexplorer.project.settings import Settings
 
 _SHARED = ("seed", "solver", "split")
+_SPLIT = replace(options.setting("split"), default=Protocol.split)
 _OUT = "For report.html, the tables and the charts. Run again with the same DIR to resume."
 _FULL = "Tang & Lewis's whole grid: r = 2:200:2, five sparseness values, 100 splits. Takes hours."
 
@@ -20,7 +21,7 @@ def _option(metavar: str, help: str, default: str) -> Any:
     return typer.Option(metavar=metavar, help=f"{help}  [default: {default}]", show_default=False)
 
 
-@command(*options.READING, *map(options.setting, _SHARED))
+@command(*options.READING, options.setting("seed"), options.setting("solver"), _SPLIT)
 def run(
     call: Invocation,
     paper: Annotated[str, typer.Argument(metavar="|".join(PAPERS), help="Which paper.")],
@@ -43,7 +44,8 @@ def run(
     """Measure a paper's tables and figures on this collection, beside the published ones."""
     paper_named(paper)
     progress = call.progress
-    chosen = call.configure(Settings()).options(call.task)
+    papers_own = Settings().with_options({"split": Protocol.split})
+    chosen = call.configure(papers_own).options(call.task)
     protocol = Protocol(
         features=features,
         terms=terms,

@@ -17,9 +17,11 @@ from nmfexplorer.annotation.scores import (
 )
 from nmfexplorer.annotation.settings import ANNOTATORS, AnnotationMethod, Decision
 from nmfexplorer.annotation.training import Model
+from nmfexplorer.collection.copies import copy_groups
 from nmfexplorer.evaluation import evaluation, learning
 from nmfexplorer.evaluation.cluster import evaluate_on_cluster
 from nmfexplorer.evaluation.evaluation import Result, Trial, fit_split, run_trial
+from nmfexplorer.evaluation.flattery import copies_caveat, folder_caveat, folder_study
 from nmfexplorer.evaluation.grid import Grid
 from nmfexplorer.evaluation.splits import Split, SplitSettings
 from nmfexplorer.evaluation.study import Study, describe_data, make_study
@@ -115,6 +117,8 @@ class Evaluation:
 
     study: Study
     results: list[Result]
+    #: The same with whole folders held out, if that scores very differently.
+    by_folder: Sequence[Result] = ()
 
 
 def study(
@@ -149,7 +153,13 @@ def study(
     lexicon = None
     if reads_text:
         lexicon = wording(workspace, inputs.features, progress).lexicon(labels.words, progress)
-    return make_study(workspace.collection.photos, observations, labels, splits, lexicon)
+    copies = copies_of(workspace, progress)
+    return make_study(workspace.collection.photos, observations, labels, splits, lexicon, copies)
+
+
+@stage(keep=1)
+def copies_of(workspace: Workspace, progress: Progress) -> Array:
+    return copy_groups(workspace.collection.photos)
 
 
 def split_index(splits: SplitSettings, number: int) -> int:
@@ -219,7 +229,42 @@ def evaluate(
     if only is not None:
         data = replace(data, splits=(data.splits[split_index(splits, only)],))
     run = partial(evaluate_on_cluster, scheduler) if scheduler else evaluation.evaluate
-    return Evaluation(data, run(data, inputs.settings, decisions, progress))
+    copies = copies_of(workspace, progress)
+    if caveat := copies_caveat(data.splits[0], copies):
+        progress.warn(caveat)
+    results = run(data, inputs.settings, decisions, progress)
+    if only is None and (held_out := _by_folder(workspace, inputs, splits, data, progress)):
+        by_folder = run(held_out, inputs.settings, decisions, progress)
+        if caveat := folder_caveat(results[0].mean.e_ns, by_folder[0].mean.e_ns):
+            progress.warn(caveat)
+            return Evaluation(data, results, by_folder)
+    return Evaluation(data, results)
+
+
+def caveats(
+    workspace: Workspace,
+    inputs: AnnotationInputs,
+    splits: SplitSettings,
+    shown: SplitPredictions,
+    progress: Progress,
+) -> list[str]:
+    """Return the sentences that should stand beside the score of one split."""
+    found = [copies_caveat(shown.tried.trial.split, copies_of(workspace, progress))]
+    if held_out := _by_folder(workspace, inputs, splits, shown.tried.study, progress):
+        (result,) = evaluation.evaluate(held_out, inputs.settings, [shown.decision], progress)
+        found.append(folder_caveat(shown.scores.e_ns, result.mean.e_ns))
+    return [each for each in found if each]
+
+
+def _by_folder(
+    workspace: Workspace,
+    inputs: AnnotationInputs,
+    splits: SplitSettings,
+    data: Study,
+    progress: Progress,
+) -> Study | None:
+    photos, copies = workspace.collection.photos, copies_of(workspace, progress)
+    return folder_study(data, photos, copies, inputs.settings, splits)
 
 
 def sweep_grid(

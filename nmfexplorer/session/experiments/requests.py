@@ -37,6 +37,11 @@ class ExperimentRequests(SessionState):
             predict, self.workspace.whole, methods, settings.decision, settings.splits, split
         )
 
+    def caveats(self, shown: SplitPredictions) -> Request[list[str]]:
+        """Say why the chosen method's score on one split may flatter it, if it may."""
+        inputs = self.workspace.whole, self._inputs(), self.settings.splits
+        return Request(evaluation.caveats, *inputs, shown)
+
     def evaluation(
         self, neighbours: Sequence[int] = (), only: int | None = None, scheduler: str | None = None
     ) -> Request[Evaluation]:

@@ -64,6 +64,7 @@ class AnnotationsView(View):
         super().__init__(session)
         self.predicting: Task[list[SplitPredictions]] = self.task()
         self.analysing: Task[ErrorAnalysis] = self.task()
+        self.checking: Task[list[str]] = self.task()
         self.kind = DropDown(
             {name: f"{name.title()} split" for name in SPLIT.choices},
             "\n".join(map(str, SPLIT.choices.values())),
@@ -82,6 +83,7 @@ class AnnotationsView(View):
         )
         self.filters, self.notice = FilterBar(), Notice()
         self.summary = label(role="section", wrap=True, tip=_E_NS)
+        self.caveats = label(wrap=True)
         self.rows = AnnotationRows(session)
         self.keywords = ScoreTable(tables.KEYWORDS, "Scores of each keyword", "True")
         self.confusions = ScoreTable(tables.CONFUSIONS, "Confused keywords", "Excess")
@@ -90,7 +92,9 @@ class AnnotationsView(View):
         self._tab_pages = list(
             map(Pages, (self.rows, self.keywords, self.confusions, self.folders))
         )
-        self.pages = Pages(frame(column(self.summary, self.filters, self.tabs, spacing=4)))
+        self.pages = Pages(
+            frame(column(self.summary, self.caveats, self.filters, self.tabs, spacing=4))
+        )
         self._showing: tuple[ErrorAnalysis, object] | None = None
         self._lay_out()
         self.kind.activated.connect(self._choose_kind)
@@ -153,6 +157,7 @@ class AnnotationsView(View):
             photos, wanted = session.collection.photos, self.filters.value
             request = Request(analyse_errors, photos, tuple(predictions), wanted)
             self.analysing.request(request, queue=True)
+        self._show_caveats()
         latest = self.analysing if predictions else self.predicting
         self.pages.follow(latest, "Learning from the training half…", self.session.reading.delay())
         if found := self.analysing.result:
@@ -165,6 +170,16 @@ class AnnotationsView(View):
     def _current(self) -> bool:
         """Whether what is shown is of the present settings, which a caption names."""
         return not (self.predicting.stale or self.analysing.stale)
+
+    def _show_caveats(self) -> None:
+        if self.predicting.result and not self.predicting.stale:
+            request = self.session.results.experiments.caveats(self.predicting.result[0])
+            self.checking.request(request.quiet().in_background())
+        else:
+            self.checking.clear()
+        caveats = [] if self.checking.stale else self.checking.result or []
+        self.caveats.setText(" ".join(caveats))
+        self.caveats.setVisible(bool(caveats))
 
     def _show_settings(self, others: list[str]) -> None:
         settings = self.session.settings
