@@ -21,7 +21,7 @@ def examples(language):
 
 
 def table(name):
-    with open(name, encoding="utf-8-sig", newline="") as file:
+    with Path(name).open(encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
 
 
