@@ -37,11 +37,11 @@ class Option:
 READING = (
     Option("labels", Path, "FILE", "Where the keywords or outlines are.", "what is found in PATH"),
     Option("aliases", Path, "FILE", "A keyword clean-up table.", "what is found in PATH"),
-    Option("source", list[str], "NAME", "Use this source of those that inspect lists.", "the best"),
+    Option("source", list[str], "NAME", "Use a source that inspect lists; repeatable.", "the best"),
     Option("folder_keywords", bool, "", "Use folder names as keywords.", "off"),
-    Option("encoding", str, "NAME", "Of label files that are not Unicode, as cp1250.", "guessed"),
-    Option("exclude", list[str], "GLOB", "Leave out matching files and folders.", "none"),
-    Option("photos", Path, "DIR", "Where a project's photos have moved to.", "looked for"),
+    Option("encoding", str, "NAME", "The encoding of old label files, as cp1250.", "guessed"),
+    Option("exclude", list[str], "GLOB", "Leave out what matches; repeatable.", "none"),
+    Option("photos", Path, "DIR", "Where a project's photos have moved to.", "where they were"),
 )
 ALWAYS = (
     Option("jobs", int, "N", "Worker threads; results do not depend on it.", "one for each core"),
@@ -77,7 +77,7 @@ def setting(name: str, task: Task = "annotation") -> Option:
     if parameter is OPEN_VOCABULARY:
         return replace(option, kind=bool, metavar="", default="off")
     if parameter is FEATURES:
-        return replace(option, help=f"{option.help} Of {', '.join(FEATURE_TYPES)}.")
+        return replace(option, help=f"{option.help} The types are {', '.join(FEATURE_TYPES)}.")
     if parameter is RANK:
         ranks = ", ".join(f"{p.name} {p.default_rank}" for p in parts if p.default_rank)
         return replace(option, default=f"{ranks or DEFAULT_RANK}; less for a small collection")

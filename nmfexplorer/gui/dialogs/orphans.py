@@ -12,8 +12,8 @@ from nmfexplorer.project.orphans import Orphan
 from nmfexplorer.session.keywords import keyword_edits
 
 _COLUMNS = (
-    Column("Last seen as", 150),
-    Column("Keywords", 130),
+    Column("Last seen as", 170),
+    Column("Keywords", 200),
     Column("Rejected", 80),
     Column("Looks like"),
 )
@@ -45,13 +45,13 @@ class OrphansDialog(QDialog):
         self.undo = button("Undo", "Take back the last change made here", session.undo)
         self.undo.setShortcut(QKeySequence.StandardKey.Undo)
         sides = row(self.table, column(self.search, self.photos), spacing=12)
-        sides.setStretch(0, 1)
-        sides.setStretch(1, 1)
+        sides.setStretch(0, 3)
+        sides.setStretch(1, 2)
         self.pages = Pages(frame(column(label(_ABOUT, "muted", wrap=True), sides)))
         close = button("Close", "Close this window; the changes stay", self.reject)
         footer = row(self.undo, self.discard, STRETCH, self.attach_alike, self.attach, close)
         self.setLayout(column(self.pages, footer, margin=16))
-        self.resize(980, 560)
+        self.resize(1140, 560)
         self.search.textChanged.connect(self._filter)
         self.table.selectionModel().selectionChanged.connect(self._show_lookalike)
         self.photos.selection_changed.connect(self._enable)

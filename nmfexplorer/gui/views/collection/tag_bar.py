@@ -15,7 +15,7 @@ from nmfexplorer.keywords.keyword import Keyword
 from nmfexplorer.session.keywords.keyword_tools import SelectionWords
 
 _CHIPS = 12
-_TIP = "Part several keywords with commas, and levels with |, as in Places|Japan. Enter adds them."
+_TIP = "Separate keywords with commas, and levels with |, as in Places|Japan. Enter adds them."
 
 
 class TagBar(QFrame):

@@ -43,7 +43,7 @@ class PhotoViewer(QWidget):
         self.name, self.folder = ElidedLabel("heading", path=True), ElidedLabel("muted", path=True)
         self.date, self.count = label(role="muted", wrap=True), label(role="muted")
         self.keywords, self.suggested = KeywordChips(session), KeywordChips(session)
-        self.field = KeywordField("Add a keyword", "Part several with commas, then Enter")
+        self.field = KeywordField("Add a keyword", "Separate keywords with commas, and press Enter")
         self.previous = button("←", "The previous photo (Left, Page Up)", partial(self._step, -1))
         self.next = button("→", "The next photo (Right, Page Down)", partial(self._step, 1))
         self._suggestions = frame(column(label("Suggested", "section"), self.suggested, spacing=4))
