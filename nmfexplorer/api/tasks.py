@@ -39,8 +39,6 @@ def discover(
     --------
     >>> nmfexplorer.discover(photos, rank=20).montage(1).save("basis-1.png")
     """
-    if "method" in settings:
-        settings["discovery"] = settings.pop("method")
     photos = _opened(photos)
     results = _results(photos, settings, "discovery")
     own_parts.require_non_negative(results, "Finding bases")
@@ -63,6 +61,7 @@ def annotate(
     --------
     >>> nmfexplorer.annotate(photos, words=5)
     """
+    _refuse_true_count(settings)
     predicted = run(_annotating(_opened(photos), settings, keywords).keywords.predictions())
     return {photo.path: [(str(word), float(p)) for word, p in words] for photo, words in predicted}
 
@@ -86,6 +85,7 @@ def explain(
     --------
     >>> nmfexplorer.explain(photos, "park/01.jpg", "bush", method="nmfsc")["verdict"]
     """
+    _refuse_true_count(settings)
     photos = _opened(photos)
     results = _annotating(photos, settings, keywords)
     case = results.keywords.case(photos._position(path), checked_words([keyword])[0])
@@ -183,12 +183,21 @@ def sweep(
     return Evaluation(photos, results, scored)
 
 
+def _refuse_true_count(settings: dict[str, Any]) -> None:
+    if settings.get("words") == "truth":
+        raise InputError("Photos without keywords have no true word count. Give words a number.")
+
+
 def _opened(photos: Photos | PathLike) -> Photos:
     return photos if isinstance(photos, Photos) else open_collection(photos)
 
 
 def _results(photos: Photos, settings: dict[str, Any], task: Task) -> Results:
     session, options = photos._session, dict(settings)
+    if "discovery" in options:
+        raise InputError("There is no setting 'discovery'. Give `discover` a method instead.")
+    if task == "discovery" and "method" in options:
+        options["discovery"] = options.pop("method")  # its name where both tasks have a method
     if isinstance(options.get("features", ""), str):
         return session.results.using(session.settings.with_options(options, task))
     features = options.pop("features")

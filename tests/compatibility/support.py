@@ -21,7 +21,6 @@ DEFAULTS = {
     "sparseness": None,
     "sparseness_h": None,
     "solver": "hals",
-    "discovery": "auto",
     "segmentations": "multiple",
     "method": "auto",
     "variant": None,

@@ -1,4 +1,4 @@
-"""Release 1's commands and options are still accepted, and mistakes still end with status 2."""
+"""The documented commands and options are accepted, and mistakes end with status 2."""
 
 import re
 import subprocess

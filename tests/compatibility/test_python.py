@@ -1,4 +1,4 @@
-"""The names in release 1's `nmfexplorer.__all__`, and what they return."""
+"""The Python functions, as the manual of release 2 shows them."""
 
 import pickle
 
@@ -88,11 +88,10 @@ def test_discover(collection, photos, tmp_path):
     assert again.W.any() and again.H.any()
 
 
-def test_method_and_discovery_both_name_the_discovery_method(collection):
+def test_method_names_the_discovery_method(collection):
     def bases(**settings):
         return discover(collection, terms=24, rank=3, segmentations="single", **settings).W
 
-    assert np.array_equal(bases(method="nmf"), bases(discovery="nmf"))
     assert not np.allclose(bases(method="nmf"), bases())
     W = bases(method="nmfsc", sparseness=0.6)
     assert hoyer(W.T) == pytest.approx(0.6, abs=0.01)
@@ -105,10 +104,6 @@ def test_annotate(collection, photos, tmp_path):
     for image in document["images"]:
         pairs = list(zip(image["keywords"], image["confidences"], strict=True))
         assert tagged[image["path"]] == pairs and len(pairs) == 2
-
-
-def test_annotate_takes_truth_as_no_word_count(collection):
-    assert annotate(collection, terms=24, words="truth") == annotate(collection, terms=24)
 
 
 @pytest.mark.parametrize(
@@ -133,7 +128,6 @@ def test_evaluate_gives_the_rows_of_the_command(collection, photos, settings):
     ("neighbours", "expected"),
     [
         (None, [1, 2, 3]),
-        ([], [1, 2, 3]),
         (2, [2]),
         (np.int64(2), [2]),
         ([1, 3], [1, 3]),
@@ -163,9 +157,9 @@ def test_a_path_serves_as_a_collection_and_every_default_may_be_spelt_out(
         (discover, {"variant": "printed", "projection": "nnls", "tau": 0.3, "cost": 2}),
         (discover, {"kernel": "rbf", "rarity": 0.5, "neighbours": 2, "min_count": 2}),
         (discover, {"words": "truth", "threshold": 0.5, "split": "folder", "repeats": 3}),
-        (annotate, {"discovery": "nmf", "segmentations": "single", "split": "given", "repeats": 3}),
+        (annotate, {"segmentations": "single", "split": "given", "repeats": 3}),
         (annotate, {"sparseness": 0.5, "solver": "hoyer", "tau": 0.3, "variant": "printed"}),
-        (evaluate, {"discovery": "lda", "segmentations": "single", "cost": 2, "kernel": "rbf"}),
+        (evaluate, {"segmentations": "single", "cost": 2, "kernel": "rbf"}),
     ],
 )
 def test_a_setting_of_no_use_to_a_function_changes_nothing(collection, function, unused):
@@ -196,7 +190,6 @@ def test_numpy_scalars_and_whole_numbers_for_fractions(collection, function):
         ("sparseness", 1.5, "0 (and|to) 1"),
         ("features", ["sift"], "features"),
         ("method", "magic", "magic"),
-        ("discovery", "magic", "magic"),
         ("words", "magic", "magic"),
         ("neighbours", 1.5, "neighbours"),
         ("neighbours", 31, "neighbours"),
