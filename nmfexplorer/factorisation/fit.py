@@ -1,18 +1,25 @@
 """Factorising a non-negative matrix: V (terms × photos) ≈ W H."""
 
-import pkgutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
 from nmfexplorer.factorisation.constraint import constrain_rows, norm_ratio
 from nmfexplorer.factorisation.model import Factorisation, Pass
-from nmfexplorer.factorisation.settings import HALS, SOLVERS, FitSettings
+from nmfexplorer.factorisation.settings import (
+    HALS,
+    HOYER,
+    MULTIPLICATIVE,
+    MULTIPLICATIVE_KL,
+    PROJECTED_GRADIENT,
+    SOLVERS,
+    FitSettings,
+)
+from nmfexplorer.factorisation.solvers import hals, hoyer, multiplicative, projected_gradient
 from nmfexplorer.factorisation.solvers.problem import Iterate, Problem
-from nmfexplorer.factorisation.start import warm_start
+from nmfexplorer.factorisation.start import grown_start, random_start, warm_start
 from nmfexplorer.factorisation.target import Target
 from nmfexplorer.runtime.arrays import Array, Matrix
 from nmfexplorer.runtime.errors import InputError
@@ -20,6 +27,14 @@ from nmfexplorer.runtime.pool import single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 
 _PASSES_AVERAGED = 5
+#: Each solver's function, which takes a problem, the bases and H, and yields every pass.
+_PASSES = {
+    HALS.name: hals.passes,
+    PROJECTED_GRADIENT.name: projected_gradient.passes,
+    HOYER.name: hoyer.passes,
+    MULTIPLICATIVE.name: multiplicative.frobenius_passes,
+    MULTIPLICATIVE_KL.name: multiplicative.kl_passes,
+}
 
 
 def factorise(
@@ -40,7 +55,7 @@ def factorise(
             H = np.zeros((settings.rank, target.photos), target.dtype)
             return _normalised_fit(problem, bases, H, [0.0])
         bases, H = _initial_factors(problem, settings, start)
-        passes = _imported(SOLVERS[settings.solver].passes)(problem, bases, H)
+        passes = _PASSES[settings.solver](problem, bases, H)
         last, errors = _converge(passes, settings, progress)
         return _normalised_fit(problem, last.bases, last.H, errors)
 
@@ -61,7 +76,7 @@ def factorise_around(
     with single_threaded_blas():
         problem = replace(_problem(V, settings, progress), fixed=count)
         bases, H = warm_start(problem, settings.rank, settings.seed, joined)
-        passes = _imported(SOLVERS[settings.solver].passes)(problem, bases, H)
+        passes = _PASSES[settings.solver](problem, bases, H)
         last, errors = _converge(passes, settings, progress)
         fit = _normalised_fit(problem, last.bases, last.H, errors)
     fit.W[:, :count] = fixed  # to the last bit
@@ -91,11 +106,8 @@ def _initial_factors(
 ) -> tuple[Array, Array]:
     if start is not None and len(start.W) == problem.target.terms:
         return warm_start(problem, settings.rank, settings.seed, start)
-    return _imported(SOLVERS[settings.solver].start)(problem, settings.rank, settings.seed)
-
-
-def _imported(function: str) -> Callable[..., Any]:
-    return pkgutil.resolve_name(f"{__package__}.{function}")
+    cold_start = grown_start if SOLVERS[settings.solver].grows_its_start else random_start
+    return cold_start(problem, settings.rank, settings.seed)
 
 
 def _converge(

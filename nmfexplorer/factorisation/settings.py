@@ -10,15 +10,12 @@ from nmfexplorer.runtime.settings import SEED, Parameter
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Solver(Part):
-    """An NMF algorithm.
+    """An NMF algorithm. `fit` holds its functions, since Numba is too slow to import here.
 
     Parameters
     ----------
-    passes
-        "module:function" within this package, imported on first use since Numba is slow to load.
-        The function takes a `Problem`, the bases and H, and yields an `Iterate` for each pass.
-    start
-        Likewise, the function that makes the first bases and H from a `Problem`, rank and seed.
+    grows_its_start
+        Whether the first bases are grown a few at a time, and not drawn at random.
     loss
         What it minimises.
     accepts_sparseness
@@ -27,8 +24,7 @@ class Solver(Part):
         The defaults of `FitSettings`.
     """
 
-    passes: str
-    start: str = "start:random_start"
+    grows_its_start: bool = False
     loss: Literal["frobenius", "kullback-leibler"] = "frobenius"
     accepts_sparseness: bool = False
     max_iter: int
@@ -40,8 +36,7 @@ HALS = Solver(
     "Fast (HALS)",
     "Updates one basis at a time, with extrapolation. Accepts sparseness.",
     position=1,
-    passes="solvers.hals:passes",
-    start="start:grown_start",
+    grows_its_start=True,
     accepts_sparseness=True,
     max_iter=300,
     tol=3e-5,
@@ -51,7 +46,6 @@ PROJECTED_GRADIENT = Solver(
     "Projected gradient (Lin)",
     "Tang and Lewis's solver for classic NMF. No sparseness.",
     position=2,
-    passes="solvers.projected_gradient:passes",
     max_iter=200,
     tol=2e-5,
 )
@@ -60,7 +54,6 @@ HOYER = Solver(
     "Hoyer",
     "Tang and Lewis's solver for sparse NMF. Accepts sparseness; slow.",
     position=3,
-    passes="solvers.hoyer:passes",
     accepts_sparseness=True,
     max_iter=1000,
     tol=1e-5,
@@ -70,7 +63,6 @@ MULTIPLICATIVE = Solver(
     "Multiplicative (Frobenius)",
     "Lee and Seung's updates for the squared error. No sparseness.",
     position=4,
-    passes="solvers.multiplicative:frobenius_passes",
     max_iter=500,
     tol=1e-5,
 )
@@ -79,7 +71,6 @@ MULTIPLICATIVE_KL = Solver(
     "Multiplicative (KL)",
     "Lee and Seung's updates for the Kullback-Leibler divergence. No sparseness.",
     position=5,
-    passes="solvers.multiplicative:kl_passes",
     loss="kullback-leibler",
     max_iter=500,
     tol=1e-5,
@@ -104,7 +95,6 @@ SPARSENESS: Parameter[float | None] = Parameter(
     minimum=0,
     maximum=1,
     unset="free",
-    start=0.8,
 )
 SPARSENESS_H: Parameter[float | None] = Parameter(
     "sparseness_h",
@@ -115,7 +105,6 @@ SPARSENESS_H: Parameter[float | None] = Parameter(
     minimum=0,
     maximum=1,
     unset="free",
-    start=0.5,
 )
 SOLVER = Parameter(
     "solver",

@@ -1,6 +1,5 @@
 """The menus, as one table: what each action is called, when it is enabled and what it does."""
 
-import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -11,13 +10,13 @@ from PySide6.QtGui import QAction, QActionGroup, QGuiApplication, QKeyEvent, QKe
 from PySide6.QtWidgets import (
     QAbstractSpinBox,
     QApplication,
-    QDialog,
     QLineEdit,
     QMenu,
     QMenuBar,
     QWidget,
 )
 
+from nmfexplorer.gui import late_imports
 from nmfexplorer.gui.kit.theme import THEMES, apply_theme
 from nmfexplorer.gui.kit.widgets import literal, show_message
 from nmfexplorer.gui.preferences import preferences
@@ -111,14 +110,16 @@ class Menus(QObject):
                     lambda: self._session.read_again(),
                     Keys.Refresh,
                 ),
-                Action("sources", "&Keyword Sources…", dialog("label_sources")),
-                Action("problems", "Pro&blems…", dialog("problems")),
-                Action("orphans", "Keywords of &Missing Photos…", dialog("orphans")),
+                Action("sources", "&Keyword Sources…", dialog(late_imports.label_sources_dialog)),
+                Action("problems", "Pro&blems…", dialog(late_imports.problems_dialog)),
+                Action(
+                    "orphans", "Keywords of &Missing Photos…", dialog(late_imports.orphans_dialog)
+                ),
                 None,
                 Action("save", "&Save", opener.save, Keys.Save),
                 Action("save_as", "Save &As…", prompts.save_as, "Ctrl+Shift+S"),
                 self.backups,
-                Action("export", "&Export…", dialog("export"), _EXPORT_KEYS),
+                Action("export", "&Export…", dialog(late_imports.export_dialog), _EXPORT_KEYS),
                 None,
                 Action("close", "&Close Collection", opener.close, Keys.Close),
                 Action("quit", "&Quit", self._bar.window().close, "Ctrl+Q", False),
@@ -126,9 +127,9 @@ class Menus(QObject):
             "&Edit": [
                 Action("undo", "&Undo", partial(self._step, back=True), Keys.Undo),
                 Action("redo", "&Redo", partial(self._step, back=False), Keys.Redo),
-                Action("history", "&History…", dialog("history")),
+                Action("history", "&History…", dialog(late_imports.history_dialog)),
                 None,
-                Action("keywords", "&Keywords…", dialog("keywords"), "Ctrl+K"),
+                Action("keywords", "&Keywords…", dialog(late_imports.keywords_dialog), "Ctrl+K"),
                 Action("command", "Copy as &Command", self._copy_command, "Ctrl+Shift+C"),
             ],
             "&View": [
@@ -152,7 +153,7 @@ class Menus(QObject):
                 ),
                 Action("models", "Use the &Models…", lambda: self._session.models_wanted.emit()),
                 Action("photo", "&Try a New Photo…", prompts.try_photo),
-                Action("reproduce", "Reproduce a &Paper…", dialog("reproduce")),
+                Action("reproduce", "Reproduce a &Paper…", dialog(late_imports.reproduce_dialog)),
             ],
             "&Help": [
                 Action("guide", "&What the Words Mean", prompts.guide, Keys.HelpContents, False),
@@ -182,13 +183,13 @@ class Menus(QObject):
             if entry.needs_collection:
                 self._dependent.append(action)
 
-    def _dialog(self, name: str) -> Callable[[], None]:
-        """Opens the class `<Name>Dialog` of `dialogs/<name>.py`."""
+    def _dialog(self, load: Callable[[], late_imports.DialogClass]) -> Callable[[], None]:
+        """Return a function that opens a dialog of the class that `load` imports."""
 
         def show() -> None:
-            module = importlib.import_module(f"nmfexplorer.gui.dialogs.{name}")
-            kind = getattr(module, f"{name.title().replace('_', '')}Dialog")
-            dialog: QDialog = kind(self._session, self._explorer())
+            explorer = self._explorer()
+            assert explorer
+            dialog = load()(self._session, explorer)
             dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
             dialog.open()
 

@@ -1,6 +1,5 @@
 """The window's content while a collection is open: parameters, a view and the inspector."""
 
-import importlib
 from collections.abc import Callable
 from functools import cached_property
 
@@ -18,6 +17,7 @@ from nmfexplorer.gui.kit.widgets import (
     tab_bar,
     tab_through_last,
 )
+from nmfexplorer.gui.late_imports import view_class
 from nmfexplorer.gui.panels.inspector.panel import Inspector
 from nmfexplorer.gui.panels.parameters import Parameters
 from nmfexplorer.gui.preferences import preferences
@@ -69,11 +69,10 @@ class Explorer(QWidget):
 
     @property
     def view(self) -> View:
-        """The one on screen. Each is built when it is first wanted."""
+        """The view on screen. Each is built when it is first wanted."""
         name = self.session.place.view
         if name not in self._views:
-            module = importlib.import_module(TABS[name].module)
-            self._views[name] = getattr(module, f"{TABS[name].title}View")(self.session)
+            self._views[name] = view_class(name)(self.session)
             self._stack.addWidget(self._views[name])
             tab_through_last(self.inspector)
         return self._views[name]
@@ -145,8 +144,8 @@ class Explorer(QWidget):
 
 
 def _import_views(progress: Progress) -> None:
-    """So that a first click on a tab need not wait for it."""
+    """Import every view, so that the first click on a tab need not wait."""
     with progress.in_background():
-        for tab in TABS.values():
+        for tab in TABS:
             progress.check()
-            importlib.import_module(tab.module)
+            view_class(tab)

@@ -1,4 +1,4 @@
-"""The views, as one table. Each is the class `<Title>View` in `views/<name>/view.py`."""
+"""The views, as one table. `late_imports.view_class` gives the class of each."""
 
 from dataclasses import dataclass
 
@@ -10,10 +10,6 @@ class Tab:
     inspects: bool  # whether the inspector is shown beside it
     sections: tuple[str, ...] = ("bases", "keywords")  # of the parameters: those that start open
     tags: bool = False  # whether it is for tagging, so that the parameters start hidden
-
-    @property
-    def module(self) -> str:
-        return f"nmfexplorer.gui.views.{self.title.lower()}.view"
 
 
 TABS = {

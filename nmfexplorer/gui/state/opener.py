@@ -10,7 +10,6 @@ from PySide6.QtCore import QObject, Signal
 
 from nmfexplorer.gui.kit.tasks import Task, Workers
 from nmfexplorer.gui.state.models import with_wanted_models
-from nmfexplorer.gui.tabs import TABS
 from nmfexplorer.project.recent import SUFFIX
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
@@ -201,8 +200,8 @@ def _load(path: Path, photos: Path | None, progress: Progress) -> _Loaded:
     if stored.as_saved is None:
         project = with_wanted_models(project, workspace.collection)
     project.settings.available()  # imports the parts here, and not on the GUI thread
-    for module in ("nmfexplorer.gui.explorer", TABS["bases"].module):
-        importlib.import_module(module)
+    importlib.import_module("nmfexplorer.gui.explorer")
+    importlib.import_module("nmfexplorer.gui.views.bases.view")
     return _Loaded(workspace, project, stored)
 
 
