@@ -56,7 +56,7 @@ def dataset_named(name: str) -> Dataset:
     return datasets[name.lower()]
 
 
-def recognise(photos: Sequence[File], others: Sequence[File]) -> Dataset | None:
+def recognise_dataset(photos: Sequence[File], others: Sequence[File]) -> Dataset | None:
     digests = set()
     for file in filter(KEYWORD_FILES.accepts, others):
         with suppress(LabelError, OSError):  # reported when it is read for its keywords

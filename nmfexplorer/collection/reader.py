@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from nmfexplorer.collection.datasets import SYNTHETIC_MARKER, Dataset, recognise
+from nmfexplorer.collection.datasets import SYNTHETIC_MARKER, Dataset, recognise_dataset
 from nmfexplorer.collection.guesses import SpellingGuesses
 from nmfexplorer.collection.inventory import Inventory, take_inventory
 from nmfexplorer.collection.labelling import label_photos, photo_label_sets, preview, user_matrix
@@ -46,7 +46,7 @@ def read_collection(root: Path, options: ReadOptions, progress: Progress) -> Col
     inventory = take_inventory(root, options.labels, progress, options.exclude)
     names = PhotoNames((f.path for f in inventory.photos), (f.path for f in inventory.excluded))
     context = ReadContext(root, names, progress, decoder=TextDecoder(options.encoding))
-    dataset = recognise(inventory.photos, inventory.others)
+    dataset = recognise_dataset(inventory.photos, inventory.others)
     aliases = _aliases(options.aliases, inventory, dataset, context)
     aliases_guessed = any(map(context.decoder.is_guessed, context.companions_used))
     # Labels come first, so that faulty ones are refused before the photos are waited for.

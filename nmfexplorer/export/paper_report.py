@@ -19,7 +19,7 @@ from nmfexplorer.export.sweeps import CellFile
 from nmfexplorer.export.tables import to_csv
 from nmfexplorer.formats.sheets import join_keywords, unguard
 from nmfexplorer.papers.claims import LEVEL
-from nmfexplorer.papers.model import Exhibit, Gallery, Measure, Montages, Paper, Report, Table
+from nmfexplorer.papers.model import Exhibit, Gallery, Measure, Montages, Paper, Report, ReportTable
 from nmfexplorer.runtime.progress import Progress
 
 _PHOTO_SIDE = 420
@@ -60,7 +60,7 @@ def write_paper_report(
 def _write_exhibit(guard: OutputGuard, folder: Path, exhibit: Exhibit, report: Report) -> list[str]:
     """Write an exhibit's files, and return its pictures for the page."""
     content, table = exhibit.content, folder / f"{exhibit.name}.csv"
-    if isinstance(content, Table):
+    if isinstance(content, ReportTable):
         _write_table(guard, table, _table_lines(content))
         return []
     if isinstance(content, Gallery):
@@ -81,7 +81,7 @@ def _write_table(guard: OutputGuard, path: Path, lines: Iterable[Sequence[object
         stream.write(to_csv(lines))
 
 
-def _table_lines(table: Table) -> Iterator[list[object]]:
+def _table_lines(table: ReportTable) -> Iterator[list[object]]:
     header: list[object] = ["Group", table.columns[0]]
     for column, cell in zip(table.columns[1:], table.rows[0].cells, strict=True):
         parts = _PARTS_OF_A_MEASURE if isinstance(cell, Measure) else ("",)

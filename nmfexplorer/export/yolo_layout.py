@@ -11,14 +11,14 @@ _ONE_IN = 5  # of the pictures is for validation
 
 
 @dataclass(frozen=True)
-class Place:
+class YoloPaths:
     """Paths within the set, with forward slashes."""
 
     image: str
     labels: str
 
 
-def places(photos: Sequence[Photo]) -> list[Place]:
+def places(photos: Sequence[Photo]) -> list[YoloPaths]:
     """Return a place for each photo. Photos of one stem get `a.jpg`, `a-2.jpg` and so on."""
     paths = [PurePosixPath(_printable(photo.path)) for photo in photos]
     if not all(path.parts[:-1][:1] == ("images",) for path in paths):
@@ -53,11 +53,11 @@ def split(photos: Sequence[Photo]) -> tuple[list[bool], list[bool]]:
     return [not each for each in held_out], held_out
 
 
-def _place(path: PurePosixPath, number: str) -> Place:
+def _place(path: PurePosixPath, number: str) -> YoloPaths:
     stem = f"/{path.parent}/{path.stem}{number}"
     # ultralytics finds the labels by replacing the last folder named images.
     before, _, after = stem.rpartition("/images/")
-    return Place(f"{stem[1:]}.jpg", f"{before}/labels/{after}.txt"[1:])
+    return YoloPaths(f"{stem[1:]}.jpg", f"{before}/labels/{after}.txt"[1:])
 
 
 def _printable(path: str) -> str:

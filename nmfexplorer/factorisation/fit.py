@@ -18,7 +18,7 @@ from nmfexplorer.factorisation.settings import (
     FitSettings,
 )
 from nmfexplorer.factorisation.solvers import hals, hoyer, multiplicative, projected_gradient
-from nmfexplorer.factorisation.solvers.problem import Iterate, Problem
+from nmfexplorer.factorisation.solvers.problem import FitProblem, Iterate
 from nmfexplorer.factorisation.start import grown_start, random_start, warm_start
 from nmfexplorer.factorisation.target import Target
 from nmfexplorer.runtime.arrays import Array, Matrix
@@ -83,9 +83,9 @@ def factorise_around(
     return fit
 
 
-def _problem(V: Matrix, settings: FitSettings, progress: Progress) -> Problem:
+def _problem(V: Matrix, settings: FitSettings, progress: Progress) -> FitProblem:
     target = Target(V, progress)
-    return Problem(
+    return FitProblem(
         target,
         norm_ratio(settings.sparseness_w, target.terms),
         norm_ratio(settings.sparseness_h, target.photos),
@@ -102,7 +102,7 @@ def _require_rank_within(rank: int, shape: tuple[int, int]) -> None:
 
 
 def _initial_factors(
-    problem: Problem, settings: FitSettings, start: Factorisation | None
+    problem: FitProblem, settings: FitSettings, start: Factorisation | None
 ) -> tuple[Array, Array]:
     if start is not None and len(start.W) == problem.target.terms:
         return warm_start(problem, settings.rank, settings.seed, start)
@@ -132,7 +132,7 @@ def _has_converged(errors: Sequence[float], tol: float) -> bool:
 
 
 def _normalised_fit(
-    problem: Problem, bases: Array, H: Array, errors: Sequence[float]
+    problem: FitProblem, bases: Array, H: Array, errors: Sequence[float]
 ) -> Factorisation:
     """Unit bases in V's own scale, the fixed and then the heaviest first. A dead one is flat."""
     lengths = np.linalg.norm(bases, axis=1, keepdims=True)

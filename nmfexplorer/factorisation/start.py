@@ -14,7 +14,7 @@ from nmfexplorer.factorisation.constraint import UNCONSTRAINED
 from nmfexplorer.factorisation.model import Factorisation
 from nmfexplorer.factorisation.sharing import Stage, shared_stages
 from nmfexplorer.factorisation.solvers import hals
-from nmfexplorer.factorisation.solvers.problem import Problem
+from nmfexplorer.factorisation.solvers.problem import FitProblem
 from nmfexplorer.factorisation.target import Target
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.linalg import unit_rows
@@ -26,7 +26,7 @@ _REFINEMENTS = 2
 _RIDGE = 1e-6
 
 
-def random_start(problem: Problem, rank: int, seed: int) -> tuple[Array, Array]:
+def random_start(problem: FitProblem, rank: int, seed: int) -> tuple[Array, Array]:
     """The papers' start, scaled to V. The first rows are the same whatever the rank."""
     target = problem.target
     rows = np.random.default_rng(seed).random((rank, target.terms + target.photos), target.dtype)
@@ -35,7 +35,7 @@ def random_start(problem: Problem, rank: int, seed: int) -> tuple[Array, Array]:
     return bases, H
 
 
-def grown_start(problem: Problem, rank: int, seed: int) -> tuple[Array, Array]:
+def grown_start(problem: FitProblem, rank: int, seed: int) -> tuple[Array, Array]:
     """Add bases greedily from the residual, with a few HALS passes at each stage."""
     target, random = problem.target, np.random.default_rng(seed)
     bases = np.zeros((0, target.terms), target.dtype)
@@ -54,7 +54,9 @@ def grown_start(problem: Problem, rank: int, seed: int) -> tuple[Array, Array]:
     return _extended(problem, bases, H, rank, random)
 
 
-def warm_start(problem: Problem, rank: int, seed: int, start: Factorisation) -> tuple[Array, Array]:
+def warm_start(
+    problem: FitProblem, rank: int, seed: int, start: Factorisation
+) -> tuple[Array, Array]:
     """`start`, less its most redundant bases or with new ones for what it explains worst."""
     target, kept = problem.target, _least_redundant(start, rank, problem.fixed)
     bases = np.array(start.W.T[kept], target.dtype, order="C")
@@ -76,7 +78,7 @@ def _stage_sizes() -> Iterator[int]:
 
 
 def _extended(
-    problem: Problem, bases: Array, H: Array, rank: int, random: np.random.Generator
+    problem: FitProblem, bases: Array, H: Array, rank: int, random: np.random.Generator
 ) -> tuple[Array, Array]:
     """Add bases up to `rank`. The first ones added are the same whatever the rank."""
     if len(bases) == rank:

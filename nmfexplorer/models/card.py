@@ -35,12 +35,12 @@ class CardFailed(Exception):
 
 
 @dataclass(frozen=True)
-class Card:
+class CardProcess:
     name: str
     identity: str  # changes with the hardware and with the libraries that drive it
 
 
-def find_card() -> Card | None:
+def find_card() -> CardProcess | None:
     """Return the graphics card that the system lists, without starting its driver."""
     with _registering:
         devices = _devices()
@@ -48,7 +48,7 @@ def find_card() -> Card | None:
         return None
     names = dict.fromkeys(_name(each.device) for each in devices)
     identity = [(d.ep_metadata["version"], d.device.vendor_id, d.device.device_id) for d in devices]
-    return Card(" or ".join(names), repr(identity))
+    return CardProcess(" or ".join(names), repr(identity))
 
 
 class OnCard:

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from nmfexplorer.models.card import Card, CardFailed, OnCard, find_card
+from nmfexplorer.models.card import CardFailed, CardProcess, OnCard, find_card
 from nmfexplorer.models.precision import Precision
 from nmfexplorer.models.transformer import Encoded, OnProcessor, Transformer
 from nmfexplorer.models.weights import Network
@@ -129,7 +129,7 @@ class Encoder:
             raise CardFailed("the graphics card's answer differs from the processor's")
         return card
 
-    def _is_faster(self, found: Card) -> bool:
+    def _is_faster(self, found: CardProcess) -> bool:
         """The answer is remembered, so that a close race does not change results between runs."""
         if self._faster is None:
             key = _race_key(self._network, found)
@@ -157,7 +157,7 @@ class Encoder:
         return self._embed((pixels + noise).astype(np.uint8))
 
 
-def _race_key(network: Network, card: Card) -> str:
+def _race_key(network: Network, card: CardProcess) -> str:
     rivals = card.identity, os.cpu_count()
     return cache.fingerprint("card race", _VERSION, network.checksum(), rivals)
 

@@ -27,7 +27,7 @@ from nmfexplorer.papers.model import (
     Gallery,
     Measure,
     Protocol,
-    Table,
+    ReportTable,
     TableRow,
 )
 from nmfexplorer.runtime.errors import InputError
@@ -152,7 +152,7 @@ class Experiment:
             TableRow(label, (Measure(float(ours), published=theirs, decimals=decimals),))
             for label, ours, theirs, decimals in facts
         )
-        table = Table(("Quantity", "Here"), rows)
+        table = ReportTable(("Quantity", "Here"), rows)
         exhibit = Exhibit("annotation-data", "The annotation data", "", table)
         return Findings((exhibit,), notes=(self._how_the_photos_differ(),))
 

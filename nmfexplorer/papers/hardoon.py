@@ -24,7 +24,7 @@ from nmfexplorer.papers.model import (
     Findings,
     Measure,
     Protocol,
-    Table,
+    ReportTable,
     TableRow,
 )
 from nmfexplorer.runtime.progress import Progress
@@ -130,7 +130,7 @@ def _entries(seed: int) -> list[_Entry]:
     return entries
 
 
-def _table(number: int, entries: list[_Entry], results: ScoreTable) -> Table:
+def _table(number: int, entries: list[_Entry], results: ScoreTable) -> ReportTable:
     decision = _RETRIEVE if number in (2, 3) else _GENERATE
     rows = []
     for entry in entries:
@@ -145,7 +145,7 @@ def _table(number: int, entries: list[_Entry], results: ScoreTable) -> Table:
                 for cell, (percent, spread) in zip(cells, theirs, strict=True)
             ]
         rows.append(TableRow(entry.label, tuple(cells), entry.group))
-    return Table(("Method", "Precision", "Recall", "E_ns"), tuple(rows))
+    return ReportTable(("Method", "Precision", "Recall", "E_ns"), tuple(rows))
 
 
 def _chart(entries: list[_Entry], tested: ScoreTable) -> Exhibit:
@@ -172,7 +172,9 @@ def _run_times(experiment: Experiment) -> tuple[Exhibit, Claim]:
             settings
         )  # loads and compiles what it needs
         times[title] = replace(timed.seconds(settings), published=published.SECONDS[method])
-    table = Table(("Method", "Seconds"), tuple(TableRow(title, (t,)) for title, t in times.items()))
+    table = ReportTable(
+        ("Method", "Seconds"), tuple(TableRow(title, (t,)) for title, t in times.items())
+    )
     note = "Processor time to train and answer on one split. The paper's hardware was of 2006."
     kcca, mmr, lsi = (times[title].value for title in ("KCCA", "MMR", "LSI"))
     claim = Claim(
@@ -208,7 +210,9 @@ def _held_out_folders(
         f"{way}, {kind}" for way in ("Retrieval", "Generation") for kind in (split, "folder")
     ]
     note = "E_ns. Photos in one folder often show one scene, which flatters a random split."
-    return [Exhibit("folders", "Whole folders held out", note, Table(("Method", *columns), rows))]
+    return [
+        Exhibit("folders", "Whole folders held out", note, ReportTable(("Method", *columns), rows))
+    ]
 
 
 def _claims(tested: ScoreTable, seed: int) -> list[Claim]:

@@ -94,7 +94,7 @@ class TableRow:
 
 
 @dataclass(frozen=True)
-class Table:
+class ReportTable:
     columns: tuple[str, ...]  # the first is over the labels
     rows: tuple[TableRow, ...]
 
@@ -121,7 +121,7 @@ class Exhibit:
     name: str  # of its files
     title: str
     note: str
-    content: Table | Chart | Gallery | Montages
+    content: ReportTable | Chart | Gallery | Montages
 
 
 Verdict = Literal["holds", "does not hold", "unclear"]

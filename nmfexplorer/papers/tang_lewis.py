@@ -15,7 +15,7 @@ from nmfexplorer.papers.experiment import (
     make_experiment,
     measured,
 )
-from nmfexplorer.papers.model import Exhibit, Findings, Measure, Protocol, Table, TableRow
+from nmfexplorer.papers.model import Exhibit, Findings, Measure, Protocol, ReportTable, TableRow
 from nmfexplorer.papers.tang_lewis_curves import (
     NEIGHBOURS,
     announce_time,
@@ -80,7 +80,7 @@ def _table_2(
         for (_, decision), result in experiment.scores([settings], decisions).items():
             cells = (measured(result, name) for name in _MEASURES)
             rows.append(TableRow(label, (str(decision), *cells), IMPROVED))
-    table = Table(("Method", "Rule", "Words", "Precision", "Recall", "E_ns"), tuple(rows))
+    table = ReportTable(("Method", "Rule", "Words", "Precision", "Recall", "E_ns"), tuple(rows))
     note = "Each method at the settings that the paper chose, on unweighted counts."
     one, _, three = NEIGHBOURS
     lsi, classic = methods["lsi"], methods["nmf"]
@@ -134,7 +134,7 @@ def _constraints(experiment: Experiment, sparse: AnnotationSettings) -> Findings
     rows = tuple(TableRow(label, _by_m(results, settings)) for label, settings in points.items())
     note = f"r = {sparse.rank}, sparseness {level}. The paper gives no figures for this."
     exhibit = Exhibit(
-        "constraints", "Constraining W, H or both", note, Table(("Constrained", *_BY_M), rows)
+        "constraints", "Constraining W, H or both", note, ReportTable(("Constrained", *_BY_M), rows)
     )
     of_w, of_h, of_both = (results[points[side], NEIGHBOURS[0]] for side in ("W", "H", "Both"))
     claims = (
@@ -159,7 +159,7 @@ def _solvers(experiment: Experiment) -> Findings:
         for point in points
     )
     note = f"The fast solver beside the paper's, on {len(experiment.study.splits)} of the splits."
-    table = Table(("Method", "Solver", *_BY_M), rows)
+    table = ReportTable(("Method", "Solver", *_BY_M), rows)
     return Findings((Exhibit("solvers", "What the solver changes", note, table),))
 
 
@@ -175,5 +175,5 @@ def _held_out_folders(
         for split, found in ((experiment.protocol.split, results), ("folder", held_out))
     )
     note = "Photos in one folder often show one scene, which flatters a random split."
-    table = Table(("Method", "Split", *_BY_M), rows)
+    table = ReportTable(("Method", "Split", *_BY_M), rows)
     return Findings((Exhibit("folders", "Whole folders held out", note, table),))

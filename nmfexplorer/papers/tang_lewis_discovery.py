@@ -21,7 +21,7 @@ from nmfexplorer.papers.model import (
     Measure,
     Montages,
     Protocol,
-    Table,
+    ReportTable,
     TableRow,
 )
 from nmfexplorer.runtime.arrays import Array
@@ -98,7 +98,7 @@ def _table_1(classes: list[str], scores: dict[str, Array], fits: list[FitSetting
         f"seed{'s' * (len(fits) > 1)}. Each class is scored by its best basis, a choice that "
         "uses the ground truth."
     )
-    table = Table(("Method", *classes, "Mean"), rows)
+    table = ReportTable(("Method", *classes, "Mean"), rows)
     return Exhibit("table-1", "Table 1. Discovering objects", note, table)
 
 

@@ -16,7 +16,7 @@ from nmfexplorer.sync.encoding import (
     decode_files,
     decode_patch,
     decode_renamed,
-    grouped,
+    files_by_value,
     json_lines,
 )
 
@@ -81,7 +81,7 @@ def _lines(step: Step) -> Iterable[object]:
         "outside": step.outside,
         "edits": [list(map(_plain, items)) for items in step.edits],
     }
-    yield from ([files, patch] for patch, files in grouped(step.tags.items()))
+    yield from ([files, patch] for patch, files in files_by_value(step.tags.items()))
 
 
 def _plain(item: Item) -> Item:

@@ -12,7 +12,7 @@ from nmfexplorer.sync.encoding import (
     decode_files,
     decode_renamed,
     decode_words,
-    grouped,
+    files_by_value,
     json_lines,
 )
 
@@ -72,6 +72,6 @@ class TagLog:
 
 
 def tag_lines(pairs: Iterable[tuple[FileKey, Tags]]) -> Iterator[bytes]:
-    for tags, files in grouped(pairs):
+    for tags, files in files_by_value(pairs):
         lists = {name: values for name, values in tags._asdict().items() if values}
         yield compact({"photos": files, "keywords": (), **lists}).encode() + b"\n"

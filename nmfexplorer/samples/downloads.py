@@ -27,7 +27,7 @@ def downloaded(name: str) -> Path | None:
     return folder if folder.is_dir() else None
 
 
-def download(name: str, progress: Progress, mirror: str | None = None) -> Path:
+def download_dataset(name: str, progress: Progress, mirror: str | None = None) -> Path:
     """The data set's folder, fetched unless it is there. A later try keeps finished archives.
 
     `mirror` is another address that holds the same archives.

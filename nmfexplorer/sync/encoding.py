@@ -30,7 +30,7 @@ _PHOTOS_IN_A_LINE = 1000
 compact = json.JSONEncoder(separators=(",", ":")).encode
 
 
-def grouped(pairs: Iterable[tuple[FileKey, Value]]) -> Iterator[tuple[Value, list[FileKey]]]:
+def files_by_value(pairs: Iterable[tuple[FileKey, Value]]) -> Iterator[tuple[Value, list[FileKey]]]:
     """Yield each value with the photos that have it, a line's worth at a time."""
     alike = defaultdict(list)
     for file, value in pairs:
@@ -56,7 +56,7 @@ def encode_bases(bases: MergeBases) -> bytes:
     lines = (
         f"[{compact(name)},{compact(files)},{text}]\n"
         for name, by_file in bases.destinations.items()
-        for text, files in grouped((file, compact(base)) for file, base in by_file.items())
+        for text, files in files_by_value((file, compact(base)) for file, base in by_file.items())
     )
     return "".join(lines).encode()
 

@@ -16,7 +16,7 @@ from nmfexplorer.factorisation.fit import factorise
 from nmfexplorer.factorisation.model import sparseness
 from nmfexplorer.factorisation.settings import SOLVERS, FitSettings
 from nmfexplorer.factorisation.solvers import hals, multiplicative
-from nmfexplorer.factorisation.solvers.problem import Problem
+from nmfexplorer.factorisation.solvers.problem import FitProblem
 from nmfexplorer.factorisation.target import Target
 from nmfexplorer.runtime.progress import Progress
 from tests.support.matrices import planted, relative_error, thin
@@ -67,7 +67,7 @@ def test_multiplicative_updates_follow_scikit_learn_step_for_step(V, passes, los
     target = Target(V.astype(float), Progress())
     random = np.random.default_rng(0)
     bases, H = random.uniform(0.1, 1, (4, target.terms)), random.uniform(0.1, 1, (4, target.photos))
-    *_, ours = islice(passes(Problem(target, 0, 0, Progress()), bases, H), 10)
+    *_, ours = islice(passes(FitProblem(target, 0, 0, Progress()), bases, H), 10)
     start = {"init": "custom", "W": H.T.copy(), "H": bases.copy()}
     scaled = V.astype(float) / target.scale
     W, H = peer(scaled, 4, solver="mu", beta_loss=loss, max_iter=10, tol=0, **start)

@@ -14,8 +14,10 @@ def test_washington_downloads_once_and_opens_with_its_aliases(data, monkeypatch)
     files = {file.name: file.read_bytes() for file in (data / "washington-archives").iterdir()}
     statuses = []
     with serving(monkeypatch, "washington", files) as requested:
-        folder = downloads.download("washington", Progress(statuses.append))
-        assert downloads.download("washington", Progress()) == downloads.downloaded("washington")
+        folder = downloads.download_dataset("washington", Progress(statuses.append))
+        assert downloads.download_dataset("washington", Progress()) == downloads.downloaded(
+            "washington"
+        )
     assert requested == ["italy.tar", "japan.tar"]
     assert sum(status.done == status.total for status in statuses) >= 2
     collection = read(folder)
@@ -26,7 +28,7 @@ def test_washington_downloads_once_and_opens_with_its_aliases(data, monkeypatch)
 def test_the_repositorys_top_folder_is_dropped_and_links_are_not_made(monkeypatch, tmp_path):
     members = {"top/link": str(tmp_path), "top/link/a.txt": b"a", "top/images/b.txt": b"b"}
     with serving(monkeypatch, "labelmefacade", {"HEAD.tar.gz": tar(members, "w:gz")}):
-        folder = downloads.download("labelmefacade", Progress())
+        folder = downloads.download_dataset("labelmefacade", Progress())
     assert (folder / "images/b.txt").read_bytes() == b"b"
     assert not list(tmp_path.iterdir())
 
@@ -47,7 +49,7 @@ def test_a_failed_download_leaves_nothing_and_offers_a_way_on(monkeypatch, home,
         serving(monkeypatch, "washington", files, cut_short=["geneva.tar"]),
         pytest.raises(InputError, match=f"{cause}.*copy you already have"),
     ):
-        downloads.download("washington", Progress())
+        downloads.download_dataset("washington", Progress())
     assert downloads.downloaded("washington") is None
     assert not [*home.rglob("*.tar"), *home.rglob("*escaped")]
 
@@ -58,7 +60,7 @@ def test_an_absolute_path_in_an_archive_stays_within_the_data_set(monkeypatch, t
         "washington",
         {"iran.tar": tar({f"/{tmp_path.relative_to(tmp_path.anchor).as_posix()}/a": b"a"})},
     ):
-        folder = downloads.download("washington", Progress())
+        folder = downloads.download_dataset("washington", Progress())
     assert [file.read_bytes() for file in folder.rglob("a")] == [b"a"]
     assert not list(tmp_path.iterdir())
 
@@ -68,9 +70,9 @@ def test_a_cancelled_download_keeps_its_finished_archives(monkeypatch):
     progress = Progress(lambda status: "iran" in status.label and progress.cancel())
     with serving(monkeypatch, "washington", files) as requested:
         with pytest.raises(Cancelled):
-            downloads.download("washington", progress)
+            downloads.download_dataset("washington", progress)
         assert downloads.downloaded("washington") is None
-        folder = downloads.download("washington", Progress())
+        folder = downloads.download_dataset("washington", Progress())
     assert requested.count("geneva.tar") == 1
     assert sorted(path.name for path in folder.iterdir()) == ["geneva", "iran"]
 
@@ -98,7 +100,7 @@ def test_an_archive_past_the_size_cap_is_refused(monkeypatch, home, mode):
         serving(monkeypatch, "washington", {"iran.tar": tar({"iran/a": bytes(60_000)}, mode)}),
         pytest.raises(InputError, match="far larger"),
     ):
-        downloads.download("washington", Progress())
+        downloads.download_dataset("washington", Progress())
     assert not [file for file in home.rglob("*") if file.is_file() and file.stat().st_size]
 
 
@@ -108,7 +110,7 @@ def test_cancelling_stops_in_the_middle_of_an_archive(monkeypatch, home):
         serving(monkeypatch, "washington", {"iran.tar": tar({"iran/a": bytes(40_000)})}),
         pytest.raises(Cancelled),
     ):
-        downloads.download("washington", progress)
+        downloads.download_dataset("washington", progress)
     assert not [file for file in home.rglob("*") if file.is_file() and file.stat().st_size]
 
 
@@ -116,7 +118,7 @@ def test_a_mirror_on_disk_is_read_and_pooch_stays_silent(tmp_path, monkeypatch):
     records = []
     monkeypatch.setattr(pooch.get_logger(), "callHandlers", records.append)
     (tmp_path / "HEAD.tar.gz").write_bytes(tar({"top/a.txt": b"a"}, "w:gz"))
-    folder = downloads.download("labelmefacade", Progress(), tmp_path.as_uri())
+    folder = downloads.download_dataset("labelmefacade", Progress(), tmp_path.as_uri())
     assert (folder / "a.txt").read_bytes() == b"a"
     pooch.get_logger().info("another caller")
     assert [record.msg for record in records] == ["another caller"]

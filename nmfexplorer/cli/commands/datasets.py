@@ -5,7 +5,7 @@ import typer
 from nmfexplorer.cli import console
 from nmfexplorer.cli.invocation import Invocation, Output, command
 from nmfexplorer.collection.datasets import Dataset, dataset_named, known_datasets
-from nmfexplorer.samples.downloads import download as download_dataset
+from nmfexplorer.samples.downloads import download_dataset
 from nmfexplorer.samples.downloads import downloaded as downloaded_dataset
 
 run = typer.Typer(help="List and download public data sets.", no_args_is_help=True)

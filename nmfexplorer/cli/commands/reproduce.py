@@ -8,7 +8,7 @@ from nmfexplorer.cli import console, options
 from nmfexplorer.cli.invocation import Invocation, Output, Source, command
 from nmfexplorer.evaluation.grid import parse_counts, parse_fractions
 from nmfexplorer.features.settings import FeatureSettings
-from nmfexplorer.papers.model import PAPERS, Protocol, Report, Table, paper_named
+from nmfexplorer.papers.model import PAPERS, Protocol, Report, ReportTable, paper_named
 from nmfexplorer.project.settings import Settings
 
 _SHARED = ("seed", "solver", "split")
@@ -67,7 +67,7 @@ def run(
         "settings": asdict(protocol),
         "report": str(page),
         "tables": {
-            e.name: asdict(e.content) for e in findings.exhibits if type(e.content) is Table
+            e.name: asdict(e.content) for e in findings.exhibits if type(e.content) is ReportTable
         },
         "claims": [asdict(claim) for claim in findings.claims],
         "notes": findings.notes,

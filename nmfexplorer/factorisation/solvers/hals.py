@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from nmfexplorer.factorisation.constraint import UNCONSTRAINED, constrain, constrain_rows, kernel
-from nmfexplorer.factorisation.solvers.problem import Iterate, Problem
+from nmfexplorer.factorisation.solvers.problem import FitProblem, Iterate
 from nmfexplorer.factorisation.strips import LEAST_ENERGY, sweep_strips
 from nmfexplorer.factorisation.target import Target
 from nmfexplorer.runtime.arrays import Array
@@ -36,7 +36,7 @@ class _Momentum:
         self.step /= 1.5
 
 
-def passes(problem: Problem, bases: Array, H: Array) -> Iterator[Iterate]:
+def passes(problem: FitProblem, bases: Array, H: Array) -> Iterator[Iterate]:
     """A pass that overshoots is dropped, and the next is a plain one from the best so far."""
     momentum = _Momentum()
     best = Iterate(bases, H, math.inf)
@@ -54,7 +54,7 @@ def passes(problem: Problem, bases: Array, H: Array) -> Iterator[Iterate]:
 
 
 def _one_pass(
-    problem: Problem, bases: Array, H: Array, H_behind: Array, step: float
+    problem: FitProblem, bases: Array, H: Array, H_behind: Array, step: float
 ) -> tuple[Iterate, Array]:
     """The new factors, and H as it was before its overshoot."""
     target = problem.target

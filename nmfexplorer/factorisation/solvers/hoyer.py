@@ -10,7 +10,7 @@ import numpy as np
 
 from nmfexplorer.factorisation.constraint import UNCONSTRAINED, sparse_direction
 from nmfexplorer.factorisation.solvers.multiplicative import frobenius_update, without_zeros
-from nmfexplorer.factorisation.solvers.problem import Iterate, Problem
+from nmfexplorer.factorisation.solvers.problem import FitProblem, Iterate
 from nmfexplorer.factorisation.target import inner
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.progress import Progress
@@ -19,7 +19,7 @@ _STEP_GROWTH = 1.2
 _MOST_HALVINGS = 30
 
 
-def passes(problem: Problem, bases: Array, H: Array) -> Iterator[Iterate]:
+def passes(problem: FitProblem, bases: Array, H: Array) -> Iterator[Iterate]:
     target = problem.target
     bases = _projected(without_zeros(bases), problem.ratio_w)
     H = _projected(without_zeros(H), problem.ratio_h)

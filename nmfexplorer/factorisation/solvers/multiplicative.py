@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from nmfexplorer.factorisation.constraint import kernel
-from nmfexplorer.factorisation.solvers.problem import Iterate, Problem
+from nmfexplorer.factorisation.solvers.problem import FitProblem, Iterate
 from nmfexplorer.runtime.arrays import Array, Matrix
 
 # Keeps quotients finite, and entries clear of the subnormal numbers that slow a processor.
@@ -14,7 +14,7 @@ _TINY = 1e-15
 _SHARE_OF_MEAN_FOR_ZEROS = 0.01
 
 
-def frobenius_passes(problem: Problem, bases: Array, H: Array) -> Iterator[Iterate]:
+def frobenius_passes(problem: FitProblem, bases: Array, H: Array) -> Iterator[Iterate]:
     target = problem.target
     bases, H = without_zeros(bases), without_zeros(H)
     while True:
@@ -28,7 +28,7 @@ def frobenius_update(factor: Array, gram: Array, product: Array) -> Array:
     return np.maximum(factor * (product / np.maximum(gram @ factor, _TINY)), _TINY)
 
 
-def kl_passes(problem: Problem, bases: Array, H: Array) -> Iterator[Iterate]:
+def kl_passes(problem: FitProblem, bases: Array, H: Array) -> Iterator[Iterate]:
     V = problem.target.V
     total = float(_entries(V).sum(dtype=np.float64))
     fixed = np.maximum(bases[: problem.fixed], _TINY)

@@ -12,7 +12,7 @@ from nmfexplorer.runtime.progress import Progress
 
 
 @dataclass(frozen=True)
-class Problem:
+class FitProblem:
     target: Target
     #: The `constraint.norm_ratio` of each column of W, and of each row of H.
     ratio_w: float

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from nmfexplorer.factorisation.solvers.problem import Iterate, Problem
+from nmfexplorer.factorisation.solvers.problem import FitProblem, Iterate
 from nmfexplorer.factorisation.target import inner
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.progress import Progress
@@ -17,7 +17,7 @@ _SUFFICIENT_DECREASE = 0.01
 _STEP_FACTOR = 0.1
 
 
-def passes(problem: Problem, bases: Array, H: Array) -> Iterator[Iterate]:
+def passes(problem: FitProblem, bases: Array, H: Array) -> Iterator[Iterate]:
     target = problem.target
     slope = math.hypot(
         _length((bases @ bases.T) @ H - target.times_bases(bases)),

@@ -17,7 +17,7 @@ from nmfexplorer.formats.labels.shapes import (
     Shape,
     coordinates,
     declared_size,
-    number,
+    finite_number,
     outline_entry,
     rectangle,
     required_label,
@@ -53,7 +53,7 @@ def _outline(item: Element) -> Polygon:
     points = [_numbers(point, "x", "y") for point in item.findall("polygon/pt")]
     # Roboflow's polygons are numbered: x1, y1, x2, y2 and so on.
     numbered = (each for each in item.findall("polygon/*") if re.fullmatch(r"[xy]\d+", each.tag))
-    corners = coordinates(points or [number(each.text) for each in numbered])
+    corners = coordinates(points or [finite_number(each.text) for each in numbered])
     if len(corners) >= 3:
         is_box = _text(item, "type") == "bounding_box"
         return Polygon(corners - 0.5).rotated(_cvat_rotation(item) if is_box else 0)
@@ -61,7 +61,7 @@ def _outline(item: Element) -> Polygon:
     box = next(iter(item.findall("bndbox") + item.findall("segm/box")), None)
     if box is None:
         raise LabelError("it has no box, and no polygon of three points or more; draw it again")
-    if any(number(each.text or 0) for each in item.iter("angle")):
+    if any(finite_number(each.text or 0) for each in item.iter("angle")):
         raise LabelError(UNKNOWN_ANGLE)
     left, top, right, bottom = _numbers(box, "xmin", "ymin", "xmax", "ymax")
     return rectangle(left - 1, top - 1, right, bottom).rotated(_cvat_rotation(item))
@@ -81,11 +81,11 @@ def _cvat_rotation(item: Element) -> float:
     """Return the degrees by which a box is turned, as CVAT writes that in either format."""
     listed = re.search(r"(?:^|, ?)rotation=([^,]+)", _text(item, "attributes"))
     element = item.findtext("attributes/attribute[name='rotation']/value")
-    return number(listed[1] if listed else element or 0)
+    return finite_number(listed[1] if listed else element or 0)
 
 
 def _numbers(element: Element, *tags: str) -> list[float]:
-    return [number(element.findtext(tag)) for tag in tags]
+    return [finite_number(element.findtext(tag)) for tag in tags]
 
 
 def _text(element: Element, tag: str) -> str:

@@ -21,11 +21,14 @@ def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
         if not any(record[side] for side in _SIDES):
             continue  # a photo with nothing in it
         try:
-            if shapes.number(record.get("confidence") or record.get("score") or 1) != 1:
+            if shapes.finite_number(record.get("confidence") or record.get("score") or 1) != 1:
                 source.evidence = Evidence.STATED if context.is_required(file) else Evidence.NONE
-            name, sides = record["filename"], [shapes.number(record[side]) for side in _SIDES]
+            name, sides = (
+                record["filename"],
+                [shapes.finite_number(record[side]) for side in _SIDES],
+            )
             sizes[name] = shapes.declared_size(record.get("width"), record.get("height"))
-            if shapes.number(record.get("angle") or record.get("rotation") or 0):
+            if shapes.finite_number(record.get("angle") or record.get("rotation") or 0):
                 raise LabelError(shapes.UNKNOWN_ANGLE)
             label = shapes.required_label(record["class"])
         except LabelError as error:

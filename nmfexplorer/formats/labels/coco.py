@@ -23,7 +23,7 @@ from nmfexplorer.formats.labels.shapes import (
     coordinates,
     declared_size,
     decode_runs,
-    number,
+    finite_number,
     outline_entry,
     rectangle,
     required_label,
@@ -43,7 +43,7 @@ def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
         return
     annotations = document.get("annotations") or []
     predicted = SOFTWARE in str(document.get("info")) or any(
-        number(record.get("score") or 1) != 1 for record in annotations
+        finite_number(record.get("score") or 1) != 1 for record in annotations
     )
     outlined = any(_has_outline(record) or "segments_info" in record for record in annotations)
     source = LabelSet(
@@ -52,11 +52,11 @@ def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
         LabelKind.OUTLINES if outlined else LabelKind.BOXES,
         automatic=context.explicit or not predicted,
     )
-    _Reader(document, file, source, context).add_entries()
+    _CocoReader(document, file, source, context).add_entries()
     yield source
 
 
-class _Reader:
+class _CocoReader:
     def __init__(
         self, document: Record, file: File, source: LabelSet, context: ReadContext
     ) -> None:
@@ -140,12 +140,12 @@ def _parts(record: Record) -> list[Geometry]:
     corner, extent = coordinates(record["bbox"])
     attributes = record.get("attributes")
     by_cvat = attributes.get("rotation") if isinstance(attributes, dict) else None
-    degrees = number(by_cvat or record.get("rotation") or 0)
+    degrees = finite_number(by_cvat or record.get("rotation") or 0)
     return [rectangle(*corner, *(corner + extent)).rotated(degrees)]
 
 
 def _runs(segmentation: Record) -> RunLengths:
-    height, width = (round(number(side)) for side in segmentation["size"])
+    height, width = (round(finite_number(side)) for side in segmentation["size"])
     if min(height, width) < 1 or height * width > MAX_PIXELS:
         raise LabelError(f"a mask of {width} × {height} is empty or past the limit; correct it")
     counts = segmentation["counts"]

@@ -157,7 +157,7 @@ class ReadContext:
         try:
             yield
         except Exception as error:
-            self.refuse(file, failure_reason(error))
+            self.refuse(file, why_unreadable(error))
 
     def refuse(self, file: File, reason: str) -> None:
         if self.is_required(file):
@@ -189,7 +189,7 @@ class ReadContext:
                 yield from (File.at(path, self.root) for path in found if path.name[0] != ".")
 
 
-def failure_reason(error: Exception, reader: str = "its reader") -> str:
+def why_unreadable(error: Exception, reader: str = "its reader") -> str:
     """Why a file could not be read. Cancelling, and the refusal of another file, are re-raised."""
     match error:
         case LabelError():

@@ -12,7 +12,7 @@ from nmfexplorer.formats.labels.context import ReadContext
 from nmfexplorer.formats.labels.label_set import LabelKind, LabelSet
 from nmfexplorer.formats.labels.outlines import Size
 from nmfexplorer.formats.labels.registry import LabelFormat
-from nmfexplorer.formats.labels.shapes import Geometry, Shape, coordinates, number
+from nmfexplorer.formats.labels.shapes import Geometry, Shape, coordinates, finite_number
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.limits import MAX_PIXELS
 
@@ -49,9 +49,9 @@ def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
 
 def _parts(item: Element) -> Sequence[Geometry]:
     def numbers(*names: str) -> Array:
-        return np.array([number(item.get(name)) for name in names])
+        return np.array([finite_number(item.get(name)) for name in names])
 
-    angle = number(item.get("rotation") or 0)
+    angle = finite_number(item.get("rotation") or 0)
     match item.tag:
         case "tag":
             return []
@@ -73,7 +73,7 @@ def _parts(item: Element) -> Sequence[Geometry]:
             return [shapes.bounding_box(np.array([numbers(f"x{end}", f"y{end}") for end in ends]))]
         case "mask":
             left, top, width, height = map(round, numbers("left", "top", "width", "height"))
-            runs = np.array([round(number(run)) for run in item.get("rle", "").split(",")])
+            runs = np.array([round(finite_number(run)) for run in item.get("rle", "").split(",")])
             area = width * height
             if min(width, height, *runs) < 0 or area > MAX_PIXELS or runs.sum() != area:
                 raise LabelError("its run lengths do not add up to its size; export it again")

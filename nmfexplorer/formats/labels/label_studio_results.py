@@ -10,7 +10,7 @@ from nmfexplorer.formats.files import LabelError
 from nmfexplorer.formats.labels import shapes
 from nmfexplorer.formats.labels.outlines import Size, resampled
 from nmfexplorer.formats.labels.records import Record
-from nmfexplorer.formats.labels.shapes import Geometry, Polygon, Shape, coordinates, number
+from nmfexplorer.formats.labels.shapes import Geometry, Polygon, Shape, coordinates, finite_number
 from nmfexplorer.keywords.keyword import SEPARATOR
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.limits import MAX_PIXELS
@@ -42,7 +42,11 @@ def _parts(result: Record, size: Size | None) -> list[Geometry]:
     frame = np.array(size or (100, 100))
 
     def pixels(across: str, down: str) -> Array:
-        return np.array([number(result.get(across)), number(result.get(down))]) * frame / 100
+        return (
+            np.array([finite_number(result.get(across)), finite_number(result.get(down))])
+            * frame
+            / 100
+        )
 
     if "imageDataURL" in result:
         return [_Bitmask.checked(result["imageDataURL"])]
@@ -61,7 +65,9 @@ def _parts(result: Record, size: Size | None) -> list[Geometry]:
         drawn = shapes.ellipse(origin, pixels("radiusX", "radiusY"))
     else:
         (drawn,) = shapes.dots(origin[None])
-    return [Polygon(drawn.rotated(number(result.get("rotation") or 0), origin).points / frame)]
+    return [
+        Polygon(drawn.rotated(finite_number(result.get("rotation") or 0), origin).points / frame)
+    ]
 
 
 def _vector(result: Record, frame: Array) -> list[Polygon]:

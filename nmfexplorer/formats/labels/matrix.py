@@ -23,7 +23,7 @@ _MATRIX_KEYS = ("V", "matrix", "counts", "X")
 _EXAMPLE = "save it with numpy.savez(file, V=matrix, paths=list_of_strings)"
 
 
-class _Header(NamedTuple):
+class _ArrayHeader(NamedTuple):
     shape: tuple[int, ...]
     dtype: np.dtype
 
@@ -74,7 +74,7 @@ def _read(file: File, context: ReadContext) -> LabelSet:
     )
 
 
-def _headers(file: File) -> dict[str, _Header]:
+def _headers(file: File) -> dict[str, _ArrayHeader]:
     """The shape that each array claims, which NumPy would allocate without asking."""
     headers = {}
     with zipfile.ZipFile(file.location) as archive:
@@ -87,7 +87,7 @@ def _headers(file: File) -> dict[str, _Header]:
                 raise LabelError(
                     f"{name} of shape {shape} is past the limit of 1 GB; use fewer terms"
                 )
-            headers[name.removesuffix(".npy")] = _Header(shape, dtype)
+            headers[name.removesuffix(".npy")] = _ArrayHeader(shape, dtype)
     return headers
 
 
@@ -98,7 +98,7 @@ def _pick(usual: Sequence[str], keys: list[str], what: str) -> str:
     return found[0]
 
 
-def _matrix(arrays: NpzFile, headers: dict[str, _Header], count: int) -> Matrix:
+def _matrix(arrays: NpzFile, headers: dict[str, _ArrayHeader], count: int) -> Matrix:
     from scipy import sparse
 
     prefix = next((p for p in ("V_", "") if {f"{p}data", f"{p}shape"} <= headers.keys()), None)

@@ -29,7 +29,7 @@ _ADDRESS = re.compile(r".*/data/local-files/?\?d=([^&]*).*|\w+://([^?#]*).*")
 _Parts = tuple[str, ...]
 
 
-class Match(NamedTuple):
+class NameMatch(NamedTuple):
     """The photos that a name fits. It is matched only if there is exactly one."""
 
     paths: Sequence[str]
@@ -44,11 +44,11 @@ class PhotoNames:
         self.excluded = frozenset(excluded)
         self._paths = dict.fromkeys([*paths, *sorted(self.excluded)])
 
-    def find(self, name: str, near: str = "") -> Match:
+    def find(self, name: str, near: str = "") -> NameMatch:
         """`near` is the folder of the file in which the name stands."""
         for path in (f"{near}/{name}", name):
             if path in self._paths:
-                return Match([path])
+                return NameMatch([path])
         match = self._find_loosely(name, near)
         if match.paths:
             return match
@@ -64,27 +64,29 @@ class PhotoNames:
     def in_folder(self, folder: str) -> Sequence[str]:
         return self._by_folder.get(folder, ())
 
-    def _find_loosely(self, name: str, near: str) -> Match:
+    def _find_loosely(self, name: str, near: str) -> NameMatch:
         parts, suffix = _split(name)
         start = next((at for at in range(len(parts)) if parts[at:] in self._by_ending), None)
         if start is None:
-            return Match([])
+            return NameMatch([])
         paths: Sequence[str] = self._by_ending[parts[start:]]
         if whole := [path for path in paths if len(_split(path)[0]) == len(parts) - start]:
             paths = whole if start or _folder_parts(name) else paths
         elif start and parts[start - 1] in self._folder_names:
-            return Match([])  # it names another folder of this collection
+            return NameMatch([])  # it names another folder of this collection
         paths = [path for path in paths if _split(path)[1] == suffix] or paths
         if len(paths) > 1:
             paths = _closest(paths, name, near)
         paths = [path for path in paths if path not in self.excluded] or paths
-        return Match(paths, 2 * start + bool(suffix and _split(paths[0])[1] != suffix))
+        return NameMatch(paths, 2 * start + bool(suffix and _split(paths[0])[1] != suffix))
 
-    def _find_upload(self, name: str) -> Match:
+    def _find_upload(self, name: str) -> NameMatch:
         parts, suffix = _split(name)
         upload = _UPLOAD.fullmatch(parts[-1])
         paths = self._by_upload_name.get(_as_uploaded(upload[1]), []) if upload else []
-        return Match([path for path in paths if _split(path)[1] == suffix] or paths, 2 * len(parts))
+        return NameMatch(
+            [path for path in paths if _split(path)[1] == suffix] or paths, 2 * len(parts)
+        )
 
     @functools.cached_property
     def _by_upload_name(self) -> dict[str, list[str]]:

@@ -10,7 +10,7 @@ from nmfexplorer.formats.labels.context import ReadContext
 from nmfexplorer.formats.labels.label_set import LabelKind, LabelSet
 from nmfexplorer.formats.labels.records import Record, read_records
 from nmfexplorer.formats.labels.registry import LabelFormat
-from nmfexplorer.formats.labels.shapes import Shape, number, outline_entry, rectangle
+from nmfexplorer.formats.labels.shapes import Shape, finite_number, outline_entry, rectangle
 from nmfexplorer.formats.sheets import SHEET_PATTERNS, read_small_table
 from nmfexplorer.keywords.keyword import distinct
 
@@ -54,7 +54,7 @@ def _source(
                 suggestions = predicted.setdefault(image, [])
                 suggestions += [label or code] if confidence >= 0.5 else []
             elif confidence == 1:
-                box = [rectangle(*map(number, sides))] if any(sides) else []
+                box = [rectangle(*map(finite_number, sides))] if any(sides) else []
                 found.append(Shape(label or code, box))
         except LabelError as error:
             source.problems.append(Problem(file.path, f"line {line}: {error}"))
@@ -77,7 +77,7 @@ def _confidence(record: Record) -> float:
     """Return 1 if people saw the thing, 0 if they did not or were unsure, or a machine's score."""
     if "estimatedyesno" in record:
         return float(record["estimatedyesno"].lower() == "yes")
-    return number(record.get("confidence", 1))
+    return finite_number(record.get("confidence", 1))
 
 
 def _nearest_names(file: File, context: ReadContext) -> dict[str, str]:

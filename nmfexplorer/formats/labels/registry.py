@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
 
 from nmfexplorer.formats.files import File, LabelError
-from nmfexplorer.formats.labels.context import Content, ReadContext, failure_reason
+from nmfexplorer.formats.labels.context import Content, ReadContext, why_unreadable
 from nmfexplorer.formats.labels.label_set import MAIN_TABLE, LabelEntry, LabelKind, LabelSet
 from nmfexplorer.formats.labels.sniffing import sniff
 from nmfexplorer.keywords.keyword import SEPARATOR
@@ -149,7 +149,7 @@ def _read_file(file: File, formats: Sequence[LabelFormat], context: ReadContext)
 
 
 def _reason(error: Exception, label_format: LabelFormat) -> str:
-    return failure_reason(error, f"the reader of {label_format.title}")
+    return why_unreadable(error, f"the reader of {label_format.title}")
 
 
 def _checked(label_sets: Iterable[LabelSet]) -> Iterator[LabelSet]:

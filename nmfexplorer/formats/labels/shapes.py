@@ -180,7 +180,7 @@ def required_label(value: Any) -> str:
     return label
 
 
-def number(value: Any) -> float:
+def finite_number(value: Any) -> float:
     """Return a finite number. Text may have a decimal comma, unless that could mark thousands."""
     is_decimal = isinstance(value, str) and "," in value and not _THOUSANDS.fullmatch(value)
     try:
@@ -240,7 +240,7 @@ def declared_size(width: Any, height: Any) -> Size | None:
     """None where a tool has left the size blank or at zero."""
     if not all(str(side or "").strip() for side in (width, height)):
         return None
-    size = round(number(width)), round(number(height))
+    size = round(finite_number(width)), round(finite_number(height))
     return size if min(size) > 0 else None
 
 

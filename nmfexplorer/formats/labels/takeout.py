@@ -48,7 +48,7 @@ class _Fit(NamedTuple):
     other_folder: bool = False
 
 
-class _Claim(NamedTuple):
+class _JsonClaim(NamedTuple):
     fit: _Fit
     sources: list[LabelSet]  # from the JSON file
     trashed: bool
@@ -66,7 +66,7 @@ def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
         "takeout-people", "People from Google Takeout", LabelKind.PEOPLE, automatic=context.explicit
     )
     for path, fit in _photos_of(file, document["title"], context).items():
-        if _wins(path, _Claim(fit, [dates, people], document.get("trashed") is True), context):
+        if _wins(path, _JsonClaim(fit, [dates, people], document.get("trashed") is True), context):
             dates.entries.append(LabelEntry((path,), file, taken=taken))
             people.entries.append(LabelEntry((path,), file, keywords=names))
     yield dates
@@ -79,12 +79,12 @@ def trashed_photos(context: ReadContext) -> set[str]:
     return {path for path, claim in context.once(_claims).items() if claim.trashed}
 
 
-def _claims(_: ReadContext) -> dict[str, _Claim]:
+def _claims(_: ReadContext) -> dict[str, _JsonClaim]:
     """Return the store, for `ReadContext.once`, of the best claim so far on each photo."""
     return {}
 
 
-def _wins(path: str, claim: _Claim, context: ReadContext) -> bool:
+def _wins(path: str, claim: _JsonClaim, context: ReadContext) -> bool:
     """Give a photo to the JSON file that fits it best, though another has been read first."""
     claims = context.once(_claims)
     if earlier := claims.get(path):

@@ -211,7 +211,9 @@ def _png(content: bytes, change: KeywordChange) -> bytes:
             edited = block._replace(content=edits[block.kind](block.content, change))
             kept.append(content[span] if edited == block else edited.chunk())
     packet = xmp.with_keywords(main.content if main else None, change)
-    kept.insert(1, png.Block("xmp", packet, png.XMP_KEY).chunk())  # where every program looks
+    kept.insert(
+        1, png.MetadataChunk("xmp", packet, png.XMP_KEY).chunk()
+    )  # where every program looks
     return b"".join([content[:8], *kept, content[chunks[-1][0].stop :]])
 
 

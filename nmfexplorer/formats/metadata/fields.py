@@ -121,7 +121,7 @@ def tag_name(tag: str) -> str:
     return property_name(namespace, name)
 
 
-def combine(items: Mapping[Field, Sequence[str]]) -> FileKeywords:
+def combine_fields(items: Mapping[Field, Sequence[str]]) -> FileKeywords:
     """Join the fields' items. A name that a flat field repeats from a path is no second keyword."""
 
     def listed(separator: str | None) -> tuple[Keyword, ...]:

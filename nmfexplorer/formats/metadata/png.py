@@ -17,7 +17,7 @@ _MAX_TEXT_BYTES = 64_000_000
 _HEX_LINE_BYTES = 36
 
 
-class Block(NamedTuple):
+class MetadataChunk(NamedTuple):
     """Metadata in one chunk."""
 
     kind: str  # "xmp", "exif", "iptc" or "photoshop"
@@ -47,20 +47,20 @@ def chunks(content: bytes | mmap.mmap) -> Iterator[tuple[bytes, slice]]:
         start += 12 + size
 
 
-def block_in(content: bytes | mmap.mmap, kind: bytes, span: slice) -> Block | None:
+def block_in(content: bytes | mmap.mmap, kind: bytes, span: slice) -> MetadataChunk | None:
     """The metadata in a chunk, if it holds any."""
     if kind not in (b"eXIf", b"iTXt", b"tEXt", b"zTXt"):
         return None
     body = content[span][8:-4]
     if kind == b"eXIf":
-        return Block("exif", body.removeprefix(EXIF_HEADER), b"")
+        return MetadataChunk("exif", body.removeprefix(EXIF_HEADER), b"")
     key, _, rest = body.partition(b"\0")
     if key != XMP_KEY and not key.startswith(_PROFILE):
         return None
     try:
         text = _text(kind, rest)
         if key == XMP_KEY:
-            return Block("xmp", text, key)
+            return MetadataChunk("xmp", text, key)
         return _profile(key, bytes.fromhex(b"".join(text.split(b"\n")[3:]).decode()))
     except (zlib.error, IndexError, ValueError) as error:
         raise DamagedMetadata("its metadata is damaged") from error
@@ -74,12 +74,12 @@ def _text(kind: bytes, rest: bytes) -> bytes:
     return zlib.decompressobj().decompress(text, _MAX_TEXT_BYTES) if compressed else text
 
 
-def _profile(key: bytes, data: bytes) -> Block | None:
+def _profile(key: bytes, data: bytes) -> MetadataChunk | None:
     name = key.removeprefix(_PROFILE).lower().decode("latin-1")
     headers = {"xmp": XMP_HEADER, "exif": EXIF_HEADER, "photoshop": PHOTOSHOP_HEADER}
     for kind, header in headers.items():
         if data.startswith(header):
-            return Block(kind, data.removeprefix(header), key, header)
+            return MetadataChunk(kind, data.removeprefix(header), key, header)
     if name in ("iptc", "8bim") and data.startswith(b"8BIM"):
-        return Block("photoshop", data, key)
-    return Block(name, data, key) if name in ("xmp", "exif", "iptc") else None
+        return MetadataChunk("photoshop", data, key)
+    return MetadataChunk(name, data, key) if name in ("xmp", "exif", "iptc") else None

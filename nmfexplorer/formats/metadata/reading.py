@@ -24,7 +24,7 @@ from nmfexplorer.formats.metadata.fields import (
     XMP_FIELDS,
     Field,
     FileKeywords,
-    combine,
+    combine_fields,
     tag_name,
 )
 from nmfexplorer.formats.metadata.people import PEOPLE_FIELDS, names_in
@@ -93,7 +93,7 @@ def xmp_items(properties: Mapping[str, list[str]]) -> dict[Field, Sequence[str]]
 def xmp_keywords(properties: Properties) -> FileKeywords | None:
     """None if there is no field of keywords, not even an empty one."""
     items = xmp_items(properties)
-    return combine(items) if items else None
+    return combine_fields(items) if items else None
 
 
 def xmp_snapshot(properties: Properties) -> Snapshot:
@@ -141,7 +141,7 @@ def metadata_of(file: Path) -> Metadata:
 def embedded_keywords(metadata: Metadata, encoding: str | None = None) -> EmbeddedKeywords:
     """The keywords of XMP, IPTC and Windows together. `encoding` is for IPTC that is not UTF-8."""
     items, used = _embedded_items(metadata, encoding)
-    return EmbeddedKeywords(combine(items), used)
+    return EmbeddedKeywords(combine_fields(items), used)
 
 
 def legacy_keywords(metadata: Metadata) -> tuple[Keyword, ...]:
@@ -224,7 +224,7 @@ def _embedded_items(
     ):
         if not written:
             continue
-        known = combine(items)
+        known = combine_fields(items)
         names = [n for path in known.paths + known.housekeeping for n in (path, *path.levels)]
         words = {word: iptc.name_of(word, names) for word in iptc.separated(written, names)}
         used = detect_encoding(b"\n".join(word for word, name in words.items() if not name))
@@ -274,13 +274,13 @@ def _read_png(file: Path, found: Metadata) -> None:
         for kind, span in png.chunks(content):
             with suppress(Exception):
                 match png.block_in(content, kind, span):
-                    case png.Block("xmp", packet):
+                    case png.MetadataChunk("xmp", packet):
                         _add_xmp(packet, found)
-                    case png.Block("iptc", record):
+                    case png.MetadataChunk("iptc", record):
                         _add_iptc(record, found)
-                    case png.Block("photoshop", resources):
+                    case png.MetadataChunk("photoshop", resources):
                         _add_iptc(iptc.record_in(resources), found)
-                    case png.Block("exif", data):
+                    case png.MetadataChunk("exif", data):
                         exif = Image.Exif()
                         exif.load(data)
                         _add_exif(exif, found)

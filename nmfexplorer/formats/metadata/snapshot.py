@@ -9,7 +9,7 @@ from nmfexplorer.formats.metadata.fields import (
     SUBJECT,
     TAGS_LIST,
     Field,
-    combine,
+    combine_fields,
     listed_in,
 )
 from nmfexplorer.keywords.keyword import Keyword, distinct, fold
@@ -33,7 +33,7 @@ class Snapshot(NamedTuple):
 
     @classmethod
     def of(cls, items: Mapping[Field, Sequence[str]]) -> "Snapshot":
-        paths = combine(items).paths
+        paths = combine_fields(items).paths
         found = {_BITS[field]: listed_in(field, texts, paths) for field, texts in items.items()}
         listed = ((path, sum(bit for bit in found if path in found[bit])) for path in paths)
         return cls(sum(found), tuple(listed))

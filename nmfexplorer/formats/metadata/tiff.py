@@ -13,7 +13,7 @@ _BYTE, _LONG, _UNDEFINED = 1, 4, 7
 _SIZES = {3: 2, 4: 4, 5: 8, 8: 2, 9: 4, 10: 8, 11: 4, 12: 8, 13: 4}  # the other types take a byte
 
 
-class Entry(NamedTuple):
+class TiffEntry(NamedTuple):
     place: int  # of its 12 bytes in the directory
     kind: int
     value: slice
@@ -23,7 +23,7 @@ def byte_order(content: bytes | mmap.mmap) -> str:
     return "<" if content[:2] == b"II" else ">"
 
 
-def directory(content: bytes | mmap.mmap, pointer: int = 4) -> dict[int, Entry]:
+def directory(content: bytes | mmap.mmap, pointer: int = 4) -> dict[int, TiffEntry]:
     """Tag → entry, for the directory whose offset is stored at `pointer`: by default the first."""
     order = byte_order(content)
     (start,) = struct.unpack_from(order + "I", content, pointer)
@@ -33,7 +33,7 @@ def directory(content: bytes | mmap.mmap, pointer: int = 4) -> dict[int, Entry]:
         tag, kind, number, offset = struct.unpack_from(order + "HHII", content, place)
         size = number * _SIZES.get(kind, 1)
         offset = offset if size > 4 else place + 8
-        entries[tag] = Entry(place, kind, slice(offset, offset + size))
+        entries[tag] = TiffEntry(place, kind, slice(offset, offset + size))
     return entries
 
 

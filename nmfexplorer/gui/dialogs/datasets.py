@@ -11,7 +11,7 @@ from nmfexplorer.gui.kit.files import choose_folder
 from nmfexplorer.gui.kit.tasks import Task, Workers
 from nmfexplorer.gui.kit.widgets import STRETCH, button, column, frame, label, row
 from nmfexplorer.runtime.progress import Progress, Status
-from nmfexplorer.samples.downloads import download as download_dataset
+from nmfexplorer.samples.downloads import download_dataset
 from nmfexplorer.samples.downloads import downloaded as downloaded_dataset
 
 

@@ -33,7 +33,7 @@ def _noise_sheet(across: float, down: float) -> Array:
     return sheet / sheet.std()
 
 
-class Canvas:
+class Painting:
     def __init__(self, seed: int) -> None:
         self.rng = np.random.default_rng(seed)
         self.pixels: Array = np.zeros((HEIGHT, WIDTH, 3), np.float32)

@@ -1,18 +1,18 @@
 """The kinds of scene, each a recipe with room for chance."""
 
 from nmfexplorer.samples.painting import land, things
-from nmfexplorer.samples.painting.canvas import HEIGHT, Canvas
+from nmfexplorer.samples.painting.canvas import HEIGHT, Painting
 from nmfexplorer.samples.painting.things import scatter
 
 
-def paint_scene(number: int) -> Canvas:
+def paint_scene(number: int) -> Painting:
     """Scene `number`, the same every time."""
-    canvas = Canvas(seed=number)
+    canvas = Painting(seed=number)
     _SCENES[number % len(_SCENES)](canvas, HEIGHT * canvas.between(0.42, 0.62))
     return canvas
 
 
-def _pasture(c: Canvas, horizon: float) -> None:
+def _pasture(c: Painting, horizon: float) -> None:
     land.sky(c, horizon)
     if c.chance(0.4):
         land.mountains(c, horizon, snowy=c.chance(0.4))
@@ -26,7 +26,7 @@ def _pasture(c: Canvas, horizon: float) -> None:
         scatter(c, things.sheep, 7, (horizon + 60, HEIGHT - 8), (18, 36))
 
 
-def _farm(c: Canvas, horizon: float) -> None:
+def _farm(c: Painting, horizon: float) -> None:
     land.sky(c, horizon)
     land.grass(c, horizon - 12)
     if c.chance(0.6):
@@ -36,7 +36,7 @@ def _farm(c: Canvas, horizon: float) -> None:
     (land.wheat if c.chance(0.5) else land.flowers)(c, horizon + 38)
 
 
-def _coast(c: Canvas, horizon: float) -> None:
+def _coast(c: Painting, horizon: float) -> None:
     land.sky(c, horizon - 25, sunset_chance=0.3)
     land.water(c, horizon - 25, mirror=0.45 if c.sunset else 0.12)
     if c.chance(0.55):
@@ -47,7 +47,7 @@ def _coast(c: Canvas, horizon: float) -> None:
             scatter(c, things.rock, 4, (horizon + 70, HEIGHT), (24, 52))
 
 
-def _lake(c: Canvas, horizon: float) -> None:
+def _lake(c: Painting, horizon: float) -> None:
     land.sky(c, horizon)
     land.mountains(c, horizon + 15, snowy=c.chance(0.6))
     if c.chance(0.5):
@@ -59,7 +59,7 @@ def _lake(c: Canvas, horizon: float) -> None:
         (land.grass if c.chance(0.6) else land.flowers)(c, HEIGHT - 36)
 
 
-def _town(c: Canvas, horizon: float) -> None:
+def _town(c: Painting, horizon: float) -> None:
     street = horizon + 55
     land.sky(c, street, sunset_chance=0.15)
     land.grass(c, street - 12, swing=1)
@@ -74,7 +74,7 @@ def _town(c: Canvas, horizon: float) -> None:
         scatter(c, things.car, 3, (street + 22, HEIGHT - 5), (26, 38))
 
 
-def _desert(c: Canvas, horizon: float) -> None:
+def _desert(c: Painting, horizon: float) -> None:
     land.sky(c, horizon, sunset_chance=0.2)
     if c.chance(0.5):
         land.mountains(c, horizon + 10, snowy=False, stone=(168, 104, 76))
@@ -88,7 +88,7 @@ def _desert(c: Canvas, horizon: float) -> None:
         scatter(c, things.rock, 3, (HEIGHT - 30, HEIGHT), (22, 46))
 
 
-def _winter(c: Canvas, horizon: float) -> None:
+def _winter(c: Painting, horizon: float) -> None:
     land.sky(c, horizon)
     if c.chance(0.65):
         land.mountains(c, horizon + 10, snowy=True)
@@ -100,7 +100,7 @@ def _winter(c: Canvas, horizon: float) -> None:
         scatter(c, things.pine, 7, (horizon + 40, HEIGHT - 15), (60, 150))
 
 
-def _forest(c: Canvas, horizon: float) -> None:
+def _forest(c: Painting, horizon: float) -> None:
     land.sky(c, horizon, sunset_chance=0)
     land.grass(c, horizon)
     kind = things.pine if c.chance(0.4) else things.tree

@@ -5,15 +5,15 @@ from collections.abc import Callable
 import numpy as np
 
 from nmfexplorer.runtime.arrays import Array
-from nmfexplorer.samples.painting.canvas import WIDTH, Canvas, box, oval
+from nmfexplorer.samples.painting.canvas import WIDTH, Painting, box, oval
 
-Thing = Callable[[Canvas, float, float, float], None]
+Thing = Callable[[Painting, float, float, float], None]
 
 _BRIGHT = ((214, 44, 44), (244, 190, 40), (36, 96, 196), (240, 120, 36))
 
 
 def scatter(
-    c: Canvas, thing: Thing, most: int, rows: tuple[float, float], sizes: tuple[float, float]
+    c: Painting, thing: Thing, most: int, rows: tuple[float, float], sizes: tuple[float, float]
 ) -> None:
     """Up to `most` of a thing, the nearer ones lower and larger."""
     for nearness in np.sort(c.rng.random(c.rng.integers((most + 1) // 2, most + 1))):
@@ -26,7 +26,7 @@ def _placed(x: float, y: float, size: float, points: Array | list) -> Array:
     return np.asarray(points) * (size, -size) + (x, y)
 
 
-def tree(c: Canvas, x: float, y: float, size: float) -> None:
+def tree(c: Painting, x: float, y: float, size: float) -> None:
     trunk = [(-0.04, 0), (-0.02, 0.5), (0.02, 0.5), (0.04, 0)]
     c.polygon("tree", _placed(x, y, size, trunk), (84, 60, 42))
     colour, leaves = c.vary((44, 104, 44), (60, 116, 40)), 0.2 * c.noise(5, 4)
@@ -40,7 +40,7 @@ def tree(c: Canvas, x: float, y: float, size: float) -> None:
         c.polygon("tree", _placed(x, y, size, crown), colour * light, leaves)
 
 
-def pine(c: Canvas, x: float, y: float, size: float) -> None:
+def pine(c: Painting, x: float, y: float, size: float) -> None:
     c.polygon("tree", _placed(x, y, size, box(-0.02, 0, 0.02, 0.2)), (70, 52, 40))
     heights = np.repeat(np.linspace(0.1, 0.9, 8), 2) + np.tile([0, 0.11], 8)
     widths = (1.02 - heights) * np.tile([0.27, 0.15], 8)
@@ -50,7 +50,7 @@ def pine(c: Canvas, x: float, y: float, size: float) -> None:
         c.polygon("tree", _placed(x, y, size, half), colour * light, needles)
 
 
-def cactus(c: Canvas, x: float, y: float, size: float) -> None:
+def cactus(c: Painting, x: float, y: float, size: float) -> None:
     colour, ribs = c.vary((74, 128, 84)), 0.16 * c.noise(1.5, 14)
     parts = [oval(0, 0.48, 0.085, 0.52)]
     for side in (-1, 1):
@@ -60,14 +60,14 @@ def cactus(c: Canvas, x: float, y: float, size: float) -> None:
         c.polygon("cactus", _placed(x, y, size, part), colour, ribs)
 
 
-def rock(c: Canvas, x: float, y: float, size: float) -> None:
+def rock(c: Painting, x: float, y: float, size: float) -> None:
     outline = oval(0, 0.4, 0.85, 0.6, c.rng.normal(0, 0.1, 36))[::4].clip((-2, 0), 2)
     colour, grain = c.vary((124, 112, 104), spread=4), 0.13 * c.noise(9, 7)
     c.polygon("rock", _placed(x, y, size, outline), colour * 0.75, grain)
     c.polygon("rock", _placed(x, y, size, outline * 0.78 + (-0.12, 0.18)), colour * 1.1, grain)
 
 
-def building(c: Canvas, x: float, y: float, size: float) -> None:
+def building(c: Painting, x: float, y: float, size: float) -> None:
     half = c.between(24, 44)
     wall = c.vary((176, 96, 74), (212, 196, 168), (132, 146, 164), (188, 150, 116))
     c.polygon("building", box(x + half, y - size + 4, x + half + 10, y), wall * 0.65)
@@ -79,7 +79,7 @@ def building(c: Canvas, x: float, y: float, size: float) -> None:
     c.paint("building", (storeys & bays).astype(np.float32), glass, 0.18 * c.noise(9, 7))
 
 
-def house(c: Canvas, x: float, y: float, size: float) -> None:
+def house(c: Painting, x: float, y: float, size: float) -> None:
     wall = c.vary((240, 230, 208), (232, 206, 150), spread=4)
     roof = [(-0.82, 0.55), (-0.55, 1), (0.55, 1), (0.82, 0.55)]
     c.polygon("house", _placed(x, y, size, box(-0.7, 0, 0.7, 0.6)), wall)
@@ -90,7 +90,7 @@ def house(c: Canvas, x: float, y: float, size: float) -> None:
         c.polygon("house", _placed(x, y, size, box(left, 0.2, left + 0.24, 0.42)), (70, 100, 134))
 
 
-def car(c: Canvas, x: float, y: float, size: float) -> None:
+def car(c: Painting, x: float, y: float, size: float) -> None:
     facing = np.array([c.rng.choice([-1, 1]), 1])
     body = [(-1.35, 0.2), (-1.35, 0.58), (-0.95, 0.64), (-0.65, 1), (0.35, 1), (0.75, 0.63)]
     body += [(1.3, 0.52), (1.38, 0.2)]
@@ -103,14 +103,14 @@ def car(c: Canvas, x: float, y: float, size: float) -> None:
             c.polygon("car", _placed(x, y, size, oval(axle, 0.24, radius, radius)), colour)
 
 
-def boat(c: Canvas, x: float, y: float, size: float) -> None:
+def boat(c: Painting, x: float, y: float, size: float) -> None:
     hull = [(-0.42, 0.13), (0.46, 0.15), (0.3, 0), (-0.34, 0)]
     c.polygon("boat", _placed(x, y, size, [(0, 1), (0, 0.18), (-0.38, 0.2)]), (250, 250, 246))
     c.polygon("boat", _placed(x, y, size, [(0.03, 0.9), (0.03, 0.18), (0.4, 0.2)]), (226, 226, 230))
     c.polygon("boat", _placed(x, y, size, hull), c.vary((150, 40, 36), (90, 58, 40)))
 
 
-def balloon(c: Canvas, x: float, y: float, size: float) -> None:
+def balloon(c: Painting, x: float, y: float, size: float) -> None:
     colours = c.vary(*_BRIGHT), c.vary((250, 240, 220))
     envelope = oval(0, 0.6, 0.38, 0.42)
     envelope[:, 0] *= np.interp(envelope[:, 1], (0.18, 0.62), (0.45, 1))
@@ -119,7 +119,7 @@ def balloon(c: Canvas, x: float, y: float, size: float) -> None:
     c.polygon("balloon", _placed(x, y, size, box(-0.05, 0.04, 0.05, 0.12)), (110, 76, 44))
 
 
-def sheep(c: Canvas, x: float, y: float, size: float) -> None:
+def sheep(c: Painting, x: float, y: float, size: float) -> None:
     for leg in (-0.4, 0.3):
         c.polygon("sheep", _placed(x, y, size, box(leg, 0, leg + 0.09, 0.4)), (44, 40, 40))
     fleece = oval(0, 0.62, 0.66, 0.38, c.rng.normal(0, 0.04, 36))

@@ -84,7 +84,7 @@ class BreakdownView(QFrame):
     def __init__(self, session: QtSession) -> None:
         super().__init__()
         self.title, self.total = label(role="section", wrap=True), label(role="section")
-        self.parts, self._note = _Parts(session), label(role="muted", wrap=True)
+        self.parts, self._note = _PartBars(session), label(role="muted", wrap=True)
         heading = row(self.title, self.total)
         heading.setStretch(0, 1)
         heading.setContentsMargins(0, 4, 6, 0)
@@ -98,7 +98,7 @@ class BreakdownView(QFrame):
         self._note.setVisible(with_note and bool(breakdown.note))
 
 
-class _Parts(Grid[Contribution]):
+class _PartBars(Grid[Contribution]):
     """A bar for each part, to the right of zero if it adds and to the left if it takes away."""
 
     def __init__(self, session: QtSession) -> None:

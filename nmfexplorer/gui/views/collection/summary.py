@@ -18,7 +18,7 @@ _NOUNS = {
 }
 
 
-def summary(session: QtSession, found: SearchResult, lists_weaker: bool) -> str:
+def search_summary(session: QtSession, found: SearchResult, lists_weaker: bool) -> str:
     asked, photos = found.asked, session.photos
     text = counted(len(found.photos), "photo")
     ranked = asked.order is Order.FOUND

@@ -31,7 +31,7 @@ from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.collection.filters import Filters
 from nmfexplorer.gui.views.collection.keyword_tree import KeywordTreeView
 from nmfexplorer.gui.views.collection.photo_map import ZOOM_STEP, MapLabel, PhotoMap
-from nmfexplorer.gui.views.collection.summary import summary
+from nmfexplorer.gui.views.collection.summary import search_summary
 from nmfexplorer.gui.views.collection.tag_bar import TagBar
 from nmfexplorer.gui.views.collection.thumbnails import Thumbnails
 from nmfexplorer.gui.views.collection.viewer import PhotoViewer
@@ -287,7 +287,7 @@ class CollectionView(View):
         narrowed = asked.query != Query() or asked.among or asked.basis or asked.example is not None
         offer = ("Show All", self._show_all) if narrowed else None
         hint = _MAP_HINT if self._shown is self.map else ""
-        self.notice.say(f"{summary(self.session, found, not hint)} {hint}".strip(), offer)
+        self.notice.say(f"{search_summary(self.session, found, not hint)} {hint}".strip(), offer)
         self._show_bases(found)
         describing = self._describing if asked.query.text and self._describing.stale else None
         if self._finding.stale:

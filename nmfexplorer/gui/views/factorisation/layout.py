@@ -65,7 +65,7 @@ class Span:
         return places[min(max(int(fraction * len(places)), 0), len(places) - 1)]
 
 
-def lay_out(area: QRectF, rank: int, last: str, line: int) -> tuple[dict[str, QRectF], QRectF]:
+def lay_out_maps(area: QRectF, rank: int, last: str, line: int) -> tuple[dict[str, QRectF], QRectF]:
     """The maps of V, W, H and the `last` matrix, and the room below H. `line` is a text's height.
 
     W widens and H deepens with the rank, while the others stay where they are.

@@ -26,7 +26,7 @@ from nmfexplorer.gui.views.factorisation.layout import (
     TERMS,
     Entry,
     Span,
-    lay_out,
+    lay_out_maps,
 )
 from nmfexplorer.gui.views.factorisation.painting import extent, paint_maps
 from nmfexplorer.gui.views.factorisation.readout import Readout
@@ -195,7 +195,7 @@ class Maps(QWidget):
         self.point_at(Entry(*values))
 
     def _layout(self, area: QRectF, of: Matrices | None) -> tuple[dict[str, QRectF], QRectF]:
-        return lay_out(area, len(of.H) if of else 1, self.last, self.fontMetrics().height())
+        return lay_out_maps(area, len(of.H) if of else 1, self.last, self.fontMetrics().height())
 
     def _map_at(self, point: QPointF) -> str | None:
         areas = self.areas if self.drawn else {}

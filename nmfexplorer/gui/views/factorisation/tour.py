@@ -16,7 +16,7 @@ _UNREAD = " The chosen method has no such setting; Automatic, under More, has."
 
 
 @dataclass(frozen=True)
-class Step:
+class TourStop:
     title: str
     text: str
     spotlight: str = ""  # a matrix
@@ -26,32 +26,32 @@ class Step:
 
 
 STEPS = (
-    Step(
+    TourStop(
         "V is the data.",
         "Each column is a photo, and each row a visual term: one typical look of a part of it. "
         "Stronger colour means more of that term in that photo. Point at V to see both.",
         "V",
     ),
-    Step(
+    TourStop(
         "W holds the bases.",
         "Each column is a basis: a recipe of terms that turn up together, such as those of sky. "
         "The rows are sorted by their main basis, which makes the staircase.",
         "W",
     ),
-    Step(
+    TourStop(
         "H holds the weights.",
         "Each column says how much of every basis one photo has. Nothing in W or H is negative, "
         "so bases can only be added, and that is why they come out as parts.",
         "H",
     ),
-    Step(
+    TourStop(
         "A photo is a sum of bases.",
         "Below, move Bases added and watch the histogram fill up. Click any column of V for "
         "another photo. What the whole sum gets wrong is the residual.",
         "residual",
         page=0,
     ),
-    Step(
+    TourStop(
         "The rank r is the number of bases.",
         "A few give broad themes and leave much in the residual. Many are finer and explain more "
         "of V, but some may only fit noise. Try both, and watch the figures above.",
@@ -59,7 +59,7 @@ STEPS = (
         option="rank",
         values=(3, 60),
     ),
-    Step(
+    TourStop(
         "Sparseness S_w is how few terms a basis uses.",
         "Low smears each column of W over many terms, and high leaves it only a few. "
         "Far from the natural level marked on the slider, either explains less of V.",
@@ -67,7 +67,7 @@ STEPS = (
         option="sparseness",
         values=(0.3, 0.95),
     ),
-    Step(
+    TourStop(
         "Segments show what a basis is.",
         "Each piece of each photo is scored against a column of W, and the best make the basis's "
         "card. Click a column of W, and then a segment below, to see how its score comes about.",
@@ -100,7 +100,7 @@ class Tour(QFrame):
         self.hide()
 
     @property
-    def step(self) -> Step | None:
+    def step(self) -> TourStop | None:
         return None if self.isHidden() else STEPS[self._place]
 
     def begin(self) -> None:
@@ -131,7 +131,7 @@ class Tour(QFrame):
         self._next.setText("Next" if place + 1 < len(STEPS) else "Done")
         self.moved.emit()
 
-    def _values(self, step: Step) -> tuple[float, ...]:
+    def _values(self, step: TourStop) -> tuple[float, ...]:
         """Empty where the method does not read the option."""
         session, found = self._session, self._session.bases.discovery
         if not (found and step.option and session.settings.reads(step.option, "discovery")):
