@@ -91,7 +91,7 @@ class Prompts(QObject):
 
         box = show_message(self._window, "Where are the photos?", message)
         if likely:
-            _offer(box, literal(f"Use {likely.name}"), lambda: self._opener.open(project, likely))
+            _offer(box, literal(f"Use “{likely.name}”"), lambda: self._opener.open(project, likely))
         _offer(box, "Find the Folder…", locate)
 
     def offer_earlier_project(self, earlier: Recent) -> None:
