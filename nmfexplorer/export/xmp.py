@@ -134,6 +134,7 @@ class SidecarPlanner:
             target, was_partial = targets[sidecar], PARTIAL in start.properties
             held = start.own.paths if start.own else without(start.embedded.paths, guessed)
             partial = bool(guessed) and not target.version and (was_partial or not start.own)
+            now = without(held, change.removed) if target.version else change.keywords
             with _reporting(target.source):
                 after = start.packet
                 if not _says_nothing(start, change):
@@ -144,7 +145,7 @@ class SidecarPlanner:
                         )
                 elif start.before is None:
                     continue
-                if start.before is not None and _is_same(start.before, after):
+                if start.before == after or (set(held) == set(now) and _says_same(start, after)):
                     continue
             if partial:
                 self._progress.warn(
@@ -153,7 +154,6 @@ class SidecarPlanner:
                     "until you export again with --encoding."
                 )
             self._guard.check_update(sidecar)
-            now = without(held, change.removed) if target.version else change.keywords
             found = FileChange.between(row.photo.path, sidecar, held, now, start.before is None)
             steps.append(
                 (found, functools.partial(self._guard.update, sidecar, start.before, after))
@@ -222,10 +222,9 @@ def _says_nothing(start: _Start, change: KeywordChange) -> bool:
     return not (change.keywords or held or changed_people(start.properties, change))
 
 
-def _is_same(before: bytes, after: bytes) -> bool:
-    return before == after or (
-        bool(before.strip()) and xmp_properties(after) == xmp_properties(before)
-    )
+def _says_same(start: _Start, after: bytes) -> bool:
+    before = (start.before or b"").strip()
+    return bool(before) and xmp_properties(after) == xmp_properties(before)
 
 
 def _endings(photo: Path) -> dict[Naming, str]:
