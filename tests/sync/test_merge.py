@@ -502,11 +502,11 @@ def test_a_keyword_that_immich_added_or_lightroom_removed_is_a_conflict(root, to
 
 def test_a_word_that_came_back_does_not_hold_on_to_its_earlier_new_name(root, tool):
     session = opened(root)
-    session.rename_keywords({"tree": ("oak",)})
+    keyword_edits.rename_keywords(session, {"tree": ("oak",)})
     export(session)
     tool.edit(root / "b.jpg.xmp", ["tree"], ["oak"])
     session = opened(saved(session))
-    session.rename_keywords({"private": ("oak",)})
+    keyword_edits.rename_keywords(session, {"private": ("oak",)})
     tool.edit(root / "b.jpg.xmp", [], ["private"])
     session = opened(saved(session))
     assert words(session)[1] == {"tree"} and conflicts(session, 1) == {"oak"}
