@@ -9,7 +9,7 @@ from PIL import Image
 
 
 def gallery(heading: str, pictures: Iterable[tuple[Image.Image, str]], left_out: int) -> str:
-    """Self-contained HTML: a heading, and the pictures above their captions."""
+    """Return self-contained HTML with a heading, and the pictures above their captions."""
     figures = "".join(
         f'<figure style="margin:0;width:{picture.width}px">'
         f'<img alt="{html.escape(caption)}" src="data:image/jpeg;base64,{_encoded(picture)}">'

@@ -47,7 +47,7 @@ class Evaluation(list[dict[str, Any]]):
 
     @cached_property
     def splits(self) -> list[Split]:
-        """They depend only on the tagged photos, `split`, `seed` and `train_size`."""
+        """The splits, which depend only on the tagged photos, `split`, `seed` and `train_size`."""
         paths = self._photos.paths
         return [
             Split(*([paths[photo] for photo in side] for side in (each.train, each.test)))
@@ -56,7 +56,7 @@ class Evaluation(list[dict[str, Any]]):
 
     @property
     def split_scores(self) -> list[dict[str, Any]]:
-        """For each row and `split`, that row's settings with the scores of that split alone.
+        """The scores of each split alone, as a row for each of these rows and each `split`.
 
         If a row's fit failed on some split, its `split` numbers are None.
         """
@@ -69,7 +69,7 @@ class Evaluation(list[dict[str, Any]]):
         ]
 
     def predictions(self, split: int = 1, row: int = 0) -> dict[str, list[tuple[str, float]]]:
-        """For each test photo: (keyword, confidence) pairs, best first."""
+        """Return each test photo's (keyword, confidence) pairs, best first."""
         found = self._predicted(split, row)
         return {
             self._photos.paths[photo]: [(str(word), p) for word, _, p in found.marked(at)]
@@ -77,12 +77,12 @@ class Evaluation(list[dict[str, Any]]):
         }
 
     def errors(self, split: int = 1, row: int = 0) -> dict[str, list[dict[str, Any]]]:
-        """The tables of the Annotations view: `keywords`, `confusions` and `folders`."""
+        """Return the tables of the Annotations view: `keywords`, `confusions` and `folders`."""
         photos, found = self._results.workspace.collection.photos, self._predicted(split, row)
         return run(partial(analyse_errors, photos, (found,), Filter())).document()
 
     def explain(self, path: PathLike, keyword: str, split: int = 1, row: int = 0) -> dict[str, Any]:
-        """Why a test photo was given a keyword, or was not. See `nmfexplorer.explain`."""
+        """Explain why a test photo was given a keyword, or was not. See `nmfexplorer.explain`."""
         results, photo = self._behind(self._result(row)), self._photos._position(path)
         case = results.keywords.case(photo, keyword, split=self._split(split))
         return run(partial(explanation_document, results.workspace, case))

@@ -50,7 +50,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 
 @contextmanager
 def reporting() -> Iterator[Progress]:
-    """A bar in a terminal; elsewhere, a line for each stage."""
+    """Show progress as a bar in a terminal, and elsewhere as a line for each stage."""
     console = Console(stderr=True)
     bars = Bars(console=console, transient=True, redirect_stdout=False)
     bar = bars.add_task("")

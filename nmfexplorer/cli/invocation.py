@@ -96,7 +96,10 @@ class Invocation:
             network.download(self.progress)
 
     def check_rank(self, session: Session) -> None:
-        """The limit that is known before the features are. Each method may have a lower one."""
+        """Refuse a rank above the limit that is known before the features are.
+
+        Each method may have a lower limit.
+        """
         rank, photos = RANK.check(self.given.get("rank"), text=True) or 1, len(session.photos)
         if rank > photos:
             raise InputError(
@@ -117,7 +120,7 @@ class Invocation:
                 self.progress.warn(f"{part} does not use --{name.replace('_', '-')}.")
 
     def settings_used(self, session: Session) -> dict[str, Any]:
-        """For the JSON: every option, with the true number of terms."""
+        """Return every option's value for the JSON, with the true number of terms."""
         terms = session.results.index()(self.progress).counts.shape[0]
         return session.settings.options(self.task) | {"terms": terms}
 

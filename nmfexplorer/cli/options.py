@@ -24,7 +24,7 @@ _METAVARS = {int: "N", float: "X", bool: "true|false", str: "NAME"}
 
 @dataclass(frozen=True)
 class Option:
-    """Its value is None unless the user gives it."""
+    """An option of a command. Its value is None unless the user gives it."""
 
     name: str
     kind: Any
@@ -51,13 +51,13 @@ ALWAYS = (
 
 
 def for_settings(*sections: str, but: Collection[str] = ()) -> list[Option]:
-    """An option for each setting in these sections of `Settings`, plug-ins' included."""
+    """Return an option for each setting in these sections, including those of plug-ins."""
     task: Task = "discovery" if "discovery" in sections else "annotation"
     return [setting(name, task) for name in option_names(*sections) if name not in but]
 
 
 def declared(parameter: Parameter[Any]) -> Option:
-    """The option for a parameter. Its text is parsed later, by that parameter."""
+    """Return the option for a parameter. Its text is parsed later, by that parameter."""
     metavar, help = _METAVARS[parameter.value_type], parameter.description
     if parameter.value_type is not str:
         metavar = "|".join([metavar, *parameter.choices])
@@ -68,7 +68,7 @@ def declared(parameter: Parameter[Any]) -> Option:
 
 
 def setting(name: str, task: Task = "annotation") -> Option:
-    """The option for a setting, with help that covers every part that declares it."""
+    """Return the option for a setting, with help that covers every part that declares it."""
     parameter, parts = Settings().parameter(name, task), REGISTRIES[task].values()
     option = declared(parameter)
     owners = {part.name: each for part in parts for each in part.parameters if each.name == name}

@@ -155,7 +155,7 @@ class ExportRequest:
 
     @classmethod
     def of(cls, format: str, destination: Path, options: Mapping[str, Any]) -> "ExportRequest":
-        """With options by name, each checked."""
+        """Build a request from options given by name, and check each of them."""
         if unknown := options.keys() - EXPORT_OPTIONS.keys():
             raise InputError(
                 f"There is no option {min(unknown)!r}. Choose from {', '.join(EXPORT_OPTIONS)}."
@@ -169,7 +169,7 @@ class ExportRequest:
         )
 
     def target(self) -> Path:
-        """The file or folder to write. A folder given for one file gets the usual name in it."""
+        """Return the file or folder to write. A file gets its usual name in a given folder."""
         name, path = FORMATS[self.format].file_name, self.destination
         real = os.path.realpath(path)
         # Unlike Path's methods, these never raise; the guard explains an impossible name.

@@ -119,7 +119,7 @@ class OutputGuard:
         self._refuse_inside(check_folder(folder))
 
     def is_inside(self, folder: Path) -> bool:
-        """Whether a folder, given by its real path, is the collection's or lies in it."""
+        """Return whether a folder, given by its real path, is the collection's or lies in it."""
         return bool(self._root and _file_ids([self._root]) & _file_ids([folder, *folder.parents]))
 
     def _refuse_inside(self, folder: Path) -> None:
@@ -142,7 +142,7 @@ class OutputGuard:
                     _receipt(path).unlink()
 
     def _is_mirror(self, library: Library) -> bool:
-        """Whether it is the namesake of a library in the collection, in a tree of exports."""
+        """Return whether a library mirrors one in the collection, in a tree of exports."""
         if not self._root or library.folder.is_relative_to(self._root):
             return False
         return library.folder.name in self._folder_names and library.is_bare()
@@ -165,7 +165,7 @@ class OutputGuard:
         return _file_ids(paths)
 
     def _may_be_read(self, path: Path) -> bool:
-        """Whether it is a photo, or could be a mask, a legend or a table of aliases."""
+        """Return whether a file is a photo, or could be a mask, a legend or a table of aliases."""
         folders = [self._root, self._reading.labels]
         files = (
             each.file
@@ -199,7 +199,7 @@ def check_folder(folder: Path, is_mirror: _IsMirror | None = None) -> Path:
 def _plain_file(
     path: Path, is_mirror: _IsMirror | None = None
 ) -> tuple[Path, os.stat_result | None]:
-    """The real path of a file that can be written, and its status if it exists."""
+    """Return the real path of a file that can be written, and its status if it exists."""
     path = check_folder(path.parent, is_mirror) / path.name
     _check_name(path)
     try:
@@ -235,7 +235,10 @@ def _kept(path: Path, reason: str) -> InputError:
 
 
 def _file_id(path: Path) -> _FileId:
-    """The same through any link or letter case. Some network drives number no files."""
+    """Return an identifier of a file that is the same through any link or letter case.
+
+    Some network drives do not number their files.
+    """
     status = path.stat()
     return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
 
@@ -254,7 +257,10 @@ def _bears(path: Path, signature: Signature) -> bool:
 
 
 def _receipt(path: Path) -> Path:
-    """Holds the digest of what was last written at `path`, since a CSV has no room for one."""
+    """Return the file that holds the digest of what was last written at `path`.
+
+    A CSV file has no room for its own digest.
+    """
     return data_folder() / "receipts" / hashlib.sha256(os.fsencode(path)).hexdigest()[:32]
 
 

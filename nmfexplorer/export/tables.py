@@ -36,12 +36,15 @@ def write_predictions(guard: OutputGuard, path: Path, rows: Iterable[PhotoKeywor
 
 
 def keyword_csv(rows: Iterable[PhotoKeywords]) -> bytes:
-    """A table that reads back as labels. Confirmed and suggested keywords get separate lines."""
+    """Return a table that reads back as labels.
+
+    Confirmed and suggested keywords get separate lines.
+    """
     return _encode([KEYWORD_COLUMNS, *(line for row in rows for line in _lines(row))])
 
 
 def results_csv(results: Iterable[Result], features: Sequence[str] = ()) -> bytes:
-    """A line for each result. A setting that its method does not read is left empty."""
+    """Return a table with a line for each result, and blanks for settings that went unread."""
     rows = [result.row() for result in results]
     for row, name in zip(rows, features, strict=False):  # where the results are of several
         row["features"] = name

@@ -61,5 +61,5 @@ def _place(path: PurePosixPath, number: str) -> YoloPaths:
 
 
 def _printable(path: str) -> str:
-    """The lists of photos are UTF-8 with a path on each line, which some file names would break."""
+    """Return a path that can stand on one line of a UTF-8 list of photos."""
     return "".join(letter if letter.isprintable() else "_" for letter in path)

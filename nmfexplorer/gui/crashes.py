@@ -20,7 +20,7 @@ def log_file() -> Path:
 
 
 def catch_crashes(report: Callable[[BaseException], object]) -> None:
-    """`report` must be safe to call from any thread, as emitting a signal is."""
+    """Send uncaught errors to `report`, which must be safe to call from any thread."""
     with suppress(OSError):
         log_file().parent.mkdir(parents=True, exist_ok=True)
         handler = RotatingFileHandler(log_file(), "a", _LOG_BYTES, 1, "utf-8")

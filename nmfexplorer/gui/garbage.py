@@ -53,7 +53,7 @@ class GarbageCollector(QObject):
 
 
 def _share_one_heap() -> None:
-    """glibc's `malloc_trim` cannot shrink the heaps that it otherwise gives to other threads."""
+    """Make all threads share one heap, since glibc's `malloc_trim` cannot shrink the others."""
     if sys.platform == "linux" and (set_option := getattr(ctypes.CDLL(None), "mallopt", None)):
         set_option(_M_ARENA_MAX, 1)
 

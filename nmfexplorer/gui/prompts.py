@@ -125,7 +125,7 @@ class Prompts(QObject):
             _offer(box, "Save Elsewhere…", self.save_as)
 
     def ask_about_unsaved(self, message: str) -> bool:
-        """Whether the collection may be closed. Waits, since closing cannot go on without it."""
+        """Ask whether the collection may be closed, and wait for the answer."""
         box = show_message(
             self._window, "Not saved", f"Your latest changes are not saved.\n\n{message}"
         )
@@ -157,7 +157,7 @@ class Prompts(QObject):
         show_message(self._window, "Saved as a copy", message)
 
     def _once(self, title: str, text: str, details: str = "") -> QMessageBox | None:
-        """Not while the same kind of message is showing: a failure may repeat without end."""
+        """Show a message unless one of its kind is showing, as a failure may repeat without end."""
         if title in self._showing:
             return None
         self._showing.add(title)

@@ -32,7 +32,10 @@ class Members:
 
 
 def write_members(stream: BinaryIO, members: Contents) -> None:
-    """Arrays become `.npy` data. Nothing is compressed, since this runs after every edit."""
+    """Write an archive, with arrays as `.npy` data.
+
+    Nothing is compressed, since this runs after every edit.
+    """
     with zipfile.ZipFile(stream, "w") as archive:
         for name, content in members.items():
             if isinstance(content, bytes):
@@ -82,7 +85,7 @@ def read_members(content: bytes) -> Members:
 def _by_directory(
     content: bytes, entries: list[zipfile.ZipInfo], end: int
 ) -> Iterator[tuple[str, memoryview, int]]:
-    """A member's data ends where the next member begins."""
+    """Yield the members that the directory lists. Each ends where the next one begins."""
     ends = [*(entry.header_offset for entry in entries[1:]), end]
     for entry, stop in zip(entries, ends, strict=False):
         yield entry.filename, memoryview(content)[stop - entry.file_size : stop], entry.CRC

@@ -131,7 +131,7 @@ def lookalikes(index: PictureIndex) -> dict[str, int]:
 
 
 def signatures_of(records: Iterable[bytes]) -> Array:
-    """An array of signatures. An empty record gives one that matches nothing."""
+    """Return the records' signatures. An empty record gives one that matches nothing."""
     blank = bytes(SIGNATURE.itemsize)
     return np.frombuffer(b"".join(record or blank for record in records), SIGNATURE)
 
@@ -139,7 +139,7 @@ def signatures_of(records: Iterable[bytes]) -> Array:
 def _given_metadata(
     photos: Sequence[Photo], digests: set[str], progress: Progress
 ) -> dict[str, list[Successor]]:
-    """The photos that were files with these digests until metadata was added to them."""
+    """Return the photos that were files with these digests until metadata was added to them."""
     missing = digests.difference(photo.digest for photo in photos)
     suspects = [photo for photo in photos if missing and photo.file_digest != photo.digest]
     if not suspects:
@@ -172,7 +172,7 @@ def _rows_of_use(
 
 
 def _vacated(earlier: PictureIndex, now: PictureIndex) -> tuple[set[int], set[int]]:
-    """The rows whose picture has left its path: those that have gone, and those just renamed."""
+    """Return the rows whose picture has left its path: those gone, and those just renamed."""
     before = list(zip(earlier.paths, earlier.digests, strict=True))
     after = set(zip(now.paths, now.digests, strict=True))
     arrivals = Counter(digest for _, digest in after.difference(before))
@@ -187,7 +187,7 @@ def _vacated(earlier: PictureIndex, now: PictureIndex) -> tuple[set[int], set[in
 def _matches(
     earlier: PictureIndex, now: PictureIndex, gone: set[int], renamed: set[int], progress: Progress
 ) -> list[tuple[int, _Likeness]]:
-    """The places of new pictures, each with the row that it continues. Doubt gives no match."""
+    """Pair each new picture with the row that it continues. A doubtful pair is left out."""
     known, vacated = set(earlier.digests), gone | renamed
     new = [place for place, digest in enumerate(now.digests) if digest not in known]
     if not (new and vacated):
@@ -271,7 +271,7 @@ def _likenesses_as_stored(
 
 
 def _best(likes: list[_Likeness]) -> list[_Likeness]:
-    """All but those that are clearly further off than the nearest."""
+    """Return all the candidates but those that are clearly further off than the nearest."""
     nearest = min((like.distance for like in likes), default=0.0)
     return [like for like in likes if like.distance <= 2 * nearest + 0.2]
 

@@ -23,12 +23,12 @@ class Recent:
 
 
 def own_folder() -> Path:
-    """Where projects live until Save As."""
+    """Return the folder where projects are kept until the user chooses Save As."""
     return data_folder().resolve() / "projects"
 
 
 def recent_projects() -> list[Recent]:
-    """Those whose files are there now, latest first."""
+    """Return the recent projects whose files still exist, the latest first."""
     return [entry for entry in _listed() if reachable(entry.project)]
 
 

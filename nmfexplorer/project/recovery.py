@@ -50,7 +50,7 @@ def title_of(part: str) -> str:
 
 
 def damaged_revision(path: Path) -> str:
-    """Stands for the revision of a damaged file, whose own may be unreadable."""
+    """Return a substitute for the revision of a damaged file, which may be unreadable."""
     return DAMAGED + file_digest(path)
 
 
@@ -63,7 +63,10 @@ def read_manifest(path: Path) -> Manifest:
 
 
 def recover(path: Path) -> tuple[Manifest, dict[str, bytes], list[str]]:
-    """The manifest, the members, and a notice if the file is damaged. It is never changed."""
+    """Return a file's manifest and members, with a notice if it is damaged.
+
+    The file is never changed.
+    """
     try:
         own = _salvage(path)
         revision = damaged_revision(path) if own.damaged else None
@@ -162,7 +165,10 @@ def _restore(own: Salvage, path: Path) -> list[str]:
 
 
 def _stand_in_manifest(path: Path) -> Manifest:
-    """Where the photos are may be remembered; if not, the user is asked."""
+    """Return a manifest in place of one that cannot be read.
+
+    The photos' folder may be remembered. If it is not, the user is asked.
+    """
     folders = (entry.folder for entry in recent_projects() if entry.project == path.resolve())
     folder = next(folders, path.resolve().with_name(schema.UNKNOWN_FOLDER))
     return Manifest(format=schema.FORMAT, version=1, revision="", folder=folder)

@@ -128,7 +128,7 @@ class Settings(SettingsModel):
         return self.with_options(options)
 
     def options(self, task: Task | None = None) -> dict[str, Any]:
-        """Every option's value: unqualified as `task` sees them, or else qualified."""
+        """Return every option's value. The names are qualified unless a `task` is given."""
         values = {}
         for name, locations in _option_table().items():
             for section, field in _meant_for(locations, task):
@@ -137,7 +137,7 @@ class Settings(SettingsModel):
         return values
 
     def parameter(self, name: str, task: Task | None = None) -> Parameter[Any]:
-        """An option's declaration: the chosen part's own, if that has one."""
+        """Return an option's declaration, which is the chosen part's own if that has one."""
         return self._declarations(*_locations(name, task)[0])[0]
 
     def value(self, name: str) -> Any:
@@ -147,11 +147,11 @@ class Settings(SettingsModel):
         return _locations(name, None)[0].section
 
     def reads(self, name: str, task: Task | None = None) -> bool:
-        """Whether an option has any effect with the parts that are chosen."""
+        """Return whether an option has any effect with the parts that are chosen."""
         return any(self._reads(*location) for location in _locations(name, task))
 
     def missing(self) -> list[tuple[str, str]]:
-        """The section and name of each chosen part that is not installed."""
+        """Return the section and name of each chosen part that is not installed."""
         return [
             (section, name)
             for section, registry in REGISTRIES.items()
@@ -160,7 +160,7 @@ class Settings(SettingsModel):
         ]
 
     def available(self) -> tuple[Self, list[str]]:
-        """These settings with defaults in place of parts that are not installed, and why."""
+        """Return these settings with defaults for parts that are not installed, and the reasons."""
         settings, reasons = self, []
         for (section, field), choice in _CHOICES_OF_PART.items():
             for name in (name for each, name in self.missing() if each == section):
@@ -216,7 +216,7 @@ class Settings(SettingsModel):
         return [REGISTRIES[section][name] for name in names if name in REGISTRIES[section]]
 
     def _declarations(self, section: str, field: str) -> list[Parameter[Any]]:
-        """Those of the chosen parts, or else those of any part."""
+        """Return the chosen parts' declarations of an option, or else those of any part."""
         if choice := _CHOICES_OF_PART.get(Location(section, field)):
             return [choice]
         if declared := type(getattr(self, section)).declared().get(field):
@@ -237,7 +237,7 @@ class Settings(SettingsModel):
 
 
 def option_names(*sections: str) -> list[str]:
-    """The unqualified options that are kept in any of these sections."""
+    """Return the unqualified options that are kept in any of these sections."""
     return [
         name
         for name, locations in _option_table().items()
@@ -250,7 +250,7 @@ def _declared_by(parts: Iterable[Part], name: str) -> Iterator[Parameter[Any]]:
 
 
 def _common_default(section: str, field: str) -> object:
-    """None if parts disagree on it."""
+    """Return an option's default, or None if the parts that declare it disagree."""
     defaults = {each.default for each in _declared_by(REGISTRIES[section].values(), field)}
     return defaults.pop() if len(defaults) == 1 else None
 

@@ -16,7 +16,7 @@ class AsRead:
     understood: Any = None
 
     def updated(self, current: Any) -> Any:
-        """What was found, with the changes that lead from `understood` to `current`."""
+        """Return what was found, with the changes that lead from `understood` to `current`."""
         if current == self.understood:
             return self.found
         if not all(isinstance(each, dict) for each in (self.found, self.understood, current)):

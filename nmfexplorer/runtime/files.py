@@ -64,7 +64,10 @@ def replacing(path: Path, *, durable: bool = True) -> Iterator[BinaryIO]:
 
 @contextmanager
 def _draft_in(folder: Path) -> Iterator[tuple[Path, BinaryIO]]:
-    """A new empty file, which `_clear_drafts` spares until the block ends or the process dies."""
+    """Yield a new empty file.
+
+    `_clear_drafts` spares it until the block ends or the process dies.
+    """
     draft = folder / f".{uuid.uuid4().hex}{_THIS_MACHINE}.part"
     try:
         with ExitStack() as held:
@@ -109,7 +112,10 @@ def _delete_if_abandoned(draft: Path, local: bool) -> None:
 
 
 def _rename(draft: Path, path: Path, pauses: tuple[float, ...]) -> None:
-    """Windows refuses while a virus scanner, a sync client or a reader has either file open."""
+    """Move a draft into place, trying again after each pause.
+
+    Windows refuses while a virus scanner, a sync client or a reader has either file open.
+    """
     for pause in pauses:
         with suppress(PermissionError):
             draft.replace(path)

@@ -7,14 +7,17 @@ Value = TypeVar("Value")
 
 
 class Latest:
-    """There is no lock, since a cancelled caller must never wait for another. At worst, two
-    threads compute the same value."""
+    """The values that were last computed under each name.
+
+    There is no lock, since a cancelled caller must never wait for another. At worst, two threads
+    compute the same value.
+    """
 
     def __init__(self) -> None:
         self._values: dict[str, dict[Hashable, Any]] = {}
 
     def get(self, name: str, key: Hashable, compute: Callable[[], Value], keep: int = 1) -> Value:
-        """The value for `key`. Only the last `keep` that were computed under `name` are kept."""
+        """Return the value for `key`, and remember only the last `keep` under `name`."""
         known = self._values.get(name, {})
         if key in known:
             return known[key]

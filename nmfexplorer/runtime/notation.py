@@ -12,5 +12,5 @@ def as_html(text: str) -> str:
 
 
 def as_mathtext(text: str) -> str:
-    """The same for Matplotlib, which reads what is between dollar signs as mathematics."""
+    """Format symbols for Matplotlib, which reads text between dollar signs as mathematics."""
     return _SYMBOL.sub(r"$\1_\\mathrm{\2}$", text.replace("$", r"\$"))

@@ -20,6 +20,9 @@ def data_folder() -> Path:
 
 
 def bundled(name: str) -> Path:
-    """`resources` or `datasets`: inside the package in a wheel, beside it in a checkout."""
+    """Return the folder `resources` or `datasets`.
+
+    It is inside the package in a wheel, and beside it in a checkout.
+    """
     installed = _PACKAGE / name
     return installed if installed.is_dir() else _PACKAGE.parent / name

@@ -35,7 +35,7 @@ class _Claim:
     _counting: threading.Lock = field(default_factory=threading.Lock)
 
     def count_pause(self, began: float) -> None:
-        """Threads that pause together count once."""
+        """Count the time since `began` as a pause. Threads that pause together count once."""
         with self._counting:
             now = time.monotonic()
             self.paused += now - max(began, self._counted_to)
@@ -47,7 +47,9 @@ def _ignore(_: object) -> None:
 
 
 class Progress:
-    """Any thread may call any method; listeners run on the caller's thread.
+    """The means by which long work reports its progress and learns that it is cancelled.
+
+    Any thread may call any method. Listeners run on the caller's thread.
 
     `Progress()` is silent. `begin`, `advance` and `check` raise `Cancelled` after `cancel`.
     Work `in_background` pauses in them for as long as `others_are_urgent`.
@@ -124,18 +126,18 @@ class Progress:
 
     @contextmanager
     def in_background(self) -> Iterator[None]:
-        """For work that nobody has just asked for."""
+        """Mark the block as work that nobody has just asked for."""
         with self._within(self._claim.in_background):
             yield
 
     @contextmanager
     def waiting(self) -> Iterator[None]:
-        """For waiting on another job, which must then not pause for this one."""
+        """Mark the block as waiting for another job, which must then not pause for this one."""
         with self._within(self._claim.waiting):
             yield
 
     def quiet(self) -> "Progress":
-        """For one step of a stage: shares cancellation and warnings, and reports nothing."""
+        """Return a `Progress` that shares cancellation and warnings, but reports nothing."""
         inner = Progress(on_warning=self._on_warning)
         inner._cancelled, inner._claim = self._cancelled, self._claim
         return inner

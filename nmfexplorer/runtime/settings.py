@@ -113,7 +113,7 @@ class Parameter(Generic[Value]):
         return TypeAdapter(kind)
 
     def __get_pydantic_core_schema__(self, source: object, handler: object) -> CoreSchema:
-        """Lets `Annotated[type, parameter]` declare a field of a `SettingsModel`."""
+        """Let `Annotated[type, parameter]` declare a field of a `SettingsModel`."""
         return core_schema.no_info_plain_validator_function(self.check)
 
 
@@ -132,12 +132,12 @@ class SettingsModel(BaseModel):
             raise InputError(str(cause)) from None
 
     def using(self, **changes: Any) -> Self:
-        """A validated copy with some values changed."""
+        """Return a validated copy with some values changed."""
         return type(self)(**{**dict(self), **changes})
 
     @classmethod
     def declared(cls) -> dict[str, Parameter[Any]]:
-        """The parameters behind the fields, by field name."""
+        """Return the parameters behind the fields, by field name."""
         return {
             name: each
             for name, info in cls.model_fields.items()
@@ -156,7 +156,7 @@ class PartSettings(SettingsModel):
         super().__init__(**{k: v for k, v in values.items() if v is not None or k in fields})
 
     def __getitem__(self, parameter: Parameter[Value]) -> Value:
-        """The value of a parameter, or its default if it has none here."""
+        """Return the value of a parameter, or its default if it has none here."""
         value = dict(self).get(parameter.name)
         return parameter.default if value is None else parameter.check(value)
 

@@ -109,7 +109,7 @@ class BasisKeywordDialog(QDialog):
         self.setLayout(layout)
 
     def _chosen(self) -> Array:
-        """For each photo, whether it gets the keyword."""
+        """Return whether each photo gets the keyword."""
         chosen = self._share >= self.threshold.box.value()
         chosen[list(self._refused)] = False
         chosen[list(self._by_hand)] = list(self._by_hand.values())

@@ -90,7 +90,7 @@ class DatasetsDialog(QDialog):
 
 
 def _download(name: str, outer: Progress) -> Path:
-    """Reports to the dialog, since the window's own bar may be showing other work."""
+    """Download a data set, and report to the dialog, as the window's bar may show other work."""
 
     def report(status: Status) -> None:
         outer.check()

@@ -47,7 +47,7 @@ class Lasso(QWidget):
         return area
 
     def region(self) -> Array:
-        """A mask over the whole photo."""
+        """Return the drawn region as a mask over the whole photo."""
         mask = np.zeros((_MASK_SIDE, _MASK_SIDE), np.uint8)
         if self._points:
             cv2.fillPoly(mask, [(np.array(self._points) * _MASK_SIDE).astype(np.int32)], (1,))

@@ -42,7 +42,7 @@ class Chip:
         return self.kind == "suggested" and bool(self.photos)
 
     def answer_at(self, place: QRectF, point: QPointF) -> bool | None:
-        """True on its ✓, False on its ✗ and otherwise None, when it is drawn at `place`."""
+        """Return True if `point` is on the ✓ of a chip at `place`, False on its ✗, or else None."""
         if not (self.has_buttons and place.contains(point)):
             return None
         return {0: False, 1: True}.get(int((place.right() - point.x()) // _BUTTON))
@@ -57,7 +57,7 @@ def chip_height(metrics: QFontMetrics) -> int:
 
 
 def place_chips(chips: Sequence[Chip], metrics: QFontMetrics, area: QRectF) -> list[QRectF]:
-    """Where each chip goes, line by line, for as many as fit in `area`."""
+    """Return where each chip goes, line by line, for as many as fit in `area`."""
     places, x, y = [], area.left(), area.top()
     for chip in chips:
         margins = _PADDING + (2 * _BUTTON if chip.has_buttons else _PADDING) + 2
@@ -152,7 +152,7 @@ class Chips(QWidget):
         self._pressed = self.chip_at(event.position()) if left else None
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        """Nothing: after the first click, another chip may lie under the pointer."""
+        """Ignore the second click, since another chip may by then lie under the pointer."""
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         pressed, self._pressed = self._pressed, None

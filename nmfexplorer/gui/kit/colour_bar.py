@@ -26,7 +26,7 @@ def heat_colours(strength: Array) -> Array:
 def draw_colour_bar(
     painter: QPainter, area: QRectF, low: str, high: str, title: str, ramp: Array | None = None
 ) -> None:
-    """What a `ColourBar` shows, for a figure."""
+    """Draw in a figure what a `ColourBar` shows on screen."""
     strip = heat_colours(np.linspace(0, 1, 256)[None]) if ramp is None else ramp[None]
     painter.drawImage(QRectF(area.x(), area.y(), area.width(), _BAR_HEIGHT), to_image(strip))
     measure, ink = painter.fontMetrics().horizontalAdvance, colours().muted
@@ -48,7 +48,10 @@ class ColourBar(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
 
     def set_scale(self, low: str, high: str, title: str = "", ramp: Array | None = None) -> None:
-        """`ramp` is n × 3 RGB bytes, from low to high. By default it is `heat_colours`."""
+        """Set the labels and the `ramp`: n × 3 RGB bytes from low to high.
+
+        By default it is `heat_colours`.
+        """
         self.low, self.high, self.title, self._ramp = low, high, title, ramp
         description = f"{title or 'Colour scale'}: from {low} to {high}"
         self.setAccessibleName(description)

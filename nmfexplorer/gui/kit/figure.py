@@ -85,17 +85,17 @@ class Figure:
 
     @property
     def page(self) -> QSizeF:
-        """With the margins and the caption, in logical pixels."""
+        """The figure's size with the margins and the caption, in logical pixels."""
         height = self.size.height() + self._caption().size().height() + 3 * _MARGIN
         return QSizeF(self.size.width() + 2 * _MARGIN, height)
 
     @property
     def natural_width(self) -> float:
-        """In centimetres, at which text has its size on screen."""
+        """The width in centimetres at which text has the size that it has on screen."""
         return self.page.width() / _screen_dpi() * CM_PER_INCH
 
     def recorded(self) -> "Figure":
-        """As it is now. `paint` may read a widget, which goes on to show newer results."""
+        """Return the figure as it is now, since `paint` may read a widget that later changes."""
         picture = QPicture()
         with _painting(picture) as painter:
             self.paint(painter, QRectF(QPointF(), self.size))
@@ -104,7 +104,7 @@ class Figure:
         )
 
     def image(self, width: int) -> QImage:
-        """`width` is in pixels."""
+        """Return the figure as an image that is `width` pixels wide."""
         scale = width / self.page.width()
         image = QImage(
             (self.page * scale).toSize().expandedTo(QSize(1, 1)), QImage.Format.Format_RGB32
@@ -113,7 +113,7 @@ class Figure:
         return image
 
     def render(self, kind: str, width: float, dpi: int = 300) -> bytes:
-        """A file's content. `kind` is one of `FORMATS`, and `width` is in centimetres."""
+        """Return a file's content. `kind` is one of `FORMATS`, and `width` is in centimetres."""
         buffer, scale = QBuffer(), width / self.natural_width
         buffer.open(QBuffer.OpenModeFlag.WriteOnly)
         if kind == "png":
@@ -171,7 +171,7 @@ AnyFigure = Figure | ChartFigure
 
 
 def cell_figure(grid: Grid[Any], point: QPoint, name: str, caption: str) -> Figure | None:
-    """The cell at a point of a grid's viewport, if there is one, painted as it is on screen."""
+    """Return a figure of the cell at a point of a grid's viewport, if there is one."""
     row = grid.indexAt(point).row()
     if row < 0:
         return None
@@ -180,7 +180,7 @@ def cell_figure(grid: Grid[Any], point: QPoint, name: str, caption: str) -> Figu
 
 
 def image_figure(name: str, caption: str, image: QImage) -> Figure:
-    """A finished picture, which keeps all its pixels in PDF and SVG."""
+    """Return a figure of a finished picture, which keeps all its pixels in PDF and SVG."""
     size = QSizeF(image.size()).scaled(
         _WIDEST_IMAGE, _WIDEST_IMAGE, Qt.AspectRatioMode.KeepAspectRatio
     )
@@ -244,5 +244,5 @@ def _font(scale: float = 1) -> QFont:
 
 
 def _screen_dpi() -> int:
-    """Every device is given this, so that a font's points are as many logical pixels on each."""
+    """Return the resolution to give every device, so that a font is equally large on each."""
     return round(QGuiApplication.primaryScreen().logicalDotsPerInch())

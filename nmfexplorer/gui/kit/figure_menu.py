@@ -203,7 +203,7 @@ def _kept(session: QtSession, figure: AnyFigure) -> AnyFigure:
 
 
 def _natural_size(figure: AnyFigure) -> tuple[float, float]:
-    """In centimetres."""
+    """Return a figure's natural width and height in centimetres."""
     if isinstance(figure, ChartFigure):
         return _CHART_WIDTH, _CHART_HEIGHTS[arrangement(figure.charts)[0] > 1]
     return figure.natural_width, figure.natural_width * figure.page.height() / figure.page.width()

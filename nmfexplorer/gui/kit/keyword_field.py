@@ -19,7 +19,10 @@ _CLOSING = (QEvent.Type.FocusOut, QEvent.Type.Hide, QEvent.Type.Move, QEvent.Typ
 
 
 class KeywordField(QLineEdit):
-    """Its list of `offers` lies over the window. A pop-up would swallow the next click."""
+    """A field for typing keywords.
+
+    Its list of `offers` lies over the window, since a pop-up would swallow the next click.
+    """
 
     entered = Signal()
 
@@ -42,12 +45,12 @@ class KeywordField(QLineEdit):
         self.textChanged.connect(self._close_if_empty)
 
     def set_known(self, words: Sequence[str]) -> None:
-        """The keywords to offer, the likeliest first."""
+        """Set the keywords to offer, the likeliest first."""
         if words is not self._known:
             self._known, self._spellings = words, {fold(word): word for word in words}
 
     def words(self) -> tuple[str, ...]:
-        """What was typed, as the keywords in use that it means.
+        """Return the keywords in use that the typed text means.
 
         Commas separate keywords, unless the whole is a known one or has semicolons.
         """
@@ -55,7 +58,7 @@ class KeywordField(QLineEdit):
         return distinct(each[0] if len(each) == 1 else self._new(part) for part, each in meant)
 
     def ask_which(self) -> bool:
-        """If a word could mean several keywords, offer those and return True."""
+        """Offer the keywords that an ambiguous word could mean, and return whether it did."""
         for end, part in self._parts():
             if len(meanings := self._meanings(part)) > 1:
                 self.setFocus()
@@ -98,7 +101,7 @@ class KeywordField(QLineEdit):
         return True
 
     def _parts(self) -> list[tuple[int, str]]:
-        """Each word, with where it ends in the text."""
+        """Return each typed word with the place where it ends in the text."""
         text = self.text()
         if fold(text) in self._spellings:
             return [(len(text), text)]
@@ -106,7 +109,7 @@ class KeywordField(QLineEdit):
         return [(match.end(), match[0]) for match in re.finditer(f"[^{marks}]+", text)]
 
     def _meanings(self, part: str) -> list[str]:
-        """The keyword itself, or else those that end in it. A first `|` stands for the top."""
+        """Return the keyword itself, or else those that end in it. A leading `|` means the top."""
         for key in (fold(part), fold(_tidied(part))):
             if key in self._spellings:
                 return [self._spellings[key]]
@@ -158,5 +161,5 @@ class KeywordField(QLineEdit):
 
 
 def _tidied(part: str) -> str:
-    """Without the `?` that marks a suggestion, and without empty levels."""
+    """Return a typed word without empty levels or the `?` that marks a suggestion."""
     return SEPARATOR.join(Keyword(part.strip().lstrip("?")).levels).strip(SEPARATOR)

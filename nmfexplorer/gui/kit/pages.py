@@ -65,7 +65,7 @@ class Notice(QFrame):
 
 
 class Pages(QStackedWidget):
-    """Either `content`, or the reason why there is none and the next step."""
+    """A stack that shows either `content`, or the reason why there is none and the next step."""
 
     def __init__(self, content: QWidget) -> None:
         super().__init__()
@@ -86,7 +86,7 @@ class Pages(QStackedWidget):
 
     @property
     def explanation(self) -> str:
-        """Empty while the content shows."""
+        """The reason that is on screen, or "" while the content shows."""
         showing = self.currentWidget() is self._content
         return "" if showing else f"{self._title.text()}. {self._reason.text()}"
 

@@ -80,7 +80,7 @@ def draw_picture(
 
 
 def draw_tile(painter: QPainter, area: QRectF, picture: QPixmap | None) -> None:
-    """`draw_picture` within a hairline, so that a white sky does not run into the page."""
+    """Draw a picture within a hairline, so that a white sky does not run into the page."""
     draw_picture(painter, area, picture)
     painter.save()
     painter.setPen(QColor(128, 128, 128, 90))
@@ -120,7 +120,7 @@ class PixmapCache(QObject):
         return self.get(("large", photo.pixels_key), load)
 
     def get(self, key: Hashable, make: Callable[[], Array]) -> QPixmap | None:
-        """The picture under `key`, or None until `make` has run on another thread."""
+        """Return the picture under `key`, or None until `make` has run on another thread."""
         if key in self._kept:
             self._kept.move_to_end(key)
             return self._kept[key]
@@ -181,7 +181,10 @@ class PixmapCache(QObject):
 def segment_picture(
     pictures: PixmapCache, photos: Sequence[Photo], segment: Segment, size: int
 ) -> QPixmap | None:
-    """`size` is in logical pixels. A segment that survives a refit keeps its picture."""
+    """Return a segment's picture at `size` logical pixels, or None until it is made.
+
+    A segment that survives a refit keeps its picture.
+    """
     photo = photos[segment.photo]
     size = round(size * QGuiApplication.primaryScreen().devicePixelRatio())
     key = "segment", photo.pixels_key, segment.box, segment.area, size
@@ -191,7 +194,7 @@ def segment_picture(
 def patch_picture(
     pictures: PixmapCache, photo: Photo, x: float, y: float, size: float
 ) -> QPixmap | None:
-    """The square around a descriptor, whose place and size are fractions of the photo."""
+    """Return the square around a descriptor, whose place and size are fractions of the photo."""
 
     def cut() -> Array:
         pixels = pictures.pixels(photo)

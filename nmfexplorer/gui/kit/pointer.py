@@ -12,7 +12,7 @@ _STEADY = "steady"
 
 
 def keep_steady(*widgets: QWidget) -> None:
-    """Results that nobody asked for wait while the pointer moves over these, or their children.
+    """Hold back unrequested results while the pointer moves over these or their children.
 
     For a line edit, they wait while it holds text that has not been entered.
     """
@@ -21,7 +21,10 @@ def keep_steady(*widgets: QWidget) -> None:
 
 
 class Pointer(QObject):
-    """It looks now and then: a filter on every event would slow the whole window."""
+    """A watch on whether the pointer is moving.
+
+    It looks now and then, since a filter on every event would slow the whole window.
+    """
 
     rested = Signal()
 
@@ -33,7 +36,7 @@ class Pointer(QObject):
         self._timer.timeout.connect(self._look)
 
     def watch(self, wanted: bool) -> None:
-        """It is never busy unless it is watched. Watching ends only once it has rested."""
+        """Start watching, or stop once the pointer has rested. It is never busy unless watched."""
         self._wanted = wanted
         if wanted and not self._timer.isActive():
             self._where = QCursor.pos()

@@ -37,7 +37,10 @@ class _Mark(QWidget):
 
 
 class SliderBox(QWidget):
-    """`edited` fires only for the user's own changes, with None when the value is switched off."""
+    """A slider with a number box.
+
+    `edited` fires only for the user's own changes, with None when the value is switched off.
+    """
 
     edited = Signal(object)
 
@@ -93,7 +96,7 @@ class SliderBox(QWidget):
         self.mark.update()
 
     def set_limits(self, low: float, high: float, typed_high: float | None = None) -> None:
-        """The number box may go on to `typed_high`, past the slider's end."""
+        """Set the slider's ends. The number box may go on past them to `typed_high`."""
         with QSignalBlocker(self.slider), QSignalBlocker(self.box):
             self.slider.setRange(round(low / self._step), round(high / self._step))
             self.slider.setPageStep(max(self.slider.maximum() // 20, 1))

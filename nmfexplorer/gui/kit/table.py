@@ -94,7 +94,7 @@ class Table(QTableView):
 
     @property
     def rows(self) -> list[TableRow]:
-        """In the order shown."""
+        """The rows in the order shown."""
         return self._model.rows
 
     def set_rows(
@@ -128,7 +128,7 @@ class Table(QTableView):
 
 
 def _sort_key(value: object) -> tuple[int, object]:
-    """Blanks, then numbers, then text."""
+    """Sort blanks first, then numbers, then text."""
     if isinstance(value, str):
         return 2, value.casefold()
     return (0, 0) if value is None else (1, value)

@@ -115,7 +115,7 @@ class Workers(QObject):
         self.status_changed.emit()
 
     def _any_urgent(self) -> bool:
-        """Called on the jobs' threads."""
+        """Return whether any job is urgent. The jobs' threads call this."""
         return any(job.progress.urgent for job in self._running.copy())
 
     def _run(self, job: _Job) -> None:
@@ -197,7 +197,7 @@ class Task(QObject, Generic[Result]):
 
     @property
     def warnings(self) -> list[str]:
-        """Those that the latest request has given so far."""
+        """The warnings that the latest request has given so far."""
         return self._wanted.warnings if self._wanted else []
 
     def request(self, work: Callable[[Progress], Result], *, queue: bool = False) -> None:
@@ -236,7 +236,7 @@ class Task(QObject, Generic[Result]):
             self.changed.emit()
 
     def set_paused(self, paused: bool) -> None:
-        """While it is paused, its request stays `running` but waits, to start again afterwards."""
+        """Pause or resume. A paused request stays `running`, and starts again afterwards."""
         self._paused = paused
         if paused and self._under_way:
             self._under_way.progress.cancel()
@@ -279,7 +279,7 @@ class Task(QObject, Generic[Result]):
 
     @property
     def message(self) -> str:
-        """Why the latest request failed, in words for the user."""
+        """The reason why the latest request failed, in words for the user."""
         if self.error is None or isinstance(self.error, InputError):
             return str(self.error or "")
         return f"Something unexpected went wrong: {self.error!r}"

@@ -84,7 +84,7 @@ def colours() -> Colours:
 
 @contextmanager
 def light_colours() -> Iterator[None]:
-    """Within it `colours` are the light theme's, for painting on paper."""
+    """Make `colours` those of the light theme within the block, for painting on paper."""
     chosen, theme().colours = theme().colours, LIGHT
     try:
         yield
@@ -93,7 +93,7 @@ def light_colours() -> Iterator[None]:
 
 
 def series_colour(number: int) -> QColor:
-    """Colours without end, legible in both themes: the `HUES`, and then shades of them."""
+    """Return a colour that is legible in both themes: the `HUES`, and then shades of them."""
     shade, hue = divmod(number, len(HUES))
     return QColor(HUES[hue]).lighter(_SHADES[shade % len(_SHADES)])
 

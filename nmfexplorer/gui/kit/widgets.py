@@ -35,7 +35,7 @@ def tooltip(text: str) -> str:
 
 
 def literal(text: str) -> str:
-    """For buttons, tabs and menus, which read `&` as a shortcut."""
+    """Escape text for buttons, tabs and menus, which read `&` as a shortcut."""
     return text.replace("&", "&&")
 
 
@@ -44,7 +44,7 @@ def counted(count: int, noun: str, plural: str = "") -> str:
 
 
 def label(text: str = "", role: str = "", *, wrap: bool = False, tip: str = "") -> QLabel:
-    """Roles: title, heading, section, muted, error."""
+    """Return a plain-text label. Its role may be title, heading, section, muted or error."""
     widget = QLabel()
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setText(text)
@@ -78,7 +78,7 @@ class ElidedLabel(QLabel):
 
 
 def button(text: str, tip: str, on_click: Callable[[], object], role: str = "") -> QPushButton:
-    """Roles: primary, flat."""
+    """Return a button. Its role may be primary or flat."""
     widget = QPushButton(literal(text))
     widget.setToolTip(tooltip(tip))
     widget.setProperty("role", role)
@@ -158,7 +158,7 @@ def column(*parts: Part, margin: int = 0, spacing: int = 8) -> QVBoxLayout:
 
 
 def frame(layout: QLayout, role: str = "plain") -> QFrame:
-    """Roles: plain, panel, bar, card, notice."""
+    """Return a frame round a layout. Its role may be plain, panel, bar, card or notice."""
     widget = QFrame()
     widget.setProperty("role", role)
     widget.setLayout(layout)
@@ -214,7 +214,7 @@ def confirm(
 
 @contextmanager
 def pop_up(parent: QWidget, place: QPoint) -> Iterator[QMenu]:
-    """A right-click menu to fill. It is then shown without stopping the event loop."""
+    """Yield a right-click menu to fill, and then show it without stopping the event loop."""
     menu = QMenu(parent)
     menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     yield menu
@@ -237,7 +237,7 @@ class CollapsibleSection(QFrame):
 
 
 def tab_bar(name: str, tips: Mapping[str, str]) -> QTabBar:
-    """`tips` maps each title to its tooltip. Screen readers announce `name`."""
+    """Return a tab bar. `tips` maps titles to tooltips, and screen readers announce `name`."""
     bar = QTabBar(expanding=False, usesScrollButtons=False)
     bar.setAccessibleName(name)
     for title, tip in tips.items():

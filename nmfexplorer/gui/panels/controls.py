@@ -89,7 +89,7 @@ class ParameterControl(QWidget):
         return box
 
     def _slider(self) -> SliderBox | None:
-        """For a fraction, or one of a few whole numbers."""
+        """Return a slider if the value is a fraction, or one of a few whole numbers."""
         parameter = self.parameter
         low, high = parameter.minimum, parameter.maximum
         if parameter.value_type is float and (low, high) == (0, 1):
@@ -120,7 +120,7 @@ class ParameterControl(QWidget):
         return slider
 
     def _spin_box(self) -> QSpinBox | QDoubleSpinBox:
-        """Where the value may be unset, the step below the lowest stands for that."""
+        """Return a number box. If the value may be unset, the step below the lowest unsets it."""
         parameter, optional = self.parameter, self.parameter.default is None
         low = -_LARGEST + 1 if parameter.minimum is None else parameter.minimum
         high = _LARGEST if parameter.maximum is None else min(parameter.maximum, _LARGEST)

@@ -56,7 +56,7 @@ def answer_chip(session: QtSession, chip: Chip, fits: bool) -> None:
 
 
 def add_chip_actions(menu: QMenu, session: QtSession, chip: Chip) -> None:
-    """What can be done with one keyword or suggestion."""
+    """Add to a menu what can be done with one keyword or suggestion."""
     name = literal(f"“{session.caption(chip.word)}”")
     if chip.photos and chip.kind in _HELD:
         menu.addAction(f"Remove {name}", partial(answer_chip, session, chip, False))

@@ -174,7 +174,10 @@ class Parameters(QFrame):
         self._request_levels()
 
     def _request_levels(self) -> None:
-        """A natural level may take a fit, so it waits for the bases and for its slider to show."""
+        """Ask for the natural sparseness once the bases and its slider show.
+
+        Finding it may take a fit.
+        """
         session = self._session
         for task, level in self._levels.items():
             seen = self._slider(f"{task}.sparseness").isVisibleTo(self)
@@ -194,7 +197,7 @@ class Parameters(QFrame):
             self._slider(f"{task}.sparseness").set_mark(value, text, _NATURAL)
 
     def _defaults_in_use(self) -> dict[str, object]:
-        """What unset values come to on this collection. Also sets the ends of the rank sliders."""
+        """Return what unset values come to on this collection, and set the rank sliders' ends."""
         settings, found = self._session.settings, self._session.bases.discovery
         terms = settings.features.terms or MAX_TERMS
         if found and found.features == settings.features:
@@ -219,7 +222,7 @@ class Parameters(QFrame):
 
 
 def _feature_choices() -> Parameter[str]:
-    """Each feature type alone, and mixes of a few."""
+    """Return a parameter that offers each feature type alone, and mixes of a few."""
     kinds = list(FEATURE_TYPES.values())
     sizes = (1, 2, 3) if len(kinds) <= 3 else (1, 2)
     choices = {

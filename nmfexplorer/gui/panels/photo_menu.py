@@ -21,8 +21,10 @@ def view_photo(session: QtSession, photo: int) -> None:
 
 
 def add_photo_actions(menu: QMenu, session: QtSession, photo: int, selected: Sequence[int]) -> None:
-    """For the photo under the pointer. An answer about one of its words also goes to those of the
-    `selected` photos that have the same keyword or suggestion.
+    """Add to a menu what can be done with the photo under the pointer.
+
+    An answer about one of its words also goes to those of the `selected` photos that have the same
+    keyword or suggestion.
     """
     go, file = session.navigation.go, session.photos[photo].file
     if not session.place.enlarged:

@@ -25,7 +25,7 @@ _ANSWER = "use_models"
 
 
 def models_answer() -> bool | None:
-    """Whether new collections start with the models. None until the user has said."""
+    """Return whether new collections start with the models, or None until the user has said."""
     return {"yes": True, "no": False}.get(str(preferences().value(_ANSWER)))
 
 
@@ -34,7 +34,7 @@ def remember_models_answer(wanted: bool) -> None:
 
 
 def suits_models(collection: "Collection") -> bool:
-    """The demo's paintings do not need them, and a matrix takes the place of features."""
+    """Return whether the models would help: not with the demo's paintings, or with a matrix."""
     return not collection.synthetic and collection.matrix is None
 
 
@@ -56,7 +56,7 @@ def missing_models(progress: Progress) -> list[Network]:
 
 
 def with_wanted_models(project: "Project", collection: "Collection") -> "Project":
-    """A new project, with the models if the user has asked for them and they are here."""
+    """Give a new project the models, if the user has asked for them and they are here."""
     try:
         if models_answer() and suits_models(collection) and not missing_models(Progress()):
             settings = project.settings.adjusted("features", RECOMMENDED.features)

@@ -76,7 +76,7 @@ class Navigation(QObject):
         self.linked.emit(changes)
 
     def select(self, **changes: Any) -> None:
-        """The same without a step of history, as for moving through a grid."""
+        """Move as `go` does but without a step of history, as when moving through a grid."""
         self._arrive(self._changed(changes))
         self.linked.emit(changes)
 

@@ -62,7 +62,7 @@ class Opener(QObject):
         self._rereading.failed.connect(self.failed)
 
     def open(self, path: Path, photos: Path | None = None) -> None:
-        """A folder or a project. `photos` says where a project's folder has gone."""
+        """Open a folder or a project. `photos` says where a project's folder has gone."""
         session = self.session
         if (
             session
@@ -117,7 +117,7 @@ class Opener(QObject):
         return True
 
     def _finish_up(self) -> None:
-        """A name being typed and a sweep's latest cells reach the project only now."""
+        """Bring into the project any name that is being typed, and a sweep's latest cells."""
         self.leaving.emit()
         self.workers.cancel_all()
         if self.session:

@@ -32,11 +32,11 @@ class View(QWidget):
         raise NotImplementedError
 
     def command(self) -> Command | None:
-        """For Copy as Command."""
+        """Return the command that gives what this view shows, for Copy as Command."""
         return None
 
     def task(self) -> Task:
-        """A task whose every change refreshes this view, and which pauses while that is hidden."""
+        """Return a task that refreshes this view at every change, and pauses while it is hidden."""
         task = self.session.task(self)
         task.changed.connect(self.invalidate)
         self.pause_when_hidden(task)

@@ -31,7 +31,7 @@ class Filter:
 
 
 class KeywordRow(NamedTuple):
-    """All but `keyword` and `method` count photos, or are fractions."""
+    """One method's results for one keyword. The numbers count photos, or are fractions."""
 
     keyword: str
     method: str
@@ -91,7 +91,7 @@ def analyse_errors(
     wanted: Filter,
     progress: Progress,
 ) -> ErrorAnalysis:
-    """Of one or more methods' `predictions` for the same split."""
+    """Tabulate the mistakes in one or more methods' `predictions` for the same split."""
     first, folders = predictions[0], np.array([photo.folder for photo in photos])
     tested, words = folders[first.photos], _matching(first.words, wanted.text)
     in_folder = np.ones(len(tested), bool) if wanted.folder is None else tested == wanted.folder

@@ -18,7 +18,7 @@ _TOLERANCE = 1e-3
 
 
 def natural_sparseness(results: Results, task: Task) -> Request[float]:
-    """The mean S_w of a task's fit with neither factor constrained."""
+    """Measure the mean S_w of a task's fit when neither factor is constrained."""
     settings, workspace = results.settings, results.workspace
     free = {"sparseness": None, "sparseness_h": None}
     if task == "discovery":

@@ -47,7 +47,10 @@ class _VectorWorkspace(Workspace):
 
 
 def with_features(results: Results, features: Any, progress: Progress) -> Results:
-    """`features` is a function from a PIL image to a vector, or an array of photos × values."""
+    """Return the results from a script's own features.
+
+    `features` is a function from a PIL image to a vector, or an array of photos × values.
+    """
     collection = results.workspace.collection
     if not collection.photos:
         raise InputError(f"{collection.root} holds no readable photos. Choose another folder.")
@@ -63,7 +66,10 @@ def is_estimator(method: object) -> bool:
 
 
 def with_estimator(results: Results, estimator: Any) -> Results:
-    """It gets one's own features as they are, and otherwise each photo's summary."""
+    """Return the results from a script's own classifier.
+
+    It is given the script's own features as they are, or else each photo's summary.
+    """
     settings, own = results.settings, isinstance(results.workspace, _VectorWorkspace)
     annotation = estimator_settings(estimator, settings.annotation.seed, needs_summaries=not own)
     return results.using(settings.using(annotation=annotation))
@@ -88,7 +94,7 @@ def require_non_negative(results: Results, subject: str) -> None:
 
 
 def _described(photos: Sequence[Photo], describe: Callable[..., Any], progress: Progress) -> Array:
-    """One at a time and on this thread, since the function need not be thread-safe."""
+    """Describe the photos one by one on this thread, as `describe` need not be thread-safe."""
     rows = np.zeros((0, 0))
     progress.begin("Describing photos", len(photos))
     for number, photo in enumerate(photos):

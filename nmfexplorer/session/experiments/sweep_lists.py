@@ -18,7 +18,10 @@ def parse_grid(
     of_h: str | None,
     progress: Progress,
 ) -> Grid:
-    """None stands for the default. Naming the sparseness of one factor leaves the other free."""
+    """Parse a grid from typed lists, where None stands for the default.
+
+    Naming the sparseness of one factor leaves the other free.
+    """
     grid = Grid(
         None if ranks is None else parse_counts(ranks, "ranks"),
         methods=Grid.methods if methods is None else _method_names(methods),
@@ -36,7 +39,10 @@ def parse_grid(
 
 
 def parse_decisions(given: Decision, neighbours: str | None) -> list[Decision]:
-    """One for each M, by default the paper's, unless the `given` one generates keywords."""
+    """Return a decision for each M, unless the `given` one generates keywords.
+
+    The default numbers of neighbours are the paper's.
+    """
     if neighbours is None and given.generates:
         return [given]
     counts = parse_counts("1,2,3" if neighbours is None else neighbours, "neighbours")
@@ -44,7 +50,7 @@ def parse_decisions(given: Decision, neighbours: str | None) -> list[Decision]:
 
 
 def completed(sweep: Sweep) -> Sweep:
-    """Raises `InputError` if it has no result."""
+    """Return the sweep, or raise `InputError` if it has no result."""
     if not sweep.results:
         raise InputError(f"Every fit failed. The first: {sweep.failures[0]}")
     return sweep

@@ -27,7 +27,7 @@ def export_charts(
     confirmed: bool,
     progress: Progress,
 ) -> Path:
-    """`confirmed` says that the user has agreed to replace the file."""
+    """Write charts to a file. `confirmed` says that the user has agreed to replace it."""
     save_charts(results.guard, file, charts, caption, confirmed)
     return file
 

@@ -25,7 +25,7 @@ def samples_figure(
     caption: str,
     metrics: QFontMetrics,
 ) -> Figure:
-    """The test photos at `rows`, three across, each above all its true and predicted keywords."""
+    """Return a figure of the test photos at `rows`, each above its true and predicted words."""
     photos = [session.photos[predictions[0].photos[row]] for row in rows]
     bands = [chip_bands(session, predictions, row) for row in rows]
     headings = ["True keywords", *(_heading(each.title) for each in predictions)]
@@ -65,5 +65,5 @@ def samples_figure(
 
 
 def _heading(title: str) -> str:
-    """The method's name, and each of its settings on a line below."""
+    """Return the method's name, and each of its settings on a line below."""
     return title.replace(", ", "\n")

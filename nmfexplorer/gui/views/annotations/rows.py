@@ -25,7 +25,7 @@ _TYPICAL_CHIP = "✓ building"
 def chip_bands(
     session: QtSession, predictions: Sequence[SplitPredictions], row: int
 ) -> list[list[Chip]]:
-    """A test photo's true keywords, and then each method's.
+    """Return a test photo's true keywords, and then each method's.
 
     Misses are marked among the true keywords, or with several methods after each one's own.
     """
@@ -129,7 +129,7 @@ class AnnotationRows(Grid[int]):
             self._presses += 1
 
     def chips(self, area: QRectF, item: int) -> Iterator[tuple[int, Chip, QRectF]]:
-        """Each with its band, the true keywords being band 0, and its place."""
+        """Yield each chip with its band and its place. The true keywords are band 0."""
         for number, (_, chips) in enumerate(self._bands(item)):
             places = place_chips(chips, self.fontMetrics(), self._band_area(area, number))
             yield from ((number, chip, place) for chip, place in zip(chips, places, strict=False))

@@ -35,7 +35,7 @@ class Filters(QWidget):
             signal.connect(self.changed)
 
     def offer(self, catalogue: Catalogue) -> None:
-        """Folders and dates last as long as the session, so only the first catalogue counts."""
+        """List the folders and dates of the first catalogue, since a session's never change."""
         if self.folder.count():
             return
         folders: dict[object, str] = {name: name for name in catalogue.folders}

@@ -68,7 +68,7 @@ class _PathEditor(QStyledItemDelegate):
 
 
 class KeywordTreeView(QTreeWidget):
-    """`selection` gives the photos that are selected beside it."""
+    """The tree of keywords. `selection` gives the photos that are selected beside it."""
 
     def __init__(self, session: QtSession, selection: Callable[[], list[int]]) -> None:
         super().__init__()

@@ -83,7 +83,7 @@ class ChartChoices(QWidget):
         return charts.on_one_scale(drawn)
 
     def cautions_about(self, swept: Swept) -> list[str]:
-        """Doubts about the best points. Those that concern the same panels share a sentence."""
+        """Return the doubts about the best points. Those on the same panels share a sentence."""
         kind, decisions, measure, _ = self.state
         if self.learning or kind == "precision-recall":
             return []

@@ -30,7 +30,10 @@ class SweepPlan:
 
 
 class GridEditor(QFrame):
-    """`plan` changes only when the user runs the form. The grid is kept in the project."""
+    """The form for a sweep's grid, which is kept in the project.
+
+    `plan` changes only when the user runs the form.
+    """
 
     submitted = Signal()
 

@@ -63,7 +63,7 @@ class PointPlot(Plot):
         self.plotItem.setMouseEnabled(x=False, y=False)
 
     def point_at(self, position: QPointF) -> Point | None:
-        """`position` is in data coordinates."""
+        """Return any point at a `position`, which is in data coordinates."""
         raise NotImplementedError
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
@@ -163,7 +163,7 @@ class LinePlot(PointPlot):
         self.setYRange(*chart.y_range, padding=0)
 
     def place(self, x: float) -> float:
-        """Where a value lies along the axis."""
+        """Return where a value lies along the axis."""
         return math.log10(x) if self.chart.log_x else x
 
     def mark_settings(self, settings: AnnotationSettings) -> None:
@@ -187,13 +187,13 @@ class LinePlot(PointPlot):
         return nearest if nearest and distance(nearest) <= _REACH else None
 
     def _show_band(self, pointed_at: Result | None) -> None:
-        """Of the curve under the mouse, or else the best one: six at once are a grey smear."""
+        """Show the band of the curve under the mouse, or else of the best, as six would smear."""
         wanted = pointed_at or (self.chart.best and self.chart.best.result)
         for curve, series in zip(self._curves, self.chart.series, strict=False):
             curve.band.setVisible(any(point.result is wanted for point in series.points))
 
     def _draw_levels(self, chart: LineChart) -> None:
-        """The lowest two, if clear below the curves' right ends, are named there."""
+        """Draw the levels, and name the lowest two if they lie clear below the curves."""
         references, (bottom, top) = chart.references, chart.y_range
         ends = [series.points[-1].y for series in chart.series]
         clear = min(ends, default=bottom) - _ROOM_FOR_A_NAME * (top - bottom)

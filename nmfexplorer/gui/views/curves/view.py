@@ -190,7 +190,7 @@ class CurvesView(View):
             self.notice.say(f"{scored} {self.choices.explanation(splits)}")
 
     def _progress(self, task: Task[Sweep], sweep: Sweep | None) -> tuple[str, NextStep] | None:
-        """What to say of a sweep that is not whole."""
+        """Return what to say of a sweep that is not whole."""
         count = f"{sweep.done:,} of {sweep.total:,} fits" if sweep else "no fits so far"
         if task.running:
             return f"⟳ Filling in: {count}.", ("Stop", task.cancel)
@@ -228,7 +228,7 @@ class CurvesView(View):
         session.message_posted.emit(f"Keywords now come from {source}.")
 
     def _figure(self) -> ChartFigure | None:
-        """None while the charts are of earlier settings, which the caption would not name."""
+        """Return the charts as a figure, or None while they are of earlier settings."""
         if not (self._current and self.shown):
             return None
         results, drawn = self.session.results, tuple(self.chart_panel.charts)

@@ -40,7 +40,7 @@ class ComparisonPage(View):
         offer_figures(self.changes, session, self._change_figure)
 
     def choose(self, first: int, second: int) -> None:
-        """By their places in the history."""
+        """Choose the two runs by their places in the history."""
         self._chosen = first, second
         self._bases.clear()
         self._keywords.clear()

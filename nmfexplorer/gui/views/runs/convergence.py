@@ -102,7 +102,7 @@ class ConvergencePage(View):
             self._add_curve(tuple(self.live), pg.mkPen(colours().text, width=1), "under way")
 
     def _comparable(self) -> list[_Trace]:
-        """Only curves of the same loss and features share an axis."""
+        """Return the curves of the same loss and features, since only those can share an axis."""
         settings = self.session.settings
         wanted = _loss(settings.discovery), settings.features
         return [trace for trace in self._traces if (trace.loss, trace.features) == wanted]

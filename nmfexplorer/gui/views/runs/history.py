@@ -93,7 +93,7 @@ class HistoryPage(View):
             )
 
     def command(self) -> Command:
-        """The one that scores the current run."""
+        """Return the command that scores the current run."""
         settings = self.session.settings
         if self.session.has_keywords:
             return ["evaluate"], command_line.annotation_flags(settings)
@@ -112,7 +112,7 @@ class HistoryPage(View):
         return table
 
     def _show_runs(self, runs: Sequence[Run]) -> None:
-        """With only the settings that differ between runs, and the scores that some run has."""
+        """List the runs, with only the settings that differ and the scores that some run has."""
         if self._shown == (showing := (runs, self.session.settings, self._keys.result)):
             return
         self._shown, selected = showing, self._selected()
@@ -198,12 +198,12 @@ class HistoryPage(View):
 
 
 def describe_settings(settings: Settings, names: Sequence[str]) -> str:
-    """Such as "r 20, S_w off"."""
+    """Describe some settings in short, such as "r 20, S_w off"."""
     return ", ".join(f"{_setting_title(n)} {_setting_text(n, settings.value(n))}" for n in names)
 
 
 def _setting_title(name: str) -> str:
-    """Of a qualified option. Those of the bases go unmarked."""
+    """Return the title of a qualified option. Those of the bases get no prefix."""
     task, _, option = name.rpartition(".")
     title = _TITLES.get(option) or Settings().parameter(name).label
     return f"{title} (keywords)" if task == "annotation" else title

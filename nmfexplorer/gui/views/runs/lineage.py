@@ -55,7 +55,7 @@ class LineagePage(View):
         return Figure("lineage", caption, QSizeF(self.tree.size()), self.tree.paint_tree)
 
     def _basis_on_screen(self) -> int | None:
-        """The selected basis, if it is one of those that the Bases view shows."""
+        """Return the selected basis, if it is one of those that the Bases view shows."""
         traced, found = self._tracing.result, self.session.bases.discovery
         own = traced and found and traced.around is found and self.tree.rank == found.bases.rank
         return self.tree.node.basis if own else None

@@ -14,7 +14,7 @@ from nmfexplorer.session.experiments.command_line import Command
 
 
 class RunsView(View):
-    """Each page is a view of its own, so it works only while it is the one shown."""
+    """The Runs tab. Each page is a view of its own, so it works only while it is shown."""
 
     def __init__(self, session: QtSession) -> None:
         super().__init__(session)
