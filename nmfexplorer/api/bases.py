@@ -17,14 +17,13 @@ from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery import model
 from nmfexplorer.discovery.drawing.montage import montage
 from nmfexplorer.discovery.drawing.snapping import segment_masks
+from nmfexplorer.discovery.identity import BasisTracker
+from nmfexplorer.discovery.result import Discovery
+from nmfexplorer.discovery.steering.steps import Steerer, Steering, region_mask, release
 from nmfexplorer.export.model import NamedBases
-from nmfexplorer.project.results import Discovery
-from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.linalg import dense
-from nmfexplorer.session.bases import steering
-from nmfexplorer.session.bases.steering import Steerer, Steering
 from nmfexplorer.session.files import exports, outline_export
 from nmfexplorer.session.results import Results
 
@@ -112,6 +111,19 @@ class Bases:
         """For each basis, the words that fit it, best first."""
         return [list(each.words) for each in self._named.suggested]
 
+    @property
+    def card_numbers(self) -> list[int]:
+        """For each basis, the lasting number that the window and the commands give it.
+
+        Everything else here numbers the bases by weight. The two differ once a project's bases
+        have been steered or fitted again.
+
+        Examples
+        --------
+        >>> bases.pin(bases.card_numbers.index(12) + 1)  # the basis whose card says 12
+        """
+        return list(self._tracker.numbers)
+
     def segments(self, number: int) -> list[Segment]:
         """The segments of a basis's montage, best first, and at most one from each photo.
 
@@ -145,7 +157,7 @@ class Bases:
     def overlap(self) -> dict[str, dict[str, Any]]:
         """For each class of true outlines, the ρ of its best basis, chosen by the ground truth."""
         best = run(self._results.bases.overlaps(self._found)).best
-        return {name: each.row() for name, each in best.items()}
+        return {name: each.row(self._numbers) for name, each in best.items()}
 
     @property
     def steered(self) -> dict[int, str]:
@@ -200,7 +212,7 @@ class Bases:
             if not isinstance(word_or_path, str) or word_or_path in self._photos.paths:
                 raise InputError("Seed from a word, or from a photo and a region of it.")
             return self._steered(lambda steerer: run(partial(steerer.seed_word, word_or_path)))
-        photo, mask = self._photos._position(word_or_path), steering.region_mask(region)
+        photo, mask = self._photos._position(word_or_path), region_mask(region)
         return self._steered(lambda steerer: run(partial(steerer.seed_region, photo, mask)))
 
     def release(self, *bases: int | str) -> "Bases":
@@ -208,7 +220,7 @@ class Bases:
         chosen = self._several(bases)
         identities = self._adopted().identities
         held = [each.identity for each in self._results.project.edits.steering]
-        self._photos._session.steer(steering.release([identities[b] for b in chosen] or held))
+        self._photos._session.steer(release([identities[b] for b in chosen] or held))
         return self._anew()
 
     def export_outlines(
@@ -232,14 +244,14 @@ class Bases:
         request = outline_export.PixelRequest(self._results, format, Path(out).expanduser())
         chosen = [bases] if isinstance(bases, str | int) else bases
         classes = outline_export.chosen_classes(self._named, chosen)
-        return run(partial(request.write, self._found, classes))
+        return run(partial(request.write, self._found, self._numbers, classes))
 
     def export_label_maps(self, out: PathLike) -> int:
         """Write each photo's `label_map` as `out/<its path>.png`. Returns their number."""
         request = outline_export.PixelRequest(
             self._results, outline_export.MAPS, Path(out).expanduser()
         )
-        return run(partial(request.write, self._found, ()))
+        return run(partial(request.write, self._found, self._numbers, ()))
 
     def _several(self, bases: Iterable[int | str]) -> list[int]:
         return [basis for each in bases for basis in outline_export.bases_meant(each, self._named)]
@@ -281,8 +293,16 @@ class Bases:
 
     @cached_property
     def _named(self) -> NamedBases:
-        tracker = run(self._results.bases.tracked())
-        return run(partial(exports.named_bases, self._results, tracker, self._words))
+        named = run(partial(exports.named_bases, self._results, self._tracker, self._words))
+        return named.numbered_by_weight()
+
+    @cached_property
+    def _tracker(self) -> BasisTracker:
+        return run(self._results.bases.tracked())
+
+    @property
+    def _numbers(self) -> range:
+        return range(1, len(self) + 1)
 
     def _basis(self, number: int) -> int:
         if not isinstance(number, Integral) or not 1 <= number <= len(self):

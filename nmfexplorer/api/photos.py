@@ -211,7 +211,9 @@ class Photos:
                 request, only=frozenset(self.paths[self._position(p)] for p in listed)
             )
         try:
-            written = run(partial(exports.export_now, self._session, request))
+            written = run(
+                partial(exports.export_now, self._session, request, numbered_by_weight=True)
+            )
         finally:
             self._edited()
         if written.command:

@@ -15,7 +15,7 @@ from nmfexplorer.discovery.regions.source import RegionSource
 from nmfexplorer.discovery.regions.terms import MOST_TERMS, RegionTerms
 from nmfexplorer.discovery.score_parts import Factor, ScoreParts
 from nmfexplorer.discovery.settings import MOST_SEGMENTED, DiscoverySettings
-from nmfexplorer.discovery.steering import steer
+from nmfexplorer.factorisation.fixed_columns import steer
 from nmfexplorer.factorisation.model import Factorisation
 from nmfexplorer.features.index import TermIndex
 from nmfexplorer.features.weighting import Weighting

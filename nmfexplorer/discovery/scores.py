@@ -28,9 +28,9 @@ class Best:
     score: float
     basis: int | None
 
-    def row(self) -> dict[str, float | int | None]:
-        """Return the score and its basis for output, where bases are numbered from 1."""
-        return {"score": self.score, "basis": None if self.basis is None else self.basis + 1}
+    def row(self, numbers: Sequence[int]) -> dict[str, float | int | None]:
+        """Return the score and its basis for output, given each basis's number."""
+        return {"score": self.score, "basis": None if self.basis is None else numbers[self.basis]}
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nmfexplorer.discovery.model import Bases
-from nmfexplorer.discovery.settings import DiscoverySettings
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.runtime.arrays import Array
-from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.progress import Progress
 
 if TYPE_CHECKING:
@@ -21,7 +19,9 @@ if TYPE_CHECKING:
 #: Examples' masks are stretched over a square grid of this side.
 MASK_SIDE = 64
 
-SteeringKind = Literal["pinned", "merged", "split", "seeded"]
+_SPREAD_PHOTOS = 200
+_STRONGEST_PHOTOS = 20
+_SHARE_OF_BEST_SCORE = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +30,9 @@ class Snapshot:
 
     space: str  # the `column_space` in which `column` holds
     column: Array
-    examples: tuple[str, ...]  # the digests of the examples' photos
-    masks: Array  # examples × MASK_SIDE × MASK_SIDE, bool
+    examples: tuple[str, ...] = ()  # the digests of the examples' photos
+    #: examples × MASK_SIDE × MASK_SIDE
+    masks: Array = field(default_factory=lambda: np.zeros((0, MASK_SIDE, MASK_SIDE), bool))
     #: The basis's weight in a sample of the photos, by digest.
     weights: Mapping[str, float] = field(default_factory=dict)
 
@@ -58,34 +59,34 @@ class Snapshot:
         )
 
 
-@dataclass(frozen=True, eq=False)
-class SteeredBasis:
-    """A basis that the user chose, and that every fit holds fixed.
-
-    Two are equal if they have the same identity and columns.
-    """
-
-    identity: int
-    kind: SteeringKind
-    parts: tuple[Snapshot, ...]  # several after a merge; the basis is their sum
-
-    @cached_property
-    def key(self) -> str:
-        return fingerprint(self.identity, *(part.column for part in self.parts))
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, SteeredBasis) and self.key == other.key
-
-    def __hash__(self) -> int:
-        return hash(self.key)
+def sampled_weights(row: Array, digests: Sequence[str], seen: Array) -> dict[str, float]:
+    """Return a row of H in an even sample of the photos `seen`, and in its strongest ones."""
+    spread = seen[:: -(-len(seen) // _SPREAD_PHOTOS) or 1]
+    count = min(_STRONGEST_PHOTOS, len(seen))
+    sample = np.union1d(spread, seen[np.argpartition(-row[seen], count - 1)[:count]])
+    return {digests[photo]: float(row[photo]) for photo in sample.tolist()}
 
 
-def column_space(space: str, settings: DiscoverySettings) -> str:
-    """Return a key that is equal for columns over the same terms with the same weighting."""
-    return f"{space} {'none' if settings.part.needs_counts else settings.weighting}"
+def bare_snapshot(found: Discovery, basis: int) -> Snapshot:
+    """Return a snapshot without examples, which is enough to recognise a basis."""
+    weights = sampled_weights(found.bases.H[basis], found.digests, found.seen)
+    return Snapshot(found.column_space, found.bases.W[:, basis].copy(), weights=weights)
 
 
-def small_masks(masks: Sequence[Array]) -> Array:
+def snapshot_of(found: Discovery, basis: int) -> Snapshot:
+    """Return a basis as it now stands, with its top segments as the examples."""
+    ranked, bare = found.ranking[basis], bare_snapshot(found, basis)
+    # A rare thing runs out before its ranking does.
+    segments = [each for each in ranked if each.score >= _SHARE_OF_BEST_SCORE * ranked[0].score]
+    return replace(
+        bare,
+        examples=tuple(found.digests[segment.photo] for segment in segments),
+        masks=_small_masks([segment.mask for segment in segments]),
+        weights={digest: float(f"{w:.4g}") for digest, w in bare.weights.items()},  # short in JSON
+    )
+
+
+def _small_masks(masks: Sequence[Array]) -> Array:
     """Scale masks to the grid of a `Snapshot`. A thin one is thickened, not lost."""
     import cv2
 

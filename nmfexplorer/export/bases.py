@@ -66,7 +66,8 @@ def write_montages(
     from nmfexplorer.discovery.drawing.montage import montage
 
     ranking = bases.ranking
-    paths = [guard.check(folder / name, is_picture) for name in _montage_names(bases.names)]
+    names = _montage_names(bases.numbers, bases.names)
+    paths = [guard.check(folder / name, is_picture) for name in names]
 
     def write(basis: int) -> None:
         mark = PngImagePlugin.PngInfo()
@@ -84,23 +85,25 @@ def write_montages(
     return paths
 
 
-def _montage_names(names: Sequence[str]) -> list[str]:
+def _montage_names(numbers: Sequence[int], names: Sequence[str]) -> list[str]:
     """`basis-07.png`, or `basis-07-sky.png` for a named basis."""
-    digits = max(2, len(str(len(names))))
+    digits = max(2, len(str(max(numbers))))
     return [
         "-".join([f"basis-{number:0{digits}}", *re.findall(r"\w+", name[:_MOST_LETTERS])]) + ".png"
-        for number, name in enumerate(names, 1)
+        for number, name in zip(numbers, names, strict=True)
     ]
 
 
 def _check_montages(guard: OutputGuard, folder: Path, rank: int | None) -> None:
-    for name in _montage_names([""] * min(rank or 1, _MOST_CHECKED)):
+    count = min(rank or 1, _MOST_CHECKED)
+    for name in _montage_names(range(1, count + 1), [""] * count):
         guard.check(folder / name, is_picture)
 
 
 def coco_json(photos: Sequence[Photo], bases: NamedBases, progress: Progress) -> bytes:
     """The top segments as COCO instances. Ids start at 1; masks are upright and at full size."""
-    placed = [(basis, segment) for basis, ranked in enumerate(bases.ranking) for segment in ranked]
+    numbered = zip(bases.numbers, bases.ranking, strict=True)
+    placed = [(number, segment) for number, ranked in numbered for segment in ranked]
     shapes = parallel_map(
         lambda pair: _shape(pair[1], photos[pair[1].photo]), placed, progress, "Encoding masks"
     )
@@ -112,12 +115,14 @@ def coco_json(photos: Sequence[Photo], bases: NamedBases, progress: Progress) ->
             for number, photo in enumerate(photos, 1)
         ],
         "categories": [
-            _category(basis + 1, name, bases.suggested[basis])
+            _category(bases.numbers[basis], name, bases.suggested[basis])
             for basis, name in enumerate(bases.names)
         ],
         "annotations": [
-            {"id": number, "image_id": segment.photo + 1, "category_id": basis + 1, **shape}
-            for number, ((basis, segment), shape) in enumerate(zip(placed, shapes, strict=True), 1)
+            {"id": number, "image_id": segment.photo + 1, "category_id": category, **shape}
+            for number, ((category, segment), shape) in enumerate(
+                zip(placed, shapes, strict=True), 1
+            )
         ],
     }
     return json.dumps(document).encode()
@@ -184,7 +189,8 @@ def _export_coco(job: ExportJob) -> Written:
 def _export_matrices(job: ExportJob) -> Written:
     assert job.bases and job.V is not None
     with job.writing() as stream:
-        write_matrices(stream, job.collection.photos, job.V, job.bases.fit.W, job.bases.fit.H)
+        fit = job.bases.fit
+        write_matrices(stream, job.collection.photos, job.V, fit.W, fit.H)
     return Written(len(job.collection.photos))
 
 

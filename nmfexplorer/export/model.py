@@ -45,7 +45,12 @@ class NamedBases:
     ranking: Ranking
     names: Sequence[str]
     suggested: Sequence[SuggestedName]
+    numbers: Sequence[int]  # by which output calls each basis
     hidden: frozenset[int] = frozenset()
+
+    def numbered_by_weight(self) -> "NamedBases":
+        """Number the bases from 1 by their columns of W, as the Python API does."""
+        return replace(self, numbers=range(1, self.fit.rank + 1))
 
 
 class FileChange(NamedTuple):

@@ -44,7 +44,7 @@ class OutlineClass:
     """One class of a training set."""
 
     name: str
-    bases: tuple[int, ...]  # from 0
+    bases: tuple[int, ...]  # their numbers, less one
     suggested: bool = False  # the name is a network's guess
 
 

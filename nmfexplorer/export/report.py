@@ -70,7 +70,7 @@ def write_report(
     shares = prevalence(bases.fit.H)
     cards = [
         {
-            "number": basis + 1,
+            "number": bases.numbers[basis],
             "name": bases.names[basis],
             "suggested": bases.suggested[basis],
             "share": shares[basis],

@@ -60,11 +60,6 @@ def match_bases(old_W: Array, new_W: Array) -> Matching:
     )
 
 
-def match_by_photos(old_H: Array, new_H: Array) -> Matching:
-    """Match the bases of fits over different terms by the correlation of their weights."""
-    return match_bases(photo_profiles(old_H), photo_profiles(new_H))
-
-
 def photo_profiles(H: Array) -> Array:
     """Photos × bases, centred, so that the cosine of two columns is their correlation."""
     return H.T - H.mean(axis=1)

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from pydantic import TypeAdapter
 
 from nmfexplorer.collection.model import ReadOptions
+from nmfexplorer.discovery.identity import BasisTracker, KnownBases
 from nmfexplorer.keywords.keyword import Keyword, distinct
 from nmfexplorer.keywords.renaming import Renamed
 from nmfexplorer.project import fits, schema, snapshots, version_2
@@ -23,7 +24,6 @@ from nmfexplorer.project.results import Run
 from nmfexplorer.project.schema import Manifest
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.project.tag_log import TagLog
-from nmfexplorer.project.traces import BasisTraces
 from nmfexplorer.project.unknown import AsRead, Unknown
 from nmfexplorer.project.writing import encode_parts, project_document
 from nmfexplorer.runtime.errors import InputError
@@ -44,6 +44,7 @@ def read_project(path: Path) -> tuple[Project, Manifest]:
     parts = _Parts(members, notices)
     log = TagLog()
     try:
+        is_earlier = version_2.is_earlier(members)
         version_2.migrate(members, manifest)
         found = json.loads(members.pop("project.json"))
         document = schema.ProjectDocument.model_validate(found)
@@ -63,11 +64,11 @@ def read_project(path: Path) -> tuple[Project, Manifest]:
             "folder of photos instead. The file has not been changed."
         ) from error
     tracker = parts.indexed("bases", schema.BasesDocument, fits.decode_bases)
-    traces = parts.indexed("traces", schema.TracesDocument, fits.decode_traces)
+    known = parts.indexed("traces", schema.KnownBasesDocument, fits.decode_known_bases)
+    if tracker:
+        tracker = replace(tracker, known=_completed(known or KnownBases(), tracker))
     training = parts.indexed("training", schema.TrainingDocument, fits.decode_training)
     pictures = parts.indexed("pictures", schema.PicturesDocument, fits.decode_pictures)
-    if notices and not traces and (document.names or document.hidden):
-        traces = BasisTraces()  # so that no name goes to another basis
     runs = tuple((raw, _run(raw)) for raw in parts.plain("runs.json", list[Any]) or ())
     project = Project(
         folder=manifest.folder,
@@ -86,7 +87,7 @@ def read_project(path: Path) -> tuple[Project, Manifest]:
         history=parts.lines("history.jsonl", decode_history) or History(),
         merge_bases=parts.lines("files.jsonl", decode_bases) or MergeBases(),
         tracker=tracker,
-        traces=None if tracker else traces,
+        lost_bases=None if tracker else known,
         training=training,
         outgrown=document.outgrown and bool(tracker or training),
         flat_names=document.flat_names,
@@ -106,6 +107,8 @@ def read_project(path: Path) -> tuple[Project, Manifest]:
     )
     project = replace(project, id=manifest.id or manifest.revision or project.id, unknown=unknown)
     ours = encode_parts(project)
+    if is_earlier:
+        project = version_2.renumbered(project)
     others = {name: data for name, data in members.items() if name not in ours}
     return replace(
         project, unknown=replace(unknown, members=others), notices=tuple(notices)
@@ -157,6 +160,12 @@ class _Parts:
             f"Set aside until it is computed again, since it is damaged or cannot be used here: "
             f"{title_of(part)}. {cause}"
         )
+
+
+def _completed(known: KnownBases, tracker: BasisTracker) -> KnownBases:
+    """Fill in from the fit what was damaged, or what an earlier format did not keep."""
+    with_columns = {i: each for i, each in known.snapshots.items() if len(each.column)}
+    return KnownBases({**known.snapshots, **tracker.snapshots, **with_columns})
 
 
 def _reading(reading: schema.Reading, folder: Path) -> ReadOptions:

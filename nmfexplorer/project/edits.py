@@ -7,7 +7,9 @@ from itertools import chain
 from typing import Any
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.discovery.snapshots import Snapshot, SteeredBasis
+from nmfexplorer.discovery.identity import BasisTracker
+from nmfexplorer.discovery.snapshots import Snapshot, snapshot_of
+from nmfexplorer.discovery.steering.steps import SteeredBasis, Steering
 from nmfexplorer.keywords.answers import NO_ANSWER, Answer
 from nmfexplorer.keywords.keyword import (
     Keyword,
@@ -124,7 +126,7 @@ class Labelling:
 @dataclass(frozen=True)
 class Edits:
     labelling: Labelling = field(default_factory=Labelling)
-    #: Both by a basis's identity, which outlasts a refit: see `tracking`.
+    #: Both by a basis's identity, which outlasts a refit: see `discovery.identity`.
     names: Mapping[int, str] = field(default_factory=dict)
     hidden: frozenset[int] = frozenset()
     #: What each of those was when it was named or hidden. The session fills these in.
@@ -219,12 +221,50 @@ class Edits:
         edits = replace(self, hidden=hidden)
         return edits if hide or identity in self.names else edits._unanchored(identity)
 
-    def steering_to(self, added: Iterable[SteeredBasis], removed: Iterable[int] = ()) -> "Edits":
-        """With bases steered, each in place of any with its identity, and others set free."""
-        new = tuple(added)
-        gone = {*removed, *(each.identity for each in new)}
+    def steered_by(self, step: Steering) -> "Edits":
+        """Apply a step. A basis that it adds replaces any with the same identity."""
+        gone = {*step.released, *step.absorbed, *(each.identity for each in step.added)}
         kept = (each for each in self.steering if each.identity not in gone)
-        return replace(self, steering=(*kept, *new))
+        edits = replace(self, steering=(*kept, *step.added))
+        for identity in step.absorbed:
+            edits = edits.naming(identity, "").hiding(identity, False)
+        return edits.naming(step.added[0].identity, step.name) if step.name else edits
+
+    def anchored(self, tracker: BasisTracker | None) -> "Edits":
+        """Take an anchor of each named or hidden basis of this fit that has none yet."""
+        wanted = self.hidden.union(self.names).difference(self.anchors)
+        if tracker is None or wanted.isdisjoint(tracker.identities):
+            return self
+        taken = {
+            identity: snapshot_of(tracker.discovery, basis)
+            for basis, identity in enumerate(tracker.identities)
+            if identity in wanted
+        }
+        return replace(self, anchors={**self.anchors, **taken})
+
+    def renumbered(self, new: Mapping[int, int]) -> "Edits":
+        """Give some bases other identities."""
+        return replace(
+            self,
+            names={new.get(i, i): name for i, name in self.names.items()},
+            hidden=frozenset(new.get(i, i) for i in self.hidden),
+            anchors={new.get(i, i): anchor for i, anchor in self.anchors.items()},
+            steering=tuple(
+                replace(each, identity=new[each.identity]) if each.identity in new else each
+                for each in self.steering
+            ),
+        )
+
+    def relinked(self, successors: Mapping[str, str]) -> "Edits":
+        """Make every snapshot follow the photos that have new digests."""
+        return replace(
+            self,
+            anchors={i: each.relinked(successors) for i, each in self.anchors.items()},
+            steering=tuple(
+                replace(each, parts=tuple(part.relinked(successors) for part in each.parts))
+                for each in self.steering
+            ),
+        )
 
     def _unanchored(self, identity: int) -> "Edits":
         return replace(self, anchors={i: each for i, each in self.anchors.items() if i != identity})

@@ -10,7 +10,10 @@ import numpy as np
 from scipy import sparse
 
 from nmfexplorer.annotation.model import Examples, Observations
+from nmfexplorer.discovery.identity import BasisTracker, KnownBases
 from nmfexplorer.discovery.model import Bases, ranking_from_arrays, ranking_to_arrays
+from nmfexplorer.discovery.result import Discovery
+from nmfexplorer.discovery.snapshots import Snapshot
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.vocabulary import Vocabulary
 from nmfexplorer.formats.images.signature import SIGNATURE
@@ -19,10 +22,8 @@ from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.project import schema
 from nmfexplorer.project.container import Contents, array_in
 from nmfexplorer.project.pictures import PictureIndex, signatures_of
-from nmfexplorer.project.results import Discovery, TrainingSet
-from nmfexplorer.project.traces import BasisTraces
-from nmfexplorer.project.tracking import BasisTracker
-from nmfexplorer.runtime.arrays import Arrays
+from nmfexplorer.project.results import TrainingSet
+from nmfexplorer.runtime.arrays import Array, Arrays
 
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
@@ -59,20 +60,41 @@ def decode_pictures(index: schema.PicturesDocument, members: Mapping[str, bytes]
     return PictureIndex(index.paths, index.digests, signatures, present, converted=converted)
 
 
-def encode_traces(traces: BasisTraces, unknown: Mapping[str, Any]) -> Contents:
-    index = schema.TracesDocument(
-        identities=traces.identities,
-        issued=traces.issued,
-        photos=traces.digests,
-        of_segments=traces.of_segments,
-        **unknown,
+def encode_known_bases(known: KnownBases, unknown: Mapping[str, Any]) -> Contents:
+    snapshots = known.snapshots
+    photos = tuple(dict.fromkeys(d for each in snapshots.values() for d in each.weights))
+    places = {digest: place for place, digest in enumerate(photos)}
+    weights = np.full((len(snapshots), len(photos)), np.nan, np.float32)
+    for row, each in zip(weights, snapshots.values(), strict=True):
+        row[[places[digest] for digest in each.weights]] = list(each.weights.values())
+    spaces = {identity: each.space for identity, each in snapshots.items()}
+    index = schema.KnownBasesDocument(
+        identities=tuple(snapshots), photos=photos, spaces=spaces, **unknown
     )
-    return {"traces/index.json": index.encode(), "traces/weights.npy": traces.weights}
+    return {
+        "traces/index.json": index.encode(),
+        "traces/weights.npy": weights,
+        **_under("traces/columns", {str(i): each.column for i, each in snapshots.items()}),
+    }
 
 
-def decode_traces(index: schema.TracesDocument, members: Mapping[str, bytes]) -> BasisTraces:
-    weights = array_in(members["traces/weights.npy"])
-    return BasisTraces(index.identities, index.issued, index.photos, weights, index.of_segments)
+def decode_known_bases(
+    index: schema.KnownBasesDocument, members: Mapping[str, bytes]
+) -> KnownBases:
+    weights, columns = array_in(members["traces/weights.npy"]), _within("traces/columns", members)
+    if weights.shape != (len(index.identities), len(index.photos)):
+        raise ValueError("the weights do not fit the lists of bases and photos")
+
+    def snapshot(identity: int, row: Array) -> Snapshot:
+        sampled = np.flatnonzero(~np.isnan(row)).tolist()
+        by_digest = {index.photos[photo]: float(row[photo]) for photo in sampled}
+        space = index.spaces.get(identity, "")  # formats 1 and 2 kept only the weights
+        column = columns.get(str(identity), np.zeros(0, np.float32))
+        return Snapshot(space, column, weights=by_digest)
+
+    return KnownBases(
+        {i: snapshot(i, row) for i, row in zip(index.identities, weights, strict=True)}
+    )
 
 
 def encode_bases(tracker: BasisTracker, unknown: Mapping[str, Any]) -> Contents:
@@ -84,7 +106,6 @@ def encode_bases(tracker: BasisTracker, unknown: Mapping[str, Any]) -> Contents:
         projected=tuple(sorted(found.projected)),
         identities=tracker.identities,
         places=tracker.places,
-        issued=tracker.issued,
         steered=dict(found.steered),
         colours=tracker.colours,
         **unknown,
@@ -94,7 +115,6 @@ def encode_bases(tracker: BasisTracker, unknown: Mapping[str, Any]) -> Contents:
         **_under("bases/vocabulary", found.vocabulary.to_arrays()),
         **_under("bases/fit", found.bases.to_arrays()),
         **_under("bases/segments", ranking_to_arrays(found.ranking)),
-        **_under("bases/absent", {str(key): row for key, row in tracker.absent.items()}),
     }
 
 
@@ -112,11 +132,8 @@ def decode_bases(index: schema.BasesDocument, members: Mapping[str, bytes]) -> B
     shape = len(index.identities), len(index.photos)
     if found.bases.H.shape != shape or set(index.places) != set(index.identities):
         raise ValueError("the bases do not fit the list of photos")
-    absent = {int(key): row for key, row in _within("bases/absent", members).items()}
     colours = dict(zip(index.identities, index.colours, strict=False))
-    return BasisTracker(
-        found, index.identities, index.places, index.issued, absent, earlier_colours=colours
-    )
+    return BasisTracker(found, index.identities, index.places, KnownBases(), colours)
 
 
 def encode_training(training: TrainingSet, unknown: Mapping[str, Any]) -> Contents:

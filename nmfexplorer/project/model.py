@@ -8,17 +8,17 @@ from pathlib import Path
 from typing import Any
 
 from nmfexplorer.collection.model import ReadOptions
+from nmfexplorer.discovery.identity import BasisTracker, KnownBases
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.keywords.tag_map import FileKey
 from nmfexplorer.keywords.tags import Tags
 from nmfexplorer.project.edits import Edits
 from nmfexplorer.project.history import History
 from nmfexplorer.project.pictures import PictureIndex
-from nmfexplorer.project.results import Discovery, Run, TrainingSet
+from nmfexplorer.project.results import Run, TrainingSet
 from nmfexplorer.project.schema import Landmark
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.project.tag_log import TagLog
-from nmfexplorer.project.traces import BasisTraces
-from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.project.unknown import Unknown
 from nmfexplorer.sync.base import HOME, MergeBases
 
@@ -33,6 +33,7 @@ class Project:
     history: History = field(default_factory=History, repr=False)
     merge_bases: MergeBases = field(default_factory=MergeBases, repr=False)
     tracker: BasisTracker | None = None  # with the settled bases
+    lost_bases: KnownBases | None = None  # of a fit that was dropped, until there is another
     stand_in: BasisTracker | None = None  # fitted while photos or a plug-in are away; not saved
     training: TrainingSet | None = None  # None once the keywords have changed
     outgrown: bool = False  # the photos have changed since the vocabulary was learnt
@@ -41,7 +42,6 @@ class Project:
     cells: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # of sweeps
     findings: Mapping[str, Any] = field(default_factory=dict)  # other results, as JSON
     pictures: PictureIndex = field(default_factory=PictureIndex, repr=False)
-    traces: BasisTraces | None = None  # of a fit that was dropped, until there is another
     notices: tuple[str, ...] = ()  # what was damaged or unusable in the file; not saved
     outdated: bool = False  # it is from an earlier format, and its folder has yet to be read
     missing_labels: str = ""  # why a chosen label file could not be read this time; not saved
@@ -58,9 +58,13 @@ class Project:
         return [each for each in (self.tracker and self.tracker.discovery, self.training) if each]
 
     @property
-    def earlier_bases(self) -> BasisTracker | BasisTraces | None:
+    def earlier_bases(self) -> BasisTracker | KnownBases | None:
         """What new bases take their identities from, and so their names."""
-        return self.stand_in or self.tracker or self.traces
+        return self.stand_in or self.tracker or self.lost_bases
+
+    @property
+    def known_bases(self) -> KnownBases | None:
+        return self.tracker.known if self.tracker else self.lost_bases
 
     def with_edits_of(self, other: "Project") -> "Project":
         """Take over the edits of another version, with their history and merge bases."""

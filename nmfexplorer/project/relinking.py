@@ -9,7 +9,6 @@ from nmfexplorer.keywords.answers import NO_ANSWER
 from nmfexplorer.keywords.keyword import without
 from nmfexplorer.keywords.tag_map import FileKey
 from nmfexplorer.keywords.tags import Tags
-from nmfexplorer.project import snapshots
 from nmfexplorer.project.model import Project
 from nmfexplorer.project.pictures import PictureIndex
 from nmfexplorer.sync.base import HOME, MergeBases
@@ -107,19 +106,18 @@ def _with_fit_relinked(project: Project) -> Project:
     pictures = project.pictures
     present = set(pictures.digests[: pictures.present])
     replaced = {old: new[0] for old, new in pictures.successors.items() if old not in present}
-    tracker, traces = project.tracker, project.traces
+    tracker, known = project.tracker, project.known_bases
     # A turned photo's masks no longer fit it, so it is projected like an added one.
     kept = {old: new.digest for old, new in replaced.items() if not new.turned}
-    if tracker:
+    known = known and known.relinked({old: new.digest for old, new in replaced.items()})
+    if tracker and known:
         found = tracker.discovery
         digests = tuple(kept.get(digest, digest) for digest in found.digests)
         projected = frozenset(kept.get(digest, digest) for digest in found.projected)
-        tracker = replace(tracker, discovery=replace(found, digests=digests, projected=projected))
-    if traces:
-        digests = tuple(replaced[d].digest if d in replaced else d for d in traces.digests)
-        traces = replace(traces, digests=digests)
-    edits = snapshots.relinked(project.edits, kept)
-    return replace(project, edits=edits, tracker=tracker, traces=traces)
+        found = replace(found, digests=digests, projected=projected)
+        tracker = replace(tracker, discovery=found, known=known)
+    edits = project.edits.relinked(kept)
+    return replace(project, edits=edits, tracker=tracker, lost_bases=None if tracker else known)
 
 
 def _heirs(pictures: PictureIndex, digest: str) -> list[str]:

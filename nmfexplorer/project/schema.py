@@ -6,6 +6,8 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PlainSerializer, PlainValidator
 
+from nmfexplorer.discovery.steering.steps import SteeringKind
+
 FORMAT: Literal["nmfexplorer-project"] = "nmfexplorer-project"
 VERSION = 3
 COPY = "copy/"  # the folder of the members that are stored twice
@@ -81,7 +83,7 @@ class SnapshotDocument(Document):
 
 class SteeredDocument(Document):
     identity: int
-    kind: Literal["pinned", "merged", "split", "seeded"]
+    kind: SteeringKind
     parts: Annotated[tuple[SnapshotDocument, ...], Field(min_length=1)]
 
 
@@ -116,11 +118,10 @@ class PicturesDocument(Document):
     present: int
 
 
-class TracesDocument(Document):
+class KnownBasesDocument(Document):
     identities: tuple[int, ...]
-    issued: int
     photos: tuple[str, ...]
-    of_segments: bool = False
+    spaces: dict[int, str] = {}  # by identity
 
 
 class BasesDocument(Document):
@@ -130,7 +131,6 @@ class BasesDocument(Document):
     projected: tuple[str, ...]
     identities: tuple[int, ...]
     places: tuple[int, ...]
-    issued: int
     steered: dict[str, int | None] = {}
     colours: tuple[NonNegativeInt, ...] = ()
 

@@ -1,18 +1,20 @@
 """The members of a version 1 project file → those of version 2."""
 
 import json
+import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from nmfexplorer.discovery.identity import SEGMENT_SCORES, KnownBases
+from nmfexplorer.discovery.snapshots import Snapshot, sampled_weights
 from nmfexplorer.project import fits
 from nmfexplorer.project.container import Members, array_in, npy_of
 from nmfexplorer.project.schema import BasesDocument
 from nmfexplorer.project.settings import Settings
-from nmfexplorer.project.traces import BasisTraces, sample_traces
+from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 
 _FITTED = ("bases", "training")
@@ -49,7 +51,7 @@ def migrate(old: Members) -> Members:
                 damaged.add(f"{part}/index.json")
     whole["project.json"] = json.dumps(document | {"flat_names": True}).encode()
     with suppress(KeyError, ValueError, IndexError):
-        for name, content in fits.encode_traces(_traces(whole), {}).items():
+        for name, content in fits.encode_known_bases(_known_bases(whole), {}).items():
             whole[name] = content if isinstance(content, bytes) else npy_of(content)
     return Members(whole, frozenset(damaged), old.names_are_sure)
 
@@ -72,23 +74,25 @@ def _nested(flat: Mapping[str, Any]) -> dict[str, Any]:
     return nested | {"version_1": unknown}
 
 
-def _traces(whole: Mapping[str, bytes]) -> BasisTraces:
+def _known_bases(whole: Mapping[str, bytes]) -> KnownBases:
+    """Return each basis's weights, or the scores of its top segments if H is damaged."""
     index = BasesDocument.decode(whole["bases/index.json"])
-    absent = {
-        int(name.removeprefix("bases/absent/").removesuffix(".npy")): array_in(content)
-        for name, content in whole.items()
-        if name.startswith("bases/absent/")
-    }
-    of_segments = "bases/fit/H.npy" not in whole
-    if of_segments:
+    if "bases/fit/H.npy" in whole:
+        space, weights = "", array_in(whole["bases/fit/H.npy"])
+    else:
         lengths, photos, scores = (
             array_in(whole[f"bases/segments/{name}.npy"])
             for name in ("lengths", "photos", "scores")
         )
-        weights = np.zeros((len(lengths), len(index.photos)), np.float32)
+        space, weights = SEGMENT_SCORES, np.zeros((len(lengths), len(index.photos)), np.float32)
         weights[np.repeat(np.arange(len(lengths)), lengths), photos] = scores
-    else:
-        weights = array_in(whole["bases/fit/H.npy"])
-    rows = dict(zip(index.identities, weights, strict=True))
-    traces = sample_traces(rows | absent, index.photos, index.issued)
-    return replace(traces, of_segments=of_segments)
+
+    def snapshot(space: str, row: Array) -> Snapshot:
+        sample = sampled_weights(row, index.photos, np.arange(len(index.photos)))
+        return Snapshot(space, np.zeros(0, np.float32), weights=sample)
+
+    known = {i: snapshot(space, row) for i, row in zip(index.identities, weights, strict=True)}
+    for name, content in whole.items():
+        if absent := re.fullmatch(r"bases/absent/(\d+)\.npy", name):
+            known[int(absent[1])] = snapshot("", array_in(content))
+    return KnownBases(known)

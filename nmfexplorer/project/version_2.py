@@ -9,14 +9,17 @@ import json
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
+from nmfexplorer.discovery.identity import SEGMENT_SCORES, BasisTracker, KnownBases
 from nmfexplorer.formats.metadata.snapshot import BLANK, EMBEDDED, Snapshot, stated
 from nmfexplorer.keywords.answers import NO_ANSWER, Answer
 from nmfexplorer.keywords.keyword import Keyword, Renames, among, distinct, fold, without
 from nmfexplorer.keywords.renaming import Renamed, RenameLog
 from nmfexplorer.keywords.tag_map import FileKey
 from nmfexplorer.keywords.tags import Tags
+from nmfexplorer.project.model import Project
 from nmfexplorer.project.schema import VERSION, Manifest
 from nmfexplorer.project.tag_log import tag_lines
 from nmfexplorer.runtime.cache import fingerprint
@@ -37,6 +40,11 @@ _UNTOUCHED = (BLANK, (), (), NO_ANSWER, False, None, NO_ANSWER)
 _NO_OVERRIDE = (NO_ANSWER, ())
 
 
+def is_earlier(members: Mapping[str, bytes]) -> bool:
+    """Return whether `project.json` is of version 1 or 2, which a lost manifest cannot tell."""
+    return "keyword_edits" in json.loads(members["project.json"])
+
+
 def migrate(members: dict[str, bytes], manifest: Manifest) -> None:
     """Convert the members in place. A backup may have given some of another version."""
     document = json.loads(members["project.json"])
@@ -48,6 +56,7 @@ def migrate(members: dict[str, bytes], manifest: Manifest) -> None:
         for each in document.pop("overrides", ())
     }
     members["project.json"] = json.dumps(document).encode()
+    _drop_unused(members)
     if manifest.version == VERSION and not _DIGESTS_ALONE.search(members["answers.jsonl"]):
         return
     answers, unknown = _answers(members["answers.jsonl"])
@@ -66,6 +75,46 @@ def migrate(members: dict[str, bytes], manifest: Manifest) -> None:
     members["answers.jsonl"] = b"".join([*unknown, *tag_lines(tags.items())])
     if states is not None:
         members["files.jsonl"] = encode_bases(MergeBases({HOME: bases}))
+
+
+def renumbered(project: Project) -> Project:
+    """Give the bases the numbers that their cards had, which went by weight.
+
+    The identities of versions 1 and 2 were never shown, and grew with every fit.
+    """
+    tracker, known = project.tracker, project.known_bases
+    if known is None:
+        return project
+    rows = tracker.identities if tracker else ()
+    order = dict.fromkeys([*rows, *known.snapshots, *sorted(project.edits.marked)])
+    new = {identity: place for place, identity in enumerate(order)}
+    edits = project.edits.renumbered(new)
+    known = KnownBases({new[identity]: each for identity, each in known.snapshots.items()})
+    if tracker is None:
+        return replace(project, edits=edits, lost_bases=known)
+    keys = {a.key: b.key for a, b in zip(project.edits.steering, edits.steering, strict=True)}
+    steered = {keys.get(key, key): basis for key, basis in tracker.discovery.steered.items()}
+    tracker = BasisTracker(
+        replace(tracker.discovery, steered=steered),
+        tuple(new[identity] for identity in rows),
+        tuple(new[identity] for identity in tracker.places),
+        known,
+        {new[identity]: colour for identity, colour in tracker.earlier_colours.items()},
+    )
+    return replace(project, edits=edits, tracker=tracker)
+
+
+def _drop_unused(members: dict[str, bytes]) -> None:
+    """Remove what version 3 does not need of the bases, so that it is not kept as unknown."""
+    for name in [name for name in members if name.startswith("bases/absent/")]:
+        del members[name]  # `traces` holds these weights too
+    for name in ("bases/index.json", "traces/index.json"):
+        with suppress(*MALFORMED):
+            index = json.loads(members[name])
+            del index["issued"]
+            if index.pop("of_segments", False):
+                index["spaces"] = dict.fromkeys(index["identities"], SEGMENT_SCORES)
+            members[name] = json.dumps(index).encode()
 
 
 def _converted(

@@ -13,8 +13,6 @@ from nmfexplorer.project.container import Contents, write_members
 from nmfexplorer.project.history_lines import encode_history
 from nmfexplorer.project.model import Project
 from nmfexplorer.project.results import Run
-from nmfexplorer.project.traces import traces_of
-from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.sync.base import MergeBases
 from nmfexplorer.sync.encoding import encode_bases
 
@@ -97,11 +95,7 @@ def encode_parts(project: Project, *, backup: bool = False) -> Contents:
 
     members = {
         **once("pictures", project.pictures, fits.encode_pictures),
-        **(
-            once("traces", project.tracker, _encode_traces_of)
-            if project.tracker
-            else once("traces", project.traces, fits.encode_traces)
-        ),
+        **once("traces", project.known_bases, fits.encode_known_bases),
         **once("files.jsonl", project.merge_bases, _encode_merge_bases),
         "runs.json": json.dumps(_runs(project)).encode(),
     }
@@ -117,10 +111,6 @@ def encode_parts(project: Project, *, backup: bool = False) -> Contents:
 
 def _encode_merge_bases(bases: MergeBases, unknown: Mapping[str, Any]) -> Contents:
     return {"files.jsonl": encode_bases(bases)}
-
-
-def _encode_traces_of(tracker: BasisTracker, unknown: Mapping[str, Any]) -> Contents:
-    return fits.encode_traces(traces_of(tracker), unknown)
 
 
 def _runs(project: Project) -> list[Any]:

@@ -11,6 +11,8 @@ from typing import Any
 from nmfexplorer.annotation.suggestions.prediction import Suggested, Suggestions
 from nmfexplorer.collection.model import Photo, ReadOptions
 from nmfexplorer.collection.reader import report_problems
+from nmfexplorer.discovery.identity import BasisTracker
+from nmfexplorer.discovery.steering.steps import Steering
 from nmfexplorer.export.transfer import Outcome
 from nmfexplorer.keywords.answers import Answer
 from nmfexplorer.keywords.keyword import (
@@ -28,13 +30,10 @@ from nmfexplorer.project.model import Project
 from nmfexplorer.project.orphans import Orphan, orphans
 from nmfexplorer.project.results import RunScores, TrainingSet
 from nmfexplorer.project.settings import Settings, Task
-from nmfexplorer.project.snapshots import anchored
-from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.limits import MAX_NESTING
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session import notices
-from nmfexplorer.session.bases.steering import Steering
 from nmfexplorer.session.files import loader, stand_ins
 from nmfexplorer.session.files.reread import Reread, reread
 from nmfexplorer.session.keywords.word_vectors import knows_words, uses_everyday_words
@@ -66,7 +65,7 @@ class Session:
         self._workspace = workspace
         self.collection = workspace.collection
         self.photos = workspace.collection.photos  # as read: see `keywords`
-        self.project = replace(project, edits=anchored(project.edits, project.tracker))
+        self.project = replace(project, edits=project.edits.anchored(project.tracker))
         #: The project's settings, but for parts that are not installed.
         self.settings, missing = project.settings.available()
         self.opening_notices = notices.on_opening(workspace, project, missing)
@@ -239,10 +238,10 @@ class Session:
 
     def steer(self, step: Steering) -> None:
         """Pin, merge, split, seed or release bases: see `BasisRequests.steerer`."""
-        self.edit(step.description, step.applied(self.edits))
+        self.edit(step.description, self.edits.steered_by(step))
 
     def edit(self, description: str, edits: Edits) -> None:
-        edits = anchored(edits, self.bases_seen)
+        edits = edits.anchored(self.bases_seen)
         has_new_tags = edits.labelling.tags is not self.labelling.tags
         if has_new_tags and self.knows_words and self.uses_everyday_words:
             # Or the first keyword that a manager gives a file would switch them off.
@@ -265,7 +264,7 @@ class Session:
     # Results that the project keeps
 
     def keep_bases(self, tracker: BasisTracker) -> None:
-        workspace, edits = self._workspace, anchored(self.edits, tracker)
+        workspace, edits = self._workspace, self.edits.anchored(tracker)
         is_partial = stand_ins.is_part_of_saved(tracker.discovery, workspace)
         if is_partial or stand_ins.lacks_inputs(workspace, self.project, "features", "discovery"):
             self._keep(Change.RESULTS, stand_in=tracker, edits=edits)

@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 
 from nmfexplorer.annotation.model import Observations
 from nmfexplorer.collection.model import Collection, Photo
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.index import TermIndex, index_matrix, index_photos
 from nmfexplorer.features.settings import FeatureSettings
@@ -15,7 +16,7 @@ from nmfexplorer.features.summaries import summarise
 from nmfexplorer.features.vocabulary import Vocabulary, learn_vocabulary, provisional_vocabulary
 from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.project.edits import Labelling
-from nmfexplorer.project.results import Discovery, TrainingSet
+from nmfexplorer.project.results import TrainingSet
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress

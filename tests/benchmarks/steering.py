@@ -40,11 +40,12 @@ def overlaps(session):
     return [dict(zip(found.classes, column, strict=True)) for column in found.rho.T]
 
 
-def name_all(session):
+def name_all(session, named=True):
     """Returns identity → class, for the bases that stand for one."""
     things = {}
     for identity, rho in zip(settle(session).identities, overlaps(session), strict=True):
-        session.name_basis(identity, f"name {identity}")
+        if named:
+            session.name_basis(identity, f"name {identity}")
         if max(rho.values()) >= CLEAR:
             things[identity] = max(rho, key=rho.get)
     return things
@@ -62,8 +63,9 @@ def fates(session, things):
     return Counter(fate(*each) for each in things.items())
 
 
-def walk(session):
-    start, things = session.project.settings, name_all(session)
+def walk(session, named):
+    """Follow names over the sliders, or if not `named`, the numbers of unnamed bases."""
+    start, things = session.project.settings, name_all(session, named)
     before, random, total = settle(session).identities, np.random.default_rng(0), Counter()
     for _ in range(STEPS):
         slider = list(MOVES)[random.integers(len(MOVES))]
@@ -72,7 +74,11 @@ def walk(session):
         total += fates(session, things)
     session.set_settings(start)
     back = sum(np.equal(before, settle(session).identities))
-    print(f"Walk of {STEPS} steps: {dict(total)}. Back at its start: {back} of {len(before)} names")
+    what = "names" if named else "numbers"
+    print(
+        f"Walk of {STEPS} steps: {dict(total)}. Back at its start: {back} of {len(before)} {what}"
+    )
+    print(f"Highest number: {max(settle(session).identities) + 1}")
 
 
 def growth(folder, options):
@@ -129,7 +135,8 @@ def main(folder, features="dinov2+siglip2"):
     options = {"features": features, "rank": 35}
     session = Session.open(Path(folder), Progress())
     session.set_options(options, "discovery")
-    walk(session)
+    walk(session, named=False)
+    walk(session, named=True)
     pins(session)
     seeds(session)
     growth(folder, options)

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.optimize import nnls
 
-from nmfexplorer.discovery.steering import places_in, steer
 from nmfexplorer.factorisation.fit import factorise, factorise_around
+from nmfexplorer.factorisation.fixed_columns import places_in, steer
 from nmfexplorer.factorisation.matching import basis_cosines
 from nmfexplorer.factorisation.model import sparseness
 from nmfexplorer.factorisation.settings import SOLVERS, FitSettings

@@ -27,7 +27,9 @@ W, H = np.ones((4, 2), np.float32), np.eye(2, 3, dtype=np.float32)
 
 def named(*names, hidden=frozenset()):
     suggested = [SuggestedName("<em>sky (grey)", ("<em>sky", '"><u>'))] * 2
-    return NamedBases(Bases(DiscoverySettings(), W, H, {}), RANKING, names, suggested, hidden)
+    return NamedBases(
+        Bases(DiscoverySettings(), W, H, {}), RANKING, names, suggested, (1, 2), hidden
+    )
 
 
 @pytest.fixture

@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nmfexplorer.factorisation.matching import match_bases, match_by_photos
+from nmfexplorer.factorisation.matching import match_bases, photo_profiles
 from tests.support.matrices import planted_factors
 
 A, B, C, D, E = np.eye(5)
@@ -16,7 +16,7 @@ def columns(*bases):
 def test_a_shuffle_is_undone(order):
     W, H = planted_factors(8)
     assert match_bases(W, 3 * W[:, order]).previous == tuple(order)
-    assert match_by_photos(H, H[order] + 5).previous == tuple(order)
+    assert match_bases(photo_profiles(H), photo_profiles(H[order] + 5)).previous == tuple(order)
 
 
 def test_each_kind_of_change_is_named():

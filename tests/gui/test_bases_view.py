@@ -10,9 +10,9 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QLineEdit
 
+from nmfexplorer.discovery.identity import HUE_COUNT
 from nmfexplorer.gui.kit import files
 from nmfexplorer.gui.kit.theme import HUES
-from nmfexplorer.project.tracking import HUE_COUNT
 from tests.support import text_space
 from tests.support.figures import right_click, save_figure, svg_text
 

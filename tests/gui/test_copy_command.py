@@ -19,9 +19,9 @@ OPTIONS = {
 
 @pytest.mark.parametrize("edited", [False, True])
 def test_each_view_copies_a_command_with_its_result(demo, tmp_path, monkeypatch, edited):
-    def run_copied():
+    def run_copied(needs_project=edited):
         words = demo.copied_command()
-        assert any(word.endswith(".nmfx") for word in words) == edited
+        assert any(word.endswith(".nmfx") for word in words) == needs_project
         return run_json(*words)
 
     monkeypatch.chdir(tmp_path)
@@ -37,7 +37,9 @@ def test_each_view_copies_a_command_with_its_result(demo, tmp_path, monkeypatch,
     assert listed == [session.keywords(photo) for photo in range(40)]
 
     demo.view("bases")
-    found, printed = session.bases.discovery, run_copied()["bases"]
+    found, printed = session.bases.discovery, run_copied(needs_project=True)["bases"]
+    numbers = session.bases.tracker.numbers  # which the refit has left out of order
+    assert tuple(each["basis"] for each in printed) == numbers != (1, 2, 3, 4, 5)
     assert [each["weight"] for each in printed] == pytest.approx(found.bases.H.sum(axis=1))
     assert [each["photos"] for each in printed] == [
         [paths[segment.photo] for segment in segments] for segments in found.ranking

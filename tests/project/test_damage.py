@@ -10,12 +10,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from nmfexplorer.discovery.identity import KnownBases, track_bases
 from nmfexplorer.project import backups, recent
 from nmfexplorer.project.archive import read_project
 from nmfexplorer.project.container import npy_of
 from nmfexplorer.project.file import ProjectFile, save_new
-from nmfexplorer.project.snapshots import anchored
-from nmfexplorer.project.traces import recover_bases
 from nmfexplorer.project.writing import encode_parts, project_document
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
@@ -96,7 +95,7 @@ def test_no_flipped_bit_loses_a_tag_or_loads_as_other_data(tmp_path, version):
         found = parts(project)
         assert all(found[part] == expected[part] for part in found.keys() - {"traces"}), place
         assert found.keys() == expected.keys() or "Dropped" in project.notices[0], place
-        assert project.tracker or project.traces.identities == whole.tracker.identities
+        assert project.tracker or set(project.lost_bases.snapshots) >= set(whole.tracker.identities)
         assert not project.unknown.members and path.read_bytes() == flipped
 
 
@@ -125,8 +124,9 @@ def test_names_find_their_bases_after_the_fit_is_dropped(worked, tmp_path, membe
         replace(project.tracker, identities=(2, 3, 0, 1)),
         replace(project.edits, anchors={}),
     )
+    shuffled = replace(shuffled, known=KnownBases(shuffled.snapshots))
     project = replace(
-        project, tracker=shuffled, edits=anchored(edits, shuffled) if has_anchors else edits
+        project, tracker=shuffled, edits=edits.anchored(shuffled) if has_anchors else edits
     )
     path = save_new(project, tmp_path / "work.nmfx")
     damage(path, member)
@@ -157,7 +157,7 @@ def test_a_name_goes_to_no_other_basis_when_nothing_is_left_to_know_its_own_by(t
     found = read_project(path)[0].tracker.discovery
     damage(path, "bases/fit/H.npy", "traces/weights.npy")
     project, _ = read_project(path)
-    tracker = recover_bases(project.earlier_bases, found, project.edits.marked)
+    tracker = track_bases(project.earlier_bases, found, project.edits.marked)
     assert project.edits.names and not any(tracker.names(project.edits.names))
 
 

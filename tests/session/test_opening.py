@@ -8,11 +8,11 @@ import numpy as np
 import pytest
 
 from nmfexplorer.collection.model import ReadOptions
+from nmfexplorer.discovery.identity import track_bases
 from nmfexplorer.project.backups import backups_of
 from nmfexplorer.project.file import save_new
 from nmfexplorer.project.model import Project
 from nmfexplorer.project.settings import Settings
-from nmfexplorer.project.tracking import track_bases
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.files import loader

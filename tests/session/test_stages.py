@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nmfexplorer.annotation.settings import ANNOTATORS
+from nmfexplorer.discovery.identity import track_bases
 from nmfexplorer.discovery.settings import DISCOVERY_METHODS
 from nmfexplorer.factorisation.settings import SOLVERS
 from nmfexplorer.keywords.keyword import distinct
@@ -13,7 +14,6 @@ from nmfexplorer.project.archive import read_project
 from nmfexplorer.project.edits import Edits
 from nmfexplorer.project.file import save_new
 from nmfexplorer.project.settings import TASKS, Settings
-from nmfexplorer.project.tracking import track_bases
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.session import Session
 from nmfexplorer.session.workspace import Workspace
@@ -117,9 +117,9 @@ def test_colours_are_saved_with_the_bases(worked, only, tmp_path):
 
 def test_a_named_basis_gets_its_name_back_when_it_returns(only):
     without = track_bases(track_bases(None, only(0, 1, 2), ()), only(0), {2})
-    assert list(without.absent) == [2]
+    assert without.identities == (0,)
     back = track_bases(without, only(2, 1, 0), {2})
-    assert back.names({2: "car"}) == ["car", "", ""] and not back.absent
+    assert back.names({2: "car"}) == ["car", "", ""]
 
 
 def test_with_other_features_bases_are_matched_by_their_photos(only):

@@ -7,9 +7,9 @@ import pytest
 from PIL import Image
 
 import nmfexplorer
+from nmfexplorer.discovery.steering import steps
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.bases import steering
 from nmfexplorer.session.files.saver import save_project
 from nmfexplorer.session.session import Session
 from tests.support import colour_models, text_space
@@ -102,7 +102,7 @@ def test_a_pin_outlasts_sliders_other_terms_and_reopening(bands, tmp_path):
     assert back.results.bases.discovery()(Progress()) is back.project.tracker.discovery
     back.set_options({"features": "colour-texture", "terms": 20, "discovery": "nmf"}, "discovery")
     assert colours(back)[basis_named(back, "green")] == {GREEN}
-    back.steer(steering.release([each.identity for each in back.edits.steering]))
+    back.steer(steps.release([each.identity for each in back.edits.steering]))
     assert not settle(back).discovery.steered
 
 
@@ -118,7 +118,7 @@ def test_seeds_from_a_region_a_word_and_a_keyword(bands):
     bands.change("rank", 3)
     tops = [Image.open(photo.file).getpixel((0, 0)) for photo in bands.photos]
     step = steerer(bands).seed_region(
-        tops.index(RED), steering.region_mask((0, 0, 1, 0.4)), Progress()
+        tops.index(RED), steps.region_mask((0, 0, 1, 0.4)), Progress()
     )
     bands.steer(step)
     assert colours(bands)[settle(bands).identities.index(step.added[0].identity)] == {RED}
@@ -230,7 +230,7 @@ def test_steering_over_region_terms_outlasts_new_terms_and_reopening(tmp_path):
     session = Session.open(folder, Progress())
     session.set_options({"features": "dinov2+siglip2", "rank": 6}, "discovery")
     photo = [Image.open(each.file).getpixel((0, 0)) for each in session.photos].index(RED)
-    step = steerer(session).seed_region(photo, steering.region_mask((0, 0, 1, 0.4)), Progress())
+    step = steerer(session).seed_region(photo, steps.region_mask((0, 0, 1, 0.4)), Progress())
     session.steer(replace(step, name="red"))
     session.steer(steerer(session).seed_word("green", Progress()))
     before = settle(session).discovery

@@ -21,10 +21,10 @@ def worked(folder):
     session = Session.open(folder, Progress())
     session.set_options({"terms": 24, "rank": 4, "method": "vsm"})
     keyword_edits.rename_keywords(session, {"sky": ("heaven",)})
-    session.name_basis(1, "<b>R&D</b>")
-    session.hide_bases([2], True)
     session.tag([0, 1], ["=1+1"], ["heaven"])
     session.keep_bases(session.results.bases.tracked()(Progress()))
+    session.name_basis(1, "<b>R&D</b>")
+    session.hide_bases([2], True)
     session.keep_training_set(session.results.keywords.training_set_to_save()(Progress()))
     session.record(RunScores(session.settings, {"error": 0.5}))
     kept = {"cells": {"cell": (0.5, 0.25)}, "findings": {"note": [1, 2]}}

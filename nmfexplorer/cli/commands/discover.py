@@ -80,14 +80,14 @@ def run(
     call.save(session, save)
     found, ranking = tracker.discovery, named.ranking
     classes = outline_export.chosen_classes(named, bases or None)
-    written = {extra.kind: extra.write(found, classes, progress) for extra in extras}
+    written = {extra.kind: extra.write(found, named.numbers, classes, progress) for extra in extras}
     used = found.bases.settings
     document: dict[str, Any] = {
         "settings": call.settings_used(session)
         | {"method": used.method, "rank": used.rank, "sparseness": used.sparseness},
         "bases": [
             {
-                "basis": basis + 1,
+                "basis": named.numbers[basis],
                 "name": named.names[basis],
                 "suggested_name": named.suggested[basis].title,
                 "suggested_names": list(named.suggested[basis].words),
@@ -107,9 +107,11 @@ def run(
     if any(photo.outlines for photo in photos) and any(ranking):
         best = results.bases.overlaps(found)(progress).best
         pixels = results.bases.pixel_overlaps(found)(progress)
-        document["overlap"] = {name: each.row() for name, each in best.items()}
+        document["overlap"] = {name: each.row(named.numbers) for name, each in best.items()}
         document["overlap_note"] = _BEST_BASIS
-        document["pixel_iou"] = {name: each.row() for name, each in pixels.classes.items()}
+        document["pixel_iou"] = {
+            name: each.row(named.numbers) for name, each in pixels.classes.items()
+        }
         document["mean_iou"] = pixels.mean_iou
     return Output(document, lambda: _show(document, out))
 

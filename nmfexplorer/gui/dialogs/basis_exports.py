@@ -9,6 +9,7 @@ from PySide6.QtCore import QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QIcon, QPainter
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.gui.kit.figure import Figure
 from nmfexplorer.gui.kit.figure_menu import save_figure
 from nmfexplorer.gui.kit.files import choose_folder
@@ -27,7 +28,6 @@ from nmfexplorer.gui.kit.widgets import (
     tooltip,
 )
 from nmfexplorer.gui.state.session import QtSession
-from nmfexplorer.project.results import Discovery
 from nmfexplorer.session.experiments.captions import bases_caption
 from nmfexplorer.session.files.outline_export import MAPS, PixelRequest, outline_classes
 
@@ -49,7 +49,7 @@ class BasisList(QListWidget):
         super().__init__()
         tracker = session.bases.tracker
         assert tracker
-        self.found, self._session = tracker.discovery, session
+        self.found, self.numbers, self._session = tracker.discovery, tracker.numbers, session
         self.setAccessibleName("Bases")
         self.setToolTip(tooltip("Space ticks a basis. Double-click or F2 changes its label here."))
         self.setIconSize(QSize(_ICON, _ICON))
@@ -60,7 +60,7 @@ class BasisList(QListWidget):
         for basis, identity in enumerate(tracker.identities):
             own, guess = session.edits.names.get(identity), session.names.of(identity).title
             self._guesses[basis] = None if own else guess
-            item = QListWidgetItem(own or guess or f"basis {basis + 1}", self)
+            item = QListWidgetItem(own or guess or f"basis {self.numbers[basis]}", self)
             item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
             item.setSizeHint(QSize(_ITEM_WIDTH, _ICON + 4))
             item.setToolTip(tooltip(session.basis_title(basis)))
@@ -142,13 +142,16 @@ class SheetDialog(_BasesDialog):
         guessed = self.bases.guessed
         labels = {b: text + "?" * (b in guessed) for b, text in self.bases.labels.items()}
         self.accept()
-        figure = sheet(self._session, self.bases.found, labels, self._shape, bool(guessed))
+        figure = sheet(
+            self._session, self.bases.found, self.bases.numbers, labels, self._shape, bool(guessed)
+        )
         save_figure(self._view, self._session, figure)
 
 
 def sheet(
     session: QtSession,
     found: Discovery,
+    numbers: Sequence[int],
     labels: Mapping[int, str],
     shape: tuple[int, int],
     has_guesses: bool,
@@ -170,7 +173,7 @@ def sheet(
                 left, top = x + place % columns * _PITCH, y + place // columns * _PITCH
                 draw_tile(painter, QRectF(left, top, _PITCH - 2, _PITCH - 2), picture)
             below = QRectF(x, y + rows * _PITCH, columns * _PITCH - 2, line - 4)
-            which = "" if text == f"basis {basis + 1}" else f"basis {basis + 1}"
+            which = "" if text == f"basis {numbers[basis]}" else f"basis {numbers[basis]}"
             draw_text(painter, below, which, colours().muted, right=True)
             below.adjust(0, 0, -painter.fontMetrics().horizontalAdvance(f" {which}"), 0)
             draw_text(painter, below, f"({_letters(number)}) {text}", colours().text)
@@ -208,7 +211,8 @@ class OutlinesDialog(_BasesDialog):
             self.folder.setText(str(chosen))
 
     def _check(self) -> None:
-        maps, classes = self.kind.value == MAPS, outline_classes(self.bases.labels, ())
+        maps = self.kind.value == MAPS
+        classes = outline_classes(self.bases.labels, (), self.bases.numbers)
         self.bases.setEnabled(not maps)
         placed = Path(self.folder.text().strip()).is_absolute()
         self.confirm.setEnabled(placed and (maps or bool(classes)))
@@ -220,7 +224,7 @@ class OutlinesDialog(_BasesDialog):
     def _export(self) -> None:
         session, view, folder = self._session, self._view, Path(self.folder.text().strip())
         request = PixelRequest(session.results, str(self.kind.value), folder)
-        classes = outline_classes(self.bases.labels, self.bases.guessed)
+        classes = outline_classes(self.bases.labels, self.bases.guessed, self.bases.numbers)
         unit = "label map" if request.kind == MAPS else "outline"
         task = session.task(session)
         task.finished.connect(
@@ -229,6 +233,6 @@ class OutlinesDialog(_BasesDialog):
             )
         )
         task.failed.connect(lambda reason: show_message(view, "Not exported", reason))
-        task.request(partial(request.write, self.bases.found, classes))
+        task.request(partial(request.write, self.bases.found, self.bases.numbers, classes))
         task.changed.connect(task.deleteLater)
         self.accept()

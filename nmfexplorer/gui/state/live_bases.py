@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from nmfexplorer.discovery.identity import BasisTracker
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.factorisation.model import Pass
 from nmfexplorer.gui.kit.tasks import State, Task, Workers
 from nmfexplorer.gui.state.live_reading import LiveReading
 from nmfexplorer.project.edits import Edits
-from nmfexplorer.project.results import Discovery
-from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.bases.discovery import DiscoveryInputs
 from nmfexplorer.session.reading.read_ahead import last_bases, streamed_bases
@@ -104,7 +104,7 @@ class LiveBases(QObject):
         if slid and start and self._fitted and self._wanted.can_start_from(self._fitted):
             self._rest.stop()
             self.task.clear()
-            self._quick.request(results.bases.tracked(start), queue=True)
+            self._quick.request(results.bases.tracked(start, self.tracker), queue=True)
             self.changed.emit()
         else:
             self._quick.clear()
@@ -161,11 +161,9 @@ class LiveBases(QObject):
         def settle(progress: Progress) -> BasisTracker:
             # These two are looked up only now, since this runs again after Cancel and Resume.
             shown, edits = self._held or self.tracker, self._edits
-            previous, inputs = results.project.earlier_bases, results.bases.inputs
+            previous, inputs = shown or results.project.earlier_bases, results.bases.inputs
             if shown is None and (last := last_bases(results)):
                 progress.publish(last)
-            elif shown and shown.discovery.stage == "provisional":
-                previous = shown if shown.discovery.features == inputs.features else previous
             return streamed_bases(results.workspace, portions, inputs, previous, edits, progress)
 
         self.task.request(settle)

@@ -10,6 +10,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from nmfexplorer.annotation.suggestions.prediction import Suggested, Suggestions
 from nmfexplorer.collection.model import ReadOptions
+from nmfexplorer.discovery.identity import BasisTracker
 from nmfexplorer.gui.kit.pictures import PixmapCache
 from nmfexplorer.gui.kit.tasks import Task, Workers
 from nmfexplorer.gui.state.autosave import Autosave
@@ -22,7 +23,6 @@ from nmfexplorer.keywords.tree import KeywordTree
 from nmfexplorer.project.file import ProjectFile
 from nmfexplorer.project.model import Project
 from nmfexplorer.project.results import RunScores, TrainingSet
-from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.subset import Subset
 from nmfexplorer.session.files.saver import save_through
@@ -108,8 +108,13 @@ class QtSession(Session, QObject):
 
     def basis_title(self, basis: int) -> str:
         """Its number and any name, for a basis on screen."""
-        name = self.basis_name(basis)
-        return f"{basis + 1}  {name}" if name else f"Basis {basis + 1}"
+        number, name = self.basis_number(basis), self.basis_name(basis)
+        return f"{number}  {name}" if name else f"Basis {number}"
+
+    def basis_number(self, basis: int) -> int:
+        """Return the lasting number of a basis on screen."""
+        assert self.bases.tracker
+        return self.bases.tracker.numbers[basis]
 
     def basis_name(self, basis: int) -> str:
         """The user's name for a basis on screen, or a suggested one and a question mark, or ""."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from nmfexplorer.discovery.interpretation.naming import Looks, Words, best_bases, choose_names
 from nmfexplorer.discovery.model import Segment, SuggestedName
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.features.embeddings import embedder
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.steps import UnreadablePhoto
@@ -18,7 +19,6 @@ from nmfexplorer.formats.word_list import read_word_list
 from nmfexplorer.keywords.everyday import QUALITIES, everyday_words
 from nmfexplorer.keywords.keyword import distinct, without
 from nmfexplorer.project.edits import Labelling
-from nmfexplorer.project.results import Discovery
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.limits import MAX_WORDS

@@ -1,11 +1,14 @@
 """The stages from visual terms to bases, their segments and their scores."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from nmfexplorer.discovery.identity import BasisTracker, KnownBases, track_bases
 from nmfexplorer.discovery.model import Ranking
+from nmfexplorer.discovery.result import Discovery, Stage, column_space
 from nmfexplorer.discovery.scores import Overlaps, PixelScores, overlap_scores, pixel_scores
 from nmfexplorer.discovery.settings import (
     DEFAULT_TOP,
@@ -13,15 +16,16 @@ from nmfexplorer.discovery.settings import (
     PHOTOS_PER_BASIS,
     DiscoverySettings,
 )
-from nmfexplorer.discovery.snapshots import SteeredBasis
+from nmfexplorer.discovery.snapshots import Snapshot
+from nmfexplorer.discovery.steering.steps import SteeredBasis, with_steering
 from nmfexplorer.features.index import TermIndex
 from nmfexplorer.features.settings import FeatureSettings
-from nmfexplorer.project.results import Discovery, RunScores, Stage
+from nmfexplorer.project.edits import Edits
+from nmfexplorer.project.results import RunScores
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.runtime.subset import Subset
-from nmfexplorer.session.bases.fixed_bases import fixed_bases, with_steering
 from nmfexplorer.session.reading.preparation import Need
 from nmfexplorer.session.stages import Request, stage
 from nmfexplorer.session.workspace import Workspace
@@ -30,6 +34,7 @@ if TYPE_CHECKING:
     from nmfexplorer.discovery.discoverer import Discoverer
 
 _FITS_KEPT = 12
+_SNAPSHOTS_KEPT = 1000
 _TERMS_SHOWN, _EXAMPLES_OF_TERM = 18, 6
 
 
@@ -99,6 +104,24 @@ def quick_discovery(
     if workspace.memo.has(discover, (inputs,)):
         return discover(workspace, inputs, progress)
     return _fit(workspace, inputs, start, progress)
+
+
+def tracked(
+    workspace: Workspace,
+    fit: Callable[[Progress], Discovery],
+    previous: BasisTracker | KnownBases | None,
+    edits: Edits,
+    progress: Progress,
+) -> BasisTracker:
+    """Run a fit, and give its bases their identities, and so their numbers and names."""
+    found = fit(progress)
+    steered = {each.identity: found.steered.get(each.key) for each in edits.steering}
+    anchors = {
+        identity: _carried_over(workspace, anchor, found.column_space, lambda _: found, progress)
+        for identity, anchor in edits.anchors.items()
+        if identity not in steered
+    }
+    return track_bases(previous, found, edits.marked, anchors, steered)
 
 
 def is_fitted(workspace: Workspace, inputs: DiscoveryInputs, progress: Progress) -> bool:
@@ -172,22 +195,57 @@ def _saved(workspace: Workspace, inputs: DiscoveryInputs, progress: Progress) ->
 def _fit(
     workspace: Workspace, inputs: DiscoveryInputs, start: Discovery | None, progress: Progress
 ) -> Discovery:
+    from nmfexplorer.factorisation.fixed_columns import places_in  # loads Numba
+
     features = inputs.features
     workspace.read(features, segments_needed(workspace, features, inputs.settings), progress)
     index, finder = workspace.index(features, progress), discoverer(workspace, features, progress)
     space = finder.space(inputs.settings, progress)
     warm = start.bases if start and start.space == space else None
     unsteered = Request(discover, workspace, inputs._replace(steering=()))
-    fixed = fixed_bases(
-        workspace, finder, space, inputs.settings, inputs.steering, unsteered, progress
-    )
-    bases = finder.fit(inputs.settings, progress, warm, fixed.columns)
+    terms, fixed = column_space(space, inputs.settings), {}
+    for each in inputs.steering:
+        parts = (_carried_over(workspace, part, terms, unsteered, progress) for part in each.parts)
+        if columns := [part.column for part in parts if part.column.any()]:
+            fixed[each.key] = np.column_stack(columns)
+    bases = finder.fit(inputs.settings, progress, warm, list(fixed.values()))
+    places = dict(zip(fixed, places_in(bases.W, list(fixed.values())), strict=True))
+    steered = {each.key: places.get(each.key) for each in inputs.steering}
     segments = finder.rank(bases, DEFAULT_TOP, progress)
     subset, digests = workspace.subset, workspace.digests
     state: Stage = "provisional" if subset.provisional else "quick" if warm else "settled"
     read = None if subset.is_whole else subset.positions
-    found = Discovery(features, index.vocabulary, space, digests, bases, segments, state, read=read)
-    return fixed.noted_in(found)
+    return Discovery(
+        features,
+        index.vocabulary,
+        space,
+        digests,
+        bases,
+        segments,
+        state,
+        steered=steered,
+        read=read,
+    )
+
+
+def _carried_over(
+    workspace: Workspace,
+    snapshot: Snapshot,
+    space: str,
+    fit: Callable[[Progress], Discovery],
+    progress: Progress,
+) -> Snapshot:
+    """Return a snapshot in a `column_space`. If it must be remade, `fit` gives a fit there."""
+    if snapshot.space == space:
+        return snapshot
+
+    def remake() -> Snapshot:
+        found = fit(progress)
+        finder = discoverer(workspace, found.features, progress)
+        column = snapshot.remade(finder, found.bases, workspace.digests, progress)
+        return replace(snapshot, space=space, column=column)
+
+    return workspace.memo.get(_carried_over, (snapshot, space), remake, progress, _SNAPSHOTS_KEPT)
 
 
 def _with_added_photos(workspace: Workspace, saved: Discovery, progress: Progress) -> Discovery:

@@ -2,7 +2,7 @@
 
 from nmfexplorer.discovery.interpretation import likeness as measuring
 from nmfexplorer.discovery.interpretation.likeness import Likeness
-from nmfexplorer.project.results import Discovery
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.stages import stage

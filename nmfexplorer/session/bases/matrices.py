@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from nmfexplorer.discovery.identity import BasisTracker
 from nmfexplorer.discovery.model import Segment
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.discovery.score_parts import ScoreParts
 from nmfexplorer.factorisation.model import sparseness
-from nmfexplorer.project.results import Discovery
-from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.runtime.arrays import Array, Matrix
 from nmfexplorer.runtime.pool import single_threaded_blas
 from nmfexplorer.runtime.progress import Progress

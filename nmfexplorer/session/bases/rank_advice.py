@@ -3,12 +3,12 @@
 from dataclasses import dataclass, replace
 
 from nmfexplorer.discovery.model import Bases, Segment
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.evaluation.advice import Advice, advise
 from nmfexplorer.evaluation.lineage import Generation, lineage_ranks, trace_lineage
 from nmfexplorer.factorisation.matching import basis_stability
 from nmfexplorer.factorisation.model import Factorisation
 from nmfexplorer.factorisation.sharing import shared_stages
-from nmfexplorer.project.results import Discovery
 from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress

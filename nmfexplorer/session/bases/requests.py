@@ -1,19 +1,21 @@
 """The requests that are offered as `results.bases`."""
 
 from collections.abc import Sequence
+from functools import partial
 
+from nmfexplorer.discovery.identity import BasisTracker
 from nmfexplorer.discovery.interpretation.likeness import Likeness
 from nmfexplorer.discovery.model import Ranking, SuggestedName
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.discovery.scores import Overlaps, PixelScores
+from nmfexplorer.discovery.steering.steps import Steerer
 from nmfexplorer.evaluation.advice import HIGHEST_RANK, Advice
 from nmfexplorer.factorisation.settings import SOLVER
-from nmfexplorer.project.results import Discovery, RunScores
-from nmfexplorer.project.tracking import BasisTracker
+from nmfexplorer.project.results import RunScores
 from nmfexplorer.runtime.arrays import Array, Matrix
-from nmfexplorer.session.bases import basis_names, discovery, likeness, rank_advice, tracking
+from nmfexplorer.session.bases import basis_names, discovery, likeness, rank_advice, word_seed
 from nmfexplorer.session.bases.discovery import BasisTerm, DiscoveryInputs
 from nmfexplorer.session.bases.rank_advice import Lineage
-from nmfexplorer.session.bases.steering import Steerer
 from nmfexplorer.session.keywords import keyword_tools
 from nmfexplorer.session.keywords.keyword_tools import BasisAsKeyword
 from nmfexplorer.session.photo import inspection
@@ -31,17 +33,25 @@ class BasisRequests(SessionState):
     def discovery(self) -> Request[Discovery]:
         return Request(discovery.discover, self.workspace, self.inputs)
 
-    def tracked(self, start: Discovery | None = None) -> Request[BasisTracker]:
-        """Find the bases with their identities. A `start` gives a quick, rough answer."""
+    def tracked(
+        self, start: Discovery | None = None, shown: BasisTracker | None = None
+    ) -> Request[BasisTracker]:
+        """Find the bases with their identities. A `start` gives a quick, rough answer.
+
+        The identities follow those `shown`, or else those of the project's bases.
+        """
         fit = self.discovery()
         if start:
             fit = Request(discovery.quick_discovery, self.workspace, self.inputs, start)
-        project = self.project
-        return Request(tracking.tracked, self.workspace, fit, project.earlier_bases, project.edits)
+        previous = shown or self.project.earlier_bases
+        return Request(discovery.tracked, self.workspace, fit, previous, self.project.edits)
 
     def steerer(self, tracker: BasisTracker) -> Steerer:
         """Return the means to steer `tracker`, the settled bases of these settings and edits."""
-        return Steerer(self.workspace, tracker, self.project.edits)
+        edits, found = self.project.edits, tracker.discovery
+        finder = Request(discovery.discoverer, self.workspace, found.features)
+        word_column = partial(word_seed.word_column, self.workspace, self.labelling, found)
+        return Steerer(tracker, edits.steering, edits.names, edits.marked, finder, word_column)
 
     def ranking(self, found: Discovery, top: int) -> Request[Ranking]:
         return Request(discovery.ranking, self.workspace, found, top)

@@ -7,10 +7,10 @@ import numpy as np
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.interpretation.naming import Looks, word_scores
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.features.embeddings import Embedder
 from nmfexplorer.features.words import word_vectors
 from nmfexplorer.keywords.everyday import everyday_words
-from nmfexplorer.project.results import Discovery
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import parallel_map
@@ -35,7 +35,7 @@ def regions_showing(
     Looks alone would choose the sky around an aeroplane, whose patches know the whole photo.
     """
     from nmfexplorer.discovery.cuts.normalized_cuts import segmentations  # these load Numba
-    from nmfexplorer.discovery.proposals import peculiarity
+    from nmfexplorer.discovery.steering.proposals import peculiarity
 
     features, scores, look = found.features, None, None
     if knows_words(workspace, features):

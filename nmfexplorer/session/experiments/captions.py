@@ -1,8 +1,8 @@
 """The line below a figure that names its data, features, method and split."""
 
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.evaluation.study import describe_data
 from nmfexplorer.features.settings import FeatureSettings
-from nmfexplorer.project.results import Discovery
 from nmfexplorer.session.results import Results
 
 

@@ -84,6 +84,9 @@ def comparison_flags(settings: Settings, first: Settings, second: Settings) -> l
 def command_line(project: Project, file: Path, command: Command) -> str:
     """On the folder if that is enough; on the project `file` if the result needs what it holds."""
     needs_project = project.edits.labelling or project.edits.steering or project.outgrown
+    # The folder alone would number the bases by weight, and not as their cards do.
+    if command[0] == ["discover"] and (tracker := project.stand_in or project.tracker):
+        needs_project = needs_project or tracker.identities != tuple(range(len(tracker.identities)))
     source = [str(file)] if needs_project else [str(project.folder), *_reading_flags(project)]
     words = ["nmfexplorer", *command[0], *source, *command[1]]
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)

@@ -7,13 +7,14 @@ from typing import Literal
 import numpy as np
 
 from nmfexplorer.annotation.scores import photo_scores
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.evaluation.evaluation import Result, fit_split, run_trial
 from nmfexplorer.evaluation.paired import PairedTest, paired_test
 from nmfexplorer.evaluation.study import Study, keywords_key
 from nmfexplorer.evaluation.sweep import sweep
 from nmfexplorer.factorisation.matching import basis_cosines, match_bases, photo_profiles
 from nmfexplorer.project.edits import Labelling
-from nmfexplorer.project.results import Discovery, RunScores
+from nmfexplorer.project.results import RunScores
 from nmfexplorer.project.settings import REGISTRIES, Settings
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError

@@ -11,6 +11,7 @@ from typing import TypeVar
 from nmfexplorer.annotation.suggestions.prediction import probability
 from nmfexplorer.collection.exclusion import Exclusion
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.discovery.identity import BasisTracker
 from nmfexplorer.export.bases import check_discovery_folder, write_discovery
 from nmfexplorer.export.exiftool import EXIFTOOL
 from nmfexplorer.export.formats import EXPORT_OPTIONS, FORMATS, ExportJob, ExportRequest, Need
@@ -24,7 +25,6 @@ from nmfexplorer.export.model import (
 from nmfexplorer.export.tables import check_predictions, write_predictions
 from nmfexplorer.export.transfer import Transfer
 from nmfexplorer.keywords.keyword import is_within
-from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.bases.discovery import discoverer
@@ -67,6 +67,7 @@ def export_now(
     request: ExportRequest,
     progress: Progress,
     announce: Callable[[str], None] | None = None,
+    numbered_by_weight: bool = False,
 ) -> Written:
     """Export for a script, which is warned of conflicts as it cannot be asked.
 
@@ -74,6 +75,8 @@ def export_now(
     """
     session.catch_up()
     job = prepare(session.results, request, progress)
+    if job.bases and numbered_by_weight:
+        job = replace(job, bases=job.bases.numbered_by_weight())
     if not request.dry_run and (notice := loss_notice(job)):
         (announce or progress.warn)(notice)
     save = partial(save_merge_bases, session)
@@ -337,4 +340,5 @@ def named_bases(
     hidden = frozenset(b for b, each in enumerate(tracker.identities) if each in edits.hidden)
     found = tracker.discovery
     suggested = results.bases.suggested_names(found, words)(progress)
-    return NamedBases(found.bases, found.ranking, tracker.names(edits.names), suggested, hidden)
+    own = tracker.names(edits.names)
+    return NamedBases(found.bases, found.ranking, own, suggested, tracker.numbers, hidden)

@@ -128,10 +128,11 @@ def open_workspace(
     aliases that cannot be read is left out this time, so that it does not lock the user out.
     """
     collection, project = _read(project, progress, despite_labels)
-    fit = project.tracker.discovery if project.tracker else project.traces
     tags = project.edits.labelling.tags.items()
     answered = {digest for (digest, _), each in tags if each.answer != NO_ANSWER}
-    fitted = set(fit.digests if fit else ())
+    fitted = set(project.tracker.discovery.digests if project.tracker else ())
+    if project.lost_bases:
+        fitted.update(*(each.weights for each in project.lost_bases.snapshots.values()))
     pictures = survey(project.pictures, collection.photos, answered, fitted, progress)
     project = merged_with(project, collection, pictures, progress)
     project = replace(project, landmarks=folders.landmarks_of(collection) or project.landmarks)

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from numbers import Integral
 from pathlib import Path
 
+import numpy as np
+
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.export.model import NamedBases
 from nmfexplorer.export.outlines import OUTLINE_FORMATS, LabelMaps, OutlineClass, PixelExport
 from nmfexplorer.keywords.keyword import fold
-from nmfexplorer.project.results import Discovery
+from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.bases.discovery import discoverer
@@ -49,15 +51,26 @@ class PixelRequest:
             )
         self._writer.check()
 
-    def write(self, found: Discovery, classes: Sequence[OutlineClass], progress: Progress) -> int:
+    def write(
+        self,
+        found: Discovery,
+        numbers: Sequence[int],
+        classes: Sequence[OutlineClass],
+        progress: Progress,
+    ) -> int:
         """Returns how many outlines of `classes` it wrote, or how many maps of all the bases."""
         self.check()
         if self.kind == MAPS:
-            classes = [OutlineClass("", tuple(range(found.bases.rank)))]
+            classes = [OutlineClass("", tuple(number - 1 for number in numbers))]
         elif not classes:
             raise InputError("Choose at least one basis to outline.")
         finder = discoverer(self.results.workspace, found.features, progress)
-        return self._writer.write(partial(finder.label_map, found.bases), classes, progress)
+        by_row = np.array([*numbers, 0], np.int32) - 1  # a pixel of no basis stays -1
+
+        def labels(photo: int, shape: tuple[int, int]) -> Array:
+            return by_row[finder.label_map(found.bases, photo, shape)]
+
+        return self._writer.write(labels, classes, progress)
 
     @property
     def _writer(self) -> PixelExport:
@@ -72,18 +85,20 @@ def chosen_classes(bases: NamedBases, chosen: Iterable[int | str] | None) -> lis
     if chosen is not None:
         wanted = [basis for each in chosen for basis in bases_meant(each, bases)]
     guessed = {basis for basis, own in enumerate(bases.names) if not own}
-    return outline_classes({basis: names[basis] for basis in wanted}, guessed)
+    return outline_classes({basis: names[basis] for basis in wanted}, guessed, bases.numbers)
 
 
-def outline_classes(names: Mapping[int, str], guessed: Iterable[int]) -> list[OutlineClass]:
+def outline_classes(
+    names: Mapping[int, str], guessed: Iterable[int], numbers: Sequence[int]
+) -> list[OutlineClass]:
     """From basis → name. Bases of one name make one class, and one without is `basis N`."""
     groups: dict[str, tuple[str, list[int]]] = {}
     for basis, given in names.items():
-        name = " ".join(given.split()) or f"basis {basis + 1}"
+        name = " ".join(given.split()) or f"basis {numbers[basis]}"
         groups.setdefault(name.casefold(), (name, []))[1].append(basis)
     guesses = {basis for basis in guessed if names.get(basis)}
     return [
-        OutlineClass(name, tuple(members), guesses.issuperset(members))
+        OutlineClass(name, tuple(numbers[b] - 1 for b in members), guesses.issuperset(members))
         for name, members in groups.values()
     ]
 
@@ -99,11 +114,13 @@ def bases_meant(choice: int | str, bases: NamedBases) -> list[int]:
                 return called
         if "," in choice:
             return [basis for part in choice.split(",") for basis in bases_meant(part, bases)]
-    elif isinstance(choice, Integral) and 1 <= int(choice) <= len(names):
-        return [int(choice) - 1]
+    elif isinstance(choice, Integral) and int(choice) in bases.numbers:
+        return [bases.numbers.index(int(choice))]
     known = ", ".join(dict.fromkeys(filter(None, names)))
+    has_gaps = max(bases.numbers) > len(names)
+    numbers = ", ".join(map(str, sorted(bases.numbers))) if has_gaps else f"1 to {len(names)}"
     raise InputError(
-        f"There is no basis {choice!r}. Choose a number from 1 to {len(names)}"
+        f"There is no basis {choice!r}. Choose a number from {numbers}"
         + (f", or a name: {known}." if known else ".")
     )
 

@@ -1,7 +1,7 @@
 """When a fit only stands in for the saved one, because photos or a plug-in are away."""
 
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.project.model import Project
-from nmfexplorer.project.results import Discovery
 from nmfexplorer.session.workspace import Workspace
 
 

@@ -9,11 +9,11 @@ import numpy as np
 
 from nmfexplorer.annotation.suggestions.prediction import Suggestions
 from nmfexplorer.discovery.interpretation.prevalence import suggest_names, suggest_threshold
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.keywords.keyword import Keyword, common_spellings, fold, without
 from nmfexplorer.keywords.merges import Merge, suggest_merges
 from nmfexplorer.keywords.tree import KeywordTree
 from nmfexplorer.project.edits import Labelling
-from nmfexplorer.project.results import Discovery
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.workspace import Workspace
 

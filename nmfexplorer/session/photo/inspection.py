@@ -7,12 +7,12 @@ from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.annotation.suggestions.prediction import Suggested, probability
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.collection.reader import read_photo
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.factorisation.model import shares
 from nmfexplorer.features.index import TermIndex, index_photos
 from nmfexplorer.features.model import LocatedTerms
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.vocabulary import Vocabulary
-from nmfexplorer.project.results import Discovery
 from nmfexplorer.runtime.arrays import Array, Matrix
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress

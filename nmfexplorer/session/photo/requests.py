@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.features.model import LocatedTerms
-from nmfexplorer.project.results import Discovery
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.session.keywords.annotation import AnnotationInputs
 from nmfexplorer.session.photo import inspection

@@ -1,14 +1,13 @@
 """What the window does while the photos are read: reading ahead, and fitting the first bases."""
 
+from nmfexplorer.discovery.identity import BasisTracker, KnownBases, track_bases
 from nmfexplorer.features.embeddings import embedder
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.project.edits import Edits
-from nmfexplorer.project.traces import BasisTraces
-from nmfexplorer.project.tracking import BasisTracker, track_bases
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.runtime.subset import Subset
-from nmfexplorer.session.bases import discovery, tracking
+from nmfexplorer.session.bases import discovery
 from nmfexplorer.session.bases.discovery import DiscoveryInputs
 from nmfexplorer.session.reading.portions import Portions
 from nmfexplorer.session.reading.preparation import Need
@@ -38,7 +37,7 @@ def streamed_bases(
     workspace: Workspace,
     portions: Portions,
     inputs: DiscoveryInputs,
-    previous: BasisTracker | BasisTraces | None,
+    previous: BasisTracker | KnownBases | None,
     edits: Edits,
     progress: Progress,
 ) -> BasisTracker:
@@ -52,7 +51,7 @@ def streamed_bases(
     def bases_of(subset: Subset | None) -> BasisTracker:
         part = workspace.within(subset)
         fit = Request(discovery.discover, part, inputs)
-        work = Request(tracking.tracked, part, fit, previous, edits)
+        work = Request(discovery.tracked, part, fit, previous, edits)
         return (work.in_background() if last else work)(progress)  # only the first is waited for
 
     # A name with no anchor is handed from fit to fit, so the fits in between would matter.

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from nmfexplorer.annotation.suggestions import review
 from nmfexplorer.annotation.suggestions.prediction import Suggestions
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.features.embeddings import Embedder, embedder
 from nmfexplorer.features.graph import NeighbourGraph, build_graph, centred
 from nmfexplorer.features.settings import FeatureSettings
@@ -17,7 +18,6 @@ from nmfexplorer.features.words import word_vectors
 from nmfexplorer.keywords.everyday import everyday_words
 from nmfexplorer.keywords.keyword import fold
 from nmfexplorer.project.edits import Labelling
-from nmfexplorer.project.results import Discovery
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.runtime.subset import Subset

@@ -1,6 +1,6 @@
 """The requests that are offered as `results.search`."""
 
-from nmfexplorer.project.results import Discovery
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.session.keywords.requests import KeywordRequests
 from nmfexplorer.session.search import photo_search

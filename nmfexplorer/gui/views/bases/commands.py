@@ -8,13 +8,13 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDialog, QInputDialog, QMenu, QWidget
 
 from nmfexplorer.discovery.interpretation.likeness import Likeness
+from nmfexplorer.discovery.steering.steps import Steerer, Steering, release
 from nmfexplorer.gui.dialogs.basis_exports import OutlinesDialog, SheetDialog
 from nmfexplorer.gui.dialogs.seed_region import SeedRegionDialog
 from nmfexplorer.gui.kit.tasks import Task
 from nmfexplorer.gui.kit.widgets import literal, show_message, tooltip
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.runtime.arrays import Array
-from nmfexplorer.session.bases.steering import Steerer, Steering, release
 from nmfexplorer.session.stages import Request
 
 _OFFERED_TO_MERGE = 8

@@ -8,6 +8,7 @@ from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QLineEdit, QMenu, QTabWidget, QWidget
 
 from nmfexplorer.discovery.model import Ranking, Segment, SuggestedName
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.gui.dialogs.basis_keyword import BasisKeywordDialog
 from nmfexplorer.gui.kit.chips import Chip, Chips
 from nmfexplorer.gui.kit.figure import cell_figure
@@ -22,7 +23,6 @@ from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.bases.commands import BasisCommands
 from nmfexplorer.gui.views.bases.grids import SegmentGrid, TermGrid
 from nmfexplorer.gui.views.bases.statistics import BasisStatistics
-from nmfexplorer.project.results import Discovery
 from nmfexplorer.session.bases.discovery import BasisTerm
 from nmfexplorer.session.experiments.captions import bases_caption
 
@@ -120,7 +120,7 @@ class BasisDetail(View):
             for grid in (self.segments, self.photos, self.terms):
                 grid.selectionModel().clear()
                 grid.scrollToTop()
-        self._number.setText(f"Basis {basis + 1}")
+        self._number.setText(f"Basis {session.basis_number(basis)}")
         if not self.name.isModified():
             self.name.setText(session.edits.names.get(identity, ""))
         self.hide_it.setText("Show" if identity in session.edits.hidden else "Hide")

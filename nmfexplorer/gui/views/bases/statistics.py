@@ -3,11 +3,11 @@
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.discovery.scores import Overlaps
 from nmfexplorer.gui.kit.tasks import State, Task
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
-from nmfexplorer.project.results import Discovery
 
 _NOTABLE_OVERLAP = 0.25
 _MILLISECONDS_BEFORE_MEASURING = 1000

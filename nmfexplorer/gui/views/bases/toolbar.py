@@ -12,6 +12,7 @@ _ORDERS = {
     "place": "Keep places",
     "number": "By number",
     "name": "By name",
+    "weight": "By weight",
     "photos": "Most photos",
     "stability": "Most stable",
     "likeness": "By likeness",

@@ -6,6 +6,7 @@ from PySide6.QtCore import QPoint, Qt, QTimer
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QMenu, QStackedWidget
 
+from nmfexplorer.discovery.identity import BasisTracker
 from nmfexplorer.discovery.interpretation.likeness import Likeness
 from nmfexplorer.discovery.model import Segment
 from nmfexplorer.gui.kit.chips import Chip
@@ -24,7 +25,6 @@ from nmfexplorer.gui.views.bases.likeness_map import LikenessMap
 from nmfexplorer.gui.views.bases.statistics import BasisStatistics
 from nmfexplorer.gui.views.bases.toolbar import Toolbar, menu_button
 from nmfexplorer.keywords.keyword import fold
-from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.session.experiments.captions import bases_caption
 from nmfexplorer.session.experiments.command_line import Command, discover_command
@@ -192,8 +192,10 @@ class BasesView(View):
             return sorted(tracker.order, key=lambda basis: -tracker.discovery.prevalence[basis])
         if order == "name":
             names = [fold(self.session.basis_name(basis)) for basis in range(len(tracker.order))]
-            return sorted(tracker.order, key=lambda basis: (not names[basis], names[basis], basis))
-        return sorted(tracker.order) if order == "number" else tracker.order
+            return sorted(tracker.order, key=lambda basis: (not names[basis], names[basis]))
+        if order == "number":
+            return sorted(tracker.order, key=lambda basis: tracker.numbers[basis])
+        return sorted(tracker.order) if order == "weight" else tracker.order
 
     def _matching(self, tracker: BasisTracker, bases: list[int]) -> list[int]:
         """By number, name or suggested word; failing those, by look."""
@@ -202,7 +204,9 @@ class BasesView(View):
         def matches(basis: int) -> bool:
             words = session.names.of(tracker.identities[basis]).words
             known = (session.basis_name(basis), *words)
-            return text == str(basis + 1) or any(fold(text) in fold(word) for word in known)
+            return text == str(tracker.numbers[basis]) or any(
+                fold(text) in fold(word) for word in known
+            )
 
         found = list(filter(matches, bases)) if text else bases
         if found or not text or text.isdecimal() or self._typing.isActive():

@@ -5,6 +5,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSizeF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSlider, QWidget
 
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.gui.kit.figure import Figure
 from nmfexplorer.gui.kit.grid import draw_card, draw_text
 from nmfexplorer.gui.kit.pictures import draw_picture, to_image
@@ -20,7 +21,6 @@ from nmfexplorer.gui.views.factorisation.drawing import (
     number,
 )
 from nmfexplorer.gui.views.factorisation.layout import Entry
-from nmfexplorer.project.results import Discovery
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.session.bases.matrices import BuildUp, Matrices, MatrixRequests, build_up
 from nmfexplorer.session.experiments.captions import bases_caption

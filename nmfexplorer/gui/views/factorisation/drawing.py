@@ -37,7 +37,8 @@ def basis_title(session: QtSession, matrices: Matrices, basis: int) -> str:
     identity = matrices.tracker.identities[basis]
     current = session.bases.basis_of(identity)
     name = "" if current is None else session.basis_name(current)
-    return f"{basis + 1} {name}" if name else f"Basis {basis + 1}"
+    number = matrices.tracker.numbers[basis]
+    return f"{number} {name}" if name else f"Basis {number}"
 
 
 def draw_basis(

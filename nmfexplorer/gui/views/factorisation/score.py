@@ -179,7 +179,7 @@ class ScorePage(QWidget):
         session, ranked = self._session, score.matrices.found.ranking[score.basis]
         parts, ink = self._layout(area), basis_colour(score.matrices, score.basis)
         headings = (
-            f"The best segments of basis {score.basis + 1}",
+            f"The best segments of basis {score.matrices.tracker.numbers[score.basis]}",
             f"The score of segment {ranked.index(score.segment) + 1}",
             f"{score.parts.factors[0].title}, term by term" * bool(score.top_terms),
         )

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter
 
+from nmfexplorer.discovery.identity import BasisTracker
 from nmfexplorer.discovery.model import Segment
 from nmfexplorer.gui.kit.chips import Chip, chip_height, draw_chip, place_chips
 from nmfexplorer.gui.kit.figure import draw_typeset
@@ -20,11 +21,11 @@ _BETWEEN_SIDES = 14
 _THUMBNAIL = (120, 88)
 _ONE_COLUMN = 480
 _RELATIONS = {
-    "same": "Basis {a} is basis {b}.",
-    "split": "Basis {b} split from basis {a}.",
-    "merged": "Basis {a} merged into basis {b}.",
-    "appeared": "Basis {b} is like none in A.",
-    "vanished": "Basis {a} is like none in B.",
+    "same": "In A, {a} is the same as {b} in B.",
+    "split": "In B, {b} split from {a} in A.",
+    "merged": "In A, {a} merged into {b} in B.",
+    "appeared": "In B, {b} is like none in A.",
+    "vanished": "In A, {a} is like none in B.",
 }
 
 
@@ -32,21 +33,26 @@ class PairGrid(Grid[BasisPair]):
     def __init__(self, session: QtSession) -> None:
         self._session = session
         self._compared: BasesComparison | None = None
+        self._numbered_by: BasisTracker | None = None
+        self._numbers: dict[str, dict[int, int]] = {}  # run → basis → the number on its card
         super().__init__(session.pictures, _ONE_COLUMN)
         self.setAccessibleName("Matched bases")
 
     def show_comparison(self, compared: BasesComparison | None) -> None:
-        self._compared = compared
+        tracker = self._session.bases.tracker
+        if compared is not self._compared or tracker is not self._numbered_by:
+            fits = {"A": compared.first, "B": compared.second} if compared else {}
+            self._numbers = {run: tracker.numbers_in(fit) for run, fit in fits.items() if tracker}
+            self.viewport().update()
+        self._compared, self._numbered_by = compared, tracker
         self.set_items(compared.pairs if compared else ())
 
     def cell_height(self, width: int) -> int:
         return int(_side_width(width) / _TILES_A_SIDE) + _LINE + _PADDING
 
     def describe(self, item: BasisPair) -> str:
-        first, second = (
-            None if basis is None else basis + 1 for basis in (item.first, item.second)
-        )
-        return _RELATIONS[item.relation].format(a=f"{first} of A", b=f"{second} of B")
+        first, second = self._title("A", item.first), self._title("B", item.second)
+        return _RELATIONS[item.relation].format(a=first, b=second)
 
     def paint_cell(self, painter: QPainter, area: QRectF, item: BasisPair, selected: bool) -> None:
         draw_card(painter, area, selected)
@@ -55,7 +61,9 @@ class PairGrid(Grid[BasisPair]):
             if basis is None:
                 draw_text(painter, side, f"Nothing like it in {run}", colours().muted)
             else:
-                draw_text(painter, heading, f"{run}: basis {basis + 1}", colours().text, bold=True)
+                draw_text(
+                    painter, heading, f"{run}: {self._title(run, basis)}", colours().text, bold=True
+                )
         draw_text(painter, heading, _likeness(item), colours().muted, right=True)
         for place, segment in self._tiles(item, area):
             picture = segment_picture(self.pictures, self._session.photos, segment, _TILE)
@@ -65,6 +73,10 @@ class PairGrid(Grid[BasisPair]):
         for place, segment in self._tiles(item, area):
             if place.contains(point):
                 self._session.navigation.go(view="bases", photo=segment.photo, segment=segment)
+
+    def _title(self, run: str, basis: int | None) -> str:
+        number = None if basis is None else self._numbers.get(run, {}).get(basis)
+        return f"basis {number}" if number else "a basis with no card"
 
     def _tiles(self, item: BasisPair, area: QRectF) -> list[tuple[QRectF, Segment]]:
         assert self._compared is not None

@@ -56,6 +56,14 @@ class Tree(QWidget):
             self.node = Node(ranks.index(lineage.around.bases.rank), 0)
         self.update()
 
+    def number_of(self, node: Node) -> int | None:
+        """Return the number on a basis's card, if it is of the fit that the Bases view shows."""
+        tracker, lineage = self._session.bases.tracker, self.lineage
+        if not (tracker and lineage and lineage.around is tracker.discovery):
+            return None
+        is_own = self.generations[node.generation].rank == len(tracker.numbers)
+        return tracker.numbers[node.basis] if is_own else None
+
     def area_of(self, node: Node) -> QRectF:
         generation = self.generations[node.generation]
         across = (self.width() - _GUTTER - _MARGIN) / generation.rank
@@ -151,8 +159,9 @@ class Tree(QWidget):
 
     def _describe(self, node: Node) -> str:
         generation = self.generations[node.generation]
+        number = self.number_of(node)
         text = (
-            f"Basis {node.basis + 1} at r = {generation.rank}: "
+            f"{f'Basis {number}' if number else 'A basis'} at r = {generation.rank}: "
             f"{generation.shares[node.basis]:.1%} of the weight"
         )
         if generation.parents[node.basis] is None:
@@ -182,8 +191,9 @@ class Ancestry(QWidget):
                 area = QRectF(_MARGIN + place * pitch, _MARGIN, side, side)
                 self._tree.draw_node(painter, area, node)
                 caption = QRectF(area.x(), area.bottom() + 2, pitch, _CAPTION)
-                rank = generations[node.generation].rank
-                draw_text(painter, caption, f"{node.basis + 1} of {rank}", colours().muted)
+                number, rank = self._tree.number_of(node), generations[node.generation].rank
+                text = f"Basis {number}" if number else f"r = {rank}"
+                draw_text(painter, caption, text, colours().muted)
                 if place:
                     sign = "+" if line[place - 1].generation == node.generation else "→"
                     gap = QRectF(area.x() - _CAPTION + 4, area.y(), _CAPTION, side)

@@ -81,4 +81,6 @@ def places_in(W: Array, fixed: Sequence[Array]) -> list[int]:
     """Return which column of a steered W each of the `fixed` bases became."""
     from scipy.optimize import linear_sum_assignment
 
+    if not fixed:
+        return []
     return linear_sum_assignment(basis_cosines(summed(fixed), W), maximize=True)[1].tolist()

@@ -1,0 +1,257 @@
+"""The lasting identity of a basis, and the matcher that finds it again in another fit.
+
+A fit orders its bases by weight, so a basis changes its row from fit to fit. Its identity stays,
+and with it its name, colour and place. Users see the identity plus one, as the basis's number.
+
+An identity is recognised by a `Snapshot`. For a named or hidden basis that is its anchor, taken
+when the user marked it, so the fits in between do not matter. For any other it is the last
+snapshot that was taken of it, even if the basis has been missing from some fits since.
+"""
+
+import itertools
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from types import MappingProxyType
+
+import numpy as np
+
+from nmfexplorer.discovery.result import Discovery
+from nmfexplorer.discovery.snapshots import Snapshot, bare_snapshot
+from nmfexplorer.factorisation.matching import (
+    RELATED_BASIS,
+    SAME_BASIS,
+    basis_cosines,
+    photo_profiles,
+)
+from nmfexplorer.runtime.arrays import Array
+
+#: Colours that are this far apart in number are shades of one hue.
+HUE_COUNT = 10
+#: The `space` of a snapshot whose weights are the scores of its top segments, and not a row of H.
+SEGMENT_SCORES = "segment scores"
+
+_SAME_PHOTOS = 0.5  # the correlation of weights that a basis must have with its snapshot
+_IDENTICAL = 1 - 1e-5  # cosine
+_HEAD_START = 0.1  # in likeness, of a basis on screen over one that had gone
+_FEWEST_SPARE_NUMBERS = 20
+_PHOTOS_FOR_COLOURS = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class KnownBases:
+    """The last snapshot of every identity that has been in a settled fit."""
+
+    snapshots: Mapping[int, Snapshot] = field(default_factory=dict)
+
+    def relinked(self, successors: Mapping[str, str]) -> "KnownBases":
+        """Return a copy in which photos that were saved again have their new digests."""
+        return KnownBases({i: each.relinked(successors) for i, each in self.snapshots.items()})
+
+
+@dataclass(frozen=True, eq=False)
+class BasisTracker:
+    """A fit, with the lasting identity of each of its bases."""
+
+    discovery: Discovery
+    identities: tuple[int, ...]  # for each basis
+    places: tuple[int, ...]  # the identities in the order shown
+    known: KnownBases
+    earlier_colours: Mapping[int, int] = field(default_factory=dict)  # by identity
+    #: How it differs from the last fit over the same terms, leaving out a slider's quick answers.
+    changes: Mapping[int, str] = field(default_factory=dict)  # basis → new, split or merged
+    vanished: tuple[int, ...] = ()  # identities
+    before_sliding: "BasisTracker | None" = None  # that last fit, if this is a quick answer
+
+    @cached_property
+    def numbers(self) -> tuple[int, ...]:
+        """For each basis, the number that users know it by."""
+        return tuple(identity + 1 for identity in self.identities)
+
+    @property
+    def order(self) -> list[int]:
+        """The bases in the order shown."""
+        basis_of = {identity: basis for basis, identity in enumerate(self.identities)}
+        return [basis_of[identity] for identity in self.places]
+
+    @cached_property
+    def colours(self) -> tuple[int, ...]:
+        """For each basis, the number of its colour, with no more shades of a hue than must be.
+
+        A basis keeps its colour where that allows. A newcomer takes the free hue that its photos
+        have least of, so that the bases of one photo can be told apart.
+        """
+        H, count = self.discovery.bases.H, -(-len(self.identities) // HUE_COUNT) * HUE_COUNT
+        numbers = np.array([self.earlier_colours.get(each, count) for each in self.identities])
+        weights = H[:, :: H.shape[1] // _PHOTOS_FOR_COLOURS + 1]
+        for basis in np.flatnonzero(numbers >= count):
+            done, free = numbers < count, np.setdiff1d(np.arange(count), numbers)
+            shared = np.vecdot(weights[done], weights[basis])
+            by_hue = np.bincount(numbers[done] % HUE_COUNT, shared, HUE_COUNT)
+            numbers[basis] = free[by_hue[free % HUE_COUNT].argmin()]
+        return tuple(numbers.tolist())
+
+    @cached_property
+    def snapshots(self) -> dict[int, Snapshot]:
+        """The bases of this fit, by identity."""
+        return {i: bare_snapshot(self.discovery, basis) for basis, i in enumerate(self.identities)}
+
+    def names(self, named: Mapping[int, str]) -> list[str]:
+        return [named.get(identity, "") for identity in self.identities]
+
+    def numbers_in(self, other: Discovery) -> dict[int, int]:
+        """Return basis → number for those bases of another fit that this fit has too."""
+        matched = match(list(self.snapshots.items()), other)
+        return {basis: identity + 1 for basis, identity in matched.items()}
+
+    def free_identities(self, marked: Collection[int]) -> Iterator[int]:
+        """Yield the identities that new bases should take, in order."""
+        return _free_identities(self.known, {*marked, *self.identities}, len(self.identities))
+
+
+def match(
+    candidates: Sequence[tuple[int, Snapshot]],
+    found: Discovery,
+    settled: Mapping[int, int] = MappingProxyType({}),
+    favoured: Collection[int] = (),
+) -> dict[int, int]:
+    """Return basis → identity: the pairs already `settled`, and those that the candidates make.
+
+    A basis must look like a snapshot and occur in the same photos: a pool has the colour of the
+    sky, and a road the photos of the cars. A snapshot over other terms goes by its photos alone.
+    The likest pairs are made first, so an exact match always wins.
+    """
+    snapshots = [snapshot for _, snapshot in candidates]
+    occurs = _correlations(snapshots, found)
+    comparable = np.array([each.space == found.column_space for each in snapshots], bool)
+    looks = occurs.copy()
+    if comparable.any():
+        columns = [each.column for each in itertools.compress(snapshots, comparable)]
+        looks[comparable] = basis_cosines(np.column_stack(columns), found.bases.W)
+    identical = comparable[:, None] & (looks >= _IDENTICAL)
+    alike = identical | ((looks >= SAME_BASIS) & (occurs >= _SAME_PHOTOS))
+    likeness = (looks + occurs) / 2
+    likeness[[identity in favoured for identity, _ in candidates]] += _HEAD_START
+    rows, bases = np.nonzero(alike)
+    matched, taken = dict(settled), set(settled.values())
+    for pair in np.lexsort((-likeness[rows, bases], ~identical[rows, bases])):
+        identity, basis = candidates[rows[pair]][0], int(bases[pair])
+        if basis not in matched and identity not in taken:
+            matched[basis] = identity
+            taken.add(identity)
+    return matched
+
+
+def track_bases(
+    previous: BasisTracker | KnownBases | None,
+    found: Discovery,
+    marked: Collection[int] = (),
+    anchors: Mapping[int, Snapshot] = MappingProxyType({}),
+    steered: Mapping[int, int | None] = MappingProxyType({}),
+) -> BasisTracker:
+    """Give each basis of a fit its identity.
+
+    Parameters
+    ----------
+    previous
+        The bases before these, or what is known of them if their fit was lost.
+    marked
+        The identities that the user has named, hidden or steered. No new basis takes one.
+    anchors
+        Snapshots over the terms of `found`. Their identities are recognised by these alone.
+    steered
+        Identity → its basis in `found`, or None if it could not be made.
+    """
+    held = {basis: identity for identity, basis in steered.items() if basis is not None}
+    matched = match([pair for pair in anchors.items() if pair[0] not in steered], found, held)
+    last = previous if isinstance(previous, BasisTracker) else None
+    known = previous.known if isinstance(previous, BasisTracker) else previous or KnownBases()
+    on_screen = last.snapshots if last else {}
+    candidates = [
+        (identity, snapshot)
+        for identity, snapshot in (*on_screen.items(), *known.snapshots.items())
+        if identity not in anchors and identity not in steered
+    ]
+    matched = match(candidates, found, matched, favoured=on_screen)
+    rank = found.bases.rank
+    free = _free_identities(known, {*marked, *on_screen, *matched.values()}, rank)
+    identities = tuple(matched[basis] if basis in matched else next(free) for basis in range(rank))
+    if last and last.discovery is found and last.identities == identities:
+        return last
+    reused = {identity for basis, identity in enumerate(identities) if basis not in matched}
+    remembered = {i: each for i, each in known.snapshots.items() if i not in reused}
+    if found.stage == "settled":
+        for basis, identity in enumerate(identities):
+            # Undo or Release brings back what a steered basis was before, not what it is now.
+            if identity not in steered or identity not in remembered:
+                remembered[identity] = bare_snapshot(found, basis)
+    tracker = BasisTracker(found, identities, identities, KnownBases(remembered))
+    return _following(last, tracker) if last else tracker
+
+
+def _correlations(snapshots: Sequence[Snapshot], found: Discovery) -> Array:
+    """Return snapshots × bases: the correlation of their weights in the photos that both know."""
+    positions = {found.digests[photo]: photo for photo in found.seen.tolist()}
+    correlations = np.zeros((len(snapshots), found.bases.rank))
+    for row, snapshot in zip(correlations, snapshots, strict=True):
+        if shared := [digest for digest in snapshot.weights if digest in positions]:
+            weights = _segment_scores(found) if snapshot.space == SEGMENT_SCORES else found.bases.H
+            then = np.array([[snapshot.weights[digest] for digest in shared]])
+            now = weights[:, [positions[digest] for digest in shared]]
+            row[:] = basis_cosines(photo_profiles(then), photo_profiles(now))[0]
+    return correlations
+
+
+def _segment_scores(found: Discovery) -> Array:
+    scores = np.zeros(found.bases.H.shape, np.float32)
+    for basis, segments in enumerate(found.ranking):
+        for segment in segments:
+            scores[basis, segment.photo] = segment.score
+    return scores
+
+
+def _free_identities(known: KnownBases, taken: Collection[int], rank: int) -> Iterator[int]:
+    """Yield unused identities up to about twice the rank, and then those of bases that have gone.
+
+    So a basis that returns soon finds its number free, and numbers still stay small. The lowest,
+    which the user has known longest, are the last to be given away.
+    """
+    highest = max(known.snapshots, default=0)
+    limit = max(rank + max(rank, _FEWEST_SPARE_NUMBERS), highest + 1)
+    unused = (identity for identity in range(limit) if identity not in known.snapshots)
+    preferred = itertools.chain(
+        unused, sorted(known.snapshots, reverse=True), itertools.count(limit)
+    )
+    return (identity for identity in preferred if identity not in taken)
+
+
+def _following(last: BasisTracker, tracker: BasisTracker) -> BasisTracker:
+    """Return `tracker` with the places and colours of the last fit, and with what has changed."""
+    before = last.before_sliding or last
+    tracker = replace(
+        tracker,
+        places=_places(last.places, tracker.identities),
+        earlier_colours=dict(zip(last.identities, last.colours, strict=True)),
+        before_sliding=before if tracker.discovery.stage == "quick" else None,
+    )
+    if before.discovery.space != tracker.discovery.space:
+        return tracker
+    related = basis_cosines(before.discovery.bases.W, tracker.discovery.bases.W)
+    changes = {
+        basis: "split" if related[:, basis].max() >= RELATED_BASIS else "new"
+        for basis, identity in enumerate(tracker.identities)
+        if identity not in before.identities
+    }
+    gone = [old for old, each in enumerate(before.identities) if each not in tracker.identities]
+    for old in gone:
+        if related[old].max() >= RELATED_BASIS:
+            changes[int(related[old].argmax())] = "merged"
+    return replace(tracker, changes=changes, vanished=tuple(before.identities[old] for old in gone))
+
+
+def _places(before: tuple[int, ...], identities: tuple[int, ...]) -> tuple[int, ...]:
+    """Newcomers fill the gaps, and the last bases fill those left, so that few bases move."""
+    newcomers = [identity for identity in identities if identity not in before]
+    kept = before[: len(identities)]
+    spare = iter(newcomers + [each for each in before[len(kept) :] if each in identities])
+    return (*(each if each in identities else next(spare) for each in kept), *spare)
