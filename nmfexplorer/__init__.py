@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from nmfexplorer.api.photos import open_collection
-    from nmfexplorer.api.tasks import annotate, discover, evaluate, explain, sweep
+    from nmfexplorer.api.tasks import annotate, audit, discover, evaluate, explain, sweep
     from nmfexplorer.factorisation.estimator import NMF
     from nmfexplorer.runtime.errors import InputError
 
@@ -17,6 +17,7 @@ __all__ = [
     "NMF",
     "InputError",
     "annotate",
+    "audit",
     "discover",
     "evaluate",
     "explain",

@@ -5,7 +5,7 @@ array of photos × values; and for keywords, `method` may be a scikit-learn clas
 """
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -22,6 +22,8 @@ from nmfexplorer.evaluation.evaluation import Result
 from nmfexplorer.formats.word_list import read_word_list
 from nmfexplorer.project.settings import Settings, Task
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.session.audit.grouping import AuditQuestion, own_groups
+from nmfexplorer.session.audit.reports import public_audit
 from nmfexplorer.session.bases import basis_names
 from nmfexplorer.session.experiments import own_parts, sweep_lists
 from nmfexplorer.session.keywords.explanations import explanation_document
@@ -40,12 +42,57 @@ def discover(
     >>> nmfexplorer.discover(photos, rank=20).montage(1).save("basis-1.png")
     """
     photos = _opened(photos)
-    results = _results(photos, settings, "discovery")
-    own_parts.require_non_negative(results, "Finding bases")
+    results = _discovering(photos, settings)
     encoding = results.project.reading.encoding
     words = run(lambda progress: basis_names.given_words(names, progress, encoding))
     basis_names.check_words(results.workspace, results.settings.features, words)
     return Bases(photos, results, run(results.bases.discovery()), words)
+
+
+def audit(
+    photos: Photos | PathLike,
+    by: str | Mapping[Any, Any] | None = None,
+    *,
+    between: tuple[str, str] | None = None,
+    out: PathLike | None = None,
+    **settings: Any,
+) -> dict[str, list[Any]]:
+    """Return the tables of `nmfexplorer audit --json`.
+
+    Parameters
+    ----------
+    by
+        "keywords", "folders", "split" or "dates"; or a mapping from each photo's path to its
+        group or groups. By default, the first of those that the photos have.
+    between
+        Two groups to compare. By default the only two, or else train and test.
+    out
+        A folder for the page, the figure and the tables.
+    settings
+        Those of `discover`.
+
+    Returns
+    -------
+    A dictionary of lists: `associations`, `differences`, `shortcuts`, `doubtful` and `leaks`.
+
+    Examples
+    --------
+    >>> nmfexplorer.audit(photos, by="folders")["associations"][0]["sentence"]
+    """
+    photos = _opened(photos)
+    if between is not None and (isinstance(between, str) or len(between) != 2):
+        raise InputError("between must be the names of two groups, such as ('train', 'test').")
+    pair = between and (str(between[0]), str(between[1]))
+    if by is None or isinstance(by, str):
+        question = AuditQuestion(by, pair)
+    elif hasattr(by, "items"):  # a pandas Series is no Mapping
+        given = ((photos._position(path), groups) for path, groups in by.items())
+        question = AuditQuestion(own_groups(given), pair)
+    else:
+        raise InputError("by must be the name of a grouping, or map photos' paths to groups.")
+    folder = None if out is None else Path(out).expanduser()
+    results = _discovering(photos, settings)
+    return run(partial(public_audit, results, question, folder, None))[0].document()
 
 
 def annotate(
@@ -205,6 +252,14 @@ def _results(photos: Photos, settings: dict[str, Any], task: Task) -> Results:
         session.settings.with_options({"weighting": "none"} | options, task)
     )
     return run(partial(own_parts.with_features, results, features))
+
+
+def _discovering(photos: Photos, settings: dict[str, Any]) -> Results:
+    if "method" in settings:
+        settings["discovery"] = settings.pop("method")
+    results = _results(photos, settings, "discovery")
+    own_parts.require_non_negative(results, "Finding bases")
+    return results
 
 
 def _annotating(

@@ -3,7 +3,7 @@
 import io
 import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -86,18 +86,21 @@ def render_charts(
 
     `size` is in centimetres, and text stays legible whatever that is. Any thread may call this.
     """
+    points = _POINTS if size[0] > _WIDEST_COLUMN else _POINTS_IN_A_COLUMN
+    return render_figure(lambda: _figure(charts, caption, size, _SMALL * points), kind, dpi, points)
+
+
+def render_figure(draw: Callable[[], Any], kind: str, dpi: float, points: float = _POINTS) -> bytes:
+    """Return the file of the Matplotlib figure that `draw` makes. Any thread may call this."""
     with large_stacks():  # `submit` starts the thread
-        drawn = _drawing.submit(_render, charts, caption, kind, size, dpi)
+        drawn = _drawing.submit(_render, draw, kind, dpi, points)
     return drawn.result()
 
 
-def _render(
-    charts: Sequence[Chart], caption: str, kind: str, size: tuple[float, float], dpi: float
-) -> bytes:
+def _render(draw: Callable[[], Any], kind: str, dpi: float, points: float) -> bytes:
     import matplotlib as mpl
     from matplotlib.font_manager import get_font_names
 
-    points = _POINTS if size[0] > _WIDEST_COLUMN else _POINTS_IN_A_COLUMN
     settings: dict[Any, Any] = {
         "svg.fonttype": "none",  # text, not outlines
         "pdf.fonttype": 42,
@@ -111,8 +114,7 @@ def _render(
     }
     buffer = io.BytesIO()
     with mpl.rc_context(settings):
-        figure = _figure(charts, caption, size, _SMALL * points)
-        figure.savefig(buffer, format=kind, dpi=dpi, metadata=_METADATA[kind])
+        draw().savefig(buffer, format=kind, dpi=dpi, metadata=_METADATA[kind])
     return buffer.getvalue()
 
 

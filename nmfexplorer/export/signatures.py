@@ -22,6 +22,17 @@ RESULT_COLUMNS = [
 CLAIM_COLUMNS = ["claim", "verdict", "evidence"]
 # Not "image" and "keywords": in a collection's folder, that would be read as its labels.
 GALLERY_COLUMNS = ["Example", "Given by", "Result"]
+_CONTRAST = ["inside", "outside", "effect", "low", "high", "threshold", "sentence"]
+AUDIT_COLUMNS = {
+    "associations": ["basis", "name", "group", *_CONTRAST],
+    "differences": ["basis", "name", "group", "other", "within", *_CONTRAST],
+    "shortcuts": [
+        *("basis", "name", "group", "accuracy", "test_accuracy", "test_inside", "test_outside"),
+        *("verdict", *_CONTRAST),
+    ],
+    "doubtful": ["doubt", "score", "doubted", "instead", "where"],
+    "leaks": ["leak", "where"],
+}
 COCO_DESCRIPTION = f"Top-ranked segments of each basis, from {SOFTWARE}"
 
 _HEAD_BYTES = 65_536
@@ -56,6 +67,10 @@ def is_score_table(stream: BinaryIO) -> bool:
     measures = header[:1] == ["Group"] and any(name.endswith(" published std") for name in header)
     results = header[: len(RESULT_COLUMNS)] == RESULT_COLUMNS
     return measures or results or header in (CLAIM_COLUMNS, GALLERY_COLUMNS)
+
+
+def is_audit_table(stream: BinaryIO) -> bool:
+    return _table(stream)[0] in AUDIT_COLUMNS.values()
 
 
 def is_picture(stream: BinaryIO) -> bool:

@@ -10,6 +10,7 @@ from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.subset import Subset
+from nmfexplorer.session.audit.requests import AuditRequests
 from nmfexplorer.session.bases.requests import BasisRequests
 from nmfexplorer.session.experiments.requests import ExperimentRequests
 from nmfexplorer.session.keywords import annotation, word_vectors
@@ -44,6 +45,10 @@ class Results(SessionState):
     @property
     def experiments(self) -> ExperimentRequests:
         return ExperimentRequests(self.workspace, self.project, self.settings)
+
+    @property
+    def audit(self) -> AuditRequests:
+        return AuditRequests(self.workspace, self.project, self.settings)
 
     def using(self, settings: Settings) -> "Results":
         return replace(self, settings=settings)

@@ -7,6 +7,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from nmfexplorer.annotation.model import Observations
+from nmfexplorer.collection.copies import copy_groups
 from nmfexplorer.collection.model import Collection, Photo
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.features.descriptors import Extractor
@@ -106,6 +107,11 @@ class Workspace:
         if self._whole:
             return self._whole.photos(labelling, progress)
         return labelling.applied(self.collection.photos)
+
+    @stage(keep=1)
+    def copies(self, progress: Progress) -> Array:
+        """Return the group of copies of each of the collection's photos."""
+        return self._whole.copies(progress) if self._whole else copy_groups(self.collection.photos)
 
     def labels(self, labelling: Labelling, min_count: int, progress: Progress) -> LabelMatrix:
         """Return the keywords of all the collection's photos."""

@@ -17,7 +17,6 @@ from nmfexplorer.annotation.scores import (
 )
 from nmfexplorer.annotation.settings import ANNOTATORS, AnnotationMethod, Decision
 from nmfexplorer.annotation.training import Model
-from nmfexplorer.collection.copies import copy_groups
 from nmfexplorer.evaluation import evaluation, learning
 from nmfexplorer.evaluation.cluster import evaluate_on_cluster
 from nmfexplorer.evaluation.evaluation import Result, Trial, fit_split, run_trial
@@ -153,13 +152,8 @@ def study(
     lexicon = None
     if reads_text:
         lexicon = wording(workspace, inputs.features, progress).lexicon(labels.words, progress)
-    copies = copies_of(workspace, progress)
+    copies = workspace.copies(progress)
     return make_study(workspace.collection.photos, observations, labels, splits, lexicon, copies)
-
-
-@stage(keep=1)
-def copies_of(workspace: Workspace, progress: Progress) -> Array:
-    return copy_groups(workspace.collection.photos)
 
 
 def split_index(splits: SplitSettings, number: int) -> int:
@@ -229,7 +223,7 @@ def evaluate(
     if only is not None:
         data = replace(data, splits=(data.splits[split_index(splits, only)],))
     run = partial(evaluate_on_cluster, scheduler) if scheduler else evaluation.evaluate
-    copies = copies_of(workspace, progress)
+    copies = workspace.copies(progress)
     if caveat := copies_caveat(data.splits[0], copies):
         progress.warn(caveat)
     results = run(data, inputs.settings, decisions, progress)
@@ -249,7 +243,7 @@ def caveats(
     progress: Progress,
 ) -> list[str]:
     """Return the sentences that should stand beside the score of one split."""
-    found = [copies_caveat(shown.tried.trial.split, copies_of(workspace, progress))]
+    found = [copies_caveat(shown.tried.trial.split, workspace.copies(progress))]
     if held_out := _by_folder(workspace, inputs, splits, shown.tried.study, progress):
         (result,) = evaluation.evaluate(held_out, inputs.settings, [shown.decision], progress)
         found.append(folder_caveat(shown.scores.e_ns, result.mean.e_ns))
@@ -263,7 +257,7 @@ def _by_folder(
     data: Study,
     progress: Progress,
 ) -> Study | None:
-    photos, copies = workspace.collection.photos, copies_of(workspace, progress)
+    photos, copies = workspace.collection.photos, workspace.copies(progress)
     return folder_study(data, photos, copies, inputs.settings, splits)
 
 

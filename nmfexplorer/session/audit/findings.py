@@ -1,0 +1,87 @@
+"""The stages from bases and groups to an audit's findings and their outlined examples."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from nmfexplorer.audits.doubts import doubtful_labels
+from nmfexplorer.audits.findings import run_audit
+from nmfexplorer.audits.model import Audit, Doubt, Groups
+from nmfexplorer.discovery.model import Segment, whole_photo
+from nmfexplorer.features.settings import FeatureSettings
+from nmfexplorer.keywords.keyword import fold
+from nmfexplorer.project.edits import Labelling
+from nmfexplorer.project.results import Discovery
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.pool import single_threaded_blas
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.audit.grouping import AuditQuestion, grouping
+from nmfexplorer.session.bases import discovery
+from nmfexplorer.session.stages import stage
+from nmfexplorer.session.workspace import Workspace
+
+_LEAST_OUTLINED = 0.5  # of the basis's greatest share in a photo where it is nowhere the strongest
+
+
+@stage()
+def audit(
+    workspace: Workspace,
+    found: Discovery,
+    labelling: Labelling,
+    question: AuditQuestion,
+    hidden: frozenset[int],
+    checked: frozenset[tuple[str, str]],
+    public: bool,
+    progress: Progress,
+) -> Audit:
+    """Return the findings. `checked` holds the digest and keyword of labels known to be right."""
+    chosen = grouping(workspace, labelling, question, public, progress)
+    doubtful = [
+        each
+        for each in _doubts(workspace, found.features, chosen.classes, progress)
+        if (workspace.digests[each.photo], fold(each.keyword)) not in checked
+    ]
+    with single_threaded_blas():
+        return run_audit(
+            found.weights,
+            workspace.copies(progress),
+            chosen.groups,
+            classes=chosen.classes,
+            splits=chosen.splits,
+            sides=chosen.sides,
+            doubtful=doubtful,
+            hidden=hidden,
+        )
+
+
+@stage()
+def _doubts(
+    workspace: Workspace, features: FeatureSettings, classes: Groups, progress: Progress
+) -> list[Doubt]:
+    if not classes.can_differ:
+        return []
+    summaries, copies = workspace.summaries(features, progress), workspace.copies(progress)
+    progress.begin("Checking the labels", 1)
+    with single_threaded_blas():
+        return doubtful_labels(summaries, classes, copies, progress)
+
+
+def outlined(
+    workspace: Workspace, found: Discovery, basis: int, photos: Sequence[int], progress: Progress
+) -> list[Segment]:
+    """Return the part of each photo that a basis makes up, or all of it if that is not known."""
+    finder, segments = discovery.discoverer(workspace, found.features, progress), []
+    for photo in photos:
+        progress.check()
+        share = float(found.weights[basis, photo])
+        maps = finder.basis_maps(found.bases, photo) if finder.index.has_positions else None
+        if maps is None or not maps[basis].any():
+            segments.append(whole_photo(photo, share))
+        else:
+            segments.append(Segment(photo, share, _mask(maps, basis)))
+    return segments
+
+
+def _mask(maps: Array, basis: int) -> Array:
+    strongest = (maps.argmax(axis=0) == basis) & (maps[basis] > 0)
+    return strongest if strongest.any() else maps[basis] >= _LEAST_OUTLINED * np.max(maps[basis])

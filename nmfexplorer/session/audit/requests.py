@@ -1,0 +1,33 @@
+"""The requests that are offered as `results.audit`."""
+
+from nmfexplorer.audits.model import Audit, Groups
+from nmfexplorer.discovery.model import Segment
+from nmfexplorer.project.results import Discovery
+from nmfexplorer.project.tracking import BasisTracker
+from nmfexplorer.session.audit import findings, grouping
+from nmfexplorer.session.audit.grouping import AuditQuestion, Grouping
+from nmfexplorer.session.stages import Request
+from nmfexplorer.session.state import SessionState
+
+
+class AuditRequests(SessionState):
+    """Requests for an audit. If one is `public`, keywords that are never exported stay out."""
+
+    def groupings(self) -> Request[dict[str, Groups]]:
+        return Request(grouping.groupings, self.workspace, self.labelling)
+
+    def grouping(self, question: AuditQuestion, public: bool = False) -> Request[Grouping]:
+        return Request(grouping.grouping, self.workspace, self.labelling, question, public)
+
+    def findings(
+        self, tracker: BasisTracker, question: AuditQuestion, public: bool = False
+    ) -> Request[Audit]:
+        edits = self.project.edits
+        hidden = frozenset(b for b, each in enumerate(tracker.identities) if each in edits.hidden)
+        inputs = tracker.discovery, self.labelling, question, hidden, edits.checked, public
+        return Request(findings.audit, self.workspace, *inputs)
+
+    def outlined(
+        self, found: Discovery, basis: int, photos: tuple[int, ...]
+    ) -> Request[list[Segment]]:
+        return Request(findings.outlined, self.workspace, found, basis, photos)
