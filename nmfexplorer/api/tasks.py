@@ -20,7 +20,7 @@ from nmfexplorer.api.photos import PathLike, Photos, checked_words, open_collect
 from nmfexplorer.api.progress import run
 from nmfexplorer.evaluation.evaluation import Result
 from nmfexplorer.formats.word_list import read_word_list
-from nmfexplorer.project.settings import Settings, Task
+from nmfexplorer.project.settings import Settings, TaskName
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.session.audit.grouping import AuditQuestion, own_groups
 from nmfexplorer.session.audit.reports import public_audit
@@ -239,7 +239,7 @@ def _opened(photos: Photos | PathLike) -> Photos:
     return photos if isinstance(photos, Photos) else open_collection(photos)
 
 
-def _results(photos: Photos, settings: dict[str, Any], task: Task) -> Results:
+def _results(photos: Photos, settings: dict[str, Any], task: TaskName) -> Results:
     session, options = photos._session, dict(settings)
     if "discovery" in options:
         raise InputError("There is no setting 'discovery'. Give `discover` a method instead.")

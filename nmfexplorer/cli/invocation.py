@@ -12,7 +12,7 @@ from nmfexplorer.cli import console
 from nmfexplorer.cli.options import ALWAYS, Option
 from nmfexplorer.factorisation.settings import RANK
 from nmfexplorer.features.settings import FeatureSettings
-from nmfexplorer.project.settings import Settings, Task, option_names
+from nmfexplorer.project.settings import Settings, TaskName, option_names
 from nmfexplorer.runtime.device import set_device
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import set_jobs
@@ -46,7 +46,7 @@ class Output:
 @dataclass(frozen=True)
 class Invocation:
     given: Mapping[str, Any]  # the shared options that the user gave
-    task: Task | None  # what an option such as --rank is meant for; None for both
+    task: TaskName | None  # what an option such as --rank is meant for; None for both
     progress: Progress
 
     def configure(self, settings: Settings) -> Settings:
@@ -131,7 +131,7 @@ class Invocation:
 
 
 def command(
-    *shared: Option, task: Task | None = "annotation"
+    *shared: Option, task: TaskName | None = "annotation"
 ) -> Callable[[Callable[..., Output]], Callable[..., None]]:
     """Give a function the `shared` options, which it receives as its first argument."""
     options = {option.name: option for option in (*shared, *ALWAYS)}

@@ -14,7 +14,7 @@ from nmfexplorer.project.settings import (
     FEATURES,
     REGISTRIES,
     Settings,
-    Task,
+    TaskName,
     option_names,
 )
 from nmfexplorer.runtime.settings import Parameter
@@ -52,7 +52,7 @@ ALWAYS = (
 
 def for_settings(*sections: str, but: Collection[str] = ()) -> list[Option]:
     """Return an option for each setting in these sections, including those of plug-ins."""
-    task: Task = "discovery" if "discovery" in sections else "annotation"
+    task: TaskName = "discovery" if "discovery" in sections else "annotation"
     return [setting(name, task) for name in option_names(*sections) if name not in but]
 
 
@@ -67,7 +67,7 @@ def declared(parameter: Parameter[Any]) -> Option:
     return Option(parameter.name, str, metavar, help, default)
 
 
-def setting(name: str, task: Task = "annotation") -> Option:
+def setting(name: str, task: TaskName = "annotation") -> Option:
     """Return the option for a setting, with help that covers every part that declares it."""
     parameter, parts = Settings().parameter(name, task), REGISTRIES[task].values()
     option = declared(parameter)

@@ -8,7 +8,7 @@ from pathlib import Path
 from nmfexplorer.formats.files import Problem
 from nmfexplorer.formats.labels.outlines import Outlines
 from nmfexplorer.formats.metadata.details import Details
-from nmfexplorer.formats.metadata.snapshot import BLANK, Snapshots
+from nmfexplorer.formats.metadata.snapshot import BLANK, KeywordSnapshots
 from nmfexplorer.keywords.keyword import Keyword, Renames
 
 
@@ -37,7 +37,7 @@ class Photo:
     #: How the pixels are got from the file, where the digest does not settle that.
     decoding: str = field(default="", compare=False, repr=False, kw_only=True)
     #: The keyword fields of the photo and its sidecars, whichever source `keywords` is from.
-    snapshots: Snapshots = field(default_factory=lambda: BLANK, compare=False, repr=False)
+    snapshots: KeywordSnapshots = field(default_factory=lambda: BLANK, compare=False, repr=False)
     #: The people, time zone and the like in its metadata.
     details: Details = field(default_factory=Details, compare=False, repr=False, kw_only=True)
     #: Known only from IPTC that does not say its encoding.

@@ -30,7 +30,7 @@ from nmfexplorer.formats.metadata.reading import (
     legacy_keywords,
     read_metadata,
 )
-from nmfexplorer.formats.metadata.snapshot import BLANK, EMBEDDED, Snapshot
+from nmfexplorer.formats.metadata.snapshot import BLANK, EMBEDDED, KeywordSnapshot
 from nmfexplorer.formats.text import TextDecoder
 from nmfexplorer.keywords.keyword import distinct
 from nmfexplorer.runtime.cache import fingerprint
@@ -100,7 +100,7 @@ def _photo(file: File, stamp: str, probe: list[Any]) -> Photo:
     width, height, orientation, digest, of_file, signatures, reading, taken, *embedded, _ = probe
     grey, has_more, decoding, details = reading
     fields, legacy, (keywords, flat, _) = embedded
-    snapshot = Snapshot.decode(fields)
+    snapshot = KeywordSnapshot.decode(fields)
     return Photo(
         file.path,
         file.file,

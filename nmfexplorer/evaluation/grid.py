@@ -18,7 +18,7 @@ _FEWEST_DEFAULT_RANKS = 3
 
 
 @dataclass(frozen=True)
-class Grid:
+class SweepGrid:
     """Every method at every value of the parameters that it reads."""
 
     ranks: tuple[int, ...] | None = None  # None: the defaults that fit the collection
@@ -49,7 +49,7 @@ class Grid:
             ]
         return points
 
-    def for_solver(self, solver: str) -> "Grid":
+    def for_solver(self, solver: str) -> "SweepGrid":
         """Without the methods that need a sparseness constraint, if the solver has none."""
         if SOLVERS[solver].accepts_sparseness:
             return self

@@ -81,7 +81,7 @@ def ancestors(generations: Sequence[Generation], node: Node) -> list[Node]:
     return [*ancestors(generations, above), above]
 
 
-def children(generations: Sequence[Generation], node: Node) -> list[Node]:
+def child_nodes(generations: Sequence[Generation], node: Node) -> list[Node]:
     """A node's bases at the next rank: the most similar, then any that split from it."""
     if node.generation + 1 == len(generations):
         return []
@@ -92,6 +92,6 @@ def children(generations: Sequence[Generation], node: Node) -> list[Node]:
 def descendants(generations: Sequence[Generation], node: Node) -> list[Node]:
     return [
         each
-        for child in children(generations, node)
+        for child in child_nodes(generations, node)
         for each in (child, *descendants(generations, child))
     ]

@@ -13,7 +13,7 @@ from PIL import Image, PngImagePlugin
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.drawing.snapping import segment_masks
 from nmfexplorer.discovery.model import Segment, SuggestedName, montage_tiles
-from nmfexplorer.export.formats import ExportFormat, ExportJob, Need
+from nmfexplorer.export.formats import ExportFormat, ExportInput, ExportJob
 from nmfexplorer.export.guard import OutputGuard
 from nmfexplorer.export.model import NamedBases, Written
 from nmfexplorer.export.signatures import (
@@ -86,7 +86,7 @@ def write_montages(
 
 
 def _montage_names(numbers: Sequence[int], names: Sequence[str]) -> list[str]:
-    """`basis-07.png`, or `basis-07-sky.png` for a named basis."""
+    """Return file names such as `basis-07.png`, or `basis-07-sky.png` for a named basis."""
     digits = max(2, len(str(max(numbers))))
     return [
         "-".join([f"basis-{number:0{digits}}", *re.findall(r"\w+", name[:_MOST_LETTERS])]) + ".png"
@@ -101,7 +101,10 @@ def _check_montages(guard: OutputGuard, folder: Path, rank: int | None) -> None:
 
 
 def coco_json(photos: Sequence[Photo], bases: NamedBases, progress: Progress) -> bytes:
-    """The top segments as COCO instances. Ids start at 1; masks are upright and at full size."""
+    """Return the top segments as COCO instances.
+
+    Ids start at 1; masks are upright and at full size.
+    """
     numbered = zip(bases.numbers, bases.ranking, strict=True)
     placed = [(number, segment) for number, ranked in numbered for segment in ranked]
     shapes = parallel_map(
@@ -129,7 +132,10 @@ def coco_json(photos: Sequence[Photo], bases: NamedBases, progress: Progress) ->
 
 
 def _category(number: int, name: str, suggested: SuggestedName) -> dict[str, Any]:
-    """A suggestion has keys of its own, so that no tool trains on it as if it were a label."""
+    """Return a basis as a COCO category.
+
+    A suggestion has keys of its own, so that no tool trains on it as if it were a label.
+    """
     category = {"id": number, "name": name or f"basis {number}", "supercategory": "basis"}
     if suggested.title:
         return category | {"suggested_name": suggested.title, "suggested_names": suggested.words}
@@ -200,7 +206,7 @@ MONTAGES = ExportFormat(
     "A picture of each basis's best segments.",
     position=5,
     unit="montages",
-    needs=Need.BASES,
+    needs=ExportInput.BASES,
     write=_export_montages,
     check=_check_montages,
 )
@@ -211,7 +217,7 @@ COCO = ExportFormat(
     "segment in every photo, use Export in the Bases view.",
     position=6,
     unit="segments",
-    needs=Need.BASES,
+    needs=ExportInput.BASES,
     write=_export_coco,
     file=(_SEGMENTS_FILE, is_segment_file),
 )
@@ -221,7 +227,7 @@ NPZ = ExportFormat(
     "The weighted term-by-photo matrix and its two factors, with the photos' paths.",
     position=7,
     unit="photos",
-    needs=Need.BASES | Need.MATRIX,
+    needs=ExportInput.BASES | ExportInput.MATRIX,
     write=_export_matrices,
     file=("matrices.npz", is_matrix_file),
 )

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from nmfexplorer.export.formats import ExportFormat, ExportJob, Need
+from nmfexplorer.export.formats import ExportFormat, ExportInput, ExportJob
 from nmfexplorer.export.guard import OutputGuard, check_folder
 from nmfexplorer.export.model import FileChange, PhotoKeywords, Written
 from nmfexplorer.export.transfer import Plan
@@ -13,7 +13,7 @@ from nmfexplorer.formats.images.identity import file_digest, file_stamp
 from nmfexplorer.formats.metadata.embedding import with_embedded_keywords, without_removed_keywords
 from nmfexplorer.formats.metadata.fields import DamagedMetadata
 from nmfexplorer.formats.metadata.reading import embedded_keywords, embedded_snapshot, metadata_of
-from nmfexplorer.formats.metadata.snapshot import Snapshot, mentioned, stated
+from nmfexplorer.formats.metadata.snapshot import KeywordSnapshot, mentioned, stated
 from nmfexplorer.keywords.keyword import among, distinct, without
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
@@ -89,7 +89,7 @@ def _plan(
         if not before:  # later, a new time tells a photo manager to read it again
             os.utime(target, ns=(status.st_atime_ns, status.st_mtime_ns))
 
-    def as_left() -> tuple[Snapshot, CopyRecord]:
+    def as_left() -> tuple[KeywordSnapshot, CopyRecord]:
         content = file_digest(target) if untouched else ""
         left = CopyRecord(row.photo.digest, file_stamp(source), file_stamp(target), content)
         return embedded_snapshot(metadata_of(target)), left
@@ -146,7 +146,7 @@ COPIES = ExportFormat(
     "No quality is lost, and the originals are not touched. Earlier copies are brought up to date.",
     position=3,
     unit="copies",
-    needs=Need.KEYWORDS,
+    needs=ExportInput.KEYWORDS,
     write=_export,
     check=lambda guard, folder, _: guard.check_outside(folder),
     destination=lambda target, root: Destination(check_folder(target), embedded=True),

@@ -5,7 +5,7 @@ import shlex
 from dataclasses import replace
 from pathlib import Path
 
-from nmfexplorer.export.formats import ExportFormat, ExportJob, Need
+from nmfexplorer.export.formats import ExportFormat, ExportInput, ExportJob
 from nmfexplorer.export.model import FileChange, PhotoKeywords, Written
 from nmfexplorer.export.signatures import is_exiftool_arguments, is_exiftool_table
 from nmfexplorer.export.transfer import Plan
@@ -68,7 +68,7 @@ EXIFTOOL = ExportFormat(
     "Lightroom finds them. Nothing changes until you run that command.",
     position=3,
     unit="photos",
-    needs=Need.KEYWORDS,
+    needs=ExportInput.KEYWORDS,
     write=_export,
     file=("exiftool.csv", is_exiftool_table),
     destination=lambda target, root: Destination(None, embedded=True),

@@ -25,7 +25,7 @@ from nmfexplorer.sync.base import Destination, MergeBase
 SuggestedFor = Literal["untagged", "all", "none"]
 
 
-class Need(Flag):
+class ExportInput(Flag):
     """What must be gathered for a format's writer."""
 
     KEYWORDS = auto()
@@ -60,7 +60,7 @@ class ExportFormat(Part):
     """
 
     unit: str
-    needs: Need
+    needs: ExportInput
     write: Callable[["ExportJob"], Written]
     file: tuple[str, Signature] | None = None
     check: Callable[[OutputGuard, Path, int | None], None] | None = None
@@ -79,7 +79,7 @@ class ExportFormat(Part):
     @property
     def by_photo(self) -> bool:
         """Whether it can be limited to some of the photos."""
-        return Need.BASES not in self.needs
+        return ExportInput.BASES not in self.needs
 
 
 FORMATS = Registry("format", ExportFormat, "nmfexplorer.export")

@@ -31,7 +31,7 @@ class PhotoKeywords:
     encoding: str | None = None  # of the photo's legacy IPTC text, if the user has said
 
     def change(self, sidecars: Iterable[FileKeywords], *embedded: FileKeywords) -> KeywordChange:
-        """For files that hold these keywords now."""
+        """Return the change to make in files that hold these keywords now."""
         sure = (each._replace(paths=without(each.paths, self.guessed)) for each in embedded)
         held = [*sidecars, *sure]
         return KeywordChange(held, self.confirmed, self.rejected, self.respelt, self.renames)
@@ -105,7 +105,7 @@ class Written:
     command: str = ""  # for the user to run next
 
     def document(self) -> dict[str, Any]:
-        """The details, as JSON values."""
+        """Return the details, as JSON values."""
 
         def plain(change: FileChange) -> dict[str, Any]:
             words = {"gains": list(map(str, change.gained)), "loses": list(map(str, change.lost))}

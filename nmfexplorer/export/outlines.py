@@ -61,7 +61,7 @@ class PixelExport:
             self.guard.check(path, signature)
 
     def write(self, labels: LabelMap, classes: Sequence[OutlineClass], progress: Progress) -> int:
-        """Returns the number of maps or outlines. A photo that has gone is left out."""
+        """Write the maps or outlines and return their number, without photos that have gone."""
         raise NotImplementedError
 
     def _files(self) -> list[tuple[Path, Signature]]:
@@ -92,7 +92,7 @@ class PixelExport:
 
 
 class LabelMaps(PixelExport):
-    """`<the photo's path>.png`: in grey, each pixel's basis number, or 0."""
+    """A writer of `<the photo's path>.png`, whose grey levels are basis numbers, or 0."""
 
     def write(self, labels: LabelMap, classes: Sequence[OutlineClass], progress: Progress) -> int:
         files, count = self._files(), 0
@@ -115,7 +115,7 @@ class LabelMaps(PixelExport):
 
 
 class CocoOutlines(PixelExport):
-    """`outlines.json`, with polygons in the pixels of the upright photos."""
+    """A writer of `outlines.json`, with polygons in the pixels of the upright photos."""
 
     def write(self, labels: LabelMap, classes: Sequence[OutlineClass], progress: Progress) -> int:
         categories = [

@@ -10,7 +10,7 @@ from typing import BinaryIO
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.interpretation.prevalence import prevalence
 from nmfexplorer.discovery.model import Segment
-from nmfexplorer.export.formats import ExportFormat, ExportJob, Need
+from nmfexplorer.export.formats import ExportFormat, ExportInput, ExportJob
 from nmfexplorer.export.model import NamedBases, PhotoKeywords, Written
 from nmfexplorer.export.signatures import is_report
 from nmfexplorer.runtime.arrays import Array
@@ -43,7 +43,7 @@ def inline_photo(photo: Photo, longest_side: int) -> str:
 
 
 def inline(draw: Callable[[], Array]) -> str:
-    """A picture as a `data:` URL, or an empty string if its photo has gone."""
+    """Return a picture as a `data:` URL, or an empty string if its photo has gone."""
     from PIL import Image
 
     buffer = io.BytesIO()
@@ -116,7 +116,7 @@ HTML = ExportFormat(
     "One page with the bases, keywords and photos, which opens in any browser.",
     position=4,
     unit="photos",
-    needs=Need.KEYWORDS | Need.SUGGESTIONS | Need.BASES,
+    needs=ExportInput.KEYWORDS | ExportInput.SUGGESTIONS | ExportInput.BASES,
     write=_export,
     file=("report.html", is_report),
 )

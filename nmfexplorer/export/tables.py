@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from nmfexplorer.evaluation.evaluation import Result
-from nmfexplorer.export.formats import ExportFormat, ExportJob, Need
+from nmfexplorer.export.formats import ExportFormat, ExportInput, ExportJob
 from nmfexplorer.export.guard import OutputGuard
 from nmfexplorer.export.model import PhotoKeywords, Written
 from nmfexplorer.export.signatures import (
@@ -55,7 +55,8 @@ def results_csv(results: Iterable[Result], features: Sequence[str] = ()) -> byte
 def to_csv(lines: Iterable[Sequence[object]]) -> bytes:
     """Encode a table, with any cell that a spreadsheet would run kept as text."""
     return _encode(
-        [sheets.guard(cell) if isinstance(cell, str) else cell for cell in line] for line in lines
+        [sheets.escape_formula(cell) if isinstance(cell, str) else cell for cell in line]
+        for line in lines
     )
 
 
@@ -68,7 +69,7 @@ def _encode(lines: Iterable[Sequence[object]]) -> bytes:
 
 
 def _lines(row: PhotoKeywords) -> Iterator[list[str]]:
-    image = sheets.guard(legible(row.photo.path))
+    image = sheets.escape_formula(legible(row.photo.path))
     if row.confirmed:
         yield [image, sheets.join_keywords(row.confirmed), "", "confirmed"]
     if row.suggested or not row.confirmed:
@@ -89,7 +90,7 @@ CSV = ExportFormat(
     "A line for each photo, for spreadsheets and scripts. It also opens here as labels.",
     position=1,
     unit="photos",
-    needs=Need.KEYWORDS | Need.SUGGESTIONS,
+    needs=ExportInput.KEYWORDS | ExportInput.SUGGESTIONS,
     write=_export,
     file=(_USUAL_NAME, is_keyword_table),
 )

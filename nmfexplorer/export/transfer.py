@@ -17,7 +17,12 @@ from typing import NamedTuple
 from nmfexplorer.collection.model import Collection, Photo
 from nmfexplorer.export.model import Dispute, FileChange, PhotoKeywords, Side, Written
 from nmfexplorer.formats.files import Problem
-from nmfexplorer.formats.metadata.snapshot import EMBEDDED, Snapshot, Snapshots, mentioned
+from nmfexplorer.formats.metadata.snapshot import (
+    EMBEDDED,
+    KeywordSnapshot,
+    KeywordSnapshots,
+    mentioned,
+)
 from nmfexplorer.keywords.answers import NO_ANSWER, Answer
 from nmfexplorer.keywords.keyword import Keyword, among, distinct, fold, is_within, without
 from nmfexplorer.keywords.tag_map import FileKey
@@ -38,7 +43,7 @@ class Plan(NamedTuple):
     #: Each change, and the call that makes it.
     steps: Sequence[tuple[FileChange, Callable[[], None]]]
     #: For a tagged copy: returns what it holds and how it was left, once it has been written.
-    copy: Callable[[], tuple[Snapshot, CopyRecord]] | None = None
+    copy: Callable[[], tuple[KeywordSnapshot, CopyRecord]] | None = None
 
 
 class Outcome(NamedTuple):
@@ -54,7 +59,7 @@ class _Merged(NamedTuple):
     row: PhotoKeywords  # with the keywords that are to be written and removed
     base: MergeBase  # at the destination
     intent: Intent
-    originals: Snapshots
+    originals: KeywordSnapshots
 
 
 class Transfer:
@@ -237,7 +242,9 @@ class Transfer:
             self.losses.update(lost)
             self.losing += 1
         is_new_copy = self._makes_copies and EMBEDDED not in base.snapshots
-        gains = any(without(intent.keywords, each.keywords) for each in files or [Snapshot()])
+        gains = any(
+            without(intent.keywords, each.keywords) for each in files or [KeywordSnapshot()]
+        )
         if self.destination.folder:  # a new file there starts from the original's
             base = base._replace(snapshots={**originals, **base.snapshots})
         if is_new_copy:

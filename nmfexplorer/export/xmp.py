@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from nmfexplorer.export.formats import ExportFormat, ExportJob, Need
+from nmfexplorer.export.formats import ExportFormat, ExportInput, ExportJob
 from nmfexplorer.export.guard import OutputGuard, check_folder
 from nmfexplorer.export.model import FileChange, Naming, PhotoKeywords, Written
 from nmfexplorer.export.transfer import Plan
@@ -258,7 +258,7 @@ XMP = ExportFormat(
     "files. All that an existing sidecar holds is kept, but for keywords that you removed.",
     position=2,
     unit="sidecars",
-    needs=Need.KEYWORDS,
+    needs=ExportInput.KEYWORDS,
     write=_export,
     sidecars=True,
     destination=_destination,

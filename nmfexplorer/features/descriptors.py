@@ -11,7 +11,7 @@ from nmfexplorer.collection.pixels import photo_pixels
 from nmfexplorer.features.model import Descriptors, FeatureType
 from nmfexplorer.features.rounding import restored, rounded
 from nmfexplorer.features.settings import FeatureSettings, feature_type
-from nmfexplorer.features.steps import Step, UnreadablePhoto
+from nmfexplorer.features.steps import CacheStep, UnreadablePhoto
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Arrays
 from nmfexplorer.runtime.cache import Entries
@@ -49,15 +49,15 @@ class Extractor:
         return self.name, self.kind.version, *chosen
 
     @property
-    def descriptors_step(self) -> Step:
-        return Step(self._descriptors_key, self._extracted_entries, self.kind.batch_size)
+    def descriptors_step(self) -> CacheStep:
+        return CacheStep(self._descriptors_key, self._extracted_entries, self.kind.batch_size)
 
     @property
-    def summary_step(self) -> Step:
+    def summary_step(self) -> CacheStep:
         """The step for the whole-photo vector, which has no work for a type without a `Summary`."""
         if self._summarises_before_rounding:
-            return Step(self._summary_key, self._extracted_entries, self.kind.batch_size)
-        return Step.one_by_one(self._summary_key, self._summary_entry)
+            return CacheStep(self._summary_key, self._extracted_entries, self.kind.batch_size)
+        return CacheStep.one_by_one(self._summary_key, self._summary_entry)
 
     def describe(self, photo: Photo) -> Descriptors:
         """Return the photo's descriptors, as float32."""

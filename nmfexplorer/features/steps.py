@@ -24,7 +24,7 @@ class UnreadablePhoto(InputError):
 
 
 @dataclass(frozen=True)
-class Step:
+class CacheStep:
     """Work whose result depends on one photo alone, and is cached under a key."""
 
     #: Returns the key of a photo's entry, or None if that photo needs none.
@@ -62,7 +62,11 @@ class Step:
 
 
 def fill_cache(
-    steps: Sequence[Step], photos: Sequence[Photo], progress: Progress, label: str, done: int = 0
+    steps: Sequence[CacheStep],
+    photos: Sequence[Photo],
+    progress: Progress,
+    label: str,
+    done: int = 0,
 ) -> Generator[tuple[Photo, str | None], None, None]:
     """Run whichever steps the photos lack, and yield each photo in turn once it is through them.
 
@@ -100,7 +104,7 @@ def failure_reason(photo: Photo, error: UnreadablePhoto | UnreadableImage) -> st
     return str(error).removeprefix(f"Cannot read {photo.file}: ").rstrip(".")
 
 
-def _run_readable(step: Step, photos: Sequence[Photo]) -> dict[str, str]:
+def _run_readable(step: CacheStep, photos: Sequence[Photo]) -> dict[str, str]:
     """Run a step on the photos that can be read, and return the others' reasons by key."""
     try:
         step.run(photos)

@@ -136,7 +136,7 @@ def _trimmed(cells: list[str]) -> list[str]:
     return stripped
 
 
-def guard(text: str) -> str:
+def escape_formula(text: str) -> str:
     """Keep a spreadsheet from running the cell as a formula."""
     return f"'{text}" if _FORMULA.match(text) else text
 
@@ -147,7 +147,7 @@ def unguard(cell: str) -> str:
 
 def join_keywords(words: Iterable[str]) -> str:
     """A finished, guarded cell. Keywords are joined by `;`, which inside one is written `\\;`."""
-    return guard(";".join(_NEEDS_ESCAPE.sub(r"\\\g<0>", word) for word in words))
+    return escape_formula(";".join(_NEEDS_ESCAPE.sub(r"\\\g<0>", word) for word in words))
 
 
 def split_keywords(cell: str) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.evaluation.charts import decisions_chart, heat_map, point_label, rank_chart
 from nmfexplorer.evaluation.evaluation import Result
-from nmfexplorer.evaluation.grid import DEFAULT_SPARSENESS, Grid
+from nmfexplorer.evaluation.grid import DEFAULT_SPARSENESS, SweepGrid
 from nmfexplorer.evaluation.sweep import expected_seconds
 from nmfexplorer.factorisation.settings import SOLVERS
 from nmfexplorer.papers.claims import near_the_best
@@ -77,7 +77,7 @@ def _points(experiment: Experiment) -> list[AnnotationSettings]:
     sparseness = protocol.sparseness or DEFAULT_SPARSENESS
     points = [papers_settings(method, protocol) for method in ("vsm", "lsi")]
     for method in ("nmf", "nmfsc"):
-        grid = Grid(ranks, sparseness, methods=(method,))
+        grid = SweepGrid(ranks, sparseness, methods=(method,))
         points += grid.points(papers_settings(method, protocol), largest)
     return points
 

@@ -28,7 +28,7 @@ from nmfexplorer.project.unknown import AsRead, Unknown
 from nmfexplorer.project.writing import encode_parts, project_document
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.sync.base import MergeBases
-from nmfexplorer.sync.encoding import MALFORMED, decode_bases
+from nmfexplorer.sync.encoding import MALFORMED, decode_merge_bases
 
 Index = TypeVar("Index", bound=schema.Document)
 Part = TypeVar("Part")
@@ -85,7 +85,7 @@ def read_project(path: Path) -> tuple[Project, Manifest]:
         ),
         pictures=pictures or PictureIndex(),
         history=parts.lines("history.jsonl", decode_history) or History(),
-        merge_bases=parts.lines("files.jsonl", decode_bases) or MergeBases(),
+        merge_bases=parts.lines("files.jsonl", decode_merge_bases) or MergeBases(),
         tracker=tracker,
         lost_bases=None if tracker else known,
         training=training,

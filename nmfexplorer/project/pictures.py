@@ -64,7 +64,7 @@ class _Likeness(NamedTuple):
     certain: bool  # it has the same encoded pixels, or was taken in the same fraction of a second
 
 
-def survey(
+def index_pictures(
     earlier: PictureIndex,
     photos: Sequence[Photo],
     answered: set[str],

@@ -32,7 +32,7 @@ def recent_projects() -> list[Recent]:
     return [entry for entry in _listed() if reachable(entry.project)]
 
 
-def remember(project: Path, folder: Path) -> None:
+def add_recent(project: Path, folder: Path) -> None:
     entries = [Recent(project, folder), *(each for each in _listed() if each.project != project)]
     written = json.dumps([[str(entry.project), str(entry.folder)] for entry in entries], indent=1)
     with suppress(InputError), replacing(data_folder() / "recent.json") as stream:

@@ -19,8 +19,8 @@ from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.registry import Part, Registry
 from nmfexplorer.runtime.settings import SEED, Parameter, SettingsModel
 
-Task: TypeAlias = Literal["discovery", "annotation"]
-TASKS: tuple[Task, ...] = ("discovery", "annotation")
+TaskName: TypeAlias = Literal["discovery", "annotation"]
+TASKS: tuple[TaskName, ...] = ("discovery", "annotation")
 
 FEATURES = Parameter(
     "features",
@@ -77,7 +77,7 @@ class Settings(SettingsModel):
     def with_options(
         self,
         options: Mapping[str, Any],
-        task: Task | None = None,
+        task: TaskName | None = None,
         *,
         text: bool = False,
         checked: bool = True,
@@ -127,7 +127,7 @@ class Settings(SettingsModel):
             options |= {f"{section}.{other}": new for other, new in others.items()}
         return self.with_options(options)
 
-    def options(self, task: Task | None = None) -> dict[str, Any]:
+    def options(self, task: TaskName | None = None) -> dict[str, Any]:
         """Return every option's value. The names are qualified unless a `task` is given."""
         values = {}
         for name, locations in _option_table().items():
@@ -136,7 +136,7 @@ class Settings(SettingsModel):
                 values[f"{section}.{name}" if shared else name] = self._value(section, field)
         return values
 
-    def parameter(self, name: str, task: Task | None = None) -> Parameter[Any]:
+    def parameter(self, name: str, task: TaskName | None = None) -> Parameter[Any]:
         """Return an option's declaration, which is the chosen part's own if that has one."""
         return self._declarations(*_locations(name, task)[0])[0]
 
@@ -146,7 +146,7 @@ class Settings(SettingsModel):
     def section_of(self, name: str) -> str:
         return _locations(name, None)[0].section
 
-    def reads(self, name: str, task: Task | None = None) -> bool:
+    def reads(self, name: str, task: TaskName | None = None) -> bool:
         """Return whether an option has any effect with the parts that are chosen."""
         return any(self._reads(*location) for location in _locations(name, task))
 
@@ -265,7 +265,7 @@ def _option_table() -> dict[str, list[Location]]:
     return table
 
 
-def _locations(name: str, task: Task | None) -> list[Location]:
+def _locations(name: str, task: TaskName | None) -> list[Location]:
     table, (qualifier, _, option) = _option_table(), name.rpartition(".")
     found = [each for each in table.get(option, ()) if qualifier in ("", each.section)]
     if not found:
@@ -273,7 +273,7 @@ def _locations(name: str, task: Task | None) -> list[Location]:
     return _meant_for(found, task)
 
 
-def _meant_for(locations: list[Location], task: Task | None) -> list[Location]:
+def _meant_for(locations: list[Location], task: TaskName | None) -> list[Location]:
     """Leave out the other task's copy of an option. One seed serves all."""
     if task is None or locations[0].field == SEED.name:
         return locations

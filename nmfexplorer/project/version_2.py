@@ -13,7 +13,7 @@ from dataclasses import replace
 from typing import Any
 
 from nmfexplorer.discovery.identity import SEGMENT_SCORES, BasisTracker, KnownBases
-from nmfexplorer.formats.metadata.snapshot import BLANK, EMBEDDED, Snapshot, stated
+from nmfexplorer.formats.metadata.snapshot import BLANK, EMBEDDED, KeywordSnapshot, stated
 from nmfexplorer.keywords.answers import NO_ANSWER, Answer
 from nmfexplorer.keywords.keyword import Keyword, Renames, among, distinct, fold, without
 from nmfexplorer.keywords.renaming import Renamed, RenameLog
@@ -30,7 +30,7 @@ from nmfexplorer.sync.encoding import (
     decode_answer,
     decode_conflict,
     decode_snapshots,
-    encode_bases,
+    encode_merge_bases,
     json_lines,
     lines_in,
 )
@@ -74,7 +74,7 @@ def migrate(members: dict[str, bytes], manifest: Manifest) -> None:
             tags[file] = own
     members["answers.jsonl"] = b"".join([*unknown, *tag_lines(tags.items())])
     if states is not None:
-        members["files.jsonl"] = encode_bases(MergeBases({HOME: bases}))
+        members["files.jsonl"] = encode_merge_bases(MergeBases({HOME: bases}))
 
 
 def renumbered(project: Project) -> Project:
@@ -132,7 +132,7 @@ def _converted(
         export=1 if exported else 0,
     )
     if offered:  # a table for ExifTool, which may yet be applied
-        keywords = Snapshot.decode(offered).keywords
+        keywords = KeywordSnapshot.decode(offered).keywords
         unwanted = without(snapshots[EMBEDDED].keywords, keywords)
         base = base.intending(Intent(1, keywords, unwanted, embedded=True, sidecars=False))
     if (answer, overriding) == (NO_ANSWER, NO_ANSWER) and not (exported or gained or lost):

@@ -14,7 +14,7 @@ from nmfexplorer.project.history_lines import encode_history
 from nmfexplorer.project.model import Project
 from nmfexplorer.project.results import Run
 from nmfexplorer.sync.base import MergeBases
-from nmfexplorer.sync.encoding import encode_bases
+from nmfexplorer.sync.encoding import encode_merge_bases
 
 Part = TypeVar("Part")
 
@@ -110,7 +110,7 @@ def encode_parts(project: Project, *, backup: bool = False) -> Contents:
 
 
 def _encode_merge_bases(bases: MergeBases, unknown: Mapping[str, Any]) -> Contents:
-    return {"files.jsonl": encode_bases(bases)}
+    return {"files.jsonl": encode_merge_bases(bases)}
 
 
 def _runs(project: Project) -> list[Any]:

@@ -29,7 +29,7 @@ from nmfexplorer.project.history import History, Step, outside_step
 from nmfexplorer.project.model import Project
 from nmfexplorer.project.orphans import Orphan, orphans
 from nmfexplorer.project.results import RunScores, TrainingSet
-from nmfexplorer.project.settings import Settings, Task
+from nmfexplorer.project.settings import Settings, TaskName
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.limits import MAX_NESTING
 from nmfexplorer.runtime.progress import Progress
@@ -202,7 +202,7 @@ class Session:
         """Set one option, as a control does. Raises `InputError`."""
         self.set_settings(self.project.settings.adjusted(name, value))
 
-    def set_options(self, options: Mapping[str, Any], task: Task | None = None) -> None:
+    def set_options(self, options: Mapping[str, Any], task: TaskName | None = None) -> None:
         self.set_settings(self.project.settings.with_options(options, task))
 
     def set_settings(self, settings: Settings) -> None:
@@ -349,7 +349,7 @@ class Session:
         self.on_change(change)
 
     def on_change(self, change: Change) -> None:
-        """Called after every change to the project. A front end may override it."""
+        """Do nothing. It is called after every change, so that a front end can override it."""
 
 
 def checked_keywords(words: Iterable[str]) -> tuple[Keyword, ...]:

@@ -7,7 +7,13 @@ from typing import NamedTuple
 
 from nmfexplorer.collection.labelling import aliased
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.formats.metadata.snapshot import BLANK, EMBEDDED, Snapshots, mentioned, stated
+from nmfexplorer.formats.metadata.snapshot import (
+    BLANK,
+    EMBEDDED,
+    KeywordSnapshots,
+    mentioned,
+    stated,
+)
 from nmfexplorer.keywords.answers import NO_ANSWER, Answer
 from nmfexplorer.keywords.keyword import Keyword, Renames, among, distinct, without
 from nmfexplorer.keywords.tag_map import FileKey
@@ -66,7 +72,7 @@ class CopyRecord(NamedTuple):
 class MergeBase(NamedTuple):
     """The base of one photo at one destination."""
 
-    snapshots: Snapshots = BLANK
+    snapshots: KeywordSnapshots = BLANK
     read: tuple[Keyword, ...] = ()  # what the collection's sources give, tables included
     gained: tuple[Keyword, ...] = ()  # in the files because the project had them
     settled: Answer = NO_ANSWER  # the confirmations and removals that have reached the files
@@ -75,7 +81,7 @@ class MergeBase(NamedTuple):
     intents: tuple[Intent, ...] = ()
     copy: CopyRecord | None = None
 
-    def seeing(self, snapshots: Snapshots, aliases: Renames) -> "MergeBase":
+    def seeing(self, snapshots: KeywordSnapshots, aliases: Renames) -> "MergeBase":
         """Return the base of files that now have these snapshots."""
         if snapshots == self.snapshots:
             return self
@@ -92,7 +98,7 @@ class MergeBase(NamedTuple):
         return self._replace(intents=(*self._other_intents(intent), intent))
 
     def written(
-        self, intent: Intent, snapshots: Snapshots, tags: Tags, aliases: Renames
+        self, intent: Intent, snapshots: KeywordSnapshots, tags: Tags, aliases: Renames
     ) -> "MergeBase":
         """Return the base after an intent has been carried out."""
         before, after = (_reached(each, intent) for each in (self.snapshots, snapshots))
@@ -140,6 +146,6 @@ def base_key(destination: str, photo: Photo) -> FileKey:
     return photo.key if destination == HOME else ("", photo.path)
 
 
-def _reached(snapshots: Snapshots, intent: Intent) -> tuple[Keyword, ...]:
+def _reached(snapshots: KeywordSnapshots, intent: Intent) -> tuple[Keyword, ...]:
     """Return the keywords that the files of an intent state."""
     return stated(snapshots) if intent.sidecars else snapshots[EMBEDDED].keywords

@@ -12,8 +12,8 @@ from nmfexplorer.formats.metadata.snapshot import (
     FLAT_FIELDS,
     HIERARCHY_FIELD,
     SUBJECT_FIELD,
-    Snapshot,
-    Snapshots,
+    KeywordSnapshot,
+    KeywordSnapshots,
     stated,
     stating_sidecars,
 )
@@ -41,13 +41,13 @@ class Difference(NamedTuple):
         return Difference(added, removed, spread, held, self.remnants)
 
 
-def difference(before: Snapshots, now: Snapshots) -> Difference:
+def difference(before: KeywordSnapshots, now: KeywordSnapshots) -> Difference:
     """Compare two looks at a photo's files. Deleting a file removes no keyword."""
     entered: list[Keyword] = []
     removed: list[Keyword] = []
     meant: list[str] = []
     for name, new in now.items():
-        old = before.get(name, Snapshot())
+        old = before.get(name, KeywordSnapshot())
         fields = old.fields_by_keyword()
         entered += (Keyword(word) for word, bits in new.listed if bits & ~fields.get(fold(word), 0))
         meant += (word for word, bits in new.listed if bits & (~FLAT_FIELDS | SUBJECT_FIELD))
@@ -64,7 +64,7 @@ def difference(before: Snapshots, now: Snapshots) -> Difference:
     return Difference(added, gone, spread, held, remnants)
 
 
-def _removed(old: Snapshot, new: Snapshot) -> list[Keyword]:
+def _removed(old: KeywordSnapshot, new: KeywordSnapshot) -> list[Keyword]:
     # A program may drop a whole field that it does not know, but each knows dc:subject.
     telling, now = new.fields | SUBJECT_FIELD, new.fields_by_keyword()
     left = {Keyword(word): bits & telling & ~now.get(fold(word), 0) for word, bits in old.listed}

@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from nmfexplorer.formats.metadata.snapshot import Snapshot, Snapshots
+from nmfexplorer.formats.metadata.snapshot import KeywordSnapshot, KeywordSnapshots
 from nmfexplorer.keywords.answers import Answer
 from nmfexplorer.keywords.keyword import Keyword, distinct
 from nmfexplorer.keywords.patch import Item, Patch
@@ -52,7 +52,7 @@ def lines_in(file: Path) -> Iterator[Any]:
                 yield json.loads(line)
 
 
-def encode_bases(bases: MergeBases) -> bytes:
+def encode_merge_bases(bases: MergeBases) -> bytes:
     lines = (
         f"[{compact(name)},{compact(files)},{text}]\n"
         for name, by_file in bases.destinations.items()
@@ -61,7 +61,7 @@ def encode_bases(bases: MergeBases) -> bytes:
     return "".join(lines).encode()
 
 
-def decode_bases(member: bytes) -> MergeBases:
+def decode_merge_bases(member: bytes) -> MergeBases:
     destinations: dict[str, dict[FileKey, MergeBase]] = defaultdict(dict)
     for name, files, base in json_lines(member):
         destinations[name] |= dict.fromkeys(decode_files(files), decode_base(base))
@@ -94,8 +94,8 @@ def decode_answer(values: Any) -> Answer:
     return Answer(*map(decode_words, values))
 
 
-def decode_snapshots(values: Mapping[str, Any]) -> Snapshots:
-    return {name: Snapshot.decode(each) for name, each in values.items()}
+def decode_snapshots(values: Mapping[str, Any]) -> KeywordSnapshots:
+    return {name: KeywordSnapshot.decode(each) for name, each in values.items()}
 
 
 def decode_renamed(values: Any) -> Renamed:

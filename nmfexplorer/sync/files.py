@@ -12,7 +12,7 @@ from nmfexplorer.formats.files import File, LabelError, read_bytes
 from nmfexplorer.formats.images.identity import file_stamp, without_orientation
 from nmfexplorer.formats.metadata.reading import xmp_properties, xmp_snapshot
 from nmfexplorer.formats.metadata.sidecar_names import SidecarNames
-from nmfexplorer.formats.metadata.snapshot import EMBEDDED, Snapshot
+from nmfexplorer.formats.metadata.snapshot import EMBEDDED, KeywordSnapshot
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.sync.base import MergeBase
 
@@ -22,12 +22,12 @@ class FileReader:
 
     def __init__(self) -> None:
         self._names = functools.cache(SidecarNames.in_folder)
-        self._parsed: dict[bytes, Snapshot] = {}
+        self._parsed: dict[bytes, KeywordSnapshot] = {}
 
     def list_again(self) -> None:
         self._names.cache_clear()
 
-    def originals(self, photo: Photo) -> dict[str, Snapshot]:
+    def originals(self, photo: Photo) -> dict[str, KeywordSnapshot]:
         """Return the snapshots of a photo and its sidecars. Raises `InputError` if it has gone."""
         embedded = photo.snapshots[EMBEDDED]
         if (stamp := file_stamp(photo.file)) != photo.stamp:
@@ -40,7 +40,9 @@ class FileReader:
             embedded = now.snapshots[EMBEDDED]
         return {EMBEDDED: embedded, **self._sidecars(photo, photo.file.parent)}
 
-    def exported(self, photo: Photo, place: Path, base: MergeBase | None) -> dict[str, Snapshot]:
+    def exported(
+        self, photo: Photo, place: Path, base: MergeBase | None
+    ) -> dict[str, KeywordSnapshot]:
         """Return the snapshots of our copy of a photo at `place`, and of the sidecars there."""
         found, stamp = self._sidecars(photo, place.parent), file_stamp(place)
         if not (base and base.copy and stamp):
@@ -57,17 +59,17 @@ class FileReader:
             )
         return {EMBEDDED: copy.snapshots[EMBEDDED], **found}
 
-    def written(self, photo: Photo, files: Iterable[Path]) -> dict[str, Snapshot]:
+    def written(self, photo: Photo, files: Iterable[Path]) -> dict[str, KeywordSnapshot]:
         """Return the snapshots of the sidecars among files that we have just written."""
         by_name = {file.name: file for file in files}
         folder = next(iter(by_name.values()), photo.file).parent
         names = SidecarNames([photo.file.name, *by_name], folder)
         return self._read(folder, names.of(photo.file.name))
 
-    def _sidecars(self, photo: Photo, folder: Path) -> dict[str, Snapshot]:
+    def _sidecars(self, photo: Photo, folder: Path) -> dict[str, KeywordSnapshot]:
         return self._read(folder, self._names(photo.file.parent, folder).of(photo.file.name))
 
-    def _read(self, folder: Path, names: dict[str, str]) -> dict[str, Snapshot]:
+    def _read(self, folder: Path, names: dict[str, str]) -> dict[str, KeywordSnapshot]:
         found = {}
         for ending, name in names.items():
             with suppress(LabelError, OSError):  # a damaged one says nothing

@@ -7,8 +7,8 @@ from nmfexplorer.formats.metadata.snapshot import (
     EMBEDDED,
     SUBJECT_FIELD,
     TAGS_LIST_FIELD,
-    Snapshot,
-    Snapshots,
+    KeywordSnapshot,
+    KeywordSnapshots,
     mentioned,
     stated,
 )
@@ -25,7 +25,7 @@ class Merged(NamedTuple):
     tags: Tags
 
 
-def merge(base: MergeBase, ours: Tags, theirs: Snapshots, aliases: Renames) -> Merged:
+def merge(base: MergeBase, ours: Tags, theirs: KeywordSnapshots, aliases: Renames) -> Merged:
     """Take what other programs have changed in a photo's files into the project's tags.
 
     Where a change goes against an edit that the files have not seen, the files' version holds and
@@ -98,13 +98,13 @@ def merge_sources(base: MergeBase, ours: Tags, read: tuple[Keyword, ...], log: R
 
 
 def _after_intent(
-    base: MergeBase, intent: Intent, ours: Tags, theirs: Snapshots, aliases: Renames
+    base: MergeBase, intent: Intent, ours: Tags, theirs: KeywordSnapshots, aliases: Renames
 ) -> tuple[MergeBase, tuple[Keyword, ...]]:
     """Return the base with each file that shows our writing, and the keywords that do not show."""
-    written: dict[str, Snapshot] = {}
+    written: dict[str, KeywordSnapshot] = {}
     unproven: list[Keyword] = []
     for name in filter(intent.reaches, theirs):
-        now, old = theirs[name], base.snapshots.get(name, Snapshot())
+        now, old = theirs[name], base.snapshots.get(name, KeywordSnapshot())
         if name != EMBEDDED and not old.fields:  # a new sidecar starts from the other files
             old = old.rewritten(stated(base.snapshots), ())
         adding = without(intent.keywords, old.keywords)
@@ -126,7 +126,7 @@ def _after_intent(
 
 
 def _is_written_over(
-    base: MergeBase, theirs: Snapshots, change: Difference, aliases: Renames
+    base: MergeBase, theirs: KeywordSnapshots, change: Difference, aliases: Renames
 ) -> bool:
     """Return whether darktable has undone our last export, which it may never have read.
 

@@ -66,7 +66,7 @@ def present(count, path):
     from nmfexplorer.project.archive import read_project
     from nmfexplorer.project.file import ProjectFile, save_new
     from nmfexplorer.project.model import Project
-    from nmfexplorer.project.pictures import survey
+    from nmfexplorer.project.pictures import index_pictures
     from nmfexplorer.runtime.progress import Progress
     from nmfexplorer.session.files.loader import merged_with
 
@@ -83,7 +83,7 @@ def present(count, path):
 
     def relinked(project, photos):
         answered = {digest for digest, _ in project.edits.labelling.tags}
-        pictures = survey(project.pictures, photos, answered, set(), Progress())
+        pictures = index_pictures(project.pictures, photos, answered, set(), Progress())
         return merged_with(project, Collection(path.parent, tuple(photos)), pictures, Progress())
 
     photos, keywords = signed(0), invented_keywords(count)

@@ -8,7 +8,7 @@ from distributed import Client
 
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.evaluation import cluster as cluster_module
-from nmfexplorer.evaluation.grid import Grid
+from nmfexplorer.evaluation.grid import SweepGrid
 from nmfexplorer.evaluation.sweep import sweep
 from nmfexplorer.runtime import cluster as connection
 from nmfexplorer.runtime.errors import Cancelled, InputError
@@ -16,7 +16,9 @@ from nmfexplorer.runtime.progress import Progress
 from tests.support.cluster import local_cluster, skip_under_wine
 from tests.support.studies import planted_study
 
-POINTS = Grid((2, 4, 6, 8), (0.6,), references=("kcca", "mmr")).points(AnnotationSettings(), 30)
+POINTS = SweepGrid((2, 4, 6, 8), (0.6,), references=("kcca", "mmr")).points(
+    AnnotationSettings(), 30
+)
 
 
 def run(scheduler=None, progress=None, store=None):

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nmfexplorer.annotation.settings import AnnotationSettings
-from nmfexplorer.evaluation.grid import Grid, default_ranks, parse_counts, parse_fractions
+from nmfexplorer.evaluation.grid import SweepGrid, default_ranks, parse_counts, parse_fractions
 from nmfexplorer.runtime.errors import InputError
 
 
@@ -32,7 +32,7 @@ def test_any_text_is_read_or_refused(text):
 
 
 def test_a_grid_varies_only_what_each_method_reads():
-    grid = Grid((2, 4), (0.5, 0.8), methods=("nmf", "nmfsc", "vsm"), references=("lsi",))
+    grid = SweepGrid((2, 4), (0.5, 0.8), methods=("nmf", "nmfsc", "vsm"), references=("lsi",))
     points = grid.points(AnnotationSettings("kcca", rank=9, variant="printed"), 30)
     assert [(p.method, p.rank, p.sparseness) for p in points] == [
         ("lsi", None, None),

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from nmfexplorer.evaluation.lineage import (
     Node,
     ancestors,
-    children,
+    child_nodes,
     descendants,
     lineage_ranks,
     trace_lineage,
@@ -27,7 +27,7 @@ def test_pieces_descend_from_their_whole_and_stay_side_by_side():
     assert [each.parents for each in generations[1:]] == [(0, 1, 0), (2, 1, None, 0, 2)]
     assert generations[1].order == (2, 0, 1)
     assert generations[2].shares == pytest.approx([0.2] * 5)
-    assert children(generations, Node(1, 2)) == [Node(2, 4), Node(2, 0)]
+    assert child_nodes(generations, Node(1, 2)) == [Node(2, 4), Node(2, 0)]
     assert ancestors(generations, Node(2, 0)) == [Node(0, 0), Node(1, 2)]
     assert ancestors(generations, Node(2, 2)) == []
     assert descendants(generations, Node(0, 1)) == [Node(1, 1), Node(2, 1)]

@@ -8,7 +8,7 @@ import pytest
 from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.evaluation import cells
 from nmfexplorer.evaluation.evaluation import evaluate
-from nmfexplorer.evaluation.grid import Grid
+from nmfexplorer.evaluation.grid import SweepGrid
 from nmfexplorer.evaluation.sweep import expected_seconds, sweep
 from nmfexplorer.export.guard import OutputGuard
 from nmfexplorer.export.sweeps import CellFile
@@ -17,7 +17,7 @@ from nmfexplorer.runtime.errors import Cancelled, InputError
 from nmfexplorer.runtime.progress import Progress
 from tests.support.studies import planted_study
 
-POINTS = Grid((2, 4, 8), (0.6,), references=("vsm",)).points(AnnotationSettings(), 30)
+POINTS = SweepGrid((2, 4, 8), (0.6,), references=("vsm",)).points(AnnotationSettings(), 30)
 DECISIONS = (Decision(neighbours=1), Decision(neighbours=2))
 
 KILLED_PART_WAY = """
@@ -72,7 +72,7 @@ def test_gives_the_numbers_of_evaluate_with_any_number_of_jobs(monkeypatch):
 def test_goes_from_coarse_to_fine_and_publishes_each_cell(fits, monkeypatch):
     monkeypatch.setattr(pool, "_requested_jobs", 1)
     published = []
-    points = Grid(tuple(range(1, 10)), methods=("lsi",)).points(AnnotationSettings(), 30)
+    points = SweepGrid(tuple(range(1, 10)), methods=("lsi",)).points(AnnotationSettings(), 30)
     run(planted_study(repeats=2), {}, Progress(on_partial=published.append), points)
     assert [settings.rank for settings in fits] == [1, 9, 5, 3, 7, 2, 4, 6, 8] * 2
     assert [so_far.done for so_far in published] == list(range(19))

@@ -9,7 +9,7 @@ import pytest
 from nmfexplorer.collection import pixels
 from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.model import FeatureType, Summary, on_grid
-from nmfexplorer.features.steps import Step, fill_cache
+from nmfexplorer.features.steps import CacheStep, fill_cache
 from nmfexplorer.runtime import pool
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
@@ -20,7 +20,7 @@ MEAN = Summary(3, lambda found: found.values.mean(axis=0))
 SINGLE = FeatureType(
     "single", "", "", lambda rgb: on_grid(rgb[::8, ::8] / 255), summary=MEAN, stored_step=0.5
 )
-THUMBNAILS = Step.one_by_one(pixels.thumbnail_key, pixels.make_thumbnail)
+THUMBNAILS = CacheStep.one_by_one(pixels.thumbnail_key, pixels.make_thumbnail)
 
 
 @pytest.fixture

@@ -165,7 +165,7 @@ def test_a_version_1_file_with_no_manifest_asks_for_its_photos(tmp_path):
     damage(path := sample(1, tmp_path), "manifest.json")
     with pytest.raises(loader.PhotosMissing, match=r"damaged.*--photos"):
         loader.load_project(path)
-    recent.remember(path, tmp_path)
+    recent.add_recent(path, tmp_path)
     assert len(loader.load_project(path).project.edits.labelling.tags) == 2
 
 

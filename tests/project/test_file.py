@@ -175,7 +175,7 @@ def test_a_full_disk_leaves_the_last_save_and_says_why(saved):
 @posix
 def test_a_dropped_network_drive_is_explained_and_hides_its_recent_project(saved, monkeypatch):
     project, file = opened(saved)
-    recent.remember(saved, project.folder)
+    recent.add_recent(saved, project.folder)
 
     def dropped(call):
         def refuse(path, *arguments, **options):

@@ -10,7 +10,7 @@ import pytest
 
 from nmfexplorer.export.formats import ExportRequest
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.files.exports import export_now, keep_results, prepare, write
+from nmfexplorer.session.files.exports import export_now, keep_results, prepare_export, write
 from nmfexplorer.session.files.saver import save_merge_bases
 from nmfexplorer.session.session import Session
 from tests.support.metadata import items
@@ -40,7 +40,7 @@ class Killed(BaseException):
 
 def export_until_killed(session, kind, out, files_before):
     """Stop dead just after a file is written. The session must not be used again."""
-    job = prepare(session.results, ExportRequest(kind, out), Progress())
+    job = prepare_export(session.results, ExportRequest(kind, out), Progress())
     keep_results(session, job, lambda: save_merge_bases(session), pytest.fail)
     update, count = job.guard.update, itertools.count()
 

@@ -40,7 +40,7 @@ def run(
     if "only" in call.given:
         wanted = replace(wanted, only=exports.matching(session, call.given["only"]))
     if "take_back" in call.given:
-        exports.take_back(session, wanted)
+        exports.put_back_removed(session, wanted)
     written = exports.export_now(session, wanted, call.progress, _announce_losses)
     if wanted.naming == "stem" and (notice := exports.lightroom_notice(wanted, session.photos)):
         console.note(f"{notice} For those, use --format {exports.FOR_LIGHTROOM} or copies.")

@@ -10,7 +10,7 @@ from nmfexplorer.collection.pixels import photo_pixels
 from nmfexplorer.discovery.cuts.spectral import NEIGHBOURS, smallest_eigenvectors
 from nmfexplorer.discovery.maps import grid_shape
 from nmfexplorer.discovery.settings import LEVELS
-from nmfexplorer.features.steps import Step, UnreadablePhoto
+from nmfexplorer.features.steps import CacheStep, UnreadablePhoto
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Arrays
 from nmfexplorer.runtime.pool import single_threaded_blas
@@ -52,7 +52,7 @@ def _cuts_entry(photo: Photo) -> Arrays:
     return {"edges": _edge_strengths(pixels), **maps}
 
 
-CUTS_STEP = Step.one_by_one(_cuts_key, _cuts_entry)
+CUTS_STEP = CacheStep.one_by_one(_cuts_key, _cuts_entry)
 
 
 def photo_cuts(photo: Photo) -> Cuts:

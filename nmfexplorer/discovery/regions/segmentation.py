@@ -18,7 +18,7 @@ from nmfexplorer.discovery.maps import grid_shape
 from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.model import Descriptors
 from nmfexplorer.features.rounding import restored, rounded
-from nmfexplorer.features.steps import Step
+from nmfexplorer.features.steps import CacheStep
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Arrays
 from nmfexplorer.runtime.pool import single_threaded_blas
@@ -65,7 +65,7 @@ class _Graph(NamedTuple):
     edges: Array
 
 
-def regions_step(extractor: Extractor) -> Step:
+def regions_step(extractor: Extractor) -> CacheStep:
     """Return the step that finds a photo's regions from this feature type's tokens."""
 
     def key(photo: Photo) -> str:
@@ -78,7 +78,7 @@ def regions_step(extractor: Extractor) -> Step:
         small = {k: v.astype(np.float16) if v.dtype.kind == "f" else v for k, v in found.items()}
         return rounded(small.pop("tokens"), _STORED_STEP) | small
 
-    return Step.one_by_one(key, compute)
+    return CacheStep.one_by_one(key, compute)
 
 
 def photo_regions(photo: Photo, extractor: Extractor) -> Regions:

@@ -15,7 +15,7 @@ from nmfexplorer.discovery.regions.terms import (
     learn_region_terms,
 )
 from nmfexplorer.features.descriptors import Extractor
-from nmfexplorer.features.steps import Step, UnreadablePhoto
+from nmfexplorer.features.steps import CacheStep, UnreadablePhoto
 from nmfexplorer.formats.images.pixels import UnreadableImage
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.errors import InputError
@@ -42,7 +42,7 @@ class RegionSource:
         return cls(networks[0], networks[-1]) if networks else None
 
     @property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[CacheStep]:
         """The steps whose cache entries make up a `scene`."""
         return [segmentation.regions_step(self.tokens), self.subject.summary_step]
 

@@ -13,7 +13,7 @@ from nmfexplorer.formats.documents import parse_json, parse_xml, parse_yaml
 from nmfexplorer.formats.files import File, LabelError, Problem, read_bytes, read_start
 from nmfexplorer.formats.labels.label_set import MAIN_TABLE
 from nmfexplorer.formats.labels.names import PhotoNames
-from nmfexplorer.formats.metadata.snapshot import Snapshot
+from nmfexplorer.formats.metadata.snapshot import KeywordSnapshot
 from nmfexplorer.formats.text import TextDecoder, decode
 from nmfexplorer.keywords.keyword import fold
 from nmfexplorer.runtime.errors import Cancelled, InputError
@@ -64,7 +64,9 @@ class ReadContext:
     warnings: list[str] = field(default_factory=list)
     companions_used: set[str] = field(default_factory=set)  # paths of legends and the like
     recognised: set[str] = field(default_factory=set)  # paths that some format has spoken for
-    sidecars: dict[str, Snapshot] = field(default_factory=dict)  # by path, used as labels or not
+    sidecars: dict[str, KeywordSnapshot] = field(
+        default_factory=dict
+    )  # by path, used as labels or not
     contents: dict[str, Content] = field(default_factory=dict)  # of text files, by path
     _refused: set[File] = field(default_factory=set)
     _parsed: dict[tuple[File, str], Any] = field(default_factory=dict)

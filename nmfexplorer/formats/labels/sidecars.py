@@ -17,7 +17,7 @@ from nmfexplorer.formats.metadata.reading import (
     xmp_snapshot,
 )
 from nmfexplorer.formats.metadata.sidecar_names import SidecarNames
-from nmfexplorer.formats.metadata.snapshot import Snapshot
+from nmfexplorer.formats.metadata.snapshot import KeywordSnapshot
 from nmfexplorer.formats.text import detect_encoding
 from nmfexplorer.runtime.cache import fingerprint
 
@@ -43,7 +43,7 @@ def read_all(sidecars: Sequence[File], context: ReadContext) -> Iterator[LabelSe
         if result is None or isinstance(result, str):
             continue
         keywords, flat, details, encoding, snapshot = result
-        context.sidecars[file.path] = Snapshot.decode(snapshot)
+        context.sidecars[file.path] = KeywordSnapshot.decode(snapshot)
         context.once(details_by_path)[file.path] = details = Details.decode(details)
         context.decoder.record(file, encoding)
         if keywords is None and not details.date:

@@ -28,7 +28,7 @@ from nmfexplorer.formats.metadata.fields import (
     tag_name,
 )
 from nmfexplorer.formats.metadata.people import PEOPLE_FIELDS, names_in
-from nmfexplorer.formats.metadata.snapshot import Snapshot
+from nmfexplorer.formats.metadata.snapshot import KeywordSnapshot
 from nmfexplorer.formats.text import detect_encoding
 from nmfexplorer.keywords.keyword import Keyword, without
 from nmfexplorer.runtime.progress import Progress
@@ -96,9 +96,9 @@ def xmp_keywords(properties: Properties) -> FileKeywords | None:
     return combine_fields(items) if items else None
 
 
-def xmp_snapshot(properties: Properties) -> Snapshot:
+def xmp_snapshot(properties: Properties) -> KeywordSnapshot:
     darktable = any(name.startswith("darktable:") for name in properties)
-    return Snapshot.of(xmp_items(properties))._replace(
+    return KeywordSnapshot.of(xmp_items(properties))._replace(
         partial=PARTIAL in properties, darktable=darktable
     )
 
@@ -155,9 +155,9 @@ def legacy_keywords(metadata: Metadata) -> tuple[Keyword, ...]:
     return tuple(word for word in without(keywords.paths, sure) if not word.isascii())
 
 
-def embedded_snapshot(metadata: Metadata) -> Snapshot:
+def embedded_snapshot(metadata: Metadata) -> KeywordSnapshot:
     """Without the legacy keywords, since the guess at them may change."""
-    found = Snapshot.of(_embedded_items(metadata, None)[0])
+    found = KeywordSnapshot.of(_embedded_items(metadata, None)[0])
     legacy = legacy_keywords(metadata)
     return found._replace(listed=tuple(each for each in found.listed if each[0] not in legacy))
 

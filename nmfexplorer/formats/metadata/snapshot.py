@@ -23,7 +23,7 @@ FLAT_FIELDS = sum(bit for field, bit in _BITS.items() if not field.separator)
 _WRITTEN_FIELDS = SUBJECT_FIELD | HIERARCHY_FIELD | TAGS_LIST_FIELD
 
 
-class Snapshot(NamedTuple):
+class KeywordSnapshot(NamedTuple):
     """The keywords of one file. A set of fields is a number with a bit for each of `FIELDS`."""
 
     fields: int = 0  # those that the file has, even if empty
@@ -32,14 +32,14 @@ class Snapshot(NamedTuple):
     darktable: bool = False  # a sidecar that darktable has written
 
     @classmethod
-    def of(cls, items: Mapping[Field, Sequence[str]]) -> "Snapshot":
+    def of(cls, items: Mapping[Field, Sequence[str]]) -> "KeywordSnapshot":
         paths = combine_fields(items).paths
         found = {_BITS[field]: listed_in(field, texts, paths) for field, texts in items.items()}
         listed = ((path, sum(bit for bit in found if path in found[bit])) for path in paths)
         return cls(sum(found), tuple(listed))
 
     @classmethod
-    def decode(cls, values: Sequence[Any]) -> "Snapshot":
+    def decode(cls, values: Sequence[Any]) -> "KeywordSnapshot":
         """Return the snapshot whose JSON form this is."""
         fields, listed, *flags = values
         words = tuple((str(word), int(bits)) for word, bits in listed)
@@ -56,7 +56,7 @@ class Snapshot(NamedTuple):
         """Return the fields that list each keyword, by its folded spelling."""
         return {fold(word): bits for word, bits in self.listed}
 
-    def rewritten(self, added: Sequence[str], removed: Iterable[str]) -> "Snapshot":
+    def rewritten(self, added: Sequence[str], removed: Iterable[str]) -> "KeywordSnapshot":
         """Return the snapshot that the file would have if we added and removed these keywords."""
         fields, changed = self.fields_by_keyword(), {*map(fold, added), *map(fold, removed)}
         kept = (each for each in self.listed if fold(each[0]) not in changed)
@@ -65,23 +65,23 @@ class Snapshot(NamedTuple):
         return self._replace(fields=self.fields | written, listed=(*kept, *new))
 
 
-Snapshots: TypeAlias = Mapping[str, Snapshot]
+KeywordSnapshots: TypeAlias = Mapping[str, KeywordSnapshot]
 
 #: The snapshots of a photo with no keywords and no sidecar.
-BLANK: Snapshots = {EMBEDDED: Snapshot()}
+BLANK: KeywordSnapshots = {EMBEDDED: KeywordSnapshot()}
 
 
-def stated(snapshots: Snapshots) -> tuple[Keyword, ...]:
+def stated(snapshots: KeywordSnapshots) -> tuple[Keyword, ...]:
     """Return the keywords of the sidecars, or the photo's own if no sidecar has a field for any."""
     files = stating_sidecars(snapshots) or snapshots.values()
     return distinct(word for each in files for word in each.keywords)
 
 
-def mentioned(snapshots: Snapshots) -> tuple[Keyword, ...]:
+def mentioned(snapshots: KeywordSnapshots) -> tuple[Keyword, ...]:
     """Return the keywords of all the files, even those that a sidecar hides."""
     return distinct(word for each in snapshots.values() for word in each.keywords)
 
 
-def stating_sidecars(snapshots: Snapshots) -> list[Snapshot]:
+def stating_sidecars(snapshots: KeywordSnapshots) -> list[KeywordSnapshot]:
     """Return the snapshots of the sidecars that have a field of keywords."""
     return [each for name, each in snapshots.items() if name != EMBEDDED and each.fields]

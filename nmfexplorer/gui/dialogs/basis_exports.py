@@ -71,7 +71,7 @@ class BasisList(QListWidget):
 
     @property
     def labels(self) -> dict[int, str]:
-        """Of the ticked bases."""
+        """The labels of the ticked bases."""
         items = enumerate(map(self.item, range(self.count())))
         return {b: item.text() for b, item in items if item.checkState() == Qt.CheckState.Checked}
 
@@ -156,7 +156,10 @@ def sheet(
     shape: tuple[int, int],
     has_guesses: bool,
 ) -> Figure:
-    """A lettered group of (columns, rows) top segments for each basis, as in Tang and Lewis."""
+    """Return a figure with a lettered group of top segments for each basis.
+
+    `shape` gives each group's columns and rows. The layout is that of Tang and Lewis.
+    """
     (columns, rows), line = shape, 24
     across = min(len(labels), max(math.isqrt(len(labels)), 2))
     width, height = columns * _PITCH + _BETWEEN, rows * _PITCH + line + _BETWEEN / 2

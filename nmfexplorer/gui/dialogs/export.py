@@ -8,7 +8,13 @@ from typing import Any
 from PySide6.QtCore import QObject, Qt
 from PySide6.QtWidgets import QApplication, QDialog, QFormLayout, QLineEdit, QMessageBox, QWidget
 
-from nmfexplorer.export.formats import EXPORT_OPTIONS, FORMATS, ExportJob, ExportRequest, Need
+from nmfexplorer.export.formats import (
+    EXPORT_OPTIONS,
+    FORMATS,
+    ExportInput,
+    ExportJob,
+    ExportRequest,
+)
 from nmfexplorer.export.model import Written
 from nmfexplorer.gui.dialogs.export_preview import ExportPreview
 from nmfexplorer.gui.kit.files import choose_folder, choose_new_file
@@ -48,7 +54,7 @@ class ExportRun(QObject):
         self._preparing: Task[ExportJob] = session.task(self)
         self._writing: Task[Written] = session.task(self)
         session.catch_up()
-        self._preparing.request(Request(exports.prepare, session.results, request))
+        self._preparing.request(Request(exports.prepare_export, session.results, request))
         self._preparing.changed.connect(self._take_prepared)
 
     def _take_prepared(self) -> None:
@@ -196,8 +202,8 @@ class ExportDialog(QDialog):
         self._description.setText(kind.description)
         self._form.setRowVisible(self.only_selected, kind.by_photo)
         self._form.setRowVisible(self.naming, kind.sidecars)
-        self._form.setRowVisible(self.suggestions, Need.SUGGESTIONS in kind.needs)
-        self._form.setRowVisible(self.accepting, Need.KEYWORDS in kind.needs)
+        self._form.setRowVisible(self.suggestions, ExportInput.SUGGESTIONS in kind.needs)
+        self._form.setRowVisible(self.accepting, ExportInput.KEYWORDS in kind.needs)
         self.preview.tabs.setVisible(kind.merges)
         usual = root if kind.sidecars else Path.home() / f"{root.name}-{kind.file_name or name}"
         last = last or ExportRequest(name, usual)
@@ -225,7 +231,9 @@ class ExportDialog(QDialog):
         kind, destination = FORMATS[str(self.format.value)], Path(self.destination.text().strip())
         options: dict[str, Any] = {
             "naming": self.naming.value,
-            "suggestions": self.suggestions.value if Need.SUGGESTIONS in kind.needs else "all",
+            "suggestions": self.suggestions.value
+            if ExportInput.SUGGESTIONS in kind.needs
+            else "all",
             "accept": self.accepting.value,
         }
         return replace(
@@ -270,6 +278,6 @@ class ExportDialog(QDialog):
     def _export(self) -> None:
         request = self._request()
         self._planning.cancel()
-        exports.remember(self._session, request)
+        exports.remember_settings(self._session, request)
         ExportRun(self._session, self._window, request)
         self.accept()

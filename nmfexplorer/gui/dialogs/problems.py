@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QDialog, QLineEdit, QWidget
 
-from nmfexplorer.formats.sheets import guard
+from nmfexplorer.formats.sheets import escape_formula
 from nmfexplorer.gui.dialogs.orphans import OrphansDialog
 from nmfexplorer.gui.kit.pages import Pages
 from nmfexplorer.gui.kit.table import Column, Table
@@ -81,7 +81,9 @@ class ProblemsDialog(QDialog):
         self.details.setText(": ".join(filter(None, rows[0][1:])) if rows else "")
 
     def _copy(self) -> None:
-        lines = ("\t".join(guard(" ".join(cell.split())) for cell in r) for r in self.table.rows)
+        lines = (
+            "\t".join(escape_formula(" ".join(cell.split())) for cell in r) for r in self.table.rows
+        )
         QGuiApplication.clipboard().setText("\n".join(lines))
 
     def _reread(self) -> None:

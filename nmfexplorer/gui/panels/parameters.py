@@ -26,7 +26,7 @@ from nmfexplorer.gui.panels.controls import ParameterControl
 from nmfexplorer.gui.state.models import has_models, suits_models
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.tabs import TABS
-from nmfexplorer.project.settings import FEATURES, TASKS, Task
+from nmfexplorer.project.settings import FEATURES, TASKS, TaskName
 from nmfexplorer.runtime.limits import MAX_TERMS
 from nmfexplorer.runtime.registry import Part
 from nmfexplorer.runtime.settings import SEED, Parameter
@@ -69,8 +69,8 @@ class Parameters(QFrame):
         self._view = ""
         self._training_photos = len(session.photos)  # of the split that Annotations shows
         self._features = _feature_choices()
-        self._levels: dict[Task, BackgroundTask[float]] = {t: session.task(self) for t in TASKS}
-        self._asked: dict[Task, Request[float]] = {}
+        self._levels: dict[TaskName, BackgroundTask[float]] = {t: session.task(self) for t in TASKS}
+        self._asked: dict[TaskName, Request[float]] = {}
 
         features = self._section("features", "More about features", ["features"])
         tip = "DINOv2 and SigLIP 2: search in plain words, named bases and better keywords"

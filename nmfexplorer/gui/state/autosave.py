@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from nmfexplorer.gui.kit.tasks import Task, Workers
 from nmfexplorer.project.file import ProjectFile, SavedElsewhere
 from nmfexplorer.project.model import Project
-from nmfexplorer.project.recent import remember
+from nmfexplorer.project.recent import add_recent
 from nmfexplorer.runtime.errors import InputError
 
 _MILLISECONDS_TO_GATHER = 700
@@ -83,7 +83,7 @@ class Autosave(QObject):
         else:
             self._file.save(project)
         self._saved = project
-        remember(self.path, project.folder)
+        add_recent(self.path, project.folder)
 
     def _save_in_background(self) -> None:
         project = self._latest

@@ -36,7 +36,7 @@ _MILLISECONDS_AT_REST = 350  # before settings count as tried
 
 
 class QtSession(Session, QObject):
-    """For the GUI thread. Views change it through its methods and follow its signals."""
+    """A session for the GUI thread. Views change it by its methods and follow its signals."""
 
     settings_changed = Signal()
     edits_changed = Signal()
@@ -93,7 +93,7 @@ class QtSession(Session, QObject):
 
     @property
     def results_so_far(self) -> Results:
-        """For showing only: while the photos are read, these are from those read so far."""
+        """The results from the photos read so far. They are only for showing."""
         so_far = self.reading.so_far
         return self.results.within(so_far.keywords if so_far else None)
 
@@ -107,7 +107,7 @@ class QtSession(Session, QObject):
         return self.bases.busy or self._recording.isActive()
 
     def basis_title(self, basis: int) -> str:
-        """Its number and any name, for a basis on screen."""
+        """Return the number and any name of a basis on screen."""
         number, name = self.basis_number(basis), self.basis_name(basis)
         return f"{number}  {name}" if name else f"Basis {number}"
 
@@ -117,7 +117,7 @@ class QtSession(Session, QObject):
         return self.bases.tracker.numbers[basis]
 
     def basis_name(self, basis: int) -> str:
-        """The user's name for a basis on screen, or a suggested one and a question mark, or ""."""
+        """Return the user's name for a basis, or a suggested one and a question mark, or ""."""
         if self.bases.tracker is None:
             return ""
         identity = self.bases.tracker.identities[basis]
@@ -130,11 +130,11 @@ class QtSession(Session, QObject):
         return unnamed and bool(self.basis_name(basis))
 
     def caption(self, word: str) -> str:
-        """A keyword in short: `Kyoto` for its whole path, or `Paris (Places)` if there are two."""
+        """Shorten a keyword to its last level, as `Kyoto`, or `Paris (Places)` if there are two."""
         return self.keyword_tree.caption(word)
 
     def name_caption(self, name: str) -> str:
-        """A suggested name for a basis, with any keywords in it shortened."""
+        """Return a suggested name for a basis, with any keywords in it shortened."""
         return _PATH.sub(lambda path: self.caption(path[0]), name)
 
     def task(self, parent: QObject) -> Task[Any]:
@@ -155,7 +155,7 @@ class QtSession(Session, QObject):
         self.suggestions.request(self.results_so_far.keywords.suggestions(), queue=queue)
 
     def suggestions_to_answer(self, photo: int) -> tuple[Suggested, ...]:
-        """A photo's open suggestions as last learnt. Asks for newer ones if it may have any."""
+        """Return a photo's open suggestions as last learnt, and ask for newer ones if need be."""
         flat = (word for word in self.keywords(photo) if len(word.levels) == 1)
         if self.can_suggest and (self.suggestions.result or not any(flat)):
             self.want_suggestions()
@@ -242,7 +242,7 @@ class QtSession(Session, QObject):
             self._training.request(self.results.keywords.training_set_to_save().quiet())
 
     def _collect_soon(self) -> None:
-        """A sweep's cells are saved now and then while it runs, and when it ends."""
+        """Save a sweep's cells now and then while it runs, and when it ends."""
         if not self.workers.busy:
             self.collect()
         elif not self._collecting.isActive():

@@ -39,7 +39,7 @@ _TERMS_SHOWN, _EXAMPLES_OF_TERM = 18, 6
 
 
 class DiscoveryInputs(NamedTuple):
-    """Everything that the bases depend on."""
+    """The inputs on which the bases depend."""
 
     features: FeatureSettings
     settings: DiscoverySettings

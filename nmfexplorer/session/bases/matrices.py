@@ -112,12 +112,12 @@ class SegmentScore:
 
 @dataclass(frozen=True)
 class MatrixRequests:
-    """Everything that the Factorisation view asks for."""
+    """The requests that the Factorisation view makes."""
 
     results: Results
 
     def matrices(self, tracker: BasisTracker, by_basis: bool) -> Request[Matrices]:
-        """Unless `by_basis`, the terms and photos stay in the order in which they are stored."""
+        """Order the terms and photos `by_basis`, or else keep them in their stored order."""
         return Request(_matrices, self.results.workspace, tracker, by_basis)
 
     def patches(self, found: Discovery, term: int) -> Request[tuple[int, tuple[Patch, ...]]]:
@@ -127,7 +127,7 @@ class MatrixRequests:
         return Request(_basis_labels, self.results.workspace, found, photo).quiet()
 
     def segment_score(self, matrices: Matrices, basis: int, place: int) -> Request[SegmentScore]:
-        """Of the segment at a `place` in the basis's ranking."""
+        """Take apart the score of the segment at a `place` in the basis's ranking."""
         return Request(_segment_score, self.results.workspace, matrices, basis, place)
 
 
@@ -137,7 +137,10 @@ def heat_maps(
     most_dots: tuple[int, int, int],
     progress: Progress,
 ) -> HeatMaps:
-    """Means are linear, so V = product + residual holds dot by dot. No dense V is ever made."""
+    """Average the matrices down to a screen's dots, without ever making V dense.
+
+    Means are linear, so V = product + residual holds dot by dot.
+    """
     terms, photos, bases = map(_averaging, matrices.order, spans, most_dots)
     W, H = terms @ matrices.W, (photos @ matrices.H.T).T
     V = _dense(terms @ (matrices.V @ photos.T))
@@ -233,12 +236,12 @@ def _strongest(weights: Array) -> Array:
 
 
 def _by_basis(weights: Array) -> Array:
-    """Columns by the row in which they are largest, and then by how large. Empty ones go last."""
+    """Order columns by the row in which they are largest, and then by size, empty ones last."""
     return np.lexsort((-weights.max(axis=0), weights.argmax(axis=0), ~weights.any(axis=0)))
 
 
 def _averaging(order: Array, span: range, most: int) -> Matrix:
-    """Dots × entries: each row takes the mean of a run of places."""
+    """Return a dots × entries matrix, each row of which takes the mean of a run of places."""
     dots = min(len(span), max(most, 1))
     edges = np.arange(dots + 1) * len(span) // dots
     sizes = np.diff(edges)

@@ -52,7 +52,7 @@ def rank_advice(
 
 @stage(keep=_RESULTS_KEPT)
 def stability(workspace: Workspace, found: Discovery, progress: Progress) -> list[float]:
-    """For each basis, from 0 to 1: how closely fits from other seeds find it again."""
+    """Measure, from 0 to 1, how closely fits from other seeds find each basis again."""
     key, saved = fingerprint(found.bases.W), workspace.findings.get(_STABILITY, {})
     if saved.get("bases") == key:
         return saved["values"]
@@ -66,7 +66,7 @@ def stability(workspace: Workspace, found: Discovery, progress: Progress) -> lis
 
 @stage()
 def lineage(workspace: Workspace, inputs: DiscoveryInputs, progress: Progress) -> Lineage:
-    """Fits from 2 bases, through the settled ones, to half as many again."""
+    """Fit every rank's bases from 2, through the settled ones, to half as many again."""
     found = discovery.discover(workspace, inputs, progress)
     finder = discovery.discoverer(workspace, inputs.features, progress)
 

@@ -7,12 +7,12 @@ from nmfexplorer.session.results import Results
 
 
 def collection_caption(results: Results, *features: FeatureSettings) -> str:
-    """The photos and their `features`, which by default are the chosen ones."""
+    """Describe the photos and their `features`, which by default are the chosen ones."""
     return describe_data(results.workspace.collection, features or [results.settings.features])
 
 
 def bases_caption(results: Results, found: Discovery) -> str:
-    """For a figure of the bases `found`, or of anything drawn from them."""
+    """Return the caption for a figure of the bases `found`, or of anything drawn from them."""
     settings = found.bases.settings
     method = [settings.part.title, f"r = {found.bases.rank}"]
     for symbol, value in (("S_w", settings.sparseness), ("S_h", settings.sparseness_h)):
@@ -23,11 +23,11 @@ def bases_caption(results: Results, found: Discovery) -> str:
 
 
 def split_caption(results: Results, split: int | None = None, *features: FeatureSettings) -> str:
-    """For scores or predictions on held-out photos: of one `split`, from 0, or over all."""
+    """Return the caption for results on held-out photos, of one `split` (from 0) or of all."""
     return f"{collection_caption(results, *features)} · {results.settings.splits.describe(split)}"
 
 
 def learning_caption(results: Results, *features: FeatureSettings) -> str:
-    """For a learning curve, which chooses its own numbers of tagged photos."""
+    """Return the caption for a learning curve, which chooses its own training sizes."""
     splits = results.settings.splits.using(train_size=None)
     return f"{collection_caption(results, *features)} · {splits.describe()}"

@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import TypeAlias
 
 from nmfexplorer.annotation.settings import ANNOTATORS
-from nmfexplorer.evaluation.grid import Grid
+from nmfexplorer.evaluation.grid import SweepGrid
 from nmfexplorer.evaluation.learning import DEFAULT_METHODS, curve_decision
 from nmfexplorer.evaluation.splits import OPEN_VOCABULARY, TRAIN_SIZE
 from nmfexplorer.factorisation.settings import SPARSENESS
 from nmfexplorer.project.model import Project
-from nmfexplorer.project.settings import Settings, Task, option_names
+from nmfexplorer.project.settings import Settings, TaskName, option_names
 from nmfexplorer.runtime.settings import SEED
 from nmfexplorer.session.experiments.comparison import differing
 
@@ -44,7 +44,7 @@ def annotate_command(settings: Settings) -> Command:
     return ["annotate"], [*annotation_flags(settings, unread), "--out", "keywords.csv"]
 
 
-def sweep_flags(settings: Settings, grid: Grid) -> list[str]:
+def sweep_flags(settings: Settings, grid: SweepGrid) -> list[str]:
     options: dict[str, object] = {}
     for method in grid.methods + grid.references:
         annotation = settings.annotation.with_method(method)
@@ -82,7 +82,7 @@ def comparison_flags(settings: Settings, first: Settings, second: Settings) -> l
 
 
 def command_line(project: Project, file: Path, command: Command) -> str:
-    """On the folder if that is enough; on the project `file` if the result needs what it holds."""
+    """Return a command that reads the folder, or the project `file` if it needs what is there."""
     needs_project = project.edits.labelling or project.edits.steering or project.outgrown
     # The folder alone would number the bases by weight, and not as their cards do.
     if command[0] == ["discover"] and (tracker := project.stand_in or project.tracker):
@@ -92,8 +92,8 @@ def command_line(project: Project, file: Path, command: Command) -> str:
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
 
 
-def _read(settings: Settings, task: Task) -> dict[str, object]:
-    """The features, and every option that they or the task's method read."""
+def _read(settings: Settings, task: TaskName) -> dict[str, object]:
+    """Return the features, and every option that they or the task's method read."""
     names = option_names("features", task)
     options = settings.options(task).items()
     return {
@@ -104,7 +104,10 @@ def _read(settings: Settings, task: Task) -> dict[str, object]:
 
 
 def _flags(options: Mapping[str, object], but: Collection[str]) -> list[str]:
-    """Defaults are spelt out too, so that the command means the same in a later version."""
+    """Return the options as flags.
+
+    Defaults are spelt out too, so that the command means the same in a later version.
+    """
     switch = OPEN_VOCABULARY.name  # the one option that takes no value
     return [
         part

@@ -50,7 +50,7 @@ class BasesComparison:
 
 
 @dataclass(frozen=True)
-class KeywordChange:
+class Disagreement:
     """A test photo of the first split that the runs tag differently."""
 
     photo: int
@@ -65,7 +65,7 @@ class KeywordsComparison:
     first: Result
     second: Result
     test: PairedTest  # of E_ns: over the splits, or over the test photos if there is only one
-    changes: tuple[KeywordChange, ...]  # the greatest first
+    changes: tuple[Disagreement, ...]  # the greatest first
     tested: int  # photos on the test side of the first split
     scores: tuple[RunScores, ...]  # of each run that was scored just as it would be alone
 
@@ -89,7 +89,7 @@ class KeywordsComparison:
 
     @property
     def _trade_off(self) -> str:
-        """E_ns charges little for a wrong word, so alone it favours the run that gives more."""
+        """A remark on precision and recall, since E_ns favours the run that gives more words."""
         runs = {"A": self.first.mean, "B": self.second.mean}
         figures = " ".join(
             f"{name} gives {mean.words:.1f} words a photo, with precision {mean.precision:.3f} "
@@ -107,7 +107,7 @@ class KeywordsComparison:
 
 
 def differing(runs: Sequence[Settings]) -> list[str]:
-    """The qualified names of the options on which these do not all agree."""
+    """Return the qualified names of the options on which the runs do not all agree."""
     options = [run.options() for run in runs]
     return [name for name in options[0] if any(each[name] != options[0][name] for each in options)]
 
@@ -200,7 +200,7 @@ def score_runs(
 def keywords_keys(
     workspace: Workspace, labelling: Labelling, min_counts: frozenset[int], progress: Progress
 ) -> dict[int, str]:
-    """For each least count, the key that a score measured now would be recorded with."""
+    """Return, for each least count, the key with which a new score would be recorded."""
     return {n: keywords_key(workspace.labels(labelling, n, progress)) for n in sorted(min_counts)}
 
 
@@ -217,13 +217,13 @@ def _chosen_on_first_split(data: Study, settings: Settings, progress: Progress) 
     return trial.predict(settings.decision.spelled_out(annotation)).chosen
 
 
-def _changes(data: Study, first: Array, second: Array, gains: Array) -> tuple[KeywordChange, ...]:
+def _changes(data: Study, first: Array, second: Array, gains: Array) -> tuple[Disagreement, ...]:
     def words(chosen: Array) -> tuple[str, ...]:
         return tuple(data.labels.words[word] for word in np.flatnonzero(chosen))
 
     photos = data.splits[0].test
     changes = [
-        KeywordChange(
+        Disagreement(
             int(photos[row]),
             data.labels.keywords_of(photos[row]),
             words(first[row] & ~second[row]),

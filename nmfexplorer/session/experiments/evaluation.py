@@ -21,7 +21,7 @@ from nmfexplorer.evaluation import evaluation, learning
 from nmfexplorer.evaluation.cluster import evaluate_on_cluster
 from nmfexplorer.evaluation.evaluation import Result, Trial, fit_split, run_trial
 from nmfexplorer.evaluation.flattery import copies_caveat, folder_caveat, folder_study
-from nmfexplorer.evaluation.grid import Grid
+from nmfexplorer.evaluation.grid import SweepGrid
 from nmfexplorer.evaluation.splits import Split, SplitSettings
 from nmfexplorer.evaluation.study import Study, describe_data, make_study
 from nmfexplorer.evaluation.sweep import Sweep, sweep
@@ -265,7 +265,7 @@ def sweep_grid(
     workspace: Workspace,
     inputs: AnnotationInputs,
     splits: SplitSettings,
-    grid: Grid,
+    grid: SweepGrid,
     decisions: Sequence[Decision],
     scheduler: str | None,
     output: tuple[OutputGuard, Path] | None,
@@ -295,7 +295,9 @@ def learning_curve(
     """Each method runs at its own rank and sparseness. The cells are kept in the project."""
     whole = splits.using(train_size=None, open_vocabulary=False)
     data = study(workspace, inputs, whole, progress, methods, scheduler)
-    points = Grid(methods=(), references=tuple(methods)).points(inputs.settings, data.largest_rank)
+    points = SweepGrid(methods=(), references=tuple(methods)).points(
+        inputs.settings, data.largest_rank
+    )
     return learning.learning_curve(
         data, points, sizes, decision, workspace.cells, progress, scheduler
     )

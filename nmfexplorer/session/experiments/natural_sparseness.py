@@ -2,7 +2,7 @@
 
 from nmfexplorer.evaluation.splits import SplitSettings
 from nmfexplorer.features.weighting import fit_weighting
-from nmfexplorer.project.settings import Task
+from nmfexplorer.project.settings import TaskName
 from nmfexplorer.runtime.pool import single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.bases import discovery
@@ -17,7 +17,7 @@ _LEVELS_KEPT = 64
 _TOLERANCE = 1e-3
 
 
-def natural_sparseness(results: Results, task: Task) -> Request[float]:
+def natural_sparseness(results: Results, task: TaskName) -> Request[float]:
     """Measure the mean S_w of a task's fit when neither factor is constrained."""
     settings, workspace = results.settings, results.workspace
     free = {"sparseness": None, "sparseness_h": None}

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nmfexplorer.annotation.settings import Decision
-from nmfexplorer.evaluation.grid import Grid
+from nmfexplorer.evaluation.grid import SweepGrid
 from nmfexplorer.evaluation.learning import DEFAULT_METHODS, curve_decision
 from nmfexplorer.evaluation.splits import Split
 from nmfexplorer.evaluation.sweep import Sweep
@@ -52,7 +52,7 @@ class ExperimentRequests(SessionState):
 
     def sweep(
         self,
-        grid: Grid,
+        grid: SweepGrid,
         decisions: Sequence[Decision],
         scheduler: str | None = None,
         folder: Path | None = None,

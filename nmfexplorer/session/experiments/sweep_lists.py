@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from nmfexplorer.annotation.settings import ANNOTATORS, Decision
-from nmfexplorer.evaluation.grid import Grid, parse_counts, parse_fractions
+from nmfexplorer.evaluation.grid import SweepGrid, parse_counts, parse_fractions
 from nmfexplorer.evaluation.sweep import Sweep
 from nmfexplorer.factorisation.settings import SPARSENESS
 from nmfexplorer.runtime.errors import InputError
@@ -17,14 +17,14 @@ def parse_grid(
     of_w: str | None,
     of_h: str | None,
     progress: Progress,
-) -> Grid:
+) -> SweepGrid:
     """Parse a grid from typed lists, where None stands for the default.
 
     Naming the sparseness of one factor leaves the other free.
     """
-    grid = Grid(
+    grid = SweepGrid(
         None if ranks is None else parse_counts(ranks, "ranks"),
-        methods=Grid.methods if methods is None else _method_names(methods),
+        methods=SweepGrid.methods if methods is None else _method_names(methods),
         references=() if references is None else _method_names(references),
     )
     if of_w is None and of_h is None:

@@ -14,7 +14,13 @@ from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.identity import BasisTracker
 from nmfexplorer.export.bases import check_discovery_folder, write_discovery
 from nmfexplorer.export.exiftool import EXIFTOOL
-from nmfexplorer.export.formats import EXPORT_OPTIONS, FORMATS, ExportJob, ExportRequest, Need
+from nmfexplorer.export.formats import (
+    EXPORT_OPTIONS,
+    FORMATS,
+    ExportInput,
+    ExportJob,
+    ExportRequest,
+)
 from nmfexplorer.export.model import (
     FileChange,
     NamedBases,
@@ -52,7 +58,7 @@ _KEYWORDS_INSIDE = (".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".png", "
 def check_export(results: Results, request: ExportRequest) -> Path:
     """Refuse a destination without writing anything. Returns the file or folder to be written."""
     request.check(results.guard, results.settings.discovery.rank)
-    if (reason := results.project.missing_labels) and Need.KEYWORDS in FORMATS[
+    if (reason := results.project.missing_labels) and ExportInput.KEYWORDS in FORMATS[
         request.format
     ].needs:
         raise InputError(
@@ -74,7 +80,7 @@ def export_now(
     `announce` is told first if many files will lose keywords, and may raise to stop the export.
     """
     session.catch_up()
-    job = prepare(session.results, request, progress)
+    job = prepare_export(session.results, request, progress)
     if job.bases and numbered_by_weight:
         job = replace(job, bases=job.bases.numbered_by_weight())
     if not request.dry_run and (notice := loss_notice(job)):
@@ -109,7 +115,7 @@ def summary(request: ExportRequest, written: Written) -> str:
     return f"{text} ({changed:,} with changes)"
 
 
-def remember(session: Session, request: ExportRequest) -> None:
+def remember_settings(session: Session, request: ExportRequest) -> None:
     """Keep an export's settings in the project, for the next one in that format."""
 
     def settings(each: ExportRequest) -> dict[str, object]:
@@ -122,7 +128,7 @@ def remember(session: Session, request: ExportRequest) -> None:
 
 
 def remembered(session: Session) -> dict[str, ExportRequest]:
-    """The last settings for each format that was used, the latest last."""
+    """Return the last settings for each format that was used, the latest last."""
     found, stored = {}, session.project.findings.get(_SETTINGS)
     for name, settings in stored.items() if isinstance(stored, dict) else ():
         with suppress(InputError, KeyError, TypeError, ValueError):  # from another version
@@ -133,7 +139,7 @@ def remembered(session: Session) -> dict[str, ExportRequest]:
 
 
 def matching(session: Session, patterns: Sequence[str]) -> frozenset[str]:
-    """The paths of the photos that fit, or lie in a folder that fits, any of the glob patterns."""
+    """Return the paths of the photos that fit a glob pattern, or lie in a folder that does."""
     globs = Exclusion(patterns, session.collection.root)
     found = frozenset(
         photo.path
@@ -147,7 +153,7 @@ def matching(session: Session, patterns: Sequence[str]) -> frozenset[str]:
 
 
 def lightroom_notice(request: ExportRequest, photos: Sequence[Photo]) -> str:
-    """Empty unless the request is for sidecars that Lightroom would not read."""
+    """Return a warning if the request is for sidecars that Lightroom ignores, or else ""."""
     chosen = (each for each in photos if request.only is None or each.path in request.only)
     count = sum(each.path.lower().endswith(_KEYWORDS_INSIDE) for each in chosen)
     if not FORMATS[request.format].sidecars or not count:
@@ -159,7 +165,7 @@ def lightroom_notice(request: ExportRequest, photos: Sequence[Photo]) -> str:
 
 
 def darktable_notice(request: ExportRequest, photos: Sequence[Photo]) -> str:
-    """Empty unless the request is for sidecars that darktable may write over."""
+    """Return a warning if darktable may write over the requested sidecars, or else ""."""
     chosen = (each for each in photos if request.only is None or each.path in request.only)
     known = any(snapshot.darktable for each in chosen for snapshot in each.snapshots.values())
     if not FORMATS[request.format].sidecars or not known:
@@ -170,19 +176,19 @@ def darktable_notice(request: ExportRequest, photos: Sequence[Photo]) -> str:
     )
 
 
-def prepare(results: Results, request: ExportRequest, progress: Progress) -> ExportJob:
+def prepare_export(results: Results, request: ExportRequest, progress: Progress) -> ExportJob:
     """Gather what an export needs, and compare the keywords with the files. It writes nothing."""
     kind, collection = FORMATS[request.format], results.workspace.collection
     target = check_export(results, request)
     job = ExportJob(request, results.guard, collection, progress)
     if request.dry_run and not kind.merges:
         return job
-    if Need.KEYWORDS in kind.needs:
+    if ExportInput.KEYWORDS in kind.needs:
         job = replace(job, rows=_rows(results, request, progress))
-    if Need.BASES in kind.needs:
+    if ExportInput.BASES in kind.needs:
         bases = named_bases(results, results.bases.tracked()(progress), None, progress, public=True)
         job = replace(job, bases=bases)
-    if job.bases and Need.MATRIX in kind.needs:
+    if job.bases and ExportInput.MATRIX in kind.needs:
         finder = discoverer(results.workspace, results.settings.features, progress)
         job = replace(job, V=finder.matrix(job.bases.fit, progress))
     if kind.destination:
@@ -205,7 +211,7 @@ def write(job: ExportJob, progress: Progress) -> Written:
 
 
 def dry_run(results: Results, request: ExportRequest, progress: Progress) -> Written:
-    return write(prepare(results, replace(request, dry_run=True), progress), progress)
+    return write(prepare_export(results, replace(request, dry_run=True), progress), progress)
 
 
 def keep_results(
@@ -234,7 +240,7 @@ def loss_notice(job: ExportJob) -> str:
     return f"This export removes keywords from the files of {transfer.losing:,} photos: {words}."
 
 
-def take_back(session: Session, request: ExportRequest) -> None:
+def put_back_removed(session: Session, request: ExportRequest) -> None:
     """Put back in the project the keywords that the last such export removed."""
     kind, before = FORMATS[request.format], session.history
     if kind.destination:
@@ -274,7 +280,9 @@ def export_predictions(results: Results, file: Path, predicted: Predicted) -> No
 
 def _rows(results: Results, request: ExportRequest, progress: Progress) -> list[PhotoKeywords]:
     photos, labelling = results.photos()(progress), results.project.edits.labelling
-    has_room = Need.SUGGESTIONS in FORMATS[request.format].needs or request.accept is not None
+    has_room = (
+        ExportInput.SUGGESTIONS in FORMATS[request.format].needs or request.accept is not None
+    )
     scope = request.suggestions if has_room else "none"
     wanted = [scope == "all" or (scope == "untagged" and not photo.keywords) for photo in photos]
     found = (

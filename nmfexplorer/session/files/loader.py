@@ -17,7 +17,7 @@ from nmfexplorer.project.archive import read_project
 from nmfexplorer.project.file import ProjectFile, is_kept_original, numbered_copies, unused_names
 from nmfexplorer.project.history import outside_step
 from nmfexplorer.project.model import Project
-from nmfexplorer.project.pictures import PictureIndex, survey
+from nmfexplorer.project.pictures import PictureIndex, index_pictures
 from nmfexplorer.project.recent import SUFFIX, Recent, own_folder, recent_projects
 from nmfexplorer.project.recovery import read_manifest
 from nmfexplorer.project.relinking import relink
@@ -133,7 +133,7 @@ def open_workspace(
     fitted = set(project.tracker.discovery.digests if project.tracker else ())
     if project.lost_bases:
         fitted.update(*(each.weights for each in project.lost_bases.snapshots.values()))
-    pictures = survey(project.pictures, collection.photos, answered, fitted, progress)
+    pictures = index_pictures(project.pictures, collection.photos, answered, fitted, progress)
     project = merged_with(project, collection, pictures, progress)
     project = replace(project, landmarks=folders.landmarks_of(collection) or project.landmarks)
     if refit:

@@ -86,7 +86,7 @@ def selection_words(
 def basis_keywords(
     workspace: Workspace, labelling: Labelling, found: Discovery, progress: Progress
 ) -> list[list[str]]:
-    """For each basis, the keywords that go with it, best first."""
+    """Return the keywords that go with each basis, best first."""
     labels = workspace.labels(labelling, 1, progress).without_branches(labelling.never_suggested)
     names = suggest_names(found.bases.H[:, found.seen], labels.take(found.seen))
     return [[word for word, _ in each] for each in names]

@@ -49,7 +49,7 @@ def located_terms(
 
 
 def segmentation(workspace: Workspace, subject: Subject, level: int, progress: Progress) -> Array:
-    """Each pixel's segment in one of the photo's cuts."""
+    """Return each pixel's segment in one of the photo's cuts."""
     from nmfexplorer.discovery.cuts.normalized_cuts import segmentations  # loads Numba
 
     return segmentations(photo_of(workspace, subject, progress))[level]
@@ -82,7 +82,7 @@ def basis_maps(
 
 
 def label_map(workspace: Workspace, found: Discovery, position: int, progress: Progress) -> Array:
-    """Each pixel's strongest basis, or -1, at the photo's upright size."""
+    """Return each pixel's strongest basis, or -1, at the photo's upright size."""
     finder = discovery.discoverer(workspace, found.features, progress)
     if not finder.index.has_positions:
         raise InputError(_NO_POSITIONS)

@@ -17,7 +17,7 @@ from nmfexplorer.collection.model import Collection, Photo
 from nmfexplorer.collection.pixels import make_thumbnail, thumbnail_key
 from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.settings import FeatureSettings
-from nmfexplorer.features.steps import Step, UnreadablePhoto, failure_reason, fill_cache
+from nmfexplorer.features.steps import CacheStep, UnreadablePhoto, failure_reason, fill_cache
 from nmfexplorer.formats.images.identity import file_stamp
 from nmfexplorer.formats.images.pixels import UnreadableImage
 from nmfexplorer.runtime import cache
@@ -43,7 +43,7 @@ class Need(enum.Flag):
     THUMBNAILS = enum.auto()
 
 
-def photo_steps(extractors: Sequence[Extractor], need: Need) -> list[Step]:
+def photo_steps(extractors: Sequence[Extractor], need: Need) -> list[CacheStep]:
     """Return the steps that meet a need, each after those whose entries it reads."""
     steps = []
     if Need.DESCRIPTORS in need:
@@ -60,7 +60,7 @@ def photo_steps(extractors: Sequence[Extractor], need: Need) -> list[Step]:
 
         steps.append(CUTS_STEP)
     if Need.THUMBNAILS in need:
-        steps.append(Step.one_by_one(thumbnail_key, make_thumbnail))
+        steps.append(CacheStep.one_by_one(thumbnail_key, make_thumbnail))
     return steps
 
 
@@ -69,7 +69,7 @@ class PhotoWork:
     features: FeatureSettings
     for_bases: bool = True  # also what finding and showing bases needs
 
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[CacheStep]:
         need = Need.DESCRIPTORS | Need.SUMMARIES
         if self.for_bases:
             need |= Need.THUMBNAILS | (Need.REGIONS if self.features.has_network else Need.CUTS)
@@ -113,7 +113,7 @@ def prepare(
     return Preparation(cached, extracted, dict(sorted(failed.items())), dropped)
 
 
-def _is_whole(steps: Sequence[Step], photo: Photo) -> bool:
+def _is_whole(steps: Sequence[CacheStep], photo: Photo) -> bool:
     """Return whether the cache has the photo's entries. Reading each one removes it if damaged."""
     keys = filter(None, (step.key(photo) for step in steps))
     missing = [key for key in keys if cache.load(key) is None]

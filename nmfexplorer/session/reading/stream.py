@@ -8,7 +8,7 @@ from functools import cached_property
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.features.descriptors import Extractor
-from nmfexplorer.features.steps import Step, fill_cache
+from nmfexplorer.features.steps import CacheStep, fill_cache
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.reading.preparation import Need, photo_steps
@@ -100,7 +100,7 @@ class Stream:
                     cache.store(marks[each], {})
         self._met |= need
 
-    def _look_at_cache(self, steps: Sequence[Step], progress: Progress) -> None:
+    def _look_at_cache(self, steps: Sequence[CacheStep], progress: Progress) -> None:
         queue, ready = [], []
         for photo in self._order:
             progress.check()
@@ -112,7 +112,7 @@ class Stream:
         self.ready, self.remaining = ready, len(queue)
 
     def _work_through(
-        self, steps: Sequence[Step], progress: Progress, until: Callable[[], object]
+        self, steps: Sequence[CacheStep], progress: Progress, until: Callable[[], object]
     ) -> bool:
         """Read the queued photos, and return False if `until` stopped that."""
         photos, first = self._queue[::-1], None

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 from nmfexplorer.export.model import PhotoKeywords
 from nmfexplorer.export.tables import keyword_csv
-from nmfexplorer.formats.sheets import guard, join_keywords, split_keywords, unguard
+from nmfexplorer.formats.sheets import escape_formula, join_keywords, split_keywords, unguard
 from nmfexplorer.keywords.keyword import distinct, fold
 from nmfexplorer.runtime.errors import InputError
 from tests.support.collections import read
@@ -157,7 +157,7 @@ def test_a_name_may_have_been_prettified(tmp_path):
 @given(st.lists(st.text("ab;,|\\'=+-@ \t\"", min_size=1)), st.text("a'=+-@\t"))
 def test_cells_read_back_and_never_start_a_formula(words, text):
     assert split_keywords(join_keywords(words)) == words
-    assert unguard(guard(text)) == text
+    assert unguard(escape_formula(text)) == text
     assert not join_keywords(words).startswith(tuple("=+-@\t"))
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QLineEdit, QSpinBox, QWidget
 
-from nmfexplorer.evaluation.grid import DEFAULT_RANKS, Grid, parse_counts, parse_fractions
+from nmfexplorer.evaluation.grid import DEFAULT_RANKS, SweepGrid, parse_counts, parse_fractions
 from nmfexplorer.evaluation.splits import REPEATS, SPLIT
 from nmfexplorer.gui.kit.widgets import STRETCH, DropDown, button, column, label, row, tooltip
 from nmfexplorer.gui.preferences import preferences
@@ -25,7 +25,7 @@ _SCHEDULER_TIP = (
 
 @dataclass(frozen=True)
 class SweepPlan:
-    grid: Grid
+    grid: SweepGrid
     scheduler: str | None = None
 
 
@@ -114,7 +114,7 @@ class GridEditor(QFrame):
         self.sparseness.setText(_DEFAULT_SPARSENESS)
         self.repeats.setValue(repeats)
 
-    def _restored_grid(self) -> Grid:
+    def _restored_grid(self) -> SweepGrid:
         try:
             ranks, sparseness = self._session.project.findings["grid"]
             self.ranks.setText(ranks)
@@ -124,14 +124,14 @@ class GridEditor(QFrame):
             self._fill_quick()
             return self._read_grid()
 
-    def _read_grid(self) -> Grid:
+    def _read_grid(self) -> SweepGrid:
         ranks, sparseness = self.ranks.text().strip(), self.sparseness.text().strip()
         values = parse_fractions(sparseness, "sparseness values") if sparseness else ()
         if len(values) > _MOST_CURVES:
             raise InputError(f"Give at most {_MOST_CURVES} sparseness values, one for each curve.")
         counts = parse_counts(ranks, "ranks") if ranks else None
-        methods = Grid.methods if values else ("nmf",)
-        return Grid(counts, values, methods=methods, references=_REFERENCES)
+        methods = SweepGrid.methods if values else ("nmf",)
+        return SweepGrid(counts, values, methods=methods, references=_REFERENCES)
 
     def _submit(self) -> None:
         try:

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QMenu
 
 from nmfexplorer.evaluation import charts
 from nmfexplorer.evaluation.evaluation import Result
-from nmfexplorer.evaluation.grid import Grid
+from nmfexplorer.evaluation.grid import SweepGrid
 from nmfexplorer.evaluation.sweep import Sweep
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.gui.kit import files
@@ -119,7 +119,7 @@ class CurvesView(View):
         self.notice.say("")
         self.pages.explain(title, reason, offer)
 
-    def _grid(self) -> Grid:
+    def _grid(self) -> SweepGrid:
         return self.editor.plan.grid.for_solver(self.session.settings.annotation.solver)
 
     def _start(self) -> None:

@@ -11,7 +11,7 @@ from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
 from nmfexplorer.gui.kit.pictures import draw_picture, segment_picture
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.gui.state.session import QtSession
-from nmfexplorer.session.experiments.comparison import BasesComparison, BasisPair, KeywordChange
+from nmfexplorer.session.experiments.comparison import BasesComparison, BasisPair, Disagreement
 
 _PADDING = 8
 _LINE = 22
@@ -95,7 +95,7 @@ class PairGrid(Grid[BasisPair]):
         return tiles
 
 
-class ChangeGrid(Grid[KeywordChange]):
+class ChangeGrid(Grid[Disagreement]):
     def __init__(self, session: QtSession) -> None:
         self._session = session
         super().__init__(session.pictures, _ONE_COLUMN)
@@ -105,7 +105,7 @@ class ChangeGrid(Grid[KeywordChange]):
     def cell_height(self, width: int) -> int:
         return _THUMBNAIL[1] + 2 * _PADDING
 
-    def describe(self, item: KeywordChange) -> str:
+    def describe(self, item: Disagreement) -> str:
         return (
             f"{self._session.photos[item.photo].path}\nTrue: {', '.join(item.truth)}\n"
             f"Only A predicts: {', '.join(item.only_first) or 'nothing'}\n"
@@ -114,7 +114,7 @@ class ChangeGrid(Grid[KeywordChange]):
         )
 
     def paint_cell(
-        self, painter: QPainter, area: QRectF, item: KeywordChange, selected: bool
+        self, painter: QPainter, area: QRectF, item: Disagreement, selected: bool
     ) -> None:
         draw_card(painter, area, selected)
         photo, palette = self._session.photos[item.photo], colours()
@@ -141,7 +141,7 @@ class ChangeGrid(Grid[KeywordChange]):
                 painter, line.adjusted(0, 0, 0, -8), f"+{left_out}", colours().muted, right=True
             )
 
-    def _inspect(self, change: KeywordChange) -> None:
+    def _inspect(self, change: Disagreement) -> None:
         self._session.navigation.go(view="collection", photo=change.photo)
 
 

@@ -13,7 +13,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from nmfexplorer.evaluation.lineage import Generation, Node, ancestors, children, descendants
+from nmfexplorer.evaluation.lineage import Generation, Node, ancestors, child_nodes, descendants
 from nmfexplorer.gui.kit.grid import draw_card, draw_text
 from nmfexplorer.gui.kit.pictures import draw_picture, segment_picture
 from nmfexplorer.gui.kit.theme import colours
@@ -46,7 +46,7 @@ class Tree(QWidget):
 
     @property
     def rank(self) -> int:
-        """Of the selected basis."""
+        """The rank of the selected basis."""
         return self.generations[self.node.generation].rank
 
     def show_lineage(self, lineage: Lineage) -> None:
@@ -96,14 +96,14 @@ class Tree(QWidget):
             self.paint_tree(painter, QRectF(self.rect()))
 
     def paint_tree(self, painter: QPainter, place: QRectF) -> None:
-        """`place` is as large as the widget."""
+        """Paint the tree in `place`, which is as large as the widget."""
         if self.lineage is None:
             return
         painter.translate(place.topLeft())
         areas = {node: self.area_of(node) for node in self._nodes()}
         kin = {*ancestors(self.generations, self.node), *descendants(self.generations, self.node)}
         for node, area in areas.items():
-            for number, child in enumerate(children(self.generations, node)):
+            for number, child in enumerate(child_nodes(self.generations, node)):
                 related = child in kin or child == self.node
                 _draw_link(painter, area, areas[child], split=number > 0, related=related)
         for node, area in areas.items():
@@ -136,7 +136,7 @@ class Tree(QWidget):
             Qt.Key.Key_Left: [Node(number, basis) for basis in reversed(order[:place])],
             Qt.Key.Key_Right: [Node(number, basis) for basis in order[place + 1 :]],
             Qt.Key.Key_Up: ancestors(self.generations, self.node)[::-1],
-            Qt.Key.Key_Down: children(self.generations, self.node),
+            Qt.Key.Key_Down: child_nodes(self.generations, self.node),
         }
         if ahead := moves.get(event.key()):
             self._select(ahead[0])
@@ -182,7 +182,7 @@ class Ancestry(QWidget):
         generations, chosen = self._tree.generations, self._tree.node
         if not generations:
             return
-        line = [*ancestors(generations, chosen), chosen, *children(generations, chosen)]
+        line = [*ancestors(generations, chosen), chosen, *child_nodes(generations, chosen)]
         pitch = min(_ANCESTRY_TILE + _CAPTION, (self.width() - 2 * _MARGIN) / len(line))
         side = pitch - _CAPTION
         with QPainter(self) as painter:
