@@ -108,8 +108,9 @@ class Photos:
 
         The keywords beneath it go with it: renaming `Places` also moves `Places|Japan`.
         """
-        labels = run(self._session.results.labels())
-        if not any(is_within(word, [old]) for word in labels.words):
+        labelling = self._session.labelling
+        in_use = {word for photo in self._session.photos for word in labelling.keywords(photo)}
+        if not any(is_within(word, [old]) for word in in_use):
             raise InputError(f"No photo has the keyword {old!r}.")
         keyword_edits.rename_keywords(
             self._session, {old: () if new is None else tuple(checked_words([new]))}

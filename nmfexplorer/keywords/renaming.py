@@ -42,7 +42,6 @@ def present_names(log: RenameLog, records: Iterable[Renamed]) -> tuple[Keyword, 
 def combined(log: RenameLog) -> dict[str, tuple[Keyword, ...]]:
     """Return the renames that do all the log's edits at once."""
     total: dict[str, tuple[Keyword, ...]] = {}
-    for _, renames in edits_in(log):
-        total = {old: apply_edits(new, renames) for old, new in total.items()}
-        total |= {old: distinct(new) for old, new in renames.items() if old not in total}
-    return total
+    for _, renames in reversed(list(edits_in(log))):
+        total |= {old: apply_edits(new, total) for old, new in renames.items()}
+    return {each.old.key: total[each.old.key] for each in log}

@@ -55,7 +55,8 @@ class Labelling:
         return self.tags.find(photo.key) or Tags(photo.keywords)
 
     def keywords(self, photo: Photo) -> tuple[Keyword, ...]:
-        return self.of(photo).keywords
+        tags = self.tags.find(photo.key)
+        return tags.keywords if tags else photo.keywords
 
     def answer(self, photo: Photo) -> Answer:
         tags = self.tags.find(photo.key)
@@ -67,7 +68,7 @@ class Labelling:
 
     def words(self, photos: Iterable[Photo]) -> set[str]:
         """Return every keyword that the photos or the user's choices mention."""
-        unedited = (p.keywords + p.suggestions for p in self.applied(list(photos)))
+        unedited = (self.keywords(photo) + self._suggestions(photo) for photo in photos)
         edited = (tags.keywords + tags.rejected for tags in self.tags.values())
         lists = self.listed, self.never_suggested, self.never_exported, *self.renames.values()
         return set(chain(*unedited, *edited, *lists))
@@ -117,10 +118,14 @@ class Labelling:
     def _applied(self, photo: Photo) -> Photo:
         if photo.key not in self.tags and not photo.suggestions:
             return photo
+        return replace(photo, keywords=self.keywords(photo), suggestions=self._suggestions(photo))
+
+    def _suggestions(self, photo: Photo) -> tuple[Keyword, ...]:
+        if not photo.suggestions:
+            return ()
         tags, renamed = self.of(photo), apply_edits(photo.suggestions, self.renames)
         allowed = tuple(word for word in renamed if not is_within(word, self.never_suggested))
-        unanswered = without(allowed, tags.confirmed + tags.rejected)
-        return replace(photo, keywords=tags.keywords, suggestions=unanswered)
+        return without(allowed, tags.confirmed + tags.rejected)
 
 
 @dataclass(frozen=True)
