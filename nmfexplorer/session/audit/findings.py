@@ -8,10 +8,10 @@ from nmfexplorer.audits.doubts import doubtful_labels
 from nmfexplorer.audits.findings import run_audit
 from nmfexplorer.audits.model import Audit, Doubt, Groups
 from nmfexplorer.discovery.model import Segment, whole_photo
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.keywords.keyword import fold
 from nmfexplorer.project.edits import Labelling
-from nmfexplorer.project.results import Discovery
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.pool import single_threaded_blas
 from nmfexplorer.runtime.progress import Progress

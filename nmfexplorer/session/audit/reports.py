@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from nmfexplorer.audits.report import AuditReport
+from nmfexplorer.discovery.identity import BasisTracker
 from nmfexplorer.discovery.model import Segment
 from nmfexplorer.export.audit_report import check_audit_folder, write_audit
-from nmfexplorer.project.tracking import BasisTracker
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.audit.grouping import AuditQuestion
 from nmfexplorer.session.files.exports import named_bases

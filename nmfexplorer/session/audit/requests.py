@@ -1,9 +1,9 @@
 """The requests that are offered as `results.audit`."""
 
 from nmfexplorer.audits.model import Audit, Groups
+from nmfexplorer.discovery.identity import BasisTracker
 from nmfexplorer.discovery.model import Segment
-from nmfexplorer.project.results import Discovery
-from nmfexplorer.project.tracking import BasisTracker
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.session.audit import findings, grouping
 from nmfexplorer.session.audit.grouping import AuditQuestion, Grouping
 from nmfexplorer.session.stages import Request
