@@ -32,8 +32,9 @@ def public_audit(
     audit = results.audit.findings(tracker, question, public=True)(progress)
     named = named_bases(results, tracker, None, progress, public=True)
     names = [own or other.title for own, other in zip(named.names, named.suggested, strict=True)]
-    numbers = range(1, len(names) + 1)
-    report = AuditReport(audit, collection.photos, numbers, names, [not own for own in named.names])
+    report = AuditReport(
+        audit, collection.photos, named.numbers, names, [not own for own in named.names]
+    )
     if folder is None:
         return report, None
 
