@@ -255,8 +255,6 @@ def _results(photos: Photos, settings: dict[str, Any], task: TaskName) -> Result
 
 
 def _discovering(photos: Photos, settings: dict[str, Any]) -> Results:
-    if "method" in settings:
-        settings["discovery"] = settings.pop("method")
     results = _results(photos, settings, "discovery")
     own_parts.require_non_negative(results, "Finding bases")
     return results
