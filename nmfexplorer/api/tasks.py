@@ -98,7 +98,7 @@ def audit(
 def annotate(
     photos: Photos | PathLike, *, keywords: PathLike | Iterable[str] | None = None, **settings: Any
 ) -> dict[str, list[tuple[str, float]]]:
-    """For each photo without keywords: (keyword, confidence) pairs, best first.
+    """Return (keyword, confidence) pairs, best first, for each photo without keywords.
 
     `keywords` is a list of words, or a file of them, that may be suggested though no photo has
     them. It needs features that know words, and takes the place of the built-in list. The number
@@ -121,7 +121,7 @@ def explain(
     keywords: PathLike | Iterable[str] | None = None,
     **settings: Any,
 ) -> dict[str, Any]:
-    """Why `annotate`, with the same settings, suggests a keyword for a photo or does not.
+    """Explain why `annotate`, with the same settings, suggests a keyword for a photo or not.
 
     Returns
     -------
@@ -146,7 +146,7 @@ def evaluate(
     scheduler: str | None = None,
     **settings: Any,
 ) -> Evaluation:
-    """The rows of `nmfexplorer evaluate --json`: one for each number of neighbours.
+    """Return the rows of `nmfexplorer evaluate --json`, one for each number of neighbours.
 
     The list also has the `splits`, the `split_scores` and the test `predictions`.
 
@@ -180,7 +180,7 @@ def sweep(
     out: PathLike | None = None,
     **settings: Any,
 ) -> Evaluation:
-    """The rows of the `sweep.csv` of `nmfexplorer sweep`, in a list like that of `evaluate`.
+    """Return the rows that `nmfexplorer sweep` writes, in a list like that of `evaluate`.
 
     Parameters
     ----------
@@ -282,7 +282,7 @@ def _listed(values: Any) -> list[Any]:
 
 
 def _text(values: Any) -> str | None:
-    """As the command would be given them, without any estimators."""
+    """Return the values as the command would be given them, without any estimators."""
     listed = (each for each in _listed(values) if not own_parts.is_estimator(each))
     # Ten digits, so that NumPy's 0.7000000000000001 is the command's 0.7.
     return ",".join(f"{v:.10g}" if isinstance(v, float) else str(v) for v in listed) or None

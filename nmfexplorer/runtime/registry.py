@@ -78,7 +78,7 @@ class Registry(Mapping[str, Kind]):
         self._loaded: tuple[dict[str, Kind], list[str]] | None = None
 
     def named(self, name: str) -> Kind:
-        """The part that a user asked for. Raises `InputError`."""
+        """Return the part that a user asked for, or raise `InputError`."""
         if name not in self:
             refusal = f"There is no {self.noun} {name!r}. Choose {', '.join(self)}."
             raise InputError(" ".join([refusal, *self.problems]))
@@ -86,7 +86,7 @@ class Registry(Mapping[str, Kind]):
 
     @property
     def problems(self) -> list[str]:
-        """Why any plug-ins were left out."""
+        """The reasons why any plug-ins were left out."""
         return self._load()[1]
 
     @property

@@ -91,14 +91,14 @@ class SplitPredictions:
         return f"{used.title}, {self.decision.spelled_out(used)}{told}"
 
     def marked(self, row: int) -> list[tuple[str, str, float]]:
-        """(word, "right" or "wrong", confidence), best first."""
+        """Return (word, "right" or "wrong", confidence) for a test photo, best first."""
         return [
             (self.words[word], "right" if self.truth[row, word] else "wrong", confidence)
             for word, confidence in self.prediction.ranked(row)
         ]
 
     def true_words(self, row: int) -> list[tuple[str, bool]]:
-        """Each with whether it was predicted."""
+        """Return a test photo's true words, each with whether it was predicted."""
         found = self.prediction.chosen[row]
         return [(self.words[word], bool(found[word])) for word in np.flatnonzero(self.truth[row])]
 
@@ -128,7 +128,7 @@ def study(
     others: Sequence[str] = (),
     scheduler: str | None = None,
 ) -> Study:
-    """With the summaries and the lexicon, if the method or any of the `others` needs them.
+    """Gather an experiment's data, with the summaries and the lexicon if a method needs them.
 
     Missing features are extracted on the cluster of `scheduler`, if one is given.
     """
@@ -157,7 +157,7 @@ def study(
 
 
 def split_index(splits: SplitSettings, number: int) -> int:
-    """Of the split that a user calls `number`, from 1."""
+    """Return the position of the split that a user calls `number`, counting from 1."""
     count = 1 if splits.split == "given" else splits.repeats
     if number not in range(1, count + 1):
         raise InputError(f"There is no split {number!r}. Choose 1 to {count}.")
@@ -213,7 +213,7 @@ def evaluate(
     scheduler: str | None,
     progress: Progress,
 ) -> Evaluation:
-    """For each M; with nothing asked, in the method's own way or else for the paper's M."""
+    """Score a method for each M. With none given, use its own way or else the paper's M."""
     decisions = [Decision(neighbours=count) for count in neighbours or _PAPERS_NEIGHBOURS]
     if not neighbours and (decision != Decision() or inputs.settings.part.generates):
         decisions = [decision]
@@ -271,7 +271,10 @@ def sweep_grid(
     output: tuple[OutputGuard, Path] | None,
     progress: Progress,
 ) -> Sweep:
-    """The cells are kept in the project, or with the table and charts in an `output` folder."""
+    """Score every point of a grid.
+
+    The cells are kept in the project, or with the table and charts in an `output` folder.
+    """
     store = open_sweep_folder(*output, decisions) if output else workspace.cells
     data = study(workspace, inputs, splits, progress, grid.methods + grid.references)
     points = grid.points(inputs.settings, data.largest_rank)
@@ -292,7 +295,10 @@ def learning_curve(
     scheduler: str | None,
     progress: Progress,
 ) -> Sweep:
-    """Each method runs at its own rank and sparseness. The cells are kept in the project."""
+    """Score the methods on training sets of growing size.
+
+    Each method runs at its own rank and sparseness. The cells are kept in the project.
+    """
     whole = splits.using(train_size=None, open_vocabulary=False)
     data = study(workspace, inputs, whole, progress, methods, scheduler)
     points = SweepGrid(methods=(), references=tuple(methods)).points(
@@ -312,7 +318,7 @@ def reproduce_paper(
     folder: Path,
     progress: Progress,
 ) -> tuple[Report, Path]:
-    """The report, and the page in `folder` that it was written to."""
+    """Return a paper's report, and the page in `folder` to which it was written."""
     store = open_paper_folder(guard, folder, paper_named(paper))
     collection = replace(workspace.collection, photos=workspace.photos(labelling, progress))
     report = reproduce(paper, collection, protocol, store, progress)
