@@ -5,19 +5,19 @@ import numpy as np
 from nmfexplorer.features.embeddings import embedder
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.words import SHIPPED, caption, text_key
-from nmfexplorer.keywords.everyday import QUALITIES, everyday_words
+from nmfexplorer.keywords.everyday import QUALITIES, UNFAMILIAR_PICTURES, concepts
 from nmfexplorer.runtime.progress import Progress
 
-CAPTIONS = [caption(word) for word in (*everyday_words(), *QUALITIES)]
+PHRASES = [caption(word) for word in (*concepts(), *QUALITIES, *UNFAMILIAR_PICTURES)]
 
 
 def main():
     network = embedder(FeatureSettings("siglip2"))
-    vectors = network.embed_texts(CAPTIONS, Progress())
+    vectors = network.embed_texts(PHRASES, Progress())
     low, step = vectors.min(axis=0), np.ptp(vectors, axis=0) / 255
     codes = np.rint((vectors - low) / step).astype(np.uint8)
     np.savez_compressed(
-        SHIPPED, key=text_key(network), captions=CAPTIONS, codes=codes, low=low, step=step
+        SHIPPED, key=text_key(network), phrases=PHRASES, codes=codes, low=low, step=step
     )
 
 

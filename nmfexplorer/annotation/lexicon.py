@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit
 
-from nmfexplorer.annotation.model import Observations
+from nmfexplorer.annotation.observations import Observations
+from nmfexplorer.features.region_vectors import RegionVectors
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.linalg import largest, row_blocks
@@ -19,8 +20,10 @@ _CENTRING = 0.4  # in full, a word that fits every photo would fit none
 _PHOTOS_TO_CENTRE = 10
 # A network's own log odds are for whole captions, and too sharp and too low for keywords.
 _SLOPE, _INTERCEPT = 0.53, -4.7
+_SLOPE_WITH_REGIONS, _LEVEL_WITH_REGIONS = 0.75, -0.5
 # A photo's words are spread over the list, so on a short one each is likelier.
 _LONG_LIST, _SHORT_LIST_SLOPE, _MOST_SHORT_LIST_GAIN = 100, 0.6, 1.2
+_LOWEST_SCORE = -20  # which a photo without parts gets
 _CONTENDERS = 8
 _ALL = slice(None)
 
@@ -41,6 +44,8 @@ class Lexicon:
         The vector of an average word, against which a photo's match with a word is judged.
     scale
         The network's own factor from cosines to log odds.
+    sample
+        The parts of some of the collection's photos. Without them, only whole photos are read.
     open
         Whether words that no training photo has may be predicted.
     """
@@ -50,6 +55,7 @@ class Lexicon:
     centre: Array
     reference: Array
     scale: float
+    sample: RegionVectors | None = None
     open: bool = False
 
     @classmethod
@@ -67,8 +73,9 @@ class Lexicon:
 
     @cached_property
     def key(self) -> str:
+        sample = () if self.sample is None else self.sample.to_arrays().values()
         return fingerprint(
-            self.vectors, self.columns, self.centre, self.reference, self.scale, self.open
+            self.vectors, self.columns, self.centre, self.reference, self.scale, self.open, *sample
         )
 
     def take(self, words: Array) -> "Lexicon":
@@ -76,11 +83,11 @@ class Lexicon:
 
     def logits(self, photos: Observations, words: Array | slice = _ALL) -> Array:
         """Return photos × words: log odds from each word's name and the photo's look alone."""
-        return self._log_odds(self.vectors_of(photos), words)
+        return self._log_odds(self.vectors_of(photos), photos.regions, words)
 
     def usual(self, words: Array | slice = _ALL) -> Array:
         """Return the `logits` of an average photo."""
-        return self._log_odds(self.centre, words)
+        return self._usual[words]
 
     def start(self) -> float:
         """Return the log odds of a word that fits a photo as well as an average word does."""
@@ -98,10 +105,23 @@ class Lexicon:
         logits[photos.blank | ~self.vectors_of(photos).any(axis=1)] = -np.inf
         return expit(logits, out=logits)
 
-    def _log_odds(self, vectors: Array, words: Array | slice) -> Array:
-        vectors = vectors - np.float32(_CENTRING) * self.centre
-        cosines = vectors @ (self.vectors[words] - self.reference).T
-        return np.float32(_SLOPE * self.scale) * cosines + np.float32(self.start())
+    @cached_property
+    def _usual(self) -> Array:
+        count = 1 if self.sample is None else len(self.sample)
+        logits = self._log_odds(np.tile(self.centre, (count, 1)), self.sample, _ALL)
+        if self.sample is None:
+            return logits[0]
+        return (logits.sum(axis=0) + _PHOTOS_TO_CENTRE * self.start()) / (count + _PHOTOS_TO_CENTRE)
+
+    def _log_odds(
+        self, wholes: Array, regions: RegionVectors | None, words: Array | slice
+    ) -> Array:
+        wholes = wholes - np.float32(_CENTRING) * self.centre
+        rows = np.float32(self.scale) * (self.vectors[words] - self.reference)
+        if regions is None or self.sample is None:
+            return np.float32(_SLOPE) * (wholes @ rows.T) + np.float32(self.start())
+        scores = regions.scores(rows, wholes).clip(min=_LOWEST_SCORE) - _LEVEL_WITH_REGIONS
+        return np.float32(_SLOPE_WITH_REGIONS) * scores + np.float32(self.start())
 
     def shortlist(self, photos: Observations, most: int) -> Array:
         """Return the positions of the `most` words that fit these photos best, ascending."""

@@ -6,43 +6,28 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
+from nmfexplorer.annotation.observations import Observations
 from nmfexplorer.keywords.matrix import LabelMatrix
-from nmfexplorer.runtime.arrays import Array, Arrays, Matrix
+from nmfexplorer.runtime.arrays import Array, Arrays
 from nmfexplorer.runtime.progress import Progress
 
 if TYPE_CHECKING:  # it loads SciPy, which listing the methods does not need
     from nmfexplorer.annotation.lexicon import Lexicon
 
+__all__ = [
+    "MAX_NEIGHBOURS",
+    "Annotator",
+    "Breakdown",
+    "Contribution",
+    "Examples",
+    "Explainer",
+    "Observations",
+    "Prediction",
+    "Response",
+]
+
 #: How many similar training photos a response holds, so that M can change without a refit.
 MAX_NEIGHBOURS = 30
-
-
-@dataclass(frozen=True, eq=False)
-class Observations:
-    """The features of some photos.
-
-    Attributes
-    ----------
-    counts
-        Terms × photos, as a SciPy sparse array: how often each visual term occurs.
-    summaries
-        Photos × d: one vector for each whole photo, for methods with `needs_summaries`.
-    """
-
-    counts: Matrix
-    summaries: Array | None = None
-
-    def __len__(self) -> int:
-        return int(self.counts.shape[1])
-
-    @property
-    def blank(self) -> Array:
-        """For each photo, whether it has no descriptors, as a flat or unreadable one has none."""
-        return np.asarray((self.counts != 0).sum(axis=0)).ravel() == 0
-
-    def take(self, photos: Array | slice) -> "Observations":
-        summaries = None if self.summaries is None else self.summaries[photos]
-        return Observations(self.counts[:, photos], summaries)
 
 
 @dataclass(frozen=True, eq=False)

@@ -75,7 +75,7 @@ class Discoverer:
         """Fit the bases. With `start`, take only a few passes from those, for a quick preview.
 
         Without it, the result depends only on the settings and on the `fixed` bases, which W holds
-        unchanged: see `steering.steer`. With `like`, the terms are those of that fit.
+        unchanged: see `fixed_columns.steer`. With `like`, the terms are those of that fit.
         """
         settings = settings.resolve(self.max_rank)
         rank, method = settings.fit().rank, settings.part
@@ -150,6 +150,11 @@ class Discoverer:
         """Return the photo coloured by basis: the strongest at each pixel, or -1."""
         maps = self.basis_maps(bases, photo)
         return np.where(maps.any(axis=0), maps.argmax(axis=0), -1)
+
+    def region_labels(self, bases: Bases, progress: Progress) -> Array | None:
+        """Return the basis of each region of the index's photos, or None for bases of cuts."""
+        model = self._model_of(bases)
+        return model.strongest_bases(bases, progress) if isinstance(model, RegionModel) else None
 
     def label_map(self, bases: Bases, photo: int, shape: tuple[int, int]) -> Array:
         """Return `basis_labels` at (rows, columns), snapped to edges if the method asks."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -9,7 +10,9 @@ from nmfexplorer.collection.model import Photo
 from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.model import TextSpace
 from nmfexplorer.features.settings import FeatureSettings
+from nmfexplorer.features.siglip2_words import for_patches
 from nmfexplorer.features.summaries import photo_vectors
+from nmfexplorer.models.siglip2 import SIGLIP2
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.pool import parallel_map
@@ -28,6 +31,15 @@ class Embedder:
     space: TextSpace
     width: int
 
+    @classmethod
+    def of(cls, extractor: Extractor) -> Self | None:
+        """Return None unless the feature type shares a space with text."""
+        space, summary = extractor.kind.text, extractor.kind.summary
+        if space is None or summary is None:
+            return None
+        is_siglip2 = any(network is SIGLIP2 for network in extractor.kind.networks)
+        return cls(extractor, for_patches(space) if is_siglip2 else space, summary.length)
+
     @property
     def key(self) -> tuple[object, ...]:
         """Everything that the vectors depend on, for the keys of what is made from them."""
@@ -42,12 +54,12 @@ class Embedder:
         return photo_vectors(photos, self.extractor, progress)
 
     def embed_texts(self, texts: Sequence[str], progress: Progress) -> Array:
-        """Return the texts' vectors.
+        """Return for each text the mean vector of its captions.
 
         Each is cached, so the network is loaded only for a new text.
         """
         self.extractor.check_weights()
-        prefix = cache.fingerprint("text", *self.key)
+        prefix = cache.fingerprint("text", *self.key, self.space.captions)
         rows = np.zeros((len(texts), self.width), np.float32)
         missing: dict[str, list[int]] = {}
         for row, text in enumerate(texts):
@@ -58,7 +70,8 @@ class Embedder:
                 missing.setdefault(str(text), []).append(row)
 
         def embed(text: str) -> Array:
-            vector = self.space.embed_text(text).astype(np.float16)
+            total = sum(self.space.embed_text(each.format(text)) for each in self.space.captions)
+            vector = np.asarray(total / np.linalg.norm(total), np.float16)
             cache.store(cache.fingerprint(prefix, text), {"row": vector})
             return vector
 
@@ -68,36 +81,15 @@ class Embedder:
                 rows[places] = vector
         return rows
 
-    def mean_descriptors(self, photo: Photo, mask: Array) -> tuple[Array, Array]:
-        """Return the mean descriptors within a region and beyond it, each as one row or none.
-
-        The mask covers the whole photo, at any resolution. `space.pool` takes such rows from
-        several photos. Raises `UnreadablePhoto`.
-        """
-        found = self.extractor.describe(photo)
-        inside = np.zeros(len(found.values), bool)
-        if mask.any() and len(inside):
-            inside[_within(found.positions, mask)] = True
-        within, beyond = (
-            part.mean(axis=0, keepdims=True) if len(part) else part
-            for part in (found.values[inside], found.values[~inside])
-        )
-        return within, beyond
+    def embed_patches(self, values: Array) -> Array:
+        """Return a vector for each of a photo's descriptor values."""
+        if self.space.embed_patches and len(values):
+            return self.space.embed_patches(values)
+        pooled = [self.space.pool(value[None]) for value in values]
+        return np.array(pooled, np.float32).reshape(len(values), self.width)
 
 
 def embedder(features: FeatureSettings) -> Embedder | None:
     """Return the first of these feature types that shares a space with text. It loads nothing."""
-    if (kind := features.word_type) and kind.text and kind.summary:
-        return Embedder(Extractor.named(kind.name, features), kind.text, kind.summary.length)
-    return None
-
-
-def _within(positions: Array, mask: Array) -> Array:
-    """Return the indices of the positions in a region, or of the one nearest to its centre."""
-    size = np.array(mask.shape[::-1])
-    x, y = np.minimum(positions * size, size - 1).astype(np.intp).T
-    inside = np.flatnonzero(mask[y, x])
-    if len(inside):
-        return inside
-    centre = (np.argwhere(mask).mean(0)[::-1] + 0.5) / size
-    return np.linalg.norm(positions - centre, axis=1).argmin(keepdims=True)
+    kind = features.word_type
+    return Embedder.of(Extractor.named(kind.name, features)) if kind else None

@@ -90,13 +90,19 @@ class TextSpace:
         Is called with the descriptor values of one region of a photo.
     calibration
         Returns (scale, bias), such that scale × cosine + bias is the logit of a match.
+    embed_patches
+        Returns a unit row for each descriptor value of a photo. By default each is pooled alone.
+    captions
+        Sentences with `{}` for a word, whose vector is the mean of theirs.
     version
-        Raise it when `embed_text` changes, so that cached vectors are left behind.
+        Raise it when a function changes, so that cached vectors are left behind.
     """
 
     embed_text: Callable[[str], Array]
     pool: Callable[[Array], Array]
     calibration: Callable[[], tuple[float, float]]
+    embed_patches: Callable[[Array], Array] | None = None
+    captions: tuple[str, ...] = ("this is a photo of {}.",)
     version: int = 1
 
 

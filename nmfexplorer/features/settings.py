@@ -14,6 +14,8 @@ FEATURE_TYPES = Registry(
     "feature type", FeatureType, "nmfexplorer.features.types", "nmfexplorer.features"
 )
 DEFAULT_FEATURES = "colour-texture"
+#: What a search by look uses when the chosen features know no words.
+WORD_FEATURES = "siglip2"
 _SPELLINGS = {"color-texture": "colour-texture"}
 
 TERMS: Parameter[int | None] = Parameter(
@@ -97,6 +99,14 @@ class FeatureSettings(PartSettings):
     @property
     def knows_words(self) -> bool:
         return self.word_type is not None
+
+    def for_words(self) -> "FeatureSettings":
+        """Return just what comparing regions with words depends on; SigLIP 2 if none knows any."""
+        if (text := self.word_type) is None:
+            return FeatureSettings(WORD_FEATURES)
+        kinds = [kind for kind in self.types if kind.networks or kind is text]
+        values = {each.name: self[each] for kind in kinds for each in kind.parameters}
+        return FeatureSettings("+".join(kind.name for kind in kinds), **values)
 
     @field_validator("features")
     @classmethod

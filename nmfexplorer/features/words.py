@@ -18,24 +18,24 @@ SHIPPED = bundled("resources") / "everyday-words.npz"
 
 def word_vectors(embedder: Embedder, words: Sequence[str], progress: Progress) -> Array:
     """Return one float32 unit row for each keyword. Built-in words need no network to be loaded."""
-    captions = [caption(word) for word in words]
+    phrases = [caption(word) for word in words]
     known = _shipped(text_key(embedder))
-    if missing := [text for text in captions if text not in known]:
+    if missing := [text for text in phrases if text not in known]:
         known = known | dict(zip(missing, embedder.embed_texts(missing, progress), strict=True))
-    return np.array([known[text] for text in captions], np.float32).reshape(-1, embedder.width)
+    return np.array([known[text] for text in phrases], np.float32).reshape(-1, embedder.width)
 
 
 @functools.lru_cache(maxsize=1 << 15)
 def caption(word: str) -> str:
-    """Return a sentence like those the network learned from. `Places|Japan` is read by its leaf."""
-    leaf = Keyword(word).levels[-1].replace("_", " ")
-    return f"this is a photo of {leaf.lower()}."
+    """Return a keyword as it goes into a caption. `Places|Japan` is read by its leaf."""
+    return Keyword(word).levels[-1].replace("_", " ").lower()
 
 
 def text_key(embedder: Embedder) -> str:
     """Return a key for everything that the vector of a text depends on."""
-    extractor = embedder.extractor
-    return fingerprint(extractor.name, sorted(extractor.checksums.items()), embedder.space.version)
+    extractor, space = embedder.extractor, embedder.space
+    weights = sorted(extractor.checksums.items())
+    return fingerprint(extractor.name, weights, space.version, space.captions)
 
 
 @functools.lru_cache(maxsize=2)
@@ -45,4 +45,4 @@ def _shipped(key: str) -> dict[str, Array]:
             return {}
         vectors = stored["codes"] * stored["step"] + stored["low"]
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
-        return dict(zip(stored["captions"].tolist(), vectors, strict=True))
+        return dict(zip(stored["phrases"].tolist(), vectors, strict=True))

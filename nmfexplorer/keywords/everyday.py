@@ -1,19 +1,90 @@
-"""The built-in list of words for what everyday photos show."""
+"""The built-in words for what everyday photos show, each with its kind and its parent."""
 
+import enum
 import functools
+from collections.abc import Mapping
+from typing import NamedTuple
 
-from nmfexplorer.keywords.keyword import Keyword, distinct
+from nmfexplorer.keywords.keyword import Keyword, fold
 from nmfexplorer.runtime.paths import bundled
 
-#: How two things of one kind can differ.
+#: Colours, by which two bases of one name can differ.
 QUALITIES = (
     *("red", "orange", "yellow", "green", "blue", "purple", "pink", "brown", "black", "white"),
-    *("grey", "dark", "pale", "close-up", "distant"),
+    "grey",
 )
+#: Pictures that a network trained on captions cannot describe, though it would find some word.
+UNFAMILIAR_PICTURES = (
+    *("cells under a microscope", "blood smear", "stained tissue section", "electron micrograph"),
+    *("fluorescence microscopy", "thin section of rock", "rock core scan", "CT scan", "MRI scan"),
+    *("ultrasound scan", "retinal scan", "radar image", "spectrogram", "random noise"),
+)
+_IRREGULAR = {"people": "person", "children": "child", "leaves": "leaf", "geese": "goose"}
+
+
+class Kind(enum.Enum):
+    """What sort of thing a word names."""
+
+    THING = "things"  # has a shape, and can be counted
+    STUFF = "stuff"  # fills an area, as sky and grass do
+    SCENE = "scenes"  # a place or an activity, which is the whole photo and no part of it
+
+
+class Concept(NamedTuple):
+    """A built-in word's place among the others."""
+
+    kind: Kind
+    parent: Keyword | None
+    only_groups: bool  # as "animal" does, which is never the best word for one photo
+
+
+@functools.cache
+def concepts() -> Mapping[Keyword, Concept]:
+    """Return every built-in word, in English, with each parent before its children."""
+    found: dict[Keyword, Concept] = {}
+    lineage: list[Keyword] = []
+    kind = Kind.THING
+    for line in (bundled("resources") / "everyday-words.txt").read_text("utf-8").splitlines():
+        if line.startswith("="):
+            kind = Kind(line.strip("= "))
+        elif line and not line.startswith("#"):
+            del lineage[line.count("\t") :]
+            word = Keyword(line.strip("\t[]"))
+            found[word] = Concept(kind, lineage[-1] if lineage else None, "[" in line)
+            lineage.append(word)
+    return found
 
 
 @functools.cache
 def everyday_words() -> tuple[Keyword, ...]:
-    """Things, materials, people, rooms, food and scenes, in English."""
-    lines = (bundled("resources") / "everyday-words.txt").read_text("utf-8").splitlines()
-    return distinct(line for line in lines if not line.startswith("#"))
+    """Return the built-in words that may be suggested as keywords."""
+    return tuple(word for word, concept in concepts().items() if not concept.only_groups)
+
+
+def built_in(word: str) -> Keyword | None:
+    """Return the built-in word that a keyword's last level is, or is the plural of."""
+    leaf = fold(Keyword(word).leaf).replace("_", " ")
+    forms = leaf, _IRREGULAR.get(leaf, leaf), leaf.removesuffix("s"), leaf.removesuffix("es")
+    return next((_by_key()[form] for form in forms if form in _by_key()), None)
+
+
+def is_scene(word: str) -> bool:
+    """Return whether a word is a built-in one for a place or an activity."""
+    own = built_in(word)
+    return own is not None and concepts()[own].kind is Kind.SCENE
+
+
+def kinds_of(word: str) -> tuple[Keyword, ...]:
+    """Return the built-in words beneath a word, and itself if it was spelt otherwise."""
+    if (own := built_in(word)) is None:
+        return ()
+    family = [own]
+    for each, concept in concepts().items():
+        if concept.parent in family:
+            family.append(each)
+    return tuple(each for each in family if each.key != fold(word))
+
+
+@functools.cache
+def _by_key() -> dict[str, Keyword]:
+    return {word.key: word for word in concepts()}

@@ -14,6 +14,7 @@ from nmfexplorer.discovery.identity import BasisTracker, KnownBases
 from nmfexplorer.discovery.model import Bases, ranking_from_arrays, ranking_to_arrays
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.discovery.snapshots import Snapshot
+from nmfexplorer.features.region_vectors import RegionVectors
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.vocabulary import Vocabulary
 from nmfexplorer.formats.images.signature import SIGNATURE
@@ -152,6 +153,8 @@ def encode_training(training: TrainingSet, unknown: Mapping[str, Any]) -> Conten
     }
     if observations.summaries is not None:
         arrays["summaries"] = observations.summaries
+    if observations.regions is not None:
+        arrays |= observations.regions.to_arrays()
     return {
         "training/index.json": index.encode(),
         **_under("training/vocabulary", training.vocabulary.to_arrays()),
@@ -172,7 +175,7 @@ def decode_training(index: schema.TrainingDocument, members: Mapping[str, bytes]
         FeatureSettings(**index.features),
         Vocabulary.from_arrays(_within("training/vocabulary", members)),
         Examples(
-            Observations(counts, arrays.get("summaries")),
+            Observations(counts, arrays.get("summaries"), RegionVectors.from_arrays(arrays)),
             LabelMatrix(tuple(map(Keyword, index.words)), confirmed, rejected),
         ),
         index.by_branch,

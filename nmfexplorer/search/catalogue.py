@@ -15,6 +15,7 @@ from nmfexplorer.keywords.answers import Answer
 from nmfexplorer.keywords.keyword import SEPARATOR, fold, is_within
 from nmfexplorer.keywords.tree import names
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.search.periods import Period
 from nmfexplorer.search.query import Query, Term, unaccented
 
 _LETTER = r"[^\W\d_]"
@@ -82,6 +83,16 @@ class Catalogue:
         parts = [text] if text in self._confirmed else text.split()
         return np.all([self._with_part(part, whole_words, paths) for part in parts], axis=0)
 
+    def taken_in(self, period: Period | None) -> Array:
+        """Return a mask of the photos that were taken in a period; of none without one."""
+        if period is None:
+            return np.zeros(len(self._days), bool)
+        found = self._days > 0
+        for wanted, values in zip(period, self._calendar, strict=True):
+            if wanted:
+                found &= values == wanted
+        return found
+
     def rejecting(self, word: str) -> Array:
         """A mask of the photos that the user has said do not show it."""
         ending = SEPARATOR + unaccented(word)
@@ -107,6 +118,12 @@ class Catalogue:
         """Whether it is part of a path and no plain word, as IMG_20 is."""
         text = unaccented(text)
         return bool(_LIKE_FILE_NAME.search(text)) and any(text in path for path in self._paths)
+
+    @cached_property
+    def _calendar(self) -> Array:
+        """The photos' years, months and days, as three rows."""
+        dates = [(t.year, t.month, t.day) if (t := p.taken) else (0, 0, 0) for p in self._photos]
+        return np.array(dates).reshape(-1, 3).T
 
     @cached_property
     def _rejected(self) -> dict[str, Array]:

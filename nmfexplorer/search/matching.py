@@ -14,16 +14,19 @@ from nmfexplorer.search.catalogue import Catalogue
 from nmfexplorer.search.meaning import GOOD
 from nmfexplorer.search.query import Query, Term, parse, unaccented
 
+_IN_PATH = GOOD + 0.01  # the least score of a photo whose path has the whole word
+
 
 class Match(enum.IntEnum):
     """Why a photo was found. With several terms, the last of these that any of them needed."""
 
     KEYWORD = 0  # or a suggestion that was asked for
-    PATH = 1
-    BASIS = 2
-    LOOK = 3
-    WEAK = 4  # past the end of the good matches
-    NONE = 5
+    DATE = 1
+    PATH = 2
+    BASIS = 3
+    LOOK = 4
+    WEAK = 5  # past the end of the good matches
+    NONE = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,11 +69,14 @@ class Matcher:
         Folded name → the share of each photo that the bases of that name make up.
     look
         Gives each photo's score for a description. Without it, nothing is found by its look.
+    shows
+        Gives the photos in which a description is seen at all, which is enough to leave them out.
     """
 
     catalogue: Catalogue
     bases: Mapping[str, Array]
     look: Callable[[str], Array] | None = None
+    shows: Callable[[str], Array] | None = None
 
     def terms(self, text: str) -> list[Term]:
         return parse(text, self._is_name)
@@ -106,7 +112,7 @@ class Matcher:
 
     def _may_describe(self, term: Term) -> bool:
         literal = SEPARATOR in term.text or self.catalogue.is_file_name(term.text)
-        return not (term.suggested or term.quoted or literal)
+        return not (term.suggested or term.quoted or term.period or literal)
 
     def _shares(self, term: Term) -> Array | None:
         return None if term.suggested or term.quoted else self._basis(term.text)
@@ -122,9 +128,10 @@ class Matcher:
         return self.look(term.text)
 
     def _written(self, term: Term, whole_words: bool = False) -> Array:
-        """For each photo: KEYWORD, PATH or NONE."""
-        found = (self.catalogue.having(term, whole_words, paths) for paths in (False, True))
-        return np.select(list(found), [Match.KEYWORD, Match.PATH], Match.NONE)
+        """Return for each photo KEYWORD, DATE, PATH or NONE."""
+        keyword, path = (self.catalogue.having(term, whole_words, paths) for paths in (False, True))
+        found = [keyword, self.catalogue.taken_in(term.period), path]
+        return np.select(found, [Match.KEYWORD, Match.DATE, Match.PATH], Match.NONE)
 
     def _graded(self, term: Term) -> Matches:
         looks = self._looks(term) if self.by_look(term) else None
@@ -134,22 +141,27 @@ class Matcher:
             partly = self._written(term)
             kinds = np.where(looks >= GOOD, Match.LOOK, np.minimum(partly, Match.WEAK))
             scores = np.where(partly == Match.NONE, looks, np.maximum(looks, GOOD))
+            scores[certain == Match.PATH] = np.maximum(looks[certain == Match.PATH], _IN_PATH)
         if (shares := self._shares(term)) is not None:
             shown = shares >= PRESENT
             scores = np.maximum(scores, shown * (GOOD + (1 - GOOD) * shares.clip(max=0.999)))
             kinds[shown] = Match.BASIS
         kinds[self.catalogue.rejecting(term.text)] = Match.NONE
-        sure = certain != Match.NONE
-        return Matches(np.where(sure, certain, kinds), np.where(sure, 1.0, scores), looks)
+        written = certain != Match.NONE
+        # Not every photo in "Beach trip" shows a beach, so a path ranks by the photo's look.
+        sure = written if looks is None else certain == Match.KEYWORD
+        return Matches(np.where(written, certain, kinds), np.where(sure, 1.0, scores), looks)
 
     def _excluded(self, term: Term) -> Array:
         catalogue, by_look = self.catalogue, self.by_look(term)
         guessed = self._looks(term) >= GOOD if by_look else np.zeros(len(catalogue.tagged), bool)
+        if by_look and self.shows:
+            guessed |= self.shows(term.text)
         if catalogue.is_keyword(term.text):  # a tagged photo would have it, if it applied
             guessed &= ~catalogue.tagged
         if (shares := self._shares(term)) is not None:
             guessed |= shares >= PRESENT
-        written = catalogue.having(term, whole_words=by_look)
+        written = self._written(term, whole_words=by_look) != Match.NONE
         return written | (guessed & ~catalogue.rejecting(term.text))
 
 

@@ -8,12 +8,17 @@ from datetime import date
 
 from nmfexplorer.keywords.keyword import fold, tidy
 from nmfexplorer.keywords.separators import COMMAS, SEMICOLONS
+from nmfexplorer.search.periods import Period, ending_date
 
 _QUOTES = '"“”„'
 _PIECE = re.compile(rf"(?:[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]|[^{COMMAS}])+")
 _CLAUSE = re.compile(rf"(?:[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]|[^{SEMICOLONS}])+")
 _FULL_WIDTH_MARKS = str.maketrans("？－", "?-")
 _TOKEN = re.compile(rf"-*\??[{_QUOTES}][^{_QUOTES}]*[{_QUOTES}]?|\S+")
+_WITHOUT = re.compile(
+    r"(?:^|\s)(?:without|with no|but no|ohne|senza|zonder|без)\s+|\s(?:sans|sin|sem)\s+", re.I
+)
+_OR = re.compile(r"\s+n?or\s+", re.I)
 
 # Accents, and the vowel points of Hebrew and Arabic. The marks of other scripts make other letters.
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05bf\u05c1\u05c2\u064b-\u065f]")
@@ -27,9 +32,10 @@ _PLAIN_LETTERS = str.maketrans(
 class Query:
     """`text` is terms separated by commas, all of which must match.
 
-    A term is a keyword, the name of a basis, parts of keywords and paths, or a description.
-    `-sky` leaves out, `?sky` finds photos for which it is only suggested, and `"sky"` is never
-    taken as a description. A keyword is found by any of its levels, and without its accents.
+    A term is a keyword, the name of a basis, parts of keywords and paths, a date or a description.
+    `-sky` and `without sky` leave out, `?sky` finds photos for which it is only suggested, and
+    `"sky"` is never taken as a description. A keyword is found by any of its levels, and without
+    its accents.
 
     `keyword` is a whole path: only photos with it, or with one beneath it, are found.
     """
@@ -54,6 +60,7 @@ class Term:
     excluded: bool = False
     suggested: bool = False
     quoted: bool = False
+    period: Period | None = None  # if the text is a date
 
 
 def unaccented(text: str) -> str:
@@ -71,7 +78,32 @@ def parse(text: str, is_name: Callable[[str], bool]) -> list[Term]:
     pieces = [text if is_name(text) else text.translate(_FULL_WIDTH_MARKS)]
     for between_marks in (_PIECE, _CLAUSE):
         pieces = [part for piece in pieces for part in _split(piece, between_marks, is_name)]
-    return [term for piece in pieces for term in _terms(piece, is_name)]
+    pieces = [part for piece in pieces for part in _negated(piece, is_name)]
+    terms = (term for piece in pieces for term in _terms(piece, is_name))
+    return [part for term in terms for part in _dated(term, is_name)]
+
+
+def _negated(piece: str, is_name: Callable[[str], bool]) -> list[str]:
+    """Turn "beach without people or dogs" into "beach", "-people" and "-dogs"."""
+    if is_name(piece.lstrip("-?")) or any(mark in piece for mark in _QUOTES):
+        return [piece]
+    wanted, *unwanted = _WITHOUT.split(piece)
+    things = (
+        thing for each in unwanted for thing in ([each] if is_name(each) else _OR.split(each))
+    )
+    return [wanted, *(f"-{thing}" for thing in things)]
+
+
+def _dated(term: Term, is_name: Callable[[str], bool]) -> list[Term]:
+    """Give a date its period, and make it a term of its own if it ends a description."""
+    if term.quoted or term.suggested or (found := ending_date(term.text)) is None:
+        return [term]
+    before, date_text, period = found
+    if not before:
+        return [replace(term, text=date_text, period=period)]
+    if is_name(term.text) or term.excluded:
+        return [term]
+    return [replace(term, text=before), Term(date_text, period=period)]
 
 
 def _split(text: str, between_marks: re.Pattern[str], is_name: Callable[[str], bool]) -> list[str]:

@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
 from nmfexplorer.annotation.model import Observations
@@ -12,6 +12,7 @@ from nmfexplorer.collection.model import Collection, Photo
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.index import TermIndex, index_matrix, index_photos
+from nmfexplorer.features.region_vectors import RegionVectors
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.summaries import summarise
 from nmfexplorer.features.vocabulary import Vocabulary, learn_vocabulary, provisional_vocabulary
@@ -25,6 +26,9 @@ from nmfexplorer.runtime.subset import Subset
 from nmfexplorer.session.reading.preparation import Need
 from nmfexplorer.session.reading.stream import Stream
 from nmfexplorer.session.stages import Memo, stage
+
+if TYPE_CHECKING:
+    from nmfexplorer.discovery.interpretation.word_space import WordSpace
 
 
 class Workspace:
@@ -152,8 +156,29 @@ class Workspace:
     def observations(
         self, features: FeatureSettings, summaries: bool, progress: Progress
     ) -> Observations:
+        wants_regions = summaries and self.collection.matrix is None and features.knows_words
+        regions = self.region_vectors(features, progress) if wants_regions else None
         rows = self.summaries(features, progress) if summaries else None
-        return Observations(self.index(features, progress).counts, rows)
+        return Observations(self.index(features, progress).counts, rows, regions)
+
+    def word_space(self, features: FeatureSettings, progress: Progress) -> "WordSpace":
+        """Return the space that compares regions with words. It reads only a sample of photos."""
+        return self._word_space(features.for_words(), progress)
+
+    def region_vectors(self, features: FeatureSettings, progress: Progress) -> RegionVectors:
+        """Return what each part of each of the subset's photos shows."""
+        self.read(features, Need.SUMMARIES | Need.REGIONS, progress)
+        return self._region_vectors(features.for_words(), progress)
+
+    @stage(keep=1)
+    def _word_space(self, features: FeatureSettings, progress: Progress) -> "WordSpace":
+        from nmfexplorer.discovery.interpretation.word_space import WordSpace  # loads Numba
+
+        return WordSpace.learn(features, self.subset_photos, progress)
+
+    @stage(keep=1)
+    def _region_vectors(self, features: FeatureSettings, progress: Progress) -> RegionVectors:
+        return self._word_space(features, progress).vectors(self.subset_photos, progress)
 
     def _vocabulary(self, features: FeatureSettings, progress: Progress) -> Vocabulary:
         if not self.subset.provisional:

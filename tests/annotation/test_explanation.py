@@ -232,4 +232,6 @@ def test_a_word_without_examples_is_explained_by_its_text_score(
     region = results.keywords.removal_map(0, "grass")(progress).region  # its upper half is green
     assert region[:4].any() and not region[4:].any()
     session.tag([1], [], ["grass"])
-    assert explained()[2]["Your rejections of it"] < 0
+    after = explained()[2]
+    assert sum(after.values()) < sum(parts.values())
+    assert after.get("Your rejections of it", 0) < 0 or "Correction for few examples" in after

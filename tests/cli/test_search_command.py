@@ -23,7 +23,8 @@ def test_each_text_is_ranked_by_itself_with_one_model(hub, folder, tmp_path, mon
     red, blue = run_json("search", folder, "Red", "blue, -red", "--top", 4)["results"]
     assert (red["query"], red["good_matches"], hub.downloads) == ("Red", 3, ["siglip2"])
     assert [each["match"] for each in red["images"]] == ["look"] * 3 + ["weak"]
-    assert red["images"][2]["path"] == "5.png"
+    boxes = {image["path"]: image["box"] for image in red["images"][:3]}
+    assert boxes == {"0.png": None, "1.png": None, "5.png": pytest.approx([0, 0, 0.5, 1], abs=0.05)}
     assert (blue["good_matches"], blue["images"][0]["path"]) == (1, "4.png")
     monkeypatch.setenv("NMFEXPLORER_CACHE", str(tmp_path / "empty"))
     assert run_json("search", folder, "blue, -red", "--top", 4)["results"] == [blue]

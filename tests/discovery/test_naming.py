@@ -1,62 +1,69 @@
+"""Names from votes, in a space where each word is an axis."""
+
 import numpy as np
-from hypothesis import given
-from hypothesis import strategies as st
 
-from nmfexplorer.discovery.interpretation.naming import Looks, Words, choose_names
+from nmfexplorer.discovery.interpretation.naming import BasisRegions, Candidates, choose_names
+from nmfexplorer.features.region_vectors import PARTS, RegionVectors
 
-AXES = ("sky", "aeroplane", "cow", "grass", "cloud", "blue", "grey", "unheard of")
-
-
-def look(**amounts):
-    vector = np.array([amounts.get(axis.replace(" ", "_"), 0) for axis in AXES], float)
-    return vector / (np.linalg.norm(vector) or 1)
+PARENTS = {"sky": None, "cloud": "sky", "animal": None, "cat": "animal", "dog": "animal"}
+PARENTS |= {"grass": None, "banner": None}
+AXES = (*PARENTS, "blue", "grey", "green", "unheard")
+SCALE = 10
 
 
-def words(*texts):
-    return Words(texts, np.array([look(**{text.rstrip("s"): 1, text: 1}) for text in texts]))
+def photos(*looks):
+    """A photo of one part for each look, which gives the logits of some axes."""
+    vectors, areas = np.zeros((len(looks), PARTS, len(AXES))), np.zeros((len(looks), PARTS))
+    vectors[:, 0] = [[look.get(axis, 0) / SCALE for axis in AXES] for look in looks]
+    areas[:, 0] = 1
+    return RegionVectors.of(vectors, areas, areas * SCALE)
 
 
-THINGS = words("sky", "aeroplane", "cow", "grass", "cloud")
+def words(texts, sample, parents=None):
+    rows = SCALE * np.eye(len(AXES), dtype=np.float32)[[AXES.index(text) for text in texts]]
+    return Candidates.of(list(texts), rows, sample, parents)
 
 
-def names(inside, outside=None, candidates=THINGS, keywords=()):
-    outside = np.zeros_like(inside) if outside is None else np.array(outside)
-    looks, everyday = Looks(np.array(inside), outside, 15), np.zeros((1, len(AXES)))
-    keywords = [keywords] * len(inside)
-    return choose_names(looks, candidates, everyday, words("blue", "grey"), keywords)
+def names(*bases, sample=None, barred=None):
+    """Each basis is a list of looks, which have equal shares in it."""
+    vectors = photos(*(look for basis in bases for look in basis))
+    shares = np.zeros((len(bases), len(vectors), PARTS), np.float32)
+    owners = np.repeat(np.arange(len(bases)), list(map(len, bases)))
+    shares[owners, np.arange(len(vectors)), 0] = [1 / len(bases[each]) for each in owners]
+    sample = sample or photos({})
+    parents = np.array([AXES.index(each) if each else -1 for each in PARENTS.values()])
+    colours = words(("blue", "grey", "green"), sample)
+    regions = BasisRegions(vectors, shares)
+    return choose_names(regions, words(PARENTS, sample, parents), colours, barred)
 
 
-def test_a_background_is_not_named_after_the_hole_in_it():
-    sky, plane = look(sky=0.9, aeroplane=1), look(aeroplane=1, sky=0.3)
-    assert names([sky])[0].title == "aeroplane"
-    assert [name.title for name in names([sky, plane], [plane, sky])] == ["sky", "aeroplane"]
+def titles(*bases, **options):
+    return [name.title for name in names(*bases, **options)]
 
 
-def test_namesakes_are_told_apart_by_a_quality_or_a_runner_up():
-    found = names([look(sky=1, blue=0.5), look(sky=1, grey=0.5), look(sky=1, cloud=0.9)])
-    assert [name.title for name in found] == ["sky (blue)", "sky (grey)", "sky (cloud)"]
-    assert [name.words for name in found] == [("sky",), ("sky",), ("sky", "cloud")]
+CAT, DOG = {"cat": 10}, {"dog": 10}
 
 
-def test_nothing_is_suggested_where_no_word_fits_or_there_is_no_segment():
-    for name in names([look(unheard_of=1, cow=0.1), look()]):
+def test_a_name_is_the_narrowest_word_that_fits_most_of_the_basis():
+    mixed, mostly_cats = names([CAT, CAT, DOG, DOG], [CAT, CAT, CAT, DOG])
+    assert mixed.title == "animal" and {*mixed.words} == {"animal", "cat", "dog"}
+    assert mostly_cats.words == ("cat", "dog")
+
+
+def test_a_bracket_only_says_what_is_true_of_one_namesake_alone():
+    blue, grey = {"sky": 10, "blue": 8}, {"sky": 10, "grey": 8}
+    assert titles([blue], [grey]) == ["sky (blue)", "sky (grey)"]
+    assert titles([blue]) == ["sky"]
+    lawn, bluish = {"grass": 10, "green": 8}, {"grass": 10, "green": 8, "blue": 5}
+    assert titles([lawn], [bluish]) == ["grass", "grass"]
+    assert titles([{"sky": 10}], [{"sky": 10}, {"cloud": 10}]) == ["sky", "cloud"]
+
+
+def test_a_word_that_fits_everything_does_not_win_by_that():
+    sky, sample = {"sky": 7, "banner": 8}, photos(*[{"banner": 6}] * 4)
+    assert titles([sky]) == ["banner"] and titles([sky], sample=sample) == ["sky"]
+
+
+def test_nothing_is_suggested_where_no_word_fits_or_is_allowed_or_there_is_no_region():
+    for name in names([{"unheard": 10}], [], [CAT], barred=[(), (), range(len(PARENTS))]):
         assert not name.choices
-
-
-def test_a_keyword_that_goes_with_the_basis_wins_only_a_close_call():
-    found = names([look(cow=1, grass=0.98), look(cow=1, grass=0.8)], keywords=["grass"])
-    assert [name.title for name in found] == ["grass", "cow"]
-
-
-def test_runners_up_do_not_repeat_a_meaning():
-    (name,) = names([look(cow=1, grass=0.9)], candidates=words("cows", "cow", "grass"))
-    assert name.words == ("cows", "grass")
-
-
-@given(st.integers(0, 1000), st.integers(2, 8))
-def test_a_basis_has_the_same_words_whatever_the_rank_and_the_other_subjects(seed, rank):
-    inside, outside = np.random.default_rng(seed).random((2, rank, len(AXES))) ** 3
-    together = names(inside, outside)
-    assert names(inside[:1], outside[:1])[0].words == together[0].words
-    told_apart = [name.title for name in together if "(" in name.title]
-    assert len(set(told_apart)) == len(told_apart)

@@ -15,8 +15,6 @@ from nmfexplorer.features.vocabulary import learn_vocabulary
 from nmfexplorer.runtime.progress import Progress
 
 COLOURS = dict(zip(("red", "green", "blue"), np.eye(3), strict=True))
-FLAG = np.zeros((40, 80, 3), np.uint8)
-FLAG[:, :60, 0] = FLAG[:, 60:, 2] = 255
 
 
 def pool(values):
@@ -31,6 +29,7 @@ def asked(monkeypatch, empty_cache):
         embed_text=lambda text: asked.append(text) or COLOURS[text],
         pool=pool,
         calibration=lambda: (10.0, -5.0),
+        captions=("{}",),
     )
     kind = FeatureType(
         "words",
@@ -58,13 +57,15 @@ def test_each_text_is_embedded_once_for_each_version(asked):
     assert len(asked) == 4
 
 
-def test_a_region_sees_only_its_part_or_else_the_nearest_patch(asked, as_photo):
-    words, photo = embedder(FeatureSettings("words")), as_photo(FLAG)
-    masks = np.zeros((4, 100, 200), bool)
-    masks[0, :, :100] = masks[1, :, 150:] = masks[2, 0, 199] = True
-    means = [words.mean_descriptors(photo, mask) for mask in masks]
-    assert [within.tolist() for within, _ in means] == [[[1, 0, 0]], [[0, 0, 1]], [[0, 0, 1]], []]
-    assert [beyond.tolist() for _, beyond in means[:2]] == [[[0.5, 0, 0.5]], [[1, 0, 0]]]
+def test_a_word_is_the_mean_of_its_captions(asked):
+    words = embedder(FeatureSettings("words"))
+    twice = replace(words, space=replace(words.space, captions=("{}", "blue")))
+    assert twice.embed_texts(["red"], Progress())[0] == pytest.approx([0.707, 0, 0.707], abs=1e-3)
+
+
+def test_without_a_function_for_patches_each_is_pooled_alone(asked):
+    patches = embedder(FeatureSettings("words")).embed_patches(np.diag([2.0, 3.0, 4.0]))
+    assert np.array_equal(patches, np.eye(3))
 
 
 def test_the_columns_of_a_summary_are_named(asked, photos):

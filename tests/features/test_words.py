@@ -9,7 +9,7 @@ from nmfexplorer.features.words import SHIPPED, caption, text_key, word_vectors
 from nmfexplorer.keywords.everyday import everyday_words
 from nmfexplorer.models.siglip2 import SIGLIP2
 from nmfexplorer.runtime.progress import Progress
-from tests.word_vectors import CAPTIONS
+from tests.word_vectors import PHRASES
 
 
 @pytest.fixture
@@ -24,8 +24,8 @@ def test_a_keyword_is_read_by_its_leaf():
 
 def test_the_shipped_vectors_are_those_of_the_list_and_the_pinned_weights(network):
     with np.load(SHIPPED) as stored:
-        shipped = stored["key"].item(), stored["captions"].tolist()
-    assert shipped == (text_key(network), CAPTIONS), "run python -m tests.word_vectors"
+        shipped = stored["key"].item(), stored["phrases"].tolist()
+    assert shipped == (text_key(network), PHRASES), "run python -m tests.word_vectors"
 
 
 def test_only_other_words_or_other_weights_need_the_network(network):
@@ -35,10 +35,10 @@ def test_only_other_words_or_other_weights_need_the_network(network):
     extractor = replace(network.extractor, kind=replace(network.extractor.kind, version=-1))
     stand_in = replace(network, extractor=extractor, space=space)
     vectors = word_vectors(stand_in, ["Sky", "plot 7", "Animals|dog"], Progress())
-    assert asked == [caption("plot 7")] and vectors[1, 0] == 1
+    assert asked == [c.format("plot 7") for c in space.captions] and vectors[1, 0] == 1
     assert np.linalg.norm(vectors, axis=1) == pytest.approx(1)
     word_vectors(replace(stand_in, space=replace(space, version=-1)), ["sky"], Progress())
-    assert asked[1:] == [caption("sky")]
+    assert asked[len(space.captions) :] == [c.format("sky") for c in space.captions]
 
 
 def test_the_shipped_vectors_agree_with_the_network(data, network):

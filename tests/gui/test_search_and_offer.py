@@ -67,7 +67,7 @@ def test_only_a_finished_text_reaches_the_network(driver, hub, view):
     for letter in "deep blue":
         QTest.keyClick(view.search, letter)
         driver.turn()
-    driver.wait_until(lambda: view.grid.items[0] == 4)
+    driver.wait_until(lambda: {*view.grid.items[:2]} == {4, 5})
     assert [text for text in hub.texts if "dee" in text and "deep blue" not in text] == []
 
 

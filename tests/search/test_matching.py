@@ -1,8 +1,12 @@
+from dataclasses import replace
+from datetime import datetime
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nmfexplorer.features.region_vectors import PARTS, RegionVectors
 from nmfexplorer.project.edits import Edits
 from nmfexplorer.search.catalogue import Catalogue
 from nmfexplorer.search.matching import Match, Matcher, matching_bases
@@ -24,7 +28,7 @@ LOOKS = {
     "cat": [0.9, 0.2, 0.1, 0.1, 0.3],
 }
 BASES = {"harbour": np.array([0.0, 0.3, 0.0, 0.8, 0.05])}
-LETTERS = dict(zip(Match, "KPBLw-", strict=True))
+LETTERS = dict(zip(Match, "KDPBLw-", strict=True))
 
 
 def matcher(edits=None, look=lambda text: np.array(LOOKS.get(text.lower(), [0.1] * 5))):
@@ -43,12 +47,13 @@ def listed(matcher, text, **filters):
         ("at sea", "4L 2L 0L 1w 3w"),
         ("boat", "1K 2L 4L 0L 3w"),
         ('"boat"', "1K"),
-        ("cat", "3P 0L 2P 4w 1w"),  # cats, a look-alike, and only then vaCATion
+        ("cat", "0L 3P 2P 4w 1w"),  # a real cat, and only then cats/ and vaCATion
         ("Gran, at sea", "0L 4L 1w 2w 3w"),  # the keyword outranks a better look
         ('"Gran", at sea', "0L"),
         ("at sea -cat", "4L 2L 1w"),
         ("at sea, -boat", "0L 3w"),  # 0 looks like one, but is tagged, and not so
         ('at sea, -"boat"', "4L 2L 0L 3w"),
+        ("at sea without cat", "4L 2L 1w"),
         ("img_2", "2P"),
         ("at sea, vacation", "2L 0w 1w 3w 4w"),
         ("Harbour", "3B 1B 0w 2w 4w"),
@@ -98,19 +103,51 @@ def test_bases_are_found_by_the_photos_that_show_them():
 
 @pytest.mark.parametrize(
     ("standings", "good"),
-    [([6, 3.1, 2.9, 0], 2), ([2.6, 1.6, 1.4, 0], 2), ([2.4, 2.3, 0, 0], 0), ([3, 3, 3, 3], 4)],
+    [([6, 3.4, 3.2, 0], 2), ([2.8, 2.1, 1.9, 0], 2), ([2.6, 2.5, 0, 0], 0), ([3, 3, 3, 3], 4)],
 )
-def test_good_matches_stand_out_from_each_photos_own_mean(standings, good):
-    words = np.array([[1, 0.1, 0], [1, -0.1, 0]])  # each cosine is a photo's mean ± 0.1
-    means = np.array([0, 0.2, 0.4, 0.9])
-    photos = np.column_stack([means, np.ones(4), means + 0.1 * np.array(standings)])
-    scores = PhotoSpace.of(np.vstack([photos, np.zeros(3)]), words).scores(np.array([0, 0, 1]))
+def test_good_matches_stand_out_from_what_any_word_scores(standings, good):
+    vectors, areas = np.zeros((5, PARTS, 2)), np.zeros((5, PARTS))
+    vectors[:4, 3], areas[:4, 3] = np.column_stack([np.ones(4), standings]), 1
+    regions, words = RegionVectors.of(vectors, areas, 0 * areas), np.float32([[1, 0], [-1, 0]])
+    scores = PhotoSpace.of(regions, np.zeros((5, 2)), words).scores(np.float32([0, 1]))
     assert (scores >= GOOD).tolist() == [True] * good + [False] * (5 - good)
     assert scores[4] == 0 and (np.diff(scores) < 1e-9).all()
 
 
 def test_unreadable_photos_alone_match_nothing():
-    assert not PhotoSpace.of(np.zeros((2, 3)), np.eye(3)).scores(np.ones(3)).any()
+    space = PhotoSpace.of(RegionVectors.blank(2, 3), np.zeros((2, 3)), np.eye(3))
+    assert not space.scores(np.ones(3)).any() and not space.shows(np.ones(3)).any()
+
+
+def test_a_thing_that_is_seen_at_all_leaves_a_photo_out():
+    seen = replace(matcher(), shows=lambda text: np.arange(5) == 4)
+    assert listed(seen, "at sea, -people") == listed(seen, "at sea without people") == "2L 0L 1w 3w"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        *(
+            (text, "0D 1D")
+            for text in ("August 2019", "aug 2019", "2019-08", "8/2019", "2019年8月")
+        ),
+        *((text, "1D") for text in ("31 August 2019", "August 31st 2019", "2019-08-31")),
+        ("2019", "0D 1D 2D 4P"),
+        ("August", "0D 1D 3D"),
+        ("boat in August 2019", "1D"),
+        ("boat, -2019", "3K"),
+        ('"2019"', "4P"),
+        ("May", ""),
+        ("IMG_2019", "4P"),
+    ],
+)
+def test_a_date_finds_the_photos_that_were_taken_then(text, expected):
+    days = (2019, 8, 1), (2019, 8, 31), (2019, 5, 1), (2020, 8, 1)
+    photos = [
+        photo(str(n), *["boat"] * (n % 2), taken=datetime(*day)) for n, day in enumerate(days)
+    ]
+    catalogue = Catalogue([*photos, photo("IMG_2019")], Edits().labelling.answer, None)
+    assert listed(Matcher(catalogue, {}), text) == expected
 
 
 @pytest.mark.parametrize(

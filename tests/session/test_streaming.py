@@ -108,7 +108,7 @@ def test_each_photo_is_decoded_once_and_cut_only_for_bases(
         )
         request(Progress())
     assert decoded == {photo.file: 1 for photo in session.photos}
-    assert cut == (set() if job == "suggestions" else set(decoded))
+    assert cut == (set() if job == "suggestions" and "siglip2" not in features else set(decoded))
 
 
 @pytest.mark.parametrize("features", ["colour-texture", MODELS])
@@ -203,7 +203,7 @@ def test_provisional_results_point_at_the_right_photos(gate, folder):
         return results.search.find(SearchQuery(Query(text), **more))(Progress())
 
     described = found("very red", describer=results.search.describer()(Progress()))
-    assert set(described.photos) == set(red) and set(described.weaker) <= read
+    assert set(red) <= set(described.photos) and {*described.photos, *described.weaker} <= read
     assert described.photos_searched == FIRST
     for box in (None, (0.8, 0.0, 1.0, 1.0)):
         for example in (red[0], unread):

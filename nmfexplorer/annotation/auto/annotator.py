@@ -154,7 +154,7 @@ def train_auto(training: Examples, rarity: float | None, progress: Progress) -> 
         sample_weights *= np.where(tagged | rejected, 1, expit(-logits))
         evidence = name_evidence(lifts, logits, keywords, rejected)
         if lexicon.open:
-            sample_weights += _unlearnt_weights(keywords, tagged, frequencies)
+            sample_weights += _unlearnt_weights(keywords, tagged, frequencies, real)
     names = Names(lexicon, evidence.sum(axis=0), real) if lexicon else None
 
     def fit_partition(members: Array) -> tuple[LocalModel, Array, Array]:
@@ -222,12 +222,12 @@ def _sample_weights(keywords: Array, rejected: Array, frequencies: Array) -> Arr
     return (weights * (frequencies > keywords)).astype(np.float32)
 
 
-def _unlearnt_weights(keywords: Array, tagged: Array, frequencies: Array) -> Array:
+def _unlearnt_weights(keywords: Array, tagged: Array, frequencies: Array, real: Array) -> Array:
     """Return the weights of the words that no other photo has.
 
     They show how often a new word comes up.
 
     Many photos tagged with few words were tagged word by word, and say little about the others.
     """
-    variety = min(np.count_nonzero(frequencies) / tagged.sum(), 1)
+    variety = min((np.count_nonzero(frequencies[real]) - 1) / tagged.sum(), 1)
     return np.float32(variety) * (tagged & (frequencies == keywords))

@@ -98,8 +98,8 @@ def explain(
             values = response.scores if response.confidences is None else response.confidences
             value = float(values[0, word])
             if response.confidences is not None and model.settings.part.takes_background:
-                cause = _FEW_EXAMPLES if has_word.any() else _REJECTIONS
-                value = float(shown.confidences[0, word])
+                modelled, value = value, float(shown.confidences[0, word])
+                cause = _FEW_EXAMPLES if has_word.any() or value > modelled else _REJECTIONS
                 sums = _corrected(sums, value, cause)
             verdict = _verdict_of_rank(shown, word, decision, measure, value)
         else:

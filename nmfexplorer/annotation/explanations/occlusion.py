@@ -16,6 +16,8 @@ from nmfexplorer.collection.model import Photo
 from nmfexplorer.collection.pixels import photo_pixels
 from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.index import TermIndex
+from nmfexplorer.features.model import grid_positions
+from nmfexplorer.features.region_vectors import PARTS, RegionVectors
 from nmfexplorer.features.summaries import summarise_counts, summary_columns
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.pool import parallel_map
@@ -57,10 +59,18 @@ class RemovalMap:
 class Occlusions:
     """A photo's features with parts of it removed. They serve every method and keyword.
 
-    `whole` is the photo as it was scored, and `index` holds that photo alone.
+    `whole` is the photo as it was scored, and `index` holds that photo alone. If it has
+    regions, `part_map` gives the part of each pixel.
     """
 
-    def __init__(self, index: TermIndex, whole: Observations, progress: Progress) -> None:
+    def __init__(
+        self,
+        index: TermIndex,
+        whole: Observations,
+        progress: Progress,
+        part_map: Array | None = None,
+    ) -> None:
+        self._part_map = part_map
         (photo,) = index.photos
         scale = _CELLS_ACROSS / max(photo.width, photo.height)
         self.shape = max(round(photo.height * scale), 1), max(round(photo.width * scale), 1)
@@ -93,7 +103,18 @@ class Occlusions:
             vectors = parallel_map(summarise, list(masks), progress, "Removing parts of the photo")
             rows[:, layout.vectors[name]] = list(vectors)
         # As changes from the empty mask, since cached descriptors are rounded.
-        return Observations(counts[:, 1:], self.whole.summaries + rows[1:] - rows[0])
+        summaries = self.whole.summaries + rows[1:] - rows[0]
+        return Observations(counts[:, 1:], summaries, self._faded_parts(masks[1:]))
+
+    def _faded_parts(self, masks: Array) -> RegionVectors | None:
+        """Return the photo's parts for each mask, each weakened as far as it is hidden."""
+        if self.whole.regions is None or self._part_map is None:
+            return None
+        labels, parts = self._part_map, self.whole.regions.take(np.zeros(len(masks), int))
+        positions = grid_positions(*labels.shape)
+        hidden = [np.bincount(labels.ravel(), _at(mask, positions), PARTS) for mask in masks]
+        sizes = np.maximum(np.bincount(labels.ravel(), minlength=PARTS), 1)
+        return replace(parts, scales=(parts.scales * (1 - hidden / sizes)).astype(np.float32))
 
 
 def removal_map(occlusions: Occlusions, measure: DecidingMeasure, progress: Progress) -> RemovalMap:

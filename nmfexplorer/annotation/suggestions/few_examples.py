@@ -9,9 +9,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from nmfexplorer.annotation.auto.word_choice import LEAST_CHANCE
+from nmfexplorer.annotation.auto.word_choice import LEAST_CHANCE, likely_counts
 from nmfexplorer.annotation.background import UNFAMILIAR
-from nmfexplorer.annotation.model import Examples, Observations, Prediction
+from nmfexplorer.annotation.decide import decide
+from nmfexplorer.annotation.model import Examples, Observations, Prediction, Response
 from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.annotation.suggestions.facets import KEYWORDS_TO_DESCRIBE
 from nmfexplorer.annotation.suggestions.prediction import Suggestions
@@ -65,6 +66,12 @@ def tempered(
             chosen[:, by_name] |= chances >= (
                 LEAST_CHANCE if examples.lexicon.open else LEAST_SCORE
             )
+    if examples.lexicon and found.unlearnt and unproven.all():  # they prove nothing of other words
+        listed = np.arange(found.learnt, len(found.labels.words))
+        chances = confidences[:, listed] = examples.lexicon.chances(photos, listed)
+        if not decision.generates:
+            by_names = Response(scores=chances, word_counts=likely_counts(chances, chances))
+            chosen[:, listed] = decide(by_names, keywords, Decision()).chosen
     if decision.threshold is not None:
         if decision.words is None:
             chosen[:] = True

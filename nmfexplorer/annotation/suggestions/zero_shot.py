@@ -33,14 +33,16 @@ def with_new_words(
     lexicon: Lexicon,
     photos: Observations,
     decision: Decision,
+    unfamiliar: Array | bool = False,
 ) -> Suggestions:
     """Add a few distinct words for each photo, and let rejections correct all unlearnt words.
 
     `labels` and `lexicon` hold the words of `found` and then the new ones. Words with
-    examples are left as they are.
+    examples are left as they are. The `unfamiliar` photos get none of the new words.
     """
     old, learnt = len(found.labels.words), found.learnt
     fresh = lexicon.take(np.arange(old, len(labels.words))).chances(photos)
+    fresh[unfamiliar] = 0
     confidences = np.hstack([found.confidences, fresh])
     strengths = np.hstack([found.prediction.strengths, fresh])
     del fresh

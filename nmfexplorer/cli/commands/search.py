@@ -6,7 +6,6 @@ from nmfexplorer.cli import console, options
 from nmfexplorer.cli.invocation import Invocation, Output, Source, command
 from nmfexplorer.keywords.keyword import tidy
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.session.search.photo_search import word_features
 
 _TEXT = 'What to find, as in "red boat at sunset, -people". Each text is searched for by itself.'
 
@@ -26,13 +25,16 @@ def run(
     if not session.photos:
         root = session.collection.root
         raise InputError(f"{root} holds no readable photos. Choose another folder.")
-    call.fetch_networks(word_features(session.settings.features))
+    call.fetch_networks(session.settings.features.for_words())
     results = []
     for text in texts:
         found = session.results.search.find_text(text, by_look=True)(call.progress)
+        ranked = found.ranked(top)
+        photos = tuple(session.photos[position] for position, _, _ in ranked)
+        boxes = found.boxes(photos, call.progress.quiet())
         images = [
-            {"path": session.photos[photo].path, "score": score, "match": kind.name.lower()}
-            for photo, score, kind in found.ranked(top)
+            {"path": photo.path, "score": score, "match": kind.name.lower(), "box": box}
+            for photo, (_, score, kind), box in zip(photos, ranked, boxes, strict=True)
         ]
         results.append({"query": text, "good_matches": len(found.photos), "images": images})
     return Output({"results": results}, lambda: _show(results))

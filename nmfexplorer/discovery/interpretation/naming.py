@@ -1,140 +1,165 @@
-"""Choosing words for bases, given both as vectors in one space."""
+"""Naming bases: each part of a photo votes for words, with the area that a basis has in it."""
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from nmfexplorer.discovery.model import SuggestedName
+from nmfexplorer.features.region_vectors import RegionVectors
 from nmfexplorer.runtime.arrays import Array
 
 _MOST_WORDS = 5
-_QUALITIES = 3  # that may be said of a basis
-_SYNONYMS = 0.97  # cosine
-_CONTEXT = 0.4
-# In logits.
-_MARGIN = 1.0
-_CHANCE = 1.5  # about the spread of wrong words' scores
-_RUNNERS_UP = 3.0  # how far below the best word they may be
-_KEYWORD_BONUS = 0.5
-_SHORTEST_LIST = 10
+_SYNONYMS = 0.9  # the cosine between two words' rows
+_BASELINE_SHARE, _HIGHEST_BASELINE = 0.5, 5.0
+_LEAST_FIT = -5.0  # of all the candidates together, for a part to vote
+# As shares of a basis's area.
+_LEAST_VOTING, _LEAST_FOR_NAME, _LEAST_COLOUR = 0.3, 0.08, 0.5
+# As shares of a parent's votes: for a child to take its place, and to do so among namesakes.
+_MOST_OF_PARENT, _MUCH_OF_PARENT = 0.55, 0.4
+_RUNNERS_UP = 0.15  # as a share of the best word's votes
 
 
-class Looks(NamedTuple):
-    """For each basis, a unit row for its segments and one for the rest of their photos.
+class BasisRegions(NamedTuple):
+    """The parts of some photos, and each basis's share in them: bases × photos × parts.
 
-    A row is zeros where there is nothing to look at.
+    A basis's shares sum to 1, or to 0 if it has no region.
     """
 
-    inside: Array
-    outside: Array
-    logit_scale: float  # turns the network's cosines into logits
+    vectors: RegionVectors
+    shares: Array
 
 
-class Words(NamedTuple):
-    """Words with their unit vectors."""
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """The words to choose from.
+
+    Attributes
+    ----------
+    texts, rows
+        Each word as it is spelt, and as `WordSpace.words` gives it.
+    handicaps
+        What is taken from each word's logits. It is infinite for one that only groups others.
+    parents
+        The position of each word's parent, which comes before it, or -1.
+    """
 
     texts: Sequence[str]
-    vectors: Array
+    rows: Array
+    handicaps: Array
+    parents: Array
+
+    @classmethod
+    def of(
+        cls, texts: Sequence[str], rows: Array, sample: RegionVectors, parents: Array | None = None
+    ) -> "Candidates":
+        """Return the words, with a handicap for those that fit nearly every part of the `sample`.
+
+        A part that says little, such as plain sky, would otherwise be a "banner" or a "slide".
+        """
+        handicaps = np.zeros(len(texts), np.float32)
+        for first in range(0, len(texts) if len(sample) else 0, 1000):
+            logits = sample.logits(rows[first : first + 1000])[sample.areas > 0]
+            baselines = np.minimum(np.percentile(logits, 25, axis=0), _HIGHEST_BASELINE)
+            handicaps[first : first + 1000] = _BASELINE_SHARE * baselines
+        return cls(texts, rows, handicaps, np.full(len(texts), -1) if parents is None else parents)
+
+    @cached_property
+    def children(self) -> dict[int, Array]:
+        """The children of each word that has any, and under -1 the words without a parent."""
+        return {p: np.flatnonzero(self.parents == p) for p in np.unique(self.parents).tolist()}
+
+    @cached_property
+    def by_chance(self) -> Array:
+        """The share of random votes that each word and those beneath it would get."""
+        return self.with_descendants(np.full((1, len(self.texts)), 1 / len(self.texts)))[0]
+
+    def votes(self, regions: BasisRegions) -> Array:
+        """Return bases × words: the share of each basis that votes for each word."""
+        votes = np.zeros((len(regions.shares), len(self.texts)), np.float32)
+        for block in regions.vectors.blocks(self.rows):
+            vectors = regions.vectors.take(block)
+            real = vectors.areas > 0
+            odds = np.exp(vectors.fits(self.rows)[real].clip(-30, 30) - self.handicaps)
+            totals = odds.sum(axis=1, keepdims=True)
+            ballots = odds / totals * (totals > np.exp(_LEAST_FIT))
+            votes += regions.shares[:, block][:, real] @ ballots
+        return votes
+
+    def with_descendants(self, votes: Array) -> Array:
+        """Return the votes for each word and for all those beneath it."""
+        totals = votes.copy()
+        for word in np.flatnonzero(self.parents >= 0)[::-1]:
+            totals[:, self.parents[word]] += totals[:, word]
+        return totals
 
 
 def choose_names(
-    looks: Looks,
-    candidates: Words,
-    everyday: Array,
-    qualities: Words,
-    keywords: Sequence[Collection[str]],
+    regions: BasisRegions,
+    candidates: Candidates,
+    colours: Candidates,
+    barred: Sequence[Collection[int]] | None = None,
 ) -> list[SuggestedName]:
-    """Suggest a name for each basis. Its words never depend on the other bases.
+    """Suggest a name for each basis: the narrowest word that fits most of it.
 
-    Parameters
-    ----------
-    looks
-        Of the bases.
-    candidates
-        The words to choose from.
-    everyday
-        Vectors of many unrelated words, which show what score a wrong word gets.
-    qualities
-        Words such as colours, to tell apart bases that have the same name.
-    keywords
-        For each basis, the keywords that go with it in the collection, which win close calls.
+    Bases of one name are told apart by a narrower word, or else by one of the `colours`, but only
+    where that is true of one of them alone. `barred` are the words that each basis cannot have.
     """
-    scores = word_scores(looks, candidates.vectors - everyday.mean(axis=0))
-    for row, favoured in zip(scores, keywords, strict=True):
-        row += _KEYWORD_BONUS * np.array([text in favoured for text in candidates.texts])
-    chosen = [_best_words(row, candidates.vectors) for row in scores]
+    votes = candidates.votes(regions)
+    for row, words in zip(votes, barred or (), strict=False):
+        row[list(words)] = 0
+    totals = candidates.with_descendants(votes)
+    chosen = [_best_word(row, candidates) for row in totals]
+    titles = [candidates.texts[word] if word >= 0 else "" for word in chosen]
     namesakes = defaultdict(list)
-    for basis, words in enumerate(chosen):
-        if words:
-            namesakes[candidates.texts[words[0]]].append(basis)
-    titles = [""] * len(chosen)
-    for name, group in namesakes.items():
-        details = [""]
-        if len(group) > 1:
-            runners_up = [chosen[basis][1:] for basis in group]
-            details = _differences(looks.inside[group], runners_up, candidates, qualities)
-        for basis, detail in zip(group, details, strict=True):
-            titles[basis] = f"{name} ({detail})" if detail else name
+    for basis, word in enumerate(chosen):
+        namesakes[word].append(basis)
+    groups = [group for word, group in namesakes.items() if word >= 0 and len(group) > 1]
+    tints = colours.votes(regions) if groups else votes
+    for group in groups:
+        narrower = [_narrowed(chosen[b], totals[b], candidates, _MUCH_OF_PARENT) for b in group]
+        shades = [tints[b].argmax() if tints[b].max() >= _LEAST_COLOUR else -1 for b in group]
+        for basis, word, shade in zip(group, narrower, shades, strict=True):
+            if word != chosen[basis] and narrower.count(word) == 1 and word not in chosen:
+                chosen[basis], titles[basis] = word, candidates.texts[word]
+            elif shade >= 0 and shades.count(shade) == 1 and max(shades.count(-1), 1) < len(group):
+                titles[basis] += f" ({colours.texts[shade]})"
     return [
-        SuggestedName(title, tuple(candidates.texts[word] for word in words))
-        for title, words in zip(titles, chosen, strict=True)
+        SuggestedName(title, _with_runners_up(word, row, candidates))
+        for title, word, row in zip(titles, chosen, votes, strict=True)
     ]
 
 
-def word_scores(looks: Looks, words: Array) -> Array:
-    """Return how well each word fits each basis, as bases × words in logits.
-
-    Every patch knows about its whole photo, so the sky around an aeroplane says "aeroplane". Part
-    of what the surroundings say is therefore taken away, and more from a word that is at home
-    there.
-    """
-    inside, outside = (looks.logit_scale * rows @ words.T for rows in (looks.inside, looks.outside))
-    scores = inside - _CONTEXT * outside - np.maximum(outside + _MARGIN - inside, 0)
-    return np.where(looks.inside.any(axis=1, keepdims=True), scores, -np.inf)
-
-
-def best_bases(looks: Looks, words: Array, everyday: Array) -> list[int]:
-    """Return the bases that fit all the words better than any would by chance, best first."""
-    scores = word_scores(looks, words - everyday.mean(axis=0)).min(axis=1)
-    least = max(_best_by_chance(len(scores)), scores.max() - _RUNNERS_UP)
-    return np.argsort(-scores, kind="stable")[: np.count_nonzero(scores >= least)].tolist()
+def _best_word(totals: Array, candidates: Candidates) -> int:
+    """Return the word for one basis's `totals`, or -1 if none fits enough of it."""
+    roots = candidates.children[-1]
+    best = int(roots[totals[roots].argmax()])
+    is_flat = len(roots) == len(totals)  # in a user's list, near synonyms share the votes
+    least = 0 if is_flat else _LEAST_FOR_NAME + candidates.by_chance[best]
+    if totals[roots].sum() < _LEAST_VOTING or totals[best] < least:
+        return -1
+    return _narrowed(best, totals, candidates, _MOST_OF_PARENT)
 
 
-def _best_by_chance(count: int) -> float:
-    """Return what the best of n wrong matches scores: about √(2 ln n) times their spread."""
-    return float(_CHANCE * np.sqrt(2 * np.log(max(count, _SHORTEST_LIST))))
-
-
-def _best_words(scores: Array, vectors: Array) -> list[int]:
-    """Return the words that fit, best first, without two that mean the same."""
-    if scores.max() < _best_by_chance(len(scores)):
-        return []
-    fitting = np.flatnonzero(scores >= scores.max() - _RUNNERS_UP)
-    chosen: list[int] = []
-    for word in fitting[np.argsort(-scores[fitting], kind="stable")].tolist():
-        if (vectors[chosen] @ vectors[word] < _SYNONYMS).all():
-            chosen.append(word)
-        if len(chosen) == _MOST_WORDS:
+def _narrowed(word: int, totals: Array, candidates: Candidates, share: float) -> int:
+    """Go down from a word for as long as one of its children has that `share` of its votes."""
+    while (children := candidates.children.get(word)) is not None:
+        child = int(children[totals[children].argmax()])
+        if totals[child] < share * totals[word]:
             break
-    return chosen
+        word = child
+    return word
 
 
-def _differences(
-    group: Array, runners_up: list[list[int]], candidates: Words, qualities: Words
-) -> list[str]:
-    """Return, for each of several bases, a different quality or runner-up that it has more of."""
-    from scipy.optimize import linear_sum_assignment
-
-    offered = sorted({word for words in runners_up for word in words})
-    texts = [*(candidates.texts[word] for word in offered), *qualities.texts]
-    vectors = np.vstack([candidates.vectors[offered], qualities.vectors])
-    excess = (group - group.mean(axis=0)) @ (vectors - vectors.mean(axis=0)).T
-    # Being less unlike yellow than the others does not make a tree yellow.
-    ranks = np.argsort(np.argsort(-group @ qualities.vectors.T))
-    true = np.hstack([[np.isin(offered, words) for words in runners_up], ranks < _QUALITIES])
-    details = [""] * len(group)
-    for basis, word in zip(*linear_sum_assignment(true * (1 + excess), maximize=True), strict=True):
-        details[basis] = texts[word] if true[basis, word] else ""
-    return details
+def _with_runners_up(best: int, votes: Array, candidates: Candidates) -> tuple[str, ...]:
+    """Return the word, and those with the most votes, without two that mean the same."""
+    if best < 0:
+        return ()
+    order = np.argsort(-votes, kind="stable")[: 4 * _MOST_WORDS]
+    words = [best, *order[votes[order] >= _RUNNERS_UP * votes.max()].tolist()]
+    rows = candidates.rows[words] / np.linalg.norm(candidates.rows[words], axis=1, keepdims=True)
+    repeats = np.tril(rows @ rows.T >= _SYNONYMS, -1).any(axis=1)
+    return tuple(candidates.texts[word] for word in np.array(words)[~repeats][:_MOST_WORDS])

@@ -166,6 +166,14 @@ class RegionModel:
         shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-20)
         return shares.T.take(regions.labels, axis=1)
 
+    def strongest_bases(self, bases: Bases, progress: Progress) -> Array:
+        """Return photos × regions: the basis that paints each region, or -1."""
+        self._codes(progress)
+        weighting = Weighting.from_arrays(bases.weighting)
+        with single_threaded_blas():
+            weights = np.vstack([self._explain(bases.W, weighting, b)[0] for b in self._blocks()])
+        return np.where(weights.any(axis=2), weights.argmax(axis=2), -1)
+
     def region_column(self, bases: Bases, photo: int, mask: Array) -> Array:
         if (alone := self._alone(bases, photo)) is None:
             return np.zeros(self.size, np.float32)

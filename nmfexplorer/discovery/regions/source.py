@@ -8,6 +8,7 @@ import numpy as np
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.regions import segmentation
+from nmfexplorer.discovery.regions.parts import PartSource
 from nmfexplorer.discovery.regions.terms import (
     TERMS_VERSION,
     RegionTerms,
@@ -15,6 +16,7 @@ from nmfexplorer.discovery.regions.terms import (
     learn_region_terms,
 )
 from nmfexplorer.features.descriptors import Extractor
+from nmfexplorer.features.embeddings import Embedder
 from nmfexplorer.features.steps import CacheStep, UnreadablePhoto
 from nmfexplorer.formats.images.pixels import UnreadableImage
 from nmfexplorer.runtime import cache
@@ -43,8 +45,10 @@ class RegionSource:
 
     @property
     def steps(self) -> list[CacheStep]:
-        """The steps whose cache entries make up a `scene`."""
-        return [segmentation.regions_step(self.tokens), self.subject.summary_step]
+        """The steps whose cache entries make up a `scene`, and say what its regions show."""
+        steps = [segmentation.regions_step(self.tokens), self.subject.summary_step]
+        text = Embedder.of(self.subject)
+        return [*steps, PartSource(self.tokens, text).step] if text else steps
 
     def scene(self, photo: Photo) -> Scene:
         """Return the photo's regions and vector. Raises `InputError` if it cannot be read."""

@@ -1,38 +1,37 @@
 """The stages that suggest names for bases."""
 
-import math
 import os
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Iterable
+from difflib import get_close_matches
 from pathlib import Path
 
 import numpy as np
 
-from nmfexplorer.discovery.interpretation.naming import Looks, Words, best_bases, choose_names
-from nmfexplorer.discovery.model import Segment, SuggestedName
+from nmfexplorer.discovery.interpretation.naming import Candidates, choose_names
+from nmfexplorer.discovery.model import SuggestedName
 from nmfexplorer.discovery.result import Discovery
-from nmfexplorer.features.embeddings import embedder
+from nmfexplorer.features.region_vectors import SHOWN
 from nmfexplorer.features.settings import FeatureSettings
-from nmfexplorer.features.steps import UnreadablePhoto
-from nmfexplorer.features.words import word_vectors
 from nmfexplorer.formats.word_list import read_word_list
-from nmfexplorer.keywords.everyday import QUALITIES, everyday_words
-from nmfexplorer.keywords.keyword import distinct, without
+from nmfexplorer.keywords.everyday import QUALITIES, Kind, built_in, concepts
+from nmfexplorer.keywords.keyword import Keyword, distinct, is_within, without
 from nmfexplorer.project.edits import Labelling
-from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.limits import MAX_WORDS
-from nmfexplorer.runtime.pool import parallel_map
+from nmfexplorer.runtime.pool import single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.bases.basis_regions import basis_regions, unfamiliar_bases, workspace_of
 from nmfexplorer.session.keywords.keyword_tools import basis_keywords
 from nmfexplorer.session.keywords.word_vectors import knows_words
 from nmfexplorer.session.reading.portions import FIRST
 from nmfexplorer.session.stages import stage
 from nmfexplorer.session.workspace import Workspace
 
-_SEGMENTS = 10
-_SEGMENTS_KEPT = 2000
-_MOST_KEYWORDS = 500  # each costs a pass of the network, once
+_MOST_KEYWORDS = 200  # each costs four passes of the network, once
+_FEWEST_PHOTOS = 5
+_MISSPELT = 0.85  # how alike two spellings are, from 0 to 1
+_KEYWORD_HANDICAP = 0.5  # in logits
+_LEAST_COVERED = 0.25  # of a basis, by the regions that show a text
 
 
 def given_words(
@@ -71,80 +70,88 @@ def suggested_names(
     keywords = basis_keywords(workspace, labelling, found, progress)
     if not knows_words(workspace, found.features):
         return [SuggestedName(words=tuple(map(str, each))) for each in keywords]
-    # The very first names do not wait for the network to read the keywords.
-    first = found.read is not None and len(found.read) < 2 * FIRST
-    own = () if first else _common_keywords(workspace, labelling, progress)
-    texts = words or distinct([*own, *without(everyday_words(), labelling.never_suggested)])
-    candidates, everyday, qualities = (
-        _with_vectors(workspace, found.features, each, progress)
-        for each in (texts, everyday_words(), QUALITIES)
-    )
-    looks = _looks(workspace, found, progress)
-    return choose_names(looks, candidates, everyday.vectors, qualities, keywords)
+    workspace, features = workspace_of(workspace, found), found.features
+    regions, barred = basis_regions(workspace, found, progress), None
+    if words:
+        candidates = _listed(workspace, features, words, progress)
+    else:
+        # The very first names do not wait for the network to read the keywords.
+        first = found.read is not None and len(found.read) < 2 * FIRST
+        spellings, own = ((), ()) if first else _own_words(workspace.whole, labelling, progress)
+        never = labelling.never_suggested
+        candidates = _built_in(workspace, features, spellings, own, never, progress)
+        columns = {
+            word: column for column, word in enumerate(own, len(candidates.texts) - len(own))
+        }
+        barred = [[columns[word] for word in without(own, each)] for each in keywords]
+        for basis in unfamiliar_bases(workspace, found, progress):
+            barred[basis] = list(range(len(candidates.texts)))
+    colours = _listed(workspace, features, QUALITIES, progress)
+    with single_threaded_blas():
+        return choose_names(regions, candidates, colours, barred)
 
 
 def bases_showing(
     workspace: Workspace, found: Discovery, texts: tuple[str, ...], progress: Progress
 ) -> list[int] | None:
-    """Return the bases whose segments fit all the texts. None if their features know no words."""
+    """Return the bases that show all the texts, best first; None if they know no words."""
     if not knows_words(workspace, found.features):
         return None
-    network = embedder(found.features)
-    assert network
-    wanted = word_vectors(network, texts, progress)
-    everyday = _with_vectors(workspace, found.features, everyday_words(), progress).vectors
-    return best_bases(_looks(workspace, found, progress), wanted, everyday)
+    workspace = workspace_of(workspace, found)
+    space = workspace.word_space(found.features, progress)
+    vectors, shares = basis_regions(workspace, found, progress)
+    shown = (space.families(texts, progress).fits(vectors) >= SHOWN).all(axis=2)
+    covered = shares[:, shown].sum(axis=1)
+    count = np.count_nonzero(covered >= max(_LEAST_COVERED, covered.max() / 2))
+    return np.argsort(-covered, kind="stable")[:count].tolist()
 
 
-@stage()
-def _looks(workspace: Workspace, found: Discovery, progress: Progress) -> Looks:
-    network = embedder(found.features)
-    assert network
+@stage(keep=1)
+def _own_words(
+    workspace: Workspace, labelling: Labelling, progress: Progress
+) -> tuple[tuple[Keyword, ...], tuple[Keyword, ...]]:
+    """Return the keywords that are built-in words too, and the others that may name a basis.
 
-    def pool(means: list[Array]) -> Array:
-        any_rows = any(map(len, means))
-        return network.space.pool(np.concatenate(means)) if any_rows else np.zeros(network.width)
-
-    def look(segments: Sequence[Segment]) -> list[Array]:
-        means = []
-        for segment in segments[:_SEGMENTS]:
-            progress.check()
-            mask = segment.mask.shape, np.packbits(segment.mask).tobytes()
-            with suppress(UnreadablePhoto):
-                means.append(_means(workspace, found.features, segment.photo, *mask, progress))
-        return [pool([pair[side] for pair in means]) for side in (0, 1)]
-
-    rows = np.array(list(parallel_map(look, found.ranking, progress, "Naming bases")), np.float32)
-    return Looks(rows[:, 0], rows[:, 1], network.logit_scale)
+    A rare one may not, nor one that is all but a built-in word, since it is probably misspelt.
+    """
+    labels = workspace.labels(labelling, 1, progress).without_branches(labelling.never_suggested)
+    counts, plain = labels.confirmed.sum(axis=0), [word.key for word in concepts()]
+    by_use = [(labels.words[c], counts[c]) for c in np.argsort(-counts, kind="stable") if counts[c]]
+    common = [word for word, count in by_use[:_MOST_KEYWORDS] if count >= _FEWEST_PHOTOS]
+    others = (word for word in common if not built_in(word))
+    own = (w for w in others if not get_close_matches(w.leaf.key, plain, 1, _MISSPELT))
+    return tuple(word for word, _ in by_use if built_in(word)), tuple(own)
 
 
-@stage(keep=_SEGMENTS_KEPT)
-def _means(
+@stage(keep=2)
+def _built_in(
     workspace: Workspace,
     features: FeatureSettings,
-    photo: int,
-    shape: tuple[int, ...],
-    bits: bytes,
+    spellings: tuple[Keyword, ...],
+    own: tuple[Keyword, ...],
+    never: tuple[Keyword, ...],
     progress: Progress,
-) -> tuple[Array, Array]:
-    """Remembered by the mask's content, since most segments outlast a slider's step."""
-    network = embedder(features)
-    assert network
-    mask = np.unpackbits(np.frombuffer(bits, np.uint8), count=math.prod(shape)).reshape(shape)
-    return network.mean_descriptors(workspace.collection.photos[photo], mask.view(bool))
-
-
-def _common_keywords(workspace: Workspace, labelling: Labelling, progress: Progress) -> list[str]:
-    labels = workspace.labels(labelling, 1, progress).without_branches(labelling.never_suggested)
-    counts = labels.confirmed.sum(axis=0)
-    common = np.argsort(-counts, kind="stable")[: min(_MOST_KEYWORDS, np.count_nonzero(counts))]
-    return [labels.words[word] for word in sorted(common)]
+) -> Candidates:
+    """Return the built-in words for things and stuff, as the user spells them, and then `own`."""
+    known = {word: each for word, each in concepts().items() if each.kind is not Kind.SCENE}
+    places: dict[Keyword | None, int] = {word: place for place, word in enumerate(known)}
+    listed = _listed(workspace, features, (*known, *own), progress)
+    spelt = {built_in(word): word for word in reversed(spellings)}
+    silent = [each.only_groups or is_within(word, never) for word, each in known.items()]
+    extra = np.append(np.where(silent, np.inf, 0), np.full(len(own), _KEYWORD_HANDICAP))
+    return Candidates(
+        [*(str(spelt.get(word, word)) for word in known), *map(str, own)],
+        listed.rows,
+        (listed.handicaps + extra).astype(np.float32),
+        np.array([places.get(each.parent, -1) for each in known.values()] + [-1] * len(own)),
+    )
 
 
 @stage(keep=4)
-def _with_vectors(
+def _listed(
     workspace: Workspace, features: FeatureSettings, words: tuple[str, ...], progress: Progress
-) -> Words:
-    network = embedder(features)
-    assert network
-    return Words(tuple(map(str, words)), word_vectors(network, words, progress))
+) -> Candidates:
+    space = workspace.word_space(features, progress)
+    rows = space.words(words, progress)
+    with single_threaded_blas():
+        return Candidates.of(tuple(map(str, words)), rows, space.sample)

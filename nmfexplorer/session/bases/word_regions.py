@@ -1,88 +1,150 @@
-"""Finding the regions of a collection that show a word."""
+"""Finding where in the photos some words lie."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.discovery.interpretation.naming import Looks, word_scores
+from nmfexplorer.discovery.interpretation.outlines import (
+    Box,
+    WordFamilies,
+    best_words,
+    match_box,
+    match_mask,
+)
 from nmfexplorer.discovery.result import Discovery
-from nmfexplorer.features.embeddings import Embedder
-from nmfexplorer.features.words import word_vectors
-from nmfexplorer.keywords.everyday import everyday_words
+from nmfexplorer.features.region_vectors import SHOWN
+from nmfexplorer.keywords.everyday import is_scene
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.runtime.pool import parallel_map
+from nmfexplorer.runtime.pool import parallel_map, single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.search.meaning import GOOD
 from nmfexplorer.session.bases.discovery import discoverer
 from nmfexplorer.session.keywords.word_vectors import knows_words
-from nmfexplorer.session.search.photo_search import describer, word_features
 from nmfexplorer.session.workspace import Workspace
+
+if TYPE_CHECKING:
+    from nmfexplorer.discovery.interpretation.word_space import WordSpace
+
+__all__ = ["Box", "Outliner", "regions_showing", "word_boxes"]
 
 _PHOTOS = 12
 _LEVELS = slice(-6, None, 2)  # of the cuts: 3, 7 and 11 segments, on the finer grid
 
 
+@dataclass(frozen=True, eq=False)
+class Outliner:
+    """Outlines some words in any photo. Its methods raise `InputError` for an unreadable one."""
+
+    space: "WordSpace"
+    words: tuple[str, ...]
+    rows: Array  # of the words
+    families: WordFamilies
+
+    @classmethod
+    def of(cls, space: "WordSpace", words: Sequence[str], progress: Progress) -> "Outliner":
+        return cls(
+            space, tuple(words), space.words(words, progress), space.families(words, progress)
+        )
+
+    def fits(self, photo: Photo) -> tuple[Array, Array]:
+        """Return how well each word fits each part (words × parts), and the part of each pixel."""
+        with single_threaded_blas():
+            vectors = self.space.vectors_of([self.space.source.parts(photo)])
+            return self.families.fits(vectors)[0].T, self.space.source.part_map(photo)
+
+    def coarse_labels(self, photo: Photo, fill: bool = False) -> Array:
+        """Return each pixel's word, or -1 where none fits, on a small grid over the photo."""
+        with single_threaded_blas():
+            vectors = self.space.vectors_of([self.space.source.parts(photo)])
+            (labels,) = best_words(
+                vectors, self.rows, None if fill else self.families.fits(vectors)
+            )
+        return labels[self.space.source.part_map(photo)]
+
+    def labels(self, photo: Photo, shape: tuple[int, int], fill: bool = False) -> Array:
+        """Return `coarse_labels` at (rows, columns), with borders on the photo's edges."""
+        from nmfexplorer.discovery.drawing.snapping import snapped_labels
+
+        return snapped_labels(self.coarse_labels(photo, fill), photo, shape)
+
+    def boxes(self, photo: Photo) -> list[Box | None]:
+        """Return where each word lies. A scene, or a word that fits no one place, gives None."""
+        fits, part_map = self.fits(photo)
+        pairs = zip(self.words, fits, strict=True)
+        return [None if is_scene(word) else match_box(row, part_map) for word, row in pairs]
+
+
+def word_boxes(
+    space: "WordSpace", photos: Sequence[Photo], words: Sequence[str], progress: Progress
+) -> list[Box | None]:
+    """Return for each photo the box round all those of the words that lie in one place."""
+    if not words:
+        return [None] * len(photos)
+    outliner = Outliner.of(space, words, progress)
+
+    def box(photo: Photo) -> Box | None:
+        with suppress(InputError):
+            if boxes := list(filter(None, outliner.boxes(photo))):
+                left, top, right, bottom = zip(*boxes, strict=True)
+                return min(left), min(top), max(right), max(bottom)
+        return None
+
+    return list(parallel_map(box, photos, progress, "Outlining"))
+
+
 def regions_showing(
     workspace: Workspace, found: Discovery, word: str, tagged: Array | None, progress: Progress
 ) -> list[tuple[int, Array]]:
-    """(photo, mask) of the segment that best fits the word, in each photo that best fits it.
+    """Return (photo, mask) of what the word stands for, in the photos that show it best.
 
     `tagged` marks the photos that have it as a keyword; without any, the features must know words.
-    A segment fits if its terms are peculiar to the word's photos, and if it looks like the word.
-    Looks alone would choose the sky around an aeroplane, whose patches know the whole photo.
     """
+    if knows_words(workspace, found.features):
+        space = workspace.word_space(found.features, progress)
+        regions = workspace.region_vectors(found.features, progress)
+        fits = space.families([word], progress).fits(regions)[..., 0]
+        # The first of the photos where it is plainly seen are those where it is largest.
+        best, areas = fits.max(axis=1), ((fits >= SHOWN) * regions.areas).sum(axis=1)
+        scores = workspace.subset.spread(np.exp(best) * np.sqrt(areas))
+        shown = scores > 0 if tagged is None else (scores > 0) & tagged
+        if tagged is None or 2 * shown.sum() >= tagged.sum():  # or it is a name such as "Gran"
+            outliner, photos = Outliner.of(space, [word], progress), workspace.collection.photos
+            masks = []
+            for position in _best_photos(scores, shown):
+                with suppress(InputError):
+                    (row,), part_map = outliner.fits(photos[position])
+                    masks.append((position, match_mask(row, part_map)))
+            return [(position, mask) for position, mask in masks if mask is not None]
+    return [] if tagged is None else _peculiar_regions(workspace, found, word, tagged, progress)
+
+
+def _peculiar_regions(
+    workspace: Workspace, found: Discovery, word: str, tagged: Array, progress: Progress
+) -> list[tuple[int, Array]]:
+    """Return the segments whose terms are most peculiar to the `tagged` photos."""
     from nmfexplorer.discovery.cuts.normalized_cuts import segmentations  # these load Numba
     from nmfexplorer.discovery.steering.proposals import peculiarity
 
-    features, scores, look = found.features, None, None
-    if knows_words(workspace, features):
-        looks = describer(workspace, word_features(features), progress)
-        scores, look = looks.scores(word, progress), _look(looks.embedder, word, progress)
-        tagged = scores >= GOOD if tagged is None else tagged
-    if tagged is None or not tagged.any():
-        return []
-    finder = discoverer(workspace, features, progress)
+    finder = discoverer(workspace, found.features, progress)
     V = finder.matrix(found.bases, progress)
     peculiar = peculiarity(V, tagged)
-    if scores is None:
-        scores = (peculiar @ V) / np.maximum(V.sum(axis=0), 1e-12)
-    fitting = np.flatnonzero(tagged)
-    photos = fitting[np.argsort(-scores[fitting], kind="stable")[:_PHOTOS]].tolist()
+    photos = _best_photos((peculiar @ V) / np.maximum(V.sum(axis=0), 1e-12), tagged)
 
     def best_region(position: int) -> tuple[int, Array] | None:
-        photo = workspace.collection.photos[position]
         with suppress(InputError):
-            cuts = segmentations(photo)[_LEVELS]
+            cuts = segmentations(workspace.collection.photos[position])[_LEVELS]
             masks = [cut == each for cut in cuts for each in np.unique(cut)]
             columns = [finder.region_column(found.bases, position, m, progress) for m in masks]
-            fits = _standardised(np.square(columns) @ peculiar)
-            fits += _standardised(look(photo, masks)) if look else 0
-            return position, masks[int(fits.argmax())]
+            return position, masks[int(np.argmax(np.square(columns) @ peculiar))]
         return None
 
     return list(filter(None, parallel_map(best_region, photos, progress, f"Looking for {word}")))
 
 
-def _look(
-    network: Embedder, word: str, progress: Progress
-) -> Callable[[Photo, Sequence[Array]], Array]:
-    """A function that scores regions of a photo by how much they look like the word."""
-    wanted = word_vectors(network, [word], progress)
-    wanted -= word_vectors(network, everyday_words(), progress).mean(axis=0)
-
-    def pooled(rows: Array) -> Array:
-        return network.space.pool(rows) if len(rows) else np.zeros(network.width)
-
-    def score(photo: Photo, masks: Sequence[Array]) -> Array:
-        sides = np.array([[*map(pooled, network.mean_descriptors(photo, m))] for m in masks])
-        fits = word_scores(Looks(sides[:, 0], sides[:, 1], network.logit_scale), wanted)[:, 0]
-        return np.nan_to_num(fits, neginf=0)
-
-    return score
-
-
-def _standardised(values: Array) -> Array:
-    return (values - values.mean()) / (values.std() or 1)
+def _best_photos(scores: Array, among: Array) -> list[int]:
+    photos = np.flatnonzero(among)
+    return photos[np.argsort(-scores[photos], kind="stable")[:_PHOTOS]].tolist()

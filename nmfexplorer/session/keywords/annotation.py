@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -51,6 +51,9 @@ from nmfexplorer.session.reading.preparation import Need
 from nmfexplorer.session.reading.stream import Stream
 from nmfexplorer.session.stages import stage
 from nmfexplorer.session.workspace import Workspace
+
+if TYPE_CHECKING:
+    from nmfexplorer.discovery.interpretation.word_space import WordSpace
 
 _MOST_EXAMPLES_SAVED = 10_000
 _MOST_NAMED = 20
@@ -136,7 +139,9 @@ class SavedTagger:
         self, photos: Sequence[Photo], decision: Decision, progress: Progress
     ) -> Suggestions:
         """Suggest keywords for photos from any collection."""
-        queries = observe(photos, self.training.vocabulary, self.settings, progress)
+        summaries = self.settings.part.needs_summaries
+        space = self.wording.space if self.wording else None
+        queries = observe(photos, self.training.vocabulary, summaries, space, progress)
         _warn_of_blank(photos, queries.blank, progress)
         decision, nothing = for_untagged(decision), LabelMatrix.of([()] * len(photos))
         found = [
@@ -173,19 +178,20 @@ class SavedTagger:
 def observe(
     photos: Sequence[Photo],
     vocabulary: Vocabulary,
-    settings: AnnotationSettings,
+    summaries: bool,
+    space: "WordSpace | None",
     progress: Progress,
 ) -> Observations:
-    """Return what a method needs to know of photos from any collection."""
+    """Return the features of photos from any collection; with a `space`, their regions too."""
     if not vocabulary.size:
         raise InputError("This model was learnt from a matrix, so it cannot describe photos.")
-    needs_summaries = settings.part.needs_summaries
     if len(photos) > 1:
+        need = Need.DESCRIPTORS | Need.SUMMARIES if summaries else Need.DESCRIPTORS
         stream = Stream(photos, lambda: list(vocabulary.extractors.values()))
-        need = Need.DESCRIPTORS | Need.SUMMARIES if needs_summaries else Need.DESCRIPTORS
-        stream.read(need, progress)
+        stream.read(need | Need.REGIONS if space else need, progress)
     index = index_photos(photos, vocabulary, progress)
-    return Observations(index.counts, summarise(index, progress) if needs_summaries else None)
+    rows = summarise(index, progress) if summaries else None
+    return Observations(index.counts, rows, space.vectors(photos, progress) if space else None)
 
 
 def _restrained(

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from nmfexplorer.annotation.lexicon import NEEDS_TEXT
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.features.embeddings import embedder
 from nmfexplorer.keywords.keyword import Keyword
 from nmfexplorer.project.archive import read_project
 from nmfexplorer.project.settings import Settings
@@ -47,15 +46,21 @@ def borrowed_tagger(
         if listed:
             keyword_edits.list_words(session, listed)
         training = session.results.using(settings).keywords.training_set()(progress)[0]
-    text = embedder(settings.features)
-    if not (text and settings.annotation.part.reads_text and training.vocabulary.size):
+    reads_text = settings.features.knows_words and settings.annotation.part.reads_text
+    if not (reads_text and training.vocabulary.size):
         if listed:
             raise InputError(NEEDS_TEXT.format("A list of keywords"))
         return settings, SavedTagger.fit(training, settings.annotation, progress)
-    seen = [training.examples.observations]
+    from nmfexplorer.discovery.interpretation.word_space import WordSpace  # loads Numba
+
+    examples = training.examples.observations
+    space = WordSpace.learn(settings.features.for_words(), targets, progress)
+    seen = [examples]
     if targets:
-        seen.append(observe(targets, training.vocabulary, settings.annotation, progress))
-    wording = Wording.of(text, training.vocabulary, seen, progress)
+        seen.append(observe(targets, training.vocabulary, True, space, progress))
+    # A model from before regions were read is calibrated for whole photos.
+    has_regions = examples.regions is not None or not len(examples)
+    wording = Wording.of(space, training.vocabulary, seen, has_regions)
     labelling = project.edits.labelling
     words, everyday = (listed, False) if listed else (labelling.listed, labelling.everyday)
     if everyday is None:

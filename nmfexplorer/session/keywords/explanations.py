@@ -22,7 +22,6 @@ from nmfexplorer.annotation.suggestions.prediction import Suggestions, folds, re
 from nmfexplorer.annotation.training import Model
 from nmfexplorer.evaluation.splits import SplitSettings
 from nmfexplorer.features.settings import FeatureSettings
-from nmfexplorer.features.summaries import summarise
 from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
@@ -207,8 +206,11 @@ def _occlusions(
     progress: Progress,
 ) -> Occlusions:
     vocabulary = workspace.index(features, progress).vocabulary
-    alone = index_alone(vocabulary, photo_of(workspace, subject, progress), progress)
-    return Occlusions(alone, _observed(workspace, features, summaries, subject, progress), progress)
+    photo = photo_of(workspace, subject, progress)
+    whole, part_map = _observed(workspace, features, summaries, subject, progress), None
+    if whole.regions is not None:
+        part_map = workspace.word_space(features, progress).source.part_map(photo)
+    return Occlusions(index_alone(vocabulary, photo, progress), whole, progress, part_map)
 
 
 def _observed(
@@ -222,8 +224,9 @@ def _observed(
         row = np.array([workspace.subset.row(subject)])
         return workspace.observations(features, summaries, progress).take(row)
     vocabulary = workspace.index(features, progress).vocabulary
-    alone = index_alone(vocabulary, photo_of(workspace, subject, progress), progress)
-    return Observations(alone.counts, summarise(alone, progress.quiet()) if summaries else None)
+    space = workspace.word_space(features, progress) if summaries and features.knows_words else None
+    photo = photo_of(workspace, subject, progress)
+    return annotation.observe([photo], vocabulary, summaries, space, progress.quiet())
 
 
 def _query(workspace: Workspace, case: Case, progress: Progress) -> Observations:

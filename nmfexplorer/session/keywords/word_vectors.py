@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,12 +14,10 @@ from nmfexplorer.annotation.suggestions.facets import KEYWORDS_TO_DESCRIBE, spli
 from nmfexplorer.annotation.suggestions.few_examples import FEW
 from nmfexplorer.annotation.suggestions.prediction import Suggestions
 from nmfexplorer.annotation.suggestions.zero_shot import with_asked_words, with_new_words
-from nmfexplorer.features.embeddings import Embedder, embedder
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.summaries import summary_columns
 from nmfexplorer.features.vocabulary import Vocabulary
 from nmfexplorer.features.words import word_vectors
-from nmfexplorer.keywords.everyday import everyday_words
 from nmfexplorer.keywords.keyword import Keyword, distinct, is_within, without
 from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.keywords.tree import names
@@ -30,7 +29,9 @@ from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.stages import stage
 from nmfexplorer.session.workspace import Workspace
 
-_REFERENCE_STRIDE = 8
+if TYPE_CHECKING:
+    from nmfexplorer.discovery.interpretation.word_space import WordSpace
+
 _FEWEST_DESCRIBED, _SHARE_SORTED = 15, 1 / 3
 # Suggestions are photos × words, so of a long list only the words that fit best are kept.
 _MOST_CELLS, _FEWEST_WORDS, _MOST_WORDS = 25_000_000, 250, 2500
@@ -40,34 +41,31 @@ _MOST_CELLS, _FEWEST_WORDS, _MOST_WORDS = 25_000_000, 250, 2500
 class Wording:
     """Turns keywords into lexicons for one collection."""
 
-    embedder: Embedder
+    space: "WordSpace"
     empty: Lexicon
     photos: Observations
 
     @classmethod
     def of(
-        cls,
-        text: Embedder,
-        vocabulary: Vocabulary,
-        seen: Sequence[Observations],
-        progress: Progress,
+        cls, space: "WordSpace", vocabulary: Vocabulary, seen: Sequence[Observations], regions: bool
     ) -> "Wording":
         """Return the wording for the last photos `seen`. All of them show what is usual."""
         columns = summary_columns(vocabulary).embedding
         assert columns
         vectors = np.vstack([e.summaries[:, columns] for e in seen if e.summaries is not None])
-        common = word_vectors(text, everyday_words()[::_REFERENCE_STRIDE], progress)
-        empty = Lexicon.of(common[:0], columns, vectors, common.mean(axis=0), text.logit_scale)
-        return cls(text, empty, seen[-1])
+        scale = space.source.embedder.logit_scale
+        empty = Lexicon.of(vectors[:0], columns, vectors, space.reference, scale)
+        return cls(space, replace(empty, sample=space.sample if regions else None), seen[-1])
 
     def lexicon(self, words: Sequence[Keyword], progress: Progress) -> Lexicon:
         """Return the words' lexicon.
 
         `UNFAMILIAR` has no name, so it gets an average word's vector.
         """
+        embedder = self.space.source.embedder
         named = np.array([word != UNFAMILIAR for word in words], bool)
         vectors = np.tile(self.empty.reference, (len(words), 1))
-        vectors[named] = word_vectors(self.embedder, [word for word in words if word], progress)
+        vectors[named] = word_vectors(embedder, [word for word in words if word], progress)
         return replace(self.empty, vectors=vectors)
 
     def shortlist(
@@ -107,7 +105,10 @@ class Wording:
             return found
         lexicon = self.lexicon(labels.words, progress)
         with single_threaded_blas():
-            return with_new_words(found, labels, lexicon, photos, decision)
+            unfamiliar = (
+                self.space.unfamiliar(lexicon.vectors_of(photos), progress) if new else False
+            )
+            return with_new_words(found, labels, lexicon, photos, decision, unfamiliar)
 
 
 def knows_words(workspace: Workspace, features: FeatureSettings) -> bool:
@@ -163,9 +164,9 @@ def checked_list(words: Iterable[str]) -> tuple[Keyword, ...]:
 
 @stage(keep=1)
 def wording(workspace: Workspace, features: FeatureSettings, progress: Progress) -> Wording:
-    text, photos = embedder(features), workspace.observations(features, True, progress)
-    assert text
-    return Wording.of(text, workspace.index(features, progress).vocabulary, [photos], progress)
+    photos = workspace.observations(features, True, progress)
+    space = workspace.word_space(features, progress)
+    return Wording.of(space, workspace.index(features, progress).vocabulary, [photos], True)
 
 
 @stage(keep=1)

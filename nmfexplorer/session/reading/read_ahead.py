@@ -22,6 +22,8 @@ def read_ahead(results: Results) -> Request[None]:
     stream = workspace.stream(features)
     if not stream.standing:
         segments = discovery.segments_needed(workspace, features, settings)
+        if features.knows_words:
+            segments |= Need.REGIONS
         stream.standing = Need.DESCRIPTORS | Need.SUMMARIES | Need.THUMBNAILS | segments
     return Request(stream.read, stream.standing)
 

@@ -2,21 +2,20 @@
 
 from dataclasses import dataclass, field, replace
 from functools import partial
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from nmfexplorer.annotation.suggestions import review
 from nmfexplorer.annotation.suggestions.prediction import Suggestions
+from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.result import Discovery
-from nmfexplorer.features.embeddings import Embedder, embedder
 from nmfexplorer.features.graph import NeighbourGraph, build_graph, centred
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.summaries import summarise
-from nmfexplorer.features.words import word_vectors
-from nmfexplorer.keywords.everyday import everyday_words
-from nmfexplorer.keywords.keyword import fold
+from nmfexplorer.keywords.everyday import built_in
+from nmfexplorer.keywords.keyword import distinct, fold
 from nmfexplorer.project.edits import Labelling
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.progress import Progress
@@ -24,18 +23,18 @@ from nmfexplorer.runtime.subset import Subset
 from nmfexplorer.search import similarity
 from nmfexplorer.search.catalogue import Catalogue
 from nmfexplorer.search.matching import Match, Matcher, Matches, matching_bases
-from nmfexplorer.search.meaning import PhotoSpace
+from nmfexplorer.search.meaning import PhotoSpace, is_about_whole
 from nmfexplorer.search.ordering import Order, in_order
 from nmfexplorer.search.query import Query, parse
 from nmfexplorer.session.bases.basis_names import bases_showing
+from nmfexplorer.session.bases.word_regions import Box, word_boxes
 from nmfexplorer.session.keywords.word_vectors import with_typed_words
 from nmfexplorer.session.photo.inspection import index_alone
-from nmfexplorer.session.reading.preparation import Need
 from nmfexplorer.session.stages import Request, stage
 from nmfexplorer.session.workspace import Workspace
 
-#: What a search by look uses when the chosen features know no words.
-WORD_FEATURES = "siglip2"
+if TYPE_CHECKING:
+    from nmfexplorer.discovery.interpretation.word_space import WordSpace
 
 _MOST_BASES = 6
 
@@ -44,13 +43,18 @@ _MOST_BASES = 6
 class Describer:
     """Scores descriptions against one collection's photos."""
 
-    embedder: Embedder
-    space: PhotoSpace
-    subset: Subset  # the photos that `space` holds
+    space: "WordSpace"
+    photos: PhotoSpace
+    subset: Subset  # the photos that `photos` holds
 
     def scores(self, text: str, progress: Progress) -> Array:
-        scores = self.space.scores(word_vectors(self.embedder, [text], progress)[0])
-        return self.subset.spread(scores)
+        (row,) = self.space.words([text], progress)
+        return self.subset.spread(self.photos.scores(row, is_about_whole(text)))
+
+    def shows(self, text: str, progress: Progress) -> Array:
+        """Return for each photo whether any part of it shows the text, however small."""
+        rows = self.space.words(distinct([text, built_in(text) or text]), progress)
+        return self.subset.spread(np.any([self.photos.shows(row) for row in rows], axis=0))
 
 
 class SearchableBases(NamedTuple):
@@ -93,6 +97,14 @@ class SearchResult:
     groups: dict[int, int] = field(default_factory=dict)  # of duplicates: photo → group, from 1
     #: How many photos were compared by their look or had suggestions, if not all.
     photos_searched: int | None = None
+    #: The terms that were looked for in the pictures.
+    descriptions: tuple[str, ...] = ()
+
+    def boxes(self, photos: tuple[Photo, ...], progress: Progress) -> list[Box | None]:
+        """Return where the match lies in each of these photos, or None if not in any one place."""
+        if self.asked.describer is None:
+            return [None] * len(photos)
+        return word_boxes(self.asked.describer.space, photos, self.descriptions, progress)
 
     def ranked(self, top: int) -> list[tuple[int, float, Match]]:
         """Return the first photos, weaker ones included, with their scores and kinds."""
@@ -115,8 +127,10 @@ def find(
         typed = tuple(term.text for term in terms if term.suggested)
         learnt = with_typed_words(whole, features, labelling, learnt, typed, progress)
     listed, searched = catalogue(whole, labelling, learnt, progress), _searched(workspace, asked)
-    look = partial(asked.describer.scores, progress=progress) if asked.describer else None
-    matcher = Matcher(listed, _shares_by_name(asked.bases), look)
+    matcher = Matcher(listed, _shares_by_name(asked.bases))
+    if model := asked.describer:
+        look, shows = (partial(each, progress=progress) for each in (model.scores, model.shows))
+        matcher = replace(matcher, look=look, shows=shows)
     matches = matcher.match(asked.query)
     order = _by_similarity(workspace, features, asked, progress)
     if order is None:
@@ -134,7 +148,10 @@ def find(
             weak = weak[np.isin(weak, asked.describer.subset.positions)]
         bases = _found_bases(whole, asked, matcher, matches, progress)
         photos = in_order(photos, workspace.collection.photos, asked.order)
-        return SearchResult(asked, listed, matches, photos, weak.tolist(), bases, {}, searched)
+        wanted_terms = (term for term in matcher.terms(asked.query.text) if not term.excluded)
+        texts = tuple(t.text for t in wanted_terms if matcher.by_look(t) or (model and t.suggested))
+        weaker = weak.tolist()
+        return SearchResult(asked, listed, matches, photos, weaker, bases, {}, searched, texts)
     subset, wanted = workspace.subset, set(photos)
     alike = graph(workspace, features, progress)
     rows = similarity.duplicate_groups(alike, subset.pick(workspace.digests), asked.duplicates)
@@ -163,37 +180,27 @@ def find_text(
     matcher = Matcher(catalogue(workspace, labelling, learnt, progress), _shares_by_name(bases))
     if by_look is None:
         by_look = features.knows_words or bool(matcher.descriptions(text))
-    words = word_features(features)
-    looks = describer_after_reading(workspace, words, progress) if by_look else None
+    looks = describer(workspace, features, progress) if by_look else None
     asked = SearchQuery(query, learnt, describer=looks, bases=bases, finds_bases=False)
     return find(workspace, features, labelling, asked, progress)
 
 
-def word_features(features: FeatureSettings) -> FeatureSettings:
-    """Return the feature type that can be compared with text, or else the usual one."""
-    if (kind := features.word_type) is None:
-        return FeatureSettings(WORD_FEATURES)
-    return FeatureSettings(kind.name, **{each.name: features[each] for each in kind.parameters})
+def describer(workspace: Workspace, features: FeatureSettings, progress: Progress) -> Describer:
+    """Read the photos, in batches and together with any other job that is reading them."""
+    for kind in features.for_words().types:  # or cached vectors would hide a network's absence
+        for network in kind.networks if kind.text else ():
+            for name in network.files:
+                network.path(name)
+    workspace.region_vectors(features if features.knows_words else features.for_words(), progress)
+    return _describer(workspace, features.for_words(), progress)
 
 
 @stage(keep=1)
-def describer(workspace: Workspace, features: FeatureSettings, progress: Progress) -> Describer:
-    model = embedder(features)
-    assert model
-    for network in model.extractor.kind.networks:  # or cached vectors would hide its absence
-        for name in network.files:
-            network.path(name)
-    vectors = model.embed_photos(workspace.subset_photos, progress)
-    words = word_vectors(model, everyday_words(), progress)
-    return Describer(model, PhotoSpace.of(vectors, words), workspace.subset)
-
-
-def describer_after_reading(
-    workspace: Workspace, features: FeatureSettings, progress: Progress
-) -> Describer:
-    """Read the photos first, in batches and together with any other job that is reading them."""
-    workspace.read(features, Need.SUMMARIES, progress)
-    return describer(workspace, word_features(features), progress)
+def _describer(workspace: Workspace, features: FeatureSettings, progress: Progress) -> Describer:
+    space = workspace.word_space(features, progress)
+    regions = workspace.region_vectors(features, progress)
+    wholes = space.source.embedder.embed_photos(workspace.subset_photos, progress)
+    return Describer(space, PhotoSpace.of(regions, wholes, space.everyday), workspace.subset)
 
 
 @stage(keep=1)

@@ -33,7 +33,7 @@ class SearchRequests(SessionState):
         return Request(photo_search.find_text, *inputs, bases, text, by_look)
 
     def describer(self) -> Request[Describer]:
-        return Request(photo_search.describer_after_reading, self.workspace, self.settings.features)
+        return Request(photo_search.describer, self.workspace, self.settings.features)
 
     def map_cells(self, found: Discovery) -> Request[Array]:
         return Request(photo_search.map_cells, self.workspace, found)

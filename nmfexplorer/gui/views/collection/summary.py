@@ -12,6 +12,7 @@ from nmfexplorer.session.search.photo_search import SearchResult
 
 _NOUNS = {
     Match.KEYWORD: ("with the keyword", "with the keyword"),
+    Match.DATE: ("from then", "from then"),
     Match.PATH: ("by file name", "by file name"),
     Match.BASIS: ("with the basis", "with the basis"),
     Match.LOOK: ("look-alike", "look-alikes"),

@@ -35,6 +35,7 @@ from nmfexplorer.session.search.photo_search import SearchResult
 
 _BADGES = {
     Match.KEYWORD: "✓ keyword",
+    Match.DATE: "✓ date",
     Match.PATH: "✓ file name",
     Match.BASIS: "◆ basis",
     Match.LOOK: "≈ look-alike",

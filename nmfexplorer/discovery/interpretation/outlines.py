@@ -1,0 +1,71 @@
+"""Where in a photo some words lie."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from nmfexplorer.features.region_vectors import SHOWN, RegionVectors
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.pool import single_threaded_blas
+
+#: Left, top, right and bottom, as fractions of a photo's width and height.
+Box = tuple[float, float, float, float]
+
+_SPECIFICITY = 0.3  # a vague word such as "solid" lies near the average word, and so fits anything
+_KIND_HANDICAP, _NEARLY_BEST, _FAINTEST = 1.0, 1.0, -6.0  # in logits
+_WHOLE_PHOTO = 0.85
+
+
+class WordFamilies(NamedTuple):
+    """Some words, each followed by its kinds.
+
+    A face and a shirt are parts of a person, though neither is best called one.
+    """
+
+    rows: Array
+    starts: Array  # the row of each word itself
+
+    def fits(self, parts: RegionVectors) -> Array:
+        """Return photos × parts × words: how well each word, or any kind of it, fits each part."""
+        handicaps = np.full(len(self.rows), _KIND_HANDICAP, np.float32)
+        handicaps[self.starts] = 0
+        fits = np.empty((*parts.areas.shape, len(self.starts)), np.float32)
+        with single_threaded_blas():
+            for block in parts.blocks(self.rows):
+                members = parts.take(block).fits(self.rows) - handicaps
+                fits[block] = np.maximum.reduceat(members, self.starts, axis=2)
+        return fits
+
+
+def best_words(parts: RegionVectors, words: Array, fits: Array | None = None) -> Array:
+    """Return photos × parts: the position of the word that fits each part best.
+
+    With the words' `fits`, only one that is shown there counts, and a part with none gets -1.
+    """
+    lengths = np.linalg.norm(words, axis=1, keepdims=True)
+    logits = parts.logits(words * (lengths / (lengths.mean() or 1)) ** _SPECIFICITY)
+    if fits is None:
+        return logits.argmax(axis=2)
+    shown = fits >= SHOWN
+    return np.where(shown.any(axis=2), np.where(shown, logits, -np.inf).argmax(axis=2), -1)
+
+
+def match_mask(fits: Array, part_map: Array) -> Array | None:
+    """Return where a word with these `fits` lies, or else fits best; None if nowhere at all."""
+    if fits.max() < _FAINTEST:
+        return None
+    return (fits >= min(SHOWN, fits.max() - _NEARLY_BEST))[part_map]
+
+
+def match_box(fits: Array, part_map: Array) -> Box | None:
+    """Return the box round the strongest piece of a match, or None if it is the whole photo."""
+    import cv2
+
+    mask = match_mask(fits, part_map)
+    if mask is None or not 0 < mask.mean() <= _WHOLE_PHOTO:
+        return None
+    _, pieces, boxes, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
+    strengths = np.bincount(pieces[mask], np.exp(fits - fits.max())[part_map[mask]])
+    left, top, width, height = boxes[strengths.argmax(), :4].tolist()
+    rows, columns = mask.shape
+    return left / columns, top / rows, (left + width) / columns, (top + height) / rows

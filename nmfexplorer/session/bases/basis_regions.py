@@ -1,0 +1,122 @@
+"""The parts of photos that make up each basis, from which it is named and found by a text."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from nmfexplorer.discovery.interpretation.naming import BasisRegions
+from nmfexplorer.discovery.result import Discovery
+from nmfexplorer.features.index import index_photos
+from nmfexplorer.features.region_vectors import PARTS, RegionVectors
+from nmfexplorer.features.settings import FeatureSettings
+from nmfexplorer.features.vocabulary import Vocabulary
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.pool import parallel_map
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.runtime.subset import Subset
+from nmfexplorer.session.bases.discovery import discoverer_of
+from nmfexplorer.session.stages import stage
+from nmfexplorer.session.workspace import Workspace
+
+if TYPE_CHECKING:
+    from nmfexplorer.discovery.discoverer import Discoverer
+
+_SEGMENTS_IN_ALL, _FEWEST_SEGMENTS, _MOST_SEGMENTS = 280, 3, 10
+_PHOTOS_KEPT = 2000
+_SEGMENTS_WEIGHT = 0.3  # beside 1 for all that a basis paints
+_PHOTOS_TO_TRUST = 3  # a rare basis paints too little of the sample to go by
+
+
+def workspace_of(workspace: Workspace, found: Discovery) -> Workspace:
+    """Return the workspace of the photos that these bases are from."""
+    if found.read is None:
+        return workspace.whole
+    return workspace.within(Subset(found.read, len(found.digests), provisional=True))
+
+
+@stage()
+def basis_regions(workspace: Workspace, found: Discovery, progress: Progress) -> BasisRegions:
+    """Return what each basis paints in a sample of the photos, together with its top segments."""
+    space, rank = workspace.word_space(found.features, progress), found.bases.rank
+    count = int(np.clip(_SEGMENTS_IN_ALL // rank, _FEWEST_SEGMENTS, _MOST_SEGMENTS))
+    photos = sorted({segment.photo for ranked in found.ranking for segment in ranked[:count]})
+
+    def read(photo: int) -> tuple[RegionVectors, Array] | None:
+        return _photo_parts(workspace, found.features, photo, progress.quiet())
+
+    parts = zip(photos, parallel_map(read, photos, progress, "Naming bases"), strict=True)
+    readable = {photo: each for photo, each in parts if each}
+    rows = {photo: row for row, photo in enumerate(readable)}
+    in_segments = np.zeros((rank, len(rows), PARTS), np.float32)
+    for basis, ranked in enumerate(found.ranking):
+        for segment in (each for each in ranked[:count] if each.photo in rows):
+            _, part_map = readable[segment.photo]
+            inside = part_map[segment.mask_at(part_map.shape)]
+            sizes = np.bincount(inside, minlength=PARTS)
+            in_segments[basis, rows[segment.photo]] = sizes / max(len(inside), 1)
+    painted = _painted(workspace, found, progress)
+    trust = np.minimum(painted.any(axis=2).sum(axis=1) / _PHOTOS_TO_TRUST, 1)[:, None, None]
+    shares = np.hstack([trust * _shares(painted), _SEGMENTS_WEIGHT * _shares(in_segments)])
+    vectors = RegionVectors.joined([space.sample, *(each for each, _ in readable.values())])
+    return BasisRegions(vectors, _shares(shares))
+
+
+def unfamiliar_bases(workspace: Workspace, found: Discovery, progress: Progress) -> list[int]:
+    """Return the bases that lie mostly in scans or the like, which no everyday word describes."""
+    positions, unfamiliar = _unfamiliar_sample(workspace, found.features, progress)
+    weights = found.weights[:, positions] + 1e-6  # so a basis outside the sample goes by all of it
+    return np.flatnonzero(2 * weights @ unfamiliar > weights.sum(axis=1)).tolist()
+
+
+def _painted(workspace: Workspace, found: Discovery, progress: Progress) -> Array:
+    """Return bases × sampled photos × parts: the area that each basis paints in each part."""
+    sampled = len(workspace.word_space(found.features, progress).sampled)
+    painted = np.zeros((found.bases.rank + 1, sampled, PARTS), np.float32)  # the last is for -1
+    if found.bases.region_terms and sampled:
+        finder, of_regions, areas = _sample(workspace, found.features, found.vocabulary, progress)
+        if (labels := finder.region_labels(found.bases, progress.quiet())) is not None:
+            np.add.at(painted, (labels, np.arange(sampled)[:, None], of_regions), areas)
+    return painted[:-1]
+
+
+@stage(keep=1)
+def _sample(
+    workspace: Workspace, features: FeatureSettings, vocabulary: Vocabulary, progress: Progress
+) -> tuple["Discoverer", Array, Array]:
+    """Return a discoverer of the sampled photos alone, and their regions' parts and areas."""
+    space = workspace.word_space(features, progress)
+    parts = [space.source.parts(photo) for photo in space.sampled]
+    finder = discoverer_of(index_photos(space.sampled, vocabulary, progress.quiet()))
+    return (
+        finder,
+        np.array([p.of_regions for p in parts]),
+        np.array([p.region_areas for p in parts]),
+    )
+
+
+@stage(keep=1)
+def _unfamiliar_sample(
+    workspace: Workspace, features: FeatureSettings, progress: Progress
+) -> tuple[list[int], Array]:
+    space = workspace.word_space(features, progress)
+    places = {photo.path: place for place, photo in enumerate(workspace.collection.photos)}
+    wholes = space.source.embedder.embed_photos(space.sampled, progress.quiet())
+    return [places[photo.path] for photo in space.sampled], space.unfamiliar(wholes, progress)
+
+
+@stage(keep=_PHOTOS_KEPT)
+def _photo_parts(
+    workspace: Workspace, features: FeatureSettings, position: int, progress: Progress
+) -> tuple[RegionVectors, Array] | None:
+    """Return a photo's parts and their map. Most segments' photos outlast a slider's step."""
+    space, photo = workspace.word_space(features, progress), workspace.collection.photos[position]
+    with suppress(InputError):
+        return space.vectors_of([space.parts(photo)]), space.source.part_map(photo)
+    return None
+
+
+def _shares(weights: Array) -> Array:
+    totals = weights.sum(axis=(1, 2), keepdims=True)
+    return (weights / np.maximum(totals, 1e-20)).astype(np.float32)
