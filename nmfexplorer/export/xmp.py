@@ -254,8 +254,9 @@ def _read(sidecar: Path) -> bytes:
 XMP = ExportFormat(
     "xmp",
     "XMP sidecars",
-    "A small file for each photo, which digiKam, darktable and Immich read, and Lightroom for RAW "
-    "files. All that an existing sidecar holds is kept, but for keywords that you removed.",
+    "A small file for each photo, which darktable and Immich read, as does digiKam once you tick "
+    "“Read from sidecar files” in its settings. An existing sidecar keeps everything except the "
+    "keywords that you removed.",
     position=2,
     unit="sidecars",
     needs=ExportInput.KEYWORDS,

@@ -13,6 +13,7 @@ import nmfexplorer
 from nmfexplorer.project.archive import read_project
 from nmfexplorer.project.backups import backups_of
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.files.loader import project_for_folder
 from nmfexplorer.session.files.saver import save_project
 from nmfexplorer.session.keywords import keyword_edits
 from nmfexplorer.session.session import Session
@@ -218,6 +219,23 @@ def test_a_command_says_first_that_many_files_lose_keywords_and_takes_it_back(fo
     run_json(*command, "--take-back")
     assert keywords(folder) == keywords(project) == {"Gramma", "lake"}
     assert run("export", folder, *command[2:], "--take-back").status == 2
+
+
+def test_a_restored_backup_leaves_out_an_outside_change_that_was_taken_back(folder, project):
+    tagged(folder, project, ["lake"]).export("xmp", folder)
+    (backup,) = backups_of(project)
+    (folder / "p0.jpg.xmp").write_bytes(packet(dc_subject=["pond"]))
+    session = opened(project)
+    keyword_edits.take_back(session, session.history.done[-1])
+    keyword_edits.restore_backup(session, backup)
+    assert session.keywords(0) == ("lake",)
+
+
+def test_a_project_that_lies_among_its_photos_is_found_on_another_computer(folder):
+    tagged(folder, folder / "trip.nmfx", ["lake"])
+    assert project_for_folder(folder, Progress()).path == folder / "trip.nmfx"
+    moved = folder.rename(folder.with_name("elsewhere"))
+    assert project_for_folder(moved, Progress()).maybe_moved.project == moved / "trip.nmfx"
 
 
 def test_a_backup_is_restored_with_later_outside_changes_and_can_be_undone(folder, project):

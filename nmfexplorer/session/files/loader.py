@@ -96,8 +96,8 @@ def project_for_folder(folder: Path, progress: Progress) -> Stored:
     folder = folder.resolve()
     latest_first = [entry.project for entry in recent_projects()]
     manifests = {}
-    own = itertools.filterfalse(is_kept_original, own_folder().glob(f"*{SUFFIX}"))
-    for path in dict.fromkeys([*latest_first, *own]):
+    lying = (path for place in (own_folder(), folder) for path in sorted(place.glob(f"*{SUFFIX}")))
+    for path in dict.fromkeys([*latest_first, *itertools.filterfalse(is_kept_original, lying)]):
         with suppress(InputError):
             manifests[path] = read_manifest(path)
     here = [path for path, manifest in manifests.items() if manifest.folder == folder]

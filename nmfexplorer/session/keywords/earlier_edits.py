@@ -66,7 +66,17 @@ def of_backup(project: Project, collection: Collection, backup: Backup) -> Edits
     changed = {file for file in old.edits.labelling.tags.changed_since(now) if file in known}
     tags = now.updated({file: old.tags_of(file) for file in changed})
     edits = old.edits.with_labelling(replace(old.edits.labelling, tags=tags))
-    for step in project.history.done:
-        if step.outside and step.time > backup.time.astimezone():
+    since = [step for step in project.history.done if step.time > backup.time.astimezone()]
+    for number, step in enumerate(since):
+        if step.outside and not any(_takes_back(later, step) for later in since[number:]):
             edits = replace(step, edits=Patch()).applied(edits, project.as_read)
     return edits
+
+
+def taking_back(step: Step) -> str:
+    """Return the description of the edit that reverses an outside change."""
+    return f"Take back: {step.description}"
+
+
+def _takes_back(later: Step, step: Step) -> bool:
+    return later.description == taking_back(step) and later.tags.keys() == step.tags.keys()

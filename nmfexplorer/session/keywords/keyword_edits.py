@@ -122,7 +122,7 @@ def take_back_export(session: Session, destination: str) -> None:
 def take_back(session: Session, step: Step) -> None:
     """Reverse what another program or window did to the keywords."""
     edits = earlier_edits.before_outside_change(session.project, step)
-    session.edit(f"Take back: {step.description}", edits)
+    session.edit(earlier_edits.taking_back(step), edits)
 
 
 def restore_backup(session: Session, backup: Backup) -> None:
