@@ -4,12 +4,13 @@ A fit orders its bases by weight, so a basis changes its row from fit to fit. It
 and with it its name, colour and place. Users see the identity plus one, as the basis's number.
 
 An identity is recognised by a `Snapshot`. For a named or hidden basis that is its anchor, taken
-when the user marked it, so the fits in between do not matter. For any other it is the last
-snapshot that was taken of it, even if the basis has been missing from some fits since.
+when the user marked it, so the fits in between do not matter. Any other goes by how it looks on
+screen, and by its first and last snapshots: the first undoes a drift through other fits, and the
+last finds a basis that has been missing.
 """
 
 import itertools
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from types import MappingProxyType
@@ -18,12 +19,7 @@ import numpy as np
 
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.discovery.snapshots import Snapshot, bare_snapshot
-from nmfexplorer.factorisation.matching import (
-    RELATED_BASIS,
-    SAME_BASIS,
-    basis_cosines,
-    photo_profiles,
-)
+from nmfexplorer.factorisation.matching import RELATED_BASIS, SAME_BASIS, basis_cosines
 from nmfexplorer.runtime.arrays import Array
 
 #: Colours that are this far apart in number are shades of one hue.
@@ -33,20 +29,35 @@ SEGMENT_SCORES = "segment scores"
 
 _SAME_PHOTOS = 0.5  # the correlation of weights that a basis must have with its snapshot
 _IDENTICAL = 1 - 1e-5  # cosine
-_HEAD_START = 0.1  # in likeness, of a basis on screen over one that had gone
+_HEAD_START = 0.1  # in likeness, of a basis on screen over earlier ones
 _FEWEST_SPARE_NUMBERS = 20
 _PHOTOS_FOR_COLOURS = 2000
 
 
 @dataclass(frozen=True, eq=False)
 class KnownBases:
-    """The last snapshot of every identity that has been in a settled fit."""
+    """What every identity that has been in a settled fit looked like."""
 
-    snapshots: Mapping[int, Snapshot] = field(default_factory=dict)
+    #: By identity: the first snapshot over its latest terms, and the last one if there is another.
+    snapshots: Mapping[int, tuple[Snapshot, ...]] = field(default_factory=dict)
+
+    @property
+    def pairs(self) -> list[tuple[int, Snapshot]]:
+        return [(i, each) for i, taken in self.snapshots.items() for each in taken]
+
+    @classmethod
+    def of(cls, pairs: Iterable[tuple[int, Snapshot]]) -> "KnownBases":
+        """Gather (identity, snapshot) pairs, given from the oldest to the newest."""
+        snapshots: dict[int, tuple[Snapshot, ...]] = {}
+        for identity, new in pairs:
+            first = snapshots.get(identity, (new,))[0]
+            has_changed = first.space == new.space and not np.array_equal(first.column, new.column)
+            snapshots[identity] = (first, new) if has_changed else (new,)
+        return cls(snapshots)
 
     def relinked(self, successors: Mapping[str, str]) -> "KnownBases":
         """Return a copy in which photos that were saved again have their new digests."""
-        return KnownBases({i: each.relinked(successors) for i, each in self.snapshots.items()})
+        return KnownBases.of((i, each.relinked(successors)) for i, each in self.pairs)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +124,7 @@ def match(
     candidates: Sequence[tuple[int, Snapshot]],
     found: Discovery,
     settled: Mapping[int, int] = MappingProxyType({}),
-    favoured: Collection[int] = (),
+    favoured: Collection[Snapshot] = (),
 ) -> dict[int, int]:
     """Return basis → identity: the pairs already `settled`, and those that the candidates make.
 
@@ -131,7 +142,7 @@ def match(
     identical = comparable[:, None] & (looks >= _IDENTICAL)
     alike = identical | ((looks >= SAME_BASIS) & (occurs >= _SAME_PHOTOS))
     likeness = (looks + occurs) / 2
-    likeness[[identity in favoured for identity, _ in candidates]] += _HEAD_START
+    likeness[[each in favoured for each in snapshots]] += _HEAD_START
     rows, bases = np.nonzero(alike)
     matched, taken = dict(settled), set(settled.values())
     for pair in np.lexsort((-likeness[rows, bases], ~identical[rows, bases])):
@@ -169,23 +180,25 @@ def track_bases(
     on_screen = last.snapshots if last else {}
     candidates = [
         (identity, snapshot)
-        for identity, snapshot in (*on_screen.items(), *known.snapshots.items())
+        for identity, snapshot in (*on_screen.items(), *known.pairs)
         if identity not in anchors and identity not in steered
     ]
-    matched = match(candidates, found, matched, favoured=on_screen)
+    matched = match(candidates, found, matched, favoured=set(on_screen.values()))
     rank = found.bases.rank
     free = _free_identities(known, {*marked, *on_screen, *matched.values()}, rank)
-    identities = tuple(matched[basis] if basis in matched else next(free) for basis in range(rank))
+    fresh = {basis: next(free) for basis in range(rank) if basis not in matched}
+    identities = tuple(identity for _, identity in sorted((matched | fresh).items()))
     if last and last.discovery is found and last.identities == identities:
         return last
-    reused = {identity for basis, identity in enumerate(identities) if basis not in matched}
-    remembered = {i: each for i, each in known.snapshots.items() if i not in reused}
+    pairs = [pair for pair in known.pairs if pair[0] not in fresh.values()]
     if found.stage == "settled":
-        for basis, identity in enumerate(identities):
-            # Undo or Release brings back what a steered basis was before, not what it is now.
-            if identity not in steered or identity not in remembered:
-                remembered[identity] = bare_snapshot(found, basis)
-    tracker = BasisTracker(found, identities, identities, KnownBases(remembered))
+        # Undo or Release brings back what a steered basis was before, not what it is now.
+        pairs += [
+            (identity, bare_snapshot(found, basis))
+            for basis, identity in enumerate(identities)
+            if identity not in steered or identity not in known.snapshots
+        ]
+    tracker = BasisTracker(found, identities, identities, KnownBases.of(pairs))
     return _following(last, tracker) if last else tracker
 
 
@@ -196,9 +209,11 @@ def _correlations(snapshots: Sequence[Snapshot], found: Discovery) -> Array:
     for row, snapshot in zip(correlations, snapshots, strict=True):
         if shared := [digest for digest in snapshot.weights if digest in positions]:
             weights = _segment_scores(found) if snapshot.space == SEGMENT_SCORES else found.bases.H
-            then = np.array([[snapshot.weights[digest] for digest in shared]])
+            then = np.array([snapshot.weights[digest] for digest in shared])
             now = weights[:, [positions[digest] for digest in shared]]
-            row[:] = basis_cosines(photo_profiles(then), photo_profiles(now))[0]
+            then, now = then - then.mean(), now - now.mean(axis=1, keepdims=True, dtype=float)
+            lengths = np.linalg.norm(now, axis=1) * np.linalg.norm(then)
+            np.divide(np.vecdot(now, then), lengths, out=row, where=lengths > 0)
     return correlations
 
 

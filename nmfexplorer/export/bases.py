@@ -157,10 +157,12 @@ def _shape(segment: Segment, photo: Photo) -> dict[str, Any]:
 
 
 def write_matrices(
-    stream: BinaryIO, photos: Sequence[Photo], V: Matrix, W: Array, H: Array
+    stream: BinaryIO, photos: Sequence[Photo], V: Matrix, W: Array, H: Array, numbers: Sequence[int]
 ) -> None:
     """Write an `.npz`. V is terms × photos; a large sparse one stays in compressed columns."""
     arrays = {"paths": np.array([photo.path for photo in photos]), "W": W, "H": H, **_parts(V)}
+    if list(numbers) != list(range(1, len(H) + 1)):
+        arrays["numbers"] = np.array(numbers)  # of W's columns, as the cards show them
     np.savez_compressed(stream, allow_pickle=False, **arrays)
 
 
@@ -196,7 +198,7 @@ def _export_matrices(job: ExportJob) -> Written:
     assert job.bases and job.V is not None
     with job.writing() as stream:
         fit = job.bases.fit
-        write_matrices(stream, job.collection.photos, job.V, fit.W, fit.H)
+        write_matrices(stream, job.collection.photos, job.V, fit.W, fit.H, job.bases.numbers)
     return Written(len(job.collection.photos))
 
 

@@ -103,6 +103,7 @@ def is_matrix_file(stream: BinaryIO) -> bool:
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
         return False
     names = [member.filename.removesuffix(".npy") for member in members]
+    names = [name for name in names if name != "numbers"]  # which only some have
     return names in _MATRIX_MEMBERS and members[0].compress_type == zipfile.ZIP_DEFLATED
 
 

@@ -164,8 +164,9 @@ class _Parts:
 
 def _completed(known: KnownBases, tracker: BasisTracker) -> KnownBases:
     """Fill in from the fit what was damaged, or what an earlier format did not keep."""
-    with_columns = {i: each for i, each in known.snapshots.items() if len(each.column)}
-    return KnownBases({**known.snapshots, **tracker.snapshots, **with_columns})
+    with_columns = {identity for identity, each in known.pairs if len(each.column)}
+    lacking = (pair for pair in tracker.snapshots.items() if pair[0] not in with_columns)
+    return KnownBases.of([*known.pairs, *lacking])
 
 
 def _reading(reading: schema.Reading, folder: Path) -> ReadOptions:

@@ -1,7 +1,9 @@
 """Combining the work of two programs that have saved the same project."""
 
+import itertools
 from dataclasses import replace
 
+from nmfexplorer.factorisation.matching import SAME_BASIS
 from nmfexplorer.keywords.patch import Patch
 from nmfexplorer.keywords.tag_map import FileKey
 from nmfexplorer.keywords.tags import Tags
@@ -31,7 +33,7 @@ def combine(common: Project, ours: Project, theirs: Project) -> Project:
     tags = patches(
         (file, _common_tags(file, common, ours, theirs), theirs.tags_of(file)) for file in files
     )
-    their_edits = _without_clashes(common.edits, ours.edits, theirs.edits)
+    their_edits = _without_clashes(common.edits, ours, theirs.edits)
     lists = Patch.between(common.edits.lists(), their_edits.lists())
     step = Step(_DESCRIPTION, tags, lists, outside=True)
     tried = {run.settings for run in ours.runs}
@@ -82,17 +84,29 @@ def _has_steps(project: Project, common: Project) -> bool:
     )
 
 
-def _without_clashes(common: Edits, ours: Edits, theirs: Edits) -> Edits:
-    """Return their edits, with a new identity for any name that would replace a new one of ours."""
-    names, anchors = dict(theirs.names), dict(theirs.anchors)
+def _without_clashes(common: Edits, ours: Project, theirs: Edits) -> Edits:
+    """Return their edits, with a new identity wherever one would take over a basis of ours.
+
+    Each window numbers its new bases by itself, so one identity may mean two things.
+    """
+    anchors = dict(theirs.anchors)
     for identity, anchor in theirs.anchors.items():  # read again from the file, but unchanged
         old = common.anchors.get(identity)
         if old and encode_snapshot(old) == encode_snapshot(anchor):
             anchors[identity] = old
-    free = 1 + max(ours.marked | theirs.marked | {0})
-    for identity, name in theirs.names.items():
-        is_new_here = ours.names.get(identity) not in (None, name, common.names.get(identity))
-        if is_new_here and identity not in common.names and identity in anchors:
-            names[free], anchors[free] = names.pop(identity), anchors.pop(identity)
-            free += 1
-    return replace(theirs, names=names, anchors=anchors)
+    marked_by_both = (ours.edits.marked & theirs.marked) - common.marked
+    clashing = [each for each in sorted(marked_by_both) if _clash(each, ours.edits, theirs)]
+    known = ours.known_bases.snapshots if ours.known_bases else ()
+    taken = {*ours.edits.marked, *theirs.marked, *known}
+    free = (identity for identity in itertools.count() if identity not in taken)
+    return replace(theirs, anchors=anchors).renumbered(dict(zip(clashing, free, strict=False)))
+
+
+def _clash(identity: int, ours: Edits, theirs: Edits) -> bool:
+    """Return whether both gave an identity different names, or mean different bases by it."""
+    mine, other = ours.snapshot(identity), theirs.snapshot(identity)
+    if mine is None or other is None:
+        return False
+    if len({edits.names[identity] for edits in (ours, theirs) if identity in edits.names}) > 1:
+        return True
+    return mine.space != other.space or float(mine.column @ other.column) < SAME_BASIS

@@ -148,6 +148,11 @@ class Edits:
     def steered(self, identity: int) -> SteeredBasis | None:
         return next((each for each in self.steering if each.identity == identity), None)
 
+    def snapshot(self, identity: int) -> Snapshot | None:
+        """Return what a basis was when the user marked it."""
+        steered = self.steered(identity)
+        return self.anchors.get(identity) or (steered.parts[0] if steered else None)
+
     def with_labelling(self, labelling: Labelling) -> "Edits":
         return self if labelling is self.labelling else replace(self, labelling=labelling)
 

@@ -24,7 +24,7 @@ from nmfexplorer.project import schema
 from nmfexplorer.project.container import Contents, array_in
 from nmfexplorer.project.pictures import PictureIndex, signatures_of
 from nmfexplorer.project.results import TrainingSet
-from nmfexplorer.runtime.arrays import Array, Arrays
+from nmfexplorer.runtime.arrays import Arrays
 
 _SPARSE_PARTS = ("data", "indices", "indptr")
 
@@ -62,40 +62,44 @@ def decode_pictures(index: schema.PicturesDocument, members: Mapping[str, bytes]
 
 
 def encode_known_bases(known: KnownBases, unknown: Mapping[str, Any]) -> Contents:
-    snapshots = known.snapshots
-    photos = tuple(dict.fromkeys(d for each in snapshots.values() for d in each.weights))
+    snapshots = [snapshot for _, snapshot in known.pairs]
+    photos = tuple(dict.fromkeys(digest for each in snapshots for digest in each.weights))
     places = {digest: place for place, digest in enumerate(photos)}
-    weights = np.full((len(snapshots), len(photos)), np.nan, np.float32)
-    for row, each in zip(weights, snapshots.values(), strict=True):
-        row[[places[digest] for digest in each.weights]] = list(each.weights.values())
-    spaces = {identity: each.space for identity, each in snapshots.items()}
+    shape = len(snapshots), max((len(each.weights) for each in snapshots), default=0)
+    samples, weights = np.full(shape, -1, np.int32), np.zeros(shape, np.float32)
+    for row, each in enumerate(snapshots):
+        samples[row, : len(each.weights)] = [places[digest] for digest in each.weights]
+        weights[row, : len(each.weights)] = list(each.weights.values())
     index = schema.KnownBasesDocument(
-        identities=tuple(snapshots), photos=photos, spaces=spaces, **unknown
+        identities=tuple(identity for identity, _ in known.pairs),
+        photos=photos,
+        spaces=tuple(each.space for each in snapshots),
+        lengths=tuple(len(each.column) for each in snapshots),
+        **unknown,
     )
+    columns = np.concatenate([np.zeros(0, np.float32), *(each.column for each in snapshots)])
     return {
         "traces/index.json": index.encode(),
-        "traces/weights.npy": weights,
-        **_under("traces/columns", {str(i): each.column for i, each in snapshots.items()}),
+        **_under("traces", {"samples": samples, "weights": weights, "columns": columns}),
     }
 
 
 def decode_known_bases(
     index: schema.KnownBasesDocument, members: Mapping[str, bytes]
 ) -> KnownBases:
-    weights, columns = array_in(members["traces/weights.npy"]), _within("traces/columns", members)
-    if weights.shape != (len(index.identities), len(index.photos)):
-        raise ValueError("the weights do not fit the lists of bases and photos")
-
-    def snapshot(identity: int, row: Array) -> Snapshot:
-        sampled = np.flatnonzero(~np.isnan(row)).tolist()
-        by_digest = {index.photos[photo]: float(row[photo]) for photo in sampled}
-        space = index.spaces.get(identity, "")  # formats 1 and 2 kept only the weights
-        column = columns.get(str(identity), np.zeros(0, np.float32))
-        return Snapshot(space, column, weights=by_digest)
-
-    return KnownBases(
-        {i: snapshot(i, row) for i, row in zip(index.identities, weights, strict=True)}
-    )
+    arrays = _within("traces", members)
+    values = arrays["columns"] if any(index.lengths) else np.zeros(0, np.float32)
+    columns = np.split(values, np.cumsum(index.lengths, dtype=int))[:-1]
+    weights = arrays["weights"]
+    every_photo = np.broadcast_to(np.arange(weights.shape[1]), weights.shape)  # as in format 2
+    samples = arrays.get("samples", every_photo)
+    pairs = []
+    for identity, space, column, sample, row in zip(
+        index.identities, index.spaces, columns, samples.tolist(), weights.tolist(), strict=True
+    ):
+        by_digest = {index.photos[p]: w for p, w in zip(sample, row, strict=True) if p >= 0}
+        pairs.append((identity, Snapshot(space, column, weights=by_digest)))
+    return KnownBases.of(pairs)
 
 
 def encode_bases(tracker: BasisTracker, unknown: Mapping[str, Any]) -> Contents:

@@ -121,7 +121,8 @@ class PicturesDocument(Document):
 class KnownBasesDocument(Document):
     identities: tuple[int, ...]
     photos: tuple[str, ...]
-    spaces: dict[int, str] = {}  # by identity
+    spaces: tuple[str, ...]
+    lengths: tuple[NonNegativeInt, ...]  # of the columns
 
 
 class BasesDocument(Document):

@@ -95,4 +95,4 @@ def _known_bases(whole: Mapping[str, bytes]) -> KnownBases:
     for name, content in whole.items():
         if absent := re.fullmatch(r"bases/absent/(\d+)\.npy", name):
             known[int(absent[1])] = snapshot("", array_in(content))
-    return KnownBases(known)
+    return KnownBases.of(known.items())

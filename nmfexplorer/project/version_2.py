@@ -56,7 +56,7 @@ def migrate(members: dict[str, bytes], manifest: Manifest) -> None:
         for each in document.pop("overrides", ())
     }
     members["project.json"] = json.dumps(document).encode()
-    _drop_unused(members)
+    _migrate_bases(members)
     if manifest.version == VERSION and not _DIGESTS_ALONE.search(members["answers.jsonl"]):
         return
     answers, unknown = _answers(members["answers.jsonl"])
@@ -104,16 +104,18 @@ def renumbered(project: Project) -> Project:
     return replace(project, edits=edits, tracker=tracker)
 
 
-def _drop_unused(members: dict[str, bytes]) -> None:
-    """Remove what version 3 does not need of the bases, so that it is not kept as unknown."""
+def _migrate_bases(members: dict[str, bytes]) -> None:
+    """Version 2 knew a basis that was not named only by its weights, and counted the identities."""
     for name in [name for name in members if name.startswith("bases/absent/")]:
         del members[name]  # `traces` holds these weights too
     for name in ("bases/index.json", "traces/index.json"):
         with suppress(*MALFORMED):
             index = json.loads(members[name])
             del index["issued"]
-            if index.pop("of_segments", False):
-                index["spaces"] = dict.fromkeys(index["identities"], SEGMENT_SCORES)
+            if name.startswith("traces"):
+                space = SEGMENT_SCORES if index.pop("of_segments", False) else ""
+                count = len(index["identities"])
+                index |= {"spaces": [space] * count, "lengths": [0] * count}
             members[name] = json.dumps(index).encode()
 
 

@@ -78,9 +78,10 @@ def test_matrices_read_back_as_a_researchers_own(photos, tmp_path, monkeypatch, 
     monkeypatch.setattr(bases, "_MOST_DENSE_CELLS", most_dense)
     V = np.arange(12, dtype=np.float32).reshape(4, 3)
     with (tmp_path / "model.npz").open("wb") as stream:
-        bases.write_matrices(stream, photos, sparse.csr_array(V), W, H)
+        bases.write_matrices(stream, photos, sparse.csr_array(V), W, H, (7, 2))
     with np.load(tmp_path / "model.npz") as stored:
         np.testing.assert_array_equal(stored["H"], H)
+        assert stored["numbers"].tolist() == [7, 2]
     np.testing.assert_array_equal(read(tmp_path, labels=tmp_path / "model.npz").matrix.toarray(), V)
 
 

@@ -196,3 +196,20 @@ def test_a_basis_that_is_a_small_part_of_every_photo_is_not_said_to_be_in_none(d
     faint = replace(found, bases=replace(found.bases, H=H))
     said = [view._statistics.in_brief(faint, basis).split(" · ")[0] for basis in (0, 1)]
     assert said == ["under 1% of photos", "100% of photos"]
+
+
+def test_cards_keep_their_numbers_through_a_merge_a_slider_and_undo(driver, view):
+    cards, ctrl = view.cards, Qt.KeyboardModifier.ControlModifier
+    first = sorted(card.title for card in cards.items)
+    driver.click_cell(cards, row_of(cards, "tomato"))
+    driver.click_cell(cards, row_of(cards, "sky (grey)"), modifier=ctrl)
+    others = {card.title.split()[0]: card.segments[0].photo for card in cards.items}
+    for card in cards.selected_items():
+        del others[card.title.split()[0]]
+    key(driver, cards, Qt.Key.Key_M)
+    now = {card.title.split()[0]: card.segments[0].photo for card in cards.items if card.segments}
+    assert others.items() <= now.items()
+    driver.menu("undo")
+    for rank in "25":
+        driver.type(driver.controls["discovery.rank"].box, rank)
+    assert sorted(card.title for card in cards.items) == first

@@ -124,7 +124,7 @@ def test_names_find_their_bases_after_the_fit_is_dropped(worked, tmp_path, membe
         replace(project.tracker, identities=(2, 3, 0, 1)),
         replace(project.edits, anchors={}),
     )
-    shuffled = replace(shuffled, known=KnownBases(shuffled.snapshots))
+    shuffled = replace(shuffled, known=KnownBases.of(shuffled.snapshots.items()))
     project = replace(
         project, tracker=shuffled, edits=edits.anchored(shuffled) if has_anchors else edits
     )

@@ -178,9 +178,9 @@ class Steerer:
     def _identities_for(self, parts: Sequence[Snapshot]) -> Iterator[int]:
         """Yield for each part the identity that it had before a merge, or else a new one."""
         taken = {*self.marked, *self.tracker.identities}
-        known = self.tracker.known.snapshots
+        known = self.tracker.known.pairs
         for part in parts:
-            own = (i for i, last in known.items() if np.array_equal(last.column, part.column))
+            own = (i for i, then in known if np.array_equal(then.column, part.column))
             new = next(self.tracker.free_identities(taken))
             identity = next((each for each in own if each not in taken), new)
             taken.add(identity)

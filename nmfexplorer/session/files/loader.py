@@ -132,7 +132,7 @@ def open_workspace(
     answered = {digest for (digest, _), each in tags if each.answer != NO_ANSWER}
     fitted = set(project.tracker.discovery.digests if project.tracker else ())
     if project.lost_bases:
-        fitted.update(*(each.weights for each in project.lost_bases.snapshots.values()))
+        fitted.update(*(each.weights for _, each in project.lost_bases.pairs))
     pictures = index_pictures(project.pictures, collection.photos, answered, fitted, progress)
     project = merged_with(project, collection, pictures, progress)
     project = replace(project, landmarks=folders.landmarks_of(collection) or project.landmarks)
