@@ -28,6 +28,14 @@ class Groups:
         known = self.known.sum()
         return any(0 < len(each) < known for each in self.members)
 
+    @cached_property
+    def narrowest(self) -> Array:
+        """For each photo, the smallest group that it is in, or -1."""
+        found = np.full(len(self.known), -1)
+        for group in sorted(range(len(self.names)), key=lambda each: -len(self.members[each])):
+            found[self.members[group]] = group
+        return found
+
     def mask(self, group: int) -> Array:
         """Return whether each photo is in a group."""
         inside = np.zeros(len(self.known), bool)
@@ -120,6 +128,11 @@ class Doubt(NamedTuple):
     keyword: str
     instead: str | None  # a likelier label that the photo lacks
     score: float  # from 0 to 1; it ranks, and is no probability
+
+    def describe(self) -> str:
+        if self.instead is None:
+            return f"Labelled “{self.keyword}”, but does not look like it"
+        return f"Labelled “{self.keyword}”, but looks more like “{self.instead}”"
 
 
 class Evidence(NamedTuple):

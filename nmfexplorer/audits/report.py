@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from nmfexplorer.audits.associations import evidence
-from nmfexplorer.audits.model import Audit, Contrast, Difference, Doubt, Evidence, Shortcut
+from nmfexplorer.audits.model import Audit, Contrast, Difference, Evidence, Shortcut
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.runtime.arrays import Array
 
@@ -83,12 +83,6 @@ class AuditReport:
         sides = self.audit.sides
         return f"“{sides.names[0]}” against “{sides.names[1]}”" if sides else ""
 
-    def doubt(self, doubt: Doubt) -> str:
-        """Return a doubtful label in words, without its photo's name."""
-        if doubt.instead is None:
-            return f"Labelled “{doubt.keyword}”, but does not look like it"
-        return f"Labelled “{doubt.keyword}”, but looks more like “{doubt.instead}”"
-
     def document(self) -> dict[str, list[Any]]:
         """Return the tables of the `audit` command."""
         audit, paths = self.audit, [photo.path for photo in self.photos]
@@ -158,7 +152,7 @@ class AuditReport:
             f"{scope}{self._subject(basis)} is in {shares[more]:.0%} of {names[more]}, and in "
             f"{rest} of {names[less]}."
         )
-        titles = f"{names[more]} with it", f"{names[less]} without it"
+        titles = f"{scope}{names[more]} with it", f"{scope}{names[less]} without it"
         return Finding(
             sentence, basis, contrast, members[more], titles[0], members[less], titles[1]
         )

@@ -69,8 +69,7 @@ def write_audit(
         for name, findings in sections.items()
     }
     doubts = [
-        (*_whole(report, each.photo), report.doubt(each))
-        for each in audit.doubtful[:_MOST_PICTURES]
+        (*_whole(report, each.photo), each.describe()) for each in audit.doubtful[:_MOST_PICTURES]
     ]
     leaks = [
         [_whole(report, photo) for photo in each[:_EXAMPLES]]

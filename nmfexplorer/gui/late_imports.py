@@ -47,6 +47,10 @@ def view_class(tab: str) -> ViewClass:
             from nmfexplorer.gui.views.runs.view import RunsView
 
             return RunsView
+        case "audit":
+            from nmfexplorer.gui.views.audit.view import AuditView
+
+            return AuditView
     raise KeyError(tab)
 
 

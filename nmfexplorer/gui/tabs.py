@@ -32,5 +32,8 @@ TABS = {
         ),
         Tab("Review", "Accept or reject suggested keywords", False, ("keywords",), tags=True),
         Tab("Runs", "Compare the settings that you have tried, and get advice on the rank", False),
+        Tab(
+            "Audit", "What goes with each group of photos, and what looks wrong", False, ("bases",)
+        ),
     )
 }

@@ -15,12 +15,17 @@ _EPOCHS = 150
 _NEGATIVE_SAMPLES = 3
 _START_SPREAD = 5.0
 _LONGEST_STEP = 4.0
-_SHARE_FILLED = 0.62  # the empty cells are what sets groups apart
+_SHARE_FILLED = 0.85  # the empty cells are what sets groups apart
 _ASPECT = 1.5
 
 
 def lay_out(H: Array, progress: Progress) -> Array:
-    """Give each photo a whole-numbered (column, row). No two photos share a cell."""
+    """Return each photo's whole-numbered (column, row). No two photos share a cell."""
+    return snap_to_grid(embed(H, progress))
+
+
+def embed(H: Array, progress: Progress) -> Array:
+    """Return a point in the plane for each photo, near those of similar photos."""
     rows = np.ascontiguousarray(np.sqrt(shares(H)).T)
     points = _principal_plane(rows)
     neighbours = build_graph(rows, _NEIGHBOURS, progress).neighbours
@@ -30,7 +35,7 @@ def lay_out(H: Array, progress: Progress) -> Array:
         negatives = random.integers(len(rows), size=(*neighbours.shape, _NEGATIVE_SAMPLES))
         _descend(points, neighbours, negatives, 1 - epoch / _EPOCHS)
         progress.advance()
-    return snap_to_grid(points)
+    return points
 
 
 def _principal_plane(rows: Array) -> Array:
@@ -61,13 +66,13 @@ def _descend(points: Array, neighbours: Array, negatives: Array, rate: float) ->
                 points[photo, 1] += rate * min(max(push * y, -_LONGEST_STEP), _LONGEST_STEP)
 
 
-def snap_to_grid(points: Array) -> Array:
+def snap_to_grid(points: Array, aspect: float = _ASPECT) -> Array:
     """Give each point its own cell, by recursive bisection of the grid.
 
     A point stays on its own side of a cut while that side has room.
     """
     count = len(points)
-    height = math.ceil(math.sqrt(count / _SHARE_FILLED / _ASPECT))
+    height = math.ceil(math.sqrt(count / _SHARE_FILLED / aspect))
     size = np.array([math.ceil(count / _SHARE_FILLED / height), height])
     least, most = np.quantile(points, [0.005, 0.995], axis=0)
     wanted = (points - least) / np.maximum(most - least, 1e-9) * size

@@ -65,7 +65,7 @@ def test_names_reach_the_inspector_and_the_map_and_follow_a_slider(driver, paint
 
     collection = driver.view("collection")
     driver.click(collection.layouts, collection.layouts.tabRect(1).center())
-    labels = dict(label for label, _ in collection.map.label_areas())
+    labels = dict(label[:2] for label, _ in collection.map.label_areas())
     assert labels.pop("grass") is False
     assert labels and all(text.endswith("?") and marked for text, marked in labels.items())
 

@@ -48,9 +48,7 @@ def _show(report: AuditReport, page: Path | None) -> None:
     _list("Shortcuts", [each.sentence for each in report.shortcuts])
     if report.comparison:
         _list(f"Differences, {report.comparison}", [each.sentence for each in report.differences])
-    _list(
-        "Doubtful labels", [f"{photos[d.photo].path}: {report.doubt(d)}." for d in audit.doubtful]
-    )
+    _list("Doubtful labels", [f"{photos[d.photo].path}: {d.describe()}." for d in audit.doubtful])
     _list("Leaks", [", ".join(photos[photo].path for photo in each) for each in audit.leaks])
     console.say(
         f"Wrote {page}, with the tables beside it" if page else "--out DIR writes them all."

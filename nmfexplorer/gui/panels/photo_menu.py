@@ -20,6 +20,12 @@ def view_photo(session: QtSession, photo: int) -> None:
     session.navigation.go(view="collection", photo=photo, enlarged=True)
 
 
+def audit_selection(session: QtSession, photos: Sequence[int], against_last: bool = False) -> None:
+    """Open the Audit view on some photos, against the rest or the last that were audited."""
+    earlier = session.place.audited[-1:] if against_last else ()
+    session.navigation.go(view="audit", audited=(*earlier, frozenset(photos)))
+
+
 def add_photo_actions(menu: QMenu, session: QtSession, photo: int, selected: Sequence[int]) -> None:
     """Add to a menu what can be done with the photo under the pointer.
 
@@ -30,6 +36,11 @@ def add_photo_actions(menu: QMenu, session: QtSession, photo: int, selected: Seq
     if not session.place.enlarged:
         menu.addAction("View", partial(view_photo, session, photo))
     menu.addAction("Find Similar", partial(go, view="collection", search=Search(photo=photo)))
+    if len(selected) > 1:
+        menu.addAction("Audit the Selection", partial(audit_selection, session, selected))
+        if session.place.audited:
+            compare = partial(audit_selection, session, selected, against_last=True)
+            menu.addAction("Compare With the Last Audited Selection", compare)
     menu.addSeparator()
     suggested = [word for word, _ in session.suggestions_to_answer(photo)]
     for title, words, kind, fits in (

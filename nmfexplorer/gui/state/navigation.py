@@ -36,6 +36,7 @@ class Place:
     identity: int | None = None  # of the basis opened in the Bases view
     search: Search | None = None
     enlarged: bool = False  # whether the Collection view shows `photo` in its viewer
+    audited: tuple[frozenset[int], ...] = ()  # one or two selections, for the Audit view
     # The rest is what the inspector shows.
     photo: int | None = None
     dropped: Path | None = None  # a photo from outside the collection

@@ -1,12 +1,14 @@
 """The stages from bases and groups to an audit's findings and their outlined examples."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from nmfexplorer.audits.doubts import doubtful_labels
 from nmfexplorer.audits.findings import run_audit
 from nmfexplorer.audits.model import Audit, Doubt, Groups
+from nmfexplorer.discovery.identity import BasisTracker
 from nmfexplorer.discovery.model import Segment, whole_photo
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.features.settings import FeatureSettings
@@ -15,12 +17,26 @@ from nmfexplorer.project.edits import Labelling
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.pool import single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.audit.grouping import AuditQuestion, grouping
+from nmfexplorer.session.audit.grouping import AuditQuestion, Grouping, grouping
 from nmfexplorer.session.bases import discovery
-from nmfexplorer.session.stages import stage
+from nmfexplorer.session.stages import Request, stage
 from nmfexplorer.session.workspace import Workspace
 
 _LEAST_OUTLINED = 0.5  # of the basis's greatest share in a photo where it is nowhere the strongest
+
+
+class ShownAudit(NamedTuple):
+    """An audit with the bases and the groups that it is of."""
+
+    tracker: BasisTracker
+    grouping: Grouping
+    audit: Audit
+
+
+def shown(
+    tracker: BasisTracker, groups: Request[Grouping], found: Request[Audit], progress: Progress
+) -> ShownAudit:
+    return ShownAudit(tracker, groups(progress), found(progress))
 
 
 @stage()

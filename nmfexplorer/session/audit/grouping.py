@@ -36,6 +36,7 @@ class AuditQuestion(NamedTuple):
 
     by: str | OwnGroups | None = None  # None: the first of `GROUPINGS` that the photos have
     between: tuple[str, str] | None = None  # None: the only two groups, or train and test
+    keyword_classes: bool = False  # with own groups: whether the keywords are still the classes
 
 
 class Grouping(NamedTuple):
@@ -63,6 +64,13 @@ def own_groups(of_photos: Iterable[tuple[int, Any]]) -> OwnGroups:
             if name is not None and name == name:  # pandas gives NaN for an empty cell
                 members.setdefault(str(name), set()).add(position)
     return tuple((name, frozenset(members[name])) for name in sorted(members))
+
+
+def selections(chosen: Sequence[frozenset[int]], count: int) -> OwnGroups:
+    """Return two selections as groups, or one selection and the rest of `count` photos."""
+    if len(chosen) == 2:
+        return ("First selection", chosen[0]), ("Second selection", chosen[1])
+    return ("Selection", chosen[0]), ("The rest", frozenset(range(count)) - chosen[0])
 
 
 def groupings(workspace: Workspace, labelling: Labelling, progress: Progress) -> dict[str, Groups]:
@@ -94,8 +102,9 @@ def grouping(
             raise InputError(f"Photos cannot be grouped by {by!r}. Choose {', '.join(GROUPINGS)}.")
         chosen, classes = ways[by], ways["keywords"]
     else:
-        chosen = classes = _own(by, len(workspace.digests))
-        by, has_keywords = "own", False
+        chosen, classes, by = _own(by, len(workspace.digests)), ways["keywords"], "own"
+        if not question.keyword_classes:
+            classes, has_keywords = chosen, False
         if all(split_of(name) == name for name in chosen.names):
             splits = chosen
     if not chosen.can_differ:

@@ -5,6 +5,7 @@ from nmfexplorer.discovery.identity import BasisTracker
 from nmfexplorer.discovery.model import Segment
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.session.audit import findings, grouping
+from nmfexplorer.session.audit.findings import ShownAudit
 from nmfexplorer.session.audit.grouping import AuditQuestion, Grouping
 from nmfexplorer.session.stages import Request
 from nmfexplorer.session.state import SessionState
@@ -26,6 +27,10 @@ class AuditRequests(SessionState):
         hidden = frozenset(b for b, each in enumerate(tracker.identities) if each in edits.hidden)
         inputs = tracker.discovery, self.labelling, question, hidden, edits.checked, public
         return Request(findings.audit, self.workspace, *inputs)
+
+    def shown(self, tracker: BasisTracker, question: AuditQuestion) -> Request[ShownAudit]:
+        parts = self.grouping(question), self.findings(tracker, question)
+        return Request(findings.shown, tracker, *parts)
 
     def outlined(
         self, found: Discovery, basis: int, photos: tuple[int, ...]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from nmfexplorer.audits.model import Groups
 from nmfexplorer.discovery.identity import BasisTracker
 from nmfexplorer.discovery.model import Segment
 from nmfexplorer.discovery.result import Discovery
@@ -60,6 +61,7 @@ class Matrices:
     summary: MatrixSummary
     example: int  # a varied photo that a few bases make up well
     from_segments: bool  # whether W was learnt from segments, and H found for the photos afterwards
+    groups: Groups | None = None  # by which the photos are sorted
 
     @property
     def found(self) -> Discovery:
@@ -116,9 +118,14 @@ class MatrixRequests:
 
     results: Results
 
-    def matrices(self, tracker: BasisTracker, by_basis: bool) -> Request[Matrices]:
-        """Order the terms and photos `by_basis`, or else keep them in their stored order."""
-        return Request(_matrices, self.results.workspace, tracker, by_basis)
+    def matrices(
+        self, tracker: BasisTracker, by_basis: bool, groups: Groups | None = None
+    ) -> Request[Matrices]:
+        """Order the terms and photos `by_basis`, or else keep them in their stored order.
+
+        With `groups`, the photos are sorted by those first.
+        """
+        return Request(_matrices, self.results.workspace, tracker, by_basis, groups)
 
     def patches(self, found: Discovery, term: int) -> Request[tuple[int, tuple[Patch, ...]]]:
         return Request(_patches, self.results.workspace, found, term).quiet()
@@ -170,7 +177,11 @@ def build_up(matrices: Matrices, photo: int, progress: Progress) -> BuildUp:
 
 @stage()
 def _matrices(
-    workspace: Workspace, tracker: BasisTracker, by_basis: bool, progress: Progress
+    workspace: Workspace,
+    tracker: BasisTracker,
+    by_basis: bool,
+    groups: Groups | None,
+    progress: Progress,
 ) -> Matrices:
     found = tracker.discovery
     W, H = found.bases.W, found.bases.H
@@ -186,9 +197,14 @@ def _matrices(
         float(sparseness(W.T[W.any(axis=0)]).mean()) if W.any() else 0.0,
     )
     bases = np.array(tracker.order)
+    if groups:
+        bases = bases[np.argsort(_favourite_groups(found.weights, groups)[bases], kind="stable")]
     order = Axes(np.arange(len(W)), np.arange(H.shape[1]), bases)
     if by_basis:
         order = Axes(_by_basis(W.T[bases]), _by_basis(found.weights[bases]), bases)
+    if groups:
+        group = groups.narrowest[order.photos]
+        order = order._replace(photos=order.photos[np.lexsort((group, group < 0))])
     # The third-largest share is high where a photo is an even mix of a few bases.
     evenness = np.sort(found.weights, axis=0)[-min(3, len(H))]
     variety = np.square(V.sum(axis=0)) / np.maximum(lengths, 1e-12)  # about its number of terms
@@ -202,7 +218,14 @@ def _matrices(
         summary,
         int(np.argmax(evenness * variety * _explained(errors, lengths))),
         found.bases.settings.part.learns_from_segments and workspace.collection.matrix is None,
+        groups,
     )
+
+
+def _favourite_groups(weights: Array, groups: Groups) -> Array:
+    """Return for each basis the group in which its mean share is greatest."""
+    means = [weights[:, members].mean(axis=1) for members in groups.members]
+    return np.argmax(means, axis=0)
 
 
 def _patches(

@@ -216,10 +216,18 @@ def graph(workspace: Workspace, features: FeatureSettings, progress: Progress) -
 
 
 @stage()
-def map_cells(workspace: Workspace, found: Discovery, progress: Progress) -> Array:
-    from nmfexplorer.search.layout import lay_out  # brings in Numba
+def map_cells(workspace: Workspace, found: Discovery, aspect: float, progress: Progress) -> Array:
+    """Return each photo's column and row on a map that is `aspect` times as wide as it is high."""
+    from nmfexplorer.search.layout import snap_to_grid  # brings in Numba
 
-    return lay_out(found.bases.H, progress)
+    return snap_to_grid(_map_points(workspace, found, progress), aspect)
+
+
+@stage(keep=1)
+def _map_points(workspace: Workspace, found: Discovery, progress: Progress) -> Array:
+    from nmfexplorer.search.layout import embed
+
+    return embed(found.bases.H, progress)
 
 
 def photo_queue(

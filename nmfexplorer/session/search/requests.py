@@ -35,5 +35,5 @@ class SearchRequests(SessionState):
     def describer(self) -> Request[Describer]:
         return Request(photo_search.describer, self.workspace, self.settings.features)
 
-    def map_cells(self, found: Discovery) -> Request[Array]:
-        return Request(photo_search.map_cells, self.workspace, found)
+    def map_cells(self, found: Discovery, aspect: float) -> Request[Array]:
+        return Request(photo_search.map_cells, self.workspace, found, aspect)

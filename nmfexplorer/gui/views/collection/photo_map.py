@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QPoint, QPointF, QRectF, Qt, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
+    QFont,
+    QFontMetrics,
+    QHelpEvent,
     QImage,
     QKeyEvent,
     QKeySequence,
@@ -21,14 +24,15 @@ from PySide6.QtGui import (
     QTransform,
     QWheelEvent,
 )
-from PySide6.QtWidgets import QApplication, QWidget
+from PySide6.QtWidgets import QApplication, QToolTip, QWidget
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.interpretation.prevalence import PRESENT
 from nmfexplorer.gui.kit.figure import Figure
-from nmfexplorer.gui.kit.grid import draw_card, draw_text
+from nmfexplorer.gui.kit.grid import draw_text
 from nmfexplorer.gui.kit.pictures import PixmapCache, draw_picture
 from nmfexplorer.gui.kit.theme import colours
+from nmfexplorer.gui.kit.widgets import tooltip
 from nmfexplorer.runtime.arrays import Array
 
 ZOOM_STEP = 1.4
@@ -37,8 +41,9 @@ _SMALLEST_TILE, _SMALL_PICTURE, _LARGEST_TILE = 20, 96, 300  # in pixels
 _MOST_TILES, _MOST_SHARP_TILES = 1500, 200  # more would not fit among the pictures kept
 _PAN_STEP = 80
 _CLICK_SLACK = 4  # pixels
-_PHOTOS_FOR_A_LABEL = 15
-_WIDEST_LABEL = 200
+_PHOTOS_FOR_A_LABEL, _SAMPLE = 15, 150
+_WIDEST_LABEL, _LABEL_GAP, _MOST_LABELS = 160, 16, 80
+_TINT = 70  # the opacity of a photo's colour over it, out of 255
 _STRAIGHT = 0.2  # how far a drag may stray from a line, as a share of its length
 _ARROWS = {
     Qt.Key.Key_Left: (1, 0),
@@ -52,6 +57,7 @@ _ADDING = Qt.KeyboardModifier.ShiftModifier | Qt.KeyboardModifier.ControlModifie
 class MapLabel(NamedTuple):
     text: str  # empty for a basis without a name
     suggested: bool
+    colour: QColor | None = None  # also of its photos' frames
 
 
 class PhotoMap(QWidget):
@@ -60,6 +66,7 @@ class PhotoMap(QWidget):
     picked = Signal(int)
     menu_wanted = Signal(object, QPoint)  # the photo under a right click, and where on the screen
     selection_changed = Signal()
+    resized = Signal()
 
     def __init__(self, pictures: PixmapCache, photos: Sequence[Photo]) -> None:
         super().__init__(accessibleName="Map of the photos")
@@ -68,7 +75,9 @@ class PhotoMap(QWidget):
         self._shown: Array = np.zeros(len(photos), bool)
         self._selected: Array = np.zeros(len(photos), bool)
         self._blocks: dict[int, tuple[Array, Array, Array]] = {}
-        self._weights: Array = np.zeros((0, len(photos)))
+        self._weights: Array | None = None
+        self._owners: Array = np.full(len(photos), -1)
+        self._names_shown = True
         self._labels: Sequence[MapLabel] = ()
         self._anchors: dict[int, int] | None = None
         self._scale, self._origin = 1.0, QPointF()  # pixels a cell, and where cell 0, 0 is
@@ -89,28 +98,37 @@ class PhotoMap(QWidget):
             self.fit()
         self.select(self._selected)
 
-    def set_labels(self, weights: Array, labels: Sequence[MapLabel]) -> None:
-        """Write each basis's name where its photos gather. `weights` is bases × photos."""
-        if weights is not self._weights:
-            self._anchors = None
-        self._weights, self._labels = weights, labels
+    def set_labels(
+        self, labels: Sequence[MapLabel], owners: Array, weights: Array | None = None
+    ) -> None:
+        """Write each label where its photos gather, and frame those in any colour that it has.
+
+        `owners` holds each photo's label, or -1. With `weights`, labels × photos, a label goes
+        where the photos with most of it gather.
+        """
+        self._labels, self._owners, self._weights, self._anchors = labels, owners, weights, None
+        self.update()
+
+    def set_names_shown(self, shown: bool) -> None:
+        self._names_shown = shown
         self.update()
 
     def label_areas(self) -> list[tuple[MapLabel, QRectF]]:
         """The labels that have room at this zoom: the user's names first, then the heaviest."""
         if self._anchors is None:
-            self._anchors = _anchors(self._weights, self._cells, self._shown)
-        metrics = self.fontMetrics()
+            self._anchors = self._find_anchors()
+        metrics = QFontMetrics(self._label_font())
         placed: list[tuple[MapLabel, QRectF]] = []
         for basis in sorted(self._anchors, key=lambda basis: self._labels[basis].suggested):
             label = self._labels[basis]
             length = metrics.horizontalAdvance(label.text) * (1.03 if label.suggested else 1.2)
             width = min(length + 14, _WIDEST_LABEL)
-            area = QRectF(0, 0, width, metrics.height() + 4)
+            area = QRectF(0, 0, width, metrics.height() + 2)
             area.moveCenter(self.centre_of(self._anchors[basis]))
             if area.intersects(self.rect()):
                 area.moveLeft(min(max(area.left(), 0), self.width() - width))
-            if label.text and not any(area.intersects(other) for _, other in placed):
+            room = area.adjusted(-_LABEL_GAP, -_LABEL_GAP, _LABEL_GAP, _LABEL_GAP)
+            if label.text and not any(room.intersects(other) for _, other in placed):
                 placed.append((label, area))
         return placed
 
@@ -147,6 +165,16 @@ class PhotoMap(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         if self._fitted:
             self.fit()
+        self.resized.emit()
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.ToolTip or not isinstance(event, QHelpEvent):
+            return super().event(event)
+        for photo in self._photo_at(QPointF(event.pos())).tolist():
+            label = self._label_of(photo)
+            text = f"{self._photos[photo].path}\n{label.text if label else ''}".strip()
+            QToolTip.showText(event.globalPos(), tooltip(text), self)
+        return True
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
@@ -179,6 +207,7 @@ class PhotoMap(QWidget):
             area = QRectF(x, y, side, side).adjusted(gap, gap, -gap, -gap)
             painter.setOpacity(1 if chosen[block] else dimmed)
             self._paint_tile(painter, area, representatives[block], bool(sharp))
+            self._paint_colour(painter, area, representatives[block])
             if chosen[block]:
                 painter.drawRect(area)
         painter.setOpacity(1)
@@ -238,7 +267,7 @@ class PhotoMap(QWidget):
 
     def _fitting_scale(self) -> float:
         room = np.maximum((self.width(), self.height()), 1) / (self._cells.max(axis=0) + 1)
-        return min(0.97 * float(room.min()), _LARGEST_TILE / 2)
+        return min(float(room.min()), _LARGEST_TILE / 2)
 
     def _pan(self, by: QPointF) -> None:
         """Scroll, keeping the middle of the view on the map."""
@@ -304,13 +333,49 @@ class PhotoMap(QWidget):
         else:
             painter.fillRect(area, QColor(colours().border))
 
+    def _paint_colour(self, painter: QPainter, area: QRectF, photo: int) -> None:
+        label = self._label_of(photo)
+        if label and label.colour and self._shown[photo]:
+            tint, width = QColor(label.colour), min(max(area.width() / 10, 2), 5)
+            tint.setAlpha(_TINT if area.width() < _SMALL_PICTURE else 0)
+            painter.save()
+            painter.setPen(QPen(label.colour, width, j=Qt.PenJoinStyle.MiterJoin))
+            painter.setBrush(tint)
+            painter.drawRect(area.adjusted(width / 2, width / 2, -width / 2, -width / 2))
+            painter.restore()
+
+    def _label_of(self, photo: int) -> MapLabel | None:
+        return self._labels[self._owners[photo]] if self._owners[photo] >= 0 else None
+
+    def _label_font(self) -> QFont:
+        font = self.font()
+        font.setPointSizeF(font.pointSizeF() * 0.85)
+        return font
+
+    def _find_anchors(self) -> dict[int, int]:
+        """Return for each label a photo in the thick of its photos, the largest groups first."""
+        if self._weights is None:
+            owners = np.where(self._shown, self._owners, -1)
+            sizes = np.bincount(owners + 1)[1:]
+            largest = np.argsort(-sizes, kind="stable")[:_MOST_LABELS].tolist()
+            members = {label: np.flatnonzero(owners == label) for label in largest}
+            members = {label: each[:: len(each) // _SAMPLE + 1] for label, each in members.items()}
+        else:
+            members = {
+                label: _strongest(share, self._shown) for label, share in enumerate(self._weights)
+            }
+        return {label: _central(each, self._cells) for label, each in members.items() if len(each)}
+
     def _small_picture(self, photo: Photo) -> QPixmap | None:
         decode = self._pictures.pixels
         return self._pictures.get(("map", photo.pixels_key), lambda: _square(decode(photo)))
 
     def _paint_labels(self, painter: QPainter) -> None:
-        for (text, suggested), area in self.label_areas():
-            draw_card(painter, area, selected=False)
+        painter.setFont(self._label_font())
+        for (text, suggested, colour), area in self.label_areas() if self._names_shown else ():
+            painter.setPen(QPen(colour, 2) if colour else QPen(QColor(colours().border)))
+            painter.setBrush(QColor(colours().panel))
+            painter.drawRoundedRect(area, 6, 6)
             inside = area.adjusted(7, 0, -3, 0)
             draw_text(painter, inside, text, colours().text, bold=not suggested, italic=suggested)
 
@@ -336,16 +401,14 @@ def _box(trail: Sequence[QPointF]) -> QRectF | None:
     return QRectF(trail[0], trail[-1]).normalized() if straight else None
 
 
-def _anchors(weights: Array, cells: Array, shown: Array) -> dict[int, int]:
-    """Basis → the most central of the shown photos in which it is strongest, if there are any."""
-    anchors = {}
-    for basis, share in enumerate(weights):
-        photos = np.flatnonzero(shown & (share >= PRESENT))
-        photos = photos[np.argsort(-share[photos], kind="stable")[:_PHOTOS_FOR_A_LABEL]]
-        if len(photos):
-            distances = np.linalg.norm(cells[photos, None] - cells[photos], axis=2)
-            anchors[basis] = int(photos[np.sqrt(distances).sum(axis=1).argmin()])
-    return anchors
+def _strongest(share: Array, shown: Array) -> Array:
+    photos = np.flatnonzero(shown & (share >= PRESENT))
+    return photos[np.argsort(-share[photos], kind="stable")[:_PHOTOS_FOR_A_LABEL]]
+
+
+def _central(photos: Array, cells: Array) -> int:
+    distances = np.linalg.norm(cells[photos, None] - cells[photos], axis=2)
+    return int(photos[np.sqrt(distances).sum(axis=1).argmin()])
 
 
 def _square(pixels: Array) -> Array:

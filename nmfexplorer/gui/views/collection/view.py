@@ -30,7 +30,8 @@ from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.collection.filters import Filters
 from nmfexplorer.gui.views.collection.keyword_tree import KeywordTreeView
-from nmfexplorer.gui.views.collection.photo_map import ZOOM_STEP, MapLabel, PhotoMap
+from nmfexplorer.gui.views.collection.map_bar import MapBar
+from nmfexplorer.gui.views.collection.photo_map import ZOOM_STEP, PhotoMap
 from nmfexplorer.gui.views.collection.summary import search_summary
 from nmfexplorer.gui.views.collection.tag_bar import TagBar
 from nmfexplorer.gui.views.collection.thumbnails import Thumbnails
@@ -95,6 +96,7 @@ class CollectionView(View):
         self._bases_row = frame(row(label("Bases", "muted"), self.bases))
         self.grid = Thumbnails(session)
         self.map = PhotoMap(session.pictures, session.photos)
+        self.map_bar = MapBar(session, self.map)
         self.tag_bar = TagBar(session, self._select_all, self._isolate)
         self._stack = QStackedWidget()
         self.pages = Pages(self._stack)
@@ -126,6 +128,7 @@ class CollectionView(View):
             if search.photo is not None or search.identity is not None:
                 self.order.set_value(Order.FOUND)
         self.order.setVisible(self.layouts.currentIndex() == GRID)
+        self.map_bar.setVisible(self.layouts.currentIndex() == MAP)
         self.strictness.setVisible(self.layouts.currentIndex() == DUPLICATES)
         self.search.setPlaceholderText(f"Search, as in: {_EXAMPLES[self._knows_words]}")
         results, so_far = session.results, self._photos_so_far()
@@ -189,7 +192,7 @@ class CollectionView(View):
         self.bases.setFixedHeight(chip_height(self.fontMetrics()))
         self._bases_row.layout().setStretchFactor(self.bases, 1)  # type: ignore[union-attr]
         self._bases_row.hide()
-        parts = top, self.filters, status, self._bases_row, self.pages, self.tag_bar
+        parts = top, self.filters, status, self._bases_row, self.map_bar, self.pages, self.tag_bar
         layout = column(*parts, margin=12, spacing=6)
         layout.setStretchFactor(self.pages, 1)
         self.tree_filter.setAccessibleName("Filter the keywords")
@@ -214,6 +217,7 @@ class CollectionView(View):
             self._typing.timeout,
             self.filters.changed,
             self.layouts.currentChanged,
+            self.map.resized,
             self.strictness.activated,
             self.order.activated,
             self.session.suggestions.changed,
@@ -343,7 +347,8 @@ class CollectionView(View):
     def _show_map(self, found: SearchResult) -> None:
         bases = self.session.bases
         if bases.current and (discovery := bases.discovery):
-            self._mapping.request(self.session.results.search.map_cells(discovery))
+            aspect = max(round(self.pages.width() / max(self.pages.height(), 1), 1), 0.1)
+            self._mapping.request(self.session.results.search.map_cells(discovery, aspect))
         awaited = self._mapping if bases.current else bases.task
         cells = self._mapping.result
         if cells is None:
@@ -357,10 +362,7 @@ class CollectionView(View):
         if self._mapped[0] is not cells or self._mapped[1] is not found:
             self._mapped = cells, found
             self.map.set_photos(cells, np.array(found.photos, int))
-        if on_screen := bases.discovery:
-            name, suggested = self.session.basis_name, self.session.name_is_suggested
-            labels = [MapLabel(name(b), suggested(b)) for b in range(on_screen.bases.rank)]
-            self.map.set_labels(on_screen.weights, labels)
+        self.map_bar.refresh()
 
     def _type(self, text: str) -> None:
         if text != (self._search.keyword or self._search.text):

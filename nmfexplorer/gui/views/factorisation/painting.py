@@ -26,6 +26,7 @@ _NOUNS = "terms", "photos", "bases"
 _ROOM_FOR_A_NUMBER = 36, 14
 _KEY_WIDTH = 64
 _PIXELS_IN_A_FILE = 800  # at least, each way
+_MOST_GROUPS, _ROOM_FOR_A_NAME = 60, 24
 _MOST_BANDS = 400  # more are specks: the order is not by basis
 
 
@@ -41,6 +42,8 @@ def paint_maps(
         rows, columns = (spans[side] for side in SIDES[name])
         _paint_dots(painter, area, maps, name, rows, columns)
         _paint_bands(painter, area, maps.matrices, rows, columns)
+        if name == "H":
+            _paint_groups(painter, area, maps.matrices, columns)
         _paint_title(painter, area, name, rows, columns)
         _paint_key(painter, area, maps.tops[name], signed=name == "residual")
     scale_font(painter, 1.6)
@@ -103,6 +106,30 @@ def _paint_bands(
                 band = QRectF(begin * area.width(), -BAND, size * area.width(), BAND - 3)
             if (basis := int(bases[start])) >= 0:
                 painter.fillRect(band.translated(area.topLeft()), basis_colour(matrices, basis))
+
+
+def _paint_groups(painter: QPainter, area: QRectF, matrices: Matrices, columns: Span) -> None:
+    """Draw a line between the groups of photos, and write the names that have room."""
+    if matrices.groups is None:
+        return
+    places = columns.places
+    groups = matrices.groups.narrowest[matrices.order.photos[places.start : places.stop]]
+    edges = np.flatnonzero(np.diff(groups, prepend=-2, append=-2)).tolist()
+    scale, backing = area.width() / len(groups), QColor(colours().panel)
+    backing.setAlpha(200)
+    painter.save()
+    scale_font(painter, 0.8)
+    height = painter.fontMetrics().height()
+    for start, stop in itertools.pairwise(edges if len(edges) <= _MOST_GROUPS else ()):
+        strip = QRectF(
+            area.x() + start * scale, area.bottom() - height, (stop - start) * scale, height
+        )
+        if strip.width() >= _ROOM_FOR_A_NAME and groups[start] >= 0:
+            painter.fillRect(strip, backing)
+            draw_centred(painter, strip, matrices.groups.names[groups[start]], colours().text)
+        if start:
+            painter.fillRect(QRectF(strip.x(), area.y(), 1, area.height()), colours().muted)
+    painter.restore()
 
 
 def _paint_title(painter: QPainter, area: QRectF, name: str, rows: Span, columns: Span) -> None:

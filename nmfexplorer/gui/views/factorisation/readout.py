@@ -51,6 +51,8 @@ class Readout(QWidget):
             self.text = f"The term's weight in the basis: {matrices.W[term, basis]:.3f}"
         elif basis is not None and photo is not None:
             self.text = f"The basis's weight in the photo: {number(matrices.H[basis, photo])}"
+            if (groups := matrices.groups) and (group := groups.narrowest[photo]) >= 0:
+                self.text = f"{groups.names[group]} · {self.text}"
         else:
             self.text = ""
         self.entry = Entry(term, photo, basis)

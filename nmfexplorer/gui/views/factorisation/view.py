@@ -3,6 +3,7 @@
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QMenu, QStackedWidget
 
+from nmfexplorer.audits.model import Groups
 from nmfexplorer.gui.kit.figure_menu import add_figure_actions, offer_figures
 from nmfexplorer.gui.kit.pages import Notice, Pages
 from nmfexplorer.gui.kit.tasks import State, Task
@@ -30,6 +31,16 @@ from nmfexplorer.session.bases.matrices import BULK, Matrices, MatrixRequests, M
 from nmfexplorer.session.experiments.command_line import Command, discover_command
 
 _ORDERS = {True: "Sorted by basis", False: "Unsorted"}
+_BY_GROUP = {
+    "keywords": "By keyword",
+    "folders": "By folder",
+    "split": "By split",
+    "dates": "By date",
+}
+_SORTING = (
+    "Sorting moves rows and columns, and changes no value. A photo with several keywords goes "
+    "under its rarest."
+)
 _LAST = {"residual": "Residual", "product": "Product W H"}
 _PAGES = {
     "Build a photo": "A photo's column of V, rebuilt basis by basis",
@@ -52,12 +63,13 @@ class FactorisationView(View):
     def __init__(self, session: QtSession) -> None:
         super().__init__(session)
         self.arranging: Task[Matrices] = self.task()
+        self.grouping: Task[dict[str, Groups]] = self.task()
         self._settled: list[Matrices] = []  # the last two
         self._example: int | None = None  # the first fit's, so that a slider keeps the photo
         self._linked: object = None  # the segment that the place last named
         self.maps, self.tour, self.notice = Maps(session), Tour(session), Notice()
         self.build_up, self.score = BuildUpPage(session), ScorePage(session)
-        self.order = DropDown(_ORDERS, "Sorting moves rows and columns, and changes no value.")
+        self.order = DropDown(_ORDERS, _SORTING)
         self.last = DropDown(_LAST, "What the map on the right shows.")
         self.tabs = tab_bar("Take apart", _PAGES)
         self.figures = [(label(role="heading", tip=tip), ElidedLabel("muted")) for tip in _FIGURES]
@@ -79,11 +91,13 @@ class FactorisationView(View):
 
     def refresh(self) -> None:
         bases, matrices = self.session.bases, self.arranging.result
-        tracker = bases.tracker
+        tracker, groups = bases.tracker, self._chosen_groups()
         # Early bases, of a few photos or of the last visit, may be of other terms than today's V.
         if tracker and (bases.current or tracker.discovery.stage == "quick"):
             requests = MatrixRequests(self.session.results)
-            self.arranging.request(requests.matrices(tracker, bool(self.order.value)), queue=True)
+            self.arranging.request(
+                requests.matrices(tracker, bool(self.order.value), groups), queue=True
+            )
         if matrices is None:
             waiting = bases.task if self.arranging.state is State.IDLE else self.arranging
             reason = self.session.reading.delay("V, W and H appear when the fit has ended.")
@@ -96,6 +110,14 @@ class FactorisationView(View):
             self.notice.say("⟳ Not yet the settled fit, updating…")
         else:
             self.notice.follow(self.arranging if bases.current else bases.task, origin)
+
+    def _chosen_groups(self) -> Groups | None:
+        """Offer the ways to group the photos, and return the chosen groups, if any."""
+        self.grouping.request(self.session.results.audit.groupings().quiet(), queue=True)
+        ways = self.grouping.result or {}
+        for name in ways:
+            self.order.offer(name, _BY_GROUP[name])
+        return ways.get(str(self.order.value))
 
     def _lay_out(self) -> None:
         figures = [column(*each, spacing=0) for each in self.figures]
