@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
+from nmfexplorer.annotation.suggestions.review import confident_words
 from nmfexplorer.api.display import gallery
+from nmfexplorer.api.outlines import Outlines
 from nmfexplorer.api.progress import run
 from nmfexplorer.discovery.drawing.montage import montage
 from nmfexplorer.discovery.model import whole_photo
@@ -20,6 +22,7 @@ from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.settings import Parameter
 from nmfexplorer.session.files import exports
 from nmfexplorer.session.files.saver import save_project
+from nmfexplorer.session.files.word_outlines import WordOutlines, numbered_words, outline_features
 from nmfexplorer.session.keywords import keyword_edits
 from nmfexplorer.session.session import Session
 
@@ -144,7 +147,7 @@ class Photos:
         Parameters
         ----------
         text
-            Descriptions, keywords, names of bases or parts of paths, parted by commas. `-car`
+            Descriptions, keywords, names of bases or parts of paths, separated by commas. `-car`
             leaves photos out, and `?sky` finds those for which sky is suggested.
         top
             The most to return.
@@ -167,6 +170,42 @@ class Photos:
             raise InputError(f"Search for one text at a time, not {text!r}.")
         found = run(self._session.results.search.find_text(text, by_look))
         return [(self.paths[photo], score) for photo, score, _ in found.ranked(top)]
+
+    def outline(self, names: PathLike | Iterable[str], *, fill: bool = False) -> Outlines:
+        """Outline any words in every photo, as `nmfexplorer outline` does. It needs both models.
+
+        Parameters
+        ----------
+        names
+            A list of words, or a file with one a line. They are numbered by their places, from 1.
+        fill
+            Give every pixel its best word. Otherwise a pixel that no word fits is 0.
+
+        Examples
+        --------
+        >>> photos.outline(["boat", "water"]).label_map(photos.paths[0])
+        """
+        results, encoding = self._session.results, self._session.project.reading.encoding
+        numbers = run(lambda progress: numbered_words(names, progress, encoding))
+        features = outline_features(results.settings.features)
+        found = run(partial(WordOutlines.of, results, features, numbers, bool(fill)))
+        return Outlines(found, self._position)
+
+    def accept_suggestions(self, branch: str = "Auto", **settings: Any) -> dict[str, list[str]]:
+        """Accept every confident suggestion beneath a branch, as one edit that `undo` takes back.
+
+        `settings` are those of `annotate`. Returns each word with the photos that got it.
+
+        Examples
+        --------
+        >>> photos.accept_suggestions("Auto", features="dinov2+siglip2")["dog"]
+        """
+        session = self._session
+        results = session.results.using(session.settings.with_options(settings, "annotation"))
+        found = confident_words(run(results.keywords.suggestions()))
+        keyword_edits.accept_under(session, branch, found)
+        self._edited()
+        return {str(word): [self.paths[p] for p in sorted(each)] for word, each in found.items()}
 
     def export(
         self,

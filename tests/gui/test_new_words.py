@@ -85,3 +85,50 @@ def test_a_word_that_is_searched_for_can_be_accepted_for_all_it_finds(painted):
     at = [chip.word for chip in chips.chips].index("<b>lawn</b>")
     painted.click(chips, chips.places()[at].topRight() + QPointF(-28, 8))
     assert found and {n for n in range(20) if painted.session.keywords(n)} == found
+
+
+def test_a_new_word_list_refreshes_the_photo_on_screen(painted, monkeypatch):
+    monkeypatch.setattr("nmfexplorer.gui.views.review.by_photo._SECONDS_BEFORE_READING", 0)
+    mode = painted.view("review").by_photo
+    page, before = mode.page, {line.word for line in mode.checklist.items}
+    painted.press("Words")
+    QTest.keyClicks(painted.dialog().words, "blue")
+    QTest.keyClick(painted.dialog().words, Qt.Key.Key_Return)
+    QTest.keyClicks(painted.dialog().words, "<b>lawn</b>")
+    QTest.keyClick(painted.dialog().everyday, Qt.Key.Key_Space)
+    painted.press("Use These")
+    after = {line.word for line in mode.checklist.items}
+    assert mode.page == page and after != before and after <= {"blue", "<b>lawn</b>"}
+
+
+def test_confident_suggestions_are_previewed_and_accepted_as_one_edit(painted):
+    painted.view("review")
+    painted.press("Accept All")
+    dialog, session = painted.dialog(), painted.session
+    rows = {dialog.words.item(n).text().split()[0]: n for n in range(dialog.words.count())}
+    dialog.words.setCurrentRow(rows["tomato"])
+    red = set(dialog.photos.items)
+    dialog.words.setCurrentRow(rows["grass"])
+    QTest.keyClick(dialog.words, Qt.Key.Key_Space)
+    painted.click(dialog.add)
+    assert len(red) == 8 and red == {n for n in range(20) if "Auto|tomato" in session.keywords(n)}
+    assert not any("Auto|grass" in session.keywords(n) for n in range(20))
+    painted.menu("undo")
+    assert not session.has_keywords
+
+
+def test_a_match_is_boxed_in_the_grid_and_outlined_in_the_inspector(painted):
+    view = painted.view("collection")
+    painted.type(view.search, "grass")
+    painted.wait_until(lambda: view.grid.boxes.of(0))
+    assert view.grid.boxes.of(0) == pytest.approx((0, 0, 1, 0.5), abs=0.05)  # its upper half
+    painted.click_cell(view.grid, view.grid.items.index(0))
+    viewer = painted.inspector.viewer
+    viewer.overlay.set_value("words")
+    viewer.choice_changed.emit()
+    painted.settle()
+    assert "grass" in dict(viewer.shown.legend)
+    painted.type(viewer.words, "tomato, <b>lawn</b>")
+    assert [word for word, _ in viewer.shown.legend] == ["<b>lawn</b>"]
+    painted.type(viewer.words, "tomato")
+    assert viewer.shown.note == "Not seen in this photo: tomato."

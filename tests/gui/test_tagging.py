@@ -71,7 +71,7 @@ def test_the_tree_counts_finds_moves_and_tags(driver, view):
     session.tag([1, 2], ["People|Paris", "<b>"])
     driver.settle()
     assert [tree.item_of(word).text(1) for word in ("Places", "People|Paris")] == ["2", "2"]
-    assert view.grid._words_under(1).startswith("Kyoto, Paris (Places), Paris (People), <b>")
+    assert view.grid.keywords_line(1).startswith("Kyoto, Paris (Places), Paris (People), <b>")
     driver.click(tree, centre(tree, "Places|Japan"))
     assert view.grid.items == [0, 1] and "Places › Japan" in view.notice.text
 

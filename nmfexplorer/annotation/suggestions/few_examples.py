@@ -46,7 +46,10 @@ def tempered(
     if not keywords.any():
         return found
     rows, known = _summaries(photos), _summaries(examples.observations)
-    centre = (rows.sum(axis=0) + known.sum(axis=0)) / np.float32(len(rows) + len(known) + 1)
+    # Each photo counts once, so a saved model gives what the collection's own model gave.
+    untagged, tagged = ~found.labels.tagged, keywords.any(axis=1)
+    total = rows.sum(axis=0, where=untagged[:, None]) + known[tagged].sum(axis=0)
+    centre = total / np.float32(untagged.sum() + tagged.sum() + 1)
     unproven = _unproven(examples, keywords, lacking, known - centre)
     by_name = np.flatnonzero(unproven | (keywords.sum(axis=0) < FEW))
     if not len(by_name):
@@ -54,11 +57,11 @@ def tempered(
     chosen, confidences = found.prediction.chosen.copy(), found.confidences.copy()
     for word in np.flatnonzero(unproven):
         others = ~found.labels.confirmed[:, word]
-        likeness = _likeness(rows, _some(known[keywords[:, word]]), centre)[others]
-        kept, share = _rare(likeness, int(keywords[:, word].sum()))
-        confidences[others, word] *= share
+        likeness = _likeness(rows, _some(known[keywords[:, word]]), centre)
+        kept, share = _rare(likeness, untagged, int(keywords[:, word].sum()))
+        confidences[others, word] *= share[others]
         if not decision.generates:
-            chosen[others, word] &= kept
+            chosen[others, word] &= kept[others]
     if examples.lexicon:
         chances = _by_name(found, examples, by_name, unproven, photos)
         confidences[:, by_name] = np.maximum(confidences[:, by_name], chances)
@@ -88,11 +91,14 @@ def _unproven(examples: Examples, keywords: Array, lacking: Array, centred: Arra
     """Return for each word whether the tagged photos fail to show how common it is."""
     tagged, counts = keywords.any(axis=1), keywords.sum(axis=0)
     shown = np.count_nonzero(tagged | lacking)
-    described = np.count_nonzero((keywords.sum(axis=1) >= KEYWORDS_TO_DESCRIBE) | lacking)
-    is_sample = bool(described >= _SMALLEST_SAMPLE)
-    if not is_sample and (shown >= _LARGE_SAMPLE or UNFAMILIAR not in examples.labels.words):
-        is_sample = _sorts_by_look(_some(keywords[tagged]), _some(centred[tagged]))
-    return (shown - counts < _LEAST_CONTRAST * counts) | (not is_sample)
+    on_all = shown - counts < _LEAST_CONTRAST * counts
+    described = (keywords[:, ~on_all].sum(axis=1) >= KEYWORDS_TO_DESCRIBE) | lacking
+    is_corner = UNFAMILIAR in examples.labels.words
+    if described.sum() >= _SMALLEST_SAMPLE:  # in a fair sample, a word on all photos is common
+        return on_all & is_corner
+    can_tell = shown >= _LARGE_SAMPLE or not is_corner
+    classes = _some(keywords[tagged][:, ~on_all])
+    return on_all | (not (can_tell and _sorts_by_look(classes, _some(centred[tagged]))))
 
 
 def _sorts_by_look(keywords: Array, centred: Array) -> bool:
@@ -118,11 +124,11 @@ def _likeness(rows: Array, examples: Array, centre: Array) -> Array:
     return np.concatenate([(unit_rows(rows[b] - centre) @ anchors.T).max(axis=1) for b in blocks])
 
 
-def _rare(likeness: Array, examples: int) -> tuple[Array, Array]:
+def _rare(likeness: Array, untagged: Array, examples: int) -> tuple[Array, Array]:
     """Return which photos may get a rare word, and the share of its confidence that each keeps."""
     from scipy.special import expit
 
-    beyond = np.sort(likeness)[::-1][_MORE_FOR_EACH_EXAMPLE * examples :]
+    beyond = np.sort(likeness[untagged])[::-1][_MORE_FOR_EACH_EXAMPLE * examples :]
     bar = np.clip(beyond.max(initial=0), _ALIKE, _NEAR_COPY)
     return likeness > bar, expit((likeness - bar) / _SOFTNESS) * examples / (examples + _DOUBT)
 

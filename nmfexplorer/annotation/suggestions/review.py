@@ -6,12 +6,14 @@ import numpy as np
 
 from nmfexplorer.annotation.suggestions.prediction import Suggestions
 from nmfexplorer.features.graph import NeighbourGraph
+from nmfexplorer.keywords.keyword import Keyword
 from nmfexplorer.runtime.arrays import Array
 
 NEIGHBOURS = 30  # how many the graph should give each photo
 
 _PLANNED = 200  # the queue is rebuilt long before that many have been answered
 _LEAST_CHANCE = 0.05  # below this, asking about a keyword wastes the user's time
+_CONFIDENT = 0.7, 0.6  # the probability of a word with examples, and the score of one without
 _FEWEST_ASKED = 12
 _FEWEST_EXAMPLES = 5
 _RECOGNISABLE = 0.3  # the median confidence in a keyword on the photos that have it
@@ -44,6 +46,18 @@ def informative_photos(suggestions: Suggestions, graph: NeighbourGraph) -> Array
 def confident_photos(suggestions: Suggestions) -> Array:
     """Return photos with open suggestions, those easiest to accept first."""
     return _by_best_offer(suggestions, np.ones(len(suggestions.offered), bool))
+
+
+def confident_words(suggestions: Suggestions) -> dict[Keyword, list[int]]:
+    """Return the photos of each confident suggestion, the least sure first."""
+    bars = np.where(np.arange(len(suggestions.labels.words)) < suggestions.learnt, *_CONFIDENT)
+    confidences, found = suggestions.confidences, {}
+    sure = suggestions.offered & (confidences >= bars)
+    for column in np.argsort(-sure.sum(axis=0), kind="stable")[: sure.any(axis=0).sum()]:
+        photos = np.flatnonzero(sure[:, column])
+        order = np.argsort(confidences[photos, column], kind="stable")
+        found[suggestions.labels.words[column]] = photos[order].tolist()
+    return found
 
 
 def keyword_candidates(suggestions: Suggestions, word: str, informative: bool) -> list[Question]:

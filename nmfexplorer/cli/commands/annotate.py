@@ -4,6 +4,7 @@ from typing import Annotated
 import typer
 
 from nmfexplorer.annotation.suggestions.prediction import probability
+from nmfexplorer.annotation.suggestions.review import confident_words
 from nmfexplorer.cli import console, options
 from nmfexplorer.cli.invocation import Invocation, Output, SaveAs, Source, command
 from nmfexplorer.formats.word_list import read_word_list
@@ -22,6 +23,7 @@ _BUILT_IN = (
     "Whether to suggest the built-in words too; needs siglip2.  "
     "[default: unless you give a list, or the photos have a vocabulary of their own]"
 )
+_ACCEPT = "In the project that --save writes, accept every confident suggestion under this branch."
 _MODEL = "Tag PATH with what this project has learnt.  [default: learn from PATH's own keywords]"
 
 
@@ -35,6 +37,7 @@ def run(
     built_in: Annotated[
         bool | None, typer.Option("--built-in/--no-built-in", help=_BUILT_IN, show_default=False)
     ] = None,
+    accept_under: Annotated[str | None, typer.Option(metavar="BRANCH", help=_ACCEPT)] = None,
     everything: Annotated[bool, typer.Option("--all", help=_ALL)] = False,
     save: SaveAs = None,
 ) -> Output:
@@ -44,6 +47,8 @@ def run(
         check_new_project(save, out)
     if call.given.get("words") == "truth":
         raise InputError("Photos without keywords have no true word count. Give --words a number.")
+    if accept_under is not None and (model or not save):
+        raise InputError("--accept-under needs --save to keep the keywords in, and no --model.")
     if model and built_in is not None:
         raise InputError("A model keeps its own choice of words. Leave out --built-in, or --model.")
     listed = read_word_list(keywords, progress, call.given.get("encoding")) if keywords else None
@@ -70,6 +75,9 @@ def run(
         progress.warn("No photo lacks keywords, so the table is empty. --all predicts for all.")
     exports.export_predictions(session.results, out, predicted)
     session.keep_training_set(tagger.training if tagger.training.examples.labels.words else None)
+    if accept_under is not None:
+        confident = confident_words(session.results.keywords.suggestions()(progress))
+        keyword_edits.accept_under(session, accept_under, confident)
     call.save(session, save)
     document = {
         "settings": session.settings.options(call.task)

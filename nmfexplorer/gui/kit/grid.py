@@ -262,8 +262,12 @@ class PhotoGrid(Grid[int]):
             painter.drawRoundedRect(area.adjusted(-2.5, -2.5, 2.5, 2.5), 6, 6)
             painter.setBrush(Qt.BrushStyle.NoBrush)
         picture = QRectF(area.x(), area.y(), area.width(), int(area.width() * _ASPECT))
-        draw_picture(painter, picture, self.pictures.thumbnail(self._photos[item]))
+        self.paint_photo(painter, picture, item)
         self.paint_caption(painter, self.caption_area(area), item)
+
+    def paint_photo(self, painter: QPainter, area: QRectF, item: int) -> QRectF:
+        """Draw the whole photo within the area, and return where it lies."""
+        return draw_picture(painter, area, self.pictures.thumbnail(self._photos[item]), crop=False)
 
     def paint_caption(self, painter: QPainter, area: QRectF, item: int) -> None:
         if self._caption:

@@ -17,6 +17,7 @@ from nmfexplorer.discovery.interpretation.outlines import (
 )
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.features.region_vectors import SHOWN
+from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.keywords.everyday import is_scene
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
@@ -24,12 +25,13 @@ from nmfexplorer.runtime.pool import parallel_map, single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.bases.discovery import discoverer
 from nmfexplorer.session.keywords.word_vectors import knows_words
+from nmfexplorer.session.stages import stage
 from nmfexplorer.session.workspace import Workspace
 
 if TYPE_CHECKING:
     from nmfexplorer.discovery.interpretation.word_space import WordSpace
 
-__all__ = ["Box", "Outliner", "regions_showing", "word_boxes"]
+__all__ = ["Box", "Outliner", "outliner", "regions_showing", "seen_at", "word_boxes"]
 
 _PHOTOS = 12
 _LEVELS = slice(-6, None, 2)  # of the cuts: 3, 7 and 11 segments, on the finer grid
@@ -76,6 +78,26 @@ class Outliner:
         fits, part_map = self.fits(photo)
         pairs = zip(self.words, fits, strict=True)
         return [None if is_scene(word) else match_box(row, part_map) for word, row in pairs]
+
+
+@stage(keep=2)
+def outliner(
+    workspace: Workspace, features: FeatureSettings, words: tuple[str, ...], progress: Progress
+) -> Outliner:
+    if not knows_words(workspace, features):
+        raise InputError("Outlining words needs the pretrained models: choose DINOv2 + SigLIP 2.")
+    return Outliner.of(workspace.word_space(features, progress), words, progress)
+
+
+def seen_at(
+    workspace: Workspace, features: FeatureSettings, case: tuple[int, str], progress: Progress
+) -> Box | None:
+    """Return the box round where a keyword is seen in a photo, given as (photo, keyword)."""
+    position, word = case
+    with suppress(InputError):
+        photo = workspace.collection.photos[position]
+        return outliner(workspace, features, (word,), progress).boxes(photo)[0]
+    return None
 
 
 def word_boxes(

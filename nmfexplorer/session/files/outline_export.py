@@ -49,7 +49,7 @@ class PixelRequest:
                 "The terms come from your own matrix, which does not say where in a photo they "
                 "lie. Label maps and outlines need features taken from the photos."
             )
-        self._writer.check()
+        self.writer.check()
 
     def write(
         self,
@@ -70,10 +70,10 @@ class PixelRequest:
         def labels(photo: int, shape: tuple[int, int]) -> Array:
             return by_row[finder.label_map(found.bases, photo, shape)]
 
-        return self._writer.write(labels, classes, progress)
+        return self.writer.write(labels, classes, progress)
 
     @property
-    def _writer(self) -> PixelExport:
+    def writer(self) -> PixelExport:
         photos = self.results.workspace.collection.photos
         return _WRITERS[self.kind](self.results.guard, self.folder, photos)
 

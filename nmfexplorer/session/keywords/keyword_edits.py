@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from nmfexplorer.keywords.keyword import (
+    SEPARATOR,
     Keyword,
     Renames,
     distinct,
@@ -36,6 +37,18 @@ def review(
         yes, no = ([word], []) if fits else ([], [word])
         edits = edits.tagging(session.copies([photo]), checked_keywords(yes), no)
     session.edit(description, edits)
+
+
+def accept_under(session: Session, branch: str, photos: Mapping[Keyword, Sequence[int]]) -> None:
+    """Give each word to its photos, beneath a branch such as `Auto` unless that is blank."""
+    edits, root = session.edits, branch.strip(f"{SEPARATOR} ")
+    for word, positions in photos.items():
+        placed = f"{root}{SEPARATOR}{word}" if root and not is_within(word, [root]) else word
+        willing = (
+            p for p in positions if fold(placed) not in map(fold, session.answer(p).rejected)
+        )
+        edits = edits.tagging(session.copies(willing), checked_keywords([placed]))
+    session.edit(f"Accept {sum(map(len, photos.values())):,} suggestions", edits)
 
 
 def tag_from_basis(

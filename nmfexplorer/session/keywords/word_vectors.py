@@ -158,7 +158,7 @@ def checked_list(words: Iterable[str]) -> tuple[Keyword, ...]:
     if len(listed) > MAX_WORDS:
         raise InputError(f"{len(listed):,} words are past the limit of {MAX_WORDS:,}. Cut some.")
     if any(len(word.levels) > MAX_NESTING for word in listed):
-        raise InputError(f"A keyword can have at most {MAX_NESTING} levels, parted by |.")
+        raise InputError(f"A keyword can have at most {MAX_NESTING} levels, separated by |.")
     return listed
 
 

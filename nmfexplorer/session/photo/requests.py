@@ -1,11 +1,16 @@
 """The requests that are offered as `results.photo`."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.features.model import LocatedTerms
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.bases import word_regions
+from nmfexplorer.session.bases.word_regions import Box, Outliner
 from nmfexplorer.session.keywords.annotation import AnnotationInputs
 from nmfexplorer.session.photo import inspection
 from nmfexplorer.session.photo.inspection import OutsidePhoto, Subject
@@ -30,6 +35,13 @@ class PhotoRequests(SessionState):
 
     def label_map(self, found: Discovery, photo: int) -> Request[Array]:
         return Request(inspection.label_map, self.workspace, found, photo)
+
+    def outliner(self, words: tuple[str, ...]) -> Request[Outliner]:
+        return Request(word_regions.outliner, self.workspace, self.settings.features, words)
+
+    def word_finder(self) -> Callable[[tuple[int, str], Progress], Box | None]:
+        """Return a function that finds where a keyword is seen, given (photo, keyword)."""
+        return partial(word_regions.seen_at, self.workspace, self.settings.features)
 
     def outside_photo(
         self, file: Path, found: Discovery | None, tag: bool

@@ -35,6 +35,7 @@ from nmfexplorer.gui.panels.keyword_chips import KeywordChips
 from nmfexplorer.gui.state.navigation import Place, Search
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
+from nmfexplorer.keywords.everyday import is_scene
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.session.experiments import captions
 from nmfexplorer.session.photo.inspection import OutsidePhoto, Subject
@@ -144,6 +145,7 @@ class Inspector(View):
         so_far, level = session.reading.so_far, self.viewer.level.currentIndex()
         results = session.results.within(so_far and so_far.bases)
         tracker = session.bases.tracker if overlay in ("heat", "bases") else None
+        words = self._words_to_outline(subject) if overlay == "words" else ()
         scene = RenderInputs(
             subject,
             "none"
@@ -159,6 +161,7 @@ class Inspector(View):
             session.bases.basis_of(place.heat),
             place.segment,
             None if self._removal.stale else self._removal.result,
+            results.photo.outliner(words) if words else None,
         )
         self._rendering.request(Request(render, scene))
         problem = self._rendering.message or self._removal.message
@@ -166,6 +169,14 @@ class Inspector(View):
             problem = "Removing each part of the photo in turn…"
         failed = self._rendering.error is not None
         self.viewer.show_rendering(None if failed else self._rendering.result, problem)
+
+    def _words_to_outline(self, subject: Subject) -> tuple[str, ...]:
+        """Return the words that were typed, or else the photo's keywords and suggestions."""
+        if self.viewer.outlined or isinstance(subject, Path):
+            return self.viewer.outlined
+        suggested = (word for word, _ in self.session.suggestions_to_answer(subject))
+        words = *self.session.keywords(subject), *suggested
+        return tuple(word for word in words if not is_scene(word))
 
     def _show_reasons(self, subject: Subject, place: Place) -> None:
         results, word = self.session.results_so_far, place.explained

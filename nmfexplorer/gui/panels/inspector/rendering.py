@@ -20,6 +20,7 @@ from nmfexplorer.gui.panels.inspector import overlays
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.bases.word_regions import Outliner
 from nmfexplorer.session.photo.inspection import Subject
 from nmfexplorer.session.stages import Request
 
@@ -28,6 +29,7 @@ OVERLAYS = {
     "segment": "Segment",
     "heat": "Heat map of a basis",
     "bases": "Coloured by basis",
+    "words": "Outlines of words",
     "evidence": "Support for a keyword",
     "cuts": "Segmentation",
     "keypoints": "Keypoints",
@@ -52,6 +54,7 @@ class RenderInputs:
     basis: int | None
     segment: Segment | None
     evidence: RemovalMap | None
+    outliner: Request[Outliner] | None  # None with no word to outline
 
 
 @dataclass(frozen=True)
@@ -130,6 +133,18 @@ class _Painter:
             if areas[basis] >= _LEAST_AREA_IN_LEGEND
         ]
         return _Drawn(overlays.tinted(self.pixels, regions, 0.55), legend)
+
+    def words(self) -> _Drawn:
+        if self.scene.outliner is None:
+            raise InputError("Type some words above to see where they lie.")
+        outliner = self.scene.outliner(self.progress)
+        labels = outliner.labels(self.photo, self._shape)
+        present = [word for word in np.unique(labels).tolist() if word >= 0]
+        if not present:
+            raise InputError(f"Not seen in this photo: {', '.join(outliner.words)}.")
+        regions = [(labels == word, _rgb(word)) for word in present]
+        legend = [(outliner.words[word], word) for word in present]
+        return _Drawn(overlays.tinted(self.pixels, regions, 0.4), legend)
 
     def evidence(self) -> _Drawn:
         found = self.scene.evidence

@@ -8,11 +8,14 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from nmfexplorer.discovery.settings import LEVELS, SINGLE_LEVEL
 from nmfexplorer.gui.kit.colour_bar import ColourBar
+from nmfexplorer.gui.kit.keyword_field import KeywordField
 from nmfexplorer.gui.kit.theme import series_colour
 from nmfexplorer.gui.kit.widgets import DropDown, button, column, label, row
 from nmfexplorer.gui.panels.inspector.canvas import Canvas
 from nmfexplorer.gui.panels.inspector.overlays import heat_ramp
 from nmfexplorer.gui.panels.inspector.rendering import OVERLAYS, Rendering
+
+_WORDS_TIP = "The words to outline. Separate them with commas, and press Enter."
 
 
 class Viewer(QWidget):
@@ -27,10 +30,13 @@ class Viewer(QWidget):
             "Which of the 12 Normalized Cuts to show",
         ).compact()
         self.level.set_value(LEVELS.index(SINGLE_LEVEL))
+        self.words = KeywordField("Its keywords, or type any words", _WORDS_TIP)
         self.legend = label(role="muted", wrap=True)
         self.legend.setTextFormat(Qt.TextFormat.RichText)
         self.colour_bar, self._large_bar = ColourBar(), ColourBar()
         self.shown: Rendering | None = None
+        #: The words last entered. They stay from photo to photo.
+        self.outlined: tuple[str, ...] = ()
         self.large = Canvas()
         self._enlarged = QDialog(self)
         self._enlarged.setWindowTitle("Photo")
@@ -41,13 +47,17 @@ class Viewer(QWidget):
         )
         tools.setStretch(0, 1)
         self.setLayout(
-            column(self.canvas, self.colour_bar, tools, self.level, self.legend, spacing=6)
+            column(
+                self.canvas, self.colour_bar, tools, self.level, self.words, self.legend, spacing=6
+            )
         )
         self.overlay.activated.connect(self.choice_changed)
         self.level.activated.connect(self.choice_changed)
+        self.words.entered.connect(self._take_words)
 
     def show_rendering(self, rendering: Rendering | None, problem: str = "") -> None:
         self.level.setVisible(self.overlay.value == "cuts")
+        self.words.setVisible(self.overlay.value == "words")
         entries = [
             f'<span style="color:{series_colour(number).name()}">■</span>&nbsp;{html.escape(name)}'
             for name, number in (rendering.legend if rendering else ())
@@ -64,6 +74,10 @@ class Viewer(QWidget):
             for canvas in (self.canvas, self.large):
                 canvas.show_image(rendering.image if rendering else QImage(), keep_zoom=same)
             self.shown = rendering
+
+    def _take_words(self) -> None:
+        self.outlined = self.words.words()
+        self.choice_changed.emit()
 
     def _enlarge(self) -> None:
         self._enlarged.show()

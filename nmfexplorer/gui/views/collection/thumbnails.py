@@ -1,5 +1,8 @@
 """The photos that were found, each with why it was, over its keywords or set of duplicates."""
 
+from collections.abc import Sequence
+from functools import partial
+
 from PySide6.QtCore import (
     QEvent,
     QItemSelection,
@@ -23,6 +26,8 @@ from PySide6.QtGui import (
 )
 
 from nmfexplorer.annotation.suggestions.prediction import Suggestions
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.gui.kit.boxes import Boxes, draw_box
 from nmfexplorer.gui.kit.chips import Chip, draw_chip, place_chips
 from nmfexplorer.gui.kit.grid import PhotoGrid, draw_text
 from nmfexplorer.gui.kit.theme import colours, series_colour
@@ -30,7 +35,9 @@ from nmfexplorer.gui.panels.keyword_chips import answer_chip, tag_and_say
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.collection.keyword_tree import KeywordTreeView
 from nmfexplorer.keywords.keyword import fold
+from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.search.matching import Match
+from nmfexplorer.session.bases.word_regions import Box
 from nmfexplorer.session.search.photo_search import SearchResult
 
 _BADGES = {
@@ -43,6 +50,7 @@ _BADGES = {
 }
 _WEAK_OPACITY = 0.6
 _DRAGGED_WIDTH = 64
+_LEAST_FOR_GUESSES = 24  # pixels
 
 
 class Thumbnails(PhotoGrid):
@@ -57,14 +65,19 @@ class Thumbnails(PhotoGrid):
         self._found: SearchResult | None = None
         self._hovered: int | None = None
         self._answering = False  # from a press on a button to its release
-        super().__init__(session.pictures, session.photos, self._words_under, cell_width=155)
+        super().__init__(session.pictures, session.photos, self._name, cell_width=155)
         self.setSelectionMode(self.SelectionMode.ExtendedSelection)
         self.setAccessibleName("Photos")
+        self.boxes: Boxes[int] = Boxes(session.task(self), self)
+        self.boxes.arrived.connect(self.repaint_cells)
         self.setMouseTracking(True)
         self.setDragDropMode(self.DragDropMode.DragDrop)
 
     def show_found(self, found: SearchResult) -> None:
         before, self._found = self._found, found
+        if found is not before:
+            photos_box = partial(_box, found, self._session.photos)
+            self.boxes.use(photos_box if found.descriptions else None)
         if (photos := found.photos + found.weaker) != self.items:
             self.clearSelection()
             if before and _question(before) != _question(found):
@@ -104,12 +117,36 @@ class Thumbnails(PhotoGrid):
         chips = self._suggested(item)
         return list(zip(chips, place_chips(chips, self.fontMetrics(), area), strict=False))
 
+    def cell_height(self, width: int) -> int:
+        return super().cell_height(width) + self.fontMetrics().height()
+
+    def paint_photo(self, painter: QPainter, area: QRectF, item: int) -> QRectF:
+        placed = super().paint_photo(painter, area, item)
+        if self._found and self._found.matches.kinds[item] < Match.WEAK:
+            draw_box(painter, placed, self.boxes.of(item))
+        return placed
+
+    def caption_area(self, area: QRectF) -> QRectF:
+        """Return the line of keywords, which lies above that of the file's name."""
+        return super().caption_area(area).adjusted(0, 0, 0, -self.fontMetrics().height())
+
     def paint_caption(self, painter: QPainter, area: QRectF, item: int) -> None:
-        chips = self.chips(item, area) if item == self._hovered else []
-        for chip, place in chips:
-            draw_chip(painter, chip, place)
-        if not chips:
-            super().paint_caption(painter, area, item)
+        """Draw keywords plainly, guesses in italics after a question mark, and then the name."""
+        palette, line = colours(), area.adjusted(2, 0, -2, 0)
+        below = QRectF(line.x(), line.bottom() - 2, line.width(), self.fontMetrics().height())
+        draw_text(
+            painter, below, self._name(item), palette.muted, elide=Qt.TextElideMode.ElideMiddle
+        )
+        if item == self._hovered and (chips := self.chips(item, area)):
+            for chip, place in chips:
+                draw_chip(painter, chip, place)
+            return
+        if keywords := self.keywords_line(item):
+            draw_text(painter, line, keywords, palette.text)
+            line.setLeft(line.left() + self.fontMetrics().horizontalAdvance(f"{keywords} "))
+        if line.width() > _LEAST_FOR_GUESSES:
+            guesses = " ".join(f"?{chip.caption}" for chip in self._suggested(item))
+            draw_text(painter, line, guesses, palette.accent, italic=True)
 
     def viewportEvent(self, event: QEvent) -> bool:
         if event.type() == QEvent.Type.Leave:
@@ -184,14 +221,15 @@ class Thumbnails(PhotoGrid):
                 QRectF(area.x() - 4, area.y() - 2, area.width() + 8, 5), series_colour(group)
             )
 
-    def _words_under(self, position: int) -> str:
-        session, photo = self._session, self._session.photos[position]
+    def keywords_line(self, photo: int) -> str:
+        return ", ".join(map(self._session.caption, self._session.keywords(photo)))
+
+    def _name(self, position: int) -> str:
+        photo = self._session.photos[position]
         name = photo.path.rpartition("/")[2]
         if self._found and (group := self._found.groups.get(position)):
             return f"Set {group} · {name} · {photo.width} × {photo.height}"
-        keywords = ", ".join(map(session.caption, session.keywords(position)))
-        suggested = (f"?{chip.caption}" for chip in self._suggested(position))
-        return " ".join([keywords, *suggested]).strip() or name
+        return name
 
     def _suggested(self, photo: int) -> list[Chip]:
         """Those that the search asks about come first."""
@@ -215,6 +253,12 @@ class Thumbnails(PhotoGrid):
         area = self.caption_area(self.cell_area(self.indexAt(point.toPoint()).row()))
         answers = ((chip, chip.answer_at(place, point)) for chip, place in self.chips(photo, area))
         return next(((chip, fits) for chip, fits in answers if fits is not None), None)
+
+
+def _box(
+    found: SearchResult, photos: Sequence[Photo], position: int, progress: Progress
+) -> Box | None:
+    return found.boxes((photos[position],), progress)[0]
 
 
 def _question(found: SearchResult) -> object:

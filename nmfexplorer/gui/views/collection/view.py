@@ -62,7 +62,7 @@ _STRICTNESS: dict[object, str] = {
     0.83: "The same scene",
 }
 _SEARCH_TIP = (
-    "Keywords, names of bases or parts of file names, parted by commas. With the models, also "
+    "Keywords, names of bases or parts of file names, separated by commas. With the models, also "
     'what the photos show, in your own words and language; "quotes" turn that off.\n'
     "-car leaves out the photos that have car.\n?sky finds those for which sky is suggested."
 )

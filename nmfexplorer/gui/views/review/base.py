@@ -10,6 +10,8 @@ from nmfexplorer.annotation.suggestions.prediction import Suggestions
 from nmfexplorer.gui.kit.tasks import Task
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.project.history import Step
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.bases.word_regions import Box
 from nmfexplorer.session.keywords import keyword_edits
 from nmfexplorer.session.stages import Request
 
@@ -47,6 +49,12 @@ class ReviewMode(QWidget, Generic[Entry, Page]):
     @property
     def passed(self) -> list[Page]:
         return [page for page, _ in self._behind]
+
+    @property
+    def word_finder(self) -> Callable[[tuple[int, str], Progress], Box | None] | None:
+        """Finds where a keyword is seen in a photo, if the features know words."""
+        session = self.session
+        return session.results_so_far.photo.word_finder() if session.knows_words else None
 
     @property
     def has_skipped(self) -> bool:

@@ -8,6 +8,7 @@ from PySide6.QtGui import QColor, QKeyEvent, QPainter
 
 from nmfexplorer.annotation.suggestions.prediction import probability
 from nmfexplorer.annotation.suggestions.review import Question
+from nmfexplorer.gui.kit.boxes import Boxes, draw_box
 from nmfexplorer.gui.kit.chips import Chip
 from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
 from nmfexplorer.gui.kit.pictures import draw_picture
@@ -17,6 +18,7 @@ from nmfexplorer.gui.panels.keyword_chips import add_chip_actions
 from nmfexplorer.gui.panels.photo_menu import view_photo
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.review.base import LIKELY, ReviewMode
+from nmfexplorer.gui.views.review.checklist import verdict_mark
 from nmfexplorer.keywords.keyword import fold
 
 _COLUMNS, _ROWS = 4, 3
@@ -32,7 +34,10 @@ class QuestionGrid(Grid[Question]):
     def __init__(self, session: QtSession) -> None:
         self._photos, self._caption = session.photos, session.caption
         self.ticked: set[Question] = set()
+        self.answered: set[Question] = set()
         super().__init__(session.pictures, 1)
+        self.boxes: Boxes[tuple[int, str]] = Boxes(session.task(self), self)
+        self.boxes.arrived.connect(self.repaint_cells)
         self.setAccessibleName("Photos to review")
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
 
@@ -49,10 +54,10 @@ class QuestionGrid(Grid[Question]):
         draw_card(painter, area, selected)
         words = area.adjusted(10, area.height() - self.fontMetrics().height() - 10, -10, 0)
         picture = area.adjusted(4, 4, -4, -words.height())
-        draw_picture(
-            painter, picture, self.pictures.thumbnail(self._photos[item.photo]), crop=False
-        )
-        mark, ink = ("✓", palette.right) if ticked else ("✗", palette.wrong)
+        thumbnail = self.pictures.thumbnail(self._photos[item.photo])
+        placed = draw_picture(painter, picture, thumbnail, crop=False)
+        draw_box(painter, placed, self.boxes.of((item.photo, item.word)))
+        mark, ink = verdict_mark(ticked, item in self.answered)
         if ticked:
             tint = QColor(ink)
             tint.setAlpha(40)
@@ -119,6 +124,8 @@ class KeywordReview(ReviewMode[Question, tuple[Question, ...]]):
             for each in page
             if self._has(each) or (self._is_open(each) and each.chance >= LIKELY)
         }
+        self.grid.answered = {each for each in page if self.doubting or not self._is_open(each)}
+        self.grid.boxes.use(self.word_finder)
         self.grid.set_items(page)
         self.grid.select_row(0)
 

@@ -8,10 +8,10 @@ from PySide6.QtGui import QPainter, QPaintEvent, QShortcut
 from PySide6.QtWidgets import QWidget
 
 from nmfexplorer.annotation.suggestions.prediction import Suggested
-from nmfexplorer.collection.model import Photo
+from nmfexplorer.gui.kit.boxes import Boxes, draw_box
 from nmfexplorer.gui.kit.chips import Chip
 from nmfexplorer.gui.kit.keyword_field import KeywordField
-from nmfexplorer.gui.kit.pictures import PixmapCache, draw_picture
+from nmfexplorer.gui.kit.pictures import draw_picture
 from nmfexplorer.gui.kit.widgets import ElidedLabel, button, column, frame, label, pop_up, row
 from nmfexplorer.gui.panels.keyword_chips import add_chip_actions
 from nmfexplorer.gui.panels.photo_menu import add_photo_actions
@@ -21,22 +21,38 @@ from nmfexplorer.gui.views.review.checklist import Checklist, Line
 
 _PANEL_WIDTH = 320
 _SECONDS_BEFORE_READING = 0.5  # later than this, the list must not change under the user's eyes
-_KEYS = "1–9 tick or cross a line, 0 all suggestions. Enter keeps the ticked and rejects the rest."
+_KEYS = "1–9 tick or untick a line, 0 all suggestions. Enter keeps the ticked and rejects the rest."
 _FIRST = "Nothing to suggest yet. Type a few words for what you see, and suggestions will follow."
 
 
+def _word_lists(session: QtSession) -> object:
+    return session.labelling.listed, session.uses_everyday_words
+
+
 class _Picture(QWidget):
-    def __init__(self, pictures: PixmapCache) -> None:
+    """The photo, with a box round where one of its words is seen."""
+
+    def __init__(self, session: QtSession) -> None:
         super().__init__()
-        self._pictures = pictures
-        self.photo: Photo | None = None
-        pictures.arrived.connect(self.update)
+        self._pictures, self._photos = session.pictures, session.photos
+        self.position: int | None = None
+        self.word = ""
+        self.boxes: Boxes[tuple[int, str]] = Boxes(session.task(self), self)
+        for arrivals in (self._pictures, self.boxes):
+            arrivals.arrived.connect(self.update)
+
+    def point_at(self, word: str) -> None:
+        self.word = word
+        self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self.photo:
-            picture = self._pictures.large(self.photo) or self._pictures.thumbnail(self.photo)
+        if self.position is not None:
+            photo = self._photos[self.position]
+            picture = self._pictures.large(photo) or self._pictures.thumbnail(photo)
             with QPainter(self) as painter:
-                draw_picture(painter, QRectF(self.rect()), picture, crop=False)
+                placed = draw_picture(painter, QRectF(self.rect()), picture, crop=False)
+                if self.word:
+                    draw_box(painter, placed, self.boxes.of((self.position, self.word)))
 
 
 class PhotoReview(ReviewMode[int, int]):
@@ -45,12 +61,15 @@ class PhotoReview(ReviewMode[int, int]):
     def __init__(self, session: QtSession) -> None:
         super().__init__(session)
         self.checklist = Checklist(session.pictures, session.caption)
-        self.field = KeywordField("Type to add a keyword", "Part several with commas, then Enter")
-        self._picture = _Picture(session.pictures)
+        self.field = KeywordField(
+            "Type to add a keyword", "Separate keywords with commas, and press Enter"
+        )
+        self._picture = _Picture(session)
         self._name = ElidedLabel("section", path=True)
         self._hint = label(role="muted", wrap=True)
         self._shown_at = 0.0
         self._labelling = session.labelling
+        self._words, self._outdated = _word_lists(session), False
         buttons = row(
             button("←", "The previous photo (Left)", self.back),
             button("Skip →", "Leave this photo unanswered (Right)", self.skip),
@@ -66,6 +85,7 @@ class PhotoReview(ReviewMode[int, int]):
         self.checklist.confirmed.connect(self._confirm)
         self.checklist.skipped.connect(self.skip)
         self.checklist.went_back.connect(self.back)
+        self.checklist.pointed.connect(self._picture.point_at)
         self.checklist.typed.connect(self._start_typing)
         self.checklist.menu_wanted.connect(self._show_word_menu)
         self._picture.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
@@ -79,6 +99,11 @@ class PhotoReview(ReviewMode[int, int]):
         self.field.set_known(known_words(self.session))
         unread = time.monotonic() - self._shown_at < _SECONDS_BEFORE_READING
         may_change = (unread or not self.checklist.items) and not self.checklist.touched
+        if self._words != (words := _word_lists(self.session)):
+            self._words, self._outdated = words, True
+        # The suggestions of a new word list replace the lines, however long they have been read.
+        if self._outdated and not self.session.suggestions.stale:
+            self._outdated, may_change = False, True
         if self.page is not None and (may_change or self._labelling is not self.session.labelling):
             self._list_keywords(self.page)
 
@@ -90,9 +115,10 @@ class PhotoReview(ReviewMode[int, int]):
         return page
 
     def present(self, page: int) -> None:
-        self._picture.photo = self.session.photos[page]
-        self._picture.update()
-        self._name.setText(self._picture.photo.path)
+        self._picture.position = page
+        self._picture.boxes.use(self.word_finder)
+        self._picture.point_at("")
+        self._name.setText(self.session.photos[page].path)
         self._shown_at = time.monotonic()
         self._list_keywords(page)
         self._stop_typing()

@@ -23,11 +23,19 @@ class Line:
     answered: bool = False  # before this review
 
 
+def verdict_mark(ticked: bool, answered: bool) -> tuple[str, str]:
+    """Return a mark and its colour. An open question gets an empty box, and only a "no" a cross."""
+    if ticked:
+        return "✓", colours().right
+    return ("✗", colours().wrong) if answered else ("☐", colours().muted)
+
+
 class Checklist(Grid[Line]):
     confirmed = Signal()
     skipped = Signal()
     went_back = Signal()
     typed = Signal(str)
+    pointed = Signal(str)  # at a word, by the pointer or the keys
 
     def __init__(self, pictures: PixmapCache, caption: Callable[[str], str]) -> None:
         super().__init__(pictures, _ONE_COLUMN)
@@ -37,6 +45,8 @@ class Checklist(Grid[Line]):
         self.setWrapping(False)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAsNeeded)
         self.touched = False
+        self.setMouseTracking(True)
+        self.entered.connect(lambda index: self.pointed.emit(self.items[index.row()].word))
 
     def start(self, lines: list[Line]) -> None:
         self.set_items(lines)
@@ -66,7 +76,7 @@ class Checklist(Grid[Line]):
         draw_card(painter, area, selected)
         number = self.items.index(item)
         draw_text(painter, area.adjusted(10, 0, 0, 0), _DIGITS[number : number + 1], palette.muted)
-        mark, ink = ("✓", palette.right) if item.ticked else ("✗", palette.wrong)
+        mark, ink = verdict_mark(item.ticked, item.answered)
         draw_text(painter, area.adjusted(28, 0, 0, 0), mark, ink, bold=True)
         ink = palette.text if item.ticked else palette.muted
         caption = self._caption(item.word)
@@ -98,6 +108,8 @@ class Checklist(Grid[Line]):
                 super().keyPressEvent(event)
 
     def _toggle(self, row: int) -> None:
+        if 0 <= row < len(self.items):
+            self.pointed.emit(self.items[row].word)
         lines = enumerate(self.items)
         self._change([replace(line, ticked=line.ticked != (n == row)) for n, line in lines])
 

@@ -10,6 +10,7 @@ from nmfexplorer.gui.kit.tasks import State
 from nmfexplorer.gui.kit.widgets import DropDown, button, column, counted, row, tab_bar
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
+from nmfexplorer.gui.views.review.accept_all import AcceptAllDialog
 from nmfexplorer.gui.views.review.base import ReviewMode, known_words
 from nmfexplorer.gui.views.review.by_keyword import DoubtReview, KeywordReview
 from nmfexplorer.gui.views.review.by_photo import PhotoReview
@@ -26,6 +27,7 @@ _MODES = {
 }
 _ORDERS: dict[object, str] = {True: "Most informative first", False: "Most confident first"}
 _LIST_TIP = "Choose the words that are suggested before any photo has them"
+_ACCEPT_TIP = "Preview every confident suggestion, and accept them all under a branch"
 _ORDER_TIP = "Informative photos teach the most; confident ones are the quickest to accept."
 
 
@@ -39,6 +41,7 @@ class ReviewView(View):
         self.new_word = KeywordField("Type a new word", "Find photos for any word, with Enter")
         self.new_word.setMaximumWidth(180)
         self.word_list = button("Words…", _LIST_TIP, self._edit_word_list)
+        self.accept_all = button("Accept All…", _ACCEPT_TIP, self._preview_all)
         self._typed: list[str] = []
         self.order = DropDown(_ORDERS, _ORDER_TIP)
         self.notice = Notice()
@@ -54,7 +57,15 @@ class ReviewView(View):
             mode.moved.connect(self._focus_mode)
             mode.queue.changed.connect(self.invalidate)
             self.pause_when_hidden(mode.queue)
-        tools = row(self.tabs, self.word, self.new_word, self.order, self.notice, self.word_list)
+        tools = row(
+            self.tabs,
+            self.word,
+            self.new_word,
+            self.order,
+            self.notice,
+            self.word_list,
+            self.accept_all,
+        )
         layout = column(tools, self.pages, margin=12)
         layout.setStretchFactor(self.pages, 1)
         self.setLayout(layout)
@@ -72,6 +83,8 @@ class ReviewView(View):
         self.word_list.setVisible(self.session.knows_words)
         self.order.setVisible(index != DOUBTS)
         self.session.want_suggestions()
+        self.accept_all.setVisible(index != DOUBTS)
+        self.accept_all.setEnabled(learning.result is not None and not learning.stale)
         if (suggestions := learning.result) is None:
             self.pages.follow(learning, "Looking at the photos…")
             return
@@ -125,6 +138,12 @@ class ReviewView(View):
         dialog = WordListDialog(self.session, self)
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.open()
+
+    def _preview_all(self) -> None:
+        if suggestions := self.session.suggestions.result:
+            dialog = AcceptAllDialog(self.session, suggestions, self)
+            dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+            dialog.open()
 
     def _plan(self, index: int) -> None:
         results = self.session.results
