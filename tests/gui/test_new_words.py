@@ -114,7 +114,7 @@ def test_confident_suggestions_are_previewed_and_accepted_as_one_edit(painted):
     assert len(red) == 8 and red == {n for n in range(20) if "Auto|tomato" in session.keywords(n)}
     assert not any("Auto|grass" in session.keywords(n) for n in range(20))
     painted.menu("undo")
-    assert not session.has_keywords
+    assert not any(map(session.keywords, range(20)))
 
 
 def test_a_match_is_boxed_in_the_grid_and_outlined_in_the_inspector(painted):

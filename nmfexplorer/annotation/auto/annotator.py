@@ -8,6 +8,7 @@ from scipy.special import expit
 
 from nmfexplorer.annotation.auto.calibration import (
     PRIOR,
+    PRIOR_STRENGTH,
     calibrate,
     calibration_features,
     probabilities,
@@ -17,6 +18,7 @@ from nmfexplorer.annotation.auto.partitions import PartitionNode, build_tree, pa
 from nmfexplorer.annotation.auto.ridge import tune
 from nmfexplorer.annotation.auto.text import (
     TEXT_PRIOR,
+    TEXT_PRIOR_STRENGTH,
     ZeroShotAnnotator,
     name_evidence,
     text_features,
@@ -182,8 +184,10 @@ def train_auto(training: Examples, rarity: float | None, progress: Progress) -> 
         fitted += parallel_map(fit_partition, batch, progress.quiet(), "")
     models, samples, features = zip(*fitted, strict=True)
     sampled, held_out = np.concatenate(samples), np.concatenate(features)
-    prior = TEXT_PRIOR if names else PRIOR
-    weights = calibrate(held_out, keywords[sampled], sample_weights[sampled], prior, progress)
+    prior, strength = (TEXT_PRIOR, TEXT_PRIOR_STRENGTH) if names else (PRIOR, PRIOR_STRENGTH)
+    weights = calibrate(
+        held_out, keywords[sampled], sample_weights[sampled], prior, progress, strength
+    )
     if rarity is None:
         predicted = probabilities(held_out, weights)
         if lexicon and not lexicon.open:  # without its only photo, a word would not be there

@@ -9,7 +9,7 @@ from nmfexplorer.runtime.progress import Progress
 
 # One for each feature. With few photos the weights stay near these, which are cautious.
 PRIOR = np.array([-3.0, 3.0, 1.2, -1.0, 0.5, 0.5, 0.3, 0.0, 0.2])
-_PRIOR_STRENGTH = 4.0
+PRIOR_STRENGTH = 4.0
 _MOST_STEPS = 25
 _LONGEST_STEP = 1.0
 
@@ -38,7 +38,12 @@ def probabilities(features: Array, weights: Array) -> Array:
 
 
 def calibrate(
-    features: Array, present: Array, sample_weights: Array, prior: Array, progress: Progress
+    features: Array,
+    present: Array,
+    sample_weights: Array,
+    prior: Array,
+    progress: Progress,
+    strength: float = PRIOR_STRENGTH,
 ) -> Array:
     """Fit a weighted logistic regression with a Gaussian prior, by Newton's method."""
     features, present, sample_weights = (
@@ -50,11 +55,11 @@ def calibrate(
     for _ in range(_MOST_STEPS):
         progress.check()
         predicted = probabilities(features, weights.astype(np.float32))
-        gradient = (sample_weights * (predicted - present)) @ features + _PRIOR_STRENGTH * (
+        gradient = (sample_weights * (predicted - present)) @ features + strength * (
             weights - prior
         )
         hessian = (features.T * (sample_weights * predicted * (1 - predicted))) @ features
-        step = np.linalg.solve(hessian + _PRIOR_STRENGTH * np.eye(len(weights)), gradient)
+        step = np.linalg.solve(hessian + strength * np.eye(len(weights)), gradient)
         length = np.abs(step).max()
         weights -= step / max(length / _LONGEST_STEP, 1)
         if length < 1e-2:

@@ -17,11 +17,13 @@ from nmfexplorer.runtime.progress import Progress
 #: The weights of `text_features` where photos are few.
 TEXT_PRIOR = np.array(
     [
-        *(-4.3, 5.6, 0.9, -0.9, 1.5, 0.5, 2.0, -0.9, -0.4),  # those of the examples alone
-        *(0.15, 0.18, -0.8, 0.7, 0.05),  # of the name, for a word with examples
-        *(-3.6, 1.0, -0.4, -0.8),  # for a word without: near its name's own log odds
+        *(-4.25, 5.0, 1.5, -0.7, 0.2, 0.0, 1.8, -1.5, 0.2),  # those of the examples alone
+        *(0.38, 0.2, -1.0, 0.42, 0.08),  # of the name, for a word with examples
+        *(-4.65, 0.9, -0.48, -0.63),  # for a word without: near its name's own log odds
     ]
 )
+#: They were fitted on three collections, and so are worth more than a few photos of one.
+TEXT_PRIOR_STRENGTH = 40.0
 _UNLIKELY = -4.0  # log odds about which the features are centred
 
 
