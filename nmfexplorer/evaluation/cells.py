@@ -96,6 +96,8 @@ def _keys(study: Study, cell: Cell) -> list[str]:
         _KeyText(settings),
         (solver.max_iter, solver.tol),
     )
+    if study.observations.copies is not None:
+        fit = fingerprint(fit, study.observations.copies)
     if study.lexicon and settings.part.reads_text:
         fit = fingerprint(fit, study.lexicon.key)
     return [fingerprint(fit, decision) for decision in cell.decisions]

@@ -107,5 +107,7 @@ def make_study(
     """Return the study. Photos without a keyword are on neither side of any split."""
     if lexicon:
         lexicon = replace(lexicon, open=splits.open_vocabulary or splits.train_size == 0)
+    if splits.split != "grouped":  # the other protocols treat every photo alike
+        observations = replace(observations, copies=None)
     halves = make_splits(photos, labels.tagged, splits, copies)
     return Study(observations, labels, halves, lexicon).limited_to(splits.train_size)

@@ -157,6 +157,8 @@ def encode_training(training: TrainingSet, unknown: Mapping[str, Any]) -> Conten
     }
     if observations.summaries is not None:
         arrays["summaries"] = observations.summaries
+    if observations.copies is not None:
+        arrays["copies"] = observations.copies
     if observations.regions is not None:
         arrays |= observations.regions.to_arrays()
     return {
@@ -179,7 +181,12 @@ def decode_training(index: schema.TrainingDocument, members: Mapping[str, bytes]
         FeatureSettings(**index.features),
         Vocabulary.from_arrays(_within("training/vocabulary", members)),
         Examples(
-            Observations(counts, arrays.get("summaries"), RegionVectors.from_arrays(arrays)),
+            Observations(
+                counts,
+                arrays.get("summaries"),
+                RegionVectors.from_arrays(arrays),
+                arrays.get("copies"),
+            ),
             LabelMatrix(tuple(map(Keyword, index.words)), confirmed, rejected),
         ),
         index.by_branch,

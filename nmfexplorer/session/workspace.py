@@ -6,6 +6,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 from weakref import WeakValueDictionary
 
+import numpy as np
+
 from nmfexplorer.annotation.model import Observations
 from nmfexplorer.collection.copies import copy_groups
 from nmfexplorer.collection.model import Collection, Photo
@@ -159,7 +161,10 @@ class Workspace:
         wants_regions = summaries and self.collection.matrix is None and features.knows_words
         regions = self.region_vectors(features, progress) if wants_regions else None
         rows = self.summaries(features, progress) if summaries else None
-        return Observations(self.index(features, progress).counts, rows, regions)
+        copies = self.subset.take(self.copies(progress))
+        has_copies = len(np.unique(copies)) < len(copies)
+        counts = self.index(features, progress).counts
+        return Observations(counts, rows, regions, copies if has_copies else None)
 
     def word_space(self, features: FeatureSettings, progress: Progress) -> "WordSpace":
         """Return the space that compares regions with words. It reads only a sample of photos."""

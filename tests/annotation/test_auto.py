@@ -239,3 +239,15 @@ def test_it_beats_the_commonest_words_on_real_photos(data, tmp_path):
         for each in (response, commonest)
     )
     assert ours > baseline + 0.2
+
+
+def test_copies_are_left_out_together():
+    random = np.random.default_rng(0)
+    rows, targets = random.normal(size=(12, 5)), random.random((12, 3))
+    kernel, copies = np.exp(-np.square(rows[:, None] - rows).sum(axis=2) / 8), np.array([2, 5, 9])
+    held_out = Ridge(kernel, 0.1, Progress()).fit(targets, [copies])[2]
+    others = np.setdiff1d(range(12), copies)
+    mean, coefficients, _ = Ridge(kernel[np.ix_(others, others)], 0.1, Progress()).fit(
+        targets[others]
+    )
+    assert held_out[copies] == pytest.approx(mean + kernel[np.ix_(copies, others)] @ coefficients)

@@ -3,6 +3,8 @@ import pytest
 from PIL import Image
 
 import nmfexplorer
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.experiments import own_parts
 
 
 def write_photos(folder, keywords, paths, pictures):
@@ -34,3 +36,14 @@ def test_both_scores_are_given_where_folders_flatter(tmp_path, recwarn, by_album
     assert scored[0]["e_ns"] > 0.9
     assert [row["e_ns"] < 0.5 for row in scored.by_folder] == [True] * by_album
     assert any("folders held out" in str(each.message) for each in recwarn) == by_album
+
+
+def test_copies_do_not_make_suggestions_sure_of_keywords_given_by_lot(tmp_path):
+    random, pictures = np.random.default_rng(0), np.arange(120) // 2
+    words = random.choice(list("abcd"), 60)
+    write_photos(tmp_path, words[pictures], [f"{n:03}.png" for n in range(120)], pictures)
+    results = nmfexplorer.open_collection(tmp_path)._session.results
+    results = own_parts.with_features(results, random.random((60, 30))[pictures], Progress())
+    found = results.keywords.suggestions()(Progress())
+    on_own_keyword = found.confidences[found.labels.confirmed]
+    assert on_own_keyword.mean() < 0.35 and found.confidences.max() < 0.8

@@ -144,7 +144,9 @@ def train_auto(training: Examples, rarity: float | None, progress: Progress) -> 
     if lexicon:
         stretch = np.ones(rows.shape[1], np.float32)
         stretch[lexicon.columns] = _TEXT_SPACE_WEIGHT
-    hyperparameters = tune(_stretched(rows, stretch), keywords, progress)
+    pictures = training.observations.pictures
+    different = np.unique(pictures) if training.observations.copies is not None else slice(None)
+    hyperparameters = tune(_stretched(rows[different], stretch), keywords[different], progress)
     tree, partitions = build_tree(rows, _MAX_PARTITION_SIZE, progress)
     stride = -(-keywords.size // _ANSWERS_TO_CALIBRATE)
     sample_weights = _sample_weights(keywords, rejected, frequencies)
@@ -170,6 +172,7 @@ def train_auto(training: Examples, rarity: float | None, progress: Progress) -> 
             sample,
             progress,
             lifts[members] if names else None,
+            pictures[members],
         )
         progress.advance(len(members))
         photos = members[sample]

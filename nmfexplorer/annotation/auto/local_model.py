@@ -57,27 +57,32 @@ def fit_local_model(
     sample: Array,
     progress: Progress,
     lifts: Array | None = None,
+    pictures: Array | None = None,
 ) -> tuple[LocalModel, RawScores]:
     """Fit the model, and give its leave-one-out scores for the photos in `sample`.
 
-    Any `lifts`, photos × words, are regressed as the keywords are.
+    Any `lifts`, photos × words, are regressed as the keywords are. Photos that share a number in
+    `pictures` are left out together, or a copy would give its photo's keywords away.
     """
     kernel = _kernel(rows, rows, hyperparameters.gamma, progress)
     ridge = Ridge(kernel, hyperparameters.penalty, progress)
     targets = keywords + np.float32(_REJECTED) * rejected
-    mean, coefficients, held_out = ridge.fit(targets)
+    pictures = np.arange(len(rows)) if pictures is None else pictures
+    repeated = np.flatnonzero(np.bincount(pictures) > 1)
+    copies = [np.flatnonzero(pictures == each) for each in repeated]
+    mean, coefficients, held_out = ridge.fit(targets, copies)
     if rejected.any():
         progress.check()
         guesses = _unanswered_share(keywords) * held_out.clip(0, 1)
         mean, coefficients, _ = ridge.fit(np.where(keywords | rejected, targets, guesses))
 
     others = kernel[sample]
-    others[np.arange(len(sample)), sample] = 0
+    others[pictures[sample, None] == pictures] = 0
     model = LocalModel(keywords, hyperparameters, mean, coefficients)
     raw = _raw_scores(held_out[sample], others, keywords, progress)
     if lifts is None:
         return model, raw
-    mean, coefficients, held_out = ridge.fit(lifts)
+    mean, coefficients, held_out = ridge.fit(lifts, copies)
     return replace(model, of_names=(mean, coefficients)), replace(raw, expected=held_out[sample])
 
 

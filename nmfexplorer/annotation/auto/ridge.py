@@ -1,5 +1,6 @@
 """Kernel ridge regression with a Gaussian kernel, and its exact leave-one-out predictions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -75,10 +76,11 @@ class Ridge:
         """Return (kernel + penalty · I)⁻¹ values."""
         return self._factor.T @ (self._factor @ values)
 
-    def fit(self, targets: Array) -> tuple[Array, Array, Array]:
+    def fit(self, targets: Array, copies: Sequence[Array] = ()) -> tuple[Array, Array, Array]:
         """Return the mean, the photos' coefficients, and their leave-one-out predictions.
 
-        A prediction is `mean + similarities @ coefficients`.
+        A prediction is `mean + similarities @ coefficients`. Each of `copies` holds the positions
+        of photos that are left out together.
         """
         total, count = targets.sum(0), len(targets) + _BLANK_PHOTOS
         mean = total / count
@@ -86,6 +88,11 @@ class Ridge:
         # The others have a mean of their own. Without this a photo's keywords would leak.
         shift = mean - (total - targets) / (count - 1)
         residuals = (coefficients + shift * self._response_to_one) / self._diagonal
+        for photos in copies:
+            shift = mean - (total - targets[photos].sum(0)) / (count - len(photos))
+            columns = self._factor[:, photos]
+            pulls = coefficients[photos] + shift * self._response_to_one[photos]
+            residuals[photos] = np.linalg.solve(columns.T @ columns, pulls)
         return mean, coefficients, targets - residuals
 
 

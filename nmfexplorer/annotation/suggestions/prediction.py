@@ -254,7 +254,12 @@ def suggest(
     labels = photos.labels
     listed = tagger.words[len(labels.words) :] if tagger else ()
     whole = Suggestions.none(labels.with_words(listed), len(listed))
-    rounds = _rounds(labels, lacking, tagger, positions, tagged_too, progress) if tagger else ()
+    pictures = photos.observations.pictures
+    rounds = (
+        _rounds(labels, lacking, pictures, tagger, positions, tagged_too, progress)
+        if tagger
+        else ()
+    )
     for queries, model in rounds:
         found = model.predict(photos.observations.take(queries), decision, progress.quiet())
         whole.prediction.chosen[queries] = found.prediction.chosen
@@ -266,6 +271,7 @@ def suggest(
 def _rounds(
     labels: LabelMatrix,
     lacking: Array | bool,
+    pictures: Array,
     tagger: Tagger,
     positions: Array,
     tagged_too: bool,
@@ -274,7 +280,7 @@ def _rounds(
     """Yield groups of photos, each with a model that did not learn from their answers."""
     known, tagged = labels.answered | lacking, labels.tagged | lacking
     unanswered = np.flatnonzero(~known)
-    wanted = [each for each in folds(known) if tagged_too or not tagged[each].all()]
+    wanted = [each for each in folds(known, pictures) if tagged_too or not tagged[each].all()]
     progress.begin("Predicting keywords", 1 + len(wanted))
     if len(unanswered):
         yield unanswered, tagger
@@ -286,10 +292,15 @@ def _rounds(
         progress.advance()
 
 
-def folds(known: Array) -> list[Array]:
-    """Deal the `known` photos (a mask) into folds in turn, which parts similar neighbours."""
+def folds(known: Array, pictures: Array) -> list[Array]:
+    """Deal the `known` photos (a mask) into folds in turn, which parts similar neighbours.
+
+    Copies, which share a number in `pictures`, go into one fold. The numbers ascend in the order
+    of each picture's first photo.
+    """
     answered = np.flatnonzero(known)
-    return [answered[start::_FOLDS] for start in range(min(_FOLDS, len(answered)))]
+    different, turns = np.unique(pictures[answered], return_inverse=True)
+    return [answered[turns % _FOLDS == fold] for fold in range(min(_FOLDS, len(different)))]
 
 
 def retrained(tagger: Tagger, kept: Array, tagged: Array, progress: Progress) -> Tagger | None:

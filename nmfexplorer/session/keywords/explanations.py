@@ -16,6 +16,7 @@ from nmfexplorer.annotation.explanations.explanation import (
 )
 from nmfexplorer.annotation.explanations.occlusion import Occlusions, RemovalMap
 from nmfexplorer.annotation.model import Examples, Explainer, Observations, Prediction
+from nmfexplorer.annotation.observations import first_copies
 from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.annotation.suggestions.facets import Facet, facet_of, split_facets
 from nmfexplorer.annotation.suggestions.prediction import Suggestions, folds, retrained
@@ -146,7 +147,7 @@ def _of_row(
         return explain_name(method, lexicon, query, _part(found.prediction, row, [column]))
     facets = _facets(workspace, inputs, progress)
     number = facet_of(case.word, facets)
-    held_out = enumerate(folds(facets[number].answered))
+    held_out = enumerate(_folds(workspace, facets[number], progress))
     fold = next((n for n, photos in held_out if case.subject in photos.tolist()), None)
     trained = _suggesting_model(workspace, inputs, number, fold, progress)
     if trained is None:
@@ -157,6 +158,13 @@ def _of_row(
     columns = [each for each in map(found.labels.column, tagger.words) if each is not None]
     shown = _part(found.prediction, row, columns)
     return _explained(workspace, case._replace(decision=decision), trained, shown, progress)
+
+
+def _folds(workspace: Workspace, facet: Facet, progress: Progress) -> list[Array]:
+    """Return the folds by which the suggestions for a facet's answered photos were made."""
+    subset = workspace.subset
+    pictures = first_copies(subset.take(workspace.copies(progress)))
+    return [subset.positions[rows] for rows in folds(subset.take(facet.answered), pictures)]
 
 
 def _facets(workspace: Workspace, inputs: AnnotationInputs, progress: Progress) -> list[Facet]:
@@ -191,7 +199,7 @@ def _suggesting_model(
     positions = annotation.training_set(workspace, inputs, progress)[1][rows]
     if tagger and fold is not None:
         whole = _facets(workspace, inputs, progress)[facet]
-        kept = np.flatnonzero(~np.isin(positions, folds(whole.answered)[fold]))
+        kept = np.flatnonzero(~np.isin(positions, _folds(workspace, whole, progress)[fold]))
         tagger = retrained(tagger, kept, whole.labels.tagged[positions], progress)
         positions = positions[kept]
     return _Trained.of(tagger.model, tagger.examples, positions, progress) if tagger else None
