@@ -46,7 +46,9 @@ class Prompts(QObject):
 
     def save_as(self) -> None:
         if session := self._opener.session:
-            name = session.project.folder.name + SUFFIX
+            folder = session.project.folder
+            start = Path() if session.collection.synthetic else folder
+            name = start / (folder.name + SUFFIX)
             if file := choose_new_file(self._window, "Save the project as", name, _PROJECTS):
                 self._opener.save(file)
 

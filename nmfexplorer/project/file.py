@@ -21,6 +21,7 @@ from nmfexplorer.project import backups
 from nmfexplorer.project.archive import read_project
 from nmfexplorer.project.combining import combine
 from nmfexplorer.project.model import Project
+from nmfexplorer.project.recent import own_folder
 from nmfexplorer.project.recovery import DAMAGED, damaged_revision, read_manifest
 from nmfexplorer.project.relinking import relink
 from nmfexplorer.project.schema import VERSION
@@ -30,7 +31,7 @@ from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.files import reachable, replacing
 from nmfexplorer.runtime.paths import data_folder
 
-_KEPT_ORIGINAL = re.compile(r".*\.(damaged|version-\d+)( \(\d+\))?")
+_KEPT_ORIGINAL = re.compile(r".*\.(damaged|saved-elsewhere|version-\d+)( \(\d+\))?")
 _NUMBER = re.compile(r" \(\d+\)$")
 _WRITERS_KEPT = 100
 _SECONDS_TO_WAIT = 30
@@ -105,9 +106,16 @@ class ProjectFile:
             self.save(replace(saved, saves=project.saves))
 
     def save_as(self, project: Project, path: Path) -> None:
-        """Replace whatever is at `path`, and save there from now on."""
+        """Replace whatever is at `path`, and save there from now on.
+
+        A file that we had named ourselves is set aside, or opening the folder might find it again.
+        """
         with self._saving, _locked(path.resolve()):
+            old, is_current = self.path, self._state(project) is _State.BEHIND
             self._write(project, path.resolve())
+            if is_current and old.parent == own_folder() and old != self.path:
+                with suppress(OSError):
+                    old.rename(next(unused_names(old.with_stem(f"{old.stem}.saved-elsewhere"))))
 
     def close(self) -> None:
         """Back up the last save."""
@@ -188,7 +196,7 @@ def numbered_copies(path: Path) -> list[Path]:
 
 
 def is_kept_original(path: Path) -> bool:
-    """Whether a file is the copy that was kept of a damaged or migrated project."""
+    """Return whether a file is the copy that was kept of a damaged, migrated or moved project."""
     return bool(_KEPT_ORIGINAL.fullmatch(path.stem))
 
 

@@ -64,7 +64,7 @@ def test_two_feature_types_share_a_scale_and_a_figure(demo, curves, tmp_path, mo
     assert (first.title, second.title) == ("Colour-texture, M = 1", "SIFT, M = 1")
     assert first.y_range == second.y_range and first.heights != second.heights
     save_figure(demo, curves.chart_panel.lines[0], tmp_path / "two.svg", monkeypatch, width=20)
-    assert "Colour-texture and SIFT features · 1 random" in svg_text(tmp_path / "two.svg")
+    assert "Colour-texture and SIFT features · 1 grouped" in svg_text(tmp_path / "two.svg")
     plot, point = curves.chart_panel.lines[1], second.series[0].points[0]
     demo.click(plot, pixel_of(plot, point.x, point.y))
     assert demo.session.settings.features.features == "sift"

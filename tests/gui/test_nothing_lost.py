@@ -148,7 +148,7 @@ def test_with_its_drive_unplugged_a_project_asks_and_names_the_likely_folder(dri
     driver.open(path)
     assert driver.session is None and str(moved) in driver.dialog().text()
     assert path.read_bytes() == before
-    driver.press("Use R")
+    driver.press("Use “R")
     assert driver.session.project.folder == moved and words(driver.session)[0] == {"lake"}
 
 

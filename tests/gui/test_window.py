@@ -15,6 +15,7 @@ from nmfexplorer.gui.kit.plot import Plot
 from nmfexplorer.gui.tabs import TABS
 from nmfexplorer.gui.window import Window
 from nmfexplorer.project.archive import read_project
+from nmfexplorer.project.recent import recent_projects
 from nmfexplorer.runtime.errors import InputError
 from tests.support.driver import Driver
 
@@ -81,6 +82,18 @@ def test_after_save_as_the_folder_opens_that_project(demo, scenes, tmp_path):
         "mine.nmfx",
         3,
     )
+
+
+def test_save_as_leaves_no_older_project_to_be_opened_by_mistake(demo, tmp_path):
+    demo.menu("save")
+    automatic = demo.session.autosave.path
+    demo.window.opener.save(tmp_path / "mine")
+    assert [each.project.name for each in recent_projects()] == ["mine.nmfx"]
+    assert [each.stem for each in automatic.parent.glob("*.nmfx")] == [
+        f"{automatic.stem}.saved-elsewhere"
+    ]
+    demo.window.opener.save(tmp_path / "second")
+    assert (tmp_path / "mine.nmfx").exists()
 
 
 def test_two_windows_that_name_one_basis_keep_both_names(demo, scenes, home):

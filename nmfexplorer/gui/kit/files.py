@@ -15,7 +15,8 @@ def choose_file(parent: QWidget, title: str, kinds: str) -> Path | None:
     return _remembered(QFileDialog.getOpenFileName(parent, title, str(_start()), kinds)[0])
 
 
-def choose_new_file(parent: QWidget, title: str, name: str, kinds: str) -> Path | None:
+def choose_new_file(parent: QWidget, title: str, name: str | Path, kinds: str) -> Path | None:
+    """Ask for a file to write. A `name` with a whole path also says where to start."""
     return _remembered(QFileDialog.getSaveFileName(parent, title, str(_start() / name), kinds)[0])
 
 
