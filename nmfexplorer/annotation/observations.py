@@ -35,7 +35,7 @@ class Observations:
     @property
     def blank(self) -> Array:
         """For each photo, whether it has no descriptors, as a flat or unreadable one has none."""
-        return np.asarray((self.counts != 0).sum(axis=0)).ravel() == 0
+        return np.ravel(self.counts.astype(bool).sum(axis=0)) == 0
 
     @property
     def pictures(self) -> Array:
@@ -46,7 +46,8 @@ class Observations:
         summaries = None if self.summaries is None else self.summaries[photos]
         regions = None if self.regions is None else self.regions.take(photos)
         copies = None if self.copies is None else self.copies[photos]
-        return Observations(self.counts[:, photos], summaries, regions, copies)
+        counts = self.counts[:, photos]  # type: ignore[index]
+        return Observations(counts, summaries, regions, copies)
 
 
 def first_copies(copies: Array) -> Array:

@@ -86,6 +86,7 @@ class Model:
 
     def _with_neighbours(self, response: Response, progress: Progress) -> Response:
         """Retrieve the training photos whose keywords point most nearly the way of the scores."""
+        assert response.scores is not None
         references = unit_rows(self.keywords[:, self.known].astype(np.float32))
         neighbours, similarities = nearest(unit_rows(response.scores), references, progress)
         return replace(response, neighbours=neighbours, similarities=similarities)

@@ -81,4 +81,4 @@ def _fisher(*cells: Array) -> Array:
     # The lower tail of a is the upper tail of b.
     upper = a * d > b * c
     count, column = np.where(upper, a, b), np.where(upper, a + c, b + d)
-    return 2 * hypergeom.sf(count - 1, a + b + c + d, column, a + b)
+    return 2 * np.asarray(hypergeom.sf(count - 1, a + b + c + d, column, a + b))

@@ -93,7 +93,7 @@ def _nearest(grids: Array) -> Array:
     points = points.reshape(len(grids), -1)[:, 1:]
     # An approximate search, whose cost stays in proportion to the number of photos.
     ranks = _CANDIDATES + _YARDSTICKS
-    return KDTree(points).query(points, ranks, eps=3, distance_upper_bound=_REACH)[1]
+    return np.asarray(KDTree(points).query(points, ranks, eps=3, distance_upper_bound=_REACH)[1])
 
 
 def _differences(grids: Array, colours: Array, pairs: Array) -> Array:

@@ -26,7 +26,7 @@ from nmfexplorer.keywords.keyword import (
     fold,
     without,
 )
-from nmfexplorer.runtime.arrays import Matrix
+from nmfexplorer.runtime.arrays import Sparse
 from nmfexplorer.runtime.progress import Progress
 
 _EXAMPLES = 30
@@ -148,20 +148,19 @@ def _date_taken(photo: Photo, entries: Sequence[LabelEntry]) -> datetime | None:
     return photo.taken if own and abs(own - stated) <= _FARTHEST_ZONE else stated
 
 
-def user_matrix(photos: Sequence[Photo], selection: Selection) -> tuple[Matrix | None, list[str]]:
+def user_matrix(photos: Sequence[Photo], selection: Selection) -> tuple[Sparse | None, list[str]]:
     """The chosen matrix with a column for each photo, and a warning if some are empty."""
     matched = next((m for m in selection.used if m.source.matrix is not None), None)
-    if matched is None:
+    if matched is None or (whole := matched.source.matrix) is None:
         return None, []
     from scipy import sparse
 
-    whole: Matrix = matched.source.matrix
     padded = sparse.hstack([whole, sparse.csc_array((whole.shape[0], 1), dtype=np.float32)], "csc")
     entries = (matched.entries.get(photo.path) for photo in photos)
     columns = [entry.column if entry else whole.shape[1] for entry in entries]
     missing = len(photos) - len(matched.entries)
     warning = f"{matched.source.name} has no column for {missing} photo(s), which count as empty."
-    return padded[:, columns], [warning] if missing else []
+    return padded[:, np.array(columns, int)], [warning] if missing else []
 
 
 def preview(matched: MatchedLabels, selection: Selection) -> LabelSource:

@@ -10,6 +10,7 @@ from nmfexplorer.formats.labels.outlines import Outlines
 from nmfexplorer.formats.metadata.details import Details
 from nmfexplorer.formats.metadata.snapshot import BLANK, KeywordSnapshots
 from nmfexplorer.keywords.keyword import Keyword, Renames
+from nmfexplorer.runtime.arrays import Sparse
 
 
 @dataclass(frozen=True)
@@ -101,6 +102,6 @@ class Collection:
     dataset: str | None = None  # the name of a recognised data set
     synthetic: bool = False
     #: A researcher's own terms × photos matrix, which then stands in for features.
-    matrix: object | None = None
+    matrix: Sparse | None = None
     #: The commonest encoding that was guessed. `ReadOptions.encoding` confirms or corrects it.
     guessed_encoding: str | None = None

@@ -167,8 +167,10 @@ class Discoverer:
     def matrix(self, bases: Bases, progress: Progress) -> Matrix:
         """Return V, the terms × photos matrix that W H approximates."""
         V = self._model_of(bases).matrix(Weighting.from_arrays(bases.weighting), progress)
-        if not sparse.issparse(V) or self._subset.is_whole:
+        if isinstance(V, np.ndarray):
             return self._subset.spread(V, axis=1)
+        if self._subset.is_whole:
+            return V
         identity = sparse.eye_array(self._subset.total, dtype=V.dtype, format="csr")
         return V @ identity[self._subset.positions]
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.arrays import Array, Sparse
 
 
 @dataclass(frozen=True, eq=False)
@@ -17,7 +17,7 @@ class SegmentTable:
     is_merged: Array
     labels: Array  # in that level's map
     wholeness: Array
-    counts: Matrix  # CSC, terms × segments
+    counts: Sparse  # CSC, terms × segments
     maps: dict[int, tuple[Array, ...]]  # for each photo
 
     def __len__(self) -> int:
@@ -43,7 +43,7 @@ def shuffled(count: int) -> Array:
     return np.random.default_rng(0).permutation(count)
 
 
-def scaled_documents(documents: Matrix, factors: Array) -> Matrix:
+def scaled_documents(documents: Sparse, factors: Array) -> Sparse:
     """Return each column of a CSC array times its factor."""
     data = documents.data * np.repeat(factors.astype(np.float32), np.diff(documents.indptr))
     return sparse.csc_array((data, documents.indices, documents.indptr), documents.shape)

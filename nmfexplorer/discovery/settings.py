@@ -11,7 +11,7 @@ from nmfexplorer.factorisation.methods import Method, MethodSettings
 from nmfexplorer.factorisation.model import Factorisation
 from nmfexplorer.factorisation.settings import FitSettings
 from nmfexplorer.features.weighting import Weighting
-from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.arrays import Array, Matrix, Sparse
 from nmfexplorer.runtime.linalg import dense, unit_rows
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.runtime.registry import Registry
@@ -66,7 +66,7 @@ class DiscoveryMethod(Method):
     #: among merged segments as well as the cuts. Its borders are snapped, and its maps follow H.
     seeks_objects: ClassVar[bool] = False
 
-    def documents(self, table: SegmentTable, weighting: Weighting) -> Matrix:
+    def documents(self, table: SegmentTable, weighting: Weighting) -> Sparse:
         """Return terms × documents, in an order such that the first few are a fair sample."""
         return weighting.apply(table.counts[:, shuffled(len(table))])
 
@@ -88,15 +88,15 @@ class DiscoveryMethod(Method):
     def fit_settings(self, settings: "DiscoverySettings") -> FitSettings:
         return settings.fit()
 
-    def candidates(self, table: SegmentTable, weighting: Weighting) -> tuple[SegmentTable, Matrix]:
+    def candidates(self, table: SegmentTable, weighting: Weighting) -> tuple[SegmentTable, Sparse]:
         """Return the segments worth ranking, and terms × those segments for `score`."""
         return table, unit_rows(weighting.apply(table.counts).T).T
 
-    def score(self, vectors: Matrix, W: Array) -> Array:
+    def score(self, vectors: Sparse, W: Array) -> Array:
         """Return each segment's score for each basis, from 0 to 1, as segments × bases."""
         return vectors.T @ W
 
-    def parts(self, vector: Matrix, W: Array, basis: int) -> ScoreParts:
+    def parts(self, vector: Sparse, W: Array, basis: int) -> ScoreParts:
         """Return the `score` of one column of `candidates`, taken apart."""
         score = float(self.score(vector, W)[0, basis])
         terms = dense(vector).ravel() * W[:, basis]

@@ -7,11 +7,10 @@ import math
 from typing import TypeAlias
 
 import numpy as np
-from scipy import sparse
 
 from nmfexplorer.factorisation.constraint import kernel
 from nmfexplorer.factorisation.strips import in_strips, product_skipping_zeros
-from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.arrays import Array, Matrix, Sparse
 
 #: BLAS gets through this many entries in the time that a sparse product takes for one.
 COST_OF_SPARSE_ENTRY = 5
@@ -49,7 +48,7 @@ class StripBlock:
 
 
 class SparseBlock:
-    def __init__(self, photos: slice, V: Matrix) -> None:
+    def __init__(self, photos: slice, V: Sparse) -> None:
         self.photos = photos
         self._by_photo = V.indptr[photos.start : photos.stop + 1], V.indices, V.data
         by_term = V[:, photos].tocsr()
@@ -67,7 +66,7 @@ Block: TypeAlias = DenseBlock | StripBlock | SparseBlock
 
 def product_cost(V: Matrix) -> int:
     """The time of a product with V, in entries of a dense array."""
-    return V.nnz * COST_OF_SPARSE_ENTRY if sparse.issparse(V) else V.size
+    return V.size if isinstance(V, np.ndarray) else V.nnz * COST_OF_SPARSE_ENTRY
 
 
 def cut_into_blocks(V: Matrix) -> list[Block]:
@@ -76,7 +75,7 @@ def cut_into_blocks(V: Matrix) -> list[Block]:
     count = product_cost(V) // max(_COST_OF_BLOCK, _LEAST_COST_PER_TERM * terms)
     width = math.ceil(photos / max(count, 1))
     spans = [slice(first, first + width) for first in range(0, photos, width)]
-    if sparse.issparse(V):
+    if not isinstance(V, np.ndarray):
         return [SparseBlock(span, V) for span in spans]
     kind = StripBlock if V.nbytes <= _BYTES_WORTH_COPYING else DenseBlock
     return [kind(span, V) for span in spans]

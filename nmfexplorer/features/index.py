@@ -12,7 +12,7 @@ from nmfexplorer.features.model import LocatedTerms
 from nmfexplorer.features.steps import UnreadablePhoto
 from nmfexplorer.features.vocabulary import Vocabulary
 from nmfexplorer.runtime import cache
-from nmfexplorer.runtime.arrays import Array, Arrays, Matrix
+from nmfexplorer.runtime.arrays import Array, Arrays, Matrix, Sparse
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import parallel_map, single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
@@ -26,7 +26,7 @@ class TermIndex:
 
     photos: tuple[Photo, ...]
     vocabulary: Vocabulary  # empty for a researcher's own matrix
-    counts: Matrix  # CSC, float32, terms × photos
+    counts: Sparse  # CSC, float32, terms × photos
     key: str  # changes whenever the counts might
     #: The paths of the photos that could not be read, by this index or by any work done with it.
     unreadable: set[str] = field(default_factory=set)
@@ -117,7 +117,7 @@ def term_examples(index: TermIndex, term: int, count: int) -> list[tuple[int, fl
     return examples
 
 
-def _as_matrix(stored: Arrays, terms: int) -> Matrix:
+def _as_matrix(stored: Arrays, terms: int) -> Sparse:
     parts = stored["counts"], stored["terms"], stored["starts"]
     return sparse.csc_array(parts, shape=(terms, len(stored["starts"]) - 1))
 

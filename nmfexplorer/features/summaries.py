@@ -12,7 +12,7 @@ from nmfexplorer.features.index import TermIndex
 from nmfexplorer.features.steps import UnreadablePhoto
 from nmfexplorer.features.vocabulary import Vocabulary
 from nmfexplorer.runtime.arrays import Array, Matrix
-from nmfexplorer.runtime.linalg import unit_rows
+from nmfexplorer.runtime.linalg import dense_product, unit_rows
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
 
@@ -74,13 +74,13 @@ def summarise(index: TermIndex, progress: Progress) -> Array:
 
 def summarise_counts(counts: Matrix) -> Array:
     """Return the square roots of terms × photos `counts` as unit rows, or zeros if empty."""
-    roots = sparse.csr_array(counts.T, dtype=np.float32).sqrt()
+    roots = sparse.csr_array(counts.T.astype(np.float32)).sqrt()
     terms = roots.shape[1]
     if terms > _MOST_COLUMNS:
         # Terms share columns under random signs, which keeps inner products on average.
         signs = np.random.default_rng(0).choice(np.array([-1, 1], np.float32), terms)
         places = np.arange(terms), np.arange(terms) % _MOST_COLUMNS
-        roots = roots @ sparse.csr_array((signs, places))
+        return unit_rows(dense_product(roots, sparse.csr_array((signs, places))))
     return unit_rows(roots.toarray())
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from nmfexplorer.features.settings import WEIGHTING
-from nmfexplorer.runtime.arrays import Array, Arrays, Matrix
+from nmfexplorer.runtime.arrays import Array, Arrays, DenseOrSparse, Matrix
 from nmfexplorer.runtime.cache import fingerprint
 
 
@@ -22,9 +22,9 @@ class Weighting:
     def key(self) -> str:
         return fingerprint(self.scales, self.power)
 
-    def apply(self, counts: Matrix) -> Matrix:
+    def apply(self, counts: DenseOrSparse) -> DenseOrSparse:
         """Weight terms × documents as float32: dense stays dense, and sparse becomes CSC."""
-        if not sparse.issparse(counts):
+        if isinstance(counts, np.ndarray):
             return (np.asarray(counts, np.float32).T ** self.power * self.scales).T
         weighted = sparse.csc_array(counts, dtype=np.float32, copy=True)
         weighted.sum_duplicates()

@@ -82,7 +82,7 @@ def parse_xml(data: bytes, progress: Progress, encoding: str | None = None) -> E
     except ParseError as error:
         reason = f"it is not valid XML ({ErrorString(error.code)}); mend it or export it again"
         raise LabelError(reason, error.position[0]) from None
-    return events.root
+    return events.root  # type: ignore[attr-defined]
 
 
 def parse_yaml(text: str) -> Any:

@@ -171,8 +171,8 @@ def encode_training(training: TrainingSet, unknown: Mapping[str, Any]) -> Conten
 
 def decode_training(index: schema.TrainingDocument, members: Mapping[str, bytes]) -> TrainingSet:
     arrays = _within("training", members)
-    parts = tuple(arrays[f"counts/{part}"] for part in _SPARSE_PARTS)
-    counts = sparse.csc_array(parts, shape=index.shape)
+    data, indices, starts = (arrays[f"counts/{part}"] for part in _SPARSE_PARTS)
+    counts = sparse.csc_array((data, indices, starts), shape=index.shape)
     counts.check_format()
     confirmed, rejected = np.zeros((2, counts.shape[1], len(index.words)), bool)
     confirmed[tuple(arrays["keywords"].T)] = True

@@ -1,8 +1,10 @@
 """Row-wise operations on dense and sparse matrices."""
 
+from typing import cast
+
 import numpy as np
 
-from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.arrays import Array, DenseOrSparse, Matrix
 
 _CELLS_PER_BLOCK = 4_000_000
 _MULTIPLICATIONS_PER_BLOCK = 4_000_000_000
@@ -12,8 +14,12 @@ def dense(matrix: Matrix) -> Array:
     return matrix if isinstance(matrix, np.ndarray) else matrix.toarray()
 
 
-def unit_rows(rows: Matrix) -> Matrix:
-    """A copy with each row at unit length; a row of zeros stays so. Sparse input becomes CSR."""
+def dense_product(left: Matrix, right: Matrix) -> Array:
+    return dense(cast(Matrix, left @ right))  # SciPy's stubs do not say which format a product has
+
+
+def unit_rows(rows: DenseOrSparse) -> DenseOrSparse:
+    """Return a copy with each non-zero row at unit length. Sparse input becomes CSR."""
     from sklearn.preprocessing import normalize
 
     if 0 in rows.shape:
@@ -27,14 +33,14 @@ def unit_rows(rows: Matrix) -> Matrix:
 
 
 def row_blocks(count: int, against: tuple[int, ...]) -> list[slice]:
-    """Slices of `count` rows whose product with a matrix of shape `against` is small and quick."""
+    """Cut `count` rows into blocks whose product with a matrix of shape `against` is quick."""
     rows, width = (max(side, 1) for side in against)
     size = max(min(_CELLS_PER_BLOCK, _MULTIPLICATIONS_PER_BLOCK // width) // rows, 1)
     return [slice(start, start + size) for start in range(0, count, size)]
 
 
 def largest(values: Array, count: int) -> Array:
-    """The columns of each row's `count` largest values, in order; ties go to the first."""
+    """Return the columns of each row's `count` largest values, in order. Ties go to the first."""
     bar = np.partition(values, -count, axis=1)[:, -count, None]
     taken = values >= bar
     for row in np.flatnonzero(taken.sum(axis=1) > count):

@@ -7,7 +7,7 @@ import numpy as np
 
 from nmfexplorer.annotation.model import MAX_NEIGHBOURS, Observations, Response
 from nmfexplorer.runtime.arrays import Array, Matrix
-from nmfexplorer.runtime.linalg import dense, largest, row_blocks
+from nmfexplorer.runtime.linalg import dense_product, largest, row_blocks
 from nmfexplorer.runtime.progress import Progress
 
 _SHARE_FILLED_TO_STAY_SPARSE = 0.02
@@ -32,7 +32,7 @@ def nearest(queries: Matrix, references: Matrix, progress: Progress) -> tuple[Ar
     products = np.empty((queries.shape[0], count), np.float32)
     progress.begin("Finding similar photos", queries.shape[0])
     for block in row_blocks(queries.shape[0], references.shape):
-        similarities = dense(queries[block] @ references.T)
+        similarities = dense_product(queries[block], references.T)
         positions[block] = largest(similarities, count)
         products[block] = np.take_along_axis(similarities, positions[block], axis=1)
         progress.advance(len(similarities))

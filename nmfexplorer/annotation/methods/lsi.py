@@ -9,7 +9,7 @@ from nmfexplorer.annotation.settings import AnnotationMethod, AnnotationSettings
 from nmfexplorer.factorisation.settings import RANK
 from nmfexplorer.features.settings import WEIGHTING
 from nmfexplorer.runtime.arrays import Array, Matrix
-from nmfexplorer.runtime.linalg import dense, unit_rows
+from nmfexplorer.runtime.linalg import dense_product, unit_rows
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.runtime.settings import SEED, Parameter
 
@@ -36,7 +36,8 @@ def singular_vectors(rows: Matrix, rank: int, seed: int, progress: Progress) -> 
         rows = _sketch(rows, rank + _SPARE_DIRECTIONS, seed, progress)
     rows = rows.astype(np.float64)
     wide = rows.shape[0] < rows.shape[1]
-    squares, vectors = np.linalg.eigh(dense(rows @ rows.T if wide else rows.T @ rows))
+    gram = dense_product(rows, rows.T) if wide else dense_product(rows.T, rows)
+    squares, vectors = np.linalg.eigh(gram)
     kept = np.flatnonzero(squares > _WEAKEST * squares[-1])[::-1][:rank]
     values, vectors = np.sqrt(squares[kept]), vectors[:, kept]
     return (rows.T @ vectors / values if wide else vectors), values

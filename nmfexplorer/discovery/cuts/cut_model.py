@@ -12,7 +12,7 @@ from nmfexplorer.discovery.settings import DiscoverySettings
 from nmfexplorer.factorisation.projection import project
 from nmfexplorer.features.index import TermIndex, term_examples
 from nmfexplorer.features.weighting import Weighting, fit_weighting
-from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.arrays import Array, Matrix, Sparse
 from nmfexplorer.runtime.latest import Latest
 from nmfexplorer.runtime.linalg import unit_rows
 from nmfexplorer.runtime.progress import Progress
@@ -125,7 +125,7 @@ class CutModel:
         return self._latest.get("table", photos, lambda: tabulate(self._index, located, progress))
 
 
-def _candidates(bases: Bases, table: SegmentTable) -> tuple[SegmentTable, Matrix]:
+def _candidates(bases: Bases, table: SegmentTable) -> tuple[SegmentTable, Sparse]:
     method = bases.settings.part
     table = select(table, bases.settings.segmentations, merged=method.seeks_objects)
     return method.candidates(table, Weighting.from_arrays(bases.weighting))

@@ -52,7 +52,9 @@ class Merger:
             if own.any():
                 terms = np.full(pieces.shape, -1)
                 terms[rows[own], columns[own]] = located.terms[own] - span.start
-                nearest = ndimage.distance_transform_edt(terms < 0, None, False, True)
+                nearest = ndimage.distance_transform_edt(
+                    terms < 0, return_distances=False, return_indices=True
+                )
                 pairs = pieces.ravel(), terms[tuple(nearest)].ravel()
                 ones = np.ones(pieces.size, np.float32)
                 sums = sparse.csr_array((ones, pairs), (count, len(directions))) @ directions

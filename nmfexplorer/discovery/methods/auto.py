@@ -13,7 +13,7 @@ from nmfexplorer.discovery.settings import DiscoveryMethod, DiscoverySettings
 from nmfexplorer.factorisation.methods import SPARSE_NMF
 from nmfexplorer.factorisation.model import Factorisation
 from nmfexplorer.features.weighting import Weighting
-from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.arrays import Array, Matrix, Sparse
 from nmfexplorer.runtime.linalg import unit_rows
 from nmfexplorer.runtime.progress import Progress
 
@@ -34,7 +34,7 @@ class Auto(DiscoveryMethod):
     learns_from_segments = True
     seeks_objects = True
 
-    def documents(self, table: SegmentTable, weighting: Weighting) -> Matrix:
+    def documents(self, table: SegmentTable, weighting: Weighting) -> Sparse:
         best = _most_whole(table, _DOCUMENTS_PER_PHOTO)
         chosen = best[shuffled(len(best))[:_MOST_DOCUMENTS]]
         documents = unit_rows(weighting.apply(table.counts[:, chosen]).T).T
@@ -62,14 +62,14 @@ class Auto(DiscoveryMethod):
             fits.append(learn(documents, settings.using(seed=int(seed)), progress.quiet(), None))
         return min(fits, key=lambda each: each.errors[-1])
 
-    def candidates(self, table: SegmentTable, weighting: Weighting) -> tuple[SegmentTable, Matrix]:
+    def candidates(self, table: SegmentTable, weighting: Weighting) -> tuple[SegmentTable, Sparse]:
         table, vectors = super().candidates(
             table.take(_most_whole(table, _CANDIDATES_PER_PHOTO)), weighting
         )
         penalties = np.where(table.is_merged, _MERGED_PENALTY, 1)
         return table, scaled_documents(vectors, table.wholeness * penalties)
 
-    def score(self, vectors: Matrix, W: Array) -> Array:
+    def score(self, vectors: Sparse, W: Array) -> Array:
         """Return cosines, reduced where another basis suits a segment better.
 
         That makes the montages differ.
@@ -79,7 +79,7 @@ class Auto(DiscoveryMethod):
         scores *= np.square(preference, out=preference)
         return scores
 
-    def parts(self, vector: Matrix, W: Array, basis: int) -> ScoreParts:
+    def parts(self, vector: Sparse, W: Array, basis: int) -> ScoreParts:
         values = vector.toarray().ravel()
         wholeness = float(np.linalg.norm(values))
         cosines = values @ W / wholeness
@@ -107,7 +107,7 @@ def _most_whole(table: SegmentTable, per_photo: int) -> Array:
     return order[places < per_photo]
 
 
-def _density(documents: Matrix) -> Array:
+def _density(documents: Sparse) -> Array:
     """Estimate how many documents of a sample each document resembles."""
     sample = documents[:, :_DENSITY_SAMPLE].toarray()
     density = np.ones(documents.shape[1], np.float32)

@@ -13,7 +13,7 @@ from nmfexplorer.discovery.settings import DiscoveryMethod, DiscoverySettings
 from nmfexplorer.factorisation.model import Factorisation
 from nmfexplorer.factorisation.settings import RANK, FitSettings
 from nmfexplorer.features.weighting import Weighting
-from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.arrays import Array, Matrix, Sparse
 from nmfexplorer.runtime.linalg import unit_rows
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.runtime.settings import SEED
@@ -35,13 +35,13 @@ class TopicModel(DiscoveryMethod):
     learns_from_segments = True
     needs_counts = True
 
-    def documents(self, table: SegmentTable, weighting: Weighting) -> Matrix:
+    def documents(self, table: SegmentTable, weighting: Weighting) -> Sparse:
         return super().documents(table, weighting)[:, :_MOST_DOCUMENTS]
 
-    def candidates(self, table: SegmentTable, weighting: Weighting) -> tuple[SegmentTable, Matrix]:
+    def candidates(self, table: SegmentTable, weighting: Weighting) -> tuple[SegmentTable, Sparse]:
         return table, scaled_documents(table.counts, 1 / table.counts.sum(axis=0))
 
-    def score(self, vectors: Matrix, W: Array) -> Array:
+    def score(self, vectors: Sparse, W: Array) -> Array:
         topics = (1 - _SMOOTHING) * W / W.sum(axis=0) + _SMOOTHING / len(W)
         entropies = np.add.reduceat(entr(vectors.data), vectors.indptr[:-1])
         return np.exp(vectors.T @ np.log(topics) + entropies[:, None])

@@ -23,7 +23,7 @@ from nmfexplorer.discovery.settings import DiscoverySettings
 from nmfexplorer.factorisation.constraint import UNCONSTRAINED
 from nmfexplorer.factorisation.solvers.hals import sweep
 from nmfexplorer.features.weighting import Weighting, fit_weighting
-from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.arrays import Array, Sparse
 from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.latest import Latest
@@ -80,7 +80,7 @@ class RegionModel:
 
     def documents(
         self, settings: DiscoverySettings, weighting: Weighting, progress: Progress
-    ) -> Matrix:
+    ) -> Array:
         """Return terms × a sample of the regions.
 
         Subjects count for more, and common things for less.
@@ -117,7 +117,7 @@ class RegionModel:
 
         return np.hstack(list(parallel_map(summed, blocks, progress.quiet(), "")))
 
-    def matrix(self, weighting: Weighting, progress: Progress) -> Matrix:
+    def matrix(self, weighting: Weighting, progress: Progress) -> Array:
         def summed(block: Array) -> Array:
             areas = self._codes(progress).areas[block]
             layout = areas.ravel(), np.arange(areas.size), np.arange(0, areas.size + 1, REGIONS)
@@ -225,7 +225,7 @@ class RegionModel:
                 return ScoreParts(factors, shares @ rows * bases.W[:, basis])
         return None
 
-    def _alone(self, bases: Bases, photo: int) -> tuple[Regions, Matrix] | None:
+    def _alone(self, bases: Bases, photo: int) -> tuple[Regions, Sparse] | None:
         """Return one photo's regions and their weighted codes, which need no other photo."""
         with suppress(InputError):
             scene = self._source.scene(self.photos[photo])
@@ -279,13 +279,13 @@ class RegionModel:
         firsts = range(0, len(readable), _PHOTOS_IN_BLOCK)
         return list(filter(None, parallel_map(graphs, firsts, progress.quiet(), "")))
 
-    def _counts(self, codes: _Codes, chosen: Array | tuple[Array, Array]) -> Matrix:
+    def _counts(self, codes: _Codes, chosen: Array | tuple[Array, Array]) -> Sparse:
         return _as_rows(codes.terms[chosen], codes.values[chosen], self.size)
 
-    def _rows(self, weighting: Weighting, photos: Array) -> Matrix:
+    def _rows(self, weighting: Weighting, photos: Array) -> Sparse:
         """Return weighted codes, regions × terms. Those of a few thousand photos stay in memory."""
 
-        def compute() -> Matrix:
+        def compute() -> Sparse:
             return _weighted(self._counts(self._codes(Progress()), photos), weighting)
 
         return self._latest.get("rows", (weighting.key, photos.tobytes()), compute, _BLOCKS_KEPT)
@@ -313,7 +313,7 @@ def _mask(members: Array, labels: Array) -> Array:
     return cv2.LUT(labels, table).view(bool)
 
 
-def _as_rows(terms: Array, values: Array, size: int) -> Matrix:
+def _as_rows(terms: Array, values: Array, size: int) -> Sparse:
     starts = np.arange(0, terms.size + 1, terms.shape[-1], dtype=np.int32)
     layout = CODE_VALUES.take(values.ravel()), terms.ravel().astype(np.int32), starts
     rows = sparse.csr_array(layout, (len(starts) - 1, size))
@@ -321,7 +321,7 @@ def _as_rows(terms: Array, values: Array, size: int) -> Matrix:
     return rows
 
 
-def _weighted(counts: Matrix, weighting: Weighting) -> Matrix:
+def _weighted(counts: Sparse, weighting: Weighting) -> Sparse:
     return unit_rows(weighting.apply(counts.T).T)
 
 

@@ -127,7 +127,7 @@ def likely_pairs(old: Array, new: Array, most: int) -> Array:
         # Approximate, or the thousands of like frames in a time lapse would all be compared.
         _, near = tree.query(_invariants(new[grid]), range(1, most + 1), 0.5, 2, 1.5 * reach)
         rows, columns = np.nonzero(near < len(old))
-        pairs.append(np.column_stack([near[rows, columns], rows]))
+        pairs.append(np.column_stack([np.asarray(near)[rows, columns], rows]))
     return np.concatenate(pairs)
 
 

@@ -6,7 +6,7 @@ from enum import Enum, IntEnum, auto
 
 from nmfexplorer.formats.files import File, Problem
 from nmfexplorer.formats.labels.outlines import RawOutlines
-from nmfexplorer.runtime.arrays import Matrix
+from nmfexplorer.runtime.arrays import Sparse
 
 #: Holds the collection's labels by convention, so a fault in it stops the reading.
 MAIN_TABLE = "labels.csv"
@@ -110,5 +110,5 @@ class LabelSet:
     problems: list[Problem] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
     automatic: bool = True
-    matrix: Matrix | None = None
+    matrix: Sparse | None = None
     evidence: Evidence = Evidence.STATED

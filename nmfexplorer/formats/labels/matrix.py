@@ -15,7 +15,7 @@ from nmfexplorer.formats.files import File, LabelError, check_unzipped_size
 from nmfexplorer.formats.labels.context import ReadContext
 from nmfexplorer.formats.labels.label_set import LabelEntry, LabelKind, LabelSet
 from nmfexplorer.formats.labels.registry import LabelFormat
-from nmfexplorer.runtime.arrays import Matrix
+from nmfexplorer.runtime.arrays import Sparse
 from nmfexplorer.runtime.limits import MAX_LABEL_BYTES, MAX_PHOTOS, MAX_TERMS
 
 _PATH_KEYS = ("paths", "images", "image_paths", "filenames", "files", "names")
@@ -98,9 +98,10 @@ def _pick(usual: Sequence[str], keys: list[str], what: str) -> str:
     return found[0]
 
 
-def _matrix(arrays: NpzFile, headers: dict[str, _ArrayHeader], count: int) -> Matrix:
+def _matrix(arrays: NpzFile, headers: dict[str, _ArrayHeader], count: int) -> Sparse:
     from scipy import sparse
 
+    matrix: Sparse
     prefix = next((p for p in ("V_", "") if {f"{p}data", f"{p}shape"} <= headers.keys()), None)
     with np.errstate(over="ignore"):  # too large a value becomes infinite, and is refused
         if prefix is None:
@@ -115,15 +116,15 @@ def _matrix(arrays: NpzFile, headers: dict[str, _ArrayHeader], count: int) -> Ma
     return sparse.csc_array(matrix.T if by_rows else matrix)
 
 
-def _sparse(arrays: NpzFile, prefix: str, shape: tuple[int, ...]) -> Matrix:
+def _sparse(arrays: NpzFile, prefix: str, shape: tuple[int, ...]) -> Sparse:
     """As `scipy.sparse.save_npz` writes it; compressed columns unless it says otherwise."""
     from scipy import sparse
 
     data = arrays[f"{prefix}data"].astype(np.float32)
     layout = arrays["format"].astype(str).item() if "format" in arrays else "csc"
     if layout == "coo":
-        where = arrays["coords"] if "coords" in arrays else (arrays["row"], arrays["col"])
-        return sparse.coo_array((data, tuple(where)), shape)
+        rows, columns = arrays["coords"] if "coords" in arrays else (arrays["row"], arrays["col"])
+        return sparse.coo_array((data, (rows, columns)), shape).tocsc()
     build = {"csc": sparse.csc_array, "csr": sparse.csr_array}[layout]
     matrix = build((data, arrays[f"{prefix}indices"], arrays[f"{prefix}indptr"]), shape)
     matrix.check_format(full_check=True)

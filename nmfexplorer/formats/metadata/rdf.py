@@ -32,7 +32,8 @@ def parse(packet: bytes | None) -> tuple[Document, Element]:
     packet = packet if packet and packet.strip(b"\0 \t\r\n") else _EMPTY
     wide = b"\0" in packet[:4]  # UTF-16; otherwise a NUL at the end is only padding
     try:
-        document = parseString(packet if wide else packet.strip(b"\0 \t\r\n"), forbid_dtd=True)
+        content = packet if wide else packet.strip(b"\0 \t\r\n")
+        document = parseString(content, forbid_dtd=True)  # type: ignore[arg-type]
         if roots := document.getElementsByTagNameNS(_RDF, "RDF"):
             return document, roots[0]
     except (ExpatError, ValueError, LookupError, RecursionError) as error:
@@ -96,7 +97,7 @@ def new_property(root: Element, name: str, content: str) -> Element:
     declarations = {"xmlns:rdf": _RDF, f"xmlns:{prefix}": NAMESPACES[prefix]}
     declared = " ".join(f'{key}="{uri}"' for key, uri in declarations.items())
     parsed = parseString(f"<holder {declared}><{name}>{content}</{name}></holder>")
-    element = document_of(root).importNode(parsed.documentElement.firstChild, deep=True)
+    element = document_of(root).importNode(parsed.getElementsByTagName(name)[0], deep=True)
     _add_description(root, declarations, element)
     return element
 

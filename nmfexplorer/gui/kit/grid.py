@@ -91,7 +91,7 @@ class _Rows(QAbstractListModel):
 
 
 class _Cells(QStyledItemDelegate):
-    def __init__(self, grid: "Grid") -> None:
+    def __init__(self, grid: "Grid[Any]") -> None:
         super().__init__(grid)
         self._grid = grid
 

@@ -1,6 +1,7 @@
 """Empty states, and the notice that marks a result as out of date."""
 
 from collections.abc import Callable
+from typing import Any
 
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame, QStackedWidget, QWidget
@@ -54,7 +55,7 @@ class Notice(QFrame):
         self._text.setText(text)
         self._next_step.set(next_step)
 
-    def follow(self, task: Task, when_current: str) -> None:
+    def follow(self, task: Task[Any], when_current: str) -> None:
         """Mark the result of `task` as stale unless it is current."""
         if task.state is State.FAILED:
             self.say(f"⚠ Out of date. {task.message}")
@@ -99,7 +100,7 @@ class Pages(QStackedWidget):
         self._next_step.set(next_step)
         self.setCurrentIndex(1)
 
-    def follow(self, task: Task, waiting: str, reason: str = "") -> bool:
+    def follow(self, task: Task[Any], waiting: str, reason: str = "") -> bool:
         """Show the content if `task` has a result, even a stale one; otherwise say why not."""
         if task.result is not None:
             self.show_content()

@@ -74,7 +74,7 @@ class Workers(QObject):
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         _create_qt_types()
-        self._running: dict[_Job, tuple[threading.Thread, Task]] = {}
+        self._running: dict[_Job, tuple[threading.Thread, Task[Any]]] = {}
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     @property
@@ -101,7 +101,7 @@ class Workers(QObject):
             thread.join(max(deadline - time.monotonic(), 0))
         return not any(thread.is_alive() for thread, _ in self._running.values())
 
-    def _start(self, task: "Task", job: _Job) -> None:
+    def _start(self, task: "Task[Any]", job: _Job) -> None:
         job.progress = Progress(
             on_status=lambda status: self._post(self._report, job, status),
             on_partial=lambda value: self._post(self._hand_over, job, value),

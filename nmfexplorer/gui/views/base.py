@@ -1,5 +1,7 @@
 """The base class of views, which refresh themselves and compute only while they are visible."""
 
+from typing import Any
+
 from PySide6.QtCore import QTimer
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
@@ -13,7 +15,7 @@ class View(QWidget):
     def __init__(self, session: QtSession) -> None:
         super().__init__()
         self.session = session
-        self._own_tasks: list[Task] = []
+        self._own_tasks: list[Task[Any]] = []
         self._due = QTimer(self, singleShot=True, interval=0)
         self._due.timeout.connect(self._refresh_if_seen)
         for signal in (
@@ -35,14 +37,14 @@ class View(QWidget):
         """Return the command that gives what this view shows, for Copy as Command."""
         return None
 
-    def task(self) -> Task:
+    def task(self) -> Task[Any]:
         """Return a task that refreshes this view at every change, and pauses while it is hidden."""
         task = self.session.task(self)
         task.changed.connect(self.invalidate)
         self.pause_when_hidden(task)
         return task
 
-    def pause_when_hidden(self, *tasks: Task) -> None:
+    def pause_when_hidden(self, *tasks: Task[Any]) -> None:
         self._own_tasks += tasks
 
     @property

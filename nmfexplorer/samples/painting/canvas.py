@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nmfexplorer.runtime.arrays import Array
 
@@ -72,7 +73,7 @@ class Painting:
         self._blend(name, window, cover[window], colour, shade)
 
     def polygon(
-        self, name: str, points: Array | Sequence, colour: Colour, shade: Array | None = None
+        self, name: str, points: ArrayLike, colour: Colour, shade: Array | None = None
     ) -> None:
         corners = np.asarray(points, np.float32)
         left, top = np.maximum(corners.min(0) - 1, 0).astype(int)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.samples.painting.canvas import WIDTH, Painting, box, oval
@@ -21,7 +22,7 @@ def scatter(
         thing(c, c.between(15, WIDTH - 15), y, size)
 
 
-def _placed(x: float, y: float, size: float, points: Array | list) -> Array:
+def _placed(x: float, y: float, size: float, points: ArrayLike) -> Array:
     """From units of `size`, upwards from the foot, to pixels."""
     return np.asarray(points) * (size, -size) + (x, y)
 

@@ -16,7 +16,8 @@ from nmfexplorer.discovery.model import Segment
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.discovery.score_parts import ScoreParts
 from nmfexplorer.factorisation.model import sparseness
-from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.arrays import Array, Matrix, Sparse
+from nmfexplorer.runtime.linalg import dense
 from nmfexplorer.runtime.pool import single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.bases.discovery import discoverer
@@ -76,7 +77,7 @@ class Matrices:
         return self.found.bases.H
 
     def column(self, photo: int) -> Array:
-        return _dense(self.V[:, photo : photo + 1])[:, 0]
+        return dense(self.V[:, photo : photo + 1])[:, 0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,7 +151,7 @@ def heat_maps(
     """
     terms, photos, bases = map(_averaging, matrices.order, spans, most_dots)
     W, H = terms @ matrices.W, (photos @ matrices.H.T).T
-    V = _dense(terms @ (matrices.V @ photos.T))
+    V = dense(terms @ (matrices.V @ photos.T))
     with single_threaded_blas():
         product = W @ H
     dots = {"V": V, "W": (bases @ W.T).T, "H": bases @ H, "product": product}
@@ -263,7 +264,7 @@ def _by_basis(weights: Array) -> Array:
     return np.lexsort((-weights.max(axis=0), weights.argmax(axis=0), ~weights.any(axis=0)))
 
 
-def _averaging(order: Array, span: range, most: int) -> Matrix:
+def _averaging(order: Array, span: range, most: int) -> Sparse:
     """Return a dots × entries matrix, each row of which takes the mean of a run of places."""
     dots = min(len(span), max(most, 1))
     edges = np.arange(dots + 1) * len(span) // dots
@@ -283,7 +284,3 @@ def _bulk(columns: Array) -> int:
 
 def _top(dots: Array) -> float:
     return float(np.quantile(dots[dots > 0], _TOP_QUANTILE)) if (dots > 0).any() else 1.0
-
-
-def _dense(matrix: Matrix) -> Array:
-    return matrix.toarray() if sparse.issparse(matrix) else np.asarray(matrix)

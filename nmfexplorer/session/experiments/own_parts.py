@@ -118,15 +118,15 @@ def _described(photos: Sequence[Photo], describe: Callable[..., Any], progress: 
 
 
 def _rows(features: Any, photos: Sequence[Photo]) -> sparse.csr_array:
-    rows = features if sparse.issparse(features) else _numbers(features)
-    if rows.ndim != 2 or rows.shape[0] != len(photos):
+    given: Any = features if sparse.issparse(features) else _numbers(features)
+    if given.ndim != 2 or given.shape[0] != len(photos):
         raise InputError(
-            f"The features have shape {rows.shape}. They need a row for each of the "
+            f"The features have shape {given.shape}. They need a row for each of the "
             f"{len(photos):,} photos, in the order of `paths`."
         )
-    _check_width(rows.shape[1])
+    _check_width(given.shape[1])
     with np.errstate(over="ignore"):
-        rows = sparse.csr_array(rows, dtype=np.float32, copy=True)
+        rows = sparse.csr_array(given, dtype=np.float32, copy=True)
     rows.sum_duplicates()
     rows.eliminate_zeros()
     if len(bad := np.flatnonzero(~np.isfinite(rows.data))):

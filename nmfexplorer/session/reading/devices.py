@@ -1,7 +1,11 @@
 """Telling the user where the networks would run."""
 
+from collections.abc import Callable
+
 from nmfexplorer.models import dinov2, siglip2
 from nmfexplorer.models.card import find_card
+from nmfexplorer.models.encoder import Encoder
+from nmfexplorer.models.weights import Network
 from nmfexplorer.runtime.device import device_status, wanted_device
 from nmfexplorer.runtime.progress import Progress
 
@@ -13,7 +17,7 @@ def planned_device(progress: Progress) -> tuple[str, str]:
     card = find_card()
     if card is None:
         return "cpu", "the processor, since no graphics card was found"
-    encoders = {
+    encoders: dict[Network, Callable[[], Encoder]] = {
         dinov2.DINOV2: lambda: dinov2.load().encoder,
         siglip2.SIGLIP2: lambda: siglip2.image_encoder().encoder,
     }

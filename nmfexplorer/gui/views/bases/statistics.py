@@ -1,5 +1,7 @@
 """Stability, overlap and keywords of the settled bases, computed in the background."""
 
+from typing import Any
+
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -27,7 +29,7 @@ class BasisStatistics(QObject):
         self._names: Task[list[list[str]]] = session.task(self)
         self._overlaps: Task[Overlaps] = session.task(self)
         self._stability: Task[list[float]] = session.task(self)
-        self._tasks: tuple[Task, ...] = (self._names, self._overlaps, self._stability)
+        self._tasks: tuple[Task[Any], ...] = (self._names, self._overlaps, self._stability)
         parent.pause_when_hidden(*self._tasks)
         for task in self._tasks:
             task.finished.connect(self.changed)

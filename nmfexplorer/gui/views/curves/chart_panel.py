@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Sequence
 from functools import partial
+from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QGridLayout, QLabel
@@ -71,7 +72,9 @@ class ChartPanel(QFrame):
         self._legend.setVisible(bool(lines))
         self._legend.setText(_legend(lines))
 
-    def _fill(self, plots: list, kind: type[LinePlot | HeatPlot], charts: Sequence[Chart]) -> None:
+    def _fill(
+        self, plots: list[Any], kind: type[LinePlot | HeatPlot], charts: Sequence[Chart]
+    ) -> None:
         while len(plots) < len(charts):
             plot = kind()
             plot.setContextMenuPolicy(Qt.ContextMenuPolicy.NoContextMenu)  # the panel has one

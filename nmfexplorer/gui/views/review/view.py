@@ -1,5 +1,7 @@
 """The Review view: the choice of mode and order, and the count of tagged photos."""
 
+from typing import Any
+
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QStackedWidget
 
@@ -47,7 +49,7 @@ class ReviewView(View):
         self.notice = Notice()
         self.by_photo, self.by_keyword = PhotoReview(session), KeywordReview(session)
         self.doubts = DoubtReview(session)
-        self._modes: list[ReviewMode] = [self.by_photo, self.by_keyword, self.doubts]
+        self._modes: list[ReviewMode[Any, Any]] = [self.by_photo, self.by_keyword, self.doubts]
         self._stack = QStackedWidget()
         self.pages = Pages(self._stack)
         self._listed: Suggestions | None = None
@@ -162,7 +164,7 @@ class ReviewView(View):
                 None, lambda learnt: results.keywords.keyword_queue(learnt, None, False)
             )
 
-    def _explain(self, mode: ReviewMode, suggestions: Suggestions) -> None:
+    def _explain(self, mode: ReviewMode[Any, Any], suggestions: Suggestions) -> None:
         if mode.queue.result is None:
             self.pages.follow(mode.queue, "Choosing the photos to ask about…")
         elif suggestions.subset and not mode.has_skipped:

@@ -8,7 +8,7 @@ from nmfexplorer.evaluation.charts import RANK_AXIS, LineChart, Series
 from nmfexplorer.evaluation.styles import numbered_style
 from nmfexplorer.gui.kit.figure import ChartFigure
 from nmfexplorer.gui.kit.figure_menu import offer_figures
-from nmfexplorer.gui.kit.pages import Notice, Pages
+from nmfexplorer.gui.kit.pages import NextStep, Notice, Pages
 from nmfexplorer.gui.kit.plot import Plot
 from nmfexplorer.gui.kit.tasks import State
 from nmfexplorer.gui.kit.theme import colours, theme
@@ -108,7 +108,7 @@ class AdvicePage(View):
         caption = f"{collection_caption(self.session.results)} · {method} · held-out entries"
         return ChartFigure("rank-advice", caption + " · unfinished" * (not marks), charts)
 
-    def _remark(self, advice: Advice) -> tuple:
+    def _remark(self, advice: Advice) -> tuple[str] | tuple[str, NextStep]:
         if self._advising.state is State.CANCELLED:
             return "⚠ Cancelled before the last rank.", ("Resume", self._advising.retry)
         if self._advising.state is State.FAILED:
