@@ -47,7 +47,7 @@ class Segment:
     path: str
     score: float
     box: tuple[float, float, float, float]
-    _small: model.Segment = field(repr=False)
+    _small: model.RankedSegment = field(repr=False)
     _photo: Photo = field(repr=False)
 
     @property
@@ -311,9 +311,9 @@ class Bases:
             )
         return int(number) - 1
 
-    def _tiles(self, basis: int) -> tuple[model.Segment, ...]:
+    def _tiles(self, basis: int) -> tuple[model.RankedSegment, ...]:
         return model.montage_tiles(self._found.bases, self._found.ranking, basis)
 
-    def _montage(self, tiles: tuple[model.Segment, ...], **layout: int) -> Image.Image:
+    def _montage(self, tiles: tuple[model.RankedSegment, ...], **layout: int) -> Image.Image:
         photos = self._results.workspace.collection.photos
         return Image.fromarray(montage(photos, tiles, **layout))

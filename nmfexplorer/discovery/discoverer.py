@@ -9,7 +9,7 @@ from scipy import sparse
 
 from nmfexplorer.discovery.cuts.cut_model import CutModel
 from nmfexplorer.discovery.drawing.snapping import snapped_labels
-from nmfexplorer.discovery.model import Bases, Ranking, Segment
+from nmfexplorer.discovery.model import FittedBases, RankedSegment, Ranking
 from nmfexplorer.discovery.regions.region_model import RegionModel
 from nmfexplorer.discovery.regions.source import RegionSource
 from nmfexplorer.discovery.regions.terms import MOST_TERMS, RegionTerms
@@ -68,10 +68,10 @@ class Discoverer:
         self,
         settings: DiscoverySettings,
         progress: Progress,
-        start: Bases | None = None,
+        start: FittedBases | None = None,
         fixed: Sequence[Array] = (),
-        like: Bases | None = None,
-    ) -> Bases:
+        like: FittedBases | None = None,
+    ) -> FittedBases:
         """Fit the bases. With `start`, take only a few passes from those, for a quick preview.
 
         Without it, the result depends only on the settings and on the `fixed` bases, which W holds
@@ -97,7 +97,7 @@ class Discoverer:
         if method.learns_from_segments:
             H = model.photo_weights(fitted.W, weighting, progress, quick=start is not None)
         order = np.argsort(-H.sum(axis=1, dtype=np.float64), kind="stable")
-        return Bases(
+        return FittedBases(
             settings,
             np.ascontiguousarray(fitted.W[:, order]),
             self._subset.spread(H[order], axis=1),
@@ -109,13 +109,13 @@ class Discoverer:
         )
 
     def documents(
-        self, settings: DiscoverySettings, progress: Progress, like: Bases | None = None
+        self, settings: DiscoverySettings, progress: Progress, like: FittedBases | None = None
     ) -> Matrix:
         """Return the weighted terms × documents that the method factorises: photos, or segments."""
         model = self._model_of(like) if like else self._model_for(settings, progress)
         return model.documents(settings, model.weighting(settings, progress), progress)
 
-    def adopt(self, bases: Bases, progress: Progress) -> Bases:
+    def adopt(self, bases: FittedBases, progress: Progress) -> FittedBases:
         """Project this index's photos on bases fitted elsewhere, keeping W and its order."""
         model, weighting = self._model_of(bases), Weighting.from_arrays(bases.weighting)
         if len(bases.W) != model.size:
@@ -123,7 +123,7 @@ class Discoverer:
         H = model.photo_weights(bases.W, weighting, progress)
         return replace(bases, H=self._subset.spread(H, axis=1))
 
-    def rank(self, bases: Bases, top: int, progress: Progress) -> Ranking:
+    def rank(self, bases: FittedBases, top: int, progress: Progress) -> Ranking:
         """Return the `top` segments of each basis."""
         bases = replace(bases, H=self._subset.take(bases.H, axis=1))
         photos = tuple(range(len(self.index.photos)))
@@ -137,7 +137,7 @@ class Discoverer:
             for ranked in self._model_of(bases).rank(bases, photos, top, progress)
         )
 
-    def basis_maps(self, bases: Bases, photo: int) -> Array:
+    def basis_maps(self, bases: FittedBases, photo: int) -> Array:
         """Return each basis's share of each pixel, as r × rows × columns.
 
         It is all zeros if the photo has no terms.
@@ -146,17 +146,17 @@ class Discoverer:
             return np.zeros((bases.rank, 1, 1), np.float32)
         return self._model_of(bases).basis_maps(bases, row)
 
-    def basis_labels(self, bases: Bases, photo: int) -> Array:
+    def basis_labels(self, bases: FittedBases, photo: int) -> Array:
         """Return the photo coloured by basis: the strongest at each pixel, or -1."""
         maps = self.basis_maps(bases, photo)
         return np.where(maps.any(axis=0), maps.argmax(axis=0), -1)
 
-    def region_labels(self, bases: Bases, progress: Progress) -> Array | None:
+    def region_labels(self, bases: FittedBases, progress: Progress) -> Array | None:
         """Return the basis of each region of the index's photos, or None for bases of cuts."""
         model = self._model_of(bases)
         return model.strongest_bases(bases, progress) if isinstance(model, RegionModel) else None
 
-    def label_map(self, bases: Bases, photo: int, shape: tuple[int, int]) -> Array:
+    def label_map(self, bases: FittedBases, photo: int, shape: tuple[int, int]) -> Array:
         """Return `basis_labels` at (rows, columns), snapped to edges if the method asks."""
         labels = self.basis_labels(bases, photo).astype(np.int32)
         row = self._subset.row(photo)
@@ -164,7 +164,7 @@ class Discoverer:
             return snapped_labels(labels, self.index.photos[row], shape)
         return cv2.resize(labels, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
 
-    def matrix(self, bases: Bases, progress: Progress) -> Matrix:
+    def matrix(self, bases: FittedBases, progress: Progress) -> Matrix:
         """Return V, the terms × photos matrix that W H approximates."""
         V = self._model_of(bases).matrix(Weighting.from_arrays(bases.weighting), progress)
         if isinstance(V, np.ndarray):
@@ -174,7 +174,9 @@ class Discoverer:
         identity = sparse.eye_array(self._subset.total, dtype=V.dtype, format="csr")
         return V @ identity[self._subset.positions]
 
-    def region_column(self, bases: Bases, photo: int, mask: Array, progress: Progress) -> Array:
+    def region_column(
+        self, bases: FittedBases, photo: int, mask: Array, progress: Progress
+    ) -> Array:
         """Return the terms within a mask as a unit column, weighted like the bases.
 
         The mask covers the whole photo. The column is zeros if the mask holds no term.
@@ -184,14 +186,14 @@ class Discoverer:
         return self._model_of(bases).region_column(bases, row, mask)
 
     def term_examples(
-        self, bases: Bases, term: int, count: int, progress: Progress
+        self, bases: FittedBases, term: int, count: int, progress: Progress
     ) -> list[tuple[int, float, float, float]]:
         """Return (photo, x, y, size) of a term, in the photos that hold it most."""
         examples = self._model_of(bases).term_examples(bases, term, count, progress)
         return [(int(self._subset.positions[row]), x, y, size) for row, x, y, size in examples]
 
     def segment_parts(
-        self, bases: Bases, basis: int, segment: Segment, progress: Progress
+        self, bases: FittedBases, basis: int, segment: RankedSegment, progress: Progress
     ) -> ScoreParts:
         """Return the factors and terms that make up a ranked segment's score for a basis."""
         parts = None
@@ -213,7 +215,7 @@ class Discoverer:
         # A few plain photos have too few different regions.
         return self._regions(source, terms) if len(terms.centres) >= rank else self._cuts
 
-    def _model_of(self, bases: Bases) -> CutModel | RegionModel:
+    def _model_of(self, bases: FittedBases) -> CutModel | RegionModel:
         if self._source and bases.region_terms:
             return self._regions(self._source, RegionTerms.from_arrays(bases.region_terms))
         return self._cuts

@@ -14,7 +14,7 @@ _WEIGHTING_PREFIX, _TERMS_PREFIX = "weighting_", "terms_"
 
 
 @dataclass(frozen=True, eq=False)
-class Bases:
+class FittedBases:
     """Fitted bases, sorted by descending total weight. Projecting other photos keeps the order."""
 
     settings: DiscoverySettings
@@ -45,7 +45,7 @@ class Bases:
         }
 
     @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Bases":
+    def from_arrays(cls, arrays: Arrays) -> "FittedBases":
         written = json.loads(arrays["settings"].tobytes())
         if fit := written.pop("fit", None):  # format 1 nests these
             written |= {name: fit[name] for name in ("rank", "sparseness_h", "solver", "seed")}
@@ -67,7 +67,7 @@ def _with_prefix(prefix: str, arrays: Arrays) -> Arrays:
 
 
 @dataclass(frozen=True, eq=False)
-class Segment:
+class RankedSegment:
     photo: int  # position in the collection
     score: float  # 0 to 1; higher fits its basis better
     mask: Array  # bool, small, over the whole upright photo
@@ -99,7 +99,7 @@ class Segment:
 
 
 #: For each basis its segments, best first, at most one from each photo.
-Ranking: TypeAlias = tuple[tuple[Segment, ...], ...]
+Ranking: TypeAlias = tuple[tuple[RankedSegment, ...], ...]
 
 
 @dataclass(frozen=True)
@@ -118,11 +118,11 @@ class SuggestedName:
         return tuple(dict.fromkeys(filter(None, (self.title, *self.words))))
 
 
-def whole_photo(photo: int, score: float = 1.0) -> Segment:
-    return Segment(photo, score, np.ones((1, 1), bool))
+def whole_photo(photo: int, score: float = 1.0) -> RankedSegment:
+    return RankedSegment(photo, score, np.ones((1, 1), bool))
 
 
-def montage_tiles(bases: Bases, ranking: Ranking, basis: int) -> tuple[Segment, ...]:
+def montage_tiles(bases: FittedBases, ranking: Ranking, basis: int) -> tuple[RankedSegment, ...]:
     """Return a basis's segments, or if it has none, the whole photos that hold most of it."""
     if ranking[basis]:
         return ranking[basis]
@@ -149,7 +149,7 @@ def ranking_from_arrays(arrays: Arrays) -> Ranking:
     masks = np.split(np.unpackbits(arrays["masks"]).view(bool), np.cumsum(shapes.prod(axis=1)))
     snapping = arrays.get("snaps", np.zeros(len(shapes), bool))  # format 1 has none
     segments = (
-        Segment(int(photo), float(score), mask.reshape(shape), bool(snaps))
+        RankedSegment(int(photo), float(score), mask.reshape(shape), bool(snaps))
         for photo, score, shape, mask, snaps in zip(
             arrays["photos"], arrays["scores"], shapes, masks[:-1], snapping, strict=True
         )

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 
 from nmfexplorer.discovery.interpretation.prevalence import prevalence
-from nmfexplorer.discovery.model import Bases, Ranking
+from nmfexplorer.discovery.model import FittedBases, Ranking
 from nmfexplorer.discovery.settings import DiscoverySettings
 from nmfexplorer.factorisation.model import shares
 from nmfexplorer.features.settings import FeatureSettings
@@ -26,7 +26,7 @@ class Discovery:
     vocabulary: Vocabulary
     space: str  # bases with the same space have the same terms
     digests: tuple[str, ...]  # of the photos that H and the ranking refer to
-    bases: Bases
+    bases: FittedBases
     ranking: Ranking
     stage: Stage = "settled"
     projected: frozenset[str] = frozenset()  # photos added since the fit

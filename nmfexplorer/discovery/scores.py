@@ -9,7 +9,7 @@ import numpy as np
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.drawing.snapping import segment_masks
 from nmfexplorer.discovery.maps import grid_shape
-from nmfexplorer.discovery.model import Ranking, Segment
+from nmfexplorer.discovery.model import RankedSegment, Ranking
 from nmfexplorer.discovery.settings import DEFAULT_TOP
 from nmfexplorer.formats.labels.outlines import Region
 from nmfexplorer.runtime.arrays import Array
@@ -62,7 +62,7 @@ def overlap_scores(photos: Sequence[Photo], ranking: Ranking, progress: Progress
     A segment scores its intersection over union with the class's best-matching object, or 0 if
     there is none. ρ is the mean over a basis's top segments. Photos without outlines are left out.
     """
-    found: defaultdict[int, list[tuple[int, Segment]]] = defaultdict(list)
+    found: defaultdict[int, list[tuple[int, RankedSegment]]] = defaultdict(list)
     for basis, ranked in enumerate(ranking):
         for segment in ranked[:DEFAULT_TOP]:
             found[segment.photo].append((basis, segment))
@@ -139,7 +139,7 @@ def _regions(photo: Photo, across: int, progress: Progress) -> list[Region] | No
 
 
 def _best_overlaps(
-    segments: list[Segment], photo: Photo, regions: list[Region]
+    segments: list[RankedSegment], photo: Photo, regions: list[Region]
 ) -> dict[str, Array]:
     """Return, for each class, each segment's best overlap with an object of that class."""
     if not regions:

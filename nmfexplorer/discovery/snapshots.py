@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from nmfexplorer.discovery.model import Bases
+from nmfexplorer.discovery.model import FittedBases
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.progress import Progress
@@ -37,7 +37,7 @@ class Snapshot:
     weights: Mapping[str, float] = field(default_factory=dict)
 
     def remade(
-        self, finder: Discoverer, bases: Bases, digests: Sequence[str], progress: Progress
+        self, finder: Discoverer, bases: FittedBases, digests: Sequence[str], progress: Progress
     ) -> Array:
         """Return the mean of the examples in the terms of `bases`, or zeros if none is left."""
         if not finder.index.has_positions and len(self.column) == len(bases.W):

@@ -11,7 +11,7 @@ from nmfexplorer.annotation.model import Examples, Prediction, Response
 from nmfexplorer.annotation.scores import Scores, score
 from nmfexplorer.annotation.settings import ANNOTATORS, AnnotationSettings, Decision
 from nmfexplorer.annotation.training import Model, train
-from nmfexplorer.evaluation.splits import Split
+from nmfexplorer.evaluation.splits import SplitPositions
 from nmfexplorer.evaluation.study import Study
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.pool import parallel_map
@@ -28,7 +28,7 @@ BUILT_IN_SETTINGS = (
 class Trial:
     """A response to the test photos of one split. Any decision can be read from it at once."""
 
-    split: Split
+    split: SplitPositions
     keywords: Array  # of the whole collection
     response: Response  # row i is photo `split.test[i]`; neighbour j is photo `split.train[j]`
 
@@ -109,20 +109,20 @@ def setting_names() -> list[str]:
 
 
 def fit_split(
-    study: Study, split: Split, settings: AnnotationSettings, progress: Progress
+    study: Study, split: SplitPositions, settings: AnnotationSettings, progress: Progress
 ) -> Model:
     training = Examples(study.observations, study.labels, study.lexicon).take(split.train)
     return train(training, study.resolve(settings), progress)
 
 
-def run_trial(study: Study, split: Split, model: Model, progress: Progress) -> Trial:
+def run_trial(study: Study, split: SplitPositions, model: Model, progress: Progress) -> Trial:
     response = model.respond(study.observations.take(split.test), progress)
     return Trial(split, study.labels.confirmed, response)
 
 
 def score_split(
     study: Study,
-    split: Split,
+    split: SplitPositions,
     settings: AnnotationSettings,
     decisions: Sequence[Decision],
     progress: Progress,

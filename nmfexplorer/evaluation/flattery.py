@@ -7,7 +7,7 @@ import numpy as np
 
 from nmfexplorer.annotation.settings import AnnotationSettings
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.evaluation.splits import Split, SplitSettings, make_splits
+from nmfexplorer.evaluation.splits import SplitPositions, SplitSettings, make_splits
 from nmfexplorer.evaluation.study import Study
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
@@ -18,7 +18,7 @@ _FEWEST_PHOTOS = 50  # with fewer, two splits differ that much by chance
 _LARGE_GROUP = 0.2  # of the photos
 
 
-def copies_caveat(split: Split, copies: Array) -> str:
+def copies_caveat(split: SplitPositions, copies: Array) -> str:
     """Return a warning if copies lie on both sides of a split or make up much of one side."""
     if leaked := int(split.leaked(copies).sum()):
         return (

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from nmfexplorer.evaluation.splits import Split
+from nmfexplorer.evaluation.splits import SplitPositions
 from nmfexplorer.runtime.arrays import Array
 
 _LEVEL = 0.05
@@ -28,7 +28,7 @@ class PairedTest:
         return self.p_value is not None and self.p_value < _LEVEL
 
 
-def paired_test(first: Array, second: Array, splits: Sequence[Split] = ()) -> PairedTest:
+def paired_test(first: Array, second: Array, splits: Sequence[SplitPositions] = ()) -> PairedTest:
     """Student's t-test on pairs of scores.
 
     Give `splits` when there is a score for each: they reuse the same photos, so their scores vary

@@ -60,16 +60,16 @@ class SplitSettings(SettingsModel):
 
 
 @dataclass(frozen=True, eq=False)
-class Split:
+class SplitPositions:
     """Positions in the collection, ascending."""
 
     train: Array
     test: Array
 
-    def limited_to(self, size: int) -> "Split":
+    def limited_to(self, size: int) -> "SplitPositions":
         """Return the split with a sample of its training photos that holds each smaller sample."""
         random = np.random.default_rng(int(fingerprint(self.train, self.test), 16))
-        return Split(np.sort(random.permutation(self.train)[:size]), self.test)
+        return SplitPositions(np.sort(random.permutation(self.train)[:size]), self.test)
 
     def leaked(self, copies: Array) -> Array:
         """Return whether each test photo has a copy among the training photos."""
@@ -78,7 +78,7 @@ class Split:
 
 def make_splits(
     photos: Sequence[Photo], labelled: Array, settings: SplitSettings, copies: Array | None = None
-) -> tuple[Split, ...]:
+) -> tuple[SplitPositions, ...]:
     """Return splits of the `labelled` photos. Asking for more leaves the first ones the same.
 
     `copies` are the photos' `copy_groups`, if they are known already. Where there are no copies,
@@ -102,7 +102,9 @@ def make_splits(
     return tuple(_without_leaks(split, copies) for split in by_folder)
 
 
-def _repeated(positions: Array, groups: Array, settings: SplitSettings) -> tuple[Split, ...]:
+def _repeated(
+    positions: Array, groups: Array, settings: SplitSettings
+) -> tuple[SplitPositions, ...]:
     return tuple(
         _halves(positions, groups, np.random.default_rng([settings.seed, repeat]))
         for repeat in range(settings.repeats)
@@ -119,17 +121,17 @@ def _pictures(copies: Array) -> Array:
     return groups
 
 
-def _without_leaks(split: Split, copies: Array) -> Split:
+def _without_leaks(split: SplitPositions, copies: Array) -> SplitPositions:
     """Leave out the training photos that have a copy in a held-out folder."""
     kept = split.train[~np.isin(copies[split.train], copies[split.test])]
     if len(kept):
-        return Split(kept, split.test)
+        return SplitPositions(kept, split.test)
     raise InputError(
         "The training folders hold only copies of the held-out photos. Use the grouped split."
     )
 
 
-def _given(photos: Sequence[Photo], positions: Array) -> Split:
+def _given(photos: Sequence[Photo], positions: Array) -> SplitPositions:
     sides = {
         side: positions[[photos[position].split == side for position in positions]]
         for side in ("train", "test")
@@ -140,7 +142,7 @@ def _given(photos: Sequence[Photo], positions: Array) -> Split:
                 f"No photo with keywords is marked {side!r}. Give the label table a split column "
                 "of train and test, or use the grouped split."
             )
-    return Split(**sides)
+    return SplitPositions(**sides)
 
 
 def _folders(photos: Sequence[Photo], positions: Array) -> Array:
@@ -153,11 +155,11 @@ def _folders(photos: Sequence[Photo], positions: Array) -> Array:
     return groups
 
 
-def _halves(positions: Array, groups: Array, random: np.random.Generator) -> Split:
+def _halves(positions: Array, groups: Array, random: np.random.Generator) -> SplitPositions:
     """Shuffle the groups, and cut between two of them as near the middle as can be."""
     sizes = np.bincount(groups)
     order = random.permutation(len(sizes))
     before_cut = np.cumsum(sizes[order])[:-1]
     cut = int(np.argmin(np.abs(before_cut - (len(positions) + 0.5) / 2))) + 1
     trains = np.isin(groups, order[:cut])
-    return Split(positions[trains], positions[~trains])
+    return SplitPositions(positions[trains], positions[~trains])

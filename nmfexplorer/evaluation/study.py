@@ -10,7 +10,7 @@ from nmfexplorer.annotation.lexicon import NEEDS_TEXT, Lexicon
 from nmfexplorer.annotation.model import Observations
 from nmfexplorer.annotation.settings import AnnotationSettings
 from nmfexplorer.collection.model import Collection, Photo
-from nmfexplorer.evaluation.splits import Split, SplitSettings, make_splits
+from nmfexplorer.evaluation.splits import SplitPositions, SplitSettings, make_splits
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.formats.labels.names import legible
 from nmfexplorer.keywords.matrix import LabelMatrix
@@ -25,7 +25,7 @@ class Study:
 
     observations: Observations
     labels: LabelMatrix
-    splits: tuple[Split, ...]
+    splits: tuple[SplitPositions, ...]
     lexicon: Lexicon | None = None
     train_size: int | None = None  # if the training halves were cut down
 

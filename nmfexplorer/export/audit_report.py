@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from nmfexplorer.audits.report import AuditReport, Finding
 from nmfexplorer.audits.statistics import LEVEL
-from nmfexplorer.discovery.model import Segment
+from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.export.audit_figure import audit_figure
 from nmfexplorer.export.guard import OutputGuard
 from nmfexplorer.export.report import inline, inline_photo, write_page
@@ -18,7 +18,7 @@ from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
 
 #: Takes a basis and some photos, and returns the basis's part of each.
-Outliner = Callable[[int, Sequence[int]], list[Segment]]
+Outliner = Callable[[int, Sequence[int]], list[RankedSegment]]
 
 PAGE, FIGURE = "audit.html", "audit.png"
 
@@ -109,7 +109,7 @@ def _varied(findings: Sequence[Finding], groups: Sequence[int | None]) -> list[F
 def _card(report: AuditReport, finding: Finding, outline: Outliner) -> _Card:
     from nmfexplorer.discovery.drawing.montage import load_tile
 
-    def tile(segment: Segment) -> tuple[str, str]:
+    def tile(segment: RankedSegment) -> tuple[str, str]:
         photo = report.photos[segment.photo]
         return legible(photo.path), inline(lambda: load_tile(photo, segment, _SIDE))
 

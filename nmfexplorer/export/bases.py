@@ -12,7 +12,7 @@ from PIL import Image, PngImagePlugin
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.drawing.snapping import segment_masks
-from nmfexplorer.discovery.model import Segment, SuggestedName, montage_tiles
+from nmfexplorer.discovery.model import RankedSegment, SuggestedName, montage_tiles
 from nmfexplorer.export.formats import ExportFormat, ExportInput, ExportJob
 from nmfexplorer.export.guard import OutputGuard
 from nmfexplorer.export.model import NamedBases, Written
@@ -142,7 +142,7 @@ def _category(number: int, name: str, suggested: SuggestedName) -> dict[str, Any
     return category
 
 
-def _shape(segment: Segment, photo: Photo) -> dict[str, Any]:
+def _shape(segment: RankedSegment, photo: Photo) -> dict[str, Any]:
     from pycocotools import mask as rle
 
     (mask,) = segment_masks([segment], photo, (photo.height, photo.width))

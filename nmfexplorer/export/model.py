@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, Literal, NamedTuple
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.discovery.model import Bases, Ranking, SuggestedName
+from nmfexplorer.discovery.model import FittedBases, Ranking, SuggestedName
 from nmfexplorer.formats.files import Problem
 from nmfexplorer.formats.metadata.fields import FileKeywords, KeywordChange
 from nmfexplorer.keywords.keyword import Renames, without
@@ -41,7 +41,7 @@ class PhotoKeywords:
 class NamedBases:
     """Fitted bases with their top segments, the user's names ("" for none) and suggested ones."""
 
-    fit: Bases
+    fit: FittedBases
     ranking: Ranking
     names: Sequence[str]
     suggested: Sequence[SuggestedName]

@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.interpretation.prevalence import prevalence
-from nmfexplorer.discovery.model import Segment
+from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.export.formats import ExportFormat, ExportInput, ExportJob
 from nmfexplorer.export.model import NamedBases, PhotoKeywords, Written
 from nmfexplorer.export.signatures import is_report
@@ -93,10 +93,10 @@ def write_report(
     )
 
 
-def _tiles(photos: Sequence[Photo], segments: Sequence[Segment]) -> list[tuple[str, str]]:
+def _tiles(photos: Sequence[Photo], segments: Sequence[RankedSegment]) -> list[tuple[str, str]]:
     from nmfexplorer.discovery.drawing.montage import load_tile
 
-    def tile(segment: Segment) -> tuple[str, str]:
+    def tile(segment: RankedSegment) -> tuple[str, str]:
         photo = photos[segment.photo]
         return photo.path, inline(lambda: load_tile(photo, segment, _TILE_SIDE))
 

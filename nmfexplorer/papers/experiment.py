@@ -11,7 +11,7 @@ from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.collection.model import Collection
 from nmfexplorer.evaluation.cells import Store
 from nmfexplorer.evaluation.evaluation import Result, fit_split, run_trial
-from nmfexplorer.evaluation.splits import Split, SplitSettings, make_splits
+from nmfexplorer.evaluation.splits import SplitPositions, SplitSettings, make_splits
 from nmfexplorer.evaluation.study import Study, make_study
 from nmfexplorer.evaluation.sweep import Sweep, sweep
 from nmfexplorer.features.index import TermIndex, index_matrix, index_photos
@@ -83,7 +83,7 @@ class Experiment:
             for decision in decisions
         }
 
-    def with_splits(self, splits: Sequence[Split]) -> "Experiment":
+    def with_splits(self, splits: Sequence[SplitPositions]) -> "Experiment":
         return replace(self, study=replace(self.study, splits=tuple(splits)))
 
     def with_folder_splits(self) -> "Experiment | None":
@@ -111,7 +111,7 @@ class Experiment:
         """Test photos of the first split, drawn at random and not for how well they came out."""
         study, split, quiet = self.study, self.study.splits[0], self.progress.quiet()
         drawn = np.random.default_rng(self.protocol.seed).permutation(split.test)[:_EXAMPLES]
-        split = Split(split.train, np.sort(drawn))
+        split = SplitPositions(split.train, np.sort(drawn))
         self.progress.begin("Annotating examples", len(methods))
         predictions = {}
         for label, settings in methods.items():

@@ -7,7 +7,7 @@ from nmfexplorer.collection.model import Collection
 from nmfexplorer.evaluation.cells import Store
 from nmfexplorer.evaluation.charts import precision_recall_chart
 from nmfexplorer.evaluation.evaluation import Result
-from nmfexplorer.evaluation.splits import Split
+from nmfexplorer.evaluation.splits import SplitPositions
 from nmfexplorer.papers import published
 from nmfexplorer.papers.claims import alike, beats
 from nmfexplorer.papers.experiment import (
@@ -69,7 +69,7 @@ def reproduce_hardoon(
     points = [entry.settings for entry in entries]
     tested = experiment.scores(points, (*_NEIGHBOURS, _GENERATE))
     on_itself = experiment.with_splits(
-        [Split(split.train, split.train) for split in experiment.study.splits]
+        [SplitPositions(split.train, split.train) for split in experiment.study.splits]
     )
     trained = on_itself.scores(points, (_RETRIEVE, _GENERATE))
     shown = {e.label: e.settings for e in entries if e.settings.weighting == "tfidf"}

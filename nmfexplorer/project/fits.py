@@ -11,7 +11,7 @@ from scipy import sparse
 
 from nmfexplorer.annotation.model import Examples, Observations
 from nmfexplorer.discovery.identity import BasisTracker, KnownBases
-from nmfexplorer.discovery.model import Bases, ranking_from_arrays, ranking_to_arrays
+from nmfexplorer.discovery.model import FittedBases, ranking_from_arrays, ranking_to_arrays
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.discovery.snapshots import Snapshot
 from nmfexplorer.features.region_vectors import RegionVectors
@@ -129,7 +129,7 @@ def decode_bases(index: schema.BasesDocument, members: Mapping[str, bytes]) -> B
         vocabulary=Vocabulary.from_arrays(_within("bases/vocabulary", members)),
         space=index.space,
         digests=index.photos,
-        bases=Bases.from_arrays(_within("bases/fit", members)),
+        bases=FittedBases.from_arrays(_within("bases/fit", members)),
         ranking=ranking_from_arrays(_within("bases/segments", members)),
         projected=frozenset(index.projected),
         steered=index.steered,

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from nmfexplorer.discovery.identity import match, track_bases
-from nmfexplorer.discovery.model import Bases
+from nmfexplorer.discovery.model import FittedBases
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.discovery.settings import DiscoverySettings
 from nmfexplorer.discovery.snapshots import bare_snapshot
@@ -17,7 +17,7 @@ DIGESTS = tuple(map(str, range(THINGS)))
 def fit(*things, stage="settled", space="terms"):
     """Thing n is made of term n, and occurs in photo n."""
     H = np.eye(THINGS)[list(things)]
-    bases = Bases(DiscoverySettings(), H.T, H, {})
+    bases = FittedBases(DiscoverySettings(), H.T, H, {})
     return Discovery(None, None, space, DIGESTS, bases, (), stage)
 
 

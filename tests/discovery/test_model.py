@@ -7,14 +7,19 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from nmfexplorer.discovery.drawing.montage import montage, segment_tile
-from nmfexplorer.discovery.model import Bases, Segment, ranking_from_arrays, ranking_to_arrays
+from nmfexplorer.discovery.model import (
+    FittedBases,
+    RankedSegment,
+    ranking_from_arrays,
+    ranking_to_arrays,
+)
 from nmfexplorer.discovery.settings import DiscoverySettings
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from tests.support.discovery import chosen
 
 masks = arrays(bool, array_shapes(min_dims=2, max_dims=2, max_side=9)).filter(np.any)
-segments = st.builds(Segment, st.integers(0, 99), st.floats(0, 1), masks)
+segments = st.builds(RankedSegment, st.integers(0, 99), st.floats(0, 1), masks)
 
 
 def plain(ranking):
@@ -28,7 +33,7 @@ def test_a_ranking_survives_saving(ranking):
 
 def test_saved_bases_rank_as_before(discoverer):
     bases = discoverer.fit(chosen(weighting="tfidf", sparseness=0.6), Progress())
-    loaded = Bases.from_arrays(bases.to_arrays())
+    loaded = FittedBases.from_arrays(bases.to_arrays())
     for name in ("settings", "errors", "sparseness", "settled"):
         assert getattr(loaded, name) == getattr(bases, name)
     before, after = (discoverer.rank(each, 5, Progress()) for each in (bases, loaded))
@@ -38,9 +43,9 @@ def test_saved_bases_rank_as_before(discoverer):
 def test_a_segment_keeps_its_place_at_any_size():
     mask = np.zeros((10, 20), bool)
     mask[2:6, 5:20] = True
-    segment = Segment(0, 1, mask)
+    segment = RankedSegment(0, 1, mask)
     assert segment.box == (0.25, 0.2, 1, 0.6)
-    large = Segment(0, 1, segment.mask_at((100, 200)))
+    large = RankedSegment(0, 1, segment.mask_at((100, 200)))
     assert large.box == segment.box
     assert large.area == pytest.approx(segment.area, abs=0.005)
 
@@ -56,14 +61,14 @@ def test_a_tile_shows_the_segment_as_it_is_and_its_surroundings_grey():
     mask[20:30, 60:90] = True
     pixels = np.full((200, 400, 3), (200, 30, 10), np.uint8)
     pixels[:, :200] = 0
-    tile = segment_tile(pixels, Segment(0, 1, mask), 64)
+    tile = segment_tile(pixels, RankedSegment(0, 1, mask), 64)
     assert (tile[32, 10:54] == (200, 30, 10)).all()
     assert np.ptp(tile[3]) == 0
 
 
 def test_a_white_sky_is_outlined_and_far_lighter_than_a_white_wall_under_it():
     mask = np.arange(40)[:, None].repeat(40, axis=1) < 20
-    tile = segment_tile(np.full((80, 80, 3), 255, np.uint8), Segment(0, 1, mask), 100)
+    tile = segment_tile(np.full((80, 80, 3), 255, np.uint8), RankedSegment(0, 1, mask), 100)
     assert tile[10].min() == 255 and tile[90].max() < 100
     assert np.ptp(tile[48:53].astype(int), axis=2).max(axis=0).min() > 150
 
@@ -71,20 +76,22 @@ def test_a_white_sky_is_outlined_and_far_lighter_than_a_white_wall_under_it():
 def test_a_tile_of_a_long_segment_shows_its_fullest_part():
     mask = np.zeros((20, 100), bool)
     mask[10], mask[:, 75:] = True, True
-    tile = segment_tile(np.full((20, 100, 3), (0, 0, 255), np.uint8), Segment(0, 1, mask), 20)
+    tile = segment_tile(np.full((20, 100, 3), (0, 0, 255), np.uint8), RankedSegment(0, 1, mask), 20)
     assert (tile == (0, 0, 255)).all()
 
 
 @given(mask=masks, shape=st.tuples(*[st.sampled_from([1, 2, 30, 900])] * 2))
 def test_tiles_are_square_whatever_the_photo(mask, shape):
-    tile = segment_tile(np.zeros((*shape, 3), np.uint8), Segment(0, 1, mask), 32)
+    tile = segment_tile(np.zeros((*shape, 3), np.uint8), RankedSegment(0, 1, mask), 32)
     assert (tile.shape, tile.dtype) == ((32, 32, 3), np.uint8)
 
 
 def test_a_montage_leaves_a_blank_for_a_photo_that_has_gone(scenes, tmp_path):
     photos = [scenes[0], replace(scenes[1], file=tmp_path / "gone.jpg")]
     whole = np.ones((4, 6), bool)
-    sheet = montage(photos, [Segment(0, 1, whole), Segment(1, 1, whole)], size=40, columns=2)
+    sheet = montage(
+        photos, [RankedSegment(0, 1, whole), RankedSegment(1, 1, whole)], size=40, columns=2
+    )
     left, right = np.hsplit(sheet, 2)
     assert np.ptp(left) > 50
     assert np.ptp(right) == 0

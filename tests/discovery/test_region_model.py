@@ -8,7 +8,7 @@ from PIL import Image
 from scipy.optimize import nnls
 
 from nmfexplorer.discovery.discoverer import Discoverer
-from nmfexplorer.discovery.model import Bases, ranking_from_arrays, ranking_to_arrays
+from nmfexplorer.discovery.model import FittedBases, ranking_from_arrays, ranking_to_arrays
 from nmfexplorer.discovery.regions import region_model
 from nmfexplorer.discovery.scores import overlap_scores
 from nmfexplorer.factorisation.fit import factorise
@@ -89,7 +89,7 @@ def test_results_depend_on_neither_order_cache_nor_jobs(index, bases, tmp_path, 
 
 def test_stored_bases_bring_their_terms_to_other_photos(discoverer, index, bases):
     other = Discoverer(index_photos(index.photos[5:9], index.vocabulary, QUIET))
-    adopted = other.adopt(Bases.from_arrays(bases.to_arrays()), QUIET)
+    adopted = other.adopt(FittedBases.from_arrays(bases.to_arrays()), QUIET)
     assert np.allclose(adopted.H, bases.H[:, 5:9], atol=1e-5)
     assert np.array_equal(other.basis_labels(adopted, 0), discoverer.basis_labels(bases, 5))
     ranking = ranking_from_arrays(ranking_to_arrays(other.rank(adopted, 2, QUIET)))

@@ -8,7 +8,7 @@ from PIL import Image
 from scipy import ndimage
 
 from nmfexplorer.discovery.drawing.snapping import segment_masks, snapped_labels
-from nmfexplorer.discovery.model import Segment
+from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.discovery.regions.segmentation import REGIONS, find_regions
 from nmfexplorer.discovery.regions.terms import Scene, figure, learn_region_terms
 from nmfexplorer.features.model import on_grid
@@ -92,9 +92,9 @@ def photo(tmp_path):
 def test_snapping_brings_a_coarse_border_to_the_edge(photo):
     coarse = DISC[4::8, 4::8]
     loose, snapped = segment_masks(
-        [Segment(0, 1, coarse, snaps) for snaps in (False, True)], photo, DISC.shape
+        [RankedSegment(0, 1, coarse, snaps) for snaps in (False, True)], photo, DISC.shape
     )
-    assert np.array_equal(loose, Segment(0, 1, coarse).mask_at(DISC.shape))
+    assert np.array_equal(loose, RankedSegment(0, 1, coarse).mask_at(DISC.shape))
     assert (snapped != DISC).sum() < (loose != DISC).sum() / 5
     labels = snapped_labels(np.where(coarse, 3, -1), photo, DISC.shape)
     assert set(np.unique(labels)) == {-1, 3} and iou(labels == 3, DISC) > 0.99
@@ -103,7 +103,7 @@ def test_snapping_brings_a_coarse_border_to_the_edge(photo):
 def test_a_mask_outlives_its_photo_and_a_speck_is_not_smoothed_away(photo):
     speck = np.zeros((30, 40), bool)
     speck[2, 2] = True
-    assert segment_masks([Segment(0, 1, speck, True)], photo, DISC.shape)[0].any()
+    assert segment_masks([RankedSegment(0, 1, speck, True)], photo, DISC.shape)[0].any()
     photo.file.unlink()
-    (mask,) = segment_masks([Segment(0, 1, DISC[4::8, 4::8], True)], photo, DISC.shape)
+    (mask,) = segment_masks([RankedSegment(0, 1, DISC[4::8, 4::8], True)], photo, DISC.shape)
     assert iou(mask, DISC) > 0.9

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.discovery.model import Segment
+from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.discovery.scores import Best, overlap_scores, pixel_scores
 from nmfexplorer.formats.labels.outlines import Region
 from nmfexplorer.runtime.errors import InputError
@@ -41,8 +41,8 @@ YARD = photo(Bands((("car", 0, 2),)))
 
 def test_rho_takes_the_best_object_of_a_class_and_zero_where_there_is_none():
     ranking = (
-        (Segment(0, 1, rows(0, 3)), Segment(1, 1, rows(0, 4))),
-        (Segment(0, 1, rows(5, 10)), Segment(1, 1, rows(0, 2))),
+        (RankedSegment(0, 1, rows(0, 3)), RankedSegment(1, 1, rows(0, 4))),
+        (RankedSegment(0, 1, rows(5, 10)), RankedSegment(1, 1, rows(0, 2))),
     )
     overlaps = overlap_scores([STREET, YARD], ranking, Progress())
     assert overlaps.classes == ("car", "sky")
@@ -51,14 +51,14 @@ def test_rho_takes_the_best_object_of_a_class_and_zero_where_there_is_none():
 
 
 def test_a_basis_cannot_win_by_having_few_segments():
-    good = Segment(1, 1, rows(0, 2))
-    ranking = ((good,), (good, Segment(0, 1, rows(5, 10))), ())
+    good = RankedSegment(1, 1, rows(0, 2))
+    ranking = ((good,), (good, RankedSegment(0, 1, rows(5, 10))), ())
     assert overlap_scores([STREET, YARD], ranking, Progress()).rho[0].tolist() == [0.5, 0.8, 0]
 
 
 def test_photos_without_readable_outlines_are_left_out():
     warnings = []
-    ranking = (tuple(Segment(number, 1, rows(0, 2)) for number in range(3)),)
+    ranking = (tuple(RankedSegment(number, 1, rows(0, 2)) for number in range(3)),)
     photos = [YARD, photo(None), photo(Damaged())]
     overlaps = overlap_scores(photos, ranking, Progress(on_warning=warnings.append))
     assert overlaps.best == {"car": Best(1.0, 0)}

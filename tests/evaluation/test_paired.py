@@ -3,7 +3,7 @@ import pytest
 from scipy import stats
 
 from nmfexplorer.evaluation.paired import PairedTest, paired_test
-from nmfexplorer.evaluation.splits import Split
+from nmfexplorer.evaluation.splits import SplitPositions
 
 
 def test_independent_pairs_get_students_test():
@@ -16,7 +16,7 @@ def test_independent_pairs_get_students_test():
 
 def test_overlapping_splits_do_not_turn_the_luck_of_one_collection_into_a_finding():
     random = np.random.default_rng(0)
-    splits = [Split(*random.permutation(100).reshape(2, 50)) for _ in range(30)]
+    splits = [SplitPositions(*random.permutation(100).reshape(2, 50)) for _ in range(30)]
 
     def share_found(true_gain, told):
         """Of many collections, in which each photo favours one setting by chance."""

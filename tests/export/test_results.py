@@ -8,7 +8,7 @@ from PIL import Image
 from pycocotools.coco import COCO
 from scipy import sparse
 
-from nmfexplorer.discovery.model import Bases, Segment, SuggestedName
+from nmfexplorer.discovery.model import FittedBases, RankedSegment, SuggestedName
 from nmfexplorer.discovery.settings import DiscoverySettings
 from nmfexplorer.export import bases
 from nmfexplorer.export.bases import coco_json, write_montages
@@ -21,14 +21,14 @@ from tests.support.collections import read
 from tests.support.tagging import AWKWARD, paint
 
 CORNER = np.pad(np.ones((5, 4), bool), ((0, 10), (16, 0)))
-RANKING = ((Segment(1, 0.9, CORNER), Segment(0, 0.5, ~CORNER)), ())
+RANKING = ((RankedSegment(1, 0.9, CORNER), RankedSegment(0, 0.5, ~CORNER)), ())
 W, H = np.ones((4, 2), np.float32), np.eye(2, 3, dtype=np.float32)
 
 
 def named(*names, hidden=frozenset()):
     suggested = [SuggestedName("<em>sky (grey)", ("<em>sky", '"><u>'))] * 2
     return NamedBases(
-        Bases(DiscoverySettings(), W, H, {}), RANKING, names, suggested, (1, 2), hidden
+        FittedBases(DiscoverySettings(), W, H, {}), RANKING, names, suggested, (1, 2), hidden
     )
 
 

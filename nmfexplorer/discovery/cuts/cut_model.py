@@ -5,7 +5,7 @@ import numpy as np
 from nmfexplorer.discovery.cuts import normalized_cuts
 from nmfexplorer.discovery.cuts.segments import best_segments, select, tabulate
 from nmfexplorer.discovery.maps import basis_shares, pixels_at
-from nmfexplorer.discovery.model import Bases, Ranking, Segment
+from nmfexplorer.discovery.model import FittedBases, RankedSegment, Ranking
 from nmfexplorer.discovery.score_parts import ScoreParts
 from nmfexplorer.discovery.segment_table import SegmentTable
 from nmfexplorer.discovery.settings import DiscoverySettings
@@ -66,7 +66,9 @@ class CutModel:
     def matrix(self, weighting: Weighting, progress: Progress) -> Matrix:
         return self._latest.get("V", weighting.key, lambda: weighting.apply(self._index.counts))
 
-    def rank(self, bases: Bases, photos: tuple[int, ...], top: int, progress: Progress) -> Ranking:
+    def rank(
+        self, bases: FittedBases, photos: tuple[int, ...], top: int, progress: Progress
+    ) -> Ranking:
         settings, weighting = bases.settings, Weighting.from_arrays(bases.weighting)
         key = photos, settings.method, settings.segmentations, weighting.key
         table, vectors = self._latest.get(
@@ -80,7 +82,7 @@ class CutModel:
             scores *= (bases.H > 0).T[table.photos]
         return best_segments(table, scores, top, snaps=settings.part.seeks_objects)
 
-    def basis_maps(self, bases: Bases, photo: int) -> Array:
+    def basis_maps(self, bases: FittedBases, photo: int) -> Array:
         located = self._index.located(photo)
         if not len(located.terms):
             return np.zeros((bases.rank, 1, 1), np.float32)
@@ -92,18 +94,20 @@ class CutModel:
         weights = project(bases.W, column, "nnls")[:, 0]
         return basis_shares(bases.W, located, stacked, weights**_PRIOR_POWER)
 
-    def region_column(self, bases: Bases, photo: int, mask: Array) -> Array:
+    def region_column(self, bases: FittedBases, photo: int, mask: Array) -> Array:
         located = self._index.located(photo)
         inside = located.terms[mask[tuple(pixels_at(located.positions, mask.shape))]]
         counts = np.bincount(inside, minlength=self.size)
         return unit_rows(Weighting.from_arrays(bases.weighting).apply(counts)[None])[0]
 
     def term_examples(
-        self, bases: Bases, term: int, count: int, progress: Progress
+        self, bases: FittedBases, term: int, count: int, progress: Progress
     ) -> list[tuple[int, float, float, float]]:
         return term_examples(self._index, term, count)
 
-    def segment_parts(self, bases: Bases, basis: int, segment: Segment) -> ScoreParts | None:
+    def segment_parts(
+        self, bases: FittedBases, basis: int, segment: RankedSegment
+    ) -> ScoreParts | None:
         table, vectors = _candidates(bases, tabulate(self._index, [segment.photo], Progress()))
         same = [n for n in range(len(table)) if np.array_equal(table.mask(n), segment.mask)]
         if not same:
@@ -125,7 +129,7 @@ class CutModel:
         return self._latest.get("table", photos, lambda: tabulate(self._index, located, progress))
 
 
-def _candidates(bases: Bases, table: SegmentTable) -> tuple[SegmentTable, Sparse]:
+def _candidates(bases: FittedBases, table: SegmentTable) -> tuple[SegmentTable, Sparse]:
     method = bases.settings.part
     table = select(table, bases.settings.segmentations, merged=method.seeks_objects)
     return method.candidates(table, Weighting.from_arrays(bases.weighting))

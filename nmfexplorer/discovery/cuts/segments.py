@@ -9,7 +9,7 @@ from nmfexplorer.discovery.cuts import normalized_cuts
 from nmfexplorer.discovery.cuts.merging import Merger
 from nmfexplorer.discovery.cuts.wholeness import wholeness
 from nmfexplorer.discovery.maps import pixels_at
-from nmfexplorer.discovery.model import Ranking, Segment
+from nmfexplorer.discovery.model import RankedSegment, Ranking
 from nmfexplorer.discovery.segment_table import SegmentTable
 from nmfexplorer.discovery.settings import LEVELS, SINGLE_LEVEL
 from nmfexplorer.features.index import TermIndex
@@ -81,12 +81,14 @@ def best_segments(table: SegmentTable, scores: Array, top: int, *, snaps: bool =
     for segments in slots.T[1:]:
         np.maximum(best, scores[segments], out=best)
 
-    def ranked(basis: int) -> tuple[Segment, ...]:
+    def ranked(basis: int) -> tuple[RankedSegment, ...]:
         photos = np.argsort(-best[:, basis], kind="stable")[:top]
         photos = photos[best[photos, basis] > 0]
         chosen = slots[photos, scores[slots[photos], basis].argmax(axis=1)]
         return tuple(
-            Segment(int(table.photos[s]), min(float(scores[s, basis]), 1.0), table.mask(s), snaps)
+            RankedSegment(
+                int(table.photos[s]), min(float(scores[s, basis]), 1.0), table.mask(s), snaps
+            )
             for s in chosen.tolist()
         )
 

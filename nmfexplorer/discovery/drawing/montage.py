@@ -7,7 +7,7 @@ import numpy as np
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.drawing.snapping import Guide
-from nmfexplorer.discovery.model import Segment
+from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.formats.images.pixels import load_pixels
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
@@ -21,7 +21,7 @@ _GAP = 4
 _LARGEST_DECODED = 1600
 
 
-def segment_tile(pixels: Array, segment: Segment, size: int) -> Array:
+def segment_tile(pixels: Array, segment: RankedSegment, size: int) -> Array:
     """Return a `size` × `size` RGB picture of the segment, or of the fullest part of a long one.
 
     `pixels` is its photo at any scale.
@@ -39,7 +39,7 @@ def segment_tile(pixels: Array, segment: Segment, size: int) -> Array:
     return _highlighted(crop, cv2.medianBlur(inside * np.uint8(255), 3))
 
 
-def load_tile(photo: Photo, segment: Segment, size: int) -> Array:
+def load_tile(photo: Photo, segment: RankedSegment, size: int) -> Array:
     """Decode just enough of a photo for its `segment_tile`.
 
     The tile is blank if the photo has gone.
@@ -55,7 +55,7 @@ def load_tile(photo: Photo, segment: Segment, size: int) -> Array:
 
 
 def montage(
-    photos: Sequence[Photo], segments: Sequence[Segment], size: int = 160, columns: int = 5
+    photos: Sequence[Photo], segments: Sequence[RankedSegment], size: int = 160, columns: int = 5
 ) -> Array:
     """Return the segments' tiles in reading order, as one RGB image."""
     rows = max(-(-len(segments) // columns), 1)
@@ -67,7 +67,7 @@ def montage(
     return sheet
 
 
-def _crop_side(segment: Segment, width: int, height: int) -> int:
+def _crop_side(segment: RankedSegment, width: int, height: int) -> int:
     left, top, right, bottom = segment.box
     wanted = _MARGIN * max((right - left) * width, (bottom - top) * height)
     return min(max(round(wanted), 1), width, height)

@@ -8,7 +8,7 @@ import numpy as np
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.collection.pixels import photo_pixels
 from nmfexplorer.discovery.maps import grid_shape
-from nmfexplorer.discovery.model import Segment
+from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 
@@ -36,13 +36,15 @@ class Guide:
         return cv2.blur(values, self._window)
 
 
-def segment_masks(segments: list[Segment], photo: Photo, shape: tuple[int, int]) -> list[Array]:
+def segment_masks(
+    segments: list[RankedSegment], photo: Photo, shape: tuple[int, int]
+) -> list[Array]:
     """Return one photo's segment masks at (rows, columns), snapped if their method asks."""
     coarse = [segment.mask.shape for segment in segments if segment.snaps]
     pixels = _pixels(photo, shape) if coarse else None
     guides = {} if pixels is None else {each: _guide(pixels, each) for each in set(coarse)}
 
-    def mask(segment: Segment) -> Array:
+    def mask(segment: RankedSegment) -> Array:
         if segment.snaps and guides:
             snapped = cv2.resize(guides[segment.mask.shape].filtered(segment.mask), shape[::-1])
             if snapped.max() > 0.5:  # a speck may be smoothed away

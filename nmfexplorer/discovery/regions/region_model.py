@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.discovery.model import Bases, Ranking, Segment
+from nmfexplorer.discovery.model import FittedBases, RankedSegment, Ranking
 from nmfexplorer.discovery.regions.ranking import RegionGraphs, best_candidates
 from nmfexplorer.discovery.regions.segmentation import REGIONS, Regions
 from nmfexplorer.discovery.regions.source import RegionSource
@@ -129,7 +129,9 @@ class RegionModel:
 
         return self._latest.get("V", weighting.key, compute)
 
-    def rank(self, bases: Bases, photos: tuple[int, ...], top: int, progress: Progress) -> Ranking:
+    def rank(
+        self, bases: FittedBases, photos: tuple[int, ...], top: int, progress: Progress
+    ) -> Ranking:
         """Return the `top` segments of each basis, from among these photos."""
         weighting = Weighting.from_arrays(bases.weighting)
         parts = self._latest.get("graphs", photos, lambda: self._graphs(photos, progress))
@@ -149,7 +151,7 @@ class RegionModel:
         found = list(parallel_map(best, parts, progress.quiet(), ""))
         return tuple(
             tuple(
-                Segment(photo, score, _mask(members, labels), snaps=True)
+                RankedSegment(photo, score, _mask(members, labels), snaps=True)
                 for score, photo, members, labels in sorted(
                     (each for part in found for each in part[basis]), key=lambda each: -each[0]
                 )[:top]
@@ -157,7 +159,7 @@ class RegionModel:
             for basis in range(bases.rank)
         )
 
-    def basis_maps(self, bases: Bases, photo: int) -> Array:
+    def basis_maps(self, bases: FittedBases, photo: int) -> Array:
         if (alone := self._alone(bases, photo)) is None:
             return np.zeros((bases.rank, 1, 1), np.float32)
         regions, rows = alone
@@ -166,7 +168,7 @@ class RegionModel:
         shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-20)
         return shares.T.take(regions.labels, axis=1)
 
-    def strongest_bases(self, bases: Bases, progress: Progress) -> Array:
+    def strongest_bases(self, bases: FittedBases, progress: Progress) -> Array:
         """Return photos × regions: the basis that paints each region, or -1."""
         self._codes(progress)
         weighting = Weighting.from_arrays(bases.weighting)
@@ -174,7 +176,7 @@ class RegionModel:
             weights = np.vstack([self._explain(bases.W, weighting, b)[0] for b in self._blocks()])
         return np.where(weights.any(axis=2), weights.argmax(axis=2), -1)
 
-    def region_column(self, bases: Bases, photo: int, mask: Array) -> Array:
+    def region_column(self, bases: FittedBases, photo: int, mask: Array) -> Array:
         if (alone := self._alone(bases, photo)) is None:
             return np.zeros(self.size, np.float32)
         regions, rows = alone
@@ -186,7 +188,7 @@ class RegionModel:
         return unit_rows((weights @ rows)[None])[0].astype(np.float32)
 
     def term_examples(
-        self, bases: Bases, term: int, count: int, progress: Progress
+        self, bases: FittedBases, term: int, count: int, progress: Progress
     ) -> list[tuple[int, float, float, float]]:
         from scipy import ndimage
 
@@ -204,7 +206,9 @@ class RegionModel:
                 examples.append((int(photo), float(x), float(y), float(size)))
         return examples
 
-    def segment_parts(self, bases: Bases, basis: int, segment: Segment) -> ScoreParts | None:
+    def segment_parts(
+        self, bases: FittedBases, basis: int, segment: RankedSegment
+    ) -> ScoreParts | None:
         if (alone := self._alone(bases, segment.photo)) is None:
             return None
         regions, rows = alone
@@ -225,7 +229,7 @@ class RegionModel:
                 return ScoreParts(factors, shares @ rows * bases.W[:, basis])
         return None
 
-    def _alone(self, bases: Bases, photo: int) -> tuple[Regions, Sparse] | None:
+    def _alone(self, bases: FittedBases, photo: int) -> tuple[Regions, Sparse] | None:
         """Return one photo's regions and their weighted codes, which need no other photo."""
         with suppress(InputError):
             scene = self._source.scene(self.photos[photo])

@@ -23,7 +23,7 @@ from PySide6.QtGui import (
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.collection.pixels import thumbnail_pixels
 from nmfexplorer.discovery.drawing.montage import segment_tile
-from nmfexplorer.discovery.model import Segment
+from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.formats.images.pixels import load_pixels
 from nmfexplorer.gui.kit.theme import colours
 from nmfexplorer.runtime.arrays import Array
@@ -179,7 +179,7 @@ class PixmapCache(QObject):
 
 
 def segment_picture(
-    pictures: PixmapCache, photos: Sequence[Photo], segment: Segment, size: int
+    pictures: PixmapCache, photos: Sequence[Photo], segment: RankedSegment, size: int
 ) -> QPixmap | None:
     """Return a segment's picture at `size` logical pixels, or None until it is made.
 

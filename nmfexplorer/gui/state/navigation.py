@@ -6,7 +6,7 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from nmfexplorer.discovery.model import Segment
+from nmfexplorer.discovery.model import RankedSegment
 
 _STEPS_KEPT = 200
 
@@ -40,7 +40,7 @@ class Place:
     # The rest is what the inspector shows.
     photo: int | None = None
     dropped: Path | None = None  # a photo from outside the collection
-    segment: Segment | None = None
+    segment: RankedSegment | None = None
     heat: int | None = None  # the identity of the basis whose heat map is offered
     explained: str | None = None  # a predicted keyword
     model: SplitModel | None = None  # what predicted it; None for the model of all photos

@@ -9,7 +9,7 @@ from nmfexplorer.audits.doubts import doubtful_labels
 from nmfexplorer.audits.findings import run_audit
 from nmfexplorer.audits.model import Audit, Doubt, Groups
 from nmfexplorer.discovery.identity import BasisTracker
-from nmfexplorer.discovery.model import Segment, whole_photo
+from nmfexplorer.discovery.model import RankedSegment, whole_photo
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.keywords.keyword import fold
@@ -84,7 +84,7 @@ def _doubts(
 
 def outlined(
     workspace: Workspace, found: Discovery, basis: int, photos: Sequence[int], progress: Progress
-) -> list[Segment]:
+) -> list[RankedSegment]:
     """Return the part of each photo that a basis makes up, or all of it if that is not known."""
     finder, segments = discovery.discoverer(workspace, found.features, progress), []
     for photo in photos:
@@ -94,7 +94,7 @@ def outlined(
         if maps is None or not maps[basis].any():
             segments.append(whole_photo(photo, share))
         else:
-            segments.append(Segment(photo, share, _mask(maps, basis)))
+            segments.append(RankedSegment(photo, share, _mask(maps, basis)))
     return segments
 
 

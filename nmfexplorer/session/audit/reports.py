@@ -5,7 +5,7 @@ from pathlib import Path
 
 from nmfexplorer.audits.report import AuditReport
 from nmfexplorer.discovery.identity import BasisTracker
-from nmfexplorer.discovery.model import Segment
+from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.export.audit_report import check_audit_folder, write_audit
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.audit.grouping import AuditQuestion
@@ -38,7 +38,7 @@ def public_audit(
     if folder is None:
         return report, None
 
-    def outline(basis: int, photos: Sequence[int]) -> list[Segment]:
+    def outline(basis: int, photos: Sequence[int]) -> list[RankedSegment]:
         return results.audit.outlined(found, basis, tuple(photos))(progress.quiet())
 
     title = collection.root.name

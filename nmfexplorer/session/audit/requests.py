@@ -2,7 +2,7 @@
 
 from nmfexplorer.audits.model import Audit, Groups
 from nmfexplorer.discovery.identity import BasisTracker
-from nmfexplorer.discovery.model import Segment
+from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.session.audit import findings, grouping
 from nmfexplorer.session.audit.findings import ShownAudit
@@ -34,5 +34,5 @@ class AuditRequests(SessionState):
 
     def outlined(
         self, found: Discovery, basis: int, photos: tuple[int, ...]
-    ) -> Request[list[Segment]]:
+    ) -> Request[list[RankedSegment]]:
         return Request(findings.outlined, self.workspace, found, basis, photos)

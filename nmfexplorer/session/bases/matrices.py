@@ -12,7 +12,7 @@ from scipy import sparse
 
 from nmfexplorer.audits.model import Groups
 from nmfexplorer.discovery.identity import BasisTracker
-from nmfexplorer.discovery.model import Segment
+from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.discovery.score_parts import ScoreParts
 from nmfexplorer.factorisation.model import sparseness
@@ -108,7 +108,7 @@ class BuildUp:
 class SegmentScore:
     matrices: Matrices
     basis: int
-    segment: Segment
+    segment: RankedSegment
     parts: ScoreParts
     top_terms: tuple[tuple[int, tuple[Patch, ...]], ...]  # those that add most to the first factor
 

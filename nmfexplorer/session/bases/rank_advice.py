@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from nmfexplorer.discovery.model import Bases, Segment
+from nmfexplorer.discovery.model import FittedBases, RankedSegment
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.evaluation.advice import Advice, advise
 from nmfexplorer.evaluation.lineage import Generation, lineage_ranks, trace_lineage
@@ -26,7 +26,7 @@ _ADVICE, _STABILITY = "rank advice", "stability"  # among a project's findings
 class Lineage:
     generations: tuple[Generation, ...]
     #: For each generation and basis, its best segment, if it has one.
-    top_segments: tuple[tuple[Segment | None, ...], ...]
+    top_segments: tuple[tuple[RankedSegment | None, ...], ...]
     #: The bases that it was traced around; one generation is theirs.
     around: Discovery
 
@@ -70,7 +70,7 @@ def lineage(workspace: Workspace, inputs: DiscoveryInputs, progress: Progress) -
     found = discovery.discover(workspace, inputs, progress)
     finder = discovery.discoverer(workspace, inputs.features, progress)
 
-    def best_segments(bases: Bases) -> tuple[Segment | None, ...]:
+    def best_segments(bases: FittedBases) -> tuple[RankedSegment | None, ...]:
         # Unsettled bases are ranked among the photos already segmented, which is enough here.
         ranking = finder.rank(replace(bases, settled=False), 1, progress.quiet())
         return tuple(segments[0] if segments else None for segments in ranking)
@@ -89,13 +89,13 @@ def _refits(
     changes: list[dict[str, int]],
     progress: Progress,
     label: str,
-) -> list[Bases]:
+) -> list[FittedBases]:
     """Fit over the same terms as `found`, once with each change to its settings."""
     finder = discovery.discoverer(workspace, found.features, progress)
     base = found.bases.settings
     finder.documents(base, progress, found.bases)  # once, and not in each worker
 
-    def refit(change: dict[str, int]) -> Bases:
+    def refit(change: dict[str, int]) -> FittedBases:
         return finder.fit(base.using(**change), progress.quiet(), like=found.bases)
 
     with shared_stages.sharing():

@@ -22,7 +22,7 @@ from nmfexplorer.evaluation.cluster import evaluate_on_cluster
 from nmfexplorer.evaluation.evaluation import Result, Trial, fit_split, run_trial
 from nmfexplorer.evaluation.flattery import copies_caveat, folder_caveat, folder_study
 from nmfexplorer.evaluation.grid import SweepGrid
-from nmfexplorer.evaluation.splits import Split, SplitSettings
+from nmfexplorer.evaluation.splits import SplitPositions, SplitSettings
 from nmfexplorer.evaluation.study import Study, describe_data, make_study
 from nmfexplorer.evaluation.sweep import Sweep, sweep
 from nmfexplorer.export.guard import OutputGuard
@@ -111,7 +111,7 @@ class SplitPredictions:
 
 
 @dataclass(frozen=True, eq=False)
-class Evaluation:
+class ScoredStudy:
     """A result for each decision, and the data that they were measured on."""
 
     study: Study
@@ -166,7 +166,7 @@ def split_index(splits: SplitSettings, number: int) -> int:
 
 def splits_of(
     workspace: Workspace, inputs: AnnotationInputs, splits: SplitSettings, progress: Progress
-) -> tuple[Split, ...]:
+) -> tuple[SplitPositions, ...]:
     return study(workspace, inputs, splits, progress).splits
 
 
@@ -212,7 +212,7 @@ def evaluate(
     only: int | None,
     scheduler: str | None,
     progress: Progress,
-) -> Evaluation:
+) -> ScoredStudy:
     """Score a method for each M. With none given, use its own way or else the paper's M."""
     decisions = [Decision(neighbours=count) for count in neighbours or _PAPERS_NEIGHBOURS]
     if not neighbours and (decision != Decision() or inputs.settings.part.generates):
@@ -231,8 +231,8 @@ def evaluate(
         by_folder = run(held_out, inputs.settings, decisions, progress)
         if caveat := folder_caveat(results[0].mean.e_ns, by_folder[0].mean.e_ns):
             progress.warn(caveat)
-            return Evaluation(data, results, by_folder)
-    return Evaluation(data, results)
+            return ScoredStudy(data, results, by_folder)
+    return ScoredStudy(data, results)
 
 
 def caveats(

@@ -6,13 +6,13 @@ from pathlib import Path
 from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.evaluation.grid import SweepGrid
 from nmfexplorer.evaluation.learning import DEFAULT_METHODS, curve_decision
-from nmfexplorer.evaluation.splits import Split
+from nmfexplorer.evaluation.splits import SplitPositions
 from nmfexplorer.evaluation.sweep import Sweep
 from nmfexplorer.papers.model import Protocol, Report
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.session.experiments import comparison, evaluation
 from nmfexplorer.session.experiments.comparison import BasesComparison, KeywordsComparison
-from nmfexplorer.session.experiments.evaluation import Evaluation, SplitPredictions
+from nmfexplorer.session.experiments.evaluation import ScoredStudy, SplitPredictions
 from nmfexplorer.session.keywords.annotation import AnnotationInputs
 from nmfexplorer.session.stages import Request
 from nmfexplorer.session.state import SessionState
@@ -21,7 +21,7 @@ from nmfexplorer.session.state import SessionState
 class ExperimentRequests(SessionState):
     """Requests for scoring methods and comparing runs."""
 
-    def splits(self) -> Request[tuple[Split, ...]]:
+    def splits(self) -> Request[tuple[SplitPositions, ...]]:
         return Request(
             evaluation.splits_of, self.workspace.whole, self._inputs(), self.settings.splits
         )
@@ -44,7 +44,7 @@ class ExperimentRequests(SessionState):
 
     def evaluation(
         self, neighbours: Sequence[int] = (), only: int | None = None, scheduler: str | None = None
-    ) -> Request[Evaluation]:
+    ) -> Request[ScoredStudy]:
         """Score the method over all the splits, or `only` the one with that number, from 1."""
         decision, splits = self.settings.decision, self.settings.splits
         inputs = self.workspace.whole, self._inputs(), decision, splits

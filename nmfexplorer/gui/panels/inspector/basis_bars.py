@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
-from nmfexplorer.discovery.model import Segment
+from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.gui.kit.grid import Grid, draw_text
 from nmfexplorer.gui.kit.pictures import draw_picture, segment_picture
 from nmfexplorer.gui.kit.theme import colours, series_colour
@@ -19,7 +19,7 @@ class Bar:
     title: str
     suggested: bool  # whether the title holds a suggested name
     share: float
-    example: Segment | None
+    example: RankedSegment | None
 
 
 class BasisBars(Grid[Bar]):

@@ -11,7 +11,7 @@ from PySide6.QtGui import QImage
 from nmfexplorer.annotation.explanations.occlusion import RemovalMap
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.drawing.snapping import segment_masks
-from nmfexplorer.discovery.model import Segment
+from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.features.model import LocatedTerms
 from nmfexplorer.formats.images.pixels import load_pixels
 from nmfexplorer.gui.kit.pictures import to_image
@@ -52,7 +52,7 @@ class RenderInputs:
     colours: tuple[int, ...]  # likewise, for `series_colour`
     titles: tuple[str, ...]
     basis: int | None
-    segment: Segment | None
+    segment: RankedSegment | None
     evidence: RemovalMap | None
     outliner: Request[Outliner] | None  # None with no word to outline
 

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QWidget
 from nmfexplorer.audits.model import Evidence
 from nmfexplorer.audits.report import AuditReport, Finding
 from nmfexplorer.discovery.identity import BasisTracker
-from nmfexplorer.discovery.model import Segment
+from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.gui.kit.grid import Grid, draw_card
 from nmfexplorer.gui.kit.pictures import draw_picture, draw_tile, segment_picture
 from nmfexplorer.gui.kit.tasks import Task
@@ -27,7 +27,7 @@ class ExampleGrid(Grid[int]):
 
     def __init__(self, session: QtSession, name: str) -> None:
         self._photos = session.photos
-        self.segments: dict[int, Segment] = {}
+        self.segments: dict[int, RankedSegment] = {}
         super().__init__(session.pictures, _CELL_WIDTH)
         self.setAccessibleName(name)
         self.opened.connect(lambda photo: view_photo(session, photo))
@@ -58,7 +58,7 @@ class EvidencePanel(QWidget):
         self.showing = ExampleGrid(session, "Photos that show the basis")
         self.lacking = ExampleGrid(session, "Photos that lack the basis")
         self._titles = ElidedLabel("section"), ElidedLabel("section")
-        self._outlining: Task[list[Segment]] = session.task(self)
+        self._outlining: Task[list[RankedSegment]] = session.task(self)
         self._outlining.changed.connect(self._show_outlines)
         opening = button("Open the Basis", "See all of it, or name it", self._open_basis, "flat")
         details = row(self.interval, opening)

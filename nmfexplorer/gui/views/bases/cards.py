@@ -8,7 +8,7 @@ from PySide6.QtCore import QItemSelectionModel, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QPainter
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.discovery.model import Segment
+from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.gui.kit.chips import Chip, chip_height, draw_chip, place_chips
 from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
 from nmfexplorer.gui.kit.pictures import PixmapCache, draw_tile, segment_picture
@@ -52,7 +52,7 @@ class Card:
     offers: Sequence[Chip]  # names that one click accepts
     badge: str  # how it was steered, or what became of it in the last refit
     statistics: str
-    segments: Sequence[Segment]
+    segments: Sequence[RankedSegment]
     photos: Sequence[int]  # shown whole, where there are no segments
 
 

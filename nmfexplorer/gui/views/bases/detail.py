@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QShortcut
 from PySide6.QtWidgets import QLineEdit, QMenu, QTabWidget, QWidget
 
-from nmfexplorer.discovery.model import Ranking, Segment, SuggestedName
+from nmfexplorer.discovery.model import RankedSegment, Ranking, SuggestedName
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.gui.dialogs.basis_keyword import BasisKeywordDialog
 from nmfexplorer.gui.kit.chips import Chip, Chips
@@ -146,7 +146,7 @@ class BasisDetail(View):
         self._suggested_row.setVisible(bool(name.title))
 
     def _show_segments(self, found: Discovery, basis: int) -> None:
-        segments: Sequence[Segment] = found.ranking[basis]
+        segments: Sequence[RankedSegment] = found.ranking[basis]
         if self.session.bases.current:
             self._longer.request(self.session.results.bases.ranking(found, _SEGMENTS_SHOWN))
             if self._longer.result and not self._longer.stale:
@@ -219,7 +219,7 @@ class BasisDetail(View):
     def _close(self) -> None:
         self.session.navigation.go(identity=None)
 
-    def _show_segment(self, segment: Segment) -> None:
+    def _show_segment(self, segment: RankedSegment) -> None:
         heat = self.session.place.identity
         self.session.navigation.select(photo=segment.photo, segment=segment, heat=heat)
 

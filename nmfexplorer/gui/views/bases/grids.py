@@ -6,7 +6,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.discovery.model import Segment
+from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
 from nmfexplorer.gui.kit.pictures import (
     PixmapCache,
@@ -39,7 +39,7 @@ def draw_tag(painter: QPainter, picture: QRectF, text: str) -> None:
     painter.restore()
 
 
-class SegmentGrid(Grid[Segment]):
+class SegmentGrid(Grid[RankedSegment]):
     def __init__(self, pictures: PixmapCache, photos: Sequence[Photo]) -> None:
         self._photos = photos
         super().__init__(pictures, cell_width=130)
@@ -47,11 +47,13 @@ class SegmentGrid(Grid[Segment]):
     def cell_height(self, width: int) -> int:
         return width
 
-    def describe(self, item: Segment) -> str:
+    def describe(self, item: RankedSegment) -> str:
         path, number = self._photos[item.photo].path, self.items.index(item) + 1
         return f"{path}\nNumber {number}, with a score of {item.score:.2f}"
 
-    def paint_cell(self, painter: QPainter, area: QRectF, item: Segment, selected: bool) -> None:
+    def paint_cell(
+        self, painter: QPainter, area: QRectF, item: RankedSegment, selected: bool
+    ) -> None:
         if selected:
             draw_card(painter, area.adjusted(-3, -3, 3, 3), selected)
         draw_tile(painter, area, segment_picture(self.pictures, self._photos, item, _TILE_PIXELS))

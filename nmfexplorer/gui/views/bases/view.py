@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu, QStackedWidget
 
 from nmfexplorer.discovery.identity import BasisTracker
 from nmfexplorer.discovery.interpretation.likeness import Likeness
-from nmfexplorer.discovery.model import Segment
+from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.gui.kit.chips import Chip
 from nmfexplorer.gui.kit.figure import cell_figure
 from nmfexplorer.gui.kit.figure_menu import add_figure_actions
@@ -322,5 +322,5 @@ class BasesView(View):
         else:
             self.session.message_posted.emit("A basis can be named once the bases have settled.")
 
-    def _show_segment(self, card: Card, segment: Segment) -> None:
+    def _show_segment(self, card: Card, segment: RankedSegment) -> None:
         self.session.navigation.go(photo=segment.photo, segment=segment, heat=card.identity)

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QPainter
 
 from nmfexplorer.discovery.identity import BasisTracker
-from nmfexplorer.discovery.model import Segment
+from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.gui.kit.chips import Chip, chip_height, draw_chip, place_chips
 from nmfexplorer.gui.kit.figure import draw_typeset
 from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
@@ -78,7 +78,7 @@ class PairGrid(Grid[BasisPair]):
         number = None if basis is None else self._numbers.get(run, {}).get(basis)
         return f"basis {number}" if number else "a basis with no card"
 
-    def _tiles(self, item: BasisPair, area: QRectF) -> list[tuple[QRectF, Segment]]:
+    def _tiles(self, item: BasisPair, area: QRectF) -> list[tuple[QRectF, RankedSegment]]:
         assert self._compared is not None
         rankings = self._compared.first.ranking, self._compared.second.ranking
         tiles = []

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pyqtgraph as pg
 
-from nmfexplorer.discovery.model import Bases
+from nmfexplorer.discovery.model import FittedBases
 from nmfexplorer.discovery.settings import DiscoverySettings
 from nmfexplorer.evaluation.charts import LineChart, Series
 from nmfexplorer.evaluation.styles import Style, numbered_style
@@ -127,7 +127,7 @@ def _loss(settings: DiscoverySettings) -> str:
     return "Divergence for each count" if by_divergence else "Relative error"
 
 
-def _title(bases: Bases) -> str:
+def _title(bases: FittedBases) -> str:
     settings = bases.settings
     solver = [SOLVERS[settings.solver].title] * settings.part.reads(SOLVER)
     parts = [settings.part.title, *solver, f"r = {bases.rank}"]
@@ -139,7 +139,7 @@ def _title(bases: Bases) -> str:
     return ", ".join(parts + [f"{n} = {v:g}" for n, v in wanted.items() if v is not None])
 
 
-def _outcome(bases: Bases) -> str:
+def _outcome(bases: FittedBases) -> str:
     reached = "Sparseness reached: S_w = {:.3f}, S_h = {:.3f}.".format(*bases.sparseness)
     if not bases.errors:
         return reached
