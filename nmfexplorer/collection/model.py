@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from nmfexplorer.formats.files import Problem
-from nmfexplorer.formats.labels.outlines import Outlines
+from nmfexplorer.formats.labels.outlines import TrueOutlines
 from nmfexplorer.formats.metadata.details import Details
 from nmfexplorer.formats.metadata.snapshot import BLANK, KeywordSnapshots
 from nmfexplorer.keywords.keyword import Keyword, Renames
@@ -26,7 +26,7 @@ class Photo:
     suggestions: tuple[Keyword, ...] = ()  # predictions read back from a table; never ground truth
     split: str | None = None  # "train" or "test", when the label table or a folder says
     taken: datetime | None = None
-    outlines: Outlines | None = field(default=None, compare=False, repr=False)
+    outlines: TrueOutlines | None = field(default=None, compare=False, repr=False)
     orientation: int = 1  # EXIF, 1 to 8: how the stored pixels are turned to be upright
     stamp: str = field(default="", compare=False, repr=False)  # of the file when it was read
     file_digest: str = field(default="", compare=False, repr=False)  # with the metadata

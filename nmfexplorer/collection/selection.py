@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from nmfexplorer.collection.matching import MatchedLabels, rival_warning
 from nmfexplorer.collection.model import ReadOptions
-from nmfexplorer.formats.labels.label_set import MAIN_TABLE, Evidence, LabelKind
+from nmfexplorer.formats.labels.label_set import MAIN_TABLE, KeywordEvidence, LabelKind
 from nmfexplorer.keywords.keyword import distinct, fold
 
 _OUTLINE_KINDS = (LabelKind.OUTLINES, LabelKind.BOXES)
@@ -68,8 +68,8 @@ def _precedence(matched: MatchedLabels) -> tuple[LabelKind, bool, int, str]:
 
 def _holds_keywords(matched: MatchedLabels, ranked: list[MatchedLabels]) -> bool:
     """Return whether the set is known to hold keywords, well enough to be used unasked."""
-    if matched.source.evidence is not Evidence.FORM:
-        return matched.source.evidence is Evidence.STATED
+    if matched.source.evidence is not KeywordEvidence.FORM:
+        return matched.source.evidence is KeywordEvidence.STATED
     own = [m for m in ranked if m.source.kind in (LabelKind.SIDECARS, LabelKind.EMBEDDED)]
     disagreeing = 0
     for path, entry in matched.entries.items():

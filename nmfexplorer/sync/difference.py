@@ -20,14 +20,14 @@ from nmfexplorer.formats.metadata.snapshot import (
 from nmfexplorer.keywords.keyword import Keyword, Renames, among, distinct, fold, without
 
 
-class Difference(NamedTuple):
+class KeywordDifference(NamedTuple):
     added: tuple[Keyword, ...] = ()
     removed: tuple[Keyword, ...] = ()
     spread: tuple[Keyword, ...] = ()  # were there already, and have entered another field
     held: tuple[Keyword, ...] = ()  # all that are there now, but for the removed
     remnants: tuple[Keyword, ...] = ()  # levels of a removed path, left in fields such as IPTC's
 
-    def aliased(self, aliases: Renames) -> "Difference":
+    def aliased(self, aliases: Renames) -> "KeywordDifference":
         """Return it in the words under which the collection reads those of its files."""
         if not aliases:
             return self
@@ -38,10 +38,10 @@ class Difference(NamedTuple):
             for new in aliased([old], aliases)
             if new.key == old.key or not among([new], held)
         )
-        return Difference(added, removed, spread, held, self.remnants)
+        return KeywordDifference(added, removed, spread, held, self.remnants)
 
 
-def difference(before: KeywordSnapshots, now: KeywordSnapshots) -> Difference:
+def difference(before: KeywordSnapshots, now: KeywordSnapshots) -> KeywordDifference:
     """Compare two looks at a photo's files. Deleting a file removes no keyword."""
     entered: list[Keyword] = []
     removed: list[Keyword] = []
@@ -61,7 +61,7 @@ def difference(before: KeywordSnapshots, now: KeywordSnapshots) -> Difference:
     gone = without(distinct(removed), added)
     spread = without(distinct(entered), added + gone + remnants)
     held = without(distinct(stated(now) + added), gone + remnants)
-    return Difference(added, gone, spread, held, remnants)
+    return KeywordDifference(added, gone, spread, held, remnants)
 
 
 def _removed(old: KeywordSnapshot, new: KeywordSnapshot) -> list[Keyword]:

@@ -17,7 +17,7 @@ from nmfexplorer.keywords.keyword import Keyword, Renames, among, apply_edits, d
 from nmfexplorer.keywords.renaming import RenameLog, combined
 from nmfexplorer.keywords.tags import Conflict, Tags
 from nmfexplorer.sync.base import Intent, MergeBase
-from nmfexplorer.sync.difference import Difference, difference
+from nmfexplorer.sync.difference import KeywordDifference, difference
 
 
 class Merged(NamedTuple):
@@ -126,7 +126,7 @@ def _after_intent(
 
 
 def _is_written_over(
-    base: MergeBase, theirs: KeywordSnapshots, change: Difference, aliases: Renames
+    base: MergeBase, theirs: KeywordSnapshots, change: KeywordDifference, aliases: Renames
 ) -> bool:
     """Return whether darktable has undone our last export, which it may never have read.
 

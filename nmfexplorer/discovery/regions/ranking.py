@@ -22,7 +22,7 @@ _COMPACTNESS_POWER = 0.3
 
 
 @dataclass(frozen=True, eq=False)
-class Candidates:
+class CandidateSegments:
     """Candidate segments. Each array is photos × segments, and `members` is also × regions."""
 
     members: Array
@@ -57,7 +57,7 @@ class RegionGraphs:
         self._merged = np.take_along_axis(merged, best[..., None], axis=1)
         self._merged_wholeness = np.take_along_axis(wholeness, best, axis=1)
 
-    def candidates(self, weights: Array, cosines: Array) -> Candidates:
+    def candidates(self, weights: Array, cosines: Array) -> CandidateSegments:
         """Return the most whole merged segments, and the largest connected areas of one basis.
 
         `weights` and `cosines` are photos × regions × bases.
@@ -71,7 +71,7 @@ class RegionGraphs:
         colours = (paint[..., None] == np.arange(weights.shape[2])) & (weights > 0)
         covers = shares @ colours.astype(np.float32)
         bases = covers.argmax(axis=2)[..., None]
-        return Candidates(
+        return CandidateSegments(
             members > 0,
             bases[..., 0],
             np.take_along_axis(shares @ cosines, bases, axis=2)[..., 0],
@@ -108,7 +108,9 @@ class RegionGraphs:
         return np.where(areas >= _SMALLEST, cues * association, 0)
 
 
-def best_candidates(candidates: Candidates, rank: int, top: int) -> list[list[tuple[int, int]]]:
+def best_candidates(
+    candidates: CandidateSegments, rank: int, top: int
+) -> list[list[tuple[int, int]]]:
     """Return, for each basis, the (photo, segment) of its `top` candidates, one from each photo."""
     scores = candidates.scores
     photos, segments = np.nonzero(scores > 0)

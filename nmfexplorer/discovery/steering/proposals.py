@@ -50,14 +50,16 @@ def grown(documents: Matrix, seed: Array) -> Array:
         for _ in range(_GROWTH_STEPS):
             cosines = rows @ column
             nearest = np.argsort(-cosines, kind="stable")[:count]
-            column = unit(unit(cosines[nearest] @ rows[nearest]) + _SEED_WEIGHT * seed)
+            column = unit_column(
+                unit_column(cosines[nearest] @ rows[nearest]) + _SEED_WEIGHT * seed
+            )
     return column
 
 
 def distinctive(V: Matrix, photos: Array) -> Array:
     """Return a unit column of the terms that the `photos` (a mask) have more of than others."""
     theirs, others = _means(V, photos)
-    return unit(np.maximum(theirs - others, 0))
+    return unit_column(np.maximum(theirs - others, 0))
 
 
 def peculiarity(V: Matrix, photos: Array) -> Array:
@@ -75,6 +77,6 @@ def _means(V: Matrix, photos: Array) -> tuple[Array, Array]:
         return photos / photos.sum() @ rows, ~photos / max((~photos).sum(), 1) @ rows
 
 
-def unit(column: Array) -> Array:
+def unit_column(column: Array) -> Array:
     """Return the column at unit length, unless it is all zeros."""
     return (column / (np.linalg.norm(column) or 1)).astype(np.float32)

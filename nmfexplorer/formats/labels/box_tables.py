@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from nmfexplorer.formats.files import File, LabelError, Problem
 from nmfexplorer.formats.labels import shapes
 from nmfexplorer.formats.labels.context import ReadContext
-from nmfexplorer.formats.labels.label_set import Evidence, LabelKind, LabelSet
+from nmfexplorer.formats.labels.label_set import KeywordEvidence, LabelKind, LabelSet
 from nmfexplorer.formats.labels.records import read_records
 from nmfexplorer.formats.labels.registry import LabelFormat
 from nmfexplorer.formats.sheets import SHEET_PATTERNS
@@ -22,7 +22,9 @@ def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
             continue  # a photo with nothing in it
         try:
             if shapes.finite_number(record.get("confidence") or record.get("score") or 1) != 1:
-                source.evidence = Evidence.STATED if context.is_required(file) else Evidence.NONE
+                source.evidence = (
+                    KeywordEvidence.STATED if context.is_required(file) else KeywordEvidence.NONE
+                )
             name, sides = (
                 record["filename"],
                 [shapes.finite_number(record[side]) for side in _SIDES],

@@ -9,7 +9,7 @@ from nmfexplorer.formats.files import File
 from nmfexplorer.formats.labels.cells import as_cell
 from nmfexplorer.formats.labels.coco import is_coco
 from nmfexplorer.formats.labels.context import ReadContext
-from nmfexplorer.formats.labels.label_set import Evidence, LabelSet
+from nmfexplorer.formats.labels.label_set import KeywordEvidence, LabelSet
 from nmfexplorer.formats.labels.records import Record
 from nmfexplorer.formats.labels.registry import LabelFormat
 from nmfexplorer.formats.labels.table import is_named_for_keywords, read_sheet
@@ -35,7 +35,7 @@ def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
             source.automatic &= context.explicit
     elif _is_map_to_lists(document) and not is_named_for_keywords(file, context):
         for source in sources:
-            source.evidence = Evidence.NONE  # its header is of our own making
+            source.evidence = KeywordEvidence.NONE  # its header is of our own making
     yield from sources
 
 

@@ -27,7 +27,7 @@ class LabelKind(IntEnum):
     MATRIX = auto()
 
 
-class Evidence(Enum):
+class KeywordEvidence(Enum):
     """What shows that a set holds keywords, and not, say, the names of buyers."""
 
     STATED = auto()  # its format, name or header says so
@@ -111,4 +111,4 @@ class LabelSet:
     warnings: list[str] = field(default_factory=list)
     automatic: bool = True
     matrix: Sparse | None = None
-    evidence: Evidence = Evidence.STATED
+    evidence: KeywordEvidence = KeywordEvidence.STATED

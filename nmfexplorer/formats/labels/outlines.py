@@ -23,7 +23,7 @@ class Region:
     mask: Array
 
 
-class Outlines(Protocol):
+class TrueOutlines(Protocol):
     """A photo's true objects, drawn on demand because masks are large."""
 
     def regions(self, shape: tuple[int, int]) -> list[Region]:
@@ -53,7 +53,7 @@ class RawOutlines(Protocol):
     def size(self) -> tuple[int, int] | None:
         """The width and height of the image that they were drawn on, if the file says."""
 
-    def aligned_to(self, photo: PhotoGeometry) -> Outlines:
+    def aligned_to(self, photo: PhotoGeometry) -> TrueOutlines:
         """The outlines in the coordinates of the upright photo."""
 
 

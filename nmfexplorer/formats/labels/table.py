@@ -13,7 +13,7 @@ from nmfexplorer.formats.labels.context import ReadContext
 from nmfexplorer.formats.labels.keyword_files import KEYWORD_FILES
 from nmfexplorer.formats.labels.label_set import (
     MAIN_TABLE,
-    Evidence,
+    KeywordEvidence,
     LabelEntry,
     LabelKind,
     LabelSet,
@@ -173,7 +173,7 @@ class _Table:
         stated = choice.headed or is_named_for_keywords(self.file, self.context, self.sheet.title)
         predicted = self.layout.columns(_PREDICTION_HEADER) and not self.exported
         trusted = self.context.is_required(self.file) or (stated and not predicted)
-        evidence = Evidence.STATED if trusted else Evidence.NONE
+        evidence = KeywordEvidence.STATED if trusted else KeywordEvidence.NONE
         source = LabelSet(name, description, kind, automatic=best, evidence=evidence)
         rows = [self._regrouped(row, choice) for row in self.rows]
         lists = (

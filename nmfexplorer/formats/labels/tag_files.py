@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from nmfexplorer.formats.files import File, Problem
 from nmfexplorer.formats.labels.cells import are_sentences
 from nmfexplorer.formats.labels.context import Content, ReadContext
-from nmfexplorer.formats.labels.label_set import Evidence, LabelEntry, LabelSet
+from nmfexplorer.formats.labels.label_set import KeywordEvidence, LabelEntry, LabelSet
 from nmfexplorer.formats.labels.lists import ListSplitter, are_spaced_lists, has_separator
 from nmfexplorer.formats.labels.names import same_place
 from nmfexplorer.formats.labels.registry import LabelFormat
@@ -77,16 +77,16 @@ def _source(suffix: str, texts: dict[File, str], spaced: set[File]) -> LabelSet:
     return source
 
 
-def _evidence(entries: list[LabelEntry], context: ReadContext) -> Evidence:
+def _evidence(entries: list[LabelEntry], context: ReadContext) -> KeywordEvidence:
     """Tell a training set, in which most photos have a list of tags, from notes on a few."""
     if context.explicit or all(says_keywords(e.file.folder + e.file.suffix) for e in entries):
-        return Evidence.STATED
+        return KeywordEvidence.STATED
     paths = (path for entry in entries for path in context.names.find(entry.names[0]).paths)
     folders = {path.rpartition("/")[0] for path in paths}
     photos = sum(len(context.names.in_folder(folder)) for folder in folders)
     lists = sum(len(entry.words) > 1 for entry in entries)
     is_training_set = 2 * len(entries) >= photos and 2 * lists >= len(entries)
-    return Evidence.FORM if is_training_set else Evidence.NONE
+    return KeywordEvidence.FORM if is_training_set else KeywordEvidence.NONE
 
 
 def _is_beside_photo(file: File, context: ReadContext) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from nmfexplorer.formats.files import File, LabelError, Problem
 from nmfexplorer.formats.labels.class_lists import CLASS_LIST, read_class_list
 from nmfexplorer.formats.labels.context import Content, ReadContext
-from nmfexplorer.formats.labels.label_set import Evidence, LabelKind, LabelSet
+from nmfexplorer.formats.labels.label_set import KeywordEvidence, LabelKind, LabelSet
 from nmfexplorer.formats.labels.registry import LabelFormat
 from nmfexplorer.formats.labels.shapes import Polygon, Shape, coordinates, outline_entry, rectangle
 
@@ -63,7 +63,7 @@ def _read_folder(texts: dict[File, str], context: ReadContext) -> LabelSet:
         )
     lengths = {len(line.split()) for text in texts.values() for line in text.splitlines()} - {0}
     if lengths == {_BOX + 1} and not context.explicit:  # as a detector saves its predictions
-        source.evidence = Evidence.NONE
+        source.evidence = KeywordEvidence.NONE
     if _BOX + 1 in lengths:
         source.warnings.append(
             "Some YOLO boxes end in a sixth number, which was not read. If it is a confidence, "

@@ -1,6 +1,6 @@
 """The inspector's picture: a photo under one overlay. Made on a worker thread."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -80,7 +80,17 @@ def render(scene: RenderInputs, progress: Progress) -> Rendering:
     if (scale := _SMALLEST / max(pixels.shape)) > 1:
         pixels = cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_CUBIC)
     painter = _Painter(scene, photo, pixels, progress)
-    draw: Callable[[], _Drawn] = getattr(painter, scene.overlay)
+    draw = {
+        "none": painter.none,
+        "segment": painter.segment,
+        "heat": painter.heat,
+        "bases": painter.bases,
+        "words": painter.words,
+        "evidence": painter.evidence,
+        "cuts": painter.cuts,
+        "keypoints": painter.keypoints,
+        "outlines": painter.outlines,
+    }[scene.overlay]
     try:
         drawn = draw()
     except InputError as error:

@@ -53,12 +53,24 @@ class BasisCommands(QObject):
         self.task.failed.connect(self._refuse)
         session.settings_changed.connect(self.task.cancel)  # it is of other bases
         self.actions: dict[str, QAction] = {}
+        handlers = {
+            "pin": self._pin,
+            "release": self._release,
+            "merge": self._merge,
+            "split": self._split,
+            "hide": self._hide,
+            "region": self._region,
+            "word": self._word,
+            "release_all": self._release_all,
+            "sheet": self._sheet,
+            "outlines": self._outlines,
+        }
         for name, (text, key, tip) in _ACTIONS.items():
             action = self.actions[name] = QAction(text, view)
             action.setShortcut(key)
             action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
             action.setToolTip(tooltip(tip))
-            action.triggered.connect(getattr(self, f"_{name}"))
+            action.triggered.connect(handlers[name])
             view.addAction(action)
 
     def update(self) -> None:
