@@ -423,3 +423,12 @@ def test_a_detectors_boxes_are_offered_and_not_taken_for_keywords(tmp_path):
     (tmp_path / "labels/a.txt").write_text("0 0.5 0.5 0.4 0.4 0.87\n")
     assert run_json("inspect", tmp_path)["images"][0]["keywords"] == []
     assert run_json("inspect", tmp_path, "--source", "yolo")["images"][0]["keywords"] == ["boat"]
+
+
+def test_a_private_suggestion_that_is_accepted_in_bulk_stays_private(folder):
+    session = opened(folder)
+    keyword_edits.set_exported(session, "People", allowed=False)
+    keyword_edits.accept_under(session, "Auto", {"People|Nonna": [0], "lake": [0]})
+    export(session)
+    assert set(session.keywords(0)) == {"People|Nonna", "Auto|lake"}
+    assert keywords(folder) == {"Auto|lake"}

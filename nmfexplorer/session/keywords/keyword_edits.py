@@ -40,10 +40,14 @@ def review(
 
 
 def accept_under(session: Session, branch: str, photos: Mapping[Keyword, Sequence[int]]) -> None:
-    """Give each word to its photos, beneath a branch such as `Auto` unless that is blank."""
+    """Give each word to its photos, beneath a branch such as `Auto` unless that is blank.
+
+    A word that is never exported stays in its own branch, which is what keeps it private.
+    """
     edits, root = session.edits, branch.strip(f"{SEPARATOR} ")
+    staying = [root, *session.labelling.never_exported]
     for word, positions in photos.items():
-        placed = f"{root}{SEPARATOR}{word}" if root and not is_within(word, [root]) else word
+        placed = f"{root}{SEPARATOR}{word}" if root and not is_within(word, staying) else word
         willing = (
             p for p in positions if fold(placed) not in map(fold, session.answer(p).rejected)
         )
