@@ -79,7 +79,7 @@ def advise(
 
 
 def suggested_rank(points: Sequence[AdvicePoint]) -> int:
-    """The rank with the highest product of agreement and reduction in squared error.
+    """Return the rank with the highest product of agreement and reduction in squared error.
 
     `points` are in order of rank.
     """
@@ -119,7 +119,7 @@ class _CrossValidation:
         return AdvicePoint(rank, (error / total) ** 0.5, agreement(fits))
 
     def _squared_error(self, W: Array, photos: Array, progress: Progress) -> float:
-        """The squared error of each fold of terms, predicted from the other folds."""
+        """Return the squared error of each fold of terms, predicted from the other folds."""
         from nmfexplorer.factorisation.projection import project
 
         error = 0.0
@@ -138,7 +138,7 @@ def _spread_ranks(highest: int) -> list[int]:
 
 
 def _ranks_beside(best: int, points: Iterable[AdvicePoint]) -> list[int]:
-    """Two untried ranks in each gap beside `best`."""
+    """Return two untried ranks in each gap beside `best`."""
     tried = [point.rank for point in points]
     place = tried.index(best)
     beside = tried[max(place - 1, 0) : place + 2]

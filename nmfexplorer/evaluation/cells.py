@@ -56,7 +56,7 @@ def run_cell(study: Study, cell: Cell, progress: Progress) -> Outcome:
 
 
 def load_scores(store: Store, study: Study, cell: Cell) -> list[Scores] | None:
-    """The stored scores for each of the cell's decisions, or None if any is missing."""
+    """Return the stored scores for each of the cell's decisions, or None if any is missing."""
     found = []
     for key in _keys(study, cell):
         values = store.get(key)

@@ -41,7 +41,7 @@ class Series:
 
     @classmethod
     def of(cls, label: str, x: Iterable[float], y: Iterable[float], style: Style) -> "Series":
-        """Of plain numbers, without a spread."""
+        """Build a series from plain numbers, without a spread."""
         return cls(label, tuple(Point(a, b, b, b) for a, b in zip(x, y, strict=True)), style)
 
 
@@ -70,12 +70,12 @@ class LineChart:
 
     @property
     def heights(self) -> list[float]:
-        """Of the lines and bars. Bands may run over, or a wide one would flatten the curves."""
+        """The heights of the lines and bars, without the bands, which would flatten the curves."""
         return [y for p in self.points for y in ((p.low, p.high) if self.error_bars else (p.y,))]
 
     @property
     def log_ticks(self) -> list[int]:
-        """1, 2, 5, 10, … as far as the curves go."""
+        """The ticks 1, 2, 5, 10 and so on, as far as the curves go."""
         across = [point.x for series in self.series for point in series.points] or [1]
         steps = (digit * 10**power for power in range(6) for digit in (1, 2, 5))
         inside = [step for step in steps if min(across) <= step <= max(across)]
@@ -114,7 +114,7 @@ class HeatMap:
         return min(heights), max(*heights, min(heights) + 1e-6)
 
     def values(self) -> Array:
-        """Rows × ranks, masked where there is no score."""
+        """Return the scores as rows × ranks, masked where there is none."""
         values = np.ma.masked_all((len(self.rows), len(self.ranks)))
         for place, point in self.cells.items():
             values[place] = point.y
@@ -125,7 +125,7 @@ Chart = LineChart | HeatMap
 
 
 def curve_label(settings: AnnotationSettings) -> str:
-    """Names all that a grid varies but the rank."""
+    """Name all that a grid varies but the rank."""
     constraints = [
         f"{name} = {value:g}"
         for name, value in (("S_w", settings.sparseness), ("S_h", settings.sparseness_h))
@@ -142,7 +142,7 @@ def point_label(settings: AnnotationSettings) -> str:
 
 
 def rank_chart(results: Iterable[Result], decision: Decision, measure: str = "e_ns") -> LineChart:
-    """A curve over r for each sparseness, with 95% confidence bands (Figures 2 to 4)."""
+    """Return a curve over r for each sparseness, with 95% confidence bands (Figures 2 to 4)."""
     curves, levels = _curves([r for r in results if r.decision == decision], measure)
     return LineChart(str(decision), RANK_AXIS, MEASURES[measure], curves, levels, _best(curves))
 
@@ -150,7 +150,10 @@ def rank_chart(results: Iterable[Result], decision: Decision, measure: str = "e_
 def sparseness_chart(
     results: Iterable[Result], decision: Decision, measure: str = "e_ns"
 ) -> LineChart:
-    """A curve over S_w for each of a few ranks. A method without S_w is level, at its best rank."""
+    """Return a curve over S_w for each of a few ranks.
+
+    A method without S_w is level, at its best rank.
+    """
     chart = rank_chart(results, decision, measure)
     levels = []
     lines: dict[int, list[Point]] = defaultdict(list)
@@ -171,7 +174,7 @@ def sparseness_chart(
 
 
 def learning_chart(results: Sequence[Result], measure: str = "e_ns") -> LineChart:
-    """A curve over the number of training photos for each method, closed or open."""
+    """Return a curve over the number of training photos for each method, closed or open."""
     sizes = sorted({r.train_size for r in results}, key=lambda size: (size is None, size))
     lines: dict[tuple[str, Style], list[Point]] = defaultdict(list)
     for result in results:
@@ -186,7 +189,7 @@ def learning_chart(results: Sequence[Result], measure: str = "e_ns") -> LineChar
 
 
 def decisions_chart(results: Iterable[Result], title: str) -> LineChart:
-    """One method's curve over r for each decision (Figure 5)."""
+    """Return one method's curve over r for each decision (Figure 5)."""
     lines: dict[tuple[Decision, Style], list[Point]] = defaultdict(list)
     for result in results:
         lines[result.decision, method_style(result.settings)].append(_over_rank(result, "e_ns"))
@@ -209,7 +212,10 @@ def heat_map(results: Iterable[Result], decision: Decision, measure: str = "e_ns
 
 
 def precision_recall_chart(lines: Mapping[str, Sequence[Result]]) -> LineChart:
-    """A line through each method's decisions (Figure 6). Bars span the precision of all splits."""
+    """Return a line through each method's decisions (Figure 6).
+
+    Bars span the precision of all splits.
+    """
     series = _told_apart(
         Series(label, _by_x(map(_over_recall, found)), method_style(found[0].settings))
         for label, found in lines.items()
@@ -218,20 +224,20 @@ def precision_recall_chart(lines: Mapping[str, Sequence[Result]]) -> LineChart:
 
 
 def on_one_scale(charts: Sequence[Chart]) -> list[Chart]:
-    """The same charts, sharing their y axis or their colour bar."""
+    """Return the same charts with a shared y axis or colour bar."""
     heights = [height for chart in charts for height in chart.heights]
     ends = (min(heights), max(heights)) if heights else ()
     return [replace(chart, shared_heights=ends) for chart in charts]
 
 
 def arrangement(charts: Sequence[Chart]) -> tuple[int, int]:
-    """Rows and columns: a row for each kind of features, unless each has just one chart."""
+    """Return rows and columns: a row for each kind of features, unless each has one chart."""
     rows = len({chart.features for chart in charts})
     return (1, len(charts)) if rows in (0, len(charts)) else (rows, len(charts) // rows)
 
 
 def legend_of(charts: Iterable[Chart]) -> tuple[list[Series], list[Series]]:
-    """The curves and the level lines of several charts, each once."""
+    """Return the curves and the level lines of several charts, each once."""
     lines = [chart for chart in charts if isinstance(chart, LineChart)]
     curves = {each.label: each for chart in lines for each in chart.series if each.label}
     levels = {each.label: each for chart in lines for each in chart.references}
@@ -239,7 +245,10 @@ def legend_of(charts: Iterable[Chart]) -> tuple[list[Series], list[Series]]:
 
 
 def cautions(results: Sequence[Result], decision: Decision, measure: str = "e_ns") -> list[str]:
-    """Why a grid's best point may not be the peak, or not worth having. Each follows "It is"."""
+    """Return why a grid's best point may not be the peak, or not worth having.
+
+    Each follows "It is".
+    """
     chart = rank_chart(results, decision, measure)
     if not ((best := chart.best) and best.result):
         return []
@@ -259,7 +268,7 @@ def cautions(results: Sequence[Result], decision: Decision, measure: str = "e_ns
 
 
 def best_of_each_method(results: Iterable[Result]) -> dict[str, list[Result]]:
-    """The results of each method's setting with the highest E_ns over all decisions."""
+    """Return the results of each method's setting with the highest E_ns over all decisions."""
     methods: dict[str, dict[AnnotationSettings, list[Result]]] = defaultdict(dict)
     for result in results:
         methods[result.settings.method].setdefault(result.settings, []).append(result)
@@ -273,7 +282,7 @@ def best_of_each_method(results: Iterable[Result]) -> dict[str, list[Result]]:
 def _curves(
     results: Sequence[Result], measure: str
 ) -> tuple[tuple[Series, ...], tuple[Series, ...]]:
-    """The curves, and the level lines of methods that have no rank or were not swept over it."""
+    """Return the curves, and the level lines of methods that were not swept over a rank."""
     lines: dict[AnnotationSettings, list[Point]] = defaultdict(list)
     for result in results:
         lines[result.settings.using(rank=None)].append(_over_rank(result, measure))
@@ -291,7 +300,7 @@ def _curves(
 
 
 def _told_apart(series: Iterable[Series]) -> tuple[Series, ...]:
-    """Variants of one method share its colour, so each gets another marker and other dashes."""
+    """Give each variant of a method its own marker and dashes, since they share a colour."""
     seen: Counter[Style] = Counter()
     distinct = []
     for each in series:

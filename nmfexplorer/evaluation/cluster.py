@@ -43,7 +43,7 @@ def evaluate_on_cluster(
     decisions: Sequence[Decision],
     progress: Progress,
 ) -> list[Result]:
-    """The results of `evaluation.evaluate`, with each split fitted by a worker."""
+    """Return the results of `evaluation.evaluate`, with each split fitted by a worker."""
     settings = study.resolve(settings)
     spelled = tuple(decision.spelled_out(settings) for decision in decisions)
     jobs = [(study, Cell(settings, split, spelled)) for split in range(len(study.splits))]

@@ -74,7 +74,7 @@ class Result:
         return cls(settings, decision, tuple(splits), study.train_size, study.is_open(settings))
 
     def values(self, measure: str) -> Array:
-        """A field of `Scores`, for each split."""
+        """Return one field of `Scores` for each split."""
         return np.array([getattr(scores, measure) for scores in self.splits])
 
     def margin(self, measure: str) -> float:
@@ -85,7 +85,7 @@ class Result:
         return float(stdtrit(max(count - 1, 1), 0.975) * getattr(self.std, measure) / count**0.5)
 
     def row(self) -> dict[str, object]:
-        """For JSON and CSV. Settings that the method does not read are None."""
+        """Return a row for JSON and CSV. Settings that the method does not read are None."""
         read = {parameter.name for parameter in self.settings.part.parameters}
         values = dict(self.settings)
         settings = {name: values.get(name) if name in read else None for name in setting_names()}
@@ -104,7 +104,7 @@ class Result:
 
 
 def setting_names() -> list[str]:
-    """The columns that describe a result's settings. Those of plug-ins come last."""
+    """Return the columns that describe a result's settings. Those of plug-ins come last."""
     return list(dict.fromkeys([*BUILT_IN_SETTINGS, *ANNOTATORS.parameters]))
 
 
@@ -127,7 +127,7 @@ def score_split(
     decisions: Sequence[Decision],
     progress: Progress,
 ) -> list[Scores]:
-    """One fit, scored under each decision."""
+    """Fit one split, and score it under each decision."""
     trial = run_trial(study, split, fit_split(study, split, settings, progress), progress)
     return [trial.score(decision) for decision in decisions]
 
@@ -135,7 +135,7 @@ def score_split(
 def evaluate(
     study: Study, settings: AnnotationSettings, decisions: Sequence[Decision], progress: Progress
 ) -> list[Result]:
-    """A result for each decision, from one fit for each split."""
+    """Return a result for each decision, from one fit for each split."""
     settings = study.resolve(settings)
     decisions = [decision.spelled_out(settings) for decision in decisions]
     if len(study.splits) == 1:  # let the fit itself report, and use the cores

@@ -19,7 +19,7 @@ _FEWEST_DEFAULT_RANKS = 3
 
 @dataclass(frozen=True)
 class SweepGrid:
-    """Every method at every value of the parameters that it reads."""
+    """A grid of every method at every value of the parameters that it reads."""
 
     ranks: tuple[int, ...] | None = None  # None: the defaults that fit the collection
     sparseness: tuple[float | None, ...] = DEFAULT_SPARSENESS
@@ -28,7 +28,7 @@ class SweepGrid:
     references: tuple[str, ...] = ()  # methods that are run once, at their own rank
 
     def points(self, base: AnnotationSettings, largest_rank: int) -> list[AnnotationSettings]:
-        """`base` supplies whatever the grid does not vary."""
+        """Return the settings at each point. `base` supplies whatever the grid does not vary."""
         points = [
             base.with_method(name).using(rank=None, sparseness=None, sparseness_h=None)
             for name in self.references
@@ -50,7 +50,7 @@ class SweepGrid:
         return points
 
     def for_solver(self, solver: str) -> "SweepGrid":
-        """Without the methods that need a sparseness constraint, if the solver has none."""
+        """Leave out the methods that need a sparseness constraint, if the solver has none."""
         if SOLVERS[solver].accepts_sparseness:
             return self
         able = (name for name in self.methods if not ANNOTATORS.named(name).default_sparseness)
@@ -65,7 +65,7 @@ def default_ranks(largest: int) -> tuple[int, ...]:
 
 
 def refinement_levels(ranks: Sequence[int]) -> dict[int, int]:
-    """When each rank's turn comes: 0 for the two ends, 1 for the middle, 2 for the quarters, …"""
+    """Return each rank's turn: 0 for the two ends, 1 for the middle, 2 for the quarters, …"""
     ordered = sorted(set(ranks))
     levels = dict.fromkeys(ordered, 0)
     gaps = [(0, len(ordered) - 1, 1)]
@@ -87,7 +87,7 @@ def parse_counts(text: str, what: str, least: int = 1) -> tuple[int, ...]:
 
 
 def parse_fractions(text: str, what: str) -> tuple[float, ...]:
-    """Numbers from 0 to 1, written as `0.5,0.8`, `0.5:0.9:0.1` or a mixture."""
+    """Parse numbers from 0 to 1, written as `0.5,0.8`, `0.5:0.9:0.1` or a mixture."""
     values = _parse(text, what, "0.5,0.8 or 0.5:0.9:0.1")
     if any(not 0 <= value <= 1 for value in values):
         raise InputError(f"The {what} must lie between 0 and 1, but are {text!r}.")
@@ -95,7 +95,7 @@ def parse_fractions(text: str, what: str) -> tuple[float, ...]:
 
 
 def _parse(text: str, what: str, example: str) -> list[Decimal]:
-    """Decimals, so that a range of tenths ends exactly where it says."""
+    """Parse a list as decimals, so that a range of tenths ends exactly where it says."""
     values: set[Decimal] = set()
     for part in text.split(","):
         try:

@@ -36,7 +36,7 @@ class Node(NamedTuple):
 
 
 def lineage_ranks(rank: int, highest: int) -> list[int]:
-    """Ranks about half as large again as each other, from 2 to one step past `rank`."""
+    """Return ranks that each grow by about half, from 2 to one step past `rank`."""
     ranks = {rank, min(round(rank * _RANK_GROWTH), highest)}
     while rank > 2:
         rank = round(rank / _RANK_GROWTH)
@@ -73,7 +73,7 @@ def trace_lineage(fits: Sequence[Factorisation]) -> tuple[Generation, ...]:
 
 
 def ancestors(generations: Sequence[Generation], node: Node) -> list[Node]:
-    """The bases that a node descends from, at the lowest rank first."""
+    """Return the bases that a node descends from, at the lowest rank first."""
     parent = generations[node.generation].parents[node.basis]
     if parent is None:
         return []
@@ -82,7 +82,7 @@ def ancestors(generations: Sequence[Generation], node: Node) -> list[Node]:
 
 
 def child_nodes(generations: Sequence[Generation], node: Node) -> list[Node]:
-    """A node's bases at the next rank: the most similar, then any that split from it."""
+    """Return a node's bases at the next rank: the most similar, then any that split from it."""
     if node.generation + 1 == len(generations):
         return []
     below = generations[node.generation + 1]

@@ -29,7 +29,7 @@ class PairedTest:
 
 
 def paired_test(first: Array, second: Array, splits: Sequence[SplitPositions] = ()) -> PairedTest:
-    """Student's t-test on pairs of scores.
+    """Run Student's t-test on pairs of scores.
 
     Give `splits` when there is a score for each: they reuse the same photos, so their scores vary
     less than those of new collections would, and a plain test would find any difference

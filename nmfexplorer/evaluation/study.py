@@ -30,7 +30,7 @@ class Study:
     train_size: int | None = None  # if the training halves were cut down
 
     def limited_to(self, size: int | None) -> "Study":
-        """With `size` photos in each training half; None leaves them whole."""
+        """Return the study with `size` photos in each training half. None leaves them whole."""
         if size is None:
             return self
         if size > self.fewest_training_photos:
@@ -42,7 +42,7 @@ class Study:
         return replace(self, splits=splits, train_size=size)
 
     def is_open(self, settings: AnnotationSettings) -> bool:
-        """Whether this method is told the names of all the words."""
+        """Return whether this method is told the names of all the words."""
         return bool(self.lexicon and self.lexicon.open and settings.part.reads_text)
 
     @property
@@ -50,7 +50,7 @@ class Study:
         return min(self.observations.counts.shape[0], self.fewest_training_photos)
 
     def resolve(self, settings: AnnotationSettings) -> AnnotationSettings:
-        """The settings as they are used on every split."""
+        """Return the settings as they are used on every split."""
         if self.train_size == 0 and not self.is_open(settings):
             raise InputError(NEEDS_TEXT.format("Learning from no photo"))
         return settings.resolve(self.observations.counts.shape[0], self.fewest_training_photos)
@@ -84,12 +84,12 @@ class Study:
 
 
 def keywords_key(labels: LabelMatrix) -> str:
-    """A hash of which photos have which keywords, by which a score is known to be out of date."""
+    """Return a hash of which photos have which keywords, to tell when a score is out of date."""
     return fingerprint(tuple(map(str, labels.words)), np.packbits(labels.confirmed))
 
 
 def describe_data(collection: Collection, features: Sequence[FeatureSettings]) -> str:
-    """For a caption, such as "washington, 697 photos · SIFT features"."""
+    """Describe the data for a caption, as in "washington, 697 photos · SIFT features"."""
     name = "Demo (synthetic scenes)" if collection.synthetic else legible(collection.root.name)
     titles = " and ".join(each.title for each in features)
     described = f"{titles} features" if collection.matrix is None else "own matrix"

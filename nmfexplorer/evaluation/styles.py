@@ -35,7 +35,7 @@ class Style(NamedTuple):
 
 
 def method_style(settings: AnnotationSettings) -> Style:
-    """By the sparseness if there is any, and otherwise by the method."""
+    """Return a curve's style, by the sparseness if there is any and otherwise by the method."""
     of_w, of_h = settings.sparseness, settings.sparseness_h
     if (level := of_h if of_w is None else of_w) is None:
         return numbered_style(list(ANNOTATORS).index(settings.method))

@@ -71,7 +71,7 @@ class _SweepState:
             self._changed.add(cell.settings)
 
     def add_stored(self, store: Store, study: Study, progress: Progress) -> list[Cell]:
-        """Returns the cells that the store does not have."""
+        """Take in the stored cells, and return those that the store does not have."""
         missing = []
         for cell in self.cells:
             progress.check()
@@ -135,7 +135,7 @@ def expected_seconds(
     store: Store,
     progress: Progress,
 ) -> float:
-    """How long the rest of the sweep would take here, from timing a few cells. Errs long."""
+    """Estimate generously how long the rest of the sweep would take, by timing a few cells."""
     missing = _SweepState(study, points, decisions).add_stored(store, study, progress)
     missing.sort(key=lambda cell: (cell.settings.rank or 0, cell.split))
     count = min(_CELLS_TIMED, len(missing))

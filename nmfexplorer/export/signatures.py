@@ -49,7 +49,7 @@ def is_keyword_table(stream: BinaryIO) -> bool:
 
 
 def is_prediction_table(stream: BinaryIO) -> bool:
-    """A keyword table in which no line is confirmed."""
+    """Return whether a file is a keyword table in which no line is confirmed."""
     return _is_keyword_table(stream, ("predicted",))
 
 
@@ -62,7 +62,7 @@ def is_exiftool_arguments(stream: BinaryIO) -> bool:
 
 
 def is_score_table(stream: BinaryIO) -> bool:
-    """The table of a sweep, of a chart, or of a paper's exhibit."""
+    """Return whether a file is the table of a sweep, of a chart, or of a paper's exhibit."""
     header, _ = _table(stream)
     measures = header[:1] == ["Group"] and any(name.endswith(" published std") for name in header)
     results = header[: len(RESULT_COLUMNS)] == RESULT_COLUMNS
@@ -74,7 +74,7 @@ def is_audit_table(stream: BinaryIO) -> bool:
 
 
 def is_picture(stream: BinaryIO) -> bool:
-    """A montage or a chart, as PNG, PDF or SVG."""
+    """Return whether a file is one of our montages or charts, as PNG, PDF or SVG."""
     head = stream.read(_HEAD_BYTES)
     if head.startswith(b"\x89PNG"):
         text = f"Software\0{SOFTWARE}".encode()
@@ -113,7 +113,10 @@ def is_cell_file(stream: BinaryIO) -> bool:
 
 
 def _is_keyword_table(stream: BinaryIO, sources: tuple[str, ...]) -> bool:
-    """Confidences that no longer match their keywords show that a line was edited."""
+    """Return whether a file is a keyword table as we wrote it.
+
+    Confidences that no longer match their keywords show that a line was edited.
+    """
     header, lines = _table(stream)
     return header == KEYWORD_COLUMNS and all(
         source in sources
@@ -126,7 +129,7 @@ def _is_keyword_table(stream: BinaryIO, sources: tuple[str, ...]) -> bool:
 
 
 def _table(stream: BinaryIO) -> tuple[list[str], list[list[str]]]:
-    """The header and the other lines, or nothing unless they are all as wide."""
+    """Return the header and the other lines, or nothing unless they are all equally wide."""
     reader = csv.reader(io.TextIOWrapper(stream, encoding="utf-8-sig", newline=""))
     lines: list[list[str]] = []
     try:

@@ -103,7 +103,7 @@ class SplitPredictions:
         return [(self.words[word], bool(found[word])) for word in np.flatnonzero(self.truth[row])]
 
     def neighbours(self, row: int, most: int) -> list[int]:
-        """Those that the words came from; if they were generated, the most similar photos."""
+        """Return the photos that gave the words, or the most similar if these were generated."""
         trial = self.tried.trial
         assert trial.response.neighbours is not None
         count = min(self.prediction.neighbours or most, most)

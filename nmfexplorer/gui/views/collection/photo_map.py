@@ -89,7 +89,7 @@ class PhotoMap(QWidget):
         pictures.arrived.connect(self.update)
 
     def set_photos(self, cells: Array, shown: Array) -> None:
-        """`cells` holds every photo's column and row; those not `shown` are left blank."""
+        """Place every photo at its column and row in `cells`. Those not `shown` are left blank."""
         moved, self._cells, self._blocks = cells is not self._cells, cells, {}
         self._anchors = None
         self._shown[:] = False
@@ -114,7 +114,7 @@ class PhotoMap(QWidget):
         self.update()
 
     def label_areas(self) -> list[tuple[MapLabel, QRectF]]:
-        """The labels that have room at this zoom: the user's names first, then the heaviest."""
+        """Return the labels that have room at this zoom: the user's names, then the heaviest."""
         if self._anchors is None:
             self._anchors = self._find_anchors()
         metrics = QFontMetrics(self._label_font())
@@ -182,7 +182,7 @@ class PhotoMap(QWidget):
             self._paint_lasso(painter)
 
     def figure(self, caption: str) -> Figure:
-        """The part in sight, with nothing selected."""
+        """Return a figure of the part in sight, with nothing selected."""
 
         def paint(painter: QPainter, area: QRectF) -> None:
             painter.setClipRect(area)
@@ -279,7 +279,7 @@ class PhotoMap(QWidget):
         self.update()
 
     def _span(self) -> int:
-        """How many cells across a tile is."""
+        """Return how many cells across a tile is."""
         least = max(_SMALLEST_TILE, math.sqrt(self.width() * self.height() / _MOST_TILES))
         return 2 ** max(math.ceil(math.log2(least / self._scale)), 0)
 
@@ -294,7 +294,7 @@ class PhotoMap(QWidget):
         return self._blocks[span]
 
     def _photo_at(self, point: QPointF) -> Array:
-        """The photo under a point, as an array of one or none."""
+        """Return the photo under a point, as an array of one or none."""
         span = self._span()
         places, representatives, _ = self._blocks_of(span)
         offset = (point - self._origin) / (span * self._scale)
@@ -304,7 +304,7 @@ class PhotoMap(QWidget):
         ]
 
     def _touched(self, box: QRectF) -> Array:
-        """The photos of the tiles that a box touches, so that even a level drag takes a row."""
+        """Return the photos of the tiles that a box touches, so that a level drag takes a row."""
         span = self._span()
         corners = [(each - self._origin).toTuple() for each in (box.topLeft(), box.bottomRight())]
         first, last = np.floor(np.array(corners) / (span * self._scale))
@@ -391,7 +391,7 @@ class PhotoMap(QWidget):
 
 
 def _box(trail: Sequence[QPointF]) -> QRectF | None:
-    """The box between the ends of a straight drag. None for a lasso."""
+    """Return the box between the ends of a straight drag, or None for a lasso."""
     if len(trail) < 2:
         return None
     offsets = np.array([(point - trail[0]).toTuple() for point in trail])

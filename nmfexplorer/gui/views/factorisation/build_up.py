@@ -104,7 +104,7 @@ class BuildUpPage(QWidget):
         self.pointed.emit(Entry())
 
     def layout_in(self, area: QRectF) -> tuple[QRectF, QRectF, QRectF, QRectF]:
-        """The photo, the sum, the photo's histogram and the rebuilt one."""
+        """Return the areas of the photo, the sum, the photo's histogram and the rebuilt one."""
         inner, line = area.adjusted(_MARGIN, _MARGIN, -_MARGIN, -_MARGIN), self._line
         height = inner.height() - line
         photo = QRectF(inner.x(), inner.y(), min(height * 1.4, inner.width() / 4), height)
@@ -119,7 +119,7 @@ class BuildUpPage(QWidget):
         return self.fontMetrics().height() + 2
 
     def _summands(self, area: QRectF) -> list[tuple[int, QRectF]]:
-        """The places in the sum that there is room for. They follow the slider."""
+        """Return the places in the sum that there is room for. They follow the slider."""
         room = max(int((area.width() - 60) / _SUMMAND), 1)
         count = len(self.shown.bases) if self.shown else 0
         first = max(self.added.value() - room, 0)
@@ -215,7 +215,10 @@ class BuildUpPage(QWidget):
 def _paint_histograms(
     painter: QPainter, original: QRectF, rebuilt: QRectF, built: BuildUp, added: int
 ) -> None:
-    """Both on one scale. The second stacks the bases' parts, with a tick at each true value."""
+    """Paint both histograms on one scale.
+
+    The second stacks the bases' parts, with a tick at each true value.
+    """
     scale = original.height() / max(built.values.max(), built.parts.sum(axis=0).max(), 1e-9)
     pitch = original.width() / len(built.terms)
 

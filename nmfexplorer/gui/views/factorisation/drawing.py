@@ -21,7 +21,7 @@ _DARK_RAMP = ("#ffe2b0", "#d9701f", "#0e1116", "#2f7ae0", "#d5f1ff")
 
 
 def heat_image(steps: Array) -> QImage:
-    """`HeatMaps.steps` in the theme's colours."""
+    """Return an image of `HeatMaps.steps` in the theme's colours."""
     rows, columns = steps.shape
     image = QImage(steps.data, columns, rows, columns, QImage.Format.Format_Indexed8)
     image.setColorTable(_ramp(colours()))
@@ -44,7 +44,7 @@ def basis_title(session: QtSession, matrices: Matrices, basis: int) -> str:
 def draw_basis(
     painter: QPainter, area: QRectF, session: QtSession, matrices: Matrices, basis: int
 ) -> None:
-    """Its best segment, or else its top photo, in a frame of its colour."""
+    """Draw a basis's best segment, or else its top photo, in a frame of its colour."""
     found, pictures = matrices.found, session.pictures
     if segments := found.ranking[basis]:
         picture = segment_picture(pictures, session.photos, segments[0], TILE_PIXELS)
@@ -57,7 +57,7 @@ def draw_basis(
 def draw_term(
     painter: QPainter, area: QRectF, session: QtSession, patches: Sequence[Patch]
 ) -> None:
-    """Up to four patches that are examples of it."""
+    """Draw up to four patches that are examples of a term."""
     side = area.width() / 2 - 0.5
     for number in range(4):
         picture = None
@@ -77,7 +77,7 @@ def draw_frame(painter: QPainter, area: QRectF, colour: str | QColor, width: flo
 def draw_centred(
     painter: QPainter, area: QRectF, text: str, colour: str | QColor, *, bold: bool = False
 ) -> None:
-    """One elided line of plain text."""
+    """Draw one elided line of plain text."""
     width = painter.fontMetrics().horizontalAdvance(text) * (1.12 if bold else 1)
     spare = max(area.width() - width - 2, 0)
     draw_text(painter, area.adjusted(spare / 2, 0, 0, 0), text, colour, bold=bold)
@@ -90,7 +90,7 @@ def scale_font(painter: QPainter, factor: float) -> None:
 
 
 def number(value: float) -> str:
-    """About three digits, with a true minus sign."""
+    """Format a number with about three digits and a true minus sign."""
     decimals = 0 if abs(value) >= 100 else 1 if abs(value) >= 10 else 2
     return f"{value:z,.{decimals}f}".replace("-", "−")
 

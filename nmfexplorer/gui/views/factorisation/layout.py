@@ -45,7 +45,7 @@ class Span:
         return range(first, first + count)
 
     def zoom(self, factor: float, fixed: float) -> None:
-        """About the point at the fraction `fixed` of the way along."""
+        """Zoom about the point at the fraction `fixed` of the way along."""
         length = min(max(self.length / factor, _FEWEST_IN_SIGHT[self.side]), self.size)
         start, self.length = self.start + fixed * (self.length - length), length
         self.move_to(start)
@@ -66,7 +66,9 @@ class Span:
 
 
 def lay_out_maps(area: QRectF, rank: int, last: str, line: int) -> tuple[dict[str, QRectF], QRectF]:
-    """The maps of V, W, H and the `last` matrix, and the room below H. `line` is a text's height.
+    """Return the areas of V, W, H and the `last` matrix, and the room below H.
+
+    `line` is a text's height.
 
     W widens and H deepens with the rank, while the others stay where they are.
     """

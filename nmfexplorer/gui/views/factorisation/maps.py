@@ -202,13 +202,13 @@ class Maps(QWidget):
         return next((name for name, area in areas.items() if area.contains(point)), None)
 
     def _fractions(self, name: str, point: QPointF) -> list[tuple[int, float]]:
-        """For each of a map's two sides, how far along it the point is."""
+        """Return how far the point is along each of a map's two sides."""
         area, (rows, columns) = self.areas[name], SIDES[name]
         inside = point - area.topLeft()
         return [(rows, inside.y() / area.height()), (columns, inside.x() / area.width())]
 
     def _spans_for(self, matrices: Matrices) -> list[Span]:
-        """The zoom outlasts a refit, on each side that keeps its size."""
+        """Return the spans to show. The zoom outlasts a refit on each side that keeps its size."""
         whole = [Span(side, len(each), 0, len(each)) for side, each in enumerate(matrices.order)]
         pairs = zip(self.spans or whole, whole, strict=True)
         return [old if old.size == new.size else new for old, new in pairs]
@@ -228,7 +228,7 @@ class Maps(QWidget):
         self.point_at(Entry() if refitted else self.pointer)
 
     def _paint_marks(self, painter: QPainter, matrices: Matrices) -> None:
-        """The pointer's row and column in every map, and the chosen photo or basis."""
+        """Mark the pointer's row and column in every map, and the chosen photo or basis."""
         for name, area in self.areas.items():
             rows, columns = (self.spans[side] for side in SIDES[name])
             if name == self.spotlight:

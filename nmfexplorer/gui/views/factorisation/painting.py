@@ -33,7 +33,7 @@ _MOST_BANDS = 400  # more are specks: the order is not by basis
 def paint_maps(
     painter: QPainter, areas: Mapping[str, QRectF], maps: HeatMaps, spans: Sequence[Span]
 ) -> None:
-    """`spans` may have moved on from those of `maps`, which are then stretched to stand in."""
+    """Paint the maps, stretched if `spans` have changed since they were made."""
     V, W, H, last = areas.values()
     painter.save()
     painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
@@ -56,7 +56,7 @@ def paint_maps(
 
 
 def extent(area: QRectF, rows: Span, columns: Span, down: range, across: range) -> QRectF:
-    """Where these places lie in a map."""
+    """Return where these places lie in a map."""
 
     def corner(row: int, column: int) -> QPointF:
         x, y = columns.fraction(column) * area.width(), rows.fraction(row) * area.height()

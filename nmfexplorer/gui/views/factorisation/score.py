@@ -92,7 +92,7 @@ class ScorePage(QWidget):
         return Figure("segment-score", caption, QSizeF(self.size()), self._paint)
 
     def tile_areas(self, area: QRectF) -> dict[int, QRectF]:
-        """By place in the ranking: the page of segments that holds the chosen one."""
+        """Return the areas of the page of segments that holds the chosen one, by ranking place."""
         if not (score := self.shown):
             return {}
         ranked, room = score.matrices.found.ranking[score.basis], self._layout(area)[0]
@@ -165,7 +165,7 @@ class ScorePage(QWidget):
         return self.fontMetrics().height() + 2
 
     def _layout(self, area: QRectF) -> tuple[QRectF, QRectF, QRectF]:
-        """The segments, the factors and the terms, each below its heading."""
+        """Return the areas of the segments, the factors and the terms, each below its heading."""
         inner = area.adjusted(_MARGIN, _MARGIN + self._line + 4, -_MARGIN, -_MARGIN)
         width = min((inner.height() + 5) * _COLUMNS / _ROWS, inner.width() * 0.3)
         tiles = QRectF(inner.x(), inner.y(), width, inner.height())

@@ -132,7 +132,7 @@ class Tour(QFrame):
         self.moved.emit()
 
     def _values(self, step: TourStop) -> tuple[float, ...]:
-        """Empty where the method does not read the option."""
+        """Return the values that a stop tries, or none if the method does not read the option."""
         session, found = self._session, self._session.bases.discovery
         if not (found and step.option and session.settings.reads(step.option, "discovery")):
             return ()
@@ -147,7 +147,7 @@ class Tour(QFrame):
             self._tried = before, session.project.settings.discovery
 
     def _put_back(self) -> None:
-        """Unless the user has since chosen settings of their own."""
+        """Restore the earlier settings, unless the user has since chosen their own."""
         settings = self._session.project.settings
         if self._tried and self._tried[1] == settings.discovery:
             self._session.set_settings(settings.using(discovery=self._tried[0]))

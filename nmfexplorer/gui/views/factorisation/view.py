@@ -168,7 +168,7 @@ class FactorisationView(View):
                     self.tabs.setCurrentIndex(1)
 
     def _show_figures(self, matrices: Matrices) -> None:
-        """Each beside its value for the last settled fit of this V, to show what a slider did."""
+        """Show each figure beside its value in the last settled fit, to show what a slider did."""
         same = (each for each in self._settled if each.squared_length == matrices.squared_length)
         others = [each for each in same if each.found is not matrices.found][-1:]
         if matrices.found.stage == "settled":
