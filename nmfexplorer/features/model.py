@@ -110,7 +110,8 @@ class TextSpace:
 class FeatureType(Part):
     """A way to describe the patches of a photo.
 
-    A package adds one by naming it in the entry-point group `nmfexplorer.features`.
+    A package adds one by naming it in the entry-point group `nmfexplorer.features`. The built-in
+    ones are the modules of `features.types`.
 
     Parameters
     ----------

@@ -25,6 +25,7 @@ from nmfexplorer.runtime.progress import Progress
 if TYPE_CHECKING:
     from nmfexplorer.discovery.discoverer import Discoverer
 
+#: Each is shown to users as it stands. It is also saved, so a new one changes the project format.
 SteeringKind = Literal["pinned", "merged", "split", "seeded"]
 
 _SAME_SEED = 0.95  # cosine
@@ -66,9 +67,9 @@ class Steering:
 
 @dataclass(frozen=True)
 class Steerer:
-    """Makes steps from the settled bases. The methods that take a `Progress` fit, and are slow.
+    """Builds `Steering` steps from a finished fit. The methods that take a `Progress` are slow.
 
-    Bases are given by their rows in the tracker's fit. All methods raise `InputError`.
+    Bases are given by their rows in the tracker's fit. Any method may raise `InputError`.
     """
 
     tracker: BasisTracker
@@ -207,7 +208,7 @@ class Steerer:
 
 
 def release(identities: Sequence[int]) -> Steering:
-    """Let steered bases change again, or go. They need not be in the present fit."""
+    """Stop holding these bases fixed, so a refit may drop them. This fit need not have them."""
     what = "a basis" if len(identities) == 1 else f"{len(identities)} bases"
     return Steering(f"Release {what}", released=tuple(identities))
 

@@ -19,7 +19,8 @@ from nmfexplorer.session.stages import Request
 
 _OFFERED_TO_MERGE = 8
 _NOT_SETTLED = "Bases can be steered once they have settled."
-#: Name → its text, its key and its tooltip.
+#: Name → its text, its key and its tooltip. An action also needs its function in `handlers`, its
+#: condition in `suits`, and its place among the menus' `names`.
 _ACTIONS = {
     "pin": ("Pin", "P", "Sliders and refits leave a pinned basis as it is"),
     "release": ("Release", "R", "Let sliders and refits change it again, or drop it"),

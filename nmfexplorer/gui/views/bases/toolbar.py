@@ -22,7 +22,10 @@ _SIZE_TIP = "The size of the cards; + and − change it too. Overview fits them 
 
 
 def menu_button(text: str, tip: str, menu: QMenu) -> QPushButton:
-    """Not Qt's own, whose nested event loop would outlive a view that is closed meanwhile."""
+    """Return a button that opens a menu.
+
+    Qt's own has a nested event loop, which would outlive a view that is closed meanwhile.
+    """
     widget: QPushButton = button(
         f"{text} ▾", tip, lambda: menu.popup(widget.mapToGlobal(widget.rect().bottomLeft()))
     )
