@@ -116,7 +116,7 @@ def _pictures(copies: Array) -> Array:
     if len(different) < 2:
         raise InputError(
             "All photos with keywords are copies or near-copies of one picture, so none can be "
-            "held out. Tag other photos, or use the random split."
+            "held out. Tag other photos, or use the random split (--split random)."
         )
     return groups
 
@@ -150,7 +150,7 @@ def _folders(photos: Sequence[Photo], positions: Array) -> Array:
     if len(names) < 2:
         raise InputError(
             "All photos with keywords are in one folder, so none can be held out. "
-            "Use the grouped split."
+            "Put them in subfolders, or use the grouped split (--split grouped)."
         )
     return groups
 

@@ -7,9 +7,11 @@ from skimage.filters import threshold_otsu
 from sklearn.linear_model import Ridge
 
 from nmfexplorer.audits import doubts
+from nmfexplorer.audits.backdrops import misnamed_backdrops
 from nmfexplorer.audits.findings import run_audit, train_and_test
 from nmfexplorer.audits.groups import named
 from nmfexplorer.audits.statistics import contrast_table, presence_thresholds
+from nmfexplorer.discovery.model import RankedSegment, SuggestedName
 from nmfexplorer.runtime.progress import Progress
 
 
@@ -137,3 +139,12 @@ def test_the_scores_of_many_photos_are_those_of_leaving_each_out(monkeypatch):
     rows /= np.linalg.norm(rows, axis=1, keepdims=True)
     expected = Ridge(1.0).fit(rows[1:], labels[1:].astype(float)).predict(rows[:1])
     assert scores[:1] == pytest.approx(expected, abs=0.02)
+
+
+def test_only_a_backdrop_that_is_named_after_its_subject_needs_another_name():
+    middle = np.pad(np.ones((4, 4), bool), 3)
+    subject, backdrop = (RankedSegment(0, 1.0, middle),), (RankedSegment(0, 1.0, ~middle),)
+    ranking = subject, backdrop, backdrop, subject, backdrop, backdrop, subject, ()
+    words = "person", "person", "crowd", "sky", "sky", "", "", ""
+    names = [SuggestedName(word, (word,) if word else ()) for word in words]
+    assert misnamed_backdrops(ranking, names) == [1, 5]

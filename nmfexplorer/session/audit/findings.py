@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from nmfexplorer.audits.backdrops import misnamed_backdrops
 from nmfexplorer.audits.doubts import doubtful_labels
 from nmfexplorer.audits.findings import run_audit
 from nmfexplorer.audits.model import Audit, Doubt, Groups
@@ -12,13 +13,17 @@ from nmfexplorer.discovery.identity import BasisTracker
 from nmfexplorer.discovery.model import RankedSegment, whole_photo
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.features.settings import FeatureSettings
-from nmfexplorer.keywords.keyword import fold
+from nmfexplorer.keywords.everyday import Kind, concepts, everyday_words
+from nmfexplorer.keywords.keyword import fold, is_within
 from nmfexplorer.project.edits import Labelling
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.pool import single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.audit.grouping import AuditQuestion, Grouping, grouping
 from nmfexplorer.session.bases import discovery
+from nmfexplorer.session.bases.basis_names import suggested_names
+from nmfexplorer.session.bases.basis_regions import unfamiliar_bases
+from nmfexplorer.session.keywords.word_vectors import knows_words
 from nmfexplorer.session.stages import Request, stage
 from nmfexplorer.session.workspace import Workspace
 
@@ -31,12 +36,17 @@ class ShownAudit(NamedTuple):
     tracker: BasisTracker
     grouping: Grouping
     audit: Audit
+    places: dict[int, str]  # see `place_names`
 
 
 def shown(
-    tracker: BasisTracker, groups: Request[Grouping], found: Request[Audit], progress: Progress
+    tracker: BasisTracker,
+    groups: Request[Grouping],
+    found: Request[Audit],
+    places: Request[dict[int, str]],
+    progress: Progress,
 ) -> ShownAudit:
-    return ShownAudit(tracker, groups(progress), found(progress))
+    return ShownAudit(tracker, groups(progress), found(progress), places(progress))
 
 
 @stage()
@@ -80,6 +90,27 @@ def _doubts(
     progress.begin("Checking the labels", 1)
     with single_threaded_blas():
         return doubtful_labels(summaries, classes, copies, progress)
+
+
+@stage()
+def place_names(
+    workspace: Workspace, labelling: Labelling, found: Discovery, progress: Progress
+) -> dict[int, str]:
+    """Return a name such as "sky" or "field" for each backdrop that was named after its subject."""
+    if not knows_words(workspace, found.features):
+        return {}
+    usual = suggested_names(workspace, labelling, found, None, progress)
+    unfamiliar = unfamiliar_bases(workspace.whole, found, progress)
+    backdrops = [
+        each for each in misnamed_backdrops(found.ranking, usual) if each not in unfamiliar
+    ]
+    barred = labelling.never_suggested + labelling.never_exported
+    stuff = (word for word in everyday_words() if concepts()[word].kind is Kind.STUFF)
+    words = tuple(word for word in stuff if not is_within(word, barred))
+    if not (backdrops and words):
+        return {}
+    places = suggested_names(workspace, labelling, found, words, progress)
+    return {basis: places[basis].words[0] for basis in backdrops if places[basis].words}
 
 
 def outlined(

@@ -31,7 +31,8 @@ def public_audit(
     found, collection = tracker.discovery, results.workspace.collection
     audit = results.audit.findings(tracker, question, public=True)(progress)
     named = named_bases(results, tracker, None, progress, public=True)
-    names = [own or other.title for own, other in zip(named.names, named.suggested, strict=True)]
+    places = results.audit.place_names(found)(progress)
+    names = [own or places.get(b) or named.suggested[b].title for b, own in enumerate(named.names)]
     report = AuditReport(
         audit, collection.photos, named.numbers, names, [not own for own in named.names]
     )

@@ -30,7 +30,10 @@ class AuditRequests(SessionState):
 
     def shown(self, tracker: BasisTracker, question: AuditQuestion) -> Request[ShownAudit]:
         parts = self.grouping(question), self.findings(tracker, question)
-        return Request(findings.shown, tracker, *parts)
+        return Request(findings.shown, tracker, *parts, self.place_names(tracker.discovery))
+
+    def place_names(self, found: Discovery) -> Request[dict[int, str]]:
+        return Request(findings.place_names, self.workspace, self.labelling, found)
 
     def outlined(
         self, found: Discovery, basis: int, photos: tuple[int, ...]

@@ -184,11 +184,12 @@ class AuditView(View):
         rank = shown.tracker.discovery.bases.rank
         same_audit = report is not None and report.audit is shown.audit
         if shown.tracker.discovery is session.bases.discovery:
-            suggested = [session.name_is_suggested(basis) for basis in range(rank)]
-            names = [session.basis_name(basis) for basis in range(rank)]
-            names = [
-                name[:-1] if mark else name for name, mark in zip(names, suggested, strict=True)
-            ]
+            tracker = shown.tracker
+            own = tracker.names(session.edits.names)
+            titles = (session.names.of(identity).title for identity in tracker.identities)
+            offered = [shown.places.get(b) or session.name_caption(t) for b, t in enumerate(titles)]
+            names = [name or other for name, other in zip(own, offered, strict=True)]
+            suggested = [not name for name in own]
         elif report and same_audit:
             return report
         else:

@@ -31,8 +31,9 @@ class QuestionGrid(Grid[Question]):
     skipped = Signal()
     went_back = Signal()
 
-    def __init__(self, session: QtSession) -> None:
+    def __init__(self, session: QtSession, doubting: bool = False) -> None:
         self._photos, self._caption = session.photos, session.caption
+        self._doubting = doubting
         self.ticked: set[Question] = set()
         self.answered: set[Question] = set()
         super().__init__(session.pictures, 1)
@@ -58,6 +59,8 @@ class QuestionGrid(Grid[Question]):
         placed = draw_picture(painter, picture, thumbnail, crop=False)
         draw_box(painter, placed, self.boxes.of((item.photo, item.word)))
         mark, ink = verdict_mark(ticked, item in self.answered)
+        if ticked and self._doubting:  # it is kept unless crossed, but has earned no tick
+            mark, ink = "?", palette.missed
         if ticked:
             tint = QColor(ink)
             tint.setAlpha(40)
@@ -95,7 +98,7 @@ class KeywordReview(ReviewMode[Question, tuple[Question, ...]]):
 
     def __init__(self, session: QtSession) -> None:
         super().__init__(session)
-        self.grid = QuestionGrid(session)
+        self.grid = QuestionGrid(session, self.doubting)
         hint = ElidedLabel("muted")
         hint.setText(self.advice)
         buttons = row(
