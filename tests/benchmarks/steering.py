@@ -78,7 +78,6 @@ def walk(session, named):
     print(
         f"Walk of {STEPS} steps: {dict(total)}. Back at its start: {back} of {len(before)} {what}"
     )
-    print(f"Highest number: {max(settle(session).identities) + 1}")
 
 
 def growth(folder, options):
