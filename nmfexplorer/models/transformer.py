@@ -14,6 +14,9 @@ from nmfexplorer.runtime.arrays import Array, Arrays
 if TYPE_CHECKING:
     from nmfexplorer.models.graph import Graph
 
+# Most of SigLIP 2's error in float16 would come from its first layers, so these stay in float32.
+_EXACT_LAYERS = 3
+
 
 class DamagedWeights(ValueError):
     """The file cannot be read as tensors."""
@@ -85,8 +88,7 @@ def whole_model(transformer: Transformer, precision: Precision) -> bytes:
     # amount that follows the width of its subgroups. Plain operators are right there.
     graph, tokens, firsts = Graph(precision, fused_attention=False), Graph.INPUT, []
     for number, weights in enumerate(transformer.layer_weights()):
-        # Over half of SigLIP 2's error in float16 would come from the first layer.
-        graph.precision = precision if number else Precision.FLOAT32
+        graph.precision = Precision.FLOAT32 if number < _EXACT_LAYERS else precision
         tokens = transformer.add_layer(graph, tokens, weights, number)
         firsts.append(graph.first_token(tokens))
     stacked = graph.add("Concat", graph.add("Concat", *firsts, axis=1), tokens, axis=1)

@@ -1,4 +1,4 @@
-"""Both networks with two thin layers of random weights, in the place of the real ones."""
+"""Both networks with four thin layers of random weights, in the place of the real ones."""
 
 import numpy as np
 import pytest
@@ -7,6 +7,7 @@ from safetensors.numpy import save_file
 from nmfexplorer.models import card, encoder
 from nmfexplorer.runtime import device
 
+LAYERS = 4  # the last is the first to be in float16
 HIDDEN = 32
 
 needs_card = pytest.mark.skipif(
@@ -46,7 +47,7 @@ def _dinov2(random, size, width=384):
         **_dense(random, "embeddings.patch_embeddings.projection", 3 * 14**2, width),
         **_norm(random, "layernorm", width),
     }
-    for layer in ("encoder.layer.0", "encoder.layer.1"):
+    for layer in (f"encoder.layer.{number}" for number in range(LAYERS)):
         for name in ("attention.query", "attention.key", "attention.value", "output.dense"):
             tensors |= _dense(random, f"{layer}.attention.{name}", width, width)
         for number in "12":
@@ -63,7 +64,7 @@ def _siglip2(random, width=768):
         **_dense(random, "embeddings.patch_embedding", 3 * 16**2, width),
         **_norm(random, "post_layernorm", width),
     }
-    for layer in ("encoder.layers.0", "encoder.layers.1"):
+    for layer in (f"encoder.layers.{number}" for number in range(LAYERS)):
         for name in ("q", "k", "v", "out"):
             tensors |= _dense(random, f"{layer}.self_attn.{name}_proj", width, width)
         for number in "12":
