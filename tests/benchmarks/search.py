@@ -1,7 +1,7 @@
 """Search in plain words: `python -m tests.benchmarks.search [quality|speed]`.
 
 `quality` runs the `search` command on copies of real photos that have neither keywords nor their
-names. `speed` uses the real text model on synthetic photo vectors.
+names. `speed` uses the real text model on synthetic vectors of photos and their parts.
 """
 
 import os
@@ -16,10 +16,8 @@ from unittest.mock import patch
 import numpy as np
 from sklearn.metrics import average_precision_score
 
-from nmfexplorer.features.embeddings import embedder
+from nmfexplorer.features.region_vectors import PARTS, RegionVectors
 from nmfexplorer.features.settings import FeatureSettings
-from nmfexplorer.features.words import word_vectors
-from nmfexplorer.keywords.everyday import everyday_words
 from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.project.edits import Labelling
 from nmfexplorer.runtime.linalg import unit_rows
@@ -32,7 +30,7 @@ from tests.support.cli import run_json
 from tests.support.collections import read, synthetic_folder
 
 FEWEST = 5
-FEATURES = FeatureSettings("siglip2")
+FEATURES = FeatureSettings(os.environ.get("FEATURES", "dinov2+siglip2"))
 TEXTS = ["red boat at sunset", "ein Hund im Schnee", "雪の山", "a cake with candles", "old bridge"]
 
 
@@ -42,7 +40,8 @@ def command_scores(photos, words):
     with tempfile.TemporaryDirectory() as folder:
         for number, photo in enumerate(photos):
             shutil.copyfile(photo.file, Path(folder, f"{number}{photo.file.suffix}"))
-        results = run_json("search", folder, *words, "--top", len(photos))["results"]
+        options = "--top", len(photos), "--features", FEATURES.features
+        results = run_json("search", folder, *words, *options)["results"]
     for column, result in enumerate(results):
         for image in result["images"]:
             assert image["match"] in ("look", "weak")
@@ -62,18 +61,6 @@ def report(title, truth, scores):
     )
 
 
-def absent(photos, truth, words):
-    """How often there is no good match once the photos that have the word are taken away."""
-    model, progress = embedder(FEATURES), Progress()
-    vectors = model.embed_photos(photos, progress)
-    everyday, texts = (word_vectors(model, each, progress) for each in (everyday_words(), words))
-    space = PhotoSpace.of(vectors, everyday)
-    return sum(
-        replace(space, vectors=vectors[~has], means=space.means[~has]).scores(text).max() < GOOD
-        for has, text in zip(truth.T, texts, strict=True)
-    )
-
-
 def quality():
     for name in ("washington", "msrc"):
         photos = read(Path(os.environ["NMFEXPLORER_DATA"], name)).photos
@@ -82,10 +69,7 @@ def quality():
         held_out = np.random.default_rng(0).permutation(len(photos))[len(photos) // 2 :]
         report(f"{name}, all", truth, scores)
         report(f"{name}, held out", truth[held_out], scores[held_out])
-        print(
-            f"  No good match: {(scores.max(axis=0) < GOOD).sum()} of {len(labels.words)} words, "
-            f"and {absent(photos, truth, labels.words)} without their photos"
-        )
+        print(f"  No good match: {(scores.max(axis=0) < GOOD).sum()} of {len(labels.words)} words")
 
 
 @patch.dict(os.environ)
@@ -103,10 +87,18 @@ def speed(count=50_000):
             for n in range(count)
         )
         workspace, labelling = Workspace(replace(collection, photos=photos)), Labelling()
-        model, progress = embedder(FEATURES), Progress()
-        noise = np.random.default_rng(0).standard_normal((count, model.width), np.float32)
-        vectors = unit_rows(noise)
-        describer = Describer(model, PhotoSpace.of(vectors, vectors[:1000]))
+        progress, random = Progress(), np.random.default_rng(0)
+        space = Workspace(collection).word_space(FEATURES, progress)
+        width, areas = len(space.reference), np.full((count, PARTS), 1 / PARTS, np.float32)
+        codes = random.integers(-127, 128, (count, PARTS, width), np.int8)
+        regions = RegionVectors(codes, areas / 128, areas, areas + 9)
+        wholes = unit_rows(random.standard_normal((count, width), np.float32))
+        describer = Describer(
+            space, PhotoSpace.of(regions, wholes, space.everyday), workspace.subset
+        )
+        began = time.process_time()
+        space.vectors(collection.photos * 500, progress)
+        print(f"Loading a photo's parts from the cache: {2 * (time.process_time() - began):.1f} ms")
 
         def timed(text):
             wall, processor = time.perf_counter(), time.process_time()

@@ -95,7 +95,8 @@ def memory(count=50_000, width=768):
     tags = [[f"tag {n % 40}"] * (n < 300) for n in range(count)]
     everything = Examples(seen, LabelMatrix.of(tags))
     empty = Lexicon.of(vectors(0), slice(0, width), photos, np.zeros(width, np.float32), 100.0)
-    words, listed = word_vectors.Wording(None, empty, seen), distinct(map(str, range(1500)))
+    space = mock.Mock(unfamiliar=lambda *_: False)
+    words, listed = word_vectors.Wording(space, empty, seen), distinct(map(str, range(1500)))
     with mock.patch.object(word_vectors, "word_vectors", lambda _, texts, __: vectors(len(texts))):
         examples, positions = training_examples(everything, AUTO)
         tagger = Tagger.fit(words.told(examples, listed, progress), AUTO, progress)

@@ -30,9 +30,9 @@ _SIGNIFICANCE = 0.01
 _MOST_COMPARED = 1000
 # Cosines between centred summaries: of photos of one scene, and of near-copies.
 _ALIKE, _NEAR_COPY, _SOFTNESS = 0.4, 0.85, 0.03
-_MORE_FOR_EACH_EXAMPLE = 2
+_MORE_FOR_EACH_EXAMPLE, _RARE_SHARE = 2, 0.03
 _DOUBT = 4  # as if so many photos like the examples had turned out not to have the word
-_NAME_FITS = 1.0  # in log odds above those of an average photo
+_NAME_FITS = 2.0  # in log odds above those of an average photo
 
 
 def tempered(
@@ -128,7 +128,8 @@ def _rare(likeness: Array, untagged: Array, examples: int) -> tuple[Array, Array
     """Return which photos may get a rare word, and the share of its confidence that each keeps."""
     from scipy.special import expit
 
-    beyond = np.sort(likeness[untagged])[::-1][_MORE_FOR_EACH_EXAMPLE * examples :]
+    most = np.clip(int(_RARE_SHARE * untagged.sum()), examples, _MORE_FOR_EACH_EXAMPLE * examples)
+    beyond = np.sort(likeness[untagged])[::-1][most:]
     bar = np.clip(beyond.max(initial=0), _ALIKE, _NEAR_COPY)
     return likeness > bar, expit((likeness - bar) / _SOFTNESS) * examples / (examples + _DOUBT)
 
@@ -144,7 +145,7 @@ def _by_name(
     logits, has = lexicon.logits(examples.observations, words), labels.confirmed[:, words]
     fitting = (has & (logits - lexicon.usual(words) >= _NAME_FITS)).sum(axis=0)
     # One example that the name does not fit proves nothing: the thing may be small in it.
-    trusted = has.sum(axis=0) - fitting <= fitting + 1
+    trusted = (2 * fitting >= has.sum(axis=0)) | (has.sum(axis=0) == 1)
     described = labels.confirmed[:, : found.learnt].any(axis=1, keepdims=True) & ~unproven[words]
     left_out = (expit(logits) * (described & ~has)).sum(axis=0)
     chances = lexicon.chances(photos, words) * (trusted / (1 + left_out))
