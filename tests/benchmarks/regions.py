@@ -1,8 +1,8 @@
 """Words for regions on everyday photos: `python -m tests.benchmarks.regions [PART...]`.
 
-The parts are `search`, `keywords`, `names`, `outlines` and `rare`. Each runs on copies of the
-`coco` photos that have no labels, and is scored on all of them and on each half. The constants
-were chosen on the `tuning` half: every other photo, in the order of their digests.
+The parts are `search`, `keywords`, `accepted`, `names`, `outlines` and `rare`. Each runs on copies
+of the `coco` photos that have no labels, and is scored on all of them and on each half. The
+constants were chosen on the `tuning` half: every other photo, in the order of their digests.
 """
 
 import csv
@@ -111,6 +111,14 @@ def keywords(coco, draws=5):
         coco.report(f"E_ns at 3 words, {size} tagged", lambda h, r=runs: np.nanmean(r[:, h]))
 
 
+def accepted(coco):
+    given = nmfexplorer.open_collection(coco.folder).accept_suggestions(features=FEATURES)
+    things = {name: coco.has[:, n] for n, name in enumerate(coco.names[:THINGS]) if name in given}
+    right = [things[word][coco.paths.index(path)] for word in things for path in given[word]]
+    count = sum(map(len, given.values()))
+    print(f"Accepted {count} keywords; of the {len(right)} for things, {np.mean(right):.1%} right")
+
+
 def names(coco, rank=35, seeds=3):
     runs = []
     for seed in range(seeds):
@@ -158,5 +166,5 @@ def rare(coco, draws=5):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         collection = Coco(Path(folder))
-        for part in sys.argv[1:] or ("search", "keywords", "names", "outlines", "rare"):
+        for part in sys.argv[1:] or ("search", "keywords", "accepted", "names", "outlines", "rare"):
             globals()[part](collection)

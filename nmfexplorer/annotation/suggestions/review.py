@@ -13,7 +13,7 @@ NEIGHBOURS = 30  # how many the graph should give each photo
 
 _PLANNED = 200  # the queue is rebuilt long before that many have been answered
 _LEAST_CHANCE = 0.05  # below this, asking about a keyword wastes the user's time
-_CONFIDENT = 0.7, 0.6  # the probability of a word with examples, and the score of one without
+_CONFIDENT = 0.7, 0.8  # the probability of a word with examples, and the score of one without
 _FEWEST_ASKED = 12
 _FEWEST_EXAMPLES = 5
 _RECOGNISABLE = 0.3  # the median confidence in a keyword on the photos that have it

@@ -17,9 +17,9 @@ _SYNONYMS = 0.9  # the cosine between two words' rows
 _BASELINE_SHARE, _HIGHEST_BASELINE = 0.5, 5.0
 _LEAST_FIT = -5.0  # of all the candidates together, for a part to vote
 # As shares of a basis's area.
-_LEAST_VOTING, _LEAST_FOR_NAME, _LEAST_COLOUR = 0.3, 0.08, 0.5
+_LEAST_VOTING, _LEAST_LEAD, _LEAST_COLOUR = 0.3, 0.04, 0.5
 # As shares of a parent's votes: for a child to take its place, and to do so among namesakes.
-_MOST_OF_PARENT, _MUCH_OF_PARENT = 0.55, 0.4
+_MOST_OF_PARENT, _MUCH_OF_PARENT = 0.65, 0.4
 _RUNNERS_UP = 0.15  # as a share of the best word's votes
 
 
@@ -136,11 +136,11 @@ def choose_names(
 def _best_word(totals: Array, candidates: Candidates) -> int:
     """Return the word for one basis's `totals`, or -1 if none fits enough of it."""
     roots = candidates.children[-1]
-    best = int(roots[totals[roots].argmax()])
+    leads = (totals - candidates.by_chance)[roots]  # or a large family would win by its size
     is_flat = len(roots) == len(totals)  # in a user's list, near synonyms share the votes
-    least = 0 if is_flat else _LEAST_FOR_NAME + candidates.by_chance[best]
-    if totals[roots].sum() < _LEAST_VOTING or totals[best] < least:
+    if totals[roots].sum() < _LEAST_VOTING or (leads.max() < _LEAST_LEAD and not is_flat):
         return -1
+    best = int(roots[leads.argmax()])
     return _narrowed(best, totals, candidates, _MOST_OF_PARENT)
 
 

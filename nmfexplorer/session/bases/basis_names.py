@@ -14,7 +14,7 @@ from nmfexplorer.features.region_vectors import SHOWN
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.formats.word_list import read_word_list
 from nmfexplorer.keywords.everyday import QUALITIES, Kind, built_in, concepts
-from nmfexplorer.keywords.keyword import Keyword, distinct, is_within, without
+from nmfexplorer.keywords.keyword import Keyword, distinct, fold, is_within, without
 from nmfexplorer.project.edits import Labelling
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.limits import MAX_WORDS
@@ -120,7 +120,8 @@ def _own_words(
     common = [word for word, count in by_use[:_MOST_KEYWORDS] if count >= _FEWEST_PHOTOS]
     others = (word for word in common if not built_in(word))
     own = (w for w in others if not get_close_matches(w.leaf.key, plain, 1, _MISSPELT))
-    return tuple(word for word, _ in by_use if built_in(word)), tuple(own)
+    spellings = (word for word, _ in by_use if fold(built_in(word) or "") == word.leaf.key)
+    return tuple(spellings), tuple(own)
 
 
 @stage(keep=2)

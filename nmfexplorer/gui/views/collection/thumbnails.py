@@ -122,8 +122,14 @@ class Thumbnails(PhotoGrid):
 
     def paint_photo(self, painter: QPainter, area: QRectF, item: int) -> QRectF:
         placed = super().paint_photo(painter, area, item)
-        if self._found and self._found.matches.kinds[item] < Match.WEAK:
+        kind = Match(self._found.matches.kinds[item]) if self._found else Match.KEYWORD
+        painter.save()
+        painter.setOpacity(1)
+        if badge := self.badge(item):
+            _draw_badge(painter, area, badge, kind)
+        if kind < Match.WEAK:  # over the badge, which must not hide a small match
             draw_box(painter, placed, self.boxes.of(item))
+        painter.restore()
         return placed
 
     def caption_area(self, area: QRectF) -> QRectF:
@@ -214,8 +220,6 @@ class Thumbnails(PhotoGrid):
         painter.setOpacity(_WEAK_OPACITY if badge and kind is Match.WEAK and not selected else 1)
         super().paint_cell(painter, area, item, selected)
         painter.setOpacity(1)
-        if badge:
-            _draw_badge(painter, area, badge, kind)
         if self._found and (group := self._found.groups.get(item)):
             painter.fillRect(
                 QRectF(area.x() - 4, area.y() - 2, area.width() + 8, 5), series_colour(group)
