@@ -10,9 +10,7 @@ from nmfexplorer.collection.model import Photo
 from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.model import TextSpace
 from nmfexplorer.features.settings import FeatureSettings
-from nmfexplorer.features.siglip2_words import for_patches
 from nmfexplorer.features.summaries import photo_vectors
-from nmfexplorer.models.siglip2 import SIGLIP2
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.pool import parallel_map
@@ -35,10 +33,7 @@ class Embedder:
     def of(cls, extractor: Extractor) -> Self | None:
         """Return None unless the feature type shares a space with text."""
         space, summary = extractor.kind.text, extractor.kind.summary
-        if space is None or summary is None:
-            return None
-        is_siglip2 = any(network is SIGLIP2 for network in extractor.kind.networks)
-        return cls(extractor, for_patches(space) if is_siglip2 else space, summary.length)
+        return cls(extractor, space, summary.length) if space and summary else None
 
     @property
     def key(self) -> tuple[object, ...]:

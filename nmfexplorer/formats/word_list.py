@@ -7,7 +7,7 @@ from pathlib import Path
 from nmfexplorer.formats.files import File, LabelError
 from nmfexplorer.formats.sheets import Row, read_sheets, unguard
 from nmfexplorer.formats.text import TextDecoder
-from nmfexplorer.keywords.keyword import SEPARATOR, Keyword, distinct
+from nmfexplorer.keywords.keyword import SEPARATOR, Keyword, distinct, fold
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.limits import MAX_NESTING, MAX_WORDS
 from nmfexplorer.runtime.progress import Progress
@@ -26,11 +26,20 @@ def read_word_list(
 
     Raises `InputError`, and warns if the file is not Unicode and its `encoding` is not given.
     """
+    return tuple(read_numbered_words(path, progress, encoding))
+
+
+def read_numbered_words(
+    path: Path, progress: Progress, encoding: str | None = None
+) -> dict[Keyword, int]:
+    """Return the words of `read_word_list`, each with the first line that has it, from 1."""
     file, decoder = File(str(path), str(path)), TextDecoder(encoding)
     try:
         _check_size(path)
         rows = _cells(file, decoder) if file.suffix in _TABLES else _lines(file, decoder)
-        words = distinct(_word(row) for row in rows)
+        lines = [(_word(row), row.line) for row in rows]
+        first = {fold(word): line for word, line in reversed(lines)}
+        words = {word: first[word.key] for word in distinct(word for word, _ in lines)}
         if not words:
             raise LabelError("it holds no words; write one a line")
         if len(words) > MAX_WORDS:

@@ -110,6 +110,28 @@ class PoolingHead:
         return _unit(self._layer(mixed.reshape(1, WIDTH))[0])
 
 
+class PatchHead:
+    """Each patch token alone to a unit vector in the shared space. Any thread may call it.
+
+    With one key the head's attention has nothing to weigh, so it is two dense layers in one.
+    """
+
+    def __init__(self, file: Path) -> None:
+        from nmfexplorer.models.graph import Graph, submodule
+
+        weights, values = read_module(file, "vision_model.head"), slice(-WIDTH, None)
+        value, bias = (weights[f"attention.in_proj_{name}"][values] for name in ("weight", "bias"))
+        out = submodule(weights, "attention.out_proj")
+        both = {"weight": out["weight"] @ value, "bias": out["weight"] @ bias + out["bias"]}
+        graph = Graph(Precision.INT8)
+        output = _add_mlp(graph, graph.linear(graph.INPUT, both), weights, "layernorm")
+        self._layer = graph.compile(output, WIDTH)
+
+    def __call__(self, tokens: Array) -> Array:
+        vectors = self._layer(np.asarray(tokens, np.float32))
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
 class TextEncoder:
     """A text to a unit vector in the shared space, on the processor. Any thread may call it."""
 
@@ -153,6 +175,7 @@ def _read_calibration(file: Path) -> tuple[float, float]:
 
 image_encoder = SIGLIP2.loader(_FILE, ImageEncoder)
 pooling_head = SIGLIP2.loader(_FILE, PoolingHead)
+patch_head = SIGLIP2.loader(_FILE, PatchHead)
 text_encoder = SIGLIP2.loader(_FILE, TextEncoder)
 #: (scale, bias): scale × cosine + bias is the logit that a text is a photo's caption.
 calibration = SIGLIP2.loader(_FILE, _read_calibration)

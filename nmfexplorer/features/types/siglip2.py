@@ -8,6 +8,8 @@ from nmfexplorer.models import siglip2
 from nmfexplorer.models.encoder import batch_size
 from nmfexplorer.runtime.arrays import Array
 
+_CAPTIONS = "this is a photo of {}.", "a photo of a {}.", "{}", "a close-up photo of the {}."
+
 
 def _extract(batch: Sequence[Array]) -> list[Descriptors]:
     grids = (on_grid(tokens, cells_across=2) for tokens in siglip2.image_encoder().embed(batch))
@@ -37,5 +39,7 @@ FEATURE = FeatureType(
         embed_text=lambda text: siglip2.text_encoder()(text),
         pool=_pool,
         calibration=siglip2.calibration,
+        embed_patches=lambda tokens: siglip2.patch_head()(tokens),
+        captions=_CAPTIONS,
     ),
 )

@@ -87,8 +87,8 @@ def draw_chip(painter: QPainter, chip: Chip, place: QRectF, *, focused: bool = F
     end = 2 * _BUTTON if chip.has_buttons else _PADDING - 1
     draw_text(painter, place.adjusted(_PADDING, 0, -end, 0), chip.text, ink)
     if chip.has_buttons:
-        for number, (mark, colour) in enumerate((("✗", palette.wrong), ("✓", palette.right)), 1):
-            painter.setPen(QColor(colour))
+        painter.setPen(QColor(palette.muted))  # in red and green they would look like a verdict
+        for number, mark in enumerate("✗✓", 1):
             area = QRectF(place.right() - number * _BUTTON, place.y(), _BUTTON, place.height())
             painter.drawText(area, Qt.AlignmentFlag.AlignCenter, mark)
 

@@ -9,11 +9,9 @@ import numpy as np
 
 from nmfexplorer.export.outlines import OutlineClass
 from nmfexplorer.features.settings import FeatureSettings
-from nmfexplorer.formats.files import File
-from nmfexplorer.formats.text import TextDecoder
-from nmfexplorer.keywords.keyword import Keyword, fold
+from nmfexplorer.formats.word_list import read_numbered_words
+from nmfexplorer.keywords.keyword import fold
 from nmfexplorer.runtime.arrays import Array
-from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.bases.basis_names import given_words
 from nmfexplorer.session.bases.word_regions import Outliner, outliner
@@ -34,22 +32,13 @@ def numbered_words(
     names: str | os.PathLike[str] | Iterable[str], progress: Progress, encoding: str | None
 ) -> dict[str, int]:
     """Return each word with its line in the file, or its place in the list, counted from 1."""
-    is_file = isinstance(names, str | os.PathLike)
-    if not isinstance(names, str | os.PathLike | Iterable):
-        raise InputError("names must be a file, or a list of words.")
-    source = names if isinstance(names, str | os.PathLike) else list(names)
-    words = given_words(source, progress, encoding) or ()
-    lines = source if isinstance(source, list) else []
-    if is_file and Path(str(source)).suffix.lower() not in (".xlsx", ".xlsm"):
-        path = str(Path(str(source)).expanduser())
-        lines = TextDecoder(encoding).read(File(path, path)).splitlines()
-    # Blank lines and repeats count too, so each word is looked for after the one before it.
-    numbers, line = {}, 0
-    for word in words:
-        leaf = Keyword(word).leaf.key
-        later = (n for n in range(line, len(lines)) if _leaf_of_line(lines[n]) == leaf)
-        numbers[str(word)] = line = next(later, line) + 1
-    return numbers
+    if isinstance(names, str | os.PathLike):
+        numbered = read_numbered_words(Path(names).expanduser(), progress, encoding)
+        return {str(word): line for word, line in numbered.items()}
+    listed = list(names) if isinstance(names, Iterable) else []
+    words = given_words(listed, progress, encoding) or ()
+    places = {fold(word): place for place, word in reversed(list(enumerate(listed, 1)))}
+    return {str(word): places[fold(word)] for word in words}
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +76,3 @@ class WordOutlines:
         request.check()
         classes = [OutlineClass(word, (number - 1,)) for word, number in self.numbers.items()]
         return request.writer.write(lambda *where: self.label_map(*where) - 1, classes, progress)
-
-
-def _leaf_of_line(line: str) -> str:
-    return fold(Keyword(line.strip().strip('"')).leaf)
