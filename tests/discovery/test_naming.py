@@ -56,7 +56,11 @@ def test_a_bracket_only_says_what_is_true_of_one_namesake_alone():
     assert titles([blue]) == ["sky"]
     lawn, bluish = {"grass": 10, "green": 8}, {"grass": 10, "green": 8, "blue": 5}
     assert titles([lawn], [bluish]) == ["grass", "grass"]
-    assert titles([{"sky": 10}], [{"sky": 10}, {"cloud": 10}]) == ["sky", "cloud"]
+    assert titles([{"sky": 10}], [{"sky": 10}] * 2 + [{"cloud": 10}] * 3) == ["sky", "cloud"]
+
+
+def test_scattered_votes_for_a_large_family_do_not_beat_one_clear_word():
+    assert titles([{"sky": 10}] * 5 + [CAT] * 3 + [DOG] * 3) == ["sky"]
 
 
 def test_a_word_that_fits_everything_does_not_win_by_that():

@@ -19,7 +19,8 @@ _LEAST_FIT = -5.0  # of all the candidates together, for a part to vote
 # As shares of a basis's area.
 _LEAST_VOTING, _LEAST_LEAD, _LEAST_COLOUR = 0.3, 0.04, 0.5
 # As shares of a parent's votes: for a child to take its place, and to do so among namesakes.
-_MOST_OF_PARENT, _MUCH_OF_PARENT = 0.65, 0.4
+_MOST_OF_PARENT, _MUCH_OF_PARENT = 0.65, 0.55
+_CONCENTRATION = 2
 _RUNNERS_UP = 0.15  # as a share of the best word's votes
 
 
@@ -110,9 +111,14 @@ def choose_names(
     """
     votes = candidates.votes(regions)
     for row, words in zip(votes, barred or (), strict=False):
-        row[list(words)] = 0
+        for word in words:  # its parent inherits its votes, unless every word is barred
+            if candidates.parents[word] >= 0 and len(words) < len(row):
+                row[candidates.parents[word]] += row[word]
+            row[word] = 0
     totals = candidates.with_descendants(votes)
-    chosen = [_best_word(row, candidates) for row in totals]
+    # Sky over roofs gives a few votes to every kind of building, which must not add up to a win.
+    weights = candidates.with_descendants(votes**_CONCENTRATION)
+    chosen = [_best_word(*rows, candidates) for rows in zip(totals, weights, strict=True)]
     titles = [candidates.texts[word] if word >= 0 else "" for word in chosen]
     namesakes = defaultdict(list)
     for basis, word in enumerate(chosen):
@@ -133,14 +139,14 @@ def choose_names(
     ]
 
 
-def _best_word(totals: Array, candidates: Candidates) -> int:
-    """Return the word for one basis's `totals`, or -1 if none fits enough of it."""
+def _best_word(totals: Array, weights: Array, candidates: Candidates) -> int:
+    """Return the word for one basis, from the family with the greatest weight, or else -1."""
     roots = candidates.children[-1]
-    leads = (totals - candidates.by_chance)[roots]  # or a large family would win by its size
+    best = int(roots[weights[roots].argmax()])
     is_flat = len(roots) == len(totals)  # in a user's list, near synonyms share the votes
-    if totals[roots].sum() < _LEAST_VOTING or (leads.max() < _LEAST_LEAD and not is_flat):
+    stands_out = is_flat or totals[best] - candidates.by_chance[best] >= _LEAST_LEAD
+    if totals[roots].sum() < _LEAST_VOTING or not stands_out:
         return -1
-    best = int(roots[leads.argmax()])
     return _narrowed(best, totals, candidates, _MOST_OF_PARENT)
 
 

@@ -140,11 +140,13 @@ def _built_in(
     spelt = {built_in(word): word for word in reversed(spellings)}
     silent = [each.only_groups or is_within(word, never) for word, each in known.items()]
     extra = np.append(np.where(silent, np.inf, 0), np.full(len(own), _KEYWORD_HANDICAP))
+    parents = [each.parent for each in known.values()]
+    parents += [built_in(word.leaf.split()[-1]) for word in own]  # "clear sky" is a kind of sky
     return Candidates(
         [*(str(spelt.get(word, word)) for word in known), *map(str, own)],
         listed.rows,
         (listed.handicaps + extra).astype(np.float32),
-        np.array([places.get(each.parent, -1) for each in known.values()] + [-1] * len(own)),
+        np.array([places.get(each, -1) for each in parents]),
     )
 
 
