@@ -12,7 +12,9 @@ from nmfexplorer.runtime.pool import single_threaded_blas
 Box = tuple[float, float, float, float]
 
 _SPECIFICITY = 0.3  # a vague word such as "solid" lies near the average word, and so fits anything
-_KIND_HANDICAP, _NEARLY_BEST, _FAINTEST = 1.0, 1.0, -6.0  # in logits
+_KIND_HANDICAP, _FAINTEST = 1.0, -6.0  # in logits
+# The water round a boat says "boat" too, so an outline keeps only the parts that are near the best.
+_NEAR_BEST, _HEART = 1.5, 0.4
 _WHOLE_PHOTO = 0.85
 
 
@@ -46,7 +48,7 @@ def best_words(parts: RegionVectors, words: Array, fits: Array | None = None) ->
     logits = parts.logits(words * (lengths / (lengths.mean() or 1)) ** _SPECIFICITY)
     if fits is None:
         return logits.argmax(axis=2)
-    shown = fits >= SHOWN
+    shown = fits >= np.maximum(SHOWN, fits.max(axis=1, keepdims=True) - _NEAR_BEST)
     return np.where(shown.any(axis=2), np.where(shown, logits, -np.inf).argmax(axis=2), -1)
 
 
@@ -54,7 +56,13 @@ def match_mask(fits: Array, part_map: Array) -> Array | None:
     """Return where a word with these `fits` lies, or else fits best; None if nowhere at all."""
     if fits.max() < _FAINTEST:
         return None
-    return (fits >= min(SHOWN, fits.max() - _NEARLY_BEST))[part_map]
+    least = max(fits.max() - _NEAR_BEST, min(SHOWN, fits.max() - _HEART))
+    return (fits >= least)[part_map]
+
+
+def surest_mask(fits: Array, part_map: Array) -> Array:
+    """Return just the parts that fit a word best, which serve as examples of it."""
+    return (fits >= fits.max() - _HEART)[part_map]
 
 
 def match_box(fits: Array, part_map: Array) -> Box | None:

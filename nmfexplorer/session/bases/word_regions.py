@@ -13,7 +13,7 @@ from nmfexplorer.discovery.interpretation.outlines import (
     WordFamilies,
     best_words,
     match_box,
-    match_mask,
+    surest_mask,
 )
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.features.region_vectors import SHOWN
@@ -129,9 +129,8 @@ def regions_showing(
         space = workspace.word_space(found.features, progress)
         regions = workspace.region_vectors(found.features, progress)
         fits = space.families([word], progress).fits(regions)[..., 0]
-        # The first of the photos where it is plainly seen are those where it is largest.
-        best, areas = fits.max(axis=1), ((fits >= SHOWN) * regions.areas).sum(axis=1)
-        scores = workspace.subset.spread(np.exp(best) * np.sqrt(areas))
+        best = fits.max(axis=1)
+        scores = workspace.subset.spread(np.exp(best) * (best >= SHOWN))
         shown = scores > 0 if tagged is None else (scores > 0) & tagged
         if tagged is None or 2 * shown.sum() >= tagged.sum():  # or it is a name such as "Gran"
             outliner, photos = Outliner.of(space, [word], progress), workspace.collection.photos
@@ -139,8 +138,8 @@ def regions_showing(
             for position in _best_photos(scores, shown):
                 with suppress(InputError):
                     (row,), part_map = outliner.fits(photos[position])
-                    masks.append((position, match_mask(row, part_map)))
-            return [(position, mask) for position, mask in masks if mask is not None]
+                    masks.append((position, surest_mask(row, part_map)))
+            return masks
     return [] if tagged is None else _peculiar_regions(workspace, found, word, tagged, progress)
 
 
