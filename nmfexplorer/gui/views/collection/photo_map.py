@@ -284,7 +284,7 @@ class PhotoMap(QWidget):
         return 2 ** max(math.ceil(math.log2(least / self._scale)), 0)
 
     def _blocks_of(self, span: int) -> tuple[Array, Array, Array]:
-        """Each block's column and row, the photo that stands for it, and each photo's block."""
+        """Return the place and the photo that stand for each block, and each photo's block."""
         if span not in self._blocks:
             order = np.argsort(~self._shown, kind="stable")
             places = self._cells // span

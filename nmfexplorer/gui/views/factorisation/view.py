@@ -197,7 +197,10 @@ class FactorisationView(View):
         self.invalidate()
 
     def _point_at(self, entry: Entry) -> None:
-        """A page may lag behind the maps by a fit, and its numbers then mean other things."""
+        """Point at an entry.
+
+        A page may lag a fit behind, and its numbers then mean other things.
+        """
         page = self.score if self.tabs.currentIndex() else self.build_up
         if page.shown and self.maps.drawn and page.shown.matrices is self.maps.drawn.matrices:
             self.maps.point_at(entry)
