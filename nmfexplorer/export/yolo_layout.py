@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from nmfexplorer.collection.copies import copy_groups
 from nmfexplorer.collection.model import Photo
 
 _ONE_IN = 5  # of the pictures is for validation
@@ -40,16 +41,18 @@ def split(photos: Sequence[Photo]) -> tuple[list[bool], list[bool]]:
     """Return whether each photo is for training, and whether it is for validation.
 
     The label table's split is used if it has both sides. Otherwise a fifth of the pictures are
-    held out, and copies of one picture stay together.
+    held out, and copies, near-copies and bursts stay together.
     """
     if {"train", "test"} <= {photo.split for photo in photos}:
         held_out = [photo.split == "test" for photo in photos]
     else:
-        digests = sorted({photo.digest for photo in photos})
-        if len(digests) == 1:  # training needs something on both sides
+        groups = copy_groups(photos).tolist()
+        by_digest = sorted(zip((photo.digest for photo in photos), groups, strict=True))
+        pictures = list(dict.fromkeys(group for _, group in by_digest))
+        if len(pictures) == 1:  # training needs something on both sides
             return [True] * len(photos), [True] * len(photos)
-        chosen = set(digests[::_ONE_IN])
-        held_out = [photo.digest in chosen for photo in photos]
+        chosen = set(pictures[::_ONE_IN])
+        held_out = [group in chosen for group in groups]
     return [not each for each in held_out], held_out
 
 

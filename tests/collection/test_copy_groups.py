@@ -6,6 +6,7 @@ import pytest
 from PIL import Image, ImageEnhance, ImageOps
 
 from nmfexplorer.collection.copies import copy_groups
+from nmfexplorer.export import yolo_layout
 from tests.support.collections import read
 from tests.support.studies import photos_of
 
@@ -32,6 +33,14 @@ def test_each_edited_copy_is_grouped_with_its_original_alone(tmp_path, edit):
         blotches(seed).save(tmp_path / f"a{seed:02}.png")
         EDITS[edit](blotches(seed)).save(tmp_path / f"b{seed:02}.jpg", quality=70)
     assert copy_groups(read(tmp_path).photos).tolist() == [*range(12), *range(12)]
+
+
+def test_a_yolo_set_holds_out_a_photo_with_its_near_copy(tmp_path):
+    for seed in range(10):
+        blotches(seed).save(tmp_path / f"a{seed}.png")
+        blotches(seed).reduce(2).save(tmp_path / f"b{seed}.jpg")
+    _, held_out = yolo_layout.split(read(tmp_path).photos)
+    assert held_out[:10] == held_out[10:] and sum(held_out) == 4
 
 
 def test_plain_pictures_are_grouped_only_when_identical(tmp_path):
