@@ -3,7 +3,7 @@
 import gzip
 import logging
 import shutil
-import tarfile
+import sys
 import threading
 import zlib
 from collections.abc import Iterator
@@ -15,6 +15,11 @@ from nmfexplorer.collection.datasets import Archive, Dataset, dataset_named
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.paths import data_folder
 from nmfexplorer.runtime.progress import Progress
+
+if sys.version_info >= (3, 12):
+    import tarfile
+else:  # Debian 12's Python has no `filter`
+    from backports import tarfile
 
 _CHUNK = 1 << 14
 _TIMEOUT_SECONDS = 15
@@ -134,8 +139,6 @@ def unpack(file: Path, archive: Archive, folder: Path, progress: Progress) -> No
 
     `pooch.Untar` cannot be cancelled or capped.
     """
-    if not hasattr(tarfile, "data_filter"):
-        raise InputError(f"Unpacking {file} safely needs Python 3.11.4 or later.")
     progress.begin(f"Unpacking {archive.file}")
     total = 0
     try:

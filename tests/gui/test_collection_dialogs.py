@@ -207,6 +207,7 @@ def test_what_happened_to_the_project_file_stays_listed_under_problems(driver, t
     project = shutil.copytree(fixtures, tmp_path / "old") / "archive.nmfx"
     driver.open(project)
     assert "earlier version" in warnings()
+    assert driver.session.settings.splits.split == "grouped"
     driver.menu("close")
     assert project.with_suffix(".version-1.nmfx").exists()
 

@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -199,6 +200,9 @@ def _load(path: Path, photos: Path | None, progress: Progress) -> _Loaded:
     workspace, project = loader.open_workspace(stored.project, progress, despite_labels=True)
     if stored.as_saved is None:
         project = with_wanted_models(project, workspace.collection)
+    if stored.project.outdated and project.settings.splits.split == "random":
+        # That was the default then, and lets copies flatter the scores.
+        project = replace(project, settings=project.settings.with_options({"split": "grouped"}))
     project.settings.available()  # imports the parts here, and not on the GUI thread
     importlib.import_module("nmfexplorer.gui.explorer")
     importlib.import_module("nmfexplorer.gui.views.bases.view")
