@@ -85,7 +85,7 @@ def bases(driver, scratch):
     view.toolbar.search.clear()
 
     search = driver.view("collection").search
-    driver.type(search, "blossom over a path")
+    driver.type(search, "sailing boat")
     driver.click_cell(driver.window.explorer.view.grid, 0)
     save(driver, "search")
     search.clear()
@@ -93,6 +93,9 @@ def bases(driver, scratch):
     maps = driver.view("factorisation").maps
     maps.point_at(maps.entry_at(maps.areas["W"].topLeft() + QPointF(1, 1)))
     save(driver, "factorisation")
+
+    driver.view("audit")
+    save(driver, "audit")
 
     dialog = driver.menu("sources")
     save(driver, "sources", dialog)
