@@ -37,7 +37,7 @@ def save(driver, name, widget=None):
     driver.settle()
     driver.window.status.say("")
     picture = (widget or driver.window).grab()
-    assert picture.save(str(IMAGES / f"{name}.jpg"), quality=80)
+    assert picture.save(str(IMAGES / f"{name}.jpg"), quality=75)
 
 
 def open_with_models(driver, folder):
