@@ -95,6 +95,7 @@ SPARSENESS: Parameter[float | None] = Parameter(
     minimum=0,
     maximum=1,
     unset="free",
+    start=0.8,
 )
 SPARSENESS_H: Parameter[float | None] = Parameter(
     "sparseness_h",
@@ -105,6 +106,7 @@ SPARSENESS_H: Parameter[float | None] = Parameter(
     minimum=0,
     maximum=1,
     unset="free",
+    start=0.5,
 )
 SOLVER = Parameter(
     "solver",

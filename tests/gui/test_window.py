@@ -338,3 +338,10 @@ def test_a_control_is_shown_only_while_the_method_reads_it(demo):
     demo.click(tick, QPointF(8, tick.height() / 2))
     assert demo.controls["method"].value == "nmfsc" and tick.isChecked()
     assert "needs Sparseness S_w" in demo.window.status.message.text()
+
+
+def test_ticking_sparseness_starts_at_the_papers_level(demo):
+    tick = demo.controls["discovery.sparseness"].tick
+    demo.click(tick, QPointF(8, tick.height() / 2))
+    assert demo.session.settings.discovery.sparseness == 0.8
+    assert demo.controls["discovery.sparseness_h"].box.value() == 0.5
