@@ -1,7 +1,6 @@
 """Naming MSRC's bases from its 21 classes, on either half or the whole; and a slider's step.
 
-A basis has a majority class if that covers over half of its top 20 segments, on average. The
-constants of naming were chosen on the `tuning` half alone.
+A basis has a majority class if that covers over half of its top 20 segments, on average.
 """
 
 import argparse

@@ -66,7 +66,7 @@ def quality():
         photos = read(Path(os.environ["NMFEXPLORER_DATA"], name)).photos
         labels = LabelMatrix.of([photo.keywords for photo in photos], min_count=FEWEST)
         truth, scores = labels.confirmed, command_scores(photos, labels.words)
-        held_out = np.random.default_rng(0).permutation(len(photos))[len(photos) // 2 :]
+        held_out = np.argsort([photo.digest for photo in photos])[1::2]
         report(f"{name}, all", truth, scores)
         report(f"{name}, held out", truth[held_out], scores[held_out])
         print(f"  No good match: {(scores.max(axis=0) < GOOD).sum()} of {len(labels.words)} words")
