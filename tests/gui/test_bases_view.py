@@ -168,6 +168,10 @@ def test_a_sheet_a_card_and_outlines_are_exported(driver, view, tmp_path, monkey
         assert part in text
 
     right_click(driver, cards, "Outlines", point)
+    listed = driver.dialog().bases
+    driver.press("All")
+    assert "grass?" in listed.labels.values() and "grass" in listed.class_names.values()
+    driver.press("Named")
     driver.dialog().folder.setText(str(tmp_path / "out"))
     driver.press("Export")
     written = json.loads((tmp_path / "out/outlines.json").read_text())

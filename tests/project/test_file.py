@@ -91,7 +91,10 @@ def test_names_that_are_not_unicode_come_back(tmp_path):
 @pytest.mark.parametrize("version", [1, 2, 3])
 def test_each_version_opens_whole_and_still_tags(version):
     project, _ = read_project(SAMPLE.with_stem(f"version-{version}"))
-    assert project.settings == Settings().with_options({"terms": 24, "rank": 4, "method": "vsm"})
+    options = {"terms": 24, "rank": 4, "method": "vsm"} | (
+        {"split": "random"} if version < 3 else {}
+    )
+    assert project.settings == Settings().with_options(options)
     assert (project.edits.names, project.edits.hidden) == ({1: "<b>R&D</b>"}, {2})
     assert project.edits.labelling.renames == {"sky": ("heaven",)}
     answers = [each.answer for each in project.edits.labelling.tags.values() if each.rejected]

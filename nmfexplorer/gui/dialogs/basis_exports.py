@@ -56,11 +56,16 @@ class BasisList(QListWidget):
         self.setFlow(QListWidget.Flow.LeftToRight)
         self.setWrapping(True)
         self.setResizeMode(QListWidget.ResizeMode.Adjust)
-        self._guesses = {}
+        self._guesses: dict[int, str] = {}
+        self._named = [
+            b for b, each in enumerate(tracker.identities) if each in session.edits.names
+        ]
         for basis, identity in enumerate(tracker.identities):
             own, guess = session.edits.names.get(identity), session.names.of(identity).title
-            self._guesses[basis] = None if own else guess
-            item = QListWidgetItem(own or guess or f"basis {self.numbers[basis]}", self)
+            if guess and not own:
+                self._guesses[basis] = f"{guess}?"
+            text = own or self._guesses.get(basis, f"basis {self.numbers[basis]}")
+            item = QListWidgetItem(text, self)
             item.setFlags(item.flags() | Qt.ItemFlag.ItemIsEditable)
             item.setSizeHint(QSize(_ITEM_WIDTH, _ICON + 4))
             item.setToolTip(tooltip(session.basis_title(basis)))
@@ -71,18 +76,28 @@ class BasisList(QListWidget):
 
     @property
     def labels(self) -> dict[int, str]:
-        """The labels of the ticked bases."""
+        """The labels of the ticked bases as they are shown, a suggested one with its "?"."""
         items = enumerate(map(self.item, range(self.count())))
         return {b: item.text() for b, item in items if item.checkState() == Qt.CheckState.Checked}
 
     @property
+    def class_names(self) -> dict[int, str]:
+        guessed = self.guessed
+        return {b: text[:-1] if b in guessed else text for b, text in self.labels.items()}
+
+    @property
     def guessed(self) -> list[int]:
         """The ticked bases whose label is still a suggested name."""
-        return [basis for basis, text in self.labels.items() if text == self._guesses[basis]]
+        return [basis for basis, text in self.labels.items() if text == self._guesses.get(basis)]
 
     def tick_all(self, tick: bool) -> None:
         for basis in range(self.count()):
             self.item(basis).setCheckState(Qt.CheckState(2 * tick))
+
+    def tick_named(self) -> None:
+        self.tick_all(False)
+        for basis in self._named:
+            self.item(basis).setCheckState(Qt.CheckState.Checked)
 
     def _show_icons(self) -> None:
         pictures, photos = self._session.pictures, self._session.photos
@@ -107,6 +122,7 @@ class _BasesDialog(QDialog):
         self.confirm.setDefault(True)
         buttons = row(
             button("All", "Tick every basis", partial(self.bases.tick_all, True), "flat"),
+            button("Named", "Tick the bases that you have named", self.bases.tick_named, "flat"),
             button("None", "Tick no basis", partial(self.bases.tick_all, False), "flat"),
             STRETCH,
             button("Cancel", "Write nothing", self.reject),
@@ -139,8 +155,7 @@ class SheetDialog(_BasesDialog):
         return list(_GRIDS)[self.grid.currentIndex()]
 
     def _save(self) -> None:
-        guessed = self.bases.guessed
-        labels = {b: text + "?" * (b in guessed) for b, text in self.bases.labels.items()}
+        labels, guessed = self.bases.labels, self.bases.guessed
         self.accept()
         figure = sheet(
             self._session, self.bases.found, self.bases.numbers, labels, self._shape, bool(guessed)
@@ -215,7 +230,7 @@ class OutlinesDialog(_BasesDialog):
 
     def _check(self) -> None:
         maps = self.kind.value == MAPS
-        classes = outline_classes(self.bases.labels, (), self.bases.numbers)
+        classes = outline_classes(self.bases.class_names, (), self.bases.numbers)
         self.bases.setEnabled(not maps)
         placed = Path(self.folder.text().strip()).is_absolute()
         self.confirm.setEnabled(placed and (maps or bool(classes)))
@@ -227,7 +242,7 @@ class OutlinesDialog(_BasesDialog):
     def _export(self) -> None:
         session, view, folder = self._session, self._view, Path(self.folder.text().strip())
         request = PixelRequest(session.results, str(self.kind.value), folder)
-        classes = outline_classes(self.bases.labels, self.bases.guessed, self.bases.numbers)
+        classes = outline_classes(self.bases.class_names, self.bases.guessed, self.bases.numbers)
         unit = "label map" if request.kind == MAPS else "outline"
         task = session.task(session)
         task.finished.connect(

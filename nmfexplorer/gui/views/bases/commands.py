@@ -96,7 +96,10 @@ class BasisCommands(QObject):
         self.actions["release_all"].setEnabled(bool(edits.steering))  # even if their fit fails
         hidden = bool(chosen) and edits.hidden.issuperset(chosen)
         self.actions["hide"].setText("Show" if hidden else "Hide")
-        self.actions["merge"].setText(f"Merge {len(chosen)} Bases" if chosen[1:] else "Merge")
+        # A selected card may have been scrolled out of sight.
+        numbers = ", ".join(str(identity + 1) for identity in sorted(chosen)[:_OFFERED_TO_MERGE])
+        more = "…" if len(chosen) > _OFFERED_TO_MERGE else ""
+        self.actions["merge"].setText(f"Merge Bases {numbers}{more}" if chosen[1:] else "Merge")
 
     def menu(self, *groups: str) -> QMenu:
         """A menu, refilled as it opens, of any of: basis, new and export."""

@@ -179,7 +179,10 @@ class BasisDetail(View):
     def _rename(self) -> None:
         self.name.setModified(False)
         if self.identity is not None:
+            before = self.session.edits.names.get(self.identity)
             self.session.name_basis(self.identity, self.name.text())
+            if (name := self.session.edits.names.get(self.identity)) and name != before:
+                self.session.message_posted.emit(f"Basis {self.identity + 1} is now “{name}”.")
 
     def _take_name(self, chip: Chip) -> None:
         self.name.setText(chip.word)

@@ -76,7 +76,9 @@ class BasisStatistics(QObject):
         return " · ".join(parts)
 
     def in_full(self, found: Discovery, basis: int) -> str:
-        parts = [f"Makes up a tenth or more of {_percent(found.prevalence[basis])} of the photos."]
+        parts = [
+            f"In {_percent(found.prevalence[basis])} of the photos, it makes up at least a tenth."
+        ]
         if self._stability.result is not None:
             agreement = self._stability.result[basis]
             parts.append(
