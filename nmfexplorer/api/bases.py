@@ -102,18 +102,18 @@ class Bases:
 
     @property
     def names(self) -> list[str]:
-        """For each basis, your own name for it, or else the suggested one, or ""."""
+        """The name of each basis: your own, or else the suggested one, or ""."""
         named = self._named
         return [own or each.title for own, each in zip(named.names, named.suggested, strict=True)]
 
     @property
     def suggested_names(self) -> list[list[str]]:
-        """For each basis, the words that fit it, best first."""
+        """The words that fit each basis, best first."""
         return [list(each.words) for each in self._named.suggested]
 
     @property
     def card_numbers(self) -> list[int]:
-        """For each basis, the lasting number that the window and the commands give it.
+        """The lasting number that the window and the commands give each basis.
 
         Everything else here numbers the bases by weight. The two differ once a project's bases
         have been steered or fitted again.
@@ -125,7 +125,7 @@ class Bases:
         return list(self._tracker.numbers)
 
     def segments(self, number: int) -> list[Segment]:
-        """The segments of a basis's montage, best first, and at most one from each photo.
+        """Return the segments of a basis's montage, best first, and at most one from each photo.
 
         With features that have no positions there are none.
 
@@ -142,7 +142,7 @@ class Bases:
         ]
 
     def label_map(self, path: PathLike) -> Array:
-        """Each pixel's basis number, or 0, at the upright photo's height × width.
+        """Return each pixel's basis number, or 0, at the upright photo's height × width.
 
         Examples
         --------
@@ -151,11 +151,11 @@ class Bases:
         return run(self._results.photo.label_map(self._found, self._photos._position(path))) + 1
 
     def montage(self, basis: int) -> Image.Image:
-        """The best segments of one basis, or without positions its top photos, as a picture."""
+        """Return a picture of a basis's best segments, or without positions of its top photos."""
         return self._montage(self._tiles(self._basis(basis)))
 
     def overlap(self) -> dict[str, dict[str, Any]]:
-        """For each class of true outlines, the ρ of its best basis, chosen by the ground truth."""
+        """Return the ρ of the best basis for each class of true outlines, chosen by the truth."""
         best = run(self._results.bases.overlaps(self._found)).best
         return {name: each.row(self._numbers) for name, each in best.items()}
 

@@ -55,7 +55,10 @@ def _export(job: ExportJob) -> Written:
 
 
 def _command(arguments: Path) -> str:
-    """On Windows the quotes suit both the Command Prompt and PowerShell, which reads a bare @."""
+    """Return the command as it would be typed.
+
+    On Windows the quotes suit both the Command Prompt and PowerShell, which reads a bare @.
+    """
     if os.name == "nt":
         return f'exiftool "-@" "{arguments}"'
     return shlex.join(["exiftool", "-@", str(arguments)])

@@ -176,7 +176,7 @@ def _reading(reading: schema.Reading, folder: Path) -> ReadOptions:
 
 
 def _settings(written: Mapping[str, Any], notices: list[str]) -> Settings:
-    """With the default in place of each value that is refused."""
+    """Read the settings, with the default in place of each value that is refused."""
     with suppress(InputError, TypeError):
         return Settings(**written)
     settings, refused = Settings(), []

@@ -176,7 +176,7 @@ class ProjectFile:
 
 
 def unused_names(path: Path) -> Iterator[Path]:
-    """Of `path` and its numbered copies, those that are not there yet."""
+    """Yield `path` and the names of its numbered copies, leaving out those that exist."""
     copies = (path.with_stem(f"{path.stem} ({number})") for number in itertools.count(2))
     return itertools.filterfalse(reachable, itertools.chain([path], copies))
 

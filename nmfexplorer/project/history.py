@@ -33,7 +33,7 @@ class Step:
     def between(
         cls, description: str, before: Edits, after: Edits, as_read: Callable[[FileKey], Tags]
     ) -> "Step":
-        """`as_read` gives the tags of a photo that has none of its own."""
+        """Return the step between two edits. `as_read` gives the tags of an unedited photo."""
         old, new = before.labelling.tags, after.labelling.tags
         pairs = (
             (file, old.find(file) or as_read(file), new.find(file) or as_read(file))

@@ -89,7 +89,7 @@ class Project:
     def recording(
         self, settings: Settings, scores: Mapping[str, float], keywords: str = ""
     ) -> "Project":
-        """With these scores added to the run that has these settings, or to a new one."""
+        """Return the project with these scores added to the run of these settings, or a new one."""
         keys = dict.fromkeys(scores, keywords) if keywords else {}
         if not any(run.settings == settings for run in self.runs):
             time = datetime.now().astimezone().isoformat(timespec="seconds")

@@ -12,7 +12,7 @@ from nmfexplorer.project.settings import Settings
 
 @dataclass(frozen=True, eq=False)
 class TrainingSet:
-    """All that an annotator learns from. Training is repeatable, so this is the saved model."""
+    """The data that an annotator learns from. Training is repeatable, so this is the model."""
 
     features: FeatureSettings
     vocabulary: Vocabulary

@@ -57,7 +57,7 @@ class Manifest(Document):
 
     @property
     def all_saves(self) -> dict[str, int]:
-        """`saves`, and then the last save."""
+        """The earlier `saves`, and then the last save."""
         writer, number = self.last_save
         return {k: v for k, v in self.saves.items() if k != writer} | {writer: number}
 

@@ -31,7 +31,7 @@ def encode_snapshot(snapshot: Snapshot) -> schema.SnapshotDocument:
 
 
 def decode_snapshot(document: schema.SnapshotDocument) -> Snapshot:
-    """Raises `ValueError`."""
+    """Return the snapshot that a document holds, or raise `ValueError`."""
     column = _array_of(document.column)
     if column.ndim != 1 or column.dtype.kind != "f" or not np.all((column >= 0) & (column < 2)):
         raise ValueError("a stored basis is no column of W")

@@ -21,7 +21,7 @@ _FITTED = ("bases", "training")
 
 
 def is_version_1(members: Members) -> bool:
-    """For a file whose manifest is lost."""
+    """Return whether the members of a file whose manifest is lost are those of version 1."""
     with suppress(KeyError, ValueError, TypeError):
         return "tags" in json.loads(members.whole["project.json"])
     return False
@@ -57,7 +57,7 @@ def migrate(old: Members) -> Members:
 
 
 def _nested(flat: Mapping[str, Any]) -> dict[str, Any]:
-    """One set of settings served both tasks. What we cannot place stays as it is."""
+    """Sort version 1's one set of settings into sections. Unknown ones stay as they are."""
     defaults = Settings().options("annotation")  # left unset, as in a run that is made now
     flat = {name: value for name, value in flat.items() if (name, value) not in defaults.items()}
     with suppress(InputError):

@@ -68,7 +68,10 @@ class _BareNames:
 
 
 def _about_paths(photo: Photo, names: _BareNames, old: Labelling, renames: Renames) -> Answer:
-    """A parent that was listed stays when its child goes, since it was a keyword of its own."""
+    """Translate an answer about bare names into one about paths.
+
+    A parent that was listed stays when its child goes, since it was a keyword of its own.
+    """
     answer = old.answer(photo)
     rejected = names.with_paths(answer.rejected)
     kept = without(apply_edits(photo.keywords, renames), rejected)

@@ -50,7 +50,7 @@ def write_project(
 
 
 def project_document(project: Project) -> dict[str, Any]:
-    """`project.json`, as JSON values."""
+    """Return the content of `project.json` as JSON values."""
     reading, edits = project.reading, project.edits
     references = {
         "labels": _reference(reading.labels, project.folder),
@@ -79,13 +79,13 @@ def project_document(project: Project) -> dict[str, Any]:
 
 
 def encode_parts(project: Project, *, backup: bool = False) -> Contents:
-    """The members of everything but the user's edits."""
+    """Return the members that hold everything but the user's edits."""
     unknown = project.unknown
 
     def once(
         name: str, part: Part | None, encode: Callable[[Part, Mapping[str, Any]], Contents]
     ) -> Contents:
-        """Parts are frozen, so each is encoded at its first save only."""
+        """Encode a part at its first save only, since parts are frozen."""
         if part is None:
             return unknown.parts.get(name, {})
         known = _encoded.setdefault(part, {})

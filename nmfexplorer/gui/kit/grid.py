@@ -51,7 +51,7 @@ def draw_text(
     right: bool = False,
     elide: Qt.TextElideMode = Qt.TextElideMode.ElideRight,
 ) -> None:
-    """One elided line of plain text."""
+    """Draw one elided line of plain text."""
     painter.save()
     font = painter.font()
     font.setBold(bold)
@@ -148,14 +148,14 @@ class Grid(QListView, Generic[Item]):
         raise NotImplementedError
 
     def describe(self, item: Item) -> str:
-        """For the tooltip and for screen readers."""
+        """Return an item's text for the tooltip and for screen readers."""
         raise NotImplementedError
 
     def click(self, item: Item, area: QRectF, point: QPointF) -> None:
         self.picked.emit(item)
 
     def set_items(self, items: Sequence[Item]) -> None:
-        """A list of the same length keeps the scroll position and the selected cells."""
+        """Show these items. A list of the same length keeps the scroll position and selection."""
         if len(items) == len(self.items):
             self.items = items
             self.repaint_cells()

@@ -24,7 +24,10 @@ _LATER = "You can get the models at any time with Run ▸ Use the Models."
 
 
 class ModelOffer(QFrame):
-    """It never blocks: the collection opens behind it with the features that need no download."""
+    """The offer to download the models.
+
+    It never blocks: the collection opens behind it with the features that need no download.
+    """
 
     def __init__(self, opener: Opener) -> None:
         super().__init__()

@@ -35,7 +35,7 @@ def describe(status: Status) -> str:
 
 
 def count_problems(session: "Session") -> str:
-    """Empty when there are none."""
+    """Return the number of problems in words, or "" when there are none."""
     collection = session.collection
     kinds = (
         (collection.skipped, "skipped file"),

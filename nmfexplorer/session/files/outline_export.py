@@ -32,7 +32,7 @@ _WRITERS: dict[str, type[PixelExport]] = {**OUTLINE_FORMATS, MAPS: LabelMaps}
 
 @dataclass(frozen=True)
 class PixelRequest:
-    """`kind` is coco, yolo or `MAPS`."""
+    """A request to export every photo's pixels by basis. `kind` is coco, yolo or `MAPS`."""
 
     results: Results
     kind: str
@@ -79,7 +79,7 @@ class PixelRequest:
 
 
 def chosen_classes(bases: NamedBases, chosen: Iterable[int | str] | None) -> list[OutlineClass]:
-    """From numbers, counted from 1, and names. By default, all but the hidden bases."""
+    """Return the classes for some numbers and names, by default of all bases not hidden."""
     names = _names(bases)
     wanted = [basis for basis in range(len(names)) if basis not in bases.hidden]
     if chosen is not None:
@@ -91,7 +91,7 @@ def chosen_classes(bases: NamedBases, chosen: Iterable[int | str] | None) -> lis
 def outline_classes(
     names: Mapping[int, str], guessed: Iterable[int], numbers: Sequence[int]
 ) -> list[OutlineClass]:
-    """From basis → name. Bases of one name make one class, and one without is `basis N`."""
+    """Return a class for each name of a basis. A basis without one is `basis N`."""
     groups: dict[str, tuple[str, list[int]]] = {}
     for basis, given in names.items():
         name = " ".join(given.split()) or f"basis {numbers[basis]}"
@@ -104,7 +104,7 @@ def outline_classes(
 
 
 def bases_meant(choice: int | str, bases: NamedBases) -> list[int]:
-    """By a number, a name, or a list of them with commas. The user's own names go first."""
+    """Return the bases meant by numbers or names, with commas. The user's names go first."""
     names = _names(bases)
     if isinstance(choice, str) and choice.strip():
         if choice.strip().isdecimal():

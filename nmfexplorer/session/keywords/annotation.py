@@ -63,7 +63,7 @@ Predicted: TypeAlias = list[tuple[Photo, list[tuple[Keyword, float]]]]
 
 
 class AnnotationInputs(NamedTuple):
-    """Everything that the training of an annotator depends on."""
+    """The inputs on which the training of an annotator depends."""
 
     features: FeatureSettings
     settings: AnnotationSettings

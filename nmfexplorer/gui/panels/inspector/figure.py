@@ -15,7 +15,7 @@ _COLUMNS = 3
 
 
 def overlay_figure(rendering: Rendering, name: str, caption: str, line: int) -> Figure:
-    """`line` is the height of a line of text."""
+    """Return a figure of the photo with its overlay. `line` is the height of a line of text."""
     picture = QSizeF(rendering.image.size()).scaled(
         _SIDE, _SIDE, Qt.AspectRatioMode.KeepAspectRatio
     )

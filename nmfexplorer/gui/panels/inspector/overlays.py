@@ -16,21 +16,21 @@ _MOST_KEYPOINTS = 3000
 
 
 def spotlight(pixels: Array, mask: Array) -> Array:
-    """`mask`, at the size of `pixels`, outlined and with all else dimmed."""
+    """Outline a `mask` of the same size as `pixels`, and dim everything else."""
     shown = np.where(mask[..., None], pixels, pixels // 3)
     _outline(shown, mask, _HIGHLIGHT)
     return shown
 
 
 def heat(pixels: Array, strength: Array) -> Array:
-    """`strength` is 0..1 at any size. Where it is low the photo is grey and dim."""
+    """Colour a photo by `strength`, from 0 to 1 at any size. Weak parts are grey and dim."""
     strength = cv2.resize(strength.astype(np.float32), pixels.shape[1::-1])
     grey = cv2.cvtColor(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
     return cv2.addWeighted(grey, 0.45, heat_colours(strength), 0.6, 0)
 
 
 def outlined(pixels: Array, cells: Array) -> Array:
-    """With a white line round the true `cells` of a grid over the photo."""
+    """Draw a white line round the true `cells` of a grid over the photo."""
     shown, how = pixels.copy(), cv2.INTER_NEAREST_EXACT
     mask = cv2.resize(cells.astype(np.uint8), pixels.shape[1::-1], interpolation=how)
     _outline(shown, mask, (255, 255, 255))
@@ -38,12 +38,12 @@ def outlined(pixels: Array, cells: Array) -> Array:
 
 
 def heat_ramp() -> Array:
-    """The colours that `heat` gives to mid grey, from 0 to 1."""
+    """Return the colours that `heat` gives to mid grey, from 0 to 1."""
     return heat(np.full((1, 256, 3), 128, np.uint8), np.linspace(0, 1, 256)[None])[0]
 
 
 def tinted(pixels: Array, regions: Iterable[tuple[Array, Colour]], opacity: float) -> Array:
-    """Each boolean mask, at the size of `pixels`, filled and outlined in its colour."""
+    """Fill and outline each boolean mask, of the same size as `pixels`, in its colour."""
     paint, regions = pixels.copy(), list(regions)
     for mask, colour in regions:
         paint[mask] = colour
@@ -54,7 +54,7 @@ def tinted(pixels: Array, regions: Iterable[tuple[Array, Colour]], opacity: floa
 
 
 def strongest(maps: Sequence[Array] | Array, shape: tuple[int, ...]) -> Array:
-    """Which of the small maps is highest at each pixel of `shape`, with smooth borders."""
+    """Return which of the small maps is highest at each pixel of `shape`, with smooth borders."""
     best, winner = np.zeros(shape[:2], np.float32), np.full(shape[:2], -1, np.int32)
     for number in np.unique(np.argmax(maps, axis=0)):
         large = cv2.resize(maps[number].astype(np.float32), shape[1::-1])

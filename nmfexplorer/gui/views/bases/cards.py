@@ -71,7 +71,7 @@ class Cards(Grid[Card]):
         self.setSelectionMode(self.SelectionMode.ExtendedSelection)
 
     def show_cards(self, cards: Sequence[Card]) -> None:
-        """The selection stays on its bases, wherever they go."""
+        """Show these cards. The selection stays on its bases, wherever they go."""
         moved = [card.identity for card in cards] != [card.identity for card in self.items]
         selected = self.selected_identities()
         self.set_items(cards)
@@ -112,7 +112,7 @@ class Cards(Grid[Card]):
         )
 
     def offer_areas(self, area: QRectF, item: Card) -> list[tuple[Chip, QRectF]]:
-        """As many of the names on offer as fit on their line."""
+        """Return as many of the names on offer as fit on their line, with their places."""
         if not self._offering:
             return []
         line = area.adjusted(self.card_size.padding, 0, -self.card_size.padding, 0)

@@ -36,7 +36,10 @@ _ACTIONS = {
 
 
 class BasisCommands(QObject):
-    """`chosen` gives the identities to act on, and `likeness` is None until it is known."""
+    """The actions that steer, hide and export bases.
+
+    `chosen` gives the identities to act on, and `likeness` is None until it is known.
+    """
 
     steered = Signal(object)  # the identities that a step made
 
@@ -102,7 +105,7 @@ class BasisCommands(QObject):
         self.actions["merge"].setText(f"Merge Bases {numbers}{more}" if chosen[1:] else "Merge")
 
     def menu(self, *groups: str) -> QMenu:
-        """A menu, refilled as it opens, of any of: basis, new and export."""
+        """Return a menu of any of the groups basis, new and export. It is refilled as it opens."""
         menu = QMenu(self._view, toolTipsVisible=True)
         menu.aboutToShow.connect(partial(self._refill, menu, groups))
         return menu

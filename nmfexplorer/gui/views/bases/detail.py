@@ -189,7 +189,7 @@ class BasisDetail(View):
         self._rename()
 
     def _step(self, by: int) -> None:
-        """Through the cards in their order, and round again."""
+        """Move through the cards in their order, and round again from the end."""
         siblings, identity = self.siblings, self.session.place.identity
         if siblings:
             place = siblings.index(identity) + by if identity in siblings else 0

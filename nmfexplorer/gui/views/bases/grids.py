@@ -24,7 +24,7 @@ _PADDING = 8
 
 
 def draw_tag(painter: QPainter, picture: QRectF, text: str) -> None:
-    """A few characters in the top left corner of a picture, legible over any of it."""
+    """Draw a few characters in the top left corner of a picture, legibly on any background."""
     painter.save()
     font = painter.font()
     font.setPointSizeF(font.pointSizeF() * 0.8)

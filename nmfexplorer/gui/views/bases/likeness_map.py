@@ -77,7 +77,7 @@ class LikenessMap(Cards):
             super().click(item, area, point)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        """Links run under the cards, but those of a selected basis over them."""
+        """Paint the links under the cards, but those of a selected basis over them."""
         selected = self.selected_identities()
         with QPainter(self.viewport()) as painter:
             self._paint_links(painter, self._cards, 1)

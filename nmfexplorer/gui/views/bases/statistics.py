@@ -16,7 +16,7 @@ _MILLISECONDS_BEFORE_MEASURING = 1000
 
 
 def _percent(fraction: float) -> str:
-    """Never "0%", which would stand above a montage of the very thing."""
+    """Format a percentage, but never as "0%", which a montage below it would contradict."""
     return f"{fraction:.0%}" if fraction >= 0.01 else "under 1%"
 
 

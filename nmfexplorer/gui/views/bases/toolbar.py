@@ -61,7 +61,7 @@ class Toolbar(QWidget):
         return self.layouts.currentIndex() == 1
 
     def step_size(self, step: int) -> None:
-        """A positive step makes the cards smaller."""
+        """Change the size of the cards. A positive step makes them smaller."""
         self.sizes.setCurrentIndex(min(max(self.sizes.currentIndex() + step, 0), len(SIZES) - 1))
         self._remember_size()
 

@@ -131,7 +131,7 @@ class BasesView(View):
         return self.map if self.toolbar.shows_map else self.cards
 
     def _chosen(self) -> list[int]:
-        """Only bases of the present fit: the cards lag behind it until they are laid out."""
+        """Return the chosen bases that are in the present fit, which the cards may lag behind."""
         basis_of, opened = self.session.bases.basis_of, self.session.place.identity
         if opened is not None and basis_of(opened) is not None:
             return [opened]
@@ -141,7 +141,7 @@ class BasesView(View):
         return None if self._likeness.stale else self._likeness.result
 
     def _show_page(self, opened: bool) -> None:
-        """The keys follow: into an opened basis, and back to its card."""
+        """Show an opened basis or the cards, and move the keyboard's focus there."""
         page = self.detail if opened else self._all
         if page is not self._stack.currentWidget():
             self._stack.setCurrentWidget(page)
@@ -178,7 +178,7 @@ class BasesView(View):
             self.found.explain("Every basis is hidden", "", ("Show Them", self.show_hidden.toggle))
 
     def _sorted(self, tracker: BasisTracker) -> list[int]:
-        """In their places, until what an order needs is known."""
+        """Return the bases in the chosen order, or in their places until that order is known."""
         order, alike, stability = (
             self.toolbar.order.value,
             self._alike(),
@@ -198,7 +198,7 @@ class BasesView(View):
         return sorted(tracker.order) if order == "weight" else tracker.order
 
     def _matching(self, tracker: BasisTracker, bases: list[int]) -> list[int]:
-        """By number, name or suggested word; failing those, by look."""
+        """Return the bases that match by number, name or suggested word, or else by look."""
         session, text = self.session, self.toolbar.search.text().strip()
 
         def matches(basis: int) -> bool:

@@ -54,8 +54,10 @@ _LEAST_FOR_GUESSES = 24  # pixels
 
 
 class Thumbnails(PhotoGrid):
-    """Under the pointer, a photo's best suggestions get buttons. Photos and keywords can be
-    dragged between here and the keyword tree.
+    """The grid of photos.
+
+    Under the pointer, a photo's best suggestions get buttons. Photos and keywords can be dragged
+    between here and the keyword tree.
     """
 
     typing_wanted = Signal()
@@ -87,19 +89,19 @@ class Thumbnails(PhotoGrid):
 
     @property
     def suggestions(self) -> Suggestions | None:
-        """Those of a `?word` search, which may hold a word just typed, or else the latest."""
+        """The suggestions of a `?word` search, which may hold a new word, or else the latest."""
         searched = self._found.catalogue.suggestions if self._found else None
         return searched or self._session.suggestions.result
 
     def selectAll(self) -> None:
-        """The good matches alone, so that tagging them all leaves out the rest."""
+        """Select only the good matches, so that tagging them all leaves out the rest."""
         if self._found and self._found.photos:
             ends = (self.model().index(row, 0) for row in (0, len(self._found.photos) - 1))
             flag = QItemSelectionModel.SelectionFlag.ClearAndSelect
             self.selectionModel().select(QItemSelection(*ends), flag)
 
     def badge(self, photo: int) -> str:
-        """Why the photo was found. Empty in a search that only keywords and paths answer."""
+        """Return why the photo was found, or "" in a search that only keywords and paths answer."""
         found = self._found
         if not found or not found.matches.graded:
             return ""
@@ -113,7 +115,7 @@ class Thumbnails(PhotoGrid):
         return "\n".join(filter(None, lines))
 
     def chips(self, item: int, area: QRectF) -> list[tuple[Chip, QRectF]]:
-        """The suggestions that take the place of a caption at `area`, with their places."""
+        """Return the suggestions that take the place of a caption at `area`, with their places."""
         chips = self._suggested(item)
         return list(zip(chips, place_chips(chips, self.fontMetrics(), area), strict=False))
 
@@ -236,7 +238,7 @@ class Thumbnails(PhotoGrid):
         return name
 
     def _suggested(self, photo: int) -> list[Chip]:
-        """Those that the search asks about come first."""
+        """Return a photo's suggestions, first those that the search asks about."""
         session, text = self._session, fold(self._found.asked.query.text if self._found else "")
         words = [word for word, _ in session.suggested(photo, self.suggestions, steady=True)]
         words.sort(key=lambda word: f"?{word.leaf.key}" not in text and word.key not in text)

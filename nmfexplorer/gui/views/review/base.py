@@ -23,7 +23,7 @@ LIKELY = 0.5
 
 
 def known_words(session: QtSession) -> list[str]:
-    """For completion: the keywords in use, and then the words that may be suggested by name."""
+    """Return the words for completion: the keywords in use, then those that may be suggested."""
     learnt = session.suggestions.result
     return [*session.keyword_tree.words, *(learnt.labels.words[learnt.learnt :] if learnt else ())]
 

@@ -124,7 +124,7 @@ class PhotoReview(ReviewMode[int, int]):
         self._stop_typing()
 
     def _waiting(self) -> Iterator[int]:
-        """The queue, less what has been dealt with since it was made."""
+        """Yield the photos in the queue that have not been dealt with since it was made."""
         passed = set(self.passed)
         for position in self.queue.result or ():
             if position not in passed and (
