@@ -55,7 +55,9 @@ def basis_regions(workspace: Workspace, found: Discovery, progress: Progress) ->
             _, part_map = readable[segment.photo]
             inside = part_map[segment.mask_at(part_map.shape)]
             sizes = np.bincount(inside, minlength=PARTS)
-            in_segments[basis, rows[segment.photo]] = sizes / max(len(inside), 1)
+            # By its score, since a rare basis fills its list with segments of other things.
+            weight = max(segment.score, 0) / max(len(inside), 1)
+            in_segments[basis, rows[segment.photo]] = weight * sizes
     painted = _painted(workspace, found, progress)
     trust = np.minimum(painted.any(axis=2).sum(axis=1) / _PHOTOS_TO_TRUST, 1)[:, None, None]
     shares = np.hstack([trust * _shares(painted), _SEGMENTS_WEIGHT * _shares(in_segments)])
