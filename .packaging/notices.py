@@ -67,7 +67,14 @@ def _python_packages(bundled: set[Path]) -> Iterator[tuple[str, str, dict[str, P
         }
         for text in _NOT_IN_THE_WHEEL.get(name, ()):
             texts[f"{text}.txt"] = _TEXTS / f"{text}.txt"
-        yield name, f"{package.version}, https://pypi.org/project/{name}/", texts
+        yield name, ", ".join([package.version, *_addresses(package)]), texts
+
+
+def _addresses(package: Distribution) -> list[str]:
+    """Return the pages that a package gives as its own, which lead to its source."""
+    labelled = package.metadata.get_all("Project-URL", [])
+    pages = [each.partition(",")[2].strip() for each in labelled]
+    return list(dict.fromkeys([*package.metadata.get_all("Home-page", []), *pages]))
 
 
 def _name(package: Distribution) -> str:
