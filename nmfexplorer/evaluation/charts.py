@@ -1,8 +1,9 @@
 """What charts show, for the window and for files to draw alike."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,9 @@ MEASURES = {
 RANK_AXIS, SPARSENESS_AXIS = "Rank r", "Sparseness S_w"
 _MOST_RANKS_AS_CURVES = 8
 FEWEST_SPLITS_FOR_A_BAND = 3  # with two, the interval is 13 standard errors each way
+_NEAR = 0.25  # of the spread of the curves; a level line further from them is off the axis
+_LEAST_SPREAD = 0.02
+_ROOM_FOR_A_MARK = 0.06  # of the axis
 
 
 @dataclass(frozen=True)
@@ -45,6 +49,22 @@ class Series:
         return cls(label, tuple(Point(a, b, b, b) for a, b in zip(x, y, strict=True)), style)
 
 
+class Zoom(NamedTuple):
+    """The ends of both axes, as the user chose them."""
+
+    x: tuple[float, float]
+    y: tuple[float, float]
+
+
+class EdgeMark(NamedTuple):
+    """The text that stands at an end of the y axis for a level line beyond it."""
+
+    text: str
+    colour: str
+    above: bool
+    row: int  # counted from the edge
+
+
 @dataclass(frozen=True)
 class LineChart:
     title: str
@@ -59,6 +79,7 @@ class LineChart:
     marks: tuple[tuple[str, float], ...] = ()  # labelled places along x
     shared_heights: tuple[float, ...] = ()  # of other charts, which the y axis takes in too
     features: str = ""  # their name, where charts of several stand together
+    zoom: Zoom | None = None
 
     @property
     def results(self) -> list[Result]:
@@ -70,8 +91,22 @@ class LineChart:
 
     @property
     def heights(self) -> list[float]:
-        """The heights of the lines and bars, without the bands, which would flatten the curves."""
-        return [y for p in self.points for y in ((p.low, p.high) if self.error_bars else (p.y,))]
+        """The heights that the y axis takes in: the curves, their bars and the levels near them.
+
+        Bands and far levels would flatten the curves. Each far level gets room for its mark.
+        """
+        points = [point for series in self.series for point in series.points]
+        heights = [y for p in points for y in ((p.low, p.high) if self.error_bars else (p.y,))]
+        levels = [level.points[0].y for level in self.references]
+        if not heights:
+            return levels
+        reach = _NEAR * max(max(heights) - min(heights), _LEAST_SPREAD)
+        floor, ceiling = min(heights) - reach, max(heights) + reach
+        heights += [y for y in levels if floor <= y <= ceiling]
+        low, high = min(heights), max(heights)
+        room = _ROOM_FOR_A_MARK * max(high - low, _LEAST_SPREAD)
+        below, above = sum(y < floor for y in levels), sum(y > ceiling for y in levels)
+        return [*heights, low - room * below, high + room * above]
 
     @property
     def log_ticks(self) -> list[int]:
@@ -83,10 +118,32 @@ class LineChart:
 
     @property
     def y_range(self) -> tuple[float, float]:
+        if self.zoom:
+            return self.zoom.y
         heights = [*self.heights, *self.shared_heights]
         low, high = min(heights, default=0.0), max(heights, default=1.0)
-        room = max((high - low) / 16, 0.01)
+        room = max((high - low) / 16, 0.002)
         return low - room, high + room
+
+    @property
+    def edge_marks(self) -> list[EdgeMark]:
+        """A mark for each level line that is off the axis, with the furthest at the very edge."""
+        bottom, top = self.y_range
+        rising = sorted(self.references, key=lambda level: level.points[0].y)
+        below = [level for level in rising if level.points[0].y < bottom]
+        above = [level for level in reversed(rising) if level.points[0].y > top]
+        return [
+            EdgeMark(f"{arrow} {each.label}: {each.points[0].y:.3f}", each.style.colour, up, row)
+            for arrow, up, levels in (("↓", False, below), ("↑", True, above))
+            for row, each in enumerate(levels)
+        ]
+
+    def without(self, labels: Collection[str]) -> "LineChart":
+        """Return the chart without some lines. No other point inherits the ring of the best."""
+        series = tuple(each for each in self.series if each.label not in labels)
+        references = tuple(each for each in self.references if each.label not in labels)
+        best = self.best if any(self.best in each.points for each in series) else None
+        return replace(self, series=series, references=references, best=best)
 
 
 @dataclass(frozen=True, eq=False)
@@ -224,10 +281,17 @@ def precision_recall_chart(lines: Mapping[str, Sequence[Result]]) -> LineChart:
 
 
 def on_one_scale(charts: Sequence[Chart]) -> list[Chart]:
-    """Return the same charts with a shared y axis or colour bar."""
-    heights = [height for chart in charts for height in chart.heights]
-    ends = (min(heights), max(heights)) if heights else ()
-    return [replace(chart, shared_heights=ends) for chart in charts]
+    """Give the same panel of each kind of features one y axis or colour bar.
+
+    Panels of different M keep their own, since M moves the scores more than anything in a panel.
+    """
+    panels = len(charts) // max(len({chart.features for chart in charts}), 1)
+    scaled = []
+    for number, chart in enumerate(charts):
+        heights = [y for other in charts[number % panels :: panels] for y in other.heights]
+        ends = (min(heights), max(heights)) if heights else ()
+        scaled.append(replace(chart, shared_heights=ends))
+    return scaled
 
 
 def arrangement(charts: Sequence[Chart]) -> tuple[int, int]:

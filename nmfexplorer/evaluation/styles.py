@@ -34,6 +34,9 @@ class Style(NamedTuple):
     dashes: int = 0  # 0 is a solid line
 
 
+IN_USE, IN_USE_AT_ANOTHER_M = Style(_METHODS[0]), Style(_METHODS[0], dashes=3)
+
+
 def method_style(settings: AnnotationSettings) -> Style:
     """Return a curve's style, by the sparseness if there is any and otherwise by the method."""
     of_w, of_h = settings.sparseness, settings.sparseness_h

@@ -8,7 +8,15 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from nmfexplorer.evaluation.charts import RANK_AXIS, Chart, HeatMap, LineChart, Series, arrangement
+from nmfexplorer.evaluation.charts import (
+    RANK_AXIS,
+    Chart,
+    EdgeMark,
+    HeatMap,
+    LineChart,
+    Series,
+    arrangement,
+)
 from nmfexplorer.export.guard import OutputGuard
 from nmfexplorer.export.signatures import Signature, is_picture, is_score_table
 from nmfexplorer.export.tables import results_csv
@@ -25,6 +33,7 @@ _CM_PER_INCH = 2.54
 _SIZE, _DOTS_PER_INCH = (20.32, 11.18), 200
 _POINTS, _POINTS_IN_A_COLUMN = 9, 7
 _SMALL = 0.85  # of the legend and the caption
+_SMALLEST = 0.75  # of the marks at the edge of an axis
 _EM = 0.58  # the usual width of a character, as a share of the font's size
 _WIDEST_COLUMN = 14  # centimetres; a narrower figure has smaller text, and its legend below
 # For the characters of a folder's name that Matplotlib's own font lacks.
@@ -52,8 +61,9 @@ def save_charts(
     """
     kind = chart_format(path)
     if kind == "csv":
-        results = [result for chart in charts for result in chart.results]
-        features = [chart.features for chart in charts for _ in chart.results]
+        # A level line may be in several panels.
+        rows = dict.fromkeys((each, chart.features) for chart in charts for each in chart.results)
+        results, features = [result for result, _ in rows], [name for _, name in rows]
         content = results_csv(results, features if any(features) else ())
     else:
         content = render_charts(charts, caption, kind)
@@ -138,8 +148,8 @@ def _figure(charts: Sequence[Chart], caption: str, size: tuple[float, float], sm
             _draw_heat_map(axes, chart)
         else:
             _draw_lines(axes, chart, alone=len(charts) == 1)
-            if chart.shared_heights:
-                axes.label_outer()
+            if chart.shared_heights and not axes.get_subplotspec().is_first_col():
+                axes.set_ylabel("")
     entries = {
         label: handle
         for axes in grid.flat
@@ -165,6 +175,8 @@ def _draw_lines(axes: Any, chart: LineChart, alone: bool) -> None:
         _draw_series(axes, chart, series)
     for series in chart.references:
         axes.axhline(series.points[0].y, lw=1.2, **_line_options(series))
+    for mark in chart.edge_marks:
+        _draw_edge_mark(axes, mark)
     for label, x in chart.marks:
         axes.axvline(x, color=_QUIET, ls="--", lw=1, label=label)
     if best := chart.best:
@@ -182,7 +194,28 @@ def _draw_lines(axes: Any, chart: LineChart, alone: bool) -> None:
         axes.set_xticks(range(len(chart.ticks)), chart.ticks)
     elif chart.x_label == RANK_AXIS:
         axes.locator_params("x", integer=True)
+    if chart.zoom:  # last, since ticks widen the axis
+        axes.set_xlim(chart.zoom.x)
     axes.grid(color=_GRID)
+
+
+def _draw_edge_mark(axes: Any, mark: EdgeMark) -> None:
+    from matplotlib import rcParams
+
+    size = _SMALLEST * rcParams["font.size"]
+    inwards = 1 + 1.25 * size * mark.row
+    axes.annotate(
+        as_mathtext(mark.text),
+        xy=(1, int(mark.above)),
+        xycoords="axes fraction",
+        xytext=(-2, -inwards if mark.above else inwards),
+        textcoords="offset points",
+        ha="right",
+        va="top" if mark.above else "bottom",
+        color=mark.colour,
+        size=size,
+        in_layout=False,
+    )
 
 
 def _line_options(series: Series) -> dict[str, object]:

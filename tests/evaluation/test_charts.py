@@ -41,6 +41,21 @@ def test_a_best_point_below_a_level_line_is_pointed_out():
     assert charts.cautions(results, ONE) == ["below the Vector space line"]
 
 
+def test_the_axis_fits_the_curves_and_far_levels_are_marked_at_its_edge():
+    levels = [result(0.62, "vsm"), result(0.1, "random"), result(0.2, "prior"), result(0.9, "mmr")]
+    chart = charts.rank_chart([*grid((10, 0.7)), *levels], ONE)
+    bottom, top = chart.y_range
+    assert 0.45 < bottom < 0.5 and 0.62 < top < 0.66
+    marks = [(mark.text[0], mark.text[-5:], mark.row) for mark in chart.edge_marks]
+    assert marks == [("↓", "0.100", 0), ("↓", "0.200", 1), ("↑", "0.900", 0)]
+    assert "↓ Random: 0.100" in svg_text(io.BytesIO(render_charts([chart], "", "svg")))
+
+
+def test_hiding_the_best_curve_refits_the_axis_and_rings_no_other_point():
+    chart = charts.rank_chart(grid((10, 0.7)), ONE).without({"S_w = 0.7"})
+    assert chart.best is None and chart.y_range == pytest.approx((0.5, 0.5), abs=0.01)
+
+
 def test_a_series_has_one_colour_whatever_is_drawn_with_it():
     kept = [result(0.4, rank=5, sparseness=0.8), result(0.3, "vsm")]
 

@@ -3,16 +3,19 @@ import socket
 
 import pytest
 from PIL import Image
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QColor, QDesktopServices
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
 from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.evaluation import cells
+from nmfexplorer.export import charts
 from nmfexplorer.gui.kit import files
 from nmfexplorer.runtime import cluster
+from nmfexplorer.runtime.progress import Progress
 from tests.support.cli import run_json
+from tests.support.driver import scroll
 from tests.support.figures import right_click, save_figure, svg_text
 
 
@@ -27,19 +30,96 @@ def pixel_of(plot, x, y):
     return plot.mapFromScene(plot.plotItem.vb.mapViewToScene(QPointF(x, y)))
 
 
+def legend_top(legend):
+    return (legend.height() - legend.heightForWidth(legend.width())) / 2
+
+
 def test_draws_a_curve_for_each_sparseness_and_m(curves):
     assert [chart.title for chart in curves.chart_panel.charts] == ["M = 1", "M = 2", "M = 3"]
     plot = curves.chart_panel.lines[0]
     assert plot.getAxis("left").autoSIPrefixScale == 1  # 0.55 must not be labelled 550
     assert [series.label for series in plot.chart.series] == ["Classic NMF", "S_w = 0.6"]
-    assert [level.label[:3] for level in plot.chart.references] == ["Vec", "LSI", "Key", "Ran"]
+    assert [level.label[:3] for level in plot.chart.references] == [
+        "In ",
+        "Aut",
+        "Vec",
+        "LSI",
+        "Key",
+        "Ran",
+    ]
     point = plot.chart.series[1].points[0]
     assert point.low < point.y < point.high
     drawn = plot.grab().toImage().pixelColor(pixel_of(plot, point.x, point.y))
     assert drawn.name() == plot.chart.series[1].style.colour
-    (bottom, top), *others = (each.viewRange()[1] for each in curves.chart_panel.lines)
-    assert others == [[bottom, top]] * 2
-    assert all(bottom < p.y < top for chart in curves.chart_panel.charts for p in chart.points)
+    for each in curves.chart_panel.lines[:3]:
+        bottom, top = each.viewRange()[1]
+        heights = [point.y for series in each.chart.series for point in series.points]
+        assert bottom < min(heights) < max(heights) < top
+        assert max(heights) - min(heights) > (top - bottom) / 4
+
+
+def test_the_method_in_use_is_a_line_at_the_score_that_evaluate_gives(demo, curves):
+    (scored,) = demo.session.results.experiments.evaluation()(Progress()).results
+    for chart in curves.chart_panel.charts:
+        line = chart.references[0]
+        assert line.label == "In use: Automatic"
+        assert line.points[0].y == pytest.approx(scored.mean.e_ns)
+
+
+def test_use_the_best_asks_before_it_makes_things_worse(demo, curves):
+    demo.press("Edit Grid")
+    curves.editor.sparseness.clear()
+    demo.type(curves.editor.ranks, "1,2")
+    assert "The method in use beats" in curves.chart_panel.cautions.text()
+    before, best = demo.session.settings, curves.choices.best_of(curves.shown.results)
+    demo.press("Use the Best")
+    assert f"is {best.mean.e_ns:.3f} with Classic NMF" in demo.dialog().text()
+    demo.press("Cancel")
+    assert demo.session.settings == before
+    demo.press("Use the Best")
+    demo.press("Switch Anyway")
+    assert demo.session.settings.annotation.method == "nmf"
+    assert curves.chart_panel.charts[0].references[0].points[0].y == best.mean.e_ns
+
+    demo.choose(demo.controls["method"], "random")
+    demo.press("Use the Best")
+    assert demo.dialog() is None and demo.session.settings.annotation.method == "nmf"
+
+
+@pytest.mark.parametrize("log", [False, True])
+def test_zoom_and_hidden_series_reach_the_figure(demo, curves, tmp_path, monkeypatch, log):
+    panel = curves.chart_panel
+    if log:
+        demo.click(curves.choices.log, QPointF(8, curves.choices.log.height() / 2))
+    plot, fitted = panel.lines[0], panel.lines[0].viewRange()
+    demo.click(panel.legend, QPointF(30, legend_top(panel.legend) + 8))
+    assert [[s.label for s in chart.series] for chart in panel.charts] == [["S_w = 0.6"]] * 3
+    point = plot.chart.series[0].points[0]
+    scroll(plot.viewport(), QPointF(pixel_of(plot, plot.place(point.x), point.y)), 4)
+    (left, right), (bottom, top) = plot.chart.zoom
+    assert left < 3 < right < 12 and bottom < point.y < top
+    assert plot.viewRange()[1] == pytest.approx([bottom, top]) and not panel.charts[1].zoom
+
+    start = plot.viewport().rect().center()
+    QTest.mousePress(plot.viewport(), Qt.MouseButton.LeftButton, pos=start)
+    for step in (20, 40):
+        QTest.qWait(20)
+        QTest.mouseMove(plot.viewport(), start - QPoint(step, 0))
+    QTest.mouseRelease(plot.viewport(), Qt.MouseButton.LeftButton, pos=start - QPoint(40, 0))
+    assert plot.chart.zoom.x[0] > left
+
+    drawn, draw = [], charts._draw_lines
+    monkeypatch.setattr(
+        charts,
+        "_draw_lines",
+        lambda axes, *rest, **named: (drawn.append(axes), draw(axes, *rest, **named)),
+    )
+    save_figure(demo, plot, tmp_path / "zoomed.svg", monkeypatch, width=20)
+    assert (drawn[-3].get_xlim(), drawn[-3].get_ylim()) == plot.chart.zoom
+    text = svg_text(tmp_path / "zoomed.svg")
+    assert "Sw=0.6" in text and "Classic NMF" not in text
+    demo.press("Reset View")
+    assert plot.viewRange() == fitted and len(plot.chart.series) == 2
 
 
 def test_the_axis_can_be_logarithmic_or_the_sparseness(demo, curves):
@@ -88,6 +168,7 @@ def test_a_click_on_a_point_or_a_cell_sets_the_sliders_and_leaves_the_bases(demo
     assert chosen() == ("nmf", 6, None, 1)
 
     demo.choose(curves.choices.neighbours, (Decision(neighbours=3),))
+    demo.choose(demo.controls["method"], "random")
     demo.press("Use the Best")
     best = max(heat.chart.results, key=lambda result: result.mean.e_ns)
     assert demo.session.settings.annotation.rank == best.settings.rank

@@ -285,6 +285,18 @@ def sweep_grid(
     return finished
 
 
+def sweep_point(
+    workspace: Workspace,
+    inputs: AnnotationInputs,
+    splits: SplitSettings,
+    decisions: Sequence[Decision],
+    progress: Progress,
+) -> Sweep:
+    """Score one setting, with the cells that the project keeps for its sweeps."""
+    data = study(workspace, inputs, splits, progress)
+    return sweep(data, [inputs.settings], decisions, workspace.cells, progress)
+
+
 def learning_curve(
     workspace: Workspace,
     inputs: AnnotationInputs,

@@ -71,6 +71,13 @@ class ExperimentRequests(SessionState):
             output,
         )
 
+    def method_in_use(self, others: Sequence[Decision]) -> Request[Sweep]:
+        """Score the chosen method as a sweep would: as it is set, and then with the `others`."""
+        decisions, splits = (self.settings.decision, *others), self.settings.splits
+        return Request(
+            evaluation.sweep_point, self.workspace.whole, self._inputs(), splits, decisions
+        )
+
     def learning_curve(
         self,
         methods: Sequence[str] = DEFAULT_METHODS,

@@ -14,6 +14,7 @@ from nmfexplorer.evaluation.evaluation import Result
 from nmfexplorer.factorisation.settings import SOLVER
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.gui.kit.widgets import DropDown, row, tooltip
+from nmfexplorer.gui.views.curves.in_use import InUse
 
 #: The results of a sweep with each kind of features, the chosen one first.
 Swept = Mapping[FeatureSettings, Sequence[Result]]
@@ -72,15 +73,20 @@ class ChartChoices(QWidget):
         text = _SPREADS[str(self.kind.value)]
         return _NO_BAND if text is _BAND and splits < charts.FEWEST_SPLITS_FOR_A_BAND else text
 
-    def charts_of(self, swept: Swept) -> list[charts.Chart]:
-        drawn = [
-            replace(chart, title=f"{features.title}, {chart.title}", features=features.features)
-            if len(swept) > 1
-            else chart
-            for features, results in swept.items()
-            for chart in self._charts_of(results)
-        ]
-        return charts.on_one_scale(drawn)
+    def charts_of(self, swept: Swept, in_use: InUse | None) -> list[charts.Chart]:
+        kind, _, measure, _ = self.state
+        drawn = []
+        for number, (features, results) in enumerate(swept.items()):
+            # The method in use was scored with the chosen features, which come first.
+            levelled = number == 0 and kind in ("curves", "sparseness")
+            for chart in self._charts_of(results):
+                if in_use and levelled and isinstance(chart, charts.LineChart):
+                    chart = in_use.drawn_on(chart, measure)
+                if len(swept) > 1:
+                    title = f"{features.title}, {chart.title}"
+                    chart = replace(chart, title=title, features=features.features)
+                drawn.append(chart)
+        return drawn
 
     def cautions_about(self, swept: Swept) -> list[str]:
         """Return the doubts about the best points. Those on the same panels share a sentence."""

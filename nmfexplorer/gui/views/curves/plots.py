@@ -18,6 +18,7 @@ from nmfexplorer.evaluation.charts import (
     HeatMap,
     LineChart,
     Point,
+    Zoom,
 )
 from nmfexplorer.evaluation.evaluation import Result
 from nmfexplorer.evaluation.styles import Style
@@ -45,7 +46,8 @@ DASHES = (
     (Qt.PenStyle.DashDotDotLine, "– ·· –"),
 )
 _REACH = 14  # pixels from a point within which the mouse means it
-_ROOM_FOR_A_NAME = 0.2  # of the plot's height
+_MARGIN = 0.06  # beside the curves, as a share of their width
+_DEEPEST_ZOOM = 1000
 _MOST_MARKED_POINTS, _MOST_LABELLED_COLUMNS = 30, 14
 
 
@@ -67,6 +69,8 @@ class PointPlot(Plot):
         raise NotImplementedError
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        if event.buttons() & Qt.MouseButton.LeftButton:
+            super().mouseMoveEvent(event)  # pans
         point = self._under(event)
         self.setCursor(Qt.CursorShape.PointingHandCursor if point else Qt.CursorShape.ArrowCursor)
         self.hovered.emit(point and point.result)
@@ -75,8 +79,12 @@ class PointPlot(Plot):
         self.hovered.emit(None)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton and (point := self._under(event)):
+        if event.button() != Qt.MouseButton.LeftButton:
+            return
+        if point := self._under(event):
             self.picked.emit(point.result)
+        else:
+            super().mousePressEvent(event)  # may begin a drag
 
     def _under(self, event: QMouseEvent) -> Point | None:
         on_scene = self.mapToScene(event.position().toPoint())
@@ -128,16 +136,24 @@ class _Curve:
 
 
 class LinePlot(PointPlot):
+    """Curves and level lines. The wheel zooms, and a drag pans."""
+
+    zoomed = Signal(object)  # a Zoom
+
     def __init__(self) -> None:
         super().__init__()
         self.chart = LineChart("", "", "", ())
         self._curves: list[_Curve] = []
         self._levels: list[pg.InfiniteLine] = []
+        self._edge_marks: list[pg.TextItem] = []
         self._best = pg.ScatterPlotItem(size=18, brush=None)
         self._slider = pg.InfiniteLine(angle=90)
         for item in (self._slider, self._best):
             self.addItem(item, ignoreBounds=True)
         self.plotItem.disableAutoRange()
+        self.plotItem.setMouseEnabled(x=True, y=True)
+        self.plotItem.vb.sigRangeChangedManually.connect(self._report_zoom)
+        self.plotItem.vb.sigResized.connect(self._draw_edge_marks)
         self.hovered.connect(self._show_band)
 
     def draw(self, chart: LineChart) -> None:
@@ -158,9 +174,8 @@ class LinePlot(PointPlot):
         best = [chart.best] if chart.best else []
         ring = pg.mkPen(colours().text, width=2)
         self._best.setData([self.place(p.x) for p in best], [p.y for p in best], pen=ring)
-        across = [self.place(p.x) for series in chart.series for p in series.points] or [0, 1]
-        self.setXRange(min(across), max(across), padding=0.06)
-        self.setYRange(*chart.y_range, padding=0)
+        self._set_axes(chart)
+        self._draw_edge_marks()
 
     def place(self, x: float) -> float:
         """Return where a value lies along the axis."""
@@ -192,23 +207,53 @@ class LinePlot(PointPlot):
         for curve, series in zip(self._curves, self.chart.series, strict=False):
             curve.band.setVisible(any(point.result is wanted for point in series.points))
 
+    def _set_axes(self, chart: LineChart) -> None:
+        """Fit the axes or follow the zoom, which can go out until every level line is seen."""
+        across = [self.place(p.x) for series in chart.series for p in series.points] or [0, 1]
+        margin = _MARGIN * (max(across) - min(across)) or 0.5
+        left, right = min(across) - margin, max(across) + margin
+        fitted = replace(chart, zoom=None).y_range
+        heights = [*fitted, *(y for p in chart.points for y in (p.low, p.high))]
+        room = _MARGIN * (max(heights) - min(heights))
+        self.plotItem.vb.setLimits(
+            xMin=left,
+            xMax=right,
+            yMin=min(heights) - room,
+            yMax=max(heights) + room,
+            minXRange=(right - left) / _DEEPEST_ZOOM,
+            minYRange=(fitted[1] - fitted[0]) / _DEEPEST_ZOOM,
+        )
+        x_range = [self.place(x) for x in chart.zoom.x] if chart.zoom else (left, right)
+        self.setRange(xRange=x_range, yRange=chart.y_range, padding=0)
+
+    def _report_zoom(self) -> None:
+        (left, right), (bottom, top) = self.viewRange()
+        if self.chart.log_x:
+            left, right = 10**left, 10**right
+        self.zoomed.emit(Zoom((left, right), (bottom, top)))
+
     def _draw_levels(self, chart: LineChart) -> None:
-        """Draw the levels, and name the lowest two if they lie clear below the curves."""
-        references, (bottom, top) = chart.references, chart.y_range
-        ends = [series.points[-1].y for series in chart.series]
-        clear = min(ends, default=bottom) - _ROOM_FOR_A_NAME * (top - bottom)
-        heights = sorted(series.points[0].y for series in references)
-        while len(self._levels) < len(references):
-            self._levels.append(pg.InfiniteLine(angle=0, label="", labelOpts={"position": 0.98}))
+        while len(self._levels) < len(chart.references):
+            self._levels.append(pg.InfiniteLine(angle=0))
             self.addItem(self._levels[-1], ignoreBounds=True)
-        for line, series in itertools.zip_longest(self._levels, references):
+        for line, series in itertools.zip_longest(self._levels, chart.references):
             line.setVisible(series is not None)
             if series:
                 line.setPen(_pen(series.style, 1.5))
-                line.setValue(height := series.points[0].y)
-                line.label.anchors = [(1, int(height > heights[0]))] * 2  # the lowest, below
-                line.label.setColor(colours().muted)
-                line.label.setFormat(series.label * (height < clear and height in heights[:2]))
+                line.setValue(series.points[0].y)
+
+    def _draw_edge_marks(self) -> None:
+        marks, box = self.chart.edge_marks, self.plotItem.vb
+        while len(self._edge_marks) < len(marks):
+            self._edge_marks.append(pg.TextItem())
+            self._edge_marks[-1].setParentItem(box)  # so its place is in pixels
+        for text, mark in itertools.zip_longest(self._edge_marks, marks):
+            text.setVisible(mark is not None)
+            if mark:
+                inwards = mark.row * self.fontMetrics().height()
+                text.setHtml(f'<span style="color: {mark.colour}">{as_html(mark.text)}</span>')
+                text.setAnchor((1, 0 if mark.above else 1))
+                text.setPos(box.width(), inwards if mark.above else box.height() - inwards)
 
 
 class HeatPlot(PointPlot):

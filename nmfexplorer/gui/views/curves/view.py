@@ -1,5 +1,6 @@
 """Scores over rank, sparseness or the number of tagged photos, filling in as fits finish."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QTimer
@@ -15,12 +16,22 @@ from nmfexplorer.gui.kit.figure import ChartFigure
 from nmfexplorer.gui.kit.figure_menu import offer_figures, save_figure
 from nmfexplorer.gui.kit.pages import NextStep, Notice, Pages
 from nmfexplorer.gui.kit.tasks import State, Task
-from nmfexplorer.gui.kit.widgets import STRETCH, button, column, counted, frame, row, show_message
+from nmfexplorer.gui.kit.widgets import (
+    STRETCH,
+    button,
+    column,
+    confirm,
+    counted,
+    frame,
+    row,
+    show_message,
+)
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.curves.chart_panel import ChartPanel
 from nmfexplorer.gui.views.curves.choices import DECISIONS, ChartChoices, Swept
 from nmfexplorer.gui.views.curves.editor import GridEditor
+from nmfexplorer.gui.views.curves.in_use import InUse
 from nmfexplorer.gui.views.curves.second_features import SecondFeatures
 from nmfexplorer.runtime.files import reachable
 from nmfexplorer.session.experiments import command_line
@@ -38,6 +49,7 @@ class CurvesView(View):
     def __init__(self, session: QtSession) -> None:
         super().__init__(session)
         self.sweeping, self._exporting = self.task(), session.task(self)
+        self._scoring_in_use: Task[Sweep] = self.task()
         self.shown: Sweep | None = None
         self._wanted = len(session.photos) <= _MOST_PHOTOS_TO_START_UNASKED
         self._asked: object = None
@@ -63,8 +75,13 @@ class CurvesView(View):
 
     def _lay_out(self) -> None:
         self.choices = ChartChoices()
+        self.choices.changed.connect(self.chart_panel.reset_zoom)
         self.choices.changed.connect(self.invalidate)
-        self.use_best = button("Use the Best", "Set the sliders to the best point.", self._use_best)
+        self.use_best = button(
+            "Use the Best",
+            "Set the sliders to the best point. It asks first if the method in use is better.",
+            self._use_best,
+        )
         self.edit = button(
             "Edit Grid", "Choose the ranks, sparseness and splits.", self._toggle_editor
         )
@@ -99,7 +116,8 @@ class CurvesView(View):
         else:
             self._request()
             self._show()
-        self.use_best.setEnabled(self._current and self.shown is not None)
+        comparable = self._current and not self._scoring_in_use.running
+        self.use_best.setEnabled(comparable and self.shown is not None)
         self.export.setEnabled(self._current and self.shown is not None)
 
     def command(self) -> Command:
@@ -112,7 +130,20 @@ class CurvesView(View):
     def _current(self) -> bool:
         return self._answered == self._asked
 
+    @property
+    def _in_use(self) -> InUse | None:
+        """The scores of the method in use, if they are whole and belong with the sweep shown."""
+        task = self._scoring_in_use
+        if self._current and not task.stale and task.result and not task.result.failures:
+            return InUse(task.result.results)
+        return None
+
+    @property
+    def _measure(self) -> str:
+        return str(self.choices.measure.value)
+
     def _show_empty(self, title: str, reason: str, offer: NextStep) -> None:
+        self._scoring_in_use.clear()
         self.sweeping.clear()
         self.second.clear()
         self.shown = None
@@ -125,11 +156,17 @@ class CurvesView(View):
     def _start(self) -> None:
         self._wanted = True
         self.sweeping.clear()  # so that the same grid runs again after a failure or Cancel
+        self._scoring_in_use.clear()
         self.second.clear()
         self.invalidate()
 
     def _request(self) -> None:
-        self._asked = request = self._sweep_of(self.session.results)
+        results = self.session.results
+        if self._learning:
+            self._scoring_in_use.clear()
+        else:
+            self._scoring_in_use.request(results.experiments.method_in_use(DECISIONS))
+        self._asked = request = self._sweep_of(results)
         self.sweeping.request(request)
         self.second.request(self._sweep_of)
 
@@ -140,6 +177,8 @@ class CurvesView(View):
 
     def _take(self, so_far: object) -> None:
         if isinstance(so_far, Sweep) and so_far.results:
+            if not self._current:
+                self.chart_panel.reset_zoom()
             self.shown, self._answered = so_far, self._asked
             self._draw_soon()
 
@@ -170,10 +209,14 @@ class CurvesView(View):
         swept: Swept = {self.session.settings.features: sweep.results}
         if self._current:  # old scores must not stand beside new ones, nor under a new name
             swept = {**swept, **self.second.swept}
-        if self._drawn != (drawing := (swept, self.choices.state)):
+        in_use = self._in_use
+        if self._drawn != (drawing := (swept, in_use, self.choices.state)):
             self._drawn = drawing
             cautions = self.choices.cautions_about(swept)
-            self.chart_panel.show_charts(self.choices.charts_of(swept), cautions)
+            best = self.choices.best_of(sweep.results) if in_use else None
+            if in_use and best and in_use.better_than(best, self._measure):
+                cautions.insert(0, "The method in use beats the best point.")
+            self.chart_panel.show_charts(self.choices.charts_of(swept, in_use), cautions)
 
     def _show_progress(self, sweep: Sweep) -> None:
         if not self._current:
@@ -195,18 +238,30 @@ class CurvesView(View):
         if task.running:
             return f"⟳ Filling in: {count}.", ("Stop", task.cancel)
         if task.state is not State.DONE:
-            return f"Stopped after {count}. {task.message}", ("Resume", task.retry)
+            return f"Stopped after {count}. {task.message}", ("Resume", partial(self._resume, task))
         if sweep and sweep.failures:
             return f"⚠ {count}. {sweep.failures[0]}", ("Try Again", self._start)
         return None
+
+    def _resume(self, task: Task[Sweep]) -> None:
+        self._scoring_in_use.retry()
+        task.retry()
 
     def _toggle_editor(self) -> None:
         self.editor.setVisible(self.editor.isHidden())
         self.editor.ranks.setFocus()
 
     def _use_best(self) -> None:
-        if self.shown and (best := self.choices.best_of(self.shown.results)):
+        if not (self.shown and (best := self.choices.best_of(self.shown.results))):
+            return
+        if not (in_use := self._in_use):
+            doubt = "The method in use has not been scored, so the best point may be worse."
+        elif loss := in_use.loss_from(best, self._measure):
+            doubt = f"The method in use is better than the best point.\n\n{loss}"
+        else:
             self._adopt(best)
+            return
+        confirm(self, "Use the Best", doubt, "Switch Anyway", partial(self._adopt, best))
 
     def _adopt(self, result: Result, features: str = "") -> None:
         point, session = result.settings, self.session
@@ -224,8 +279,11 @@ class CurvesView(View):
             self.second.choose(session.settings.features.features)  # the two change places
             options["features"] = features
             source += f", with {other.title} features"
+        message, in_use = f"Keywords now come from {source}.", self._in_use
+        if in_use and (loss := in_use.loss_from(result, self._measure)):
+            message += f" That is worse than before. {loss}"
         session.set_options(options, "annotation")
-        session.message_posted.emit(f"Keywords now come from {source}.")
+        session.message_posted.emit(message)
 
     def _figure(self) -> ChartFigure | None:
         """Return the charts as a figure, or None while they are of earlier settings."""
