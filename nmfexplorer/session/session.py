@@ -356,5 +356,5 @@ def checked_keywords(words: Iterable[str]) -> tuple[Keyword, ...]:
     """Return the distinct keywords, or raise `InputError` if one has too many levels."""
     keywords = distinct(words)
     if any(len(word.levels) > MAX_NESTING for word in keywords):
-        raise InputError(f"A keyword can have at most {MAX_NESTING} levels, parted by |.")
+        raise InputError(f"A keyword can have at most {MAX_NESTING} levels, separated by |.")
     return keywords

@@ -83,8 +83,9 @@ def load_project(path: Path, folder: Path | None = None) -> Stored:
             "whole."
         )
     if folder is None:
+        whose = "" if path.parent == own_folder() else f" of {path.name}"
         raise PhotosMissing(
-            f"The photos of {path.name} are not in {manifest.folder}. Is their drive connected?",
+            f"The photos{whose} are not in {manifest.folder}. Is their drive connected?",
             folders.likely_folder(manifest, path.resolve()),
         )
     project = _moved(project, recorded.resolve()) if recorded else project
