@@ -7,6 +7,7 @@ from PySide6.QtTest import QTest
 
 from nmfexplorer.evaluation.lineage import Node
 from nmfexplorer.project.results import RunScores
+from nmfexplorer.project.settings import TASKS
 from nmfexplorer.session.bases import rank_advice
 from tests.support.cli import run_json
 from tests.support.collections import synthetic_folder
@@ -281,3 +282,15 @@ def test_a_run_with_a_missing_part_is_listed_and_says_why_it_cannot_be_used(demo
     comparison = demo.window.explorer.view.comparison
     assert explains(comparison.bases_pages.explanation) == (option != "method")
     assert explains(comparison.keywords_pages.explanation) == (option != "discovery")
+
+
+def test_runs_are_named_in_the_words_of_the_controls(demo):
+    demo.view("runs")
+    demo.choose(demo.controls["method"], "nmf")
+    history = page(demo, "history")
+    assert [run["Keywords by"] for run in listed(history)][:2] == ["Classic NMF", "Automatic"]
+    names = {demo.controls[f"{task}.rank"].box.accessibleName() for task in TASKS}
+    assert names == {"Rank r", "Keyword rank r"}
+    comparison = page(demo, "comparison")
+    assert "Keywords by Classic NMF" in comparison.second.currentText()
+    assert comparison.second.width() > 0.9 * comparison.width()

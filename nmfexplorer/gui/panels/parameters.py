@@ -36,6 +36,7 @@ from nmfexplorer.session.stages import Request
 _SLIDER_END_RANK = 200
 _SLIDER_END_NEIGHBOURS = 10
 _RANK_SLIDER = replace(RANK, default=1, maximum=2)  # its limits follow the collection
+_KEYWORD_RANK_SLIDER = replace(_RANK_SLIDER, title="Keyword rank r")  # Runs shows both
 _NATURAL = (
     "The bases reach this sparseness with no constraint, so a setting near it changes little. "
     "Go above it for narrower bases, or below it for broader ones."
@@ -50,7 +51,7 @@ _PROMINENT = {
     },
     "annotation": {
         "method": "",
-        "annotation.rank": "",
+        "annotation.rank": "Of the fit that predicts keywords. The bases keep their own.",
         "annotation.sparseness": "",
         "neighbours": "Copy the keywords of the M most similar photos.",
     },
@@ -124,7 +125,8 @@ class Parameters(QFrame):
 
     def _parameter(self, name: str) -> Parameter[Any]:
         parameter = self._session.settings.parameter(name)
-        shown: dict[Parameter[Any], Parameter[Any]] = {FEATURES: self._features, RANK: _RANK_SLIDER}
+        rank = _KEYWORD_RANK_SLIDER if name == "annotation.rank" else _RANK_SLIDER
+        shown: dict[Parameter[Any], Parameter[Any]] = {FEATURES: self._features, RANK: rank}
         return shown.get(parameter, parameter)
 
     def _slider(self, name: str) -> SliderBox:

@@ -1,6 +1,7 @@
 """Two runs side by side."""
 
 from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QFormLayout
 
 from nmfexplorer.gui.kit.figure import Figure, cell_figure
 from nmfexplorer.gui.kit.figure_menu import offer_figures
@@ -67,7 +68,10 @@ class ComparisonPage(View):
         return ["compare"], command_line.comparison_flags(self.session.settings, *self._settings())
 
     def _lay_out(self) -> None:
-        choices = row(label("A", "heading"), self.first, label("B", "heading"), self.second)
+        choices = QFormLayout()  # a row each, since a run's settings make a long line
+        choices.setFieldGrowthPolicy(QFormLayout.FieldGrowthPolicy.AllNonFixedFieldsGrow)
+        choices.addRow(label("A", "heading"), self.first)
+        choices.addRow(label("B", "heading"), self.second)
         sides = row(
             column(
                 label("Bases, the most changed first", "section"),
@@ -83,7 +87,7 @@ class ComparisonPage(View):
             ),
         )
         content = column(choices, self._verdict_frame, sides)
-        for layout, place in ((choices, 1), (choices, 3), (sides, 0), (sides, 1), (content, 2)):
+        for layout, place in ((sides, 0), (sides, 1), (content, 2)):
             layout.setStretch(place, 1)
         self.pages = Pages(frame(content))
         self.setLayout(column(self.pages, margin=12))

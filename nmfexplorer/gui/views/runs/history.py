@@ -1,11 +1,12 @@
 """Every setting that has been tried, with its scores."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
 
+from nmfexplorer.features.settings import FEATURE_TYPES
 from nmfexplorer.gui.kit.pages import Notice, Pages
 from nmfexplorer.gui.kit.table import Column, Table, TableRow
 from nmfexplorer.gui.kit.tasks import State
@@ -15,6 +16,7 @@ from nmfexplorer.gui.views.base import View
 from nmfexplorer.project.results import Run, RunScores
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.registry import Part
 from nmfexplorer.session.experiments import command_line, comparison
 from nmfexplorer.session.experiments.command_line import Command
 
@@ -210,9 +212,23 @@ def _setting_title(name: str) -> str:
 
 
 def _setting_text(name: str, value: object) -> str:
+    """Return a value as its control shows it. A part that is not installed keeps its name."""
     if value is None:
         return "off" if "sparseness" in name else "default"
-    return f"{value:g}" if isinstance(value, float) else str(value)
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, float):
+        return f"{value:g}"
+    if name == "features":
+        return " + ".join(_choice_title(FEATURE_TYPES, each) for each in str(value).split("+"))
+    return _choice_title(Settings().parameter(name).choices, str(value))
+
+
+def _choice_title(choices: Mapping[str, object], name: str) -> str:
+    if name not in choices:
+        return name
+    choice = choices[name]
+    return choice.title if isinstance(choice, Part) else name.capitalize()
 
 
 def _score_text(score: float | None) -> str:
