@@ -8,10 +8,13 @@ from PySide6.QtGui import QColor, QDesktopServices
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication
 
-from nmfexplorer.annotation.settings import Decision
+from nmfexplorer.annotation.scores import Scores
+from nmfexplorer.annotation.settings import AnnotationSettings, Decision
 from nmfexplorer.evaluation import cells
+from nmfexplorer.evaluation.evaluation import Result
 from nmfexplorer.export import charts
 from nmfexplorer.gui.kit import files
+from nmfexplorer.gui.views.curves.in_use import InUse
 from nmfexplorer.runtime import cluster
 from nmfexplorer.runtime.progress import Progress
 from tests.support.cli import run_json
@@ -84,6 +87,24 @@ def test_use_the_best_asks_before_it_makes_things_worse(demo, curves):
     demo.choose(demo.controls["method"], "random")
     demo.press("Use the Best")
     assert demo.dialog() is None and demo.session.settings.annotation.method == "nmf"
+
+
+def test_a_click_on_a_worse_point_says_so(demo, curves):
+    said, plot = [], curves.chart_panel.lines[0]
+    demo.session.message_posted.connect(said.append)
+    point = plot.chart.series[1].points[0]
+    demo.click(plot, pixel_of(plot, point.x, point.y))
+    assert f"worse than before. Normalised score E_ns is {point.y:.3f}" in said[0]
+
+
+def test_a_point_that_wins_only_by_giving_more_words_is_not_an_improvement():
+    def scored(method, neighbours, e_ns):
+        scores = Scores(*[e_ns] * len(Scores._fields))
+        return Result(AnnotationSettings(method), Decision(neighbours=neighbours), (scores,))
+
+    in_use = InUse((scored("auto", None, 0.66), scored("auto", 3, 0.73)))
+    assert "0.730 with Automatic (M = 3)" in in_use.loss_from(scored("nmf", 3, 0.7), "e_ns")
+    assert in_use.loss_from(scored("nmf", 3, 0.74), "e_ns") == ""
 
 
 @pytest.mark.parametrize("log", [False, True])
