@@ -2,6 +2,8 @@
 
 import json
 import re
+import subprocess
+import sys
 from functools import cache
 from pathlib import Path
 
@@ -67,4 +69,9 @@ def test_the_pages_that_the_source_cites_exist():
 
 def test_the_option_tables_are_up_to_date():
     written = option_tables.PAGE.read_text(encoding="utf-8")
-    assert written == option_tables.page(), "Run `python -m tests.option_tables`."
+    # In a new process, since the help of this one may name other tests' plug-ins.
+    script = "from tests.option_tables import page; print(page(), end='')"
+    made = subprocess.check_output([sys.executable, "-X", "utf8", "-c", script], cwd=ROOT)
+    assert written.splitlines() == made.decode().splitlines(), (
+        "Run `python -m tests.option_tables`."
+    )

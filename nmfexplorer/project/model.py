@@ -68,6 +68,7 @@ class Project:
 
     def with_edits_of(self, other: "Project") -> "Project":
         """Take over the edits of another version, with their history and merge bases."""
+        same_keywords = other.edits.labelling is self.edits.labelling
         return replace(
             self,
             edits=other.edits,
@@ -75,7 +76,7 @@ class Project:
             merge_bases=other.merge_bases,
             taken_in=other.taken_in,
             flat_names=other.flat_names,
-            training=self.training if other.edits.labelling is self.edits.labelling else None,
+            training=self.training if same_keywords or other.training is self.training else None,
         )
 
     def as_read(self, file: FileKey) -> Tags:

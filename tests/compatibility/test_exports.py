@@ -1,6 +1,7 @@
 """Every export format of release 1, from a project that it saved."""
 
 import json
+import shutil
 from xml.etree import ElementTree
 
 import numpy as np
@@ -9,6 +10,7 @@ from PIL import Image
 from pycocotools import mask as rle
 
 from tests.compatibility.support import (
+    RELEASE_1,
     files_in,
     flags,
     keywords_of,
@@ -21,11 +23,11 @@ from tests.compatibility.support import (
 
 
 @pytest.fixture
-def export(saved):
+def export(tmp_path_factory):
+    own = shutil.copytree(RELEASE_1, tmp_path_factory.mktemp("exported") / "release-1")
+
     def export(kind, out, **options):
-        document = run_json(
-            "export", saved / "archive.nmfx", *flags(format=kind, out=out, **options)
-        )
+        document = run_json("export", own / "archive.nmfx", *flags(format=kind, out=out, **options))
         assert document["format"] == kind
         return document
 
@@ -102,11 +104,11 @@ def test_sidecars(export, tmp_path, options, ending):
     assert "boat" not in subjects(tmp_path / f"beach/05{ending}")
 
 
-def test_a_damaged_sidecar_is_kept_and_the_others_are_written(saved, tmp_path):
+def test_a_damaged_sidecar_is_kept_and_the_others_are_written(own, tmp_path):
     damaged = tmp_path / "beach/01.png.xmp"
     damaged.parent.mkdir()
     damaged.write_text("<not xml")
-    outcome = run("export", saved / "archive.nmfx", "--format", "xmp", "--out", tmp_path)
+    outcome = run("export", own / "archive.nmfx", "--format", "xmp", "--out", tmp_path)
     assert outcome.status == 2 and "01.png" in outcome.err
     assert damaged.read_text() == "<not xml"
     assert "sea" in subjects(tmp_path / "beach/02.png.xmp")

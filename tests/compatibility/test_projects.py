@@ -67,6 +67,15 @@ def test_bases(saved, tmp_path, name):
 
 
 @each_project
+def test_an_export_leaves_the_saved_annotator_whole(own, tmp_path, name):
+    model = own / f"{name}.nmfx"
+    run_json("export", model, "--format", "xmp", "--out", tmp_path / "sidecars")
+    shutil.rmtree(own / "photos")
+    document = run_json("annotate", own / "new", "--model", model, "--out", tmp_path / "tags.csv")
+    assert_same_tags(document["images"], answer(name, "annotate --model")["images"])
+
+
+@each_project
 def test_the_annotator_needs_none_of_its_photos(saved, tmp_path, name):
     model = shutil.copy(saved / f"{name}.nmfx", tmp_path)
     command = ("annotate", saved / "new", "--model", model, "--out", tmp_path / "tags.csv")

@@ -24,10 +24,11 @@ def test_bases_of_real_facades(driver, data, tmp_path):
     viewer = driver.inspector.viewer
     assert (driver.session.place.photo, viewer.overlay.value) == (card.segments[1].photo, "segment")
     pictures = set()
-    for overlay in OVERLAYS.keys() - {"evidence"}:
+    need_no_word = OVERLAYS.keys() - {"evidence", "words"}
+    for overlay in need_no_word:
         driver.choose(viewer.overlay, overlay)
         pictures.add(bytes(viewer.canvas.picture.toImage().constBits()))
-    assert len(pictures) == len(OVERLAYS) - 1
+    assert len(pictures) == len(need_no_word)
     QTest.keyClick(viewer.canvas, "+")
     assert viewer.canvas.zoom > 1
 
