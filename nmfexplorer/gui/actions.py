@@ -26,7 +26,6 @@ from nmfexplorer.gui.tabs import TABS
 from nmfexplorer.project.backups import Backup, backups_of
 from nmfexplorer.project.recent import recent_projects
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.session.keywords import keyword_edits
 
 if TYPE_CHECKING:
     from nmfexplorer.gui.explorer import Explorer
@@ -242,6 +241,8 @@ class Menus(QObject):
             self.backups.addAction("None yet").setEnabled(False)
 
     def _restore(self, backup: Backup) -> None:
+        from nmfexplorer.session.keywords import keyword_edits  # the window must not wait for it
+
         try:
             keyword_edits.restore_backup(self._session, backup)
         except InputError as error:
