@@ -20,16 +20,20 @@ def dense_product(left: Matrix, right: Matrix) -> Array:
 
 def unit_rows(rows: DenseOrSparse) -> DenseOrSparse:
     """Return a copy with each non-zero row at unit length. Sparse input becomes CSR."""
-    from sklearn.preprocessing import normalize
-
     if 0 in rows.shape:
         return rows.copy()
     if not isinstance(rows, np.ndarray):
+        from sklearn.preprocessing import normalize  # too slow to import for a project's opening
+
         return normalize(rows)
-    # Dense rows shorter than ten epsilons count as zero there, so first remove the matrix's
-    # units. A power of two changes no digit.
+    # Rows shorter than ten epsilons count as zero, so first remove the matrix's units. A power of
+    # two changes no digit.
     _, exponent = np.frexp(max(float(rows.max()), -float(rows.min())))
-    return normalize(np.ldexp(rows, -exponent), copy=False)
+    scaled: Array = np.ldexp(rows, -exponent)
+    lengths = np.sqrt(np.einsum("ij,ij->i", scaled, scaled))
+    lengths[lengths < 10 * np.finfo(lengths.dtype).eps] = 1
+    scaled /= lengths[:, None]
+    return scaled
 
 
 def row_blocks(count: int, against: tuple[int, ...]) -> list[slice]:
