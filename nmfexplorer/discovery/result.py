@@ -9,7 +9,7 @@ import numpy as np
 
 from nmfexplorer.discovery.interpretation.prevalence import prevalence
 from nmfexplorer.discovery.model import FittedBases, Ranking
-from nmfexplorer.discovery.settings import DiscoverySettings
+from nmfexplorer.discovery.settings import DISCOVERY_METHODS, DiscoverySettings
 from nmfexplorer.factorisation.model import shares
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.vocabulary import Vocabulary
@@ -82,4 +82,5 @@ class Discovery:
 
 def column_space(space: str, settings: DiscoverySettings) -> str:
     """Return a key that is equal for columns over the same terms with the same weighting."""
-    return f"{space} {'none' if settings.part.needs_counts else settings.weighting}"
+    method = DISCOVERY_METHODS.get(settings.method)  # a saved fit's may not be installed
+    return f"{space} {'none' if method and method.needs_counts else settings.weighting}"

@@ -395,8 +395,9 @@ def test_a_fit_made_while_photos_are_away_is_not_saved(fitted, project, leaves, 
 
 
 def test_a_fit_by_a_stand_in_method_is_not_saved(fitted, project):
+    for member in ("project.json", "bases/index.json"):
+        rewrite(project, member, lambda text: text.replace(b"plsa", b"plug"))
     before = saved_fit(project)
-    rewrite(project, "project.json", lambda text: text.replace(b"plsa", b"plug"))
     session = opened(project)
     session.keep_bases(session.results.bases.tracked()(Progress()))
     save_project(session, project, Progress())
