@@ -18,8 +18,13 @@ def dense_product(left: Matrix, right: Matrix) -> Array:
     return dense(cast(Matrix, left @ right))  # SciPy's stubs do not say which format a product has
 
 
+def unit(vectors: Array) -> Array:
+    """Return the vectors along the last axis at unit length. Zeros stay so."""
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
+
+
 def unit_rows(rows: DenseOrSparse) -> DenseOrSparse:
-    """Return a copy with each non-zero row at unit length. Sparse input becomes CSR."""
+    """Return `unit` of a user's matrix, which may be sparse or in any units. Sparse becomes CSR."""
     if 0 in rows.shape:
         return rows.copy()
     if not isinstance(rows, np.ndarray):

@@ -14,7 +14,7 @@ import numpy as np
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.interpretation.outlines import WordFamilies
-from nmfexplorer.discovery.regions.parts import Parts, PartSource, unit
+from nmfexplorer.discovery.regions.parts import Parts, PartSource
 from nmfexplorer.discovery.regions.source import RegionSource
 from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.embeddings import embedder
@@ -25,7 +25,7 @@ from nmfexplorer.features.words import word_vectors
 from nmfexplorer.formats.images.pixels import UnreadableImage
 from nmfexplorer.keywords.everyday import UNFAMILIAR_PICTURES, everyday_words, kinds_of
 from nmfexplorer.runtime.arrays import Array
-from nmfexplorer.runtime.linalg import row_blocks
+from nmfexplorer.runtime.linalg import row_blocks, unit
 from nmfexplorer.runtime.pool import parallel_map, single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 

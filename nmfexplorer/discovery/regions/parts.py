@@ -22,6 +22,7 @@ from nmfexplorer.features.rounding import restored, rounded
 from nmfexplorer.features.steps import CacheStep
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Arrays
+from nmfexplorer.runtime.linalg import unit
 from nmfexplorer.runtime.pool import single_threaded_blas
 
 _VERSION = 1
@@ -95,11 +96,6 @@ def find_parts(regions: Regions, said: Array) -> Parts:
         of_regions[real] = fcluster(linkage(points[real], "ward"), PARTS, "maxclust") - 1
     averaging = _row_shares((of_regions == np.arange(PARTS)[:, None]) * sizes)
     return Parts(of_regions, regions.areas, averaging @ meanings, unit(averaging @ regions.tokens))
-
-
-def unit(vectors: Array) -> Array:
-    """Return the vectors along the last axis at unit length. Zeros stay so."""
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-12)
 
 
 def _cover(labels: Array, patches: Descriptors) -> Array:

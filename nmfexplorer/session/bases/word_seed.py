@@ -6,6 +6,7 @@ from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.project.edits import Labelling
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.linalg import unit
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.bases.discovery import discoverer
 from nmfexplorer.session.bases.word_regions import regions_showing
@@ -17,7 +18,7 @@ def word_column(
     workspace: Workspace, labelling: Labelling, found: Discovery, word: str, progress: Progress
 ) -> Array:
     """Return the terms that show a word. Unless the features know words, it must be a keyword."""
-    from nmfexplorer.discovery.steering.proposals import distinctive, unit_column  # loads Numba
+    from nmfexplorer.discovery.steering.proposals import distinctive  # loads Numba
 
     labels = workspace.labels(labelling, 1, progress)
     keyword = labels.column(word)
@@ -33,4 +34,4 @@ def word_column(
         return distinctive(finder.matrix(found.bases, progress), tagged)
     regions = regions_showing(workspace, found, word, tagged, progress)
     columns = (finder.region_column(found.bases, *region, progress) for region in regions)
-    return unit_column(sum(columns, np.zeros(len(found.bases.W))))
+    return unit(sum(columns, np.zeros(len(found.bases.W), np.float32)))
