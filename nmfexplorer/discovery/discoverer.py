@@ -7,14 +7,17 @@ import cv2
 import numpy as np
 from scipy import sparse
 
+from nmfexplorer.discovery.basis_model import BasisModel
 from nmfexplorer.discovery.cuts.cut_model import CutModel
+from nmfexplorer.discovery.cuts.kinds import CutKinds
 from nmfexplorer.discovery.drawing.snapping import snapped_labels
-from nmfexplorer.discovery.model import FittedBases, RankedSegment, Ranking
+from nmfexplorer.discovery.model import FittedBases, RankedSegment, Ranking, photos_to_rank
+from nmfexplorer.discovery.parent import Parent
 from nmfexplorer.discovery.regions.region_model import RegionModel
 from nmfexplorer.discovery.regions.source import RegionSource
 from nmfexplorer.discovery.regions.terms import MOST_TERMS, RegionTerms
 from nmfexplorer.discovery.score_parts import Factor, ScoreParts
-from nmfexplorer.discovery.settings import MOST_SEGMENTED, DiscoverySettings
+from nmfexplorer.discovery.settings import MOST_SEGMENTED, DiscoverySettings, Opening
 from nmfexplorer.factorisation.fixed_columns import steer
 from nmfexplorer.factorisation.model import Factorisation
 from nmfexplorer.features.index import TermIndex
@@ -27,6 +30,7 @@ from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.runtime.subset import Subset
 
 _QUICK_DOCUMENTS = 2500
+_DEFAULT_RANKS: dict[Opening, int] = {"kinds": 6, "parts": 4}
 _UNEXPLAINED = "It was ranked with other photos or features than there are now. Fit again."
 
 
@@ -52,6 +56,31 @@ class Discoverer:
         self._source = source and replace(source, unreadable=index.unreadable)
         self._latest = Latest()
         self._last_ranked: tuple[int, ...] = ()
+        self._parent: Parent | None = None
+
+    def inside(self, bases: FittedBases, basis: int, opening: Opening) -> "Discoverer":
+        """Return a discoverer of the kinds or the parts of one of this discoverer's bases.
+
+        Its bases have no weight, segment or share of a pixel outside that one.
+        """
+        if opening == "parts" and not self.index.has_positions:
+            raise InputError(
+                "These features do not say where in a photo anything lies, so a basis has no "
+                "parts. Open it into kinds instead."
+            )
+        own = replace(bases, H=self._subset.take(bases.H, axis=1))
+        child = Discoverer(self.index, self._most_segmented, self._subset)
+        child._parent = Parent(self._model_of(bases), own, basis, opening, self._parent)
+        if isinstance(child._parent.model, CutModel):
+            child._cuts = CutKinds(child._parent.model, own, basis)
+        return child
+
+    def resolve(self, settings: DiscoverySettings) -> DiscoverySettings:
+        """Return the effective settings, with a default rank that suits what is to be fitted."""
+        if self._parent and settings.rank is None:
+            rank = min(_DEFAULT_RANKS[self._parent.opening], self.max_rank)
+            settings = settings.using(rank=rank)
+        return settings.resolve(self.max_rank)
 
     @property
     def max_rank(self) -> int:
@@ -77,9 +106,11 @@ class Discoverer:
         Without it, the result depends only on the settings and on the `fixed` bases, which W holds
         unchanged: see `fixed_columns.steer`. With `like`, the terms are those of that fit.
         """
-        settings = settings.resolve(self.max_rank)
+        settings = self.resolve(settings)
         rank, method = settings.fit().rank, settings.part
         self._require_rank(rank)
+        if self._parent and not self._parent.bases.H[self._parent.basis].any():
+            raise InputError("No photo holds any of this basis, so there is nothing inside it.")
         model = self._model_of(like) if like else self._model_for(settings, progress)
         weighting = model.weighting(settings, progress)
         documents = model.documents(settings, weighting, progress)
@@ -126,12 +157,9 @@ class Discoverer:
     def rank(self, bases: FittedBases, top: int, progress: Progress) -> Ranking:
         """Return the `top` segments of each basis."""
         bases = replace(bases, H=self._subset.take(bases.H, axis=1))
-        photos = tuple(range(len(self.index.photos)))
-        if len(photos) > self._most_segmented:
-            if bases.settled or not self._last_ranked:  # a quick answer cannot wait for new cuts
-                self._last_ranked = tuple(strongest_photos(bases.H, self._most_segmented).tolist())
-            photos = self._last_ranked
-        positions = self._subset.positions
+        if bases.settled or not self._last_ranked:  # a quick answer cannot wait for new cuts
+            self._last_ranked = photos_to_rank(bases.H, self._most_segmented)
+        photos, positions = self._last_ranked, self._subset.positions
         return tuple(
             tuple(replace(segment, photo=int(positions[segment.photo])) for segment in ranked)
             for ranked in self._model_of(bases).rank(bases, photos, top, progress)
@@ -144,12 +172,12 @@ class Discoverer:
         """
         if (row := self._subset.row(photo)) is None:
             return np.zeros((bases.rank, 1, 1), np.float32)
-        return self._model_of(bases).basis_maps(bases, row)
+        maps = self._model_of(bases).basis_maps(bases, row)
+        return self._parent.confine(maps, row) if self._parent else maps
 
     def basis_labels(self, bases: FittedBases, photo: int) -> Array:
         """Return the photo coloured by basis: the strongest at each pixel, or -1."""
-        maps = self.basis_maps(bases, photo)
-        return np.where(maps.any(axis=0), maps.argmax(axis=0), -1)
+        return _strongest(self.basis_maps(bases, photo))
 
     def region_labels(self, bases: FittedBases, progress: Progress) -> Array | None:
         """Return the basis of each region of the index's photos, or None for bases of cuts."""
@@ -158,11 +186,9 @@ class Discoverer:
 
     def label_map(self, bases: FittedBases, photo: int, shape: tuple[int, int]) -> Array:
         """Return `basis_labels` at (rows, columns), snapped to edges if the method asks."""
-        labels = self.basis_labels(bases, photo).astype(np.int32)
-        row = self._subset.row(photo)
-        if bases.settings.part.seeks_objects and row is not None:
-            return snapped_labels(labels, self.index.photos[row], shape)
-        return cv2.resize(labels, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        if (row := self._subset.row(photo)) is None:
+            return np.full(shape, -1, np.int32)
+        return self._label_map(self._model_of(bases), bases, self._parent, row, shape)
 
     def matrix(self, bases: FittedBases, progress: Progress) -> Matrix:
         """Return V, the terms × photos matrix that W H approximates."""
@@ -201,11 +227,34 @@ class Discoverer:
             parts = self._model_of(bases).segment_parts(bases, basis, replace(segment, photo=row))
         return parts or ScoreParts((Factor("Score", _UNEXPLAINED, segment.score),), np.zeros(0))
 
-    def _model_for(self, settings: DiscoverySettings, progress: Progress) -> CutModel | RegionModel:
+    def _label_map(
+        self,
+        model: BasisModel,
+        bases: FittedBases,
+        parent: Parent | None,
+        row: int,
+        shape: tuple[int, int],
+    ) -> Array:
+        maps = model.basis_maps(bases, row)
+        labels: Array = _strongest(parent.confine(maps, row) if parent else maps).astype(np.int32)
+        if parent and labels.max() < 0:
+            return np.full(shape, -1, np.int32)
+        if parent:  # so that they reach the parent's border, wherever that is snapped to
+            labels = _filled(labels)
+        if bases.settings.part.seeks_objects:
+            labels = snapped_labels(labels, self.index.photos[row], shape)
+        else:
+            labels = cv2.resize(labels, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        if parent:
+            outer = self._label_map(parent.model, parent.bases, parent.above, row, shape)
+            labels[outer != parent.basis] = -1
+        return labels
+
+    def _model_for(self, settings: DiscoverySettings, progress: Progress) -> BasisModel:
         source, vocabulary = self._source, self.index.vocabulary
-        if not (source and settings.wants_regions):
+        if isinstance(self._cuts, CutKinds) or not (source and settings.wants_regions):
             return self._cuts
-        rank = settings.resolve(self.max_rank).fit().rank
+        rank = self.resolve(settings).fit().rank
         count = min(max(MOST_TERMS, rank), vocabulary.size)
         seed = int(vocabulary.key[:8], 16)  # so it follows the features' seed
         keep = not vocabulary.provisional
@@ -215,7 +264,7 @@ class Discoverer:
         # A few plain photos have too few different regions.
         return self._regions(source, terms) if len(terms.centres) >= rank else self._cuts
 
-    def _model_of(self, bases: FittedBases) -> CutModel | RegionModel:
+    def _model_of(self, bases: FittedBases) -> BasisModel:
         if self._source and bases.region_terms:
             return self._regions(self._source, RegionTerms.from_arrays(bases.region_terms))
         return self._cuts
@@ -233,12 +282,15 @@ class Discoverer:
             )
 
 
-def strongest_photos(H: Array, count: int) -> Array:
-    """Return `count` photos in ascending order.
+def _strongest(maps: Array) -> Array:
+    return np.where(maps.any(axis=0), maps.argmax(axis=0), -1)
 
-    Each basis in turn adds the photo in which its share is greatest.
-    """
-    shares = H / np.maximum(np.linalg.norm(H, axis=0), 1e-12)
-    leaders = np.array([np.argsort(-row, kind="stable")[:count] for row in shares])
-    photos, turns = np.unique(leaders.T, return_index=True)
-    return np.sort(photos[np.argsort(turns)[:count]])
+
+def _filled(labels: Array) -> Array:
+    """Give each pixel that has no label the nearest one."""
+    from scipy import ndimage
+
+    nearest = ndimage.distance_transform_edt(
+        labels < 0, return_distances=False, return_indices=True
+    )
+    return labels[tuple(nearest)]

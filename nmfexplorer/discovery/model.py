@@ -131,6 +131,19 @@ def montage_tiles(bases: FittedBases, ranking: Ranking, basis: int) -> tuple[Ran
     return tuple(whole_photo(photo, float(share[photo])) for photo in top.tolist())
 
 
+def photos_to_rank(H: Array, most: int) -> tuple[int, ...]:
+    """Return all the photos in ascending order, or `most` of them if there are more.
+
+    Each basis in turn then adds the photo in which its share is greatest.
+    """
+    if H.shape[1] <= most:
+        return tuple(range(H.shape[1]))
+    shares = H / np.maximum(np.linalg.norm(H, axis=0), 1e-12)
+    leaders = np.array([np.argsort(-row, kind="stable")[:most] for row in shares])
+    photos, turns = np.unique(leaders.T, return_index=True)
+    return tuple(np.sort(photos[np.argsort(turns)[:most]]).tolist())
+
+
 def ranking_to_arrays(ranking: Ranking) -> Arrays:
     segments = [segment for ranked in ranking for segment in ranked]
     masks = [segment.mask.ravel() for segment in segments]

@@ -9,11 +9,13 @@ import numpy as np
 
 from nmfexplorer.discovery.interpretation.prevalence import prevalence
 from nmfexplorer.discovery.model import FittedBases, Ranking
-from nmfexplorer.discovery.settings import DISCOVERY_METHODS, DiscoverySettings
+from nmfexplorer.discovery.settings import DISCOVERY_METHODS, DiscoverySettings, Opening
 from nmfexplorer.factorisation.model import shares
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.vocabulary import Vocabulary
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.cache import fingerprint
+from nmfexplorer.runtime.subset import Subset
 
 Stage = Literal["provisional", "quick", "settled"]
 
@@ -33,7 +35,13 @@ class Discovery:
     #: The `key` of each steered basis that it was fitted with → its column, or None if none of
     #: its examples was left to make it from.
     steered: Mapping[str, int | None] = field(default_factory=dict)
-    read: Array | None = None  # for provisional bases, the photos that they are from
+    read: Array | None = None  # the photos that they are from, if not all
+    inside: "Inside | None" = None
+
+    @cached_property
+    def subset(self) -> Subset:
+        """The photos that they are from."""
+        return Subset(self.seen, len(self.digests), provisional=self.stage == "provisional")
 
     @property
     def seen(self) -> Array:
@@ -78,6 +86,29 @@ class Discovery:
         bases = replace(self.bases, H=padded[:, [old_places.get(each, -1) for each in digests]])
         projected = self.projected.intersection(digests)
         return replace(self, digests=digests, bases=bases, ranking=ranking, projected=projected)
+
+
+@dataclass(frozen=True, eq=False)
+class Inside:
+    """The basis whose kinds or parts some bases are. Two are equal if they hold the same."""
+
+    parent: Discovery
+    basis: int
+    opening: Opening
+
+    @cached_property
+    def key(self) -> str:
+        parent = self.parent
+        above = parent.inside.key if parent.inside else ""
+        return fingerprint(above, parent.space, parent.bases.W, self.basis, self.opening)
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Inside):
+            return False
+        return (self.key, self.parent.digests) == (other.key, other.parent.digests)
+
+    def __hash__(self) -> int:
+        return hash(self.key)
 
 
 def column_space(space: str, settings: DiscoverySettings) -> str:

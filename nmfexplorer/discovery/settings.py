@@ -1,7 +1,7 @@
 """How a discovery method is declared, and what the user chooses about discovery."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -27,6 +27,9 @@ SEGMENTATIONS = Parameter(
         "single": "One cut of each photo: 7 segments at 100 pixels across",
     },
 )
+
+#: What a basis is opened into: animal → dog and cat, or cow → head and legs.
+Opening = Literal["kinds", "parts"]
 
 DEFAULT_RANK = 35
 DEFAULT_TOP = 20

@@ -1,6 +1,7 @@
 """One collection, and the stages that every task starts from. Any thread may call any stage."""
 
 import threading
+from collections import deque
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -32,6 +33,8 @@ from nmfexplorer.session.stages import Memo, stage
 if TYPE_CHECKING:
     from nmfexplorer.discovery.interpretation.word_space import WordSpace
 
+_PARTS_KEPT = 2
+
 
 class Workspace:
     """A collection with the `subset` of its photos that the stages work on, and their results.
@@ -60,6 +63,7 @@ class Workspace:
         self._learnt_without_some = False
         self._whole: Workspace | None = None
         self._parts: WeakValueDictionary[Subset, Workspace] = WeakValueDictionary()
+        self._last_parts: deque[Workspace] = deque(maxlen=_PARTS_KEPT)
         self._parts_lock = threading.Lock()
 
     @property
@@ -79,7 +83,7 @@ class Workspace:
     def within(self, subset: Subset | None) -> "Workspace":
         """Return the workspace of a subset, or with None of the whole collection.
 
-        Its results are remembered for as long as anything holds it, and are not saved.
+        Its results are remembered while it is among the last few, or anything else holds it.
         """
         whole = self.whole
         if subset is None or subset.is_whole:
@@ -88,6 +92,8 @@ class Workspace:
             if (part := whole._parts.get(subset)) is None:
                 part = whole._parts[subset] = Workspace(self.collection)
                 part.subset, part._whole = subset, whole
+            if not subset.provisional and part not in whole._last_parts:
+                whole._last_parts.append(part)
             return part
 
     def stream(self, features: FeatureSettings) -> Stream:

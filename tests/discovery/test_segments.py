@@ -5,8 +5,8 @@ from hypothesis.extra.numpy import arrays
 from nmfexplorer.discovery.cuts.merging import Merger
 from nmfexplorer.discovery.cuts.segments import tabulate
 from nmfexplorer.discovery.cuts.wholeness import wholeness
-from nmfexplorer.discovery.discoverer import strongest_photos
 from nmfexplorer.discovery.maps import basis_shares, common_pieces
+from nmfexplorer.discovery.model import photos_to_rank
 from nmfexplorer.features.model import LocatedTerms
 from nmfexplorer.features.vocabulary import Vocabulary
 from nmfexplorer.runtime.progress import Progress
@@ -45,7 +45,7 @@ def test_a_whole_thing_beats_its_halves_and_a_mixture():
 
 def test_each_basis_gets_its_turn_at_the_photos_to_segment():
     H = np.array([[90, 80, 70, 60, 5, 0], [0, 1, 2, 3, 5, 0.1]])
-    assert strongest_photos(H, 4).tolist() == [0, 1, 4, 5]
+    assert photos_to_rank(H, 4) == (0, 1, 4, 5)
 
 
 def test_merging_joins_neighbours_with_like_descriptors_and_never_strangers():

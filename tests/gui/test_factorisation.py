@@ -10,7 +10,7 @@ from scipy import sparse
 from nmfexplorer.gui.views.factorisation.drawing import basis_colour, heat_image, number
 from nmfexplorer.gui.views.factorisation.tour import STEPS
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.bases.discovery import discoverer
+from nmfexplorer.session.bases.discovery import discoverer_for
 from nmfexplorer.session.bases.matrices import heat_maps
 from tests.support.driver import scroll
 from tests.support.figures import right_click, save_figure, svg_text
@@ -24,7 +24,7 @@ def view(demo):
 
 def arrays(session):
     found = session.bases.discovery
-    finder = discoverer(session.results.workspace, found.features, Progress())
+    finder = discoverer_for(session.results.workspace, found, Progress())
     V, W, H = (
         sparse.csc_array(finder.matrix(found.bases, Progress())).toarray(),
         found.bases.W,

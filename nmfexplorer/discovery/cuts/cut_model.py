@@ -27,17 +27,17 @@ class CutModel:
     """
 
     def __init__(self, index: TermIndex, most_segmented: int) -> None:
-        self._index, self._most_segmented = index, most_segmented
+        self.index, self.most_segmented = index, most_segmented
         self._latest = Latest()
 
     @property
     def size(self) -> int:
-        return self._index.counts.shape[0]
+        return self.index.counts.shape[0]
 
     def weighting(self, settings: DiscoverySettings, progress: Progress) -> Weighting:
         scheme = "none" if settings.part.needs_counts else settings.weighting
         return self._latest.get(
-            "weighting", scheme, lambda: fit_weighting(self._index.counts, scheme)
+            "weighting", scheme, lambda: fit_weighting(self.index.counts, scheme)
         )
 
     def documents(
@@ -46,7 +46,7 @@ class CutModel:
         method = settings.part
 
         def compute() -> Matrix:
-            table = self._table(self._photos_to_learn_from(), progress)
+            table = self.table(self._photos_to_learn_from(), progress)
             return method.documents(select(table, settings.segmentations), weighting)
 
         if method.learns_from_segments:
@@ -64,7 +64,7 @@ class CutModel:
         return np.maximum(project(W, V, "pinv" if quick else "nnls", progress), 0)
 
     def matrix(self, weighting: Weighting, progress: Progress) -> Matrix:
-        return self._latest.get("V", weighting.key, lambda: weighting.apply(self._index.counts))
+        return self._latest.get("V", weighting.key, lambda: weighting.apply(self.index.counts))
 
     def rank(
         self, bases: FittedBases, photos: tuple[int, ...], top: int, progress: Progress
@@ -72,7 +72,7 @@ class CutModel:
         settings, weighting = bases.settings, Weighting.from_arrays(bases.weighting)
         key = photos, settings.method, settings.segmentations, weighting.key
         table, vectors = self._latest.get(
-            "candidates", key, lambda: _candidates(bases, self._table(photos, progress))
+            "candidates", key, lambda: _candidates(bases, self.table(photos, progress))
         )
         if not len(table):
             return ((),) * bases.rank
@@ -83,19 +83,19 @@ class CutModel:
         return best_segments(table, scores, top, snaps=settings.part.seeks_objects)
 
     def basis_maps(self, bases: FittedBases, photo: int) -> Array:
-        located = self._index.located(photo)
+        located = self.index.located(photo)
         if not len(located.terms):
             return np.zeros((bases.rank, 1, 1), np.float32)
-        stacked = normalized_cuts.photo_cuts(self._index.photos[photo]).stacked()
+        stacked = normalized_cuts.photo_cuts(self.index.photos[photo]).stacked()
         if not bases.settings.part.seeks_objects:
             return basis_shares(bases.W, located, stacked)
         # The photo's column of H, found anew so that a photo from elsewhere has one too.
-        column = Weighting.from_arrays(bases.weighting).apply(self._index.counts[:, [photo]])
+        column = Weighting.from_arrays(bases.weighting).apply(self.index.counts[:, [photo]])
         weights = project(bases.W, column, "nnls")[:, 0]
         return basis_shares(bases.W, located, stacked, weights**_PRIOR_POWER)
 
     def region_column(self, bases: FittedBases, photo: int, mask: Array) -> Array:
-        located = self._index.located(photo)
+        located = self.index.located(photo)
         inside = located.terms[mask[tuple(pixels_at(located.positions, mask.shape))]]
         counts = np.bincount(inside, minlength=self.size)
         return unit_rows(Weighting.from_arrays(bases.weighting).apply(counts)[None])[0]
@@ -103,12 +103,12 @@ class CutModel:
     def term_examples(
         self, bases: FittedBases, term: int, count: int, progress: Progress
     ) -> list[tuple[int, float, float, float]]:
-        return term_examples(self._index, term, count)
+        return term_examples(self.index, term, count)
 
     def segment_parts(
         self, bases: FittedBases, basis: int, segment: RankedSegment
     ) -> ScoreParts | None:
-        table, vectors = _candidates(bases, tabulate(self._index, [segment.photo], Progress()))
+        table, vectors = _candidates(bases, tabulate(self.index, [segment.photo], Progress()))
         same = [n for n in range(len(table)) if np.array_equal(table.mask(n), segment.mask)]
         if not same:
             return None
@@ -117,16 +117,17 @@ class CutModel:
         return method.parts(vectors[:, [best]], bases.W, basis)
 
     def _photos_to_learn_from(self) -> tuple[int, ...]:
-        photos = self._index.photos
-        if len(photos) <= self._most_segmented:
+        photos = self.index.photos
+        if len(photos) <= self.most_segmented:
             return tuple(range(len(photos)))
         # Digests are as good as random, and adding photos keeps most of the sample.
         by_digest = sorted(range(len(photos)), key=lambda photo: photos[photo].digest)
-        return tuple(sorted(by_digest[: self._most_segmented // 2]))
+        return tuple(sorted(by_digest[: self.most_segmented // 2]))
 
-    def _table(self, photos: tuple[int, ...], progress: Progress) -> SegmentTable:
-        located = photos if self._index.has_positions else ()
-        return self._latest.get("table", photos, lambda: tabulate(self._index, located, progress))
+    def table(self, photos: tuple[int, ...], progress: Progress) -> SegmentTable:
+        """Return the segments of these photos, with the terms in each."""
+        located = photos if self.index.has_positions else ()
+        return self._latest.get("table", photos, lambda: tabulate(self.index, located, progress))
 
 
 def _candidates(bases: FittedBases, table: SegmentTable) -> tuple[SegmentTable, Sparse]:

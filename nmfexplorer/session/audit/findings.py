@@ -117,7 +117,7 @@ def outlined(
     workspace: Workspace, found: Discovery, basis: int, photos: Sequence[int], progress: Progress
 ) -> list[RankedSegment]:
     """Return the part of each photo that a basis makes up, or all of it if that is not known."""
-    finder, segments = discovery.discoverer(workspace, found.features, progress), []
+    finder, segments = discovery.discoverer_for(workspace, found, progress), []
     for photo in photos:
         progress.check()
         share = float(found.weights[basis, photo])

@@ -76,7 +76,7 @@ def suggested_names(
         candidates = _listed(workspace, features, words, progress)
     else:
         # The very first names do not wait for the network to read the keywords.
-        first = found.read is not None and len(found.read) < 2 * FIRST
+        first = found.stage == "provisional" and len(found.seen) < 2 * FIRST
         spellings, own = ((), ()) if first else _own_words(workspace.whole, labelling, progress)
         never = labelling.never_suggested
         candidates = _built_in(workspace, features, spellings, own, never, progress)

@@ -15,7 +15,6 @@ from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.runtime.subset import Subset
 from nmfexplorer.session.bases.discovery import discoverer_of
 from nmfexplorer.session.stages import stage
 from nmfexplorer.session.workspace import Workspace
@@ -31,9 +30,7 @@ _PHOTOS_TO_TRUST = 3  # a rare basis paints too little of the sample to go by
 
 def workspace_of(workspace: Workspace, found: Discovery) -> Workspace:
     """Return the workspace of the photos that these bases are from."""
-    if found.read is None:
-        return workspace.whole
-    return workspace.within(Subset(found.read, len(found.digests), provisional=True))
+    return workspace.within(None if found.read is None else found.subset)
 
 
 @stage()

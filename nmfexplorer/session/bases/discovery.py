@@ -8,7 +8,7 @@ import numpy as np
 
 from nmfexplorer.discovery.identity import BasisTracker, KnownBases, track_bases
 from nmfexplorer.discovery.model import Ranking
-from nmfexplorer.discovery.result import Discovery, Stage, column_space
+from nmfexplorer.discovery.result import Discovery, Inside, Stage, column_space
 from nmfexplorer.discovery.scores import Overlaps, PixelScores, overlap_scores, pixel_scores
 from nmfexplorer.discovery.settings import (
     DEFAULT_TOP,
@@ -34,6 +34,7 @@ if TYPE_CHECKING:
     from nmfexplorer.discovery.discoverer import Discoverer
 
 _FITS_KEPT = 12
+_LEVELS_KEPT = 6
 _SNAPSHOTS_KEPT = 1000
 _TERMS_SHOWN, _EXAMPLES_OF_TERM = 18, 6
 
@@ -44,6 +45,7 @@ class DiscoveryInputs(NamedTuple):
     features: FeatureSettings
     settings: DiscoverySettings
     steering: tuple[SteeredBasis, ...] = ()
+    inside: Inside | None = None
 
     @classmethod
     def of(cls, settings: Settings, steering: tuple[SteeredBasis, ...] = ()) -> "DiscoveryInputs":
@@ -86,6 +88,35 @@ def discoverer_of(index: TermIndex, subset: Subset | None = None) -> "Discoverer
 @stage()
 def discoverer(workspace: Workspace, features: FeatureSettings, progress: Progress) -> "Discoverer":
     return discoverer_of(workspace.index(features, progress), workspace.subset)
+
+
+def discoverer_for(workspace: Workspace, found: Discovery, progress: Progress) -> "Discoverer":
+    """Return the discoverer that these bases are from, at whatever level of the tree."""
+    part = workspace.within(None if found.read is None else found.subset)
+    return _discoverer_at(part, found.features, found.inside, progress)
+
+
+def discoverer_over(index: TermIndex, found: Discovery, progress: Progress) -> "Discoverer":
+    """Return a discoverer that can apply these bases to other photos, indexed by their terms."""
+    if found.inside is None:
+        return discoverer_of(index)
+    outer = discoverer_over(index, found.inside.parent, progress)
+    adopted = outer.adopt(found.inside.parent.bases, progress)
+    return outer.inside(adopted, found.inside.basis, found.inside.opening)
+
+
+def _discoverer_at(
+    workspace: Workspace, features: FeatureSettings, inside: Inside | None, progress: Progress
+) -> "Discoverer":
+    if inside is None:
+        return discoverer(workspace, features, progress)
+    return _discoverer_inside(workspace, inside, progress)
+
+
+@stage(keep=_LEVELS_KEPT)
+def _discoverer_inside(workspace: Workspace, inside: Inside, progress: Progress) -> "Discoverer":
+    outer = discoverer_for(workspace, inside.parent, progress)
+    return outer.inside(inside.parent.bases, inside.basis, inside.opening)
 
 
 @stage(keep=_FITS_KEPT)
@@ -135,13 +166,13 @@ def is_fitted(workspace: Workspace, inputs: DiscoveryInputs, progress: Progress)
 def ranking(workspace: Workspace, found: Discovery, top: int, progress: Progress) -> Ranking:
     if top == DEFAULT_TOP:
         return found.ranking
-    return discoverer(workspace, found.features, progress).rank(found.bases, top, progress)
+    return discoverer_for(workspace, found, progress).rank(found.bases, top, progress)
 
 
 def top_terms(
     workspace: Workspace, found: Discovery, basis: int, progress: Progress
 ) -> list[BasisTerm]:
-    finder, weights = discoverer(workspace, found.features, progress), found.bases.W[:, basis]
+    finder, weights = discoverer_for(workspace, found, progress), found.bases.W[:, basis]
     terms = []
     for term in np.argsort(-weights, kind="stable")[: min(_TERMS_SHOWN, np.count_nonzero(weights))]:
         progress.check()
@@ -156,12 +187,12 @@ def overlaps(workspace: Workspace, found: Discovery, progress: Progress) -> Over
 
 
 def pixel_overlaps(workspace: Workspace, found: Discovery, progress: Progress) -> PixelScores:
-    finder = discoverer(workspace, found.features, progress)
+    finder = discoverer_for(workspace, found, progress)
 
     def labels_of(row: int, shape: tuple[int, int]) -> Array:
-        return finder.label_map(found.bases, int(workspace.subset.positions[row]), shape)
+        return finder.label_map(found.bases, int(found.seen[row]), shape)
 
-    return pixel_scores(workspace.subset_photos, labels_of, found.bases.rank, progress)
+    return pixel_scores(finder.index.photos, labels_of, found.bases.rank, progress)
 
 
 def fit_scores(
@@ -176,7 +207,7 @@ def fit_scores(
 
 def _saved(workspace: Workspace, inputs: DiscoveryInputs, progress: Progress) -> Discovery | None:
     """Return the project's own bases, if these are the settings that they were fitted with."""
-    saved = workspace.saved_discovery
+    saved = None if inputs.inside else workspace.saved_discovery
     if saved is None or saved.features != inputs.features or not workspace.digests:
         return None
     # Photos may have been removed since, but a default rank had enough for each basis.
@@ -198,8 +229,9 @@ def _fit(
     from nmfexplorer.factorisation.fixed_columns import places_in  # loads Numba
 
     features = inputs.features
-    workspace.read(features, segments_needed(workspace, features, inputs.settings), progress)
-    index, finder = workspace.index(features, progress), discoverer(workspace, features, progress)
+    if not inputs.inside:
+        workspace.read(features, segments_needed(workspace, features, inputs.settings), progress)
+    finder = _discoverer_at(workspace, features, inputs.inside, progress)
     space = finder.space(inputs.settings, progress)
     warm = start.bases if start and start.space == space else None
     unsteered = Request(discover, workspace, inputs._replace(steering=()))
@@ -217,7 +249,7 @@ def _fit(
     read = None if subset.is_whole else subset.positions
     return Discovery(
         features,
-        index.vocabulary,
+        finder.index.vocabulary,
         space,
         digests,
         bases,
@@ -225,6 +257,7 @@ def _fit(
         state,
         steered=steered,
         read=read,
+        inside=inputs.inside,
     )
 
 
@@ -241,7 +274,7 @@ def _carried_over(
 
     def remake() -> Snapshot:
         found = fit(progress)
-        finder = discoverer(workspace, found.features, progress)
+        finder = discoverer_for(workspace, found, progress)
         column = snapshot.remade(finder, found.bases, workspace.digests, progress)
         return replace(snapshot, space=space, column=column)
 

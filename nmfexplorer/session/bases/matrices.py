@@ -20,7 +20,7 @@ from nmfexplorer.runtime.arrays import Array, Matrix, Sparse
 from nmfexplorer.runtime.linalg import dense
 from nmfexplorer.runtime.pool import single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.bases.discovery import discoverer
+from nmfexplorer.session.bases.discovery import discoverer_for
 from nmfexplorer.session.results import Results
 from nmfexplorer.session.stages import Request, stage
 from nmfexplorer.session.workspace import Workspace
@@ -186,7 +186,7 @@ def _matrices(
 ) -> Matrices:
     found = tracker.discovery
     W, H = found.bases.W, found.bases.H
-    V = discoverer(workspace, found.features, progress).matrix(found.bases, progress)
+    V = discoverer_for(workspace, found, progress).matrix(found.bases, progress)
     V = V.tocsc() if sparse.issparse(V) else V
     with single_threaded_blas():
         lengths = (V * V).sum(axis=0).astype(np.float64)
@@ -232,14 +232,14 @@ def _favourite_groups(weights: Array, groups: Groups) -> Array:
 def _patches(
     workspace: Workspace, found: Discovery, term: int, progress: Progress
 ) -> tuple[int, tuple[Patch, ...]]:
-    finder = discoverer(workspace, found.features, progress)
+    finder = discoverer_for(workspace, found, progress)
     return term, tuple(finder.term_examples(found.bases, term, _PATCHES_OF_A_TERM, progress))
 
 
 def _basis_labels(
     workspace: Workspace, found: Discovery, photo: int, progress: Progress
 ) -> tuple[Discovery, int, Array]:
-    finder = discoverer(workspace, found.features, progress)
+    finder = discoverer_for(workspace, found, progress)
     return found, photo, finder.basis_labels(found.bases, photo)
 
 
@@ -247,7 +247,7 @@ def _segment_score(
     workspace: Workspace, matrices: Matrices, basis: int, place: int, progress: Progress
 ) -> SegmentScore:
     found = matrices.found
-    segment, finder = found.ranking[basis][place], discoverer(workspace, found.features, progress)
+    segment, finder = found.ranking[basis][place], discoverer_for(workspace, found, progress)
     parts = finder.segment_parts(found.bases, basis, segment, progress)
     count = min(_TERMS_OF_A_SCORE, np.count_nonzero(parts.terms > 0))
     top = np.argsort(-parts.terms, kind="stable")[:count].tolist()

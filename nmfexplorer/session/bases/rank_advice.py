@@ -91,7 +91,7 @@ def _refits(
     label: str,
 ) -> list[FittedBases]:
     """Fit over the same terms as `found`, once with each change to its settings."""
-    finder = discovery.discoverer(workspace, found.features, progress)
+    finder = discovery.discoverer_for(workspace, found, progress)
     base = found.bases.settings
     finder.documents(base, progress, found.bases)  # once, and not in each worker
 

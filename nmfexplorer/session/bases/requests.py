@@ -49,7 +49,7 @@ class BasisRequests(SessionState):
     def steerer(self, tracker: BasisTracker) -> Steerer:
         """Return the means to steer `tracker`, the settled bases of these settings and edits."""
         edits, found = self.project.edits, tracker.discovery
-        finder = Request(discovery.discoverer, self.workspace, found.features)
+        finder = Request(discovery.discoverer_for, self.workspace, found)
         word_column = partial(word_seed.word_column, self.workspace, self.labelling, found)
         return Steerer(tracker, edits.steering, edits.names, edits.marked, finder, word_column)
 
@@ -87,7 +87,7 @@ class BasisRequests(SessionState):
         return Request(rank_advice.lineage, self.workspace, self.inputs)
 
     def rank_advice(self, highest: int = HIGHEST_RANK) -> Request[Advice]:
-        features, settings, _ = self.inputs
+        features, settings, *_ = self.inputs
         inputs = DiscoveryInputs(features, settings.using(rank=None, solver=SOLVER.default))
         return Request(rank_advice.rank_advice, self.workspace, inputs, highest)
 

@@ -23,7 +23,7 @@ from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import parallel_map, single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.bases.discovery import discoverer
+from nmfexplorer.session.bases.discovery import discoverer_for
 from nmfexplorer.session.keywords.word_vectors import knows_words
 from nmfexplorer.session.stages import stage
 from nmfexplorer.session.workspace import Workspace
@@ -150,7 +150,7 @@ def _peculiar_regions(
     from nmfexplorer.discovery.cuts.normalized_cuts import segmentations  # these load Numba
     from nmfexplorer.discovery.steering.proposals import peculiarity
 
-    finder = discoverer(workspace, found.features, progress)
+    finder = discoverer_for(workspace, found, progress)
     V = finder.matrix(found.bases, progress)
     peculiar = peculiarity(V, tagged)
     photos = _best_photos((peculiar @ V) / np.maximum(V.sum(axis=0), 1e-12), tagged)

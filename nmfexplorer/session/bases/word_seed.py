@@ -8,7 +8,7 @@ from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.linalg import unit
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.bases.discovery import discoverer
+from nmfexplorer.session.bases.discovery import discoverer_for
 from nmfexplorer.session.bases.word_regions import regions_showing
 from nmfexplorer.session.keywords.word_vectors import knows_words
 from nmfexplorer.session.workspace import Workspace
@@ -29,7 +29,7 @@ def word_column(
             f"No photo has the keyword “{word}”, and these features know no words. Choose a "
             "keyword, draw a region, or use the features dinov2+siglip2."
         )
-    finder = discoverer(workspace, found.features, progress)
+    finder = discoverer_for(workspace, found, progress)
     if tagged is not None and workspace.collection.matrix is not None:
         return distinctive(finder.matrix(found.bases, progress), tagged)
     regions = regions_showing(workspace, found, word, tagged, progress)

@@ -33,7 +33,6 @@ from nmfexplorer.export.transfer import Transfer
 from nmfexplorer.keywords.keyword import is_within
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.bases.discovery import discoverer
 from nmfexplorer.session.files.saver import save_merge_bases
 from nmfexplorer.session.keywords import keyword_edits
 from nmfexplorer.session.keywords.annotation import Predicted
@@ -186,11 +185,10 @@ def prepare_export(results: Results, request: ExportRequest, progress: Progress)
     if ExportInput.KEYWORDS in kind.needs:
         job = replace(job, rows=_rows(results, request, progress))
     if ExportInput.BASES in kind.needs:
-        bases = named_bases(results, results.bases.tracked()(progress), None, progress, public=True)
-        job = replace(job, bases=bases)
-    if job.bases and ExportInput.MATRIX in kind.needs:
-        finder = discoverer(results.workspace, results.settings.features, progress)
-        job = replace(job, V=finder.matrix(job.bases.fit, progress))
+        tracker = results.bases.tracked()(progress)
+        job = replace(job, bases=named_bases(results, tracker, None, progress, public=True))
+        if ExportInput.MATRIX in kind.needs:
+            job = replace(job, V=results.bases.matrix(tracker.discovery)(progress))
     if kind.destination:
         destination = kind.destination(target, collection.root)
         transfer = Transfer(results.project, collection, destination, request.winner)

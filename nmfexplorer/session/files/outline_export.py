@@ -14,7 +14,7 @@ from nmfexplorer.keywords.keyword import fold
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.bases.discovery import discoverer
+from nmfexplorer.session.bases.discovery import discoverer_for
 from nmfexplorer.session.results import Results
 
 __all__ = [
@@ -64,7 +64,7 @@ class PixelRequest:
             classes = [OutlineClass("", tuple(number - 1 for number in numbers))]
         elif not classes:
             raise InputError("Choose at least one basis to outline.")
-        finder = discoverer(self.results.workspace, found.features, progress)
+        finder = discoverer_for(self.results.workspace, found, progress)
         by_row = np.array([*numbers, 0], np.int32) - 1  # a pixel of no basis stays -1
 
         def labels(photo: int, shape: tuple[int, int]) -> Array:

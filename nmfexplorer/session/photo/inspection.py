@@ -65,7 +65,8 @@ def outside_photo(
 ) -> OutsidePhoto:
     photo, weights, words = read_photo(file), None, []
     if found:
-        finder = discovery.discoverer_of(index_alone(found.vocabulary, photo, progress))
+        index = index_alone(found.vocabulary, photo, progress)
+        finder = discovery.discoverer_over(index, found, progress.quiet())
         weights = shares(finder.adopt(found.bases, progress.quiet()).H)[:, 0]
     if inputs:
         model = annotation.tagger(workspace, inputs, progress)
@@ -78,12 +79,12 @@ def basis_maps(
 ) -> Array:
     """r × rows × columns. Needs only this photo's features, so it works with an empty cache."""
     index = index_alone(found.vocabulary, photo_of(workspace, subject, progress), progress)
-    return discovery.discoverer_of(index).basis_maps(found.bases, 0)
+    return discovery.discoverer_over(index, found, progress.quiet()).basis_maps(found.bases, 0)
 
 
 def label_map(workspace: Workspace, found: Discovery, position: int, progress: Progress) -> Array:
     """Return each pixel's strongest basis, or -1, at the photo's upright size."""
-    finder = discovery.discoverer(workspace, found.features, progress)
+    finder = discovery.discoverer_for(workspace, found, progress)
     if not finder.index.has_positions:
         raise InputError(_NO_POSITIONS)
     photo = workspace.collection.photos[position]
@@ -92,7 +93,7 @@ def label_map(workspace: Workspace, found: Discovery, position: int, progress: P
 
 def matrix(workspace: Workspace, found: Discovery, progress: Progress) -> Matrix:
     """V, whose columns are the photos as the bases see them."""
-    return discovery.discoverer(workspace, found.features, progress).matrix(found.bases, progress)
+    return discovery.discoverer_for(workspace, found, progress).matrix(found.bases, progress)
 
 
 def index_alone(vocabulary: Vocabulary, photo: Photo, progress: Progress) -> TermIndex:

@@ -18,7 +18,7 @@ from nmfexplorer.session.workspace import Workspace
 
 def read_ahead(results: Results) -> Request[None]:
     """Request all that the window will need of each photo. Any other reading then does it too."""
-    workspace, (features, settings, _) = results.workspace, results.bases.inputs
+    workspace, (features, settings, *_) = results.workspace, results.bases.inputs
     stream = workspace.stream(features)
     if not stream.standing:
         segments = discovery.segments_needed(workspace, features, settings)

@@ -1,0 +1,34 @@
+"""The basis that other bases lie inside."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from nmfexplorer.discovery.basis_model import BasisModel
+from nmfexplorer.discovery.model import FittedBases
+from nmfexplorer.discovery.settings import Opening
+from nmfexplorer.runtime.arrays import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Parent:
+    """One basis of a fit, opened into its kinds or its parts. Photos are numbered as in `model`."""
+
+    model: BasisModel
+    bases: FittedBases
+    basis: int
+    opening: Opening
+    above: "Parent | None" = None  # the basis that `bases` lie inside
+
+    def mask(self, photo: int) -> Array:
+        """Return where the basis is the strongest, on a small grid over the photo."""
+        maps = self.model.basis_maps(self.bases, photo)
+        if self.above:
+            maps = self.above.confine(maps, photo)
+        return maps.any(axis=0) & (maps.argmax(axis=0) == self.basis)
+
+    def confine(self, maps: Array, photo: int) -> Array:
+        """Return a photo's bases × rows × columns with zeros outside this basis."""
+        mask = self.mask(photo).view(np.uint8)
+        return maps * cv2.resize(mask, maps.shape[:0:-1], interpolation=cv2.INTER_NEAREST_EXACT)
