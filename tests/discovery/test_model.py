@@ -63,14 +63,27 @@ def test_a_tile_shows_the_segment_as_it_is_and_its_surroundings_grey():
     pixels[:, :200] = 0
     tile = segment_tile(pixels, RankedSegment(0, 1, mask), 64)
     assert (tile[32, 10:54] == (200, 30, 10)).all()
-    assert np.ptp(tile[3]) == 0
+    assert not np.ptp(tile[3], axis=1).any()
 
 
-def test_a_white_sky_is_outlined_and_far_lighter_than_a_white_wall_under_it():
-    mask = np.arange(40)[:, None].repeat(40, axis=1) < 20
-    tile = segment_tile(np.full((80, 80, 3), 255, np.uint8), RankedSegment(0, 1, mask), 100)
-    assert tile[10].min() == 255 and tile[90].max() < 100
-    assert np.ptp(tile[48:53].astype(int), axis=2).max(axis=0).min() > 150
+@pytest.mark.parametrize("grey", [0, 255])
+def test_a_black_or_white_thing_stands_out_from_surroundings_of_its_own_shade(grey):
+    mask = np.zeros((60, 60), bool)
+    mask[20:40, 10:50] = True
+    tile = segment_tile(np.full((120, 120, 3), grey, np.uint8), RankedSegment(0, 1, mask), 100)
+    assert (tile[35:65, 15:85] == grey).all()
+    assert np.ptp(tile[:15]) > 10  # the chequer
+    assert np.abs(tile[20:32, 50].astype(int) - grey).max() > 60
+
+
+def test_a_tile_of_grass_round_a_sheep_shows_grass_and_not_a_hole():
+    y, x = np.indices((80, 120))
+    sheep = ((x - 60) / 28) ** 2 + ((y - 40) / 24) ** 2 < 1
+    pixels = np.where(sheep[..., None], (250, 250, 250), (20, 150, 20)).astype(np.uint8)
+    tile = segment_tile(pixels, RankedSegment(0, 1, ~sheep), 100)
+    assert (tile == (20, 150, 20)).all(axis=2).mean() > 0.88
+    whole_sheep = (segment_tile(pixels, RankedSegment(0, 1, sheep), 100) == 250).all(axis=2)
+    assert whole_sheep.mean() > 0.5 and not (whole_sheep[0].any() or whole_sheep[:, 0].any())
 
 
 def test_a_tile_of_a_long_segment_shows_its_fullest_part():

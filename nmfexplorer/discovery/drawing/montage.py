@@ -1,6 +1,7 @@
-"""Pictures of segments: each cropped from its photo, with the surroundings darkened."""
+"""Pictures of segments: each cut out of its photo, on a pale chequer."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -12,31 +13,21 @@ from nmfexplorer.formats.images.pixels import load_pixels
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 
-_WASH = 38  # the grey that surroundings fade towards
-_SURROUNDINGS_SHOWN = 0.25
-_OUTLINE = 255, 214, 64
-_OUTLINE_WIDTH = 0.016  # of the tile
+_PALE, _CHEQUER = 186, 13  # the grey of the surroundings, and how much lighter every other square
+_SURROUNDINGS_SHOWN = 0.18
+_SQUARES, _BLUR = 18, 0.015  # across the picture, and as a fraction of it
+_EDGE_GREY, _EDGE_OPACITY = 70, 0.45
 _MARGIN = 1.1
+#: How far the crop closes in on a background, at most, and in how many steps.
+_CLOSEST, _STEPS = 0.3, 8
+_FULL, _FRAMING = 0.93, 0.9
 _GAP = 4
 _LARGEST_DECODED = 1600
 
 
 def segment_tile(pixels: Array, segment: RankedSegment, size: int) -> Array:
-    """Return a `size` × `size` RGB picture of the segment, or of the fullest part of a long one.
-
-    `pixels` is its photo at any scale.
-    """
-    height, width = pixels.shape[:2]
-    left, top, right, bottom = segment.box
-    side = _crop_side(segment, width, height)
-    mask = cv2.resize(segment.mask * np.uint8(255), (width, height))
-    rows = _span(top, bottom, side, cv2.reduce(mask, 1, cv2.REDUCE_AVG).ravel())
-    columns = _span(left, right, side, cv2.reduce(mask, 0, cv2.REDUCE_AVG).ravel())
-    how = cv2.INTER_AREA if size < side else cv2.INTER_LINEAR
-    crop = cv2.resize(pixels[rows, columns], (size, size), interpolation=how)
-    cell = min(round(size / side * width / segment.mask.shape[1]), size)
-    inside = Guide(crop, cell).filtered(mask[rows, columns]) > 127
-    return _highlighted(crop, cv2.medianBlur(inside * np.uint8(255), 3))
+    """Return a `size` × `size` RGB picture of a segment. `pixels` is its photo at any scale."""
+    return _tile(pixels, segment, _square(segment), size)
 
 
 def load_tile(photo: Photo, segment: RankedSegment, size: int) -> Array:
@@ -44,14 +35,13 @@ def load_tile(photo: Photo, segment: RankedSegment, size: int) -> Array:
 
     The tile is blank if the photo has gone.
     """
-    zoom = max(photo.width, photo.height) / _crop_side(segment, photo.width, photo.height)
+    square = _square(segment)
+    longest = size * max(photo.width, photo.height) / min(photo.width, photo.height) / square.side
     try:
-        pixels = load_pixels(
-            photo.file, min(round(size * zoom), _LARGEST_DECODED), photo.orientation
-        )
+        pixels = load_pixels(photo.file, min(round(longest), _LARGEST_DECODED), photo.orientation)
     except InputError:
         return np.full((size, size, 3), 255, np.uint8)
-    return segment_tile(pixels, segment, size)
+    return _tile(pixels, segment, square, size)
 
 
 def montage(
@@ -67,31 +57,67 @@ def montage(
     return sheet
 
 
-def _crop_side(segment: RankedSegment, width: int, height: int) -> int:
-    left, top, right, bottom = segment.box
-    wanted = _MARGIN * max((right - left) * width, (bottom - top) * height)
-    return min(max(round(wanted), 1), width, height)
+def cut_out(pixels: Array, inside: Array) -> Array:
+    """Fade all beyond a mask of 0 and 255 to a pale chequer, which no photo is mistaken for."""
+    across = max(inside.shape)
+    grey = cv2.blur(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), (round(3 * _BLUR * across) | 1,) * 2)
+    rows, columns = (np.arange(length) * _SQUARES // across % 2 for length in inside.shape)
+    chequer = (_PALE + _CHEQUER * (rows[:, None] ^ columns)).astype(np.uint8)
+    faded = cv2.addWeighted(grey, _SURROUNDINGS_SHOWN, chequer, 1, 0)
+    # A line just outside the segment, so that a pale one keeps its shape.
+    edge = cv2.dilate(inside, np.ones((2 * (across // 400) + 3,) * 2, np.uint8)) > 0
+    faded[edge] = (1 - _EDGE_OPACITY) * faded[edge] + _EDGE_OPACITY * _EDGE_GREY
+    opacity = cv2.GaussianBlur(inside, (3, 3), 0.5).astype(np.float32) / 255
+    return cv2.blendLinear(pixels, cv2.cvtColor(faded, cv2.COLOR_GRAY2RGB), opacity, 1 - opacity)
 
 
-def _span(low: float, high: float, side: int, thickness: Array) -> slice:
-    """Return the span of `side` pixels that holds the most of `thickness`.
+class _Square(NamedTuple):
+    """A square in a photo."""
 
-    Among such spans, it is the one most nearly centred between the fractions `low` and `high`.
+    x: float  # of its centre, as a fraction of the width
+    y: float
+    side: float  # as a fraction of the photo's shorter side
+
+
+def _square(segment: RankedSegment) -> _Square:
+    """Return the square that shows a segment: all of a thing, or a stretch of a background.
+
+    The eye takes whatever is surrounded for the subject, so grass round a sheep-shaped hole reads
+    as a sheep. The square therefore closes in on a background until that all but fills it.
     """
-    totals = np.append(0, thickness.cumsum(dtype=np.int64))
-    held = totals[side:] - totals[:-side]
-    starts = np.flatnonzero(held == held.max())
-    centred = ((low + high) * len(thickness) - side) / 2
-    start = starts[np.abs(starts - centred).argmin()]
-    return slice(start, start + side)
+    height, width = segment.mask.shape
+    shorter = min(height, width)
+    left, top, right, bottom = segment.box
+    widest = min(_MARGIN * max((right - left) * width, (bottom - top) * height), shorter)
+    centre = np.array([(top + bottom) * height, (left + right) * width]) / 2
+    totals = cv2.integral(segment.mask.astype(np.uint8))
+    for scale in np.geomspace(1, _CLOSEST, _STEPS):
+        side = max(round(widest * scale), 1)
+        sums = totals[side:] - totals[:-side]
+        held = sums[:, side:] - sums[:, :-side]
+        corners = np.argwhere(held == held.max())
+        y, x = corners[np.abs(corners + side / 2 - centre).sum(axis=1).argmin()]
+        shown = segment.mask[y : y + side, x : x + side]
+        if shown.mean() >= _FULL or (scale == 1 and not _is_background(shown)):
+            break
+    return _Square((x + side / 2) / width, (y + side / 2) / height, side / shorter)
 
 
-def _highlighted(pixels: Array, inside: Array) -> Array:
-    """Darken the picture beyond the mask and outline the mask, so that any segment stands out."""
-    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
-    washed = cv2.convertScaleAbs(grey, None, _SURROUNDINGS_SHOWN, _WASH * (1 - _SURROUNDINGS_SHOWN))
-    picture = cv2.copyTo(pixels, inside, cv2.cvtColor(washed, cv2.COLOR_GRAY2RGB))
-    reach = (2 * max(round(_OUTLINE_WIDTH * len(pixels)), 1) + 1,) * 2
-    border = cv2.dilate(inside, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, reach)) - inside
-    opacity = cv2.GaussianBlur(border, (3, 3), 0.5).astype(np.float32) / 255
-    return cv2.blendLinear(np.full_like(picture, _OUTLINE), picture, opacity, 1 - opacity)
+def _is_background(mask: Array) -> bool:
+    """Return whether a mask holds about as much of its frame as of its area, as no thing does."""
+    frame = np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]])
+    return bool(frame.mean() > _FRAMING * mask.mean())
+
+
+def _tile(pixels: Array, segment: RankedSegment, square: _Square, size: int) -> Array:
+    height, width = pixels.shape[:2]
+    side = max(round(square.side * min(height, width)), 1)
+    top = min(max(round(square.y * height - side / 2), 0), height - side)
+    left = min(max(round(square.x * width - side / 2), 0), width - side)
+    window = np.s_[top : top + side, left : left + side]
+    mask = cv2.resize(segment.mask * np.uint8(255), (width, height))
+    how = cv2.INTER_AREA if size < side else cv2.INTER_LINEAR
+    crop = cv2.resize(pixels[window], (size, size), interpolation=how)
+    cell = min(round(size / side * width / segment.mask.shape[1]), size)
+    inside = Guide(crop, cell).filtered(mask[window]) > 127
+    return cut_out(crop, cv2.medianBlur(inside * np.uint8(255), 3))

@@ -19,8 +19,8 @@ _TOPICS = {
     "bases": {
         "Each card is a basis": "Colours and textures that keep turning up together, which is "
         "often a thing: sky, road, foliage. Each photo is a mix of bases.",
-        "Each tile is a segment": "The piece of a photo that best matches the basis, with the rest "
-        "darkened. Click one to see it here.",
+        "Each tile is a segment": "A piece of a photo, cut out. The best come first, and then "
+        "typical and weak ones. Click one to see it here.",
         "How stable it is": "Near 100%, other random starts find the same basis. A low "
         "figure means that it owes much to chance.",
         "Name what you recognise": "Click a card's title to name the basis, or to turn it into a "
