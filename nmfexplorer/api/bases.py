@@ -100,6 +100,16 @@ class Bases:
         """The weighted terms × photos matrix that W H approximates, as a dense array."""
         return np.array(dense(run(self._results.bases.matrix(self._found))))
 
+    @cached_property
+    def unexplained(self) -> Array:
+        """For each of `Photos.paths`, from 0 to 1, the share that the bases do not explain.
+
+        Examples
+        --------
+        >>> oddest = photos.paths[bases.unexplained.argmax()]
+        """
+        return run(self._results.bases.unexplained(self._found)).copy()
+
     @property
     def names(self) -> list[str]:
         """The name of each basis: your own, or else the suggested one, or ""."""

@@ -25,7 +25,7 @@ from nmfexplorer.features.weighting import Weighting
 from nmfexplorer.runtime.arrays import Array, Matrix
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.latest import Latest
-from nmfexplorer.runtime.pool import single_threaded_blas
+from nmfexplorer.runtime.pool import parallel_map, single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.runtime.subset import Subset
 
@@ -174,6 +174,31 @@ class Discoverer:
             return np.zeros((bases.rank, 1, 1), np.float32)
         maps = self._model_of(bases).basis_maps(bases, row)
         return self._parent.confine(maps, row) if self._parent else maps
+
+    def unexplained_map(self, bases: FittedBases, photo: int) -> Array:
+        """Return how much of each pixel the bases leave unexplained, on a grid over the photo.
+
+        It is 1 if the photo cannot be read, and 0 wherever these bases do not apply.
+        """
+        if (row := self._subset.row(photo)) is None:
+            return np.zeros((1, 1), np.float32)
+        try:
+            left = self._model_of(bases).unexplained_map(bases, row)
+            if self._parent and self.index.has_positions:
+                return self._parent.confine(left[None], row)[0]
+            return left if self._parent is None or bases.H[:, photo].any() else 0 * left
+        except InputError:
+            return np.ones((1, 1), np.float32)
+
+    def unexplained(self, bases: FittedBases, progress: Progress) -> Array:
+        """Return the mean of each photo's `unexplained_map`."""
+
+        def mean(photo: int) -> float:
+            return float(self.unexplained_map(bases, photo).mean())
+
+        photos = self._subset.positions.tolist()
+        means = parallel_map(mean, photos, progress, "Measuring what is unexplained")
+        return self._subset.spread(np.fromiter(means, np.float32))
 
     def basis_labels(self, bases: FittedBases, photo: int) -> Array:
         """Return the photo coloured by basis: the strongest at each pixel, or -1."""

@@ -6,9 +6,10 @@ from nmfexplorer.discovery.cuts import normalized_cuts
 from nmfexplorer.discovery.cuts.segments import best_segments, select, tabulate
 from nmfexplorer.discovery.maps import basis_shares, pixels_at
 from nmfexplorer.discovery.model import FittedBases, RankedSegment, Ranking
+from nmfexplorer.discovery.residuals import SegmentResiduals, residuals
 from nmfexplorer.discovery.score_parts import ScoreParts
 from nmfexplorer.discovery.segment_table import SegmentTable
-from nmfexplorer.discovery.settings import DiscoverySettings
+from nmfexplorer.discovery.settings import LEVELS, SINGLE_LEVEL, DiscoverySettings
 from nmfexplorer.factorisation.projection import project
 from nmfexplorer.features.index import TermIndex, term_examples
 from nmfexplorer.features.weighting import Weighting, fit_weighting
@@ -93,6 +94,16 @@ class CutModel:
         column = Weighting.from_arrays(bases.weighting).apply(self.index.counts[:, [photo]])
         weights = project(bases.W, column, "nnls")[:, 0]
         return basis_shares(bases.W, located, stacked, weights**_PRIOR_POWER)
+
+    def unexplained_map(self, bases: FittedBases, photo: int) -> Array:
+        weighting = Weighting.from_arrays(bases.weighting)
+        if not len(self.index.located(photo).terms):
+            column = weighting.apply(self.index.counts[:, [photo]]).toarray()
+            return residuals(bases.W, column.T)[None]
+        cuts = normalized_cuts.photo_cuts(self.index.photos[photo])
+        segments = cuts.maps[LEVELS.index(SINGLE_LEVEL)]
+        judge = self._latest.get("residuals", None, lambda: SegmentResiduals(self.index))
+        return judge.of(bases.W, weighting, photo, segments)[segments]
 
     def region_column(self, bases: FittedBases, photo: int, mask: Array) -> Array:
         located = self.index.located(photo)

@@ -18,6 +18,7 @@ from nmfexplorer.discovery.regions.ranking import RegionGraphs, best_candidates
 from nmfexplorer.discovery.regions.segmentation import REGIONS, Regions
 from nmfexplorer.discovery.regions.source import RegionSource
 from nmfexplorer.discovery.regions.terms import CODE_VALUES, TERMS_IN_A_CODE, RegionTerms, figure
+from nmfexplorer.discovery.residuals import BasisDirections
 from nmfexplorer.discovery.score_parts import Factor, ScoreParts
 from nmfexplorer.discovery.settings import DiscoverySettings
 from nmfexplorer.factorisation.constraint import UNCONSTRAINED
@@ -167,6 +168,12 @@ class RegionModel:
             weights = _weights(bases.W, rows @ bases.W)
         shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-20)
         return shares.T.take(regions.labels, axis=1)
+
+    def unexplained_map(self, bases: FittedBases, photo: int) -> Array:
+        scene = self._source.scene(self.photos[photo])
+        inputs = bases.W, Weighting.from_arrays(bases.weighting), self.terms.centres
+        directions = self._latest.get("directions", bases, lambda: BasisDirections(*inputs))
+        return directions.residuals(self.terms.features(scene))[scene.regions.labels]
 
     def strongest_bases(self, bases: FittedBases, progress: Progress) -> Array:
         """Return photos × regions: the basis that paints each region, or -1."""

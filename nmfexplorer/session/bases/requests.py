@@ -13,7 +13,14 @@ from nmfexplorer.evaluation.advice import HIGHEST_RANK, Advice
 from nmfexplorer.factorisation.settings import SOLVER
 from nmfexplorer.project.results import RunScores
 from nmfexplorer.runtime.arrays import Array, Matrix
-from nmfexplorer.session.bases import basis_names, discovery, likeness, rank_advice, word_seed
+from nmfexplorer.session.bases import (
+    basis_names,
+    discovery,
+    likeness,
+    rank_advice,
+    survey,
+    word_seed,
+)
 from nmfexplorer.session.bases.discovery import BasisTerm, DiscoveryInputs
 from nmfexplorer.session.bases.rank_advice import Lineage
 from nmfexplorer.session.keywords import keyword_tools
@@ -55,6 +62,9 @@ class BasisRequests(SessionState):
 
     def ranking(self, found: Discovery, top: int) -> Request[Ranking]:
         return Request(discovery.ranking, self.workspace, found, top)
+
+    def unexplained(self, found: Discovery) -> Request[Array]:
+        return Request(survey.unexplained, self.workspace, found)
 
     def likeness(self, found: Discovery) -> Request[Likeness]:
         return Request(likeness.likeness, self.workspace, found)
