@@ -40,6 +40,11 @@ def estimator_settings(estimator: Any, seed: int, needs_summaries: bool) -> Anno
         template = clone(estimator)
     except TypeError as error:
         raise InputError(f"The method must be a scikit-learn estimator. {error}") from None
+    if not hasattr(template, "predict"):
+        raise InputError(
+            f"{name} cannot predict, so it cannot choose keywords. Give a classifier, or a "
+            "Pipeline that ends in one."
+        )
     parameters = template.get_params().items()
     unset = (key for key, value in parameters if key.endswith("random_state") and value is None)
     template.set_params(**dict.fromkeys(unset, seed))
@@ -49,7 +54,7 @@ def estimator_settings(estimator: Any, seed: int, needs_summaries: bool) -> Anno
         progress.begin(f"Fitting {name}")
         try:
             fitted = clone(template).fit(_rows(examples.observations), keywords)
-        except ValueError as error:
+        except (TypeError, ValueError) as error:
             raise InputError(
                 f"{name} could not learn {keywords.shape[1]:,} keywords at once: {error} If it "
                 "takes one label a photo, wrap it in sklearn.multiclass.OneVsRestClassifier."
@@ -76,8 +81,16 @@ class _Classifier:
     def respond(self, queries: Observations, progress: Progress) -> Response:
         """Respond with word counts that give just the words that the classifier predicts."""
         rows, shape = _rows(queries), (len(queries), self.keywords.shape[1])
-        outputs = self.fitted.predict(rows)
-        outputs = np.reshape(outputs.toarray() if hasattr(outputs, "toarray") else outputs, shape)
+        try:
+            outputs = self.fitted.predict(rows)
+            outputs = np.reshape(
+                outputs.toarray() if hasattr(outputs, "toarray") else outputs, shape
+            )
+        except (AttributeError, NotImplementedError, ValueError) as error:
+            raise InputError(
+                f"{type(self.fitted).__name__} could not predict {shape[1]:,} keywords for each "
+                f"photo: {error}. Give a multi-label classifier."
+            ) from error
         chosen, confidences = outputs > 0.5, None
         if hasattr(self.fitted, "predict_proba"):
             scores = confidences = self._of_presence(self.fitted.predict_proba(rows))

@@ -13,6 +13,7 @@ from nmfexplorer.discovery.cuts.kinds import CutKinds
 from nmfexplorer.discovery.drawing.snapping import snapped_labels
 from nmfexplorer.discovery.model import FittedBases, RankedSegment, Ranking, photos_to_rank
 from nmfexplorer.discovery.parent import Parent
+from nmfexplorer.discovery.pixel_model import PixelModel
 from nmfexplorer.discovery.regions.region_model import RegionModel
 from nmfexplorer.discovery.regions.source import RegionSource
 from nmfexplorer.discovery.regions.terms import MOST_TERMS, RegionTerms
@@ -51,7 +52,8 @@ class Discoverer:
         self.index = index
         self._subset = subset or Subset.whole(len(index.photos))
         self._most_segmented = most_segmented
-        self._cuts = CutModel(index, most_segmented)
+        model = PixelModel if index.vocabulary.picture_shape else CutModel
+        self._cuts: CutModel = model(index, most_segmented)
         source = RegionSource.among(index.vocabulary.extractors.values())
         self._source = source and replace(source, unreadable=index.unreadable)
         self._latest = Latest()
@@ -71,7 +73,9 @@ class Discoverer:
         own = replace(bases, H=self._subset.take(bases.H, axis=1))
         child = Discoverer(self.index, self._most_segmented, self._subset)
         child._parent = Parent(self._model_of(bases), own, basis, opening, self._parent)
-        if isinstance(child._parent.model, CutModel):
+        if isinstance(child._parent.model, PixelModel):
+            child._cuts = child._parent.model.within(own, basis)
+        elif isinstance(child._parent.model, CutModel):
             child._cuts = CutKinds(child._parent.model, own, basis)
         return child
 
@@ -114,18 +118,19 @@ class Discoverer:
         model = self._model_of(like) if like else self._model_for(settings, progress)
         weighting = model.weighting(settings, progress)
         documents = model.documents(settings, weighting, progress)
-        if start and method.learns_from_segments:
+        segments = method.learns_from_segments and not isinstance(model, PixelModel)
+        if start and segments:
             documents = documents[:, : max(_QUICK_DOCUMENTS, rank)]
         with single_threaded_blas():
             earlier = Factorisation(start.W, self._subset.take(start.H, axis=1)) if start else None
             fitted = method.learn(documents, settings, progress, earlier)
         if fixed:
-            fit, segments = method.fit_settings(settings), method.learns_from_segments
+            fit = method.fit_settings(settings)
             fitted = steer(
                 documents, fitted, fixed, fit, progress, quick=start is not None, segments=segments
             )
         H = fitted.H
-        if method.learns_from_segments:
+        if segments or not H.size:  # LDA gives no weights
             H = model.photo_weights(fitted.W, weighting, progress, quick=start is not None)
         order = np.argsort(-H.sum(axis=1, dtype=np.float64), kind="stable")
         return FittedBases(
@@ -137,6 +142,7 @@ class Discoverer:
             (fitted.sparseness_w, fitted.sparseness_h),
             settled=start is None,
             region_terms=model.terms.to_arrays() if isinstance(model, RegionModel) else {},
+            picture_shape=self.index.vocabulary.picture_shape,
         )
 
     def documents(
@@ -296,6 +302,8 @@ class Discoverer:
 
     def _regions(self, source: RegionSource, terms: RegionTerms) -> RegionModel:
         photos = self.index.photos
+        if len(terms.mean) == self.index.vocabulary.centres[source.tokens.name].shape[1]:
+            source = replace(source, others=())  # release 2 learnt its terms from one network
         return self._latest.get("regions", terms.key, lambda: RegionModel(photos, source, terms), 2)
 
     def _require_rank(self, rank: int) -> None:

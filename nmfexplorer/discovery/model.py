@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from nmfexplorer.discovery.settings import DEFAULT_TOP, DiscoverySettings
+from nmfexplorer.features.pictures import PictureShape, as_picture
 from nmfexplorer.runtime.arrays import Array, Arrays
 
 _WEIGHTING_PREFIX, _TERMS_PREFIX = "weighting_", "terms_"
@@ -26,10 +27,16 @@ class FittedBases:
     settled: bool = True  # False for a slider's quick first answer
     #: W's rows, if they are terms of regions and not those of the visual vocabulary.
     region_terms: Arrays = field(default_factory=dict)
+    #: The shape of a column of W, if its rows are pixels.
+    picture_shape: PictureShape | None = None
 
     @property
     def rank(self) -> int:
         return self.W.shape[1]
+
+    def picture(self, basis: int) -> Array | None:
+        """Return a basis of pixels as a small RGB picture, or None for any other basis."""
+        return as_picture(self.W[:, basis], self.picture_shape) if self.picture_shape else None
 
     def to_arrays(self) -> Arrays:
         written = self.settings.model_dump_json().encode()
@@ -40,6 +47,7 @@ class FittedBases:
             "errors": np.array(self.errors, np.float64),
             "sparseness": np.array(self.sparseness, np.float64),
             "settled": np.array([self.settled]),
+            **({"picture_shape": np.array(self.picture_shape)} if self.picture_shape else {}),
             **{_WEIGHTING_PREFIX + name: array for name, array in self.weighting.items()},
             **{_TERMS_PREFIX + name: array for name, array in self.region_terms.items()},
         }
@@ -50,6 +58,7 @@ class FittedBases:
         if fit := written.pop("fit", None):  # format 1 nests these
             written |= {name: fit[name] for name in ("rank", "sparseness_h", "solver", "seed")}
             written["sparseness"] = fit["sparseness_w"]
+        shape = arrays.get("picture_shape")
         return cls(
             settings=DiscoverySettings(**written),
             W=arrays["W"],
@@ -59,6 +68,7 @@ class FittedBases:
             sparseness=tuple(arrays["sparseness"].tolist()),
             settled=bool(arrays["settled"][0]),
             region_terms=_with_prefix(_TERMS_PREFIX, arrays),
+            picture_shape=None if shape is None else tuple(shape.tolist()),
         )
 
 

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.features.model import LocatedTerms
+from nmfexplorer.features.pictures import located_pixels
 from nmfexplorer.features.steps import UnreadablePhoto
 from nmfexplorer.features.vocabulary import Vocabulary
 from nmfexplorer.runtime import cache
@@ -66,6 +67,8 @@ def index_photos(photos: Sequence[Photo], vocabulary: Vocabulary, progress: Prog
             progress.warn(f"{photo.path} counts as an empty photo. {error}")
             failed.append(photo)
             located = _NOTHING
+        if located.amounts is not None:
+            return located.terms, located.amounts
         return np.unique(located.terms, return_counts=True)
 
     # Not a list of the workers' arrays: each would pin a piece of its heap, gigabytes in all.
@@ -123,6 +126,10 @@ def _as_matrix(stored: Arrays, terms: int) -> Sparse:
 
 
 def _locate(photo: Photo, vocabulary: Vocabulary) -> LocatedTerms:
+    if shape := vocabulary.picture_shape:
+        (extractor,) = vocabulary.extractors.values()
+        return located_pixels(extractor.describe(photo).whole, shape)
+
     def quantise() -> Arrays:
         found = {name: each.describe(photo) for name, each in vocabulary.extractors.items()}
         for name, each in found.items():

@@ -46,6 +46,12 @@ class LocatedTerms:
     positions: Array
     sizes: Array
     terms: Array
+    amounts: Array | None = None  # how much each counts, if not 1
+
+    def counts(self, chosen: Array, size: int) -> Array:
+        """Return the count of each of `size` terms among the descriptors that a mask chooses."""
+        amounts = None if self.amounts is None else self.amounts[chosen]
+        return np.bincount(self.terms[chosen], amounts, size)
 
 
 @dataclass(frozen=True)
@@ -146,6 +152,9 @@ class FeatureType(Part):
         and returns their `Descriptors` in order. Each must not depend on the others in its batch.
     batch_size
         Returns the most photos that `extract_batch` should get at once on this machine.
+    as_picture
+        If true, `whole` holds an RGB picture from 0 to 255. Its pixels take the place of visual
+        terms, so a basis is a picture too. Such a type cannot be joined with another.
 
     Examples
     --------
@@ -167,6 +176,7 @@ class FeatureType(Part):
     text: TextSpace | None = None
     extract_batch: Callable[..., Sequence[Descriptors]] | None = None
     batch_size: Callable[[], int] = lambda: 1
+    as_picture: bool = False
 
 
 def resize_to_cells(pixels: Array, scale: float, cell: int) -> Array:

@@ -80,7 +80,14 @@ class FeatureSettings(PartSettings):
     @property
     def types(self) -> tuple[FeatureType, ...]:
         """The feature types themselves. Raises `InputError` if one is not installed."""
-        return tuple(map(feature_type, self.names))
+        kinds = tuple(map(feature_type, self.names))
+        for kind in kinds:
+            if kind.as_picture and len(kinds) > 1:
+                raise InputError(
+                    f"{kind.name} makes each basis a picture, so it cannot be joined with other "
+                    "features. Choose it alone."
+                )
+        return kinds
 
     @property
     def title(self) -> str:
@@ -90,6 +97,11 @@ class FeatureSettings(PartSettings):
     @property
     def has_network(self) -> bool:
         return any(kind.networks for kind in self.types)
+
+    @property
+    def as_picture(self) -> bool:
+        """Whether the terms are pixels, so that a basis is a picture."""
+        return any(FEATURE_TYPES[name].as_picture for name in self.names if name in FEATURE_TYPES)
 
     @property
     def word_type(self) -> FeatureType | None:

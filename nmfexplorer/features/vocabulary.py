@@ -8,8 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.features import pictures
 from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.kmeans import Search, centre_search, kmeans
+from nmfexplorer.features.pictures import PictureShape
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.steps import UnreadablePhoto
 from nmfexplorer.runtime import cache
@@ -46,6 +48,14 @@ class Vocabulary:
     @property
     def size(self) -> int:
         return sum(len(centres) for centres in self.centres.values())
+
+    @property
+    def picture_shape(self) -> PictureShape | None:
+        """The shape of the picture whose pixels are the terms, or None for other terms."""
+        for name, each in self.extractors.items():
+            if each.kind.as_picture:
+                return pictures.shape_of(self.centres[name])
+        return None
 
     @cached_property
     def key(self) -> str:
@@ -109,12 +119,16 @@ def learn_vocabulary(
     photos: Sequence[Photo], settings: FeatureSettings, progress: Progress
 ) -> Vocabulary:
     """Cluster each feature type's descriptors. The photos' names and order do not matter."""
-    pictures = {photo.pixels_key: photo for photo in photos}
-    chosen = [pictures[key] for key in sorted(pictures)[:_MOST_PHOTOS]]
+    distinct = {photo.pixels_key: photo for photo in photos}
+    chosen = [distinct[key] for key in sorted(distinct)[:_MOST_PHOTOS]]
     extractors = {name: Extractor.named(name, settings) for name in settings.names}
     centres, complete = {}, True
     for name, each in extractors.items():
-        centres[name], all_read = _learn_centres(chosen, each, settings, progress)
+        if each.kind.as_picture:
+            terms = pictures.term_count(each, settings.terms, len(photos))
+            centres[name], all_read = pictures.learn_places(chosen, each, terms, progress)
+        else:
+            centres[name], all_read = _learn_centres(chosen, each, settings, progress)
         complete &= all_read
     return Vocabulary(centres, extractors, complete=complete)
 
@@ -123,6 +137,8 @@ def provisional_vocabulary(
     photos: Sequence[Photo], settings: FeatureSettings, progress: Progress
 ) -> Vocabulary:
     """Learn a small vocabulary quickly, from the photos that have been read so far."""
+    if settings.as_picture:
+        return replace(learn_vocabulary(photos, settings, progress), provisional=True)
     photos, seed = sorted(photos, key=lambda photo: photo.pixels_key)[:_MOST_PHOTOS], settings.seed
     extractors, centres = {name: Extractor.named(name, settings) for name in settings.names}, {}
     for name, each in extractors.items():
@@ -137,8 +153,8 @@ def _learn_centres(
 ) -> tuple[Array, bool]:
     """Return the centres, and whether every photo could be read."""
     terms = settings.terms or extractor.kind.default_terms
-    pictures = [photo.pixels_key for photo in photos]
-    key = cache.fingerprint("centres", _VERSION, *extractor.key, terms, settings.seed, pictures)
+    sampled = [photo.pixels_key for photo in photos]
+    key = cache.fingerprint("centres", _VERSION, *extractor.key, terms, settings.seed, sampled)
     if stored := cache.load(key):
         centres, complete = stored["centres"], True
     else:

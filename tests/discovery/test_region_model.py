@@ -10,9 +10,11 @@ from scipy.optimize import nnls
 from nmfexplorer.discovery.discoverer import Discoverer
 from nmfexplorer.discovery.model import FittedBases, ranking_from_arrays, ranking_to_arrays
 from nmfexplorer.discovery.regions import region_model
+from nmfexplorer.discovery.regions.source import RegionSource
 from nmfexplorer.discovery.scores import overlap_scores
 from nmfexplorer.factorisation.fit import factorise
 from nmfexplorer.features.index import index_photos
+from nmfexplorer.features.model import on_grid
 from nmfexplorer.features.settings import FEATURE_TYPES
 from nmfexplorer.models.dinov2 import DINOV2
 from nmfexplorer.runtime import pool
@@ -43,6 +45,28 @@ def bases(discoverer):
 
 def places(ranking, photos):
     return [[(photos[s.photo].digest, s.mask.tobytes()) for s in ranked] for ranked in ranking]
+
+
+@pytest.mark.parametrize("features", ["dinov2+third", "dinov2+siglip2+third"])
+def test_a_third_network_describes_the_regions_too(scenes, features, monkeypatch):
+    def heights(pixels):  # which no colour tells
+        return on_grid(1000 * np.eye(2)[[[0] * 4] * 2 + [[1] * 4] * 2])
+
+    third = replace(FEATURE_TYPES["dinov2"], name="third", extract=heights, summary=None)
+    monkeypatch.setattr(FEATURE_TYPES, "_loaded", ({**FEATURE_TYPES, "third": third}, []))
+    index = indexed(scenes, features, 40)
+    regions = RegionSource.among(index.vocabulary.extractors.values()).scene(scenes[0]).regions
+    colour, height = np.hsplit(regions.tokens, [3])
+    np.testing.assert_allclose(*(np.linalg.norm(x, axis=1) for x in (colour, height)), rtol=1e-4)
+    assert (
+        height[regions.labels[0, 0]].argmax() == 0 and height[regions.labels[-1, 0]].argmax() == 1
+    )
+    assert len(Discoverer(index).fit(chosen(), QUIET).region_terms["mean"]) == 5
+
+    # Release 2 left the third network out of the terms that it saved.
+    if "siglip2" in features:
+        first = Discoverer(indexed(scenes, "dinov2+siglip2", 40)).fit(chosen(), QUIET)
+        np.testing.assert_allclose(Discoverer(index).adopt(first, QUIET).H, first.H, atol=1e-6)
 
 
 def test_it_factorises_a_non_negative_matrix_and_finds_the_sky(discoverer, bases, scenes):

@@ -10,9 +10,11 @@ from scipy import sparse
 from nmfexplorer.gui.views.factorisation.drawing import basis_colour, heat_image, number
 from nmfexplorer.gui.views.factorisation.tour import STEPS
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.samples.faces import paint_face
 from nmfexplorer.session.bases.discovery import discoverer_for
 from nmfexplorer.session.bases.matrices import heat_maps
 from tests.support.driver import scroll
+from tests.support.faces import face_folder
 from tests.support.figures import right_click, save_figure, svg_text
 
 
@@ -160,7 +162,7 @@ def test_the_tour_shows_what_it_says_and_puts_the_settings_back(demo, view):
     seen = {}
     for step in STEPS:
         assert view.tour.step is step and demo.window.minimumSizeHint().height() <= 700
-        for trial in view.tour.trials * bool(step.values):
+        for trial in view.tour.trials * bool(step.values and not step.on_faces):
             demo.click(trial)
             seen.setdefault(step.option, []).append(view.maps.drawn.matrices.summary)
         demo.press("Done" if step is STEPS[-1] else "Next", view.tour)
@@ -169,6 +171,39 @@ def test_the_tour_shows_what_it_says_and_puts_the_settings_back(demo, view):
     assert view.tour.step is None and demo.session.settings == settings
     demo.session.change("discovery", "nmf")
     assert demo.settle() and "fitted together" in view.notice.text
+
+
+def test_the_tour_turns_painted_faces_into_parts_and_changes_no_setting(demo, view):
+    settings, faces = demo.session.settings, view.tour.faces
+    demo.press("Take the Tour")
+    while not view.tour.step.on_faces:
+        demo.press("Next", view.tour)
+    assert faces.isVisible() and not view.maps.isVisible()
+    lit = []
+    for trial in view.tour.trials:
+        demo.click(trial)
+        drawn = faces.grab(faces.areas()[1].toRect()).toImage().scaled(60, 60)
+        greys = np.array([drawn.pixelColor(*at).red() for at in np.ndindex(60, 60)])
+        lit.append(np.mean((greys > 50) & (greys < 200)))
+        fit = faces.fitting.result
+        assert np.abs(fit.sums[-1] - fit.faces[0].astype(int)).mean() < 20
+    assert lit[0] > 3 * lit[1] > 0 and demo.session.settings == settings
+    demo.press("Next", view.tour)
+    assert view.maps.isVisible() and not faces.isVisible()
+
+
+def test_a_face_builds_up_from_its_bases(driver, tmp_path):
+    driver.open(face_folder(tmp_path / "faces", 30)).session.change("features", "pixels")
+    view = driver.settle().view("factorisation")
+    page, drawings = view.build_up, []
+    assert "fitted together" in view.notice.text
+    face = paint_face(page.shown.photo)
+    np.testing.assert_array_equal(page.shown.pictures[0][..., 0], face)
+    for added in (0, page.added.maximum()):
+        page.added.setValue(added)
+        drawings.append(page.grab(page.layout_in(QRectF(page.rect()))[0].toRect()).toImage())
+    assert drawings[0] != drawings[1]
+    assert np.abs(page.shown.pictures[-1][..., 0] - face.astype(int)).mean() < 15
 
 
 def test_copes_with_one_blank_photo(driver, tmp_path):

@@ -1,7 +1,7 @@
 """Which networks give a photo's regions, and the terms that a collection's regions share."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Self
 
 import numpy as np
@@ -17,10 +17,13 @@ from nmfexplorer.discovery.regions.terms import (
 )
 from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.embeddings import Embedder
+from nmfexplorer.features.model import Descriptors, grid_positions
 from nmfexplorer.features.steps import CacheStep, UnreadablePhoto
 from nmfexplorer.formats.images.pixels import UnreadableImage
 from nmfexplorer.runtime import cache
+from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.linalg import unit
 from nmfexplorer.runtime.pool import parallel_map, single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 
@@ -32,6 +35,8 @@ class RegionSource:
     tokens: Extractor  # describes the patches
     subject: Extractor  # describes the whole photo
     unreadable: set[str] = field(default_factory=set)  # gains the path of each photo that fails
+    #: Further networks. They do not move the regions' borders, but describe the regions too.
+    others: tuple[Extractor, ...] = ()
 
     @classmethod
     def among(cls, extractors: Iterable[Extractor]) -> Self | None:
@@ -41,7 +46,11 @@ class RegionSource:
         """
         networks = [each for each in extractors if each.kind.networks]
         networks.sort(key=lambda each: each.kind.text is not None)
-        return cls(networks[0], networks[-1]) if networks else None
+        if not networks:
+            return None
+        tokens, subject = networks[0], networks[-1]
+        others = networks[1:-1] if subject.kind.text else networks[1:]
+        return cls(tokens, subject, others=tuple(others))
 
     @property
     def steps(self) -> list[CacheStep]:
@@ -53,6 +62,9 @@ class RegionSource:
     def scene(self, photo: Photo) -> Scene:
         """Return the photo's regions and vector. Raises `InputError` if it cannot be read."""
         found = segmentation.photo_regions(photo, self.tokens)
+        if self.others:
+            described = [each.describe(photo) for each in self.others]
+            found = replace(found, tokens=_joined_tokens(found, described))
         return Scene(found, self.subject.vector(photo).astype(np.float32))
 
     def scene_or_warn(self, photo: Photo, progress: Progress) -> Scene | None:
@@ -72,7 +84,9 @@ class RegionSource:
         """
         pictures = {photo.pixels_key: photo for photo in photos}
         chosen = sorted(pictures)[:_MOST_PHOTOS]
+        made_by: tuple[object, ...]
         made_by = segmentation.VERSION, TERMS_VERSION, self.tokens.key, self.subject.key
+        made_by += tuple(each.key for each in self.others)
         key = cache.fingerprint("region terms", made_by, count, seed, chosen)
         if stored := cache.load(key):
             return RegionTerms.from_arrays(stored)
@@ -88,3 +102,23 @@ class RegionSource:
         if keep and len(scenes) == len(chosen):
             cache.store(key, terms.to_arrays())
         return terms
+
+
+def _joined_tokens(regions: segmentation.Regions, others: Sequence[Descriptors]) -> Array:
+    """Return the regions' tokens followed by their mean descriptors of each other network.
+
+    All are made equally long, so that no network's scale drowns out another.
+    """
+    from scipy.spatial import KDTree
+
+    length = np.linalg.norm(regions.tokens, axis=1, keepdims=True)
+    labels = regions.labels[::2, ::2]
+    blocks = [regions.tokens]
+    for found in others:
+        cover = np.zeros((segmentation.REGIONS, len(found.values)), np.float32)
+        if len(found.values):
+            nearest = KDTree(found.positions).query(grid_positions(*labels.shape))[1]
+            np.add.at(cover, (labels.ravel(), nearest), 1)
+        with single_threaded_blas():
+            blocks.append(length * unit(cover @ found.values))
+    return np.hstack(blocks)

@@ -235,5 +235,6 @@ def _feature_choices() -> Parameter[str]:
         )
         for size in sizes
         for mix in combinations(kinds, size)
+        if size == 1 or not any(kind.as_picture for kind in mix)
     }
     return replace(FEATURES, choices=choices)

@@ -16,6 +16,7 @@ from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.discovery.score_parts import ScoreParts
 from nmfexplorer.factorisation.model import sparseness
+from nmfexplorer.features.pictures import as_picture
 from nmfexplorer.runtime.arrays import Array, Matrix, Sparse
 from nmfexplorer.runtime.linalg import dense
 from nmfexplorer.runtime.pool import single_threaded_blas
@@ -102,6 +103,8 @@ class BuildUp:
     terms: Array  # those with the largest values, in the order shown
     values: Array  # of V, for those terms
     parts: Array  # bases × those terms
+    #: If the terms are pixels: the column as a picture, then rebuilt from no basis, from one, …
+    pictures: tuple[Array, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,7 +176,10 @@ def build_up(matrices: Matrices, photo: int, progress: Progress) -> BuildUp:
     explained = _explained(np.square(column - sums).sum(axis=1), np.square(column).sum())
     largest = np.argsort(-np.maximum(column, sums[-1]), kind="stable")[:_TERMS_IN_A_HISTOGRAM]
     terms = largest[np.argsort(matrices.places.terms[largest])]
-    return BuildUp(matrices, photo, bases, explained, terms, column[terms], parts[:, terms])
+    shape = matrices.found.bases.picture_shape
+    pictures = [as_picture(each, shape, white=1) for each in (column, *sums)] if shape else []
+    values = column[terms], parts[:, terms]
+    return BuildUp(matrices, photo, bases, explained, terms, *values, tuple(pictures))
 
 
 @stage()
@@ -209,6 +215,7 @@ def _matrices(
     # The third-largest share is high where a photo is an even mix of a few bases.
     evenness = np.sort(found.weights, axis=0)[-min(3, len(H))]
     variety = np.square(V.sum(axis=0)) / np.maximum(lengths, 1e-12)  # about its number of terms
+    has_segments = workspace.collection.matrix is None and not found.bases.picture_shape
     return Matrices(
         tracker,
         V,
@@ -218,7 +225,7 @@ def _matrices(
         Axes(_strongest(W.T), _strongest(H), np.arange(len(H))),
         summary,
         int(np.argmax(evenness * variety * _explained(errors, lengths))),
-        found.bases.settings.part.learns_from_segments and workspace.collection.matrix is None,
+        found.bases.settings.part.learns_from_segments and has_segments,
         groups,
     )
 

@@ -18,6 +18,8 @@ from nmfexplorer.gui.views.factorisation.drawing import (
     basis_title,
     draw_basis,
     draw_centred,
+    draw_frame,
+    draw_pictures,
     number,
 )
 from nmfexplorer.gui.views.factorisation.layout import Entry
@@ -67,7 +69,7 @@ class BuildUpPage(QWidget):
 
     def show_photo(self, matrices: Matrices, photo: int) -> None:
         self._building.request(Request(build_up, matrices, photo), queue=True)
-        if matrices.found.stage == "settled":
+        if matrices.found.stage == "settled" and not matrices.found.bases.picture_shape:
             requests = MatrixRequests(self._session.results)
             self._labelling.request(requests.basis_labels(matrices.found, photo), queue=True)
 
@@ -88,7 +90,7 @@ class BuildUpPage(QWidget):
             return
         entry, point = Entry(), event.position()
         for chart in self.layout_in(QRectF(self.rect()))[2:]:
-            if chart.contains(point):
+            if chart.contains(point) and not built.pictures:
                 place = int((point.x() - chart.x()) / (chart.width() + 1) * len(built.terms))
                 entry = Entry(int(built.terms[place]), built.photo)
         if (place_in_sum := self._summand_at(point)) is not None:
@@ -137,8 +139,11 @@ class BuildUpPage(QWidget):
             return
         photo, total, original, rebuilt = self.layout_in(area)
         added = self.added.value()
-        self._paint_photo(painter, photo, built, added)
         self._paint_sum(painter, total, built, added)
+        if built.pictures:
+            self._paint_pictures(painter, photo, original.united(rebuilt), built, added)
+            return
+        self._paint_photo(painter, photo, built, added)
         terms = f"{len(built.terms)} largest of {len(built.matrices.W):,} terms"
         explained = f"ticks mark V · {built.explained[added]:z.0%} explained"
         for chart, title, remark in (
@@ -151,6 +156,24 @@ class BuildUpPage(QWidget):
             draw_text(painter, heading, remark, colours().muted, right=True)
             painter.fillRect(QRectF(chart.x(), chart.bottom(), chart.width(), 1), colours().border)
         _paint_histograms(painter, original, rebuilt, built, added)
+
+    def _paint_pictures(
+        self, painter: QPainter, pair: QRectF, strip: QRectF, built: BuildUp, added: int
+    ) -> None:
+        """Paint a column of pixels beside its sum so far, and a strip of the sums on the way."""
+        column, *sums = built.pictures
+        draw_pictures(painter, pair, [column, sums[added]])
+        below = QRectF(pair.x(), pair.bottom() + 2, pair.width(), self._line)
+        path = self._session.photos[built.photo].path
+        draw_text(painter, below, path, colours().muted, elide=Qt.TextElideMode.ElideMiddle)
+        heading = QRectF(strip.x(), strip.y() - self._line - 2, strip.width(), self._line)
+        title = f"Rebuilt from {counted(added, 'basis', 'bases')}"
+        draw_text(painter, heading, title, colours().text, bold=True)
+        explained = f"{built.explained[added]:z.0%} explained"
+        draw_text(painter, heading, explained, colours().muted, right=True)
+        strip = strip.adjusted(0, 0, 0, self._line)
+        if places := draw_pictures(painter, strip, sums[1:])[:added]:
+            draw_frame(painter, places[-1], colours().accent, 2.5)
 
     def _paint_photo(self, painter: QPainter, area: QRectF, built: BuildUp, added: int) -> None:
         photo = self._session.photos[built.photo]

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen
+from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPixmap
 
 from nmfexplorer.gui.kit.grid import draw_text
-from nmfexplorer.gui.kit.pictures import draw_picture, patch_picture, segment_picture
+from nmfexplorer.gui.kit.pictures import draw_picture, patch_picture, segment_picture, to_image
 from nmfexplorer.gui.kit.theme import LIGHT, Colours, colours, series_colour
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.runtime.arrays import Array
@@ -44,14 +44,37 @@ def basis_title(session: QtSession, matrices: Matrices, basis: int) -> str:
 def draw_basis(
     painter: QPainter, area: QRectF, session: QtSession, matrices: Matrices, basis: int
 ) -> None:
-    """Draw a basis's best segment, or else its top photo, in a frame of its colour."""
+    """Draw a basis's picture, its best segment or its top photo, in a frame of its colour."""
     found, pictures = matrices.found, session.pictures
-    if segments := found.ranking[basis]:
+    picture: QPixmap | None
+    if (pixels := found.bases.picture(basis)) is not None:
+        picture = QPixmap.fromImage(to_image(pixels))
+    elif segments := found.ranking[basis]:
         picture = segment_picture(pictures, session.photos, segments[0], TILE_PIXELS)
     else:
         picture = pictures.thumbnail(session.photos[int(found.weights[basis].argmax())])
-    draw_picture(painter, area, picture)
-    draw_frame(painter, area, basis_colour(matrices, basis), 2.5)
+    placed = draw_picture(painter, area, picture, crop=pixels is None)
+    draw_frame(painter, placed, basis_colour(matrices, basis), 2.5)
+
+
+def draw_pictures(painter: QPainter, area: QRectF, pictures: Sequence[Array]) -> list[QRectF]:
+    """Draw RGB pictures of one shape in rows, as large as they fit, and return their places."""
+    if not len(pictures):
+        return []
+    height, width = pictures[0].shape[:2]
+
+    def scale(across: int) -> float:
+        down = -(-len(pictures) // across)
+        return min(area.width() / across / width, area.height() / down / height)
+
+    across = max(range(len(pictures), 0, -1), key=scale)
+    width, height = width * scale(across), height * scale(across)
+    places = []
+    for place, pixels in enumerate(pictures):
+        row, column = divmod(place, across)
+        cell = QRectF(area.x() + column * width, area.y() + row * height, width - 3, height - 3)
+        places.append(draw_picture(painter, cell, QPixmap.fromImage(to_image(pixels)), crop=False))
+    return places
 
 
 def draw_term(

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFrame, QLabel
 from nmfexplorer.discovery.settings import DiscoverySettings
 from nmfexplorer.gui.kit.widgets import button, row
 from nmfexplorer.gui.state.session import QtSession
+from nmfexplorer.gui.views.factorisation.faces import PARTS, WHOLE, FacesPage
 from nmfexplorer.runtime.notation import as_html
 
 _SYMBOLS = {"rank": "r", "sparseness": "S_w"}
@@ -23,6 +24,7 @@ class TourStop:
     page: int | None = None  # of those below the maps
     option: str = ""
     values: tuple[float, ...] = ()  # to try
+    on_faces: bool = False  # whether painted faces take the place of the collection
 
 
 STEPS = (
@@ -68,6 +70,14 @@ STEPS = (
         values=(0.3, 0.95),
     ),
     TourStop(
+        "On faces, you can see the bases.",
+        "Here a term is one pixel, so a basis is a picture. Raise S_w, and whole faces turn into "
+        "eyes, brows and mouths. For pictures of your own, choose the features Pixels.",
+        option="sparseness",
+        values=(WHOLE, PARTS),
+        on_faces=True,
+    ),
+    TourStop(
         "Segments show what a basis is.",
         "Each piece of each photo is scored against a column of W, and the best make the basis's "
         "card. Click a column of W, and then a segment below, to see how its score comes about.",
@@ -85,6 +95,8 @@ class Tour(QFrame):
         self.setProperty("role", "notice")
         self._session = session
         self._place = 0
+        #: Shown in place of the view's maps at the stop on faces.
+        self.faces = FacesPage(session)
         #: The settings before the tour changed them, and as it left them.
         self._tried: tuple[DiscoverySettings, DiscoverySettings] | None = None
         self.text = QLabel(textFormat=Qt.TextFormat.RichText, wordWrap=True)
@@ -134,6 +146,8 @@ class Tour(QFrame):
     def _values(self, step: TourStop) -> tuple[float, ...]:
         """Return the values that a stop tries, or none if the method does not read the option."""
         session, found = self._session, self._session.bases.discovery
+        if step.on_faces:
+            return step.values
         if not (found and step.option and session.settings.reads(step.option, "discovery")):
             return ()
         largest = min(len(session.photos), len(found.bases.W))
@@ -141,7 +155,9 @@ class Tour(QFrame):
 
     def _try(self, which: int) -> None:
         session, step = self._session, STEPS[self._place]
-        if values := self._values(step):
+        if step.on_faces:
+            self.faces.fit(step.values[which])
+        elif values := self._values(step):
             before = self._tried[0] if self._tried else session.project.settings.discovery
             session.change(f"discovery.{step.option}", values[which])
             self._tried = before, session.project.settings.discovery

@@ -131,9 +131,14 @@ class FactorisationView(View):
             self._stack.addWidget(page)
         self._stack.setMinimumHeight(_PAGE_HEIGHT)
         tabs = row(self.tabs, STRETCH, self.build_up.controls, self.score.controls)
-        content = column(top, self.notice, self.tour, self.maps, tabs, self._stack, spacing=4)
-        content.setStretchFactor(self.maps, 7)
-        content.setStretchFactor(self._stack, 4)
+        matrices = column(self.maps, tabs, self._stack, spacing=4)
+        matrices.setStretchFactor(self.maps, 7)
+        matrices.setStretchFactor(self._stack, 4)
+        self._top, self._matrices = frame(top), frame(matrices)
+        content = column(self._top, self.notice, self.tour, spacing=4)
+        for body in (self._matrices, self.tour.faces):
+            content.addWidget(body, 1)
+        self.tour.faces.hide()
         self.pages = Pages(frame(content))
         self.setLayout(column(self.pages, margin=10))
 
@@ -189,6 +194,10 @@ class FactorisationView(View):
     def _follow_tour(self) -> None:
         step = self.tour.step
         self.notice.setVisible(step is None)
+        on_faces = step is not None and step.on_faces
+        self._matrices.setVisible(not on_faces)
+        self.tour.faces.setVisible(on_faces)
+        self._top.setVisible(not on_faces)  # its figures are those of the collection
         if step:
             self.maps.show_all()
             self.order.set_value(True)
