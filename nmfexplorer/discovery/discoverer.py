@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -13,6 +14,9 @@ from nmfexplorer.discovery.cuts.kinds import CutKinds
 from nmfexplorer.discovery.drawing.snapping import snapped_labels
 from nmfexplorer.discovery.model import FittedBases, RankedSegment, Ranking, photos_to_rank
 from nmfexplorer.discovery.parent import Parent
+from nmfexplorer.discovery.patches.patch_model import PatchModel
+from nmfexplorer.discovery.patches.source import PatchSource
+from nmfexplorer.discovery.patches.terms import PatchTerms
 from nmfexplorer.discovery.pixel_model import PixelModel
 from nmfexplorer.discovery.regions.region_model import RegionModel
 from nmfexplorer.discovery.regions.source import RegionSource
@@ -31,6 +35,7 @@ from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.runtime.subset import Subset
 
 _QUICK_DOCUMENTS = 2500
+_OWN_TERMS = RegionModel, PatchModel  # the models whose terms are not the vocabulary's
 _DEFAULT_RANKS: dict[Opening, int] = {"kinds": 6, "parts": 4}
 _UNEXPLAINED = "It was ranked with other photos or features than there are now. Fit again."
 
@@ -70,6 +75,11 @@ class Discoverer:
                 "These features do not say where in a photo anything lies, so a basis has no "
                 "parts. Open it into kinds instead."
             )
+        if opening == "parts" and self.index.vocabulary.picture_shape:
+            raise InputError(
+                "A basis of pixels is one picture, and has no patches. Raise the sparseness of W "
+                "to get parts, or open it into kinds."
+            )
         own = replace(bases, H=self._subset.take(bases.H, axis=1))
         child = Discoverer(self.index, self._most_segmented, self._subset)
         child._parent = Parent(self._model_of(bases), own, basis, opening, self._parent)
@@ -81,19 +91,20 @@ class Discoverer:
 
     def resolve(self, settings: DiscoverySettings) -> DiscoverySettings:
         """Return the effective settings, with a default rank that suits what is to be fitted."""
+        largest = self._largest_rank(settings)
         if self._parent and settings.rank is None:
-            rank = min(_DEFAULT_RANKS[self._parent.opening], self.max_rank)
-            settings = settings.using(rank=rank)
-        return settings.resolve(self.max_rank)
+            settings = settings.using(rank=min(_DEFAULT_RANKS[self._parent.opening], largest))
+        return settings.resolve(largest, self._uses_patches(settings))
 
     @property
     def max_rank(self) -> int:
-        return min(self.index.counts.shape)
+        """The highest rank for the default method."""
+        return self._largest_rank(DiscoverySettings())
 
     def space(self, settings: DiscoverySettings, progress: Progress) -> str:
         """Return a key for the terms over which these settings are fitted."""
         model = self._model_for(settings, progress)
-        if isinstance(model, RegionModel):
+        if isinstance(model, _OWN_TERMS):
             return model.terms.key
         return self.index.vocabulary.key if self.index.has_positions else self.index.key
 
@@ -112,10 +123,13 @@ class Discoverer:
         """
         settings = self.resolve(settings)
         rank, method = settings.fit().rank, settings.part
-        self._require_rank(rank)
+        self._require_rank(settings)
         if self._parent and not self._parent.bases.H[self._parent.basis].any():
             raise InputError("No photo holds any of this basis, so there is nothing inside it.")
         model = self._model_of(like) if like else self._model_for(settings, progress)
+        if isinstance(model, PatchModel) and model.size < rank:
+            progress.warn(f"This basis is too even for a rank above {model.size}.")
+            rank, settings = model.size, settings.using(rank=model.size)
         weighting = model.weighting(settings, progress)
         documents = model.documents(settings, weighting, progress)
         segments = method.learns_from_segments and not isinstance(model, PixelModel)
@@ -130,7 +144,7 @@ class Discoverer:
                 documents, fitted, fixed, fit, progress, quick=start is not None, segments=segments
             )
         H = fitted.H
-        if segments or not H.size:  # LDA gives no weights
+        if segments or isinstance(model, PatchModel) or not H.size:  # LDA gives no weights
             H = model.photo_weights(fitted.W, weighting, progress, quick=start is not None)
         order = np.argsort(-H.sum(axis=1, dtype=np.float64), kind="stable")
         return FittedBases(
@@ -141,7 +155,7 @@ class Discoverer:
             fitted.errors,
             (fitted.sparseness_w, fitted.sparseness_h),
             settled=start is None,
-            region_terms=model.terms.to_arrays() if isinstance(model, RegionModel) else {},
+            region_terms=model.terms.to_arrays() if isinstance(model, _OWN_TERMS) else {},
             picture_shape=self.index.vocabulary.picture_shape,
         )
 
@@ -266,6 +280,12 @@ class Discoverer:
         row: int,
         shape: tuple[int, int],
     ) -> Array:
+        outer = None
+        if parent:
+            above = self._label_map(parent.model, parent.bases, parent.above, row, shape)
+            outer = above == parent.basis
+        if isinstance(model, PatchModel) and model.source.dense:
+            return model.pixel_labels(bases, row, shape, outer)
         maps = model.basis_maps(bases, row)
         labels: Array = _strongest(parent.confine(maps, row) if parent else maps).astype(np.int32)
         if parent and labels.max() < 0:
@@ -276,12 +296,14 @@ class Discoverer:
             labels = snapped_labels(labels, self.index.photos[row], shape)
         else:
             labels = cv2.resize(labels, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-        if parent:
-            outer = self._label_map(parent.model, parent.bases, parent.above, row, shape)
-            labels[outer != parent.basis] = -1
+        if outer is not None:
+            labels[~outer] = -1
         return labels
 
     def _model_for(self, settings: DiscoverySettings, progress: Progress) -> BasisModel:
+        if self._uses_patches(settings):
+            learnt = self._latest.get("patch terms", None, lambda: self._patches.learn(progress))
+            return self._patch_model(learnt)
         source, vocabulary = self._source, self.index.vocabulary
         if isinstance(self._cuts, CutKinds) or not (source and settings.wants_regions):
             return self._cuts
@@ -296,6 +318,8 @@ class Discoverer:
         return self._regions(source, terms) if len(terms.centres) >= rank else self._cuts
 
     def _model_of(self, bases: FittedBases) -> BasisModel:
+        if learnt := PatchTerms.among(bases.region_terms):
+            return self._patch_model(learnt)
         if self._source and bases.region_terms:
             return self._regions(self._source, RegionTerms.from_arrays(bases.region_terms))
         return self._cuts
@@ -306,12 +330,33 @@ class Discoverer:
             source = replace(source, others=())  # release 2 learnt its terms from one network
         return self._latest.get("regions", terms.key, lambda: RegionModel(photos, source, terms), 2)
 
-    def _require_rank(self, rank: int) -> None:
-        if rank > self.max_rank:
+    @cached_property
+    def _patches(self) -> PatchSource:
+        return PatchSource(self.index, self._parent)
+
+    def _patch_model(self, terms: PatchTerms) -> PatchModel:
+        return self._latest.get("patches", terms.key, lambda: PatchModel(self._patches, terms), 2)
+
+    def _uses_patches(self, settings: DiscoverySettings) -> bool:
+        if self._parent:
+            return self._parent.opening == "parts" or isinstance(self._parent.model, PatchModel)
+        return settings.wants_regions and self._patches.dense is not None
+
+    def _largest_rank(self, settings: DiscoverySettings) -> int:
+        """Return the smaller side of what is factorised. Patches are never fewer than terms."""
+        if self._uses_patches(settings):
+            return self._patches.most_terms
+        return min(self.index.counts.shape)
+
+    def _require_rank(self, settings: DiscoverySettings) -> None:
+        rank, largest = settings.fit().rank, self._largest_rank(settings)
+        if rank > largest:
             terms, photos = self.index.counts.shape
+            sides = f"{photos:,} photos and {terms:,} terms"
+            if self._uses_patches(settings):
+                sides = f"{largest:,} terms"
             raise InputError(
-                f"A rank of {rank} is too high for {photos:,} photos and {terms:,} terms. "
-                f"Choose a rank of at most {self.max_rank}."
+                f"A rank of {rank} is too high for {sides}. Choose a rank of at most {largest}."
             )
 
 

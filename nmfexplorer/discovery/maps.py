@@ -32,6 +32,15 @@ def pixels_at(positions: Array, shape: tuple[int, ...]) -> Array:
     return np.clip((positions[:, ::-1] * shape).astype(int), 0, np.subtract(shape, 1)).T
 
 
+def deepest_point(mask: Array) -> tuple[float, float, float]:
+    """Return x, y and a size, all as fractions, of a patch around the thickest part of a mask."""
+    from scipy import ndimage
+
+    depths = ndimage.distance_transform_edt(np.pad(mask, 1))
+    y, x = (np.array(np.unravel_index(depths.argmax(), depths.shape)) - 0.5) / mask.shape
+    return float(x), float(y), float(min(3 * depths.max() / max(mask.shape), 0.5))
+
+
 def basis_shares(W: Array, located: LocatedTerms, cuts: Array, prior: Array | float = 1) -> Array:
     """Return each basis's share of each pixel, as bases × rows × columns.
 

@@ -1,5 +1,6 @@
 """How a discovery method is declared, and what the user chooses about discovery."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, Self
 
@@ -10,6 +11,8 @@ from nmfexplorer.discovery.segment_table import SegmentTable, shuffled
 from nmfexplorer.factorisation.methods import Method, MethodSettings
 from nmfexplorer.factorisation.model import Factorisation
 from nmfexplorer.factorisation.settings import FitSettings
+from nmfexplorer.features.dense import dense_type
+from nmfexplorer.features.model import FeatureType
 from nmfexplorer.features.weighting import Weighting
 from nmfexplorer.runtime.arrays import Array, Matrix, Sparse
 from nmfexplorer.runtime.linalg import dense, unit_rows
@@ -32,6 +35,7 @@ SEGMENTATIONS = Parameter(
 Opening = Literal["kinds", "parts"]
 
 DEFAULT_RANK = 35
+_DEFAULT_PIXELWISE_RANK = 6
 DEFAULT_TOP = 20
 #: The default rank leaves each basis this many photos: with one, nothing would recur.
 PHOTOS_PER_BASIS = 2
@@ -133,11 +137,17 @@ class DiscoverySettings(MethodSettings):
         """Whether bases are learnt from a network's regions, if there is one, and not from cuts."""
         return self.part.seeks_objects and self.segmentations == "multiple"
 
+    def is_pixelwise(self, types: Sequence[FeatureType]) -> bool:
+        """Return whether bases are learnt from single pixels, which dense features allow."""
+        return self.wants_regions and dense_type(types) is not None
+
     def effective(self) -> Self:
         """Keep the rank and segmentations too, which every method reads even if undeclared."""
         return super().effective().using(rank=self.rank, segmentations=self.segmentations)
 
-    def resolve(self, largest_rank: int) -> Self:
+    def resolve(self, largest_rank: int, pixelwise: bool = False) -> Self:
         """Return the effective settings, with a default rank that suits the collection."""
         default = min(self.part.default_rank or DEFAULT_RANK, largest_rank // PHOTOS_PER_BASIS)
+        if pixelwise:
+            default = min(_DEFAULT_PIXELWISE_RANK, largest_rank)
         return self.effective().using(rank=self.rank or max(default, 1))

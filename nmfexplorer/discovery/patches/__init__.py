@@ -1,0 +1,1 @@
+"""Discovery at the fineness of patches: the parts of a basis, and bases of colour alone."""
