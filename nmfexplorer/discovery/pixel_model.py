@@ -73,6 +73,13 @@ class PixelModel(CutModel):
         light = added.T.reshape(bases.rank, *self.shape).sum(axis=3)
         return light / np.maximum(light.sum(axis=0), 1e-20)
 
+    def unexplained_map(self, bases: FittedBases, photo: int) -> Array:
+        """Return each pixel's squared error, as a share of the photo's mean squared value."""
+        column = self._column(photo)
+        errors = np.square(column - bases.W @ self._weights(bases, photo))
+        energy = max(float(np.square(column).mean()), 1e-12)
+        return np.minimum(errors.reshape(self.shape).mean(axis=2) / energy, 1)
+
     def region_column(self, bases: FittedBases, photo: int, mask: Array) -> Array:
         size = self.shape[1::-1]
         cover = cv2.resize(mask.astype(np.float32), size, interpolation=cv2.INTER_AREA)

@@ -30,6 +30,12 @@ def test_the_columns_are_the_unweighted_photos(faces, method):
     assert np.linalg.norm(V - bases.W @ bases.H) < 1.03 * best
 
 
+def test_unexplained_is_the_squared_error(faces):
+    bases = discover(faces, rank=6, sparseness=0.6)
+    errors = np.square(bases.V - bases.W @ bases.H).sum(axis=0) / np.square(bases.V).sum(axis=0)
+    np.testing.assert_allclose(bases.unexplained, errors, atol=0.01)
+
+
 def test_sparseness_turns_faces_into_parts(faces):
     whole, parts = (discover(faces, rank=8, sparseness=each) for each in (0.2, 0.75))
     assert np.mean(whole.W > 0) > 0.8 and np.mean(parts.W > 0) < 0.4
