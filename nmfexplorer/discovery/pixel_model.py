@@ -78,7 +78,11 @@ class PixelModel(CutModel):
         column = self._column(photo)
         errors = np.square(column - bases.W @ self._weights(bases, photo))
         energy = max(float(np.square(column).mean()), 1e-12)
-        return np.minimum(errors.reshape(self.shape).mean(axis=2) / energy, 1)
+        relative = errors.reshape(self.shape).mean(axis=2) / energy
+        capped = np.minimum(relative, 1)
+        # What the cap cuts off is spread over the rest, so that the mean is the photo's share.
+        spread = (relative.mean() - capped.mean()) / max(1 - capped.mean(), 1e-12)
+        return capped + min(spread, 1) * (1 - capped)
 
     def region_column(self, bases: FittedBases, photo: int, mask: Array) -> Array:
         size = self.shape[1::-1]

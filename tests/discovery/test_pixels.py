@@ -33,7 +33,7 @@ def test_the_columns_are_the_unweighted_photos(faces, method):
 def test_unexplained_is_the_squared_error(faces):
     bases = discover(faces, rank=6, sparseness=0.6)
     errors = np.square(bases.V - bases.W @ bases.H).sum(axis=0) / np.square(bases.V).sum(axis=0)
-    np.testing.assert_allclose(bases.unexplained, errors, atol=0.01)
+    np.testing.assert_allclose(bases.unexplained, errors, atol=1e-3)
 
 
 def test_sparseness_turns_faces_into_parts(faces):
