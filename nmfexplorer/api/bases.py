@@ -20,10 +20,12 @@ from nmfexplorer.discovery.drawing.snapping import segment_masks
 from nmfexplorer.discovery.identity import BasisTracker
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.discovery.steering.steps import Steerer, Steering, region_mask, release
+from nmfexplorer.discovery.tree import path_to
 from nmfexplorer.export.model import NamedBases
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.linalg import dense
+from nmfexplorer.session.bases import descent
 from nmfexplorer.session.files import exports, outline_export
 from nmfexplorer.session.results import Results
 
@@ -169,12 +171,35 @@ class Bases:
         best = run(self._results.bases.overlaps(self._found)).best
         return {name: each.row(self._numbers) for name, each in best.items()}
 
+    def inside(
+        self, basis: int | str, rank: int | None = None, kind: str = "kinds", **settings: Any
+    ) -> "Bases":
+        """Return the bases within one basis. They have no weight and no pixel outside it.
+
+        Parameters
+        ----------
+        basis
+            Its number or name.
+        rank
+            How many to find. The default is the last that was kept there, or else a few.
+        kind
+            "kinds", as an animal is a dog or a cat; or "parts", as a cow has a head and legs.
+        settings
+            `sparseness`, `sparseness_h` or `solver`. Any other setting is that of these bases.
+
+        Examples
+        --------
+        >>> cows = bases.inside("animal", 4).inside("cow", 4, kind="parts")
+        """
+        opening, chosen = descent.checked_opening(kind), self._one(basis)
+        results = descent.inside(self._results, self._tracker, chosen, opening)
+        results = descent.with_options(results, settings | ({} if rank is None else {"rank": rank}))
+        return Bases(self._photos, results, run(results.bases.discovery()), self._words)
+
     @property
     def steered(self) -> dict[int, str]:
         """The number of each basis that is held fixed → "pinned", "merged", "split" or "seeded"."""
-        places = (
-            (self._found.steered[e.key], e.kind) for e in self._results.project.edits.steering
-        )
+        places = ((self._found.steered[e.key], e.kind) for e in self._results.bases.inputs.steering)
         return {basis + 1: kind for basis, kind in places if basis is not None}
 
     def rename(self, basis: int | str, name: str) -> "Bases":
@@ -229,7 +254,7 @@ class Bases:
         """Stop holding these bases fixed, or with no argument, any."""
         chosen = self._several(bases)
         identities = self._adopted().identities
-        held = [each.identity for each in self._results.project.edits.steering]
+        held = [each.identity for each in self._results.bases.inputs.steering]
         self._photos._session.steer(release([identities[b] for b in chosen] or held))
         return self._anew()
 
@@ -267,11 +292,7 @@ class Bases:
         return [basis for each in bases for basis in outline_export.bases_meant(each, self._named)]
 
     def _one(self, basis: int | str) -> int:
-        first, *others = self._several([basis])
-        if others:
-            numbers = ", ".join(str(each + 1) for each in (first, *others))
-            raise InputError(f"{basis!r} fits bases {numbers}. Choose one by its number.")
-        return first
+        return descent.one_basis(basis, self._named)
 
     def _adopted(self) -> BasisTracker:
         """Make these the session's bases, as they would be if the window showed them."""
@@ -281,25 +302,31 @@ class Bases:
                 "Bases of your own function or array cannot be named or steered, since a project "
                 "cannot keep those. Make it a feature type, or a matrix file."
             )
-        if used.project.edits.steering != session.edits.steering:
+        path = path_to(used.level, used.project.edits.levels)
+        if any(used.project.edits.at(k).steering != session.edits.at(k).steering for k in path):
             raise InputError(
                 "These bases are from before a later step. Use those that the step returned, or "
                 "call discover again."
             )
         sections = {"features": used.settings.features, "discovery": used.settings.discovery}
         session.set_settings(session.project.settings.using(**sections))
-        session.keep_bases(tracker := run(session.results.bases.tracked()))
+        session.adopt_levels(used)
+        session.keep_bases(tracker := run(self._present.bases.tracked()))
         return tracker
+
+    @property
+    def _present(self) -> Results:
+        """The session's results as they now stand, at these bases' level."""
+        return self._photos._session.results.at(self._results.level)
 
     def _steered(self, step: Callable[[Steerer], Steering]) -> "Bases":
         tracker, session = self._adopted(), self._photos._session
-        session.steer(step(session.results.bases.steerer(tracker)))
+        session.steer(step(self._present.bases.steerer(tracker)))
         return self._anew()
 
     def _anew(self) -> "Bases":
-        session = self._photos._session
-        session.keep_bases(tracker := run(session.results.bases.tracked()))
-        return Bases(self._photos, session.results, tracker.discovery, self._words)
+        self._photos._session.keep_bases(tracker := run(self._present.bases.tracked()))
+        return Bases(self._photos, self._present, tracker.discovery, self._words)
 
     @cached_property
     def _named(self) -> NamedBases:

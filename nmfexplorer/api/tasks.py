@@ -18,31 +18,42 @@ from nmfexplorer.api.bases import Bases
 from nmfexplorer.api.evaluation import Evaluation
 from nmfexplorer.api.photos import PathLike, Photos, checked_words, open_collection
 from nmfexplorer.api.progress import run
+from nmfexplorer.discovery.tree import OWN_OPTIONS
 from nmfexplorer.evaluation.evaluation import Result
 from nmfexplorer.formats.word_list import read_word_list
 from nmfexplorer.project.settings import Settings, TaskName
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.session.audit.grouping import AuditQuestion, own_groups
 from nmfexplorer.session.audit.reports import public_audit
-from nmfexplorer.session.bases import basis_names
+from nmfexplorer.session.bases import basis_names, descent
 from nmfexplorer.session.experiments import own_parts, sweep_lists
 from nmfexplorer.session.keywords.explanations import explanation_document
 from nmfexplorer.session.results import Results
 
 
 def discover(
-    photos: Photos | PathLike, *, names: PathLike | Iterable[str] | None = None, **settings: Any
+    photos: Photos | PathLike,
+    *,
+    names: PathLike | Iterable[str] | None = None,
+    only: str | Iterable[str] | None = None,
+    **settings: Any,
 ) -> Bases:
     """Find the bases, as `nmfexplorer discover` does.
 
     `names` is a list of words, or a file of them, from which to suggest names for the bases.
+    `only` is a pattern for paths, or several: the bases are then fitted on those photos alone.
 
     Examples
     --------
     >>> nmfexplorer.discover(photos, rank=20).montage(1).save("basis-1.png")
     """
     photos = _opened(photos)
-    results = _discovering(photos, settings)
+    if only is None:
+        results = _discovering(photos, settings)
+    else:
+        own = {name: settings.pop(name) for name in OWN_OPTIONS if name in settings}
+        results = descent.only(_discovering(photos, settings), _listed(only))
+        results = descent.with_options(results, own)
     encoding = results.project.reading.encoding
     words = run(lambda progress: basis_names.given_words(names, progress, encoding))
     basis_names.check_words(results.workspace, results.settings.features, words)

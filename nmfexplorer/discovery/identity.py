@@ -1,7 +1,7 @@
 """The lasting identity of a basis, and the matcher that finds it again in another fit.
 
 A fit orders its bases by weight, so a basis changes its row from fit to fit. Its identity stays,
-and with it its name, colour and place. Users see the identity plus one, as the basis's number.
+and with it its name, colour and place. Users see its `tree.number_of`.
 
 An identity is recognised by a `Snapshot`. For a named or hidden basis that is its anchor, taken
 when the user marked it, so the fits in between do not matter. Any other goes by how it looks on
@@ -19,6 +19,7 @@ import numpy as np
 
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.discovery.snapshots import Snapshot, bare_snapshot
+from nmfexplorer.discovery.tree import IDENTITIES_IN_LEVEL, TOP, level_of, number_of
 from nmfexplorer.factorisation.matching import RELATED_BASIS, SAME_BASIS, basis_cosines
 from nmfexplorer.runtime.arrays import Array
 
@@ -77,7 +78,12 @@ class BasisTracker:
     @cached_property
     def numbers(self) -> tuple[int, ...]:
         """For each basis, the number that users know it by."""
-        return tuple(identity + 1 for identity in self.identities)
+        return tuple(map(number_of, self.identities))
+
+    @property
+    def level(self) -> int:
+        """The key of its level of the tree."""
+        return level_of(self.identities[0])
 
     @property
     def order(self) -> list[int]:
@@ -113,11 +119,12 @@ class BasisTracker:
     def numbers_in(self, other: Discovery) -> dict[int, int]:
         """Return basis → number for those bases of another fit that this fit has too."""
         matched = match(list(self.snapshots.items()), other)
-        return {basis: identity + 1 for basis, identity in matched.items()}
+        return {basis: number_of(identity) for basis, identity in matched.items()}
 
     def free_identities(self, marked: Collection[int]) -> Iterator[int]:
         """Yield the identities that new bases should take, in order."""
-        return _free_identities(self.known, {*marked, *self.identities}, len(self.identities))
+        taken = {*marked, *self.identities}
+        return _free_identities(self.known, taken, len(self.identities), self.level)
 
 
 def match(
@@ -159,6 +166,7 @@ def track_bases(
     marked: Collection[int] = (),
     anchors: Mapping[int, Snapshot] = MappingProxyType({}),
     steered: Mapping[int, int | None] = MappingProxyType({}),
+    level: int = TOP,
 ) -> BasisTracker:
     """Give each basis of a fit its identity.
 
@@ -172,6 +180,8 @@ def track_bases(
         Snapshots over the terms of `found`. Their identities are recognised by these alone.
     steered
         Identity → its basis in `found`, or None if it could not be made.
+    level
+        The key of the fit's level of the tree. All the other arguments are of that level alone.
     """
     held = {basis: identity for identity, basis in steered.items() if basis is not None}
     matched = match([pair for pair in anchors.items() if pair[0] not in steered], found, held)
@@ -185,7 +195,7 @@ def track_bases(
     ]
     matched = match(candidates, found, matched, favoured=set(on_screen.values()))
     rank = found.bases.rank
-    free = _free_identities(known, {*marked, *on_screen, *matched.values()}, rank)
+    free = _free_identities(known, {*marked, *on_screen, *matched.values()}, rank, level)
     fresh = {basis: next(free) for basis in range(rank) if basis not in matched}
     identities = tuple(identity for _, identity in sorted((matched | fresh).items()))
     if last and last.discovery is found and last.identities == identities:
@@ -225,15 +235,18 @@ def _segment_scores(found: Discovery) -> Array:
     return scores
 
 
-def _free_identities(known: KnownBases, taken: Collection[int], rank: int) -> Iterator[int]:
+def _free_identities(
+    known: KnownBases, taken: Collection[int], rank: int, level: int
+) -> Iterator[int]:
     """Yield unused identities up to about twice the rank, and then those of bases that have gone.
 
     So a basis that returns soon finds its number free, and numbers still stay small. The lowest,
     which the user has known longest, are the last to be given away.
     """
-    highest = max(known.snapshots, default=0)
-    limit = max(rank + max(rank, _FEWEST_SPARE_NUMBERS), highest + 1)
-    unused = (identity for identity in range(limit) if identity not in known.snapshots)
+    first = level * IDENTITIES_IN_LEVEL
+    highest = max(known.snapshots, default=first)
+    limit = max(first + rank + max(rank, _FEWEST_SPARE_NUMBERS), highest + 1)
+    unused = (identity for identity in range(first, limit) if identity not in known.snapshots)
     preferred = itertools.chain(
         unused, sorted(known.snapshots, reverse=True), itertools.count(limit)
     )

@@ -18,6 +18,7 @@ from nmfexplorer.gui.kit.widgets import (
     tab_through_last,
 )
 from nmfexplorer.gui.late_imports import view_class
+from nmfexplorer.gui.panels.breadcrumb import Breadcrumb
 from nmfexplorer.gui.panels.inspector.panel import Inspector
 from nmfexplorer.gui.panels.parameters import Parameters
 from nmfexplorer.gui.preferences import preferences
@@ -38,6 +39,7 @@ class Explorer(QWidget):
         self.tabs = tab_bar("Views", {tab.title: tab.tip for tab in TABS.values()})
         self._views: dict[str, View] = {}
         self._stack = QStackedWidget()
+        self.breadcrumb = Breadcrumb(session)
         self._back = button("←", "Back", session.navigation.back, "flat")
         self._forward = button("→", "Forward", session.navigation.forward, "flat")
         self._splitter = QSplitter(childrenCollapsible=False, handleWidth=1)
@@ -107,7 +109,7 @@ class Explorer(QWidget):
         summary.setText(f"{name} · {counted(len(collection.photos), 'photo')}")
         bar = row(self._back, self._forward, self.tabs, STRETCH, summary, spacing=4)
         bar.setContentsMargins(8, 0, 12, 0)
-        self._splitter.addWidget(self._stack)
+        self._splitter.addWidget(frame(column(self.breadcrumb, self._stack, spacing=0)))
         layout = column(frame(bar, "bar"), self._splitter, spacing=0)
         layout.setStretch(1, 1)
         self.setLayout(layout)

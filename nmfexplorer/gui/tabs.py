@@ -10,14 +10,28 @@ class Tab:
     inspects: bool  # whether the inspector is shown beside it
     sections: tuple[str, ...] = ("bases", "keywords")  # of the parameters: those that start open
     tags: bool = False  # whether it is for tagging, so that the parameters start hidden
+    in_levels: bool = False  # whether it shows the open level of the tree of bases, or the top one
 
 
 TABS = {
     tab.title.lower(): tab
     for tab in (
-        Tab("Collection", "Browse, search and tag the photos", True, ("bases",), tags=True),
-        Tab("Bases", "What recurs in the photos", True, ("bases",)),
-        Tab("Factorisation", "The matrices V ≈ W H, and how a photo is built", False, ("bases",)),
+        Tab(
+            "Collection",
+            "Browse, search and tag the photos",
+            True,
+            ("bases",),
+            tags=True,
+            in_levels=True,
+        ),
+        Tab("Bases", "What recurs in the photos", True, ("bases",), in_levels=True),
+        Tab(
+            "Factorisation",
+            "The matrices V ≈ W H, and how a photo is built",
+            False,
+            ("bases",),
+            in_levels=True,
+        ),
         Tab(
             "Curves",
             "How well keywords are predicted, by rank and sparseness",

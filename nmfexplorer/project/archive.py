@@ -11,9 +11,10 @@ from pydantic import TypeAdapter
 
 from nmfexplorer.collection.model import ReadOptions
 from nmfexplorer.discovery.identity import BasisTracker, KnownBases
+from nmfexplorer.discovery.tree import TreeLevel
 from nmfexplorer.keywords.keyword import Keyword, distinct
 from nmfexplorer.keywords.renaming import Renamed
-from nmfexplorer.project import fits, schema, snapshots, version_2
+from nmfexplorer.project import fits, level_fits, schema, snapshots, version_2
 from nmfexplorer.project.edits import Edits, Labelling
 from nmfexplorer.project.history import History
 from nmfexplorer.project.history_lines import decode_history
@@ -58,6 +59,7 @@ def read_project(path: Path) -> tuple[Project, Manifest]:
         )
         anchors = {key: snapshots.decode_snapshot(each) for key, each in document.anchors.items()}
         steering = tuple(map(snapshots.decode_steered, document.steering))
+        levels = {key: snapshots.decode_tree_level(each) for key, each in document.levels.items()}
     except MALFORMED as error:
         raise InputError(
             f"{path} is damaged or is not a project ({error}). Open a backup, or open the "
@@ -82,11 +84,13 @@ def read_project(path: Path) -> tuple[Project, Manifest]:
             anchors,
             steering,
             frozenset(document.checked_keywords),
+            levels,
         ),
         pictures=pictures or PictureIndex(),
         history=parts.lines("history.jsonl", decode_history) or History(),
         merge_bases=parts.lines("files.jsonl", decode_merge_bases) or MergeBases(),
         tracker=tracker,
+        level_fits=parts.levels(tracker, levels),
         lost_bases=None if tracker else known,
         training=training,
         outgrown=document.outgrown and bool(tracker or training),
@@ -109,7 +113,11 @@ def read_project(path: Path) -> tuple[Project, Manifest]:
     ours = encode_parts(project)
     if is_earlier:
         project = version_2.renumbered(project)
-    others = {name: data for name, data in members.items() if name not in ours}
+    others = {
+        name: data
+        for name, data in members.items()
+        if name not in ours and part_of(name) != level_fits.PART
+    }
     return replace(
         project, unknown=replace(unknown, members=others), notices=tuple(notices)
     ), manifest
@@ -138,6 +146,15 @@ class _Parts:
             self.unreadable[part] = members
             self._note(part, error)
             return None
+
+    def levels(
+        self, top: BasisTracker | None, levels: Mapping[int, TreeLevel]
+    ) -> dict[int, BasisTracker]:
+        try:
+            return level_fits.decode_levels(self._members, top, levels)
+        except Exception as error:  # as in `indexed`
+            self._note(level_fits.PART, error)
+            return {}
 
     def plain(self, member: str, kind: type[Part]) -> Part | None:
         try:

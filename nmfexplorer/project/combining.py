@@ -3,6 +3,7 @@
 import itertools
 from dataclasses import replace
 
+from nmfexplorer.discovery.tree import IDENTITIES_IN_LEVEL, level_of
 from nmfexplorer.factorisation.matching import SAME_BASIS
 from nmfexplorer.keywords.patch import Patch
 from nmfexplorer.keywords.tag_map import FileKey
@@ -44,6 +45,7 @@ def combine(common: Project, ours: Project, theirs: Project) -> Project:
         merge_bases=ours.merge_bases.updated(bases),
         reading=theirs.reading if ours.reading == common.reading else ours.reading,
         training=None if step else ours.training,
+        level_fits={**theirs.level_fits, **ours.level_fits},
         runs=(*ours.runs, *(run for run in theirs.runs if run.settings not in tried)),
         cells={**theirs.cells, **ours.cells},
         findings={**theirs.findings, **ours.findings},
@@ -97,9 +99,13 @@ def _without_clashes(common: Edits, ours: Project, theirs: Edits) -> Edits:
     marked_by_both = (ours.edits.marked & theirs.marked) - common.marked
     clashing = [each for each in sorted(marked_by_both) if _clash(each, ours.edits, theirs)]
     known = ours.known_bases.snapshots if ours.known_bases else ()
-    taken = {*ours.edits.marked, *theirs.marked, *known}
-    free = (identity for identity in itertools.count() if identity not in taken)
-    return replace(theirs, anchors=anchors).renumbered(dict(zip(clashing, free, strict=False)))
+    in_levels = (each for tracker in ours.level_fits.values() for each in tracker.known.snapshots)
+    taken, new = {*ours.edits.marked, *theirs.marked, *known, *in_levels}, {}
+    for identity in clashing:
+        of_its_level = itertools.count(level_of(identity) * IDENTITIES_IN_LEVEL)
+        new[identity] = next(each for each in of_its_level if each not in taken)
+        taken.add(new[identity])
+    return replace(theirs, anchors=anchors).renumbered(new)
 
 
 def _clash(identity: int, ours: Edits, theirs: Edits) -> bool:

@@ -1,7 +1,7 @@
 """What the user has made. Each value is frozen, and an edit gives a new one."""
 
 import functools
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any
@@ -10,6 +10,7 @@ from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.identity import BasisTracker
 from nmfexplorer.discovery.snapshots import Snapshot, snapshot_of
 from nmfexplorer.discovery.steering.steps import SteeredBasis, Steering
+from nmfexplorer.discovery.tree import TOP, TreeLevel, level_of, path_to
 from nmfexplorer.keywords.answers import NO_ANSWER, Answer
 from nmfexplorer.keywords.keyword import (
     Keyword,
@@ -134,16 +135,52 @@ class Edits:
     #: Both by a basis's identity, which outlasts a refit: see `discovery.identity`.
     names: Mapping[int, str] = field(default_factory=dict)
     hidden: frozenset[int] = frozenset()
-    #: What each of those was when it was named or hidden. The session fills these in.
+    #: What each basis was when it was named, hidden or opened. The session fills these in.
     anchors: Mapping[int, Snapshot] = field(default_factory=dict, compare=False)
     steering: tuple[SteeredBasis, ...] = ()
     #: (digest, folded keyword) for each doubtful keyword that the user has looked at and kept.
     checked: frozenset[tuple[str, str]] = frozenset()
+    #: The levels of the tree of bases that the user has opened, by key.
+    levels: Mapping[int, TreeLevel] = field(default_factory=dict)
+
+    @property
+    def opened(self) -> frozenset[int]:
+        """The bases that have a level inside them."""
+        return frozenset(each.parent for each in self.levels.values() if each.parent is not None)
 
     @property
     def marked(self) -> frozenset[int]:
-        """The bases that the user has named, hidden or steered."""
-        return self.hidden.union(self.names, (each.identity for each in self.steering))
+        """The bases that the user has named, hidden, opened or steered."""
+        steered = (each.identity for each in self.steering)
+        return self.hidden.union(self.names, self.opened, steered)
+
+    def at(self, level: int) -> "Edits":
+        """Return the edits to the bases of one level, with the levels just inside those."""
+        if not self.levels:
+            return self
+        inside = {
+            key: each
+            for key, each in self.levels.items()
+            if each.parent is not None and level_of(each.parent) == level
+        }
+        return self._of_levels({level}, inside)
+
+    def opening(self, level: TreeLevel) -> "Edits":
+        """Add a level, unless one with its content is there."""
+        key = level.key_among(self.levels)
+        return self if key in self.levels else self.with_level(key, level)
+
+    def with_level(self, key: int, level: TreeLevel) -> "Edits":
+        if self.levels.get(key) == level:
+            return self
+        return replace(self, levels={**self.levels, key: level})
+
+    def without_level(self, key: int) -> "Edits":
+        """Remove a level and those inside it, with their names and steering."""
+        kept = {k: each for k, each in self.levels.items() if key not in path_to(k, self.levels)}
+        edits = self._of_levels({TOP, *kept}, kept)
+        parent = self.levels[key].parent
+        return edits if parent is None or parent in edits.marked else edits._unanchored(parent)
 
     def steered(self, identity: int) -> SteeredBasis | None:
         return next((each for each in self.steering if each.identity == identity), None)
@@ -180,6 +217,7 @@ class Edits:
             "anchors": tuple(self.anchors.items()),
             "steering": tuple((each.identity, each) for each in self.steering),
             "checked": tuple(sorted(map(" ".join, self.checked))),
+            "levels": tuple(self.levels.items()),
         }
 
     def patched(self, patch: Patch) -> "Edits":
@@ -197,6 +235,7 @@ class Edits:
             dict(new["anchors"]),
             tuple(each for _, each in new["steering"]),
             frozenset(tuple(each.split(" ", 1)) for each in new["checked"]),
+            dict(new["levels"]),
         )
 
     def listing(self, words: tuple[Keyword, ...], everyday: bool | None) -> "Edits":
@@ -229,7 +268,8 @@ class Edits:
     def hiding(self, identity: int, hide: bool) -> "Edits":
         hidden = self.hidden | {identity} if hide else self.hidden - {identity}
         edits = replace(self, hidden=hidden)
-        return edits if hide or identity in self.names else edits._unanchored(identity)
+        stays = hide or identity in self.names or identity in self.opened
+        return edits if stays else edits._unanchored(identity)
 
     def steered_by(self, step: Steering) -> "Edits":
         """Apply a step. A basis that it adds replaces any with the same identity."""
@@ -241,8 +281,8 @@ class Edits:
         return edits.naming(step.added[0].identity, step.name) if step.name else edits
 
     def anchored(self, tracker: BasisTracker | None) -> "Edits":
-        """Take an anchor of each named or hidden basis of this fit that has none yet."""
-        wanted = self.hidden.union(self.names).difference(self.anchors)
+        """Take an anchor of each named, hidden or opened basis of this fit that has none yet."""
+        wanted = self.hidden.union(self.names, self.opened).difference(self.anchors)
         if tracker is None or wanted.isdisjoint(tracker.identities):
             return self
         taken = {
@@ -263,10 +303,16 @@ class Edits:
                 replace(each, identity=new[each.identity]) if each.identity in new else each
                 for each in self.steering
             ),
+            levels={
+                key: each
+                if each.parent is None
+                else replace(each, parent=new.get(each.parent, each.parent))
+                for key, each in self.levels.items()
+            },
         )
 
     def relinked(self, successors: Mapping[str, str]) -> "Edits":
-        """Make every snapshot follow the photos that have new digests."""
+        """Make every snapshot and selection follow the photos that have new digests."""
         return replace(
             self,
             anchors={i: each.relinked(successors) for i, each in self.anchors.items()},
@@ -274,6 +320,20 @@ class Edits:
                 replace(each, parts=tuple(part.relinked(successors) for part in each.parts))
                 for each in self.steering
             ),
+            levels={
+                key: replace(each, photos=tuple(successors.get(d, d) for d in each.photos))
+                for key, each in self.levels.items()
+            },
+        )
+
+    def _of_levels(self, keys: Container[int], levels: Mapping[int, TreeLevel]) -> "Edits":
+        return replace(
+            self,
+            names={i: name for i, name in self.names.items() if level_of(i) in keys},
+            hidden=frozenset(i for i in self.hidden if level_of(i) in keys),
+            anchors={i: each for i, each in self.anchors.items() if level_of(i) in keys},
+            steering=tuple(each for each in self.steering if level_of(each.identity) in keys),
+            levels=levels,
         )
 
     def _unanchored(self, identity: int) -> "Edits":

@@ -36,6 +36,13 @@ _DECODERS: dict[str, Callable[[Any], Any]] = {
         snapshots.decode_snapshot(schema.SnapshotDocument(**pair[1])),
     ),
     "steering": lambda pair: (pair[0], snapshots.decode_steered(schema.SteeredDocument(**pair[1]))),
+    "levels": lambda pair: (pair[0], snapshots.decode_tree_level(schema.LevelDocument(**pair[1]))),
+}
+#: For the lists of (key, value) pairs whose values are not plain JSON.
+_ENCODERS: dict[str, Callable[[Any], schema.Document]] = {
+    "anchors": snapshots.encode_snapshot,
+    "steering": snapshots.encode_steered,
+    "levels": snapshots.encode_tree_level,
 }
 
 _encoded: WeakKeyDictionary[Step, bytes] = WeakKeyDictionary()
@@ -85,8 +92,7 @@ def _lines(step: Step) -> Iterable[object]:
 
 
 def _plain(item: Item) -> Item:
-    if item.name not in ("anchors", "steering"):
+    if item.name not in _ENCODERS:
         return item
-    identity, basis = item.value
-    encode: Any = snapshots.encode_snapshot if item.name == "anchors" else snapshots.encode_steered
-    return item._replace(value=(identity, encode(basis).model_dump()))
+    key, value = item.value
+    return item._replace(value=(key, _ENCODERS[item.name](value).model_dump()))

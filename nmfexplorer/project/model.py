@@ -10,6 +10,7 @@ from typing import Any
 from nmfexplorer.collection.model import ReadOptions
 from nmfexplorer.discovery.identity import BasisTracker, KnownBases
 from nmfexplorer.discovery.result import Discovery
+from nmfexplorer.discovery.tree import TOP
 from nmfexplorer.keywords.tag_map import FileKey
 from nmfexplorer.keywords.tags import Tags
 from nmfexplorer.project.edits import Edits
@@ -33,6 +34,7 @@ class Project:
     history: History = field(default_factory=History, repr=False)
     merge_bases: MergeBases = field(default_factory=MergeBases, repr=False)
     tracker: BasisTracker | None = None  # with the settled bases
+    level_fits: Mapping[int, BasisTracker] = field(default_factory=dict)  # of the other levels
     lost_bases: KnownBases | None = None  # of a fit that was dropped, until there is another
     stand_in: BasisTracker | None = None  # fitted while photos or a plug-in are away; not saved
     training: TrainingSet | None = None  # None once the keywords have changed
@@ -62,9 +64,19 @@ class Project:
         """What new bases take their identities from, and so their names."""
         return self.stand_in or self.tracker or self.lost_bases
 
+    def earlier_at(self, level: int) -> BasisTracker | KnownBases | None:
+        """Return the `earlier_bases` of any level of the tree."""
+        return self.earlier_bases if level == TOP else self.level_fits.get(level)
+
     @property
     def known_bases(self) -> KnownBases | None:
         return self.tracker.known if self.tracker else self.lost_bases
+
+    def with_fit(self, tracker: BasisTracker) -> "Project":
+        """Return the project with the settled bases of any level."""
+        if tracker.level == TOP:
+            return replace(self, tracker=tracker, stand_in=None)
+        return replace(self, level_fits={**self.level_fits, tracker.level: tracker})
 
     def with_edits_of(self, other: "Project") -> "Project":
         """Take over the edits of another version, with their history and merge bases."""

@@ -29,6 +29,7 @@ _TITLES = {
     "cells.json": "the sweep results",
     "findings.json": "the rank advice and other findings",
     "bases": "the fitted bases",
+    "levels": "the fits inside bases and of chosen photos",
     "training": "the annotator's training set",
 }
 

@@ -4,8 +4,17 @@ import json
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PlainSerializer, PlainValidator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeInt,
+    PlainSerializer,
+    PlainValidator,
+    PositiveInt,
+)
 
+from nmfexplorer.discovery.settings import Opening
 from nmfexplorer.discovery.steering.steps import SteeringKind
 
 FORMAT: Literal["nmfexplorer-project"] = "nmfexplorer-project"
@@ -87,6 +96,15 @@ class SteeredDocument(Document):
     parts: Annotated[tuple[SnapshotDocument, ...], Field(min_length=1)]
 
 
+class LevelDocument(Document):
+    parent: NonNegativeInt | None = None
+    opening: Opening = "kinds"
+    only: tuple[str, ...] = ()
+    photos: tuple[str, ...] = ()
+    title: str = ""
+    options: dict[str, int | float | str | None] = {}
+
+
 class ProjectDocument(Document):
     reading: Reading
     settings: dict[str, Any]
@@ -102,6 +120,7 @@ class ProjectDocument(Document):
     never_suggested: tuple[str, ...] = ()
     never_exported: tuple[str, ...] = ()
     checked_keywords: tuple[tuple[str, str], ...] = ()
+    levels: dict[PositiveInt, LevelDocument] = {}
 
 
 class RunDocument(Document):

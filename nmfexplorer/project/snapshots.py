@@ -1,4 +1,4 @@
-"""Snapshots and steered bases ↔ their JSON documents."""
+"""Snapshots, steered bases and levels of the tree ↔ their JSON documents."""
 
 import base64
 import zlib
@@ -8,6 +8,7 @@ import numpy as np
 
 from nmfexplorer.discovery.snapshots import MASK_SIDE, Snapshot
 from nmfexplorer.discovery.steering.steps import SteeredBasis
+from nmfexplorer.discovery.tree import OWN_OPTIONS, TreeLevel
 from nmfexplorer.project import schema
 from nmfexplorer.project.container import array_in, npy_of
 from nmfexplorer.runtime.arrays import Array
@@ -48,6 +49,17 @@ def encode_steered(steered: SteeredBasis) -> schema.SteeredDocument:
 def decode_steered(document: schema.SteeredDocument) -> SteeredBasis:
     parts = tuple(map(decode_snapshot, document.parts))
     return SteeredBasis(document.identity, document.kind, parts)
+
+
+def encode_tree_level(level: TreeLevel) -> schema.LevelDocument:
+    return schema.LevelDocument.model_validate(vars(level) | {"options": dict(level.options)})
+
+
+def decode_tree_level(document: schema.LevelDocument) -> TreeLevel:
+    options = tuple(pair for pair in document.options.items() if pair[0] in OWN_OPTIONS)
+    return TreeLevel(
+        document.parent, document.opening, document.only, document.photos, document.title, options
+    )
 
 
 def _text_of(array: Array) -> str:

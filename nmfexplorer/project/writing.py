@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 from weakref import WeakKeyDictionary
 
-from nmfexplorer.project import fits, schema, snapshots
+from nmfexplorer.project import fits, level_fits, schema, snapshots
 from nmfexplorer.project.container import Contents, write_members
 from nmfexplorer.project.history_lines import encode_history
 from nmfexplorer.project.model import Project
@@ -71,6 +71,7 @@ def project_document(project: Project) -> dict[str, Any]:
         never_suggested=edits.labelling.never_suggested,
         never_exported=edits.labelling.never_exported,
         checked_keywords=tuple(sorted(edits.checked)),
+        levels={key: snapshots.encode_tree_level(each) for key, each in edits.levels.items()},
     )
     written: dict[str, Any] = json.loads(document.encode())
     if not project.flat_names:  # only a migrated project has the key
@@ -104,6 +105,9 @@ def encode_parts(project: Project, *, backup: bool = False) -> Contents:
         members["findings.json"] = json.dumps(dict(project.findings)).encode()
         members["history.jsonl"] = encode_history(project.history)
         members |= once("bases", project.tracker, fits.encode_bases)
+        levels = project.edits.levels
+        for tracker in level_fits.fits_to_save(project.tracker, project.level_fits, levels):
+            members |= once(level_fits.PART, tracker, level_fits.encode_level)
         if project.training or project.edits.labelling is unknown.labelling:
             members |= once("training", project.training, fits.encode_training)
     return members

@@ -15,9 +15,9 @@ from nmfexplorer.runtime.settings import Parameter
 RESERVED_NAMES = frozenset(
     """a accept accept_under aliases all b bases between built_in by call conflicts device
     discovery dry_run encoding everything exclude features fill folder_keywords format full
-    help highest jobs json keys keyword keywords kind label_maps labels method methods
+    help highest inside jobs json keys keyword keywords kind label_maps labels method methods
     min_count mirror model names naming neighbours only only_split open_vocabulary out
-    outlines paper parameters part path photo photos project reference repeats run save
+    openings outlines paper parameters part path photo photos project reference repeats run save
     scheduler sizes source split suggestions take_back terms texts threshold top train_size
     using words""".split()  # noqa: SIM905
 )

@@ -5,6 +5,9 @@ from dataclasses import replace
 
 from nmfexplorer.annotation.lexicon import NEEDS_TEXT
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.discovery.identity import BasisTracker
+from nmfexplorer.discovery.settings import DiscoverySettings
+from nmfexplorer.discovery.tree import TreeLevel
 from nmfexplorer.features.index import TermIndex
 from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.project.settings import Settings
@@ -28,7 +31,7 @@ class Results(SessionState):
 
     @property
     def bases(self) -> BasisRequests:
-        return BasisRequests(self.workspace, self.project, self.settings)
+        return BasisRequests(self.workspace, self.project, self.settings, self.level)
 
     @property
     def keywords(self) -> KeywordRequests:
@@ -52,6 +55,23 @@ class Results(SessionState):
 
     def using(self, settings: Settings) -> "Results":
         return replace(self, settings=settings)
+
+    def at(self, level: int) -> "Results":
+        """Return the results whose `bases` are those of a level that the project has."""
+        return replace(self, level=level)
+
+    def opening(self, level: TreeLevel, above: BasisTracker | None = None) -> "Results":
+        """Return the results at a level that may be new. `above` is the fit with its parent."""
+        project = self.project.with_fit(above) if above else self.project
+        edits = project.edits.opening(level).anchored(above)
+        key = level.key_among(edits.levels)
+        return replace(self, project=replace(project, edits=edits), level=key)
+
+    def with_level_settings(self, settings: DiscoverySettings) -> "Results":
+        """Return the results with this level's own options taken from `settings`."""
+        edits = self.project.edits
+        edits = edits.with_level(self.level, edits.levels[self.level].with_settings(settings))
+        return replace(self, project=replace(self.project, edits=edits))
 
     def within(self, subset: Subset | None) -> "Results":
         """Return the results from some of the photos, or with None from all.

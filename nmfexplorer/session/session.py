@@ -13,6 +13,7 @@ from nmfexplorer.collection.model import Photo, ReadOptions
 from nmfexplorer.collection.reader import report_problems
 from nmfexplorer.discovery.identity import BasisTracker
 from nmfexplorer.discovery.steering.steps import Steering
+from nmfexplorer.discovery.tree import OWN_OPTIONS, TOP, TreeLevel, path_to
 from nmfexplorer.export.transfer import Outcome
 from nmfexplorer.keywords.answers import Answer
 from nmfexplorer.keywords.keyword import (
@@ -72,6 +73,7 @@ class Session:
         workspace.cells.update(project.cells)
         workspace.findings.update(project.findings)
         self.has_unsaved_edits = False
+        self._level = TOP
         self._any_keywords = any(photo.keywords for photo in self.photos)
 
     @classmethod
@@ -118,7 +120,12 @@ class Session:
 
     @property
     def results(self) -> Results:
-        return Results(self._workspace, self.project, self.settings)
+        return Results(self._workspace, self.project, self.settings, self.level)
+
+    @property
+    def level(self) -> int:
+        """The key of the level of the tree of bases that is in use."""
+        return self._level if self._level in self.edits.levels else TOP
 
     @property
     def edits(self) -> Edits:
@@ -131,7 +138,8 @@ class Session:
     @property
     def bases_seen(self) -> BasisTracker | None:
         """The bases that the user means by an identity."""
-        return self.project.stand_in or self.project.tracker
+        seen = self.project.earlier_at(self.level)
+        return seen if isinstance(seen, BasisTracker) else None
 
     @property
     def has_keywords(self) -> bool:
@@ -200,7 +208,12 @@ class Session:
 
     def change(self, name: str, value: object) -> None:
         """Set one option, as a control does. Raises `InputError`."""
-        self.set_settings(self.project.settings.adjusted(name, value))
+        if self.level != TOP and name.removeprefix("discovery.") in OWN_OPTIONS:
+            adjusted = self.results.level_settings.adjusted(name, value).discovery
+            edits = self.results.with_level_settings(adjusted).project.edits
+            self._keep(Change.SETTINGS, edits=edits)
+        else:
+            self.set_settings(self.project.settings.adjusted(name, value))
 
     def set_options(self, options: Mapping[str, Any], task: TaskName | None = None) -> None:
         self.set_settings(self.project.settings.with_options(options, task))
@@ -211,6 +224,35 @@ class Session:
             same_words = settings.labels == self.project.settings.labels
             training = self.project.training if same_words else None
             self._keep(Change.SETTINGS, settings=settings, training=training)
+
+    # The tree of bases
+
+    def add_levels(self, levels: Iterable[TreeLevel]) -> None:
+        """Add those that are not there yet. This only looks, so it is no step for Undo."""
+        edits = self.edits
+        for level in levels:
+            edits = edits.opening(level)
+        if edits is not self.edits:
+            self._keep(Change.EDITS, edits=edits.anchored(self.bases_seen))
+
+    def use_level(self, key: int) -> None:
+        """Make `results`, `change` and `bases_seen` refer to a level."""
+        self._level = key
+
+    def remove_level(self, key: int) -> None:
+        """Remove a level and those inside it, as one step for Undo."""
+        self.edit("Remove a level of the tree", self.edits.without_level(key))
+
+    def adopt_levels(self, results: Results) -> None:
+        """Take over the level of these results and those above it, with their options and fits."""
+        edits, theirs = self.edits, results.project
+        path = path_to(results.level, theirs.edits.levels)
+        for key in (each for each in path if each != TOP):
+            edits = edits.with_level(key, theirs.edits.levels[key])
+        self._keep(Change.EDITS, edits=edits)
+        for key in path[:-1]:
+            if isinstance(above := theirs.earlier_at(key), BasisTracker):
+                self.keep_bases(above)
 
     # Edits. Each is one step for Undo.
 
@@ -266,10 +308,12 @@ class Session:
     def keep_bases(self, tracker: BasisTracker) -> None:
         workspace, edits = self._workspace, self.edits.anchored(tracker)
         is_partial = stand_ins.is_part_of_saved(tracker.discovery, workspace)
-        if is_partial or stand_ins.lacks_inputs(workspace, self.project, "features", "discovery"):
+        lacking = stand_ins.lacks_inputs(workspace, self.project, "features", "discovery")
+        if tracker.level == TOP and (is_partial or lacking):
             self._keep(Change.RESULTS, stand_in=tracker, edits=edits)
         else:
-            self._keep(Change.RESULTS, tracker=tracker, stand_in=None, edits=edits)
+            self.project = self.project.with_fit(tracker)
+            self._keep(Change.RESULTS, edits=edits)
 
     def keep_training_set(self, training: TrainingSet | None) -> None:
         if not stand_ins.lacks_inputs(self._workspace, self.project, "features", "annotation"):

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from nmfexplorer.discovery.tree import TOP
 from nmfexplorer.export.guard import OutputGuard
 from nmfexplorer.project.edits import Labelling
 from nmfexplorer.project.model import Project
@@ -21,10 +22,19 @@ class SessionState:
     workspace: Workspace
     project: Project
     settings: Settings
+    level: int = TOP  # of the tree of bases. The `settings` are those of the top level.
 
     @property
     def labelling(self) -> Labelling:
         return self.project.edits.labelling
+
+    @property
+    def level_settings(self) -> Settings:
+        """The settings, with the options that this level of the tree sets for itself."""
+        level = self.project.edits.levels.get(self.level)
+        if level is None:
+            return self.settings
+        return self.settings.using(discovery=level.settings(self.settings.discovery))
 
     @property
     def guard(self) -> OutputGuard:

@@ -3,7 +3,6 @@
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
-from PySide6.QtTest import QTest
 
 from nmfexplorer.evaluation.lineage import Node
 from nmfexplorer.project.results import RunScores
@@ -216,19 +215,6 @@ def test_convergence_is_drawn_as_it_runs_with_the_sparseness_reached(demo):
     assert len(convergence.plot.listDataItems()) == 1
 
 
-def test_the_lineage_can_be_walked_by_keyboard_and_matches_the_command(demo):
-    set_rank(demo, 5)
-    tree = page(demo, "lineage").tree
-    printed = run_copied_command(demo)
-    assert [each["rank"] for each in printed["lineage"]] == [2, 3, 5, 8]
-    assert printed["lineage"][2]["cosines"] == list(tree.generations[2].cosines)
-    assert colours_in(tree) > 500
-    QTest.keyClick(tree, Qt.Key.Key_Down)
-    QTest.keyClick(tree, Qt.Key.Key_Return)
-    demo.settle()
-    assert demo.session.settings.discovery.rank == 8
-
-
 def test_cancelled_advice_can_be_resumed(demo):
     advice = page(demo, "advice", settle=False)
     demo.wait_until(lambda: advice.shown is not None)
@@ -250,7 +236,6 @@ def test_every_page_copes_with_one_photo_and_no_keywords(driver, tmp_path):
     driver.settle()
     assert "at least 5" in page(driver, "advice").pages.explanation
     assert "No keywords" in page(driver, "comparison").keywords_pages.explanation
-    assert page(driver, "lineage").tree.rank == 1
     assert not page(driver, "history").score.isVisible()
     assert "Sparseness reached" in page(driver, "convergence").summary.text()
 

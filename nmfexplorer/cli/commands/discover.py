@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -5,11 +6,15 @@ import typer
 
 from nmfexplorer.cli import console, options
 from nmfexplorer.cli.invocation import Invocation, Output, SaveAs, Source, command
-from nmfexplorer.discovery.settings import DEFAULT_TOP
+from nmfexplorer.discovery.settings import DEFAULT_TOP, Opening
+from nmfexplorer.discovery.tree import OWN_OPTIONS
+from nmfexplorer.project.settings import Settings
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.session.bases import basis_names
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.bases import basis_names, descent
 from nmfexplorer.session.files import exports, outline_export
 from nmfexplorer.session.files.saver import check_new_project
+from nmfexplorer.session.session import Session
 
 _BEST_BASIS = "Each class is scored by its best basis, a choice that uses the ground truth."
 
@@ -49,6 +54,27 @@ def run(
             help="The bases to outline, by number or name, as 3,7,sky.  [default: all not hidden]",
         ),
     ] = None,
+    only: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GLOB", help="Fit on these photos or folders alone. Repeatable."),
+    ] = None,
+    inside: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="BASIS",
+            help="Find the bases within this one, given by its number or name. --rank is then "
+            "theirs. Repeat it to go deeper.",
+        ),
+    ] = None,
+    openings: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--as",
+            metavar="kinds|parts",
+            help="What the last --inside opens into, or with one for each, what each does.  "
+            "[default: kinds]",
+        ),
+    ] = None,
     save: SaveAs = None,
 ) -> Output:
     """Find the bases, write their montages and segments, and score them against any outlines."""
@@ -60,10 +86,15 @@ def run(
     if bases and not outlines:
         raise InputError("--bases chooses what to outline. Add --outlines coco or --outlines yolo.")
     words = basis_names.given_words(names, progress, call.given.get("encoding"))
-    session = call.open(path)
+    steps = _steps(inside or [], openings or [])
+    own = {name: call.given[name] for name in OWN_OPTIONS if name in call.given and (only or steps)}
+    call.configure(Settings())  # refuse a wrong one of those before the wait
+    shared = {name: value for name, value in call.given.items() if name not in own}
+    session = replace(call, given=shared).open(path)
     basis_names.check_words(session.results.workspace, session.settings.features, words)
     call.check_rank(session)
     call.warn_of_unread_options(session.settings)
+    _descend(session, only, steps, own, words, progress)
     results, photos = session.results, session.photos
     folders = {outline_export.MAPS: out / "maps"} if label_maps else {}
     folders |= {outlines: out} if outlines else {}
@@ -83,7 +114,8 @@ def run(
     written = {extra.kind: extra.write(found, named.numbers, classes, progress) for extra in extras}
     used = found.bases.settings
     document: dict[str, Any] = {
-        "settings": call.settings_used(session)
+        "settings": results.level_settings.options("discovery")
+        | {"terms": found.vocabulary.size or len(found.bases.W)}
         | {"method": used.method, "rank": used.rank, "sparseness": used.sparseness},
         "bases": [
             {
@@ -114,6 +146,32 @@ def run(
         }
         document["mean_iou"] = pixels.mean_iou
     return Output(document, lambda: _show(document, out))
+
+
+def _steps(bases: list[str], openings: list[str]) -> list[tuple[str, Opening]]:
+    """Pair each --inside with its --as. Those that have none, which come first, give kinds."""
+    if len(openings) > len(bases):
+        raise InputError("--as says what a basis opens into. Give an --inside BASIS for each.")
+    every = ["kinds"] * (len(bases) - len(openings)) + openings
+    return list(zip(bases, map(descent.checked_opening, every), strict=True))
+
+
+def _descend(
+    session: Session,
+    only: list[str] | None,
+    steps: list[tuple[str, Opening]],
+    options: dict[str, Any],
+    words: tuple[str, ...] | None,
+    progress: Progress,
+) -> None:
+    """Take the session to the level that is asked for, and give that level the `options`."""
+    results = descent.only(session.results, only) if only else session.results
+    for choice, opening in steps:
+        tracker = results.bases.tracked()(progress)
+        basis = descent.one_basis(choice, exports.named_bases(results, tracker, words, progress))
+        results = descent.inside(results, tracker, basis, opening)
+    session.adopt_levels(descent.with_options(results, options, text=True))
+    session.use_level(results.level)
 
 
 def _show(document: dict[str, Any], out: Path) -> None:

@@ -8,6 +8,7 @@ from typing import Any, cast
 from PySide6.QtWidgets import QFrame, QVBoxLayout, QWidget
 
 from nmfexplorer.annotation.settings import NEIGHBOURS
+from nmfexplorer.discovery.tree import TOP
 from nmfexplorer.factorisation.settings import RANK
 from nmfexplorer.features.settings import FEATURE_TYPES, FeatureSettings
 from nmfexplorer.gui.dialogs.model_download import ModelDownload
@@ -137,9 +138,9 @@ class Parameters(QFrame):
             change = partial(self._session.change, name, value)
             self._download.then(FeatureSettings(str(value)), change, self._show_settings)
             return
-        before = self._session.settings
+        before = self._session.project
         self._session.change(name, value)
-        if self._session.settings is before:
+        if self._session.project is before:
             self._show_settings()  # the control goes back
         if value is None and self._defaults_in_use().get(name) is not None:
             title = self._controls[name].parameter.label
@@ -157,7 +158,7 @@ class Parameters(QFrame):
         self._show_settings()
 
     def _show_settings(self) -> None:
-        settings = self._session.settings
+        settings = self._session.results.level_settings
         values = settings.options() | self._defaults_in_use()
         for name, control in list(self._controls.items()):
             if control.parameter is not self._parameter(name):  # another part declares it otherwise
@@ -182,7 +183,7 @@ class Parameters(QFrame):
         """
         session = self._session
         for task, level in self._levels.items():
-            seen = self._slider(f"{task}.sparseness").isVisibleTo(self)
+            seen = self._slider(f"{task}.sparseness").isVisibleTo(self) and session.level == TOP
             request = natural_sparseness(session.results, task)
             if not seen or (request != self._asked.get(task) and not session.bases.current):
                 self._asked.pop(task, None)
@@ -200,17 +201,20 @@ class Parameters(QFrame):
 
     def _defaults_in_use(self) -> dict[str, object]:
         """Return what unset values come to on this collection, and set the rank sliders' ends."""
-        settings, found = self._session.settings, self._session.bases.discovery
+        settings, found = self._session.results.level_settings, self._session.bases.discovery
         terms = settings.features.terms or MAX_TERMS
         if found and found.features == settings.features:
             terms = found.vocabulary.size or len(found.bases.W)  # region terms grow with the rank
         largest = min(len(self._session.photos), terms)
+        discovery = settings.discovery
+        if found and self._session.level != TOP and discovery.rank is None:
+            discovery = discovery.using(rank=found.bases.settings.rank)
         annotation = settings.annotation.effective()
         default = min(annotation.part.default_rank or largest, largest)
         if self._view == "annotations":
             default = min(default, self._training_photos)
         used = (
-            settings.discovery.resolve(largest),
+            discovery.resolve(largest),
             annotation.using(rank=annotation.rank or default),
         )
         values: dict[str, object] = {

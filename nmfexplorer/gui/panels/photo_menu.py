@@ -37,6 +37,10 @@ def add_photo_actions(menu: QMenu, session: QtSession, photo: int, selected: Seq
         menu.addAction("View", partial(view_photo, session, photo))
     menu.addAction("Find Similar", partial(go, view="collection", search=Search(photo=photo)))
     if len(selected) > 1:
+        title = f"{len(selected):,} selected photos"
+        menu.addAction(
+            "Find the Selection's Bases", partial(session.look_at_photos, selected, title)
+        )
         menu.addAction("Audit the Selection", partial(audit_selection, session, selected))
         if session.place.audited:
             compare = partial(audit_selection, session, selected, against_last=True)

@@ -7,12 +7,13 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from nmfexplorer.discovery.identity import BasisTracker
 from nmfexplorer.discovery.result import Discovery
+from nmfexplorer.discovery.tree import TOP
 from nmfexplorer.factorisation.model import Pass
 from nmfexplorer.gui.kit.tasks import State, Task, Workers
 from nmfexplorer.gui.state.live_reading import LiveReading
 from nmfexplorer.project.edits import Edits
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.bases.discovery import DiscoveryInputs
+from nmfexplorer.session.bases.levels import LevelInputs
 from nmfexplorer.session.reading.read_ahead import last_bases, streamed_bases
 from nmfexplorer.session.results import Results
 
@@ -37,8 +38,8 @@ class LiveBases(QObject):
         reading.task.changed.connect(self._resume_with_reading)
         self._held: BasisTracker | None = None  # newer than `tracker`, which is in use
         self._opened: int | None = None
-        self._wanted: DiscoveryInputs | None = None
-        self._fitted: DiscoveryInputs | None = None  # of the last settled bases
+        self._wanted: LevelInputs | None = None
+        self._fitted: LevelInputs | None = None  # of the last settled bases
         self._edits = Edits()  # as at the last update
         self._quick: Task[BasisTracker] = Task(workers, self)
         self._quick.finished.connect(self._show)
@@ -91,17 +92,21 @@ class LiveBases(QObject):
         """Follow a change of the settings or edits, and return whether the bases will change."""
         self._reading.update()
         results, before = self._results(), self._edits
-        self._edits = results.project.edits
-        if results.bases.inputs == self._wanted:
+        self._edits = results.project.edits.at(results.level)
+        wanted = results.bases.level_inputs
+        if wanted == self._wanted:
             stopped = self.provisional and self.task.state is State.CANCELLED and not self._held
             if not stopped and not self._holds_new_anchors(before):
                 self._quick.clear()
                 self._settle()
             return False
-        self._wanted, start = results.bases.inputs, self.discovery
+        if self._wanted and wanted.key != self._wanted.key:
+            self.tracker, self._fitted = last_bases(results), None
+            self.task.clear()
+        self._wanted, start = wanted, self.discovery
         self._opened = None  # the user has asked for other bases
         slid = self._edits.steering == before.steering
-        if slid and start and self._fitted and self._wanted.can_start_from(self._fitted):
+        if slid and start and self._fitted and wanted.can_start_from(self._fitted):
             self._rest.stop()
             self.task.clear()
             self._quick.request(results.bases.tracked(start, self.tracker), queue=True)
@@ -161,6 +166,8 @@ class LiveBases(QObject):
         def settle(progress: Progress) -> BasisTracker:
             # These two are looked up only now, since this runs again after Cancel and Resume.
             shown, edits = self._held or self.tracker, self._edits
+            if results.level != TOP:
+                return results.bases.tracked(shown=shown)(progress)
             previous, inputs = shown or results.project.earlier_bases, results.bases.inputs
             if shown is None and (last := last_bases(results)):
                 progress.publish(last)

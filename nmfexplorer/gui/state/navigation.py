@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtCore import QObject, Signal
 
 from nmfexplorer.discovery.model import RankedSegment
+from nmfexplorer.discovery.tree import TOP, level_of
 
 _STEPS_KEPT = 200
 
@@ -33,6 +34,7 @@ class SplitModel:
 @dataclass(frozen=True)
 class Place:
     view: str = "bases"
+    level: int = TOP  # of the tree of bases
     identity: int | None = None  # of the basis opened in the Bases view
     search: Search | None = None
     enlarged: bool = False  # whether the Collection view shows `photo` in its viewer
@@ -92,11 +94,22 @@ class Navigation(QObject):
             self._arrive(self._ahead.pop())
 
     def _changed(self, changes: dict[str, Any]) -> Place:
+        changes = self._with_level(changes)
         elsewhere = changes.get("view", self.place.view) != self.place.view
         if elsewhere or changes.keys() & {"search", "dropped"}:
             changes = {"enlarged": False} | changes
         another_photo = changes.keys() & {"photo", "dropped"}
         return replace(self.place, **(_INSPECTED | changes if another_photo else changes))
+
+    def _with_level(self, changes: dict[str, Any]) -> dict[str, Any]:
+        """Go to the level of a basis that is opened, and drop what refers to the level before."""
+        if (identity := changes.get("identity")) is not None:
+            changes = changes | {"level": level_of(identity)}
+        if changes.get("level", self.place.level) == self.place.level:
+            return changes
+        search = self.place.search
+        by_basis = {"search": None} if search and search.identity is not None else {}
+        return dict.fromkeys(("identity", "segment", "heat")) | by_basis | changes
 
     def _arrive(self, place: Place) -> None:
         self.place = place

@@ -1,7 +1,8 @@
 """The session with Qt signals, background tasks and navigation."""
 
+import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,9 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from nmfexplorer.annotation.suggestions.prediction import Suggested, Suggestions
 from nmfexplorer.collection.model import ReadOptions
 from nmfexplorer.discovery.identity import BasisTracker
+from nmfexplorer.discovery.model import SuggestedName
+from nmfexplorer.discovery.settings import Opening
+from nmfexplorer.discovery.tree import TOP, TreeLevel, number_of
 from nmfexplorer.gui.kit.pictures import PixmapCache
 from nmfexplorer.gui.kit.tasks import Task, Workers
 from nmfexplorer.gui.state.autosave import Autosave
@@ -75,6 +79,7 @@ class QtSession(Session, QObject):
         self.suggestions.finished.connect(self._watch_pointer)
         self.suggestions.holds_back = self._would_move_chips
         self.reading.pointer.rested.connect(self.suggestions.release)
+        self.navigation.moved.connect(self._follow_level)
         self.navigation.moved.connect(self._keep_opened_basis)
         self.edits_changed.connect(self.names.update)
         self.suggestions.finished.connect(self._gather_training_set)
@@ -121,8 +126,36 @@ class QtSession(Session, QObject):
         if self.bases.tracker is None:
             return ""
         identity = self.bases.tracker.identities[basis]
-        suggested = self.name_caption(self.names.of(identity).title)
-        return self.edits.names.get(identity) or (suggested and f"{suggested}?")
+        return self.shown_name(identity, self.names.of(identity))
+
+    def shown_name(self, identity: int, suggested: SuggestedName) -> str:
+        guess = self.name_caption(suggested.title)
+        return self.edits.names.get(identity) or (guess and f"{guess}?")
+
+    def level_title(self, key: int) -> str:
+        """Return what a level of the tree looks inside."""
+        level = self.edits.levels.get(key)
+        if level is None or level.parent is None:
+            return level.title if level else "All photos"
+        number = number_of(level.parent)
+        name = self.shown_name(level.parent, self.names.of(level.parent))
+        return f"{number}  {name}" if name else f"Basis {number}"
+
+    def look_at(self, level: TreeLevel) -> None:
+        """Show a level of the tree, which is added if it is new."""
+        self.add_levels([level])
+        view = self.place.view if self.place.view == "factorisation" else "bases"
+        self.navigation.go(view=view, level=level.key_among(self.edits.levels), identity=None)
+
+    def look_inside(self, identity: int, opening: Opening) -> None:
+        self.look_at(TreeLevel(identity, opening))
+
+    def look_at_photos(self, photos: Iterable[int], title: str) -> None:
+        """Show the bases of some photos. A number is added to a title that is taken."""
+        taken = {each.title for each in self.edits.levels.values()}
+        titles = itertools.chain([title], (f"{title} ({n})" for n in itertools.count(2)))
+        digests = tuple(sorted({self.photos[photo].digest for photo in photos}))
+        self.look_at(TreeLevel(photos=digests, title=next(t for t in titles if t not in taken)))
 
     def name_is_suggested(self, basis: int) -> bool:
         tracker = self.bases.tracker
@@ -219,6 +252,13 @@ class QtSession(Session, QObject):
     def _would_move_chips(self, learnt: Suggestions) -> bool:
         return self._suggested_from not in (None, learnt.subset) and self.reading.pointer.busy
 
+    def _follow_level(self) -> None:
+        before = self.level
+        self.use_level(self.place.level if TABS[self.place.view].in_levels else TOP)
+        if self.level != before:
+            self.bases.update()
+            self.settings_changed.emit()
+
     def _keep_opened_basis(self) -> None:
         self.bases.keep_open(self.place.identity if self.place.view == "bases" else None)
 
@@ -231,7 +271,7 @@ class QtSession(Session, QObject):
             self.tree_changed.emit()
 
     def _record_run(self) -> None:
-        found = self.bases.discovery if self.bases.current else None
+        found = self.bases.discovery if self.bases.current and self.level == TOP else None
         if found and found.steered:  # its scores are not those of its settings
             self.record(RunScores(self.settings, {}))
         elif found:

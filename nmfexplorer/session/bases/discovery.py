@@ -18,6 +18,7 @@ from nmfexplorer.discovery.settings import (
 )
 from nmfexplorer.discovery.snapshots import Snapshot
 from nmfexplorer.discovery.steering.steps import SteeredBasis, with_steering
+from nmfexplorer.discovery.tree import TOP
 from nmfexplorer.features.index import TermIndex
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.project.edits import Edits
@@ -143,16 +144,17 @@ def tracked(
     previous: BasisTracker | KnownBases | None,
     edits: Edits,
     progress: Progress,
+    level: int = TOP,
 ) -> BasisTracker:
     """Run a fit, and give its bases their identities, and so their numbers and names."""
-    found = fit(progress)
+    found, edits = fit(progress), edits.at(level)
     steered = {each.identity: found.steered.get(each.key) for each in edits.steering}
     anchors = {
         identity: _carried_over(workspace, anchor, found.column_space, lambda _: found, progress)
         for identity, anchor in edits.anchors.items()
         if identity not in steered
     }
-    return track_bases(previous, found, edits.marked, anchors, steered)
+    return track_bases(previous, found, edits.marked, anchors, steered, level)
 
 
 def is_fitted(workspace: Workspace, inputs: DiscoveryInputs, progress: Progress) -> bool:

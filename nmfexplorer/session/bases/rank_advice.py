@@ -1,8 +1,8 @@
 """The stages that judge bases without labels: rank advice, stability and lineage."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from nmfexplorer.discovery.model import FittedBases, RankedSegment
+from nmfexplorer.discovery.model import FittedBases
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.evaluation.advice import Advice, advise
 from nmfexplorer.evaluation.lineage import Generation, lineage_ranks, trace_lineage
@@ -25,8 +25,6 @@ _ADVICE, _STABILITY = "rank advice", "stability"  # among a project's findings
 @dataclass(frozen=True, eq=False)
 class Lineage:
     generations: tuple[Generation, ...]
-    #: For each generation and basis, its best segment, if it has one.
-    top_segments: tuple[tuple[RankedSegment | None, ...], ...]
     #: The bases that it was traced around; one generation is theirs.
     around: Discovery
 
@@ -60,7 +58,8 @@ def stability(workspace: Workspace, found: Discovery, progress: Progress) -> lis
     changes = [{"seed": (seed + step) % 2**32} for step in range(1, _OTHER_SEEDS + 1)]
     others = _refits(workspace, found, changes, progress, "Trying other seeds")
     values = basis_stability(found.bases.W, [other.W for other in others]).tolist()
-    workspace.findings[_STABILITY] = {"bases": key, "values": values}
+    if found.inside is None and found.read is None:  # the project keeps the top level's
+        workspace.findings[_STABILITY] = {"bases": key, "values": values}
     return values
 
 
@@ -69,18 +68,12 @@ def lineage(workspace: Workspace, inputs: DiscoveryInputs, progress: Progress) -
     """Fit every rank's bases from 2, through the settled ones, to half as many again."""
     found = discovery.discover(workspace, inputs, progress)
     finder = discovery.discoverer(workspace, inputs.features, progress)
-
-    def best_segments(bases: FittedBases) -> tuple[RankedSegment | None, ...]:
-        # Unsettled bases are ranked among the photos already segmented, which is enough here.
-        ranking = finder.rank(replace(bases, settled=False), 1, progress.quiet())
-        return tuple(segments[0] if segments else None for segments in ranking)
-
     ranks = lineage_ranks(found.bases.rank, finder.max_rank)
     changes = [{"rank": rank} for rank in ranks if rank != found.bases.rank]
     others = _refits(workspace, found, changes, progress, "Fitting other ranks")
     fits = sorted([found.bases, *others], key=lambda bases: bases.rank)
     generations = trace_lineage([Factorisation(bases.W, bases.H) for bases in fits])
-    return Lineage(generations, tuple(map(best_segments, fits)), found)
+    return Lineage(generations, found)
 
 
 def _refits(

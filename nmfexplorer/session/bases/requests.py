@@ -1,6 +1,7 @@
 """The requests that are offered as `results.bases`."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 from nmfexplorer.discovery.identity import BasisTracker
@@ -9,6 +10,7 @@ from nmfexplorer.discovery.model import Ranking, SuggestedName
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.discovery.scores import Overlaps, PixelScores
 from nmfexplorer.discovery.steering.steps import Steerer
+from nmfexplorer.discovery.tree import TOP, path_to
 from nmfexplorer.evaluation.advice import HIGHEST_RANK, Advice
 from nmfexplorer.factorisation.settings import SOLVER
 from nmfexplorer.project.results import RunScores
@@ -16,12 +18,14 @@ from nmfexplorer.runtime.arrays import Array, Matrix
 from nmfexplorer.session.bases import (
     basis_names,
     discovery,
+    levels,
     likeness,
     rank_advice,
     survey,
     word_seed,
 )
 from nmfexplorer.session.bases.discovery import BasisTerm, DiscoveryInputs
+from nmfexplorer.session.bases.levels import LevelInputs, NamedLevel
 from nmfexplorer.session.bases.rank_advice import Lineage
 from nmfexplorer.session.keywords import keyword_tools
 from nmfexplorer.session.keywords.keyword_tools import BasisAsKeyword
@@ -35,10 +39,22 @@ class BasisRequests(SessionState):
 
     @property
     def inputs(self) -> DiscoveryInputs:
-        return DiscoveryInputs.of(self.settings, self.project.edits.steering)
+        steering = self.project.edits.at(self.level).steering
+        return DiscoveryInputs.of(self.level_settings, steering)
+
+    @property
+    def level_inputs(self) -> LevelInputs:
+        """The inputs of this level and of those above it."""
+        edits, kept = self.project.edits, self.project.earlier_at(self.level)
+        level, above = edits.levels.get(self.level), None
+        if outer := path_to(self.level, edits.levels)[:-1]:
+            above = replace(self, level=outer[-1]).level_inputs
+        return LevelInputs(self.level, level, self.inputs, above, edits, kept)
 
     def discovery(self) -> Request[Discovery]:
-        return Request(discovery.discover, self.workspace, self.inputs)
+        if self.level == TOP:
+            return Request(discovery.discover, self.workspace, self.inputs)
+        return Request(levels.level_discovery, self.workspace, self.level_inputs)
 
     def tracked(
         self, start: Discovery | None = None, shown: BasisTracker | None = None
@@ -47,15 +63,21 @@ class BasisRequests(SessionState):
 
         The identities follow those `shown`, or else those of the project's bases.
         """
-        fit = self.discovery()
-        if start:
-            fit = Request(discovery.quick_discovery, self.workspace, self.inputs, start)
-        previous = shown or self.project.earlier_bases
-        return Request(discovery.tracked, self.workspace, fit, previous, self.project.edits)
+        asked = self.level_inputs
+        previous = shown or asked.kept
+        return Request(levels.tracked_level, self.workspace, asked, asked.edits, previous, start)
+
+    def levels_inside(self) -> Request[Mapping[int, NamedLevel]]:
+        """Find and name the bases of every level that lies inside those of this one."""
+        known = self.project.edits.levels
+        paths = sorted((path_to(key, known) for key in known), key=len)
+        below = (replace(self, level=path[-1]) for path in paths if self.level in path[:-1])
+        asked = tuple(each.level_inputs for each in below)
+        return Request(levels.named_levels, self.workspace, self.labelling, asked)
 
     def steerer(self, tracker: BasisTracker) -> Steerer:
         """Return the means to steer `tracker`, the settled bases of these settings and edits."""
-        edits, found = self.project.edits, tracker.discovery
+        edits, found = self.project.edits.at(tracker.level), tracker.discovery
         finder = Request(discovery.discoverer_for, self.workspace, found)
         word_column = partial(word_seed.word_column, self.workspace, self.labelling, found)
         return Steerer(tracker, edits.steering, edits.names, edits.marked, finder, word_column)

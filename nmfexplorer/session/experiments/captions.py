@@ -18,6 +18,8 @@ def bases_caption(results: Results, found: Discovery) -> str:
     for symbol, value in (("S_w", settings.sparseness), ("S_h", settings.sparseness_h)):
         method += [] if value is None else [f"{symbol} = {value:g}"]
     method += [f"{len(found.steered)} steered by hand"] * bool(found.steered)
+    method += [] if found.read is None else [f"on {len(found.read):,} of the photos"]
+    method += [f"the {found.inside.opening} of one basis"] if found.inside else []
     state = "no split" if found.stage == "settled" else "no split · unfinished fit"
     return f"{collection_caption(results, found.features)} · {', '.join(method)} · {state}"
 

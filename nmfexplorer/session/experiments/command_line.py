@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeAlias
 
 from nmfexplorer.annotation.settings import ANNOTATORS
+from nmfexplorer.discovery.tree import number_of, path_to
 from nmfexplorer.evaluation.grid import SweepGrid
 from nmfexplorer.evaluation.learning import DEFAULT_METHODS, curve_decision
 from nmfexplorer.evaluation.splits import OPEN_VOCABULARY, TRAIN_SIZE
@@ -16,6 +17,7 @@ from nmfexplorer.project.model import Project
 from nmfexplorer.project.settings import Settings, TaskName, option_names
 from nmfexplorer.runtime.settings import SEED
 from nmfexplorer.session.experiments.comparison import differing
+from nmfexplorer.session.results import Results
 
 #: A command's name, and its options. The path goes between them.
 Command: TypeAlias = tuple[list[str], list[str]]
@@ -33,8 +35,14 @@ def annotation_flags(settings: Settings, but: Collection[str] = ()) -> list[str]
     )
 
 
-def discover_command(settings: Settings) -> Command:
-    return ["discover"], [*discovery_flags(settings), "--out", "bases"]
+def discover_command(results: Results) -> Command:
+    levels, place = results.project.edits.levels, []
+    for level in (levels[key] for key in path_to(results.level, levels) if key in levels):
+        if level.parent is None:
+            place += [part for each in level.only or [level.title] for part in ("--only", each)]
+        else:
+            place += ["--inside", str(number_of(level.parent)), "--as", level.opening]
+    return ["discover"], [*place, *discovery_flags(results.level_settings), "--out", "bases"]
 
 
 def annotate_command(settings: Settings) -> Command:
@@ -84,6 +92,7 @@ def comparison_flags(settings: Settings, first: Settings, second: Settings) -> l
 def command_line(project: Project, file: Path, command: Command) -> str:
     """Return a command that reads the folder, or the project `file` if it needs what is there."""
     needs_project = project.edits.labelling or project.edits.steering or project.outgrown
+    needs_project = needs_project or not {"--inside", "--only"}.isdisjoint(command[1])
     # The folder alone would number the bases by weight, and not as their cards do.
     if command[0] == ["discover"] and (tracker := project.stand_in or project.tracker):
         needs_project = needs_project or tracker.identities != tuple(range(len(tracker.identities)))

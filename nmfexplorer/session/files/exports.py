@@ -56,7 +56,7 @@ _KEYWORDS_INSIDE = (".jpg", ".jpeg", ".jpe", ".jfif", ".tif", ".tiff", ".png", "
 
 def check_export(results: Results, request: ExportRequest) -> Path:
     """Refuse a destination without writing anything. Returns the file or folder to be written."""
-    request.check(results.guard, results.settings.discovery.rank)
+    request.check(results.guard, results.level_settings.discovery.rank)
     if (reason := results.project.missing_labels) and ExportInput.KEYWORDS in FORMATS[
         request.format
     ].needs:
@@ -255,7 +255,7 @@ def export_discovery(
     results: Results, folder: Path, top: int, words: tuple[str, ...] | None, progress: Progress
 ) -> tuple[BasisTracker, NamedBases]:
     """Find the bases, and write their montages and `top` segments. `words` are to name them."""
-    check_discovery_folder(results.guard, folder, results.settings.discovery.rank)
+    check_discovery_folder(results.guard, folder, results.level_settings.discovery.rank)
     tracker = results.bases.tracked()(progress)
     ranking = results.bases.ranking(tracker.discovery, top)(progress)
     bases = replace(named_bases(results, tracker, words, progress, public=True), ranking=ranking)

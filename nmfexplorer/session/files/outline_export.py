@@ -67,10 +67,12 @@ class PixelRequest:
         finder = discoverer_for(self.results.workspace, found, progress)
         by_row = np.array([*numbers, 0], np.int32) - 1  # a pixel of no basis stays -1
 
-        def labels(photo: int, shape: tuple[int, int]) -> Array:
-            return by_row[finder.label_map(found.bases, photo, shape)]
+        def labels(row: int, shape: tuple[int, int]) -> Array:
+            return by_row[finder.label_map(found.bases, int(found.seen[row]), shape)]
 
-        return self.writer.write(labels, classes, progress)
+        # Only the photos that the bases are from: any other would pass for one that shows nothing.
+        writer = _WRITERS[self.kind](self.results.guard, self.folder, finder.index.photos)
+        return writer.write(labels, classes, progress)
 
     @property
     def writer(self) -> PixelExport:

@@ -1,6 +1,7 @@
 """What the window does while the photos are read: reading ahead, and fitting the first bases."""
 
 from nmfexplorer.discovery.identity import BasisTracker, KnownBases, track_bases
+from nmfexplorer.discovery.tree import TOP
 from nmfexplorer.features.embeddings import embedder
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.project.edits import Edits
@@ -18,7 +19,7 @@ from nmfexplorer.session.workspace import Workspace
 
 def read_ahead(results: Results) -> Request[None]:
     """Request all that the window will need of each photo. Any other reading then does it too."""
-    workspace, (features, settings, *_) = results.workspace, results.bases.inputs
+    workspace, (features, settings, *_) = results.workspace, results.at(TOP).bases.inputs
     stream = workspace.stream(features)
     if not stream.standing:
         segments = discovery.segments_needed(workspace, features, settings)
@@ -73,5 +74,9 @@ def streamed_bases(
 
 def last_bases(results: Results) -> BasisTracker | None:
     """Return the project's bases over today's photos, to show until there are newer ones."""
-    last, marked = results.project.stand_in or results.project.tracker, results.project.edits.marked
-    return last and track_bases(last, last.discovery.over(results.workspace.digests), marked)
+    last, digests = results.project.earlier_at(results.level), results.workspace.digests
+    if not isinstance(last, BasisTracker):
+        return None
+    if results.level != TOP:  # its photos are those of its subset, which may have changed
+        return last if last.discovery.digests == digests else None
+    return track_bases(last, last.discovery.over(digests), results.project.edits.at(TOP).marked)

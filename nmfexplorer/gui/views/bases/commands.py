@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QDialog, QInputDialog, QMenu, QWidget
 
 from nmfexplorer.discovery.interpretation.likeness import Likeness
 from nmfexplorer.discovery.steering.steps import Steerer, Steering, release
+from nmfexplorer.discovery.tree import number_of
 from nmfexplorer.gui.dialogs.basis_exports import OutlinesDialog, SheetDialog
 from nmfexplorer.gui.dialogs.seed_region import SeedRegionDialog
 from nmfexplorer.gui.kit.tasks import Task
@@ -96,11 +97,13 @@ class BasisCommands(QObject):
             action.setEnabled(ready and suits.get(name, True))
         if session.bases.provisional:
             self.actions["hide"].setEnabled(bool(chosen))
-        self.actions["release_all"].setEnabled(bool(edits.steering))  # even if their fit fails
+        self.actions["release_all"].setEnabled(bool(self._steered()))  # even if their fit fails
         hidden = bool(chosen) and edits.hidden.issuperset(chosen)
         self.actions["hide"].setText("Show" if hidden else "Hide")
         # A selected card may have been scrolled out of sight.
-        numbers = ", ".join(str(identity + 1) for identity in sorted(chosen)[:_OFFERED_TO_MERGE])
+        numbers = ", ".join(
+            str(number_of(identity)) for identity in sorted(chosen)[:_OFFERED_TO_MERGE]
+        )
         more = "…" if len(chosen) > _OFFERED_TO_MERGE else ""
         self.actions["merge"].setText(f"Merge Bases {numbers}{more}" if chosen[1:] else "Merge")
 
@@ -182,8 +185,11 @@ class BasisCommands(QObject):
     def _release(self) -> None:
         self._session.steer(release(list(filter(self._session.edits.steered, self._chosen()))))
 
+    def _steered(self) -> list[int]:
+        return [each.identity for each in self._session.edits.at(self._session.level).steering]
+
     def _release_all(self) -> None:
-        self._session.steer(release([each.identity for each in self._session.edits.steering]))
+        self._session.steer(release(self._steered()))
 
     def _merge(self) -> None:
         self._merge_these(self._chosen())

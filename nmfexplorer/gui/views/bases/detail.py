@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QLineEdit, QMenu, QTabWidget, QWidget
 
 from nmfexplorer.discovery.model import RankedSegment, Ranking, SuggestedName
 from nmfexplorer.discovery.result import Discovery
+from nmfexplorer.discovery.tree import number_of
 from nmfexplorer.gui.dialogs.basis_keyword import BasisKeywordDialog
 from nmfexplorer.gui.kit.chips import Chip, Chips
 from nmfexplorer.gui.kit.figure import cell_figure
@@ -182,7 +183,9 @@ class BasisDetail(View):
             before = self.session.edits.names.get(self.identity)
             self.session.name_basis(self.identity, self.name.text())
             if (name := self.session.edits.names.get(self.identity)) and name != before:
-                self.session.message_posted.emit(f"Basis {self.identity + 1} is now “{name}”.")
+                self.session.message_posted.emit(
+                    f"Basis {number_of(self.identity)} is now “{name}”."
+                )
 
     def _take_name(self, chip: Chip) -> None:
         self.name.setText(chip.word)

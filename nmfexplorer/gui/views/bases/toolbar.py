@@ -7,7 +7,11 @@ from nmfexplorer.gui.kit.widgets import DropDown, button, row, tab_bar, tooltip
 from nmfexplorer.gui.preferences import preferences
 from nmfexplorer.gui.views.bases.cards import SIZES
 
-_LAYOUTS = {"Cards": "A montage for each basis", "Map": "Bases that are alike lie together"}
+_LAYOUTS = {
+    "Cards": "A montage for each basis",
+    "Map": "Bases that are alike lie together",
+    "Tree": "These bases and those that you have opened inside them, sized by their shares",
+}
 _ORDERS = {
     "place": "Keep places",
     "number": "By number",
@@ -60,6 +64,13 @@ class Toolbar(QWidget):
     def shows_map(self) -> bool:
         return self.layouts.currentIndex() == 1
 
+    @property
+    def shows_tree(self) -> bool:
+        return self.layouts.currentIndex() == 2
+
+    def show_tree(self) -> None:
+        self.layouts.setCurrentIndex(2)
+
     def step_size(self, step: int) -> None:
         """Change the size of the cards. A positive step makes them smaller."""
         self.sizes.setCurrentIndex(min(max(self.sizes.currentIndex() + step, 0), len(SIZES) - 1))
@@ -71,5 +82,6 @@ class Toolbar(QWidget):
 
     def _follow_layout(self) -> None:
         for choice in (self.order, self.sizes):
-            choice.setVisible(not self.shows_map)
+            choice.setVisible(not (self.shows_map or self.shows_tree))
+        self.search.setEnabled(not self.shows_tree)
         self.changed.emit()

@@ -1,4 +1,4 @@
-"""The Bases view: every basis's montage, a map of them, or the one that has been opened."""
+"""The Bases view: the montages, a map or a tree of the bases, or the one that is open."""
 
 from functools import partial
 
@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu, QStackedWidget
 from nmfexplorer.discovery.identity import BasisTracker
 from nmfexplorer.discovery.interpretation.likeness import Likeness
 from nmfexplorer.discovery.model import RankedSegment
+from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.gui.kit.chips import Chip
 from nmfexplorer.gui.kit.figure import cell_figure
 from nmfexplorer.gui.kit.figure_menu import add_figure_actions
@@ -21,9 +22,11 @@ from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.bases.cards import MOST_TILES, SIZES, Card, Cards
 from nmfexplorer.gui.views.bases.commands import BasisCommands
 from nmfexplorer.gui.views.bases.detail import BasisDetail
+from nmfexplorer.gui.views.bases.level_commands import LevelCommands
 from nmfexplorer.gui.views.bases.likeness_map import LikenessMap
 from nmfexplorer.gui.views.bases.statistics import BasisStatistics
 from nmfexplorer.gui.views.bases.toolbar import Toolbar, menu_button
+from nmfexplorer.gui.views.bases.tree_page import TreePage
 from nmfexplorer.keywords.keyword import fold
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.session.experiments.captions import bases_caption
@@ -31,6 +34,7 @@ from nmfexplorer.session.experiments.command_line import Command, discover_comma
 
 _WHAT_THEY_ARE = "A basis is a look that recurs in the photos, found without any keywords."
 _ABOUT_THE_MAP = "A line joins each basis to the one most like it; the thicker, the more alike."
+_ABOUT_THE_TREE = "Each area is a basis's share of the weight. Click one to go there."
 _MILLISECONDS_AT_REST = 400
 
 
@@ -46,16 +50,24 @@ class BasesView(View):
         self.commands = BasisCommands(
             session, self, self._chosen, lambda: None if self.refresh_due else self._alike()
         )
+        self.levels = LevelCommands(session, self, self._chosen, self._show_tree)
+        inside_tip = "Open a basis into its kinds or its parts, or find the bases of a folder"
         steering_tip = "Merge, split or pin bases, or seed one of your own"
         self.toolbar = Toolbar(
+            menu_button("Inside", inside_tip, self.levels.menu()),
             menu_button("Steer", steering_tip, self.commands.menu("basis", "new")),
             menu_button("Export", "A figure, or outlines", self.commands.menu("export")),
         )
         self.notice, self.show_hidden = Notice(), self.toolbar.show_hidden
         self.cards = Cards(session.pictures, session.photos)
         self.map = LikenessMap(session.pictures, session.photos)
-        steer = menu_button("Steer", steering_tip, self.commands.menu("basis", "new", "export"))
-        self.detail = BasisDetail(session, self._statistics, self.commands, steer)
+        self.tree = TreePage(session)
+        menus = row(
+            menu_button("Inside", inside_tip, self.levels.menu()),
+            menu_button("Steer", steering_tip, self.commands.menu("basis", "new", "export")),
+            spacing=6,
+        )
+        self.detail = BasisDetail(session, self._statistics, self.commands, frame(menus))
         keep_steady(self.cards, self.map, self.detail, self.detail.name)
         self._lay_out()
         self._connect()
@@ -64,6 +76,7 @@ class BasesView(View):
         self._layouts, self._stack = QStackedWidget(), QStackedWidget()
         self._layouts.addWidget(self.cards)
         self._layouts.addWidget(self.map)
+        self._layouts.addWidget(self.tree)
         self.found = Pages(self._layouts)
         self._all = frame(column(self.toolbar, self.found, spacing=4))
         self._stack.addWidget(self._all)
@@ -81,7 +94,7 @@ class BasesView(View):
             grid.opened.connect(self._open)
             grid.segment_picked.connect(self._show_segment)
             grid.name_picked.connect(self._take_name)
-            grid.selection_changed.connect(self.commands.update)
+            grid.selection_changed.connect(self._update_actions)
             grid.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
             grid.customContextMenuRequested.connect(self._show_menu)
         self.toolbar.search.textChanged.connect(self._typing.start)
@@ -89,13 +102,14 @@ class BasesView(View):
         for changed in (self.toolbar.changed, self._typing.timeout, self._statistics.changed):
             changed.connect(self.invalidate)
         self.commands.task.changed.connect(self.invalidate)
+        self.tree.finding.changed.connect(self.invalidate)
         context = Qt.ShortcutContext.WidgetWithChildrenShortcut
         QShortcut("Ctrl+F", self._all, self.toolbar.search.setFocus, context=context)
         for key, step in {"+": -1, "=": -1, "-": 1}.items():
             QShortcut(key, self._all, partial(self.toolbar.step_size, step), context=context)
 
     def command(self) -> Command:
-        return discover_command(self.session.settings)
+        return discover_command(self.session.results)
 
     def refresh(self) -> None:
         bases, edits = self.session.bases, self.session.edits
@@ -105,7 +119,7 @@ class BasesView(View):
         self.show_hidden.setVisible(bool(hidden))
         if tracker is None:
             self.pages.follow(bases.task, "Finding what recurs in the photos…", _WHAT_THEY_ARE)
-            self.commands.update()
+            self._update_actions()
             return
         if self.commands.task.running:
             self._statistics.suspend()
@@ -120,11 +134,15 @@ class BasesView(View):
         left_out = frozenset() if self.show_hidden.isChecked() else hidden
         listed = [b for b in self._sorted(tracker) if tracker.identities[b] not in left_out]
         cards = {basis: self._card(tracker, basis) for basis in self._matching(tracker, listed)}
-        self._show_cards(tracker, cards)
+        if self.toolbar.shows_tree:
+            self._layouts.setCurrentWidget(self.tree)
+            self.found.show_content()
+        else:
+            self._show_cards(tracker, cards)
         self.detail.siblings = [card.identity for card in cards.values()]
         opened = bases.basis_of(self.session.place.identity) is not None
         self._show_page(opened)
-        self.commands.update()
+        self._update_actions()
 
     @property
     def _grid(self) -> Cards:
@@ -135,7 +153,17 @@ class BasesView(View):
         basis_of, opened = self.session.bases.basis_of, self.session.place.identity
         if opened is not None and basis_of(opened) is not None:
             return [opened]
+        if self.toolbar.shows_tree:
+            return []
         return [each for each in self._grid.selected_identities() if basis_of(each) is not None]
+
+    def _update_actions(self) -> None:
+        self.commands.update()
+        self.levels.update()
+
+    def _show_tree(self) -> None:
+        self.toolbar.show_tree()
+        self.session.navigation.go(identity=None)
 
     def _alike(self) -> Likeness | None:
         return None if self._likeness.stale else self._likeness.result
@@ -145,7 +173,8 @@ class BasesView(View):
         page = self.detail if opened else self._all
         if page is not self._stack.currentWidget():
             self._stack.setCurrentWidget(page)
-            (self.detail.segments if opened else self._grid).setFocus()
+            layout = self.tree if self.toolbar.shows_tree else self._grid
+            (self.detail.segments if opened else layout).setFocus()
             if not opened and self.detail.identity is not None:
                 self._grid.select_identities([self.detail.identity], scroll=True)
 
@@ -243,10 +272,10 @@ class BasesView(View):
 
     def _describe(self, tracker: BasisTracker) -> None:
         bases, found = self.session.bases, tracker.discovery
-        if found.read is not None and bases.task.state is not State.FAILED:
-            extent, offer = self.session.reading.remark(len(found.read))
+        if bases.provisional and bases.task.state is not State.FAILED:
+            extent, offer = self.session.reading.remark(len(found.seen))
             if bases.held_back:
-                extent = f"from {len(found.read):,} photos. Bases from more are ready."
+                extent = f"from {len(found.seen):,} photos. Bases from more are ready."
                 offer = "Update", bases.release
             elif bases.task.state is State.CANCELLED and not offer:
                 extent, offer = "the fit was cancelled.", ("Resume", bases.task.retry)
@@ -260,6 +289,14 @@ class BasesView(View):
             self.notice.say("⟳ Steering…")
         elif self.session.names.task.state in (State.FAILED, State.CANCELLED):
             self.notice.follow(self.session.names.task, "")
+        elif self.toolbar.shows_tree:
+            can_open = self.levels.actions["every"]
+            if self.tree.finding.stale:
+                self.notice.follow(self.tree.finding, "")
+            elif self.session.edits.opened.intersection(tracker.identities):
+                self.notice.say(_ABOUT_THE_TREE)
+            else:
+                self.notice.say(_ABOUT_THE_TREE, ("Open Every Basis", can_open.trigger))
         elif found.projected:
             added = counted(len(found.projected), "added photo")
             self.notice.say(
@@ -267,13 +304,12 @@ class BasesView(View):
                 ("Refit", lambda: self.session.read_again(refit=True)),
             )
         else:
-            count, photos = counted(found.bases.rank, "basis", "bases"), len(found.digests)
-            fitted = f"{count}, fitted on all {counted(photos, 'photo')}."
-            about = _ABOUT_THE_MAP if self.toolbar.shows_map else ""
-            self.notice.say(f"{fitted} {about or self._remarks(tracker) or _WHAT_THEY_ARE}")
+            about = _ABOUT_THE_MAP if self.toolbar.shows_map else self._remarks(tracker)
+            plain = _WHAT_THEY_ARE if found.inside is None else ""
+            self.notice.say(f"{_extent(found)} {about or plain}".strip())
 
     def _remarks(self, tracker: BasisTracker) -> str:
-        edits, found = self.session.edits, tracker.discovery
+        edits, found = self.session.edits.at(tracker.level), tracker.discovery
         absent = [name for each, name in edits.names.items() if each not in tracker.identities]
         held = sum(basis is not None for basis in found.steered.values())
         lost, rank = len(found.steered) - held, found.bases.settings.rank or 0
@@ -301,6 +337,7 @@ class BasesView(View):
             grid.select_row(place)
         if card and found:
             menu.addAction("Open", partial(self._open, card))
+            self.levels.offer_openings(menu)
             self.commands.fill(menu, ("basis", "new", "export"))
         else:
             self.commands.fill(menu, ("new", "export"))
@@ -324,3 +361,14 @@ class BasesView(View):
 
     def _show_segment(self, card: Card, segment: RankedSegment) -> None:
         self.session.navigation.go(photo=segment.photo, segment=segment, heat=card.identity)
+
+
+def _extent(found: Discovery) -> str:
+    """Return a sentence that says how many bases there are, and what they were fitted on."""
+    rank = found.bases.rank
+    if inside := found.inside:
+        photos = counted(len(inside.parent.photos_with(inside.basis)), "photo")
+        noun = inside.opening.removesuffix("s")
+        return f"{counted(rank, noun)}, fitted on what the basis explains in {photos}."
+    extent, photos = "all" if found.read is None else "these", counted(len(found.seen), "photo")
+    return f"{counted(rank, 'basis', 'bases')}, fitted on {extent} {photos}."

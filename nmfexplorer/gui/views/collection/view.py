@@ -7,6 +7,7 @@ from PySide6.QtCore import QPoint, QTimer
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QLineEdit, QSplitter, QStackedWidget
 
+from nmfexplorer.discovery.tree import TreeLevel
 from nmfexplorer.gui.kit.chips import Chip, Chips, chip_height
 from nmfexplorer.gui.kit.figure_menu import add_figure_actions
 from nmfexplorer.gui.kit.keyword_field import KeywordField
@@ -92,6 +93,8 @@ class CollectionView(View):
         self.viewer = PhotoViewer(session)
         self._modes = QStackedWidget()
         self.notice = Notice()
+        tip = "Find what recurs in just the photos that are shown"
+        self.their_bases = button("Their Bases", tip, self._find_their_bases, "flat")
         self.bases = Chips()
         self._bases_row = frame(row(label("Bases", "muted"), self.bases))
         self.grid = Thumbnails(session)
@@ -184,9 +187,8 @@ class CollectionView(View):
         self.filtering.setCheckable(True)
         smaller = button("−", "Smaller photos", lambda: self._zoom(1 / ZOOM_STEP), "flat")
         larger = button("+", "Larger photos", lambda: self._zoom(ZOOM_STEP), "flat")
-        status = row(
-            self.notice, self.order, self.strictness, frame(row(smaller, larger, spacing=0))
-        )
+        zoom = frame(row(smaller, larger, spacing=0))
+        status = row(self.notice, self.their_bases, self.order, self.strictness, zoom)
         status.setStretch(0, 1)
         top = row(self.search, self.filtering, self.layouts)
         self.bases.setFixedHeight(chip_height(self.fontMetrics()))
@@ -290,6 +292,7 @@ class CollectionView(View):
         asked = found.asked
         narrowed = asked.query != Query() or asked.among or asked.basis or asked.example is not None
         offer = ("Show All", self._show_all) if narrowed else None
+        self.their_bases.setVisible(1 < len(found.photos) < len(self.session.photos))
         hint = _MAP_HINT if self._shown is self.map else ""
         self.notice.say(f"{search_summary(self.session, found, not hint)} {hint}".strip(), offer)
         self._show_bases(found)
@@ -374,6 +377,17 @@ class CollectionView(View):
         self._among = None
         self.filters.reset()
         self.session.navigation.go(search=None)
+
+    def _find_their_bases(self) -> None:
+        if (found := self._finding.result) is None:
+            return
+        query, count = found.asked.query, len(found.photos)
+        plain = found.asked.among is None and self._search == Search()
+        if plain and query.folder and query == Query(folder=query.folder):
+            self.session.look_at(TreeLevel.of_folder(query.folder))  # so it takes in later photos
+        else:
+            text = query.keyword or query.text.strip()
+            self.session.look_at_photos(found.photos, f"“{text}”" if text else f"{count:,} photos")
 
     def _isolate(self) -> None:
         self._among = frozenset(self._shown.selected_items())

@@ -87,7 +87,7 @@ class FactorisationView(View):
             offer_figures(page, session, lambda _, page=page: page.figure())  # type: ignore[misc]
 
     def command(self) -> Command:
-        return discover_command(self.session.settings)
+        return discover_command(self.session.results)
 
     def refresh(self) -> None:
         bases, matrices = self.session.bases, self.arranging.result

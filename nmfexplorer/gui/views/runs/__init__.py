@@ -1,1 +1,1 @@
-"""The Runs view: the history of settings, comparisons, rank advice, lineage and convergence."""
+"""The Runs view: the history of settings, comparisons, rank advice and convergence."""

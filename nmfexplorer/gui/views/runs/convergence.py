@@ -75,7 +75,7 @@ class ConvergencePage(View):
         self._draw()
 
     def command(self) -> Command:
-        return command_line.discover_command(self.session.settings)
+        return command_line.discover_command(self.session.results)
 
     def _take_pass(self, latest: Pass) -> None:
         self.live[latest.number - 1 :] = [latest.error]

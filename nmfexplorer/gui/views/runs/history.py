@@ -99,7 +99,7 @@ class HistoryPage(View):
         settings = self.session.settings
         if self.session.has_keywords:
             return ["evaluate"], command_line.annotation_flags(settings)
-        return command_line.discover_command(settings)
+        return command_line.discover_command(self.session.results.using(settings))
 
     def _make_table(self) -> Table:
         table = Table((), "Double-click a run to restore it")

@@ -1,4 +1,4 @@
-"""The Runs view, which holds its five pages as tabs."""
+"""The Runs view, which holds its four pages as tabs."""
 
 from PySide6.QtWidgets import QTabWidget
 
@@ -9,7 +9,6 @@ from nmfexplorer.gui.views.runs.advice import AdvicePage
 from nmfexplorer.gui.views.runs.comparison import ComparisonPage
 from nmfexplorer.gui.views.runs.convergence import ConvergencePage
 from nmfexplorer.gui.views.runs.history import HistoryPage
-from nmfexplorer.gui.views.runs.lineage import LineagePage
 from nmfexplorer.session.experiments.command_line import Command
 
 
@@ -21,7 +20,6 @@ class RunsView(View):
         self.history = HistoryPage(session)
         self.comparison = ComparisonPage(session)
         self.advice = AdvicePage(session)
-        self.lineage = LineagePage(session)
         self.convergence = ConvergencePage(session)
         self.tabs = QTabWidget()
         self.tabs.setAccessibleName("Pages of Runs")
@@ -29,7 +27,6 @@ class RunsView(View):
             (self.history, "History", "Every setting that you have tried, with its scores"),
             (self.comparison, "Compare", "Two runs side by side"),
             (self.advice, "Rank advice", "How many bases these photos call for"),
-            (self.lineage, "Lineage", "How bases split as the rank rises"),
             (self.convergence, "Convergence", "How the error falls as the solver works"),
         ):
             self.tabs.setTabToolTip(self.tabs.addTab(page, title), tooltip(tip))
