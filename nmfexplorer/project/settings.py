@@ -225,6 +225,9 @@ class Settings(SettingsModel):
         return chosen or list(_declared_by(REGISTRIES[section].values(), field))
 
     def _reads(self, section: str, field: str) -> bool:
+        is_of_terms = section == "discovery" and field in ("weighting", "segmentations")
+        if is_of_terms and self.features.as_picture:  # pixels are neither weighted nor cut
+            return False
         registry = REGISTRIES.get(section)
         if registry is None or field not in registry.parameters:
             return True

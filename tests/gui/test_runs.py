@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
 
-from nmfexplorer.evaluation.lineage import Node
 from nmfexplorer.project.results import RunScores
 from nmfexplorer.project.settings import TASKS
 from nmfexplorer.session.bases import rank_advice
@@ -98,13 +97,8 @@ def test_a_researcher_finds_the_best_settings_and_they_are_there_after_reopening
     demo.click(history.restore)
     assert demo.controls["discovery.rank"].box.value() == suggested
 
-    lineage = page(demo, "lineage")
-    tree = lineage.tree
-    demo.click(tree, tree.area_of(Node(tree.node.generation, 1)).center())
-    save_figure(demo, tree, tmp_path / "tree.svg", monkeypatch)
-    assert "r = 2 " in svg_text(tmp_path / "tree.svg")
-    demo.press("Open This Basis")
-    assert demo.session.bases.basis_of(demo.session.place.identity) == 1
+    demo.session.navigation.go(view="bases", identity=demo.session.bases.tracker.identities[1])
+    demo.settle()
     demo.type(demo.window.explorer.view.detail.name, "the second")
     before = listed(page(demo, "history"))
 

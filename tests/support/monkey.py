@@ -157,7 +157,8 @@ class Monkey:
             if view.cards.isVisible() and self.random.random() < 0.6:
                 self.driver.click(view.cards, self.spot(view.cards), modifier, settle=False)
         view.commands.update()
-        self.trigger(view.commands.actions.values())
+        view.levels.update()
+        self.trigger([*view.commands.actions.values(), *view.levels.actions.values()])
         self.answer()
 
     def enlarge(self):
@@ -226,9 +227,12 @@ class Monkey:
         session, view = self.driver.session, self.driver.window.explorer.view
         settings = session.settings
         if session.bases.current:
-            found = session.bases.discovery
+            found, wanted = session.bases.discovery, session.results.level_settings.discovery
+            assert session.bases.tracker.level == session.level
+            if session.level:
+                wanted = wanted.using(rank=wanted.rank or found.bases.settings.rank)
             assert (found.stage, found.features) == ("settled", settings.features)
-            assert found.bases.settings == settings.discovery.resolve(2 * found.bases.rank)
+            assert found.bases.settings == wanted.resolve(2 * found.bases.rank)
             assert found.digests == tuple(photo.digest for photo in session.photos)
         if view.refresh_due:
             return

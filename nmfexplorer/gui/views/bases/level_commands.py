@@ -54,10 +54,12 @@ class LevelCommands(QObject):
 
     def update(self) -> None:
         """Enable what suits the chosen bases."""
-        ready = self._session.bases.current
+        session = self._session
+        ready = session.bases.current
         one = ready and len(self._chosen()) == 1
         self.actions["kinds"].setEnabled(one)
-        self.actions["parts"].setEnabled(one and self._session.collection.matrix is None)
+        has_patches = session.collection.matrix is None and not session.settings.features.as_picture
+        self.actions["parts"].setEnabled(one and has_patches)
         self.actions["every"].setEnabled(ready)
         self.actions["folder"].setEnabled(bool(self._folders))
 
