@@ -1,9 +1,6 @@
 """The pixels of a collection's photos: for features, and as thumbnails."""
 
 import io
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -18,37 +15,16 @@ from nmfexplorer.formats.images.pixels import (
     oriented_size,
     shrink_pixels,
 )
-from nmfexplorer.runtime import cache
+from nmfexplorer.runtime import cache, recent
 from nmfexplorer.runtime.arrays import Array, Arrays
 
-_VERSION = 1
+_VERSION = 2
 _SIDE = 384
+_QUALITY = 46
 _SIDES_NOT_RESIZED = range(320, 513)
 _MOST_PIXELS_UNCACHED = 1_000_000
 #: Every smaller size is made from this one, which is a quarter of a 12-megapixel JPEG.
 DECODED_SIDE = 1000
-
-
-class _Decoded(threading.local):
-    """The pictures that this thread has decoded last."""
-
-    def __init__(self) -> None:
-        self.pictures: dict[object, Array] = {}
-        self.keeps_all = False
-
-
-_recent = _Decoded()
-
-
-@contextmanager
-def keeping_pixels() -> Iterator[None]:
-    """Keep every picture that this thread decodes within the block, for a batch of photos."""
-    _recent.keeps_all = True
-    try:
-        yield
-    finally:
-        _recent.keeps_all = False
-        _recent.pictures.clear()
 
 
 def turned(photo: Photo, orientation: int) -> Photo:
@@ -69,11 +45,10 @@ def photo_pixels(photo: Photo, longest_side: int) -> Array:
     if longest_side > DECODED_SIDE:
         return _decoded(photo, longest_side)
     key = photo.file, photo.pixels_key, file_stamp(photo.file)
-    if key not in _recent.pictures:
-        if not _recent.keeps_all:
-            _recent.pictures.clear()
-        _recent.pictures[key] = _decoded(photo, DECODED_SIDE)
-    return shrink_pixels(_recent.pictures[key], longest_side)
+    if (pixels := recent.recall("pixels", key)) is None:
+        pixels = _decoded(photo, DECODED_SIDE)
+        recent.remember("pixels", key, pixels)
+    return shrink_pixels(pixels, longest_side)
 
 
 def _decoded(photo: Photo, longest_side: int) -> Array:
@@ -90,19 +65,14 @@ def _decoded(photo: Photo, longest_side: int) -> Array:
 
 def thumbnail_pixels(photo: Photo) -> Array:
     """RGB, at most 512 pixels across. Any thread may call this."""
-    if (jpeg := cache_thumbnail(photo)) is not None:
-        with Image.open(io.BytesIO(jpeg.tobytes())) as image:
+    if key := thumbnail_key(photo):
+        stored = cache.cached(key, lambda: make_thumbnail(photo))["avif"]
+        with Image.open(io.BytesIO(stored.tobytes()), formats=["AVIF"]) as image:
             return np.array(image)
     # A JPEG decodes fastest at exactly its own size or half of it.
     longest = max(photo.width, photo.height)
     free = (side for side in (longest, longest // 2) if side in _SIDES_NOT_RESIZED)
     return load_pixels(photo.file, next(free, _SIDE), photo.orientation)
-
-
-def cache_thumbnail(photo: Photo) -> Array | None:
-    """The bytes of its thumbnail as a JPEG, or None for a photo too small to need one."""
-    key = thumbnail_key(photo)
-    return cache.cached(key, lambda: make_thumbnail(photo))["jpeg"] if key else None
 
 
 def thumbnail_key(photo: Photo) -> str | None:
@@ -113,7 +83,8 @@ def thumbnail_key(photo: Photo) -> str | None:
 
 
 def make_thumbnail(photo: Photo) -> Arrays:
-    """Return the cache entry that holds the thumbnail as a JPEG."""
+    """Return the cache entry that holds the thumbnail. As a JPEG it would be twice as large."""
     stream = io.BytesIO()
-    Image.fromarray(photo_pixels(photo, _SIDE)).save(stream, "JPEG", quality=72)
-    return {"jpeg": np.frombuffer(stream.getvalue(), np.uint8)}
+    picture = Image.fromarray(photo_pixels(photo, _SIDE))
+    picture.save(stream, "AVIF", quality=_QUALITY, speed=10, max_threads=1)
+    return {"avif": np.frombuffer(stream.getvalue(), np.uint8)}

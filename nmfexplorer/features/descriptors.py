@@ -8,11 +8,11 @@ import numpy as np
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.collection.pixels import photo_pixels
-from nmfexplorer.features.model import Descriptors, FeatureType
-from nmfexplorer.features.rounding import restored, rounded
+from nmfexplorer.features.model import Descriptors, FeatureType, grid_positions
+from nmfexplorer.features.rounding import low_rank, restored, rounded
 from nmfexplorer.features.settings import FeatureSettings, feature_type
 from nmfexplorer.features.steps import CacheStep, UnreadablePhoto
-from nmfexplorer.runtime import cache
+from nmfexplorer.runtime import cache, recent
 from nmfexplorer.runtime.arrays import Array, Arrays
 from nmfexplorer.runtime.cache import Entries
 from nmfexplorer.runtime.errors import Cancelled, InputError
@@ -49,6 +49,16 @@ class Extractor:
         return self.name, self.kind.version, *chosen
 
     @property
+    def stores_low_rank(self) -> bool:
+        return bool(self.kind.stored_step and self.kind.stored_rank)
+
+    @property
+    def stored_key(self) -> tuple[object, ...]:
+        """The `key` for what is made from `describe`, which also depends on how that is coded."""
+        coding = (self.kind.stored_step, self.kind.stored_rank) if self.stores_low_rank else ()
+        return *self.key, *coding
+
+    @property
     def descriptors_step(self) -> CacheStep:
         return CacheStep(self._descriptors_key, self._extracted_entries, self.kind.batch_size)
 
@@ -60,13 +70,18 @@ class Extractor:
         return CacheStep.one_by_one(self._summary_key, self._summary_entry)
 
     def describe(self, photo: Photo) -> Descriptors:
-        """Return the photo's descriptors, as float32."""
-        stored = self.descriptors_step.entry(photo)
-        grid = stored.pop("grid").tolist()
-        if self.kind.stored_step:
-            stored["values"] = restored(stored)
-        floats = {name: np.asarray(array, np.float32) for name, array in stored.items()}
-        return Descriptors(**floats, grid=(grid[0], grid[1]) if grid else None)
+        """Return the photo's descriptors as the cache holds them, in float32."""
+        return _unpacked(self.descriptors_step.entry(photo))
+
+    def extract(self, photo: Photo) -> Descriptors:
+        """Return the photo's descriptors in full, where the cache holds only a low-rank copy.
+
+        This runs the feature type again, unless this thread is taking the photo through its steps.
+        """
+        if not self.stores_low_rank:
+            return self.describe(photo)
+        found = recent.recall(self.key, photo.pixels_key)
+        return found or self._extract([photo])[0]
 
     def vector(self, photo: Photo) -> Array:
         """Return the feature type's float16 vector for the whole photo, empty if it has none."""
@@ -94,7 +109,7 @@ class Extractor:
         return bool(self.kind.stored_step and summary and not summary.longest_side)
 
     def _descriptors_key(self, photo: Photo) -> str:
-        return cache.fingerprint("descriptors", *self.key, photo.pixels_key)
+        return cache.fingerprint("descriptors", *self.stored_key, photo.pixels_key)
 
     def _summary_key(self, photo: Photo) -> str | None:
         (name, version, *chosen), summary = self.key, self.kind.summary
@@ -106,11 +121,9 @@ class Extractor:
     def _extracted_entries(self, photos: Sequence[Photo]) -> Entries:
         entries = {}
         for photo, found in zip(photos, self._extract(photos), strict=True):
-            if cause := _malformed(found, self.kind.stored_as):
-                raise self.fault(photo, cause)
             entries[self._descriptors_key(photo)] = self._packed(found)
             if self._summarises_before_rounding and (key := self._summary_key(photo)):
-                entries[key] = self._summarised(found, photo)
+                entries[key] = cache.load(key) or self._summarised(found, photo)
         return entries
 
     def _summary_entry(self, photo: Photo) -> Arrays:
@@ -127,6 +140,23 @@ class Extractor:
         return {"row": row.astype(np.float16)}
 
     def _extract(self, photos: Sequence[Photo]) -> Sequence[Descriptors]:
+        extracted = self._cached_in_full(photos) or self._run(photos)
+        for photo, found in zip(photos, extracted, strict=True):
+            if cause := _malformed(found, self.kind.stored_as):
+                raise self.fault(photo, cause)
+            if self.stores_low_rank:
+                recent.remember(self.key, photo.pixels_key, found)
+        return extracted
+
+    def _cached_in_full(self, photos: Sequence[Photo]) -> list[Descriptors]:
+        """Return the entries that release 2 cached, which spare an archive hours of reading."""
+        if not self.stores_low_rank:
+            return []
+        keys = (cache.fingerprint("descriptors", *self.key, photo.pixels_key) for photo in photos)
+        entries = list(map(cache.load, keys))
+        return [_unpacked(entry) for entry in entries if entry] if all(entries) else []
+
+    def _run(self, photos: Sequence[Photo]) -> Sequence[Descriptors]:
         kind = self.kind
         pictures = [_read_pixels(photo, kind.longest_side) for photo in photos]
         if kind.extract_batch is None:
@@ -138,14 +168,24 @@ class Extractor:
         return found
 
     def _packed(self, found: Descriptors) -> Arrays:
-        values, step = found.values, self.kind.stored_step
-        return {
+        values, step, rank = found.values, self.kind.stored_step, self.kind.stored_rank
+        stored: Arrays = {
             "positions": found.positions.astype(np.float16),
             "sizes": found.sizes.astype(np.float16),
-            **(rounded(values, step) if step else {"values": values.astype(self.kind.stored_as)}),
             "grid": np.array(found.grid or (), np.int32),
             "whole": found.whole.astype(np.float16),
         }
+        if not step:
+            return stored | {"values": values.astype(self.kind.stored_as)}
+        if not rank:
+            return stored | rounded(values, step)
+        # Beside so few bytes of values, the rest is worth saving too.
+        if found.grid and np.allclose(found.positions, grid_positions(*found.grid), atol=1e-3):
+            del stored["positions"]
+        if len(np.unique(stored["sizes"])) == 1:
+            stored["sizes"] = stored["sizes"][:1]
+        stored["whole"] = np.zeros(0, np.float16)  # only the summary needed it
+        return stored | low_rank(values, step, rank)
 
     def _call(self, function: Callable[..., Result], source: object, photo: Photo) -> Result:
         self.check_weights()
@@ -155,6 +195,19 @@ class Extractor:
             raise
         except Exception as error:  # it may be a plug-in's, and the user must learn whose
             raise self.fault(photo, f"{type(error).__name__}: {error}") from error
+
+
+def _unpacked(stored: Arrays) -> Descriptors:
+    values = stored["values"] if "values" in stored else restored(stored)
+    grid = tuple(stored["grid"].tolist())
+    positions = stored["positions"] if "positions" in stored else grid_positions(*grid)
+    return Descriptors(
+        positions.astype(np.float32),
+        np.resize(stored["sizes"], len(values)).astype(np.float32),
+        np.asarray(values, np.float32),
+        grid or None,
+        stored["whole"].astype(np.float32),
+    )
 
 
 def _read_pixels(photo: Photo, longest_side: int) -> Array:

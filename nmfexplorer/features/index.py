@@ -140,15 +140,15 @@ def _locate(photo: Photo, vocabulary: Vocabulary) -> LocatedTerms:
         with single_threaded_blas():
             terms = [vocabulary.quantise(name, each.values) for name, each in found.items()]
         return {
-            "positions": np.concatenate([d.positions for d in found.values()], dtype=np.float16),
+            "x and y": np.hstack([d.positions.T for d in found.values()], dtype=np.float16),
             "sizes": np.concatenate([d.sizes for d in found.values()], dtype=np.float16),
             "terms": np.concatenate(terms).astype(np.min_scalar_type(vocabulary.size)),
         }
 
-    key = cache.fingerprint("located", vocabulary.cache_key, photo.pixels_key)
+    key = cache.fingerprint("located terms", vocabulary.cache_key, photo.pixels_key)
     stored = cache.cached(key, quantise, keep=not vocabulary.provisional)
     return LocatedTerms(
-        stored["positions"].astype(np.float32),
+        stored["x and y"].T.astype(np.float32, order="C"),
         stored["sizes"].astype(np.float32),
         stored["terms"].astype(np.intp),
     )

@@ -139,6 +139,9 @@ class FeatureType(Part):
     stored_step
         If given, values are cached rounded to this many of their standard deviations in that
         photo. A step of 0.5 takes about 3 bits a value, and each halving one more.
+    stored_rank
+        With `stored_step`, only this many of the principal components of a photo's values are
+        cached. They give its visual terms. Its summary and regions come from the exact values.
     summary
         Its vector for a whole photo, if it has a better one than the term counts.
     term_weight
@@ -170,6 +173,7 @@ class FeatureType(Part):
     longest_side: int = 512
     stored_as: type[np.generic] = np.float16
     stored_step: float | None = None
+    stored_rank: int | None = None
     summary: Summary | None = None
     term_weight: float = 1.0
     networks: tuple[Network, ...] = ()

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from typing import Self, TypeVar
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.collection.pixels import keeping_pixels
 from nmfexplorer.formats.images.pixels import UnreadableImage
-from nmfexplorer.runtime import cache
+from nmfexplorer.runtime import cache, recent
 from nmfexplorer.runtime.arrays import Arrays
 from nmfexplorer.runtime.cache import Entries
 from nmfexplorer.runtime.errors import InputError
@@ -80,7 +79,7 @@ def fill_cache(
 
     def fill(batch: Sequence[Photo]) -> dict[str, str]:
         failures: dict[str, str] = {}
-        with keeping_pixels():
+        with recent.keeping_all():
             for step, size in zip(steps, sizes, strict=True):
                 lacking = [
                     p for p in batch if p.pixels_key not in failures and not step.is_cached(p)

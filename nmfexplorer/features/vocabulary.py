@@ -154,7 +154,9 @@ def _learn_centres(
     """Return the centres, and whether every photo could be read."""
     terms = settings.terms or extractor.kind.default_terms
     sampled = [photo.pixels_key for photo in photos]
-    key = cache.fingerprint("centres", _VERSION, *extractor.key, terms, settings.seed, sampled)
+    key = cache.fingerprint(
+        "centres", _VERSION, *extractor.stored_key, terms, settings.seed, sampled
+    )
     if stored := cache.load(key):
         centres, complete = stored["centres"], True
     else:

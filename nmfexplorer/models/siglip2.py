@@ -22,6 +22,7 @@ from nmfexplorer.models.transformer import (
 )
 from nmfexplorer.models.weights import Network
 from nmfexplorer.runtime.arrays import Array, Arrays
+from nmfexplorer.runtime.linalg import unit
 
 if TYPE_CHECKING:
     from nmfexplorer.models.graph import Graph
@@ -107,7 +108,7 @@ class PoolingHead:
         shares = np.exp(scores - scores.max(1, keepdims=True))
         means = shares @ tokens / shares.sum(1, keepdims=True)
         mixed = (self._values @ means[..., None])[..., 0] + self._bias
-        return _unit(self._layer(mixed.reshape(1, WIDTH))[0])
+        return unit(self._layer(mixed.reshape(1, WIDTH))[0])
 
 
 class PatchHead:
@@ -128,8 +129,7 @@ class PatchHead:
         self._layer = graph.compile(output, WIDTH)
 
     def __call__(self, tokens: Array) -> Array:
-        vectors = self._layer(np.asarray(tokens, np.float32))
-        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+        return unit(self._layer(np.asarray(tokens, np.float32)))
 
 
 class TextEncoder:
@@ -149,7 +149,7 @@ class TextEncoder:
         """Case is ignored, and so is all after the first 63 tokens."""
         tokens = self._look_up(self.token_ids(text)) + self._positions
         last = layer_norm(self._layers(tokens).tokens[-1], self._norm, _EPSILON)
-        return _unit(self._head["weight"] @ last + self._head["bias"])
+        return unit(self._head["weight"] @ last + self._head["bias"])
 
     def token_ids(self, text: str) -> list[int]:
         """Lower-cased, ended and padded, as the network was trained."""
@@ -220,7 +220,3 @@ def _add_mlp(
     first, second = submodule(weights, "mlp.fc1"), submodule(weights, "mlp.fc2")
     hidden = graph.gelu(graph.linear(normal, first, delicate=delicate), "tanh")
     return graph.residual(tokens, graph.linear_by_token(hidden, second, delicate=delicate))
-
-
-def _unit(vector: Array) -> Array:
-    return vector / np.linalg.norm(vector)

@@ -28,6 +28,7 @@ Entries = dict[str, Arrays]
 _DEFAULT_GIGABYTES = 10.0
 _ALIGNMENT = 16
 _SHARE_BETWEEN_TRIMS = 0.04
+_MOST_BYTES_SEARCHED = 8000  # for repeats, which is slow
 _MOST_BYTES_COMPRESSED = 1_000_000  # larger entries are few, and would be slow to read
 
 _written: Counter[Path] = Counter()
@@ -109,7 +110,11 @@ def _pack(arrays: Arrays) -> bytes:
     header = json.dumps([[name, a.dtype.str, a.shape] for name, a in arrays.items()]).encode()
     blocks = [header + b"\n", *(array.tobytes() for array in arrays.values())]
     body = b"".join(block + bytes(-len(block) % _ALIGNMENT) for block in blocks)
-    packer = zlib.compressobj(int(len(body) <= _MOST_BYTES_COMPRESSED), strategy=zlib.Z_RLE)
+    if len(body) <= _MOST_BYTES_SEARCHED:
+        return zlib.compress(body)
+    # A low memory level makes short blocks, whose Huffman codes follow the changing statistics.
+    level = int(len(body) <= _MOST_BYTES_COMPRESSED)
+    packer = zlib.compressobj(level, memLevel=6, strategy=zlib.Z_RLE)
     return packer.compress(body) + packer.flush()
 
 

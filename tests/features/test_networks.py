@@ -35,7 +35,7 @@ def not_downloaded(tmp_path, monkeypatch):
     ("shape", "grid"), [((1, 1), (1, 1)), ((2, 900), (1, 84)), ((900, 1200), (21, 28))]
 )
 def test_the_grid_follows_the_photo_within_bounds(weights, as_photo, shape, grid):
-    found = Extractor.named("dinov2").describe(as_photo(np.full((*shape, 3), 120, np.uint8)))
+    found = Extractor.named("dinov2").extract(as_photo(np.full((*shape, 3), 120, np.uint8)))
     assert found.grid == grid
     assert np.allclose(np.linalg.norm(found.values, axis=1), 1, atol=0.04)
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from nmfexplorer.features.rounding import restored, rounded
+from nmfexplorer.features.rounding import low_rank, restored, rounded
 from nmfexplorer.runtime import cache
 
 
@@ -37,3 +37,30 @@ def test_the_cache_keeps_rounded_values_near_their_entropy(tmp_path, monkeypatch
     stored = sum(file.stat().st_size for file in tmp_path.glob("entries/*/*"))
     entropy = np.log2(np.sqrt(2 * np.pi * np.e) / step)
     assert entropy < 8 * stored / values.size < entropy + 0.25
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_low_rank_coding_is_nearly_as_good_as_the_truncated_svd(seed):
+    random = np.random.default_rng(seed)
+    values = random.normal(size=(300, 60)) * 0.85 ** np.arange(60) @ random.normal(size=(60, 200))
+    values += random.normal(size=200)
+    least_error = np.linalg.norm(np.linalg.svdvals(values - values.mean(axis=0))[12:])
+    error = np.linalg.norm(restored(low_rank(values, 0.2, 12)) - values)
+    assert least_error <= error < 1.1 * least_error
+
+
+@pytest.mark.parametrize("scale", [1e-6, 1, 1e4])
+@pytest.mark.parametrize("shape", [(0, 3), (1, 1), (1, 50), (30, 1), (30, 8), (8, 30)])
+def test_low_rank_coding_takes_any_shape_and_scale(shape, scale):
+    values = scale * (np.random.default_rng(0).normal(size=shape) + 3)
+    found = restored(low_rank(values, 0.05, 16))
+    assert found.shape == shape and found.dtype == np.float32
+    assert np.allclose(found, values, rtol=0, atol=0.15 * scale)
+
+
+@pytest.mark.parametrize("level", [0, 2])
+def test_low_rank_coding_keeps_equal_rows_and_one_huge_value(level):
+    values = np.full((500, 100), float(level))
+    assert np.allclose(restored(low_rank(values, 0.2, 8)), values, atol=1e-5)
+    values[3, 4] = 1000
+    assert np.allclose(restored(low_rank(values, 0.2, 8)), values, atol=4)

@@ -80,3 +80,31 @@ def test_a_batch_that_comes_back_short_names_its_feature_type(photos):
     kind = replace(SINGLE, extract_batch=lambda _: [], batch_size=lambda: 4)
     with pytest.raises(InputError, match=r"single failed on .*: a batch of 4 needs as many"):
         fill([Extractor(kind, {}, {}).descriptors_step], photos)
+
+
+def test_later_steps_get_the_exact_values_of_a_low_rank_type_without_running_it_again(photos):
+    runs = []
+    extractor = Extractor(replace(batched(runs).kind, stored_rank=1), {}, {})
+    exact = CacheStep.one_by_one(
+        lambda photo: photo.digest[:32], lambda photo: {"values": extractor.extract(photo).values}
+    )
+    assert not fill([extractor.descriptors_step, exact], photos)
+    for photo in photos:
+        found = SINGLE.extract(pixels.photo_pixels(photo, SINGLE.longest_side))
+        stored = extractor.describe(photo)
+        assert np.array_equal(exact.entry(photo)["values"], found.values)
+        assert np.linalg.matrix_rank(stored.values - stored.values.mean(axis=0), tol=1e-3) <= 1
+        assert np.allclose(stored.positions, found.positions) and stored.grid == found.grid
+        assert np.allclose(stored.sizes, found.sizes, atol=1e-3)
+    assert runs == [4, 4, 2]
+
+
+def test_values_that_were_cached_in_full_spare_a_low_rank_type_its_run(photos):
+    before = batched(runs := [])
+    after = Extractor(replace(before.kind, stored_rank=1), {}, {})
+    fill([before.descriptors_step], photos)
+    fill([after.descriptors_step], photos)
+    assert all(map(after.descriptors_step.is_cached, photos))
+    assert np.array_equal(after.extract(photos[0]).values, before.describe(photos[0]).values)
+    assert np.array_equal(after.vector(photos[0]), before.vector(photos[0]))
+    assert runs == [4, 4, 2]

@@ -1,6 +1,6 @@
 """Occlusion: how far a keyword's score falls when each part of the photo is removed.
 
-Descriptors are removed, and the networks are not run again, which would take a minute for a photo.
+Descriptors are removed, since running the networks for each part would take a minute for a photo.
 """
 
 from collections.abc import Callable
@@ -136,7 +136,7 @@ def _summariser(extractor: Extractor, photo: Photo) -> Callable[[Array], Array]:
         pixels = photo_pixels(photo, summary.longest_side)
         return lambda mask: summary.compute(_painted_over(pixels, mask), **extractor.parameters)
 
-    found = extractor.describe(photo)
+    found = extractor.extract(photo)
 
     def from_descriptors(mask: Array) -> Array:
         # Filled, since a summary may rely on the grid.

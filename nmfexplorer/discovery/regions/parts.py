@@ -18,7 +18,7 @@ from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.embeddings import Embedder
 from nmfexplorer.features.model import Descriptors
 from nmfexplorer.features.region_vectors import PARTS
-from nmfexplorer.features.rounding import restored, rounded
+from nmfexplorer.features.rounding import low_rank, restored
 from nmfexplorer.features.steps import CacheStep
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Arrays
@@ -29,7 +29,7 @@ _VERSION = 1
 _ALIKE = 0.12  # the temperature at which regions of one photo count as the same thing
 _OWN_MEAN = 0.5  # how much of the photo's mean token is taken away before comparing its regions
 _MEANING_WEIGHT = 3.0  # of the distance between word vectors, beside that between tokens
-_STORED_STEP = 0.3
+_MEANINGS_STEP, _LOOKS_STEP = 0.5, 0.35
 
 
 class Parts(NamedTuple):
@@ -73,14 +73,11 @@ class PartSource:
 
     def _entry(self, photo: Photo) -> Arrays:
         regions = segmentation.photo_regions(photo, self.tokens)
-        patches = self.embedder.extractor.describe(photo)
+        patches = self.embedder.extractor.extract(photo)
         with single_threaded_blas():
             said = _cover(regions.labels, patches) @ self.embedder.embed_patches(patches.values)
             found = find_parts(regions, said)
-        stored = {"parts": found.of_regions, "areas": found.region_areas.astype(np.float16)}
-        for name, vectors in (("meanings", found.meanings), ("looks", found.looks)):
-            stored |= {f"{name}/{k}": v for k, v in rounded(vectors, _STORED_STEP).items()}
-        return stored
+        return _packed(found)
 
 
 def find_parts(regions: Regions, said: Array) -> Parts:
@@ -112,6 +109,14 @@ def _cover(labels: Array, patches: Descriptors) -> Array:
 
 def _row_shares(weights: Array) -> Array:
     return (weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-20)).astype(np.float32)
+
+
+def _packed(found: Parts) -> Arrays:
+    stored = {"parts": found.of_regions, "areas": found.region_areas.astype(np.float16)}
+    for name, step in (("meanings", _MEANINGS_STEP), ("looks", _LOOKS_STEP)):
+        coded = low_rank(found._asdict()[name], step, PARTS)
+        stored |= {f"{name}/{key}": array for key, array in coded.items()}
+    return stored
 
 
 def _within(name: str, stored: Arrays) -> Arrays:

@@ -17,13 +17,14 @@ from nmfexplorer.collection.pixels import photo_pixels
 from nmfexplorer.discovery.maps import grid_shape
 from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.model import Descriptors
-from nmfexplorer.features.rounding import restored, rounded
+from nmfexplorer.features.rounding import low_rank, restored
 from nmfexplorer.features.steps import CacheStep
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Arrays
+from nmfexplorer.runtime.linalg import unit
 from nmfexplorer.runtime.pool import single_threaded_blas
 
-VERSION = 1
+VERSION = 2
 #: Every photo has this many regions. In a plain or tiny one, some are empty.
 REGIONS = 40
 
@@ -36,7 +37,8 @@ _EDGE_SCALE = 0.3  # times the photo's mean edge strength
 _OWN_MEAN = 0.5  # how much of the photo's mean token is taken away before comparing its parts
 _COLOUR_WEIGHT = 0.003  # of a distance in Lab, beside a cosine distance
 _SIZE_POWER, _EDGE_POWER, _FAINTEST_EDGE = 0.3, 0.6, 0.3
-_STORED_STEP = 0.2
+_STORED_STEP = 0.35
+_LARGEST_CODE = 127
 _WAVES = 4  # along each side, including the constant one
 
 
@@ -72,11 +74,9 @@ def regions_step(extractor: Extractor) -> CacheStep:
         return cache.fingerprint("regions", VERSION, *extractor.key, photo.pixels_key)
 
     def compute(photo: Photo) -> Arrays:
-        descriptors, pixels = extractor.describe(photo), photo_pixels(photo, 2 * _ACROSS)
+        descriptors, pixels = extractor.extract(photo), photo_pixels(photo, 2 * _ACROSS)
         with single_threaded_blas():
-            found = vars(find_regions(pixels, descriptors))
-        small = {k: v.astype(np.float16) if v.dtype.kind == "f" else v for k, v in found.items()}
-        return rounded(small.pop("tokens"), _STORED_STEP) | small
+            return _packed(find_regions(pixels, descriptors))
 
     return CacheStep.one_by_one(key, compute)
 
@@ -84,10 +84,41 @@ def regions_step(extractor: Extractor) -> CacheStep:
 def photo_regions(photo: Photo, extractor: Extractor) -> Regions:
     """Return the photo's cached regions. Raises `InputError` if the photo cannot be read."""
     stored = regions_step(extractor).entry(photo)
-    stored["tokens"] = restored(stored)
-    # Copies, since a view would keep the whole cache entry in memory.
+    with single_threaded_blas():
+        return _unpacked(stored)
+
+
+def _packed(regions: Regions) -> Arrays:
+    # Most rows of labels nearly repeat the row above. The differences wrap round.
+    label_changes = np.diff(regions.labels, axis=0, prepend=np.uint8(0))
+    return low_rank(regions.tokens, _STORED_STEP, REGIONS) | {
+        "label changes": label_changes,
+        "areas": regions.areas.astype(np.float16),
+        "waves": np.rint(regions.waves * _LARGEST_CODE).astype(np.int8),
+        "framed": regions.framed.astype(np.float16),
+        "borders": np.triu(regions.borders).astype(np.float16),
+        "edges": np.triu(regions.edges).astype(np.float16),
+        "merges": regions.merges,
+    }
+
+
+def _unpacked(stored: Arrays) -> Regions:
+    """Every array is a copy, since a view would keep the whole cache entry in memory."""
+    areas, framed, borders, edges = (
+        stored[name].astype(np.float32) for name in ("areas", "framed", "borders", "edges")
+    )
+    tokens = restored(stored)
+    tokens[areas == 0] = 0
     return Regions(
-        **{k: v.astype(np.float32 if v.dtype.kind == "f" else v.dtype) for k, v in stored.items()}
+        stored["label changes"].cumsum(axis=0, dtype=np.uint8),
+        areas,
+        tokens,
+        stored["waves"] / np.float32(_LARGEST_CODE),
+        framed,
+        borders + borders.T,
+        edges + edges.T,
+        _likeness(tokens, areas),
+        stored["merges"].copy(),
     )
 
 
@@ -112,7 +143,7 @@ def find_regions(pixels: Array, descriptors: Descriptors) -> Regions:
     tokens = _diffused(_nearby_tokens(centres, descriptors, frame), sizes, graph)
     areas = sizes / sizes.sum()
     own = _OWN_MEAN * areas @ tokens
-    sums = _unit(tokens - own) * areas[:, None]
+    sums = unit(tokens - own) * areas[:, None]
     merges = _merge(sums @ sums.T, areas.copy(), colours * areas[:, None], *map(np.copy, graph))
 
     early = max(len(sizes) - REGIONS, 0)
@@ -124,19 +155,25 @@ def find_regions(pixels: Array, descriptors: Descriptors) -> Regions:
     averaging = members * areas / np.maximum(members @ areas, 1e-9)[:, None]
     labels = region_of[superpixels].astype(np.uint8)
     rim = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
-    directions = _unit(averaging @ (tokens - own))
+    region_areas, region_tokens = members @ areas, averaging @ tokens
     borders, edges = (members @ each @ members.T * (1 - np.eye(REGIONS)) for each in graph)
     return Regions(
         labels,
-        members @ areas,
-        averaging @ tokens,
+        region_areas,
+        region_tokens,
         averaging @ _waves(centres / frame),
         np.bincount(rim, minlength=REGIONS) / len(rim),
         borders,
         edges,
-        directions @ directions.T,
+        _likeness(region_tokens, region_areas),
         region_of[merges[early:]].astype(np.uint8),
     )
+
+
+def _likeness(tokens: Array, areas: Array) -> Array:
+    directions = unit(tokens - _OWN_MEAN * areas @ tokens)
+    directions[areas == 0] = 0
+    return directions @ directions.T
 
 
 def _graph(superpixels: Array, lab: Array) -> _Graph:
@@ -188,10 +225,6 @@ def _diffused(tokens: Array, sizes: Array, graph: _Graph) -> Array:
 def _waves(positions: Array) -> Array:
     x, y = np.cos(np.pi * positions.T[..., None] * np.arange(_WAVES))
     return (y[:, :, None] * x[:, None, :]).reshape(len(positions), -1)[:, 1:]
-
-
-def _unit(rows: Array) -> Array:
-    return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-12)
 
 
 @njit(nogil=True, cache=True)

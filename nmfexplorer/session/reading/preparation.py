@@ -47,6 +47,8 @@ def photo_steps(extractors: Sequence[Extractor], need: Need) -> list[CacheStep]:
     """Return the steps that meet a need, each after those whose entries it reads."""
     steps = []
     if Need.DESCRIPTORS in need:
+        if any(each.stores_low_rank for each in extractors):
+            need |= Need.REGIONS  # finding them later would run the networks again
         steps += [each.descriptors_step for each in extractors]
     if Need.SUMMARIES in need:
         steps += [each.summary_step for each in extractors if each.kind.summary]
@@ -72,7 +74,9 @@ class PhotoWork:
     def steps(self) -> list[CacheStep]:
         need = Need.DESCRIPTORS | Need.SUMMARIES
         if self.for_bases:
-            need |= Need.THUMBNAILS | (Need.REGIONS if self.features.has_network else Need.CUTS)
+            need |= Need.THUMBNAILS
+            if not self.features.as_picture:
+                need |= Need.REGIONS if self.features.has_network else Need.CUTS
         return photo_steps([Extractor.named(n, self.features) for n in self.features.names], need)
 
 

@@ -13,6 +13,7 @@ from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.reading.preparation import Need, photo_steps
 
+_VERSION = 2  # of the marks; raise it when a step has new keys
 _SECONDS_BETWEEN_CHECKS = 0.05
 _MOST_FAILURES = 0.1  # as a share of the photos; with more, their drive may just be away
 
@@ -78,7 +79,7 @@ class Stream:
     def _read(self, need: Need, progress: Progress, until: Callable[[], object]) -> None:
         extractors = self._extractors()
         pictures = [photo.pixels_key for photo in self._photos]
-        made_by = cache.fingerprint([each.key for each in extractors], pictures)
+        made_by = cache.fingerprint(_VERSION, [each.key for each in extractors], pictures)
         # A mark says that every photo has been read, which saves looking at each one's entries.
         marks = {each: cache.fingerprint("read", each.name, made_by) for each in need & ~self._met}
         unmarked = Need(sum(each.value for each, key in marks.items() if cache.load(key) is None))
