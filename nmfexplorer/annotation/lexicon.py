@@ -20,7 +20,7 @@ _CENTRING = 0.4  # in full, a word that fits every photo would fit none
 _PHOTOS_TO_CENTRE = 10
 # A network's own log odds are for whole captions, and too sharp and too low for keywords.
 _SLOPE, _INTERCEPT = 0.53, -4.7
-_SLOPE_WITH_REGIONS, _LEVEL_WITH_REGIONS = 0.75, -0.5
+_SLOPE_WITH_REGIONS, _LEVEL_WITH_REGIONS = 0.75, -2.6
 # A photo's words are spread over the list, so on a short one each is likelier.
 _LONG_LIST, _SHORT_LIST_SLOPE, _MOST_SHORT_LIST_GAIN = 100, 0.6, 1.2
 _LOWEST_SCORE = -20  # which a photo without parts gets

@@ -19,7 +19,7 @@ WHOLE_WEIGHT = 1 / 3
 _PREFIX = "parts_"
 _LARGEST_CODE = 127
 # In logits: how a part's score counts towards its photo's.
-_RIVAL_WEIGHT, _AREA_WEIGHT = 0.4, 0.1
+_RIVAL_WEIGHT, _AREA_WEIGHT = 0.6, 0.1
 _FEWEST_FOR_KERNEL = 2000  # photos; below this, loading Numba takes longer than it saves
 
 

@@ -36,10 +36,10 @@ NONSENSE = [
 ]
 
 
-def study_of(name):
-    """The last three of four splits, since the first one's training half chose the constants."""
+def study_of(name, splits=3):
+    """The splits after the first, whose training half chose the constants."""
     session = Session.open(Path(os.environ["NMFEXPLORER_DATA"], name), Progress())
-    settings = session.settings.with_options({"features": "dinov2+siglip2", "repeats": 4})
+    settings = session.settings.with_options({"features": "dinov2+siglip2", "repeats": splits + 1})
     inputs, workspace = AnnotationInputs.of(settings, session.labelling), session.results.workspace
     study = evaluation.study(workspace, inputs, settings.splits, Progress())
     words = word_vectors.wording(workspace, settings.features, Progress())
@@ -48,8 +48,9 @@ def study_of(name):
 
 def confidences():
     for name, most in (("washington", 300), ("msrc", 290)):
-        whole, _ = study_of(name)
-        for size in (0, 20, most):
+        # Three draws of 20 photos give any error from 0.02 to 0.06, so many are pooled.
+        for size, splits in ((0, 3), (20, 30), (most, 3)):
+            whole, _ = study_of(name, splits)
             study = replace(whole.limited_to(size), lexicon=replace(whole.lexicon, open=True))
             said, true = [], []
             for split in study.splits:

@@ -17,13 +17,13 @@ from nmfexplorer.runtime.progress import Progress
 #: The weights of `text_features` where photos are few.
 TEXT_PRIOR = np.array(
     [
-        *(-4.25, 5.0, 1.5, -0.7, 0.2, 0.0, 1.8, -1.5, 0.2),  # those of the examples alone
-        *(0.38, 0.2, -1.0, 0.42, 0.08),  # of the name, for a word with examples
-        *(-4.65, 0.9, -0.48, -0.63),  # for a word without: near its name's own log odds
+        *(-4.37, 4.78, 1.9, 0.03, -0.76, -0.21, 1.53, -1.32, 0.24),  # those of the examples alone
+        *(0.19, 0.58, -1.09, 0.05, 0.25),  # of the name, for a word with examples
+        *(-4.15, 0.97, -0.53, -1.32),  # for a word without: near its name's own log odds
     ]
 )
 #: They were fitted on three collections, and so are worth more than a few photos of one.
-TEXT_PRIOR_STRENGTH = 40.0
+TEXT_PRIOR_STRENGTH = 20.0
 _UNLIKELY = -4.0  # log odds about which the features are centred
 
 
