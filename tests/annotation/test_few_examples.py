@@ -4,6 +4,9 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from nmfexplorer.annotation.model import Examples
+from nmfexplorer.annotation.suggestions.few_examples import _least_by_name
+from nmfexplorer.keywords.matrix import LabelMatrix
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.session import Session
 from tests.support import text_space
@@ -78,6 +81,29 @@ def test_one_example_finds_all_that_none_did(painted, keyword):
     why = session.results.keywords.explanation(max(before), keyword)(Progress())
     shown = found.confidences[max(before), found.labels.column(keyword)]
     assert why.given and 1 / (1 + np.exp(-why.breakdowns[0].total)) == pytest.approx(shown, 0.02)
+
+
+def test_a_broad_keyword_does_not_hide_a_narrow_word(painted):
+    session = opened(painted, features="paint")
+    before = found_by(session, "?tomato")
+    session.tag(sorted(before)[:5], ["food"])
+    assert found_by(session, "?tomato") == before
+
+
+def test_a_place_is_not_suggested_for_a_slight_likeness_to_its_name():
+    labels = LabelMatrix.of([["Places|Japan", "Pets|cat"]])
+    least = _least_by_name(Examples(None, labels), np.arange(2))
+    assert dict(zip(labels.words, least <= 0.5, strict=True)) == {
+        "Places|Japan": False,
+        "Pets|cat": True,
+    }
+
+
+def test_annotate_counts_the_photos_that_got_a_keyword(painted):
+    (words := painted.parent / "words.txt").write_text("tomato")
+    options = "--features", "paint", "--keywords", words, "--threshold", 0.5
+    said = run("annotate", painted, *options, "--out", painted.parent / "out.csv").out
+    assert "Wrote keywords for 8 of 20 photos" in said
 
 
 def test_examples_that_do_not_fit_a_name_silence_it(painted):

@@ -89,8 +89,7 @@ class Occlusions:
         """Return one version of the photo for each boolean mask over it."""
         located, vocabulary = self._located, self._vocabulary
         masks = np.concatenate([np.zeros_like(masks[:1]), masks])
-        kept = (located.terms[~_at(mask, located.positions)] for mask in masks)
-        columns = [np.bincount(terms, minlength=vocabulary.size) for terms in kept]
+        columns = [located.counts(~_at(mask, located.positions), vocabulary.size) for mask in masks]
         counts = sparse.csc_array(np.transpose(columns), dtype=np.float32)
         if self.whole.summaries is None:
             return Observations(counts[:, 1:])

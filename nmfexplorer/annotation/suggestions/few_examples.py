@@ -18,6 +18,7 @@ from nmfexplorer.annotation.suggestions.facets import KEYWORDS_TO_DESCRIBE
 from nmfexplorer.annotation.suggestions.prediction import Suggestions
 from nmfexplorer.annotation.suggestions.zero_shot import LEAST_SCORE, after_rejections
 from nmfexplorer.features.summaries import summarise_counts
+from nmfexplorer.keywords.everyday import built_in
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.linalg import row_blocks, unit_rows
 
@@ -32,6 +33,7 @@ _MOST_COMPARED = 1000
 _ALIKE, _NEAR_COPY, _SOFTNESS = 0.4, 0.85, 0.03
 _MORE_FOR_EACH_EXAMPLE, _RARE_SHARE = 2, 0.03
 _DOUBT = 4  # as if so many photos like the examples had turned out not to have the word
+_LEAST_FOR_OWN_NAME = 0.6
 _NAME_FITS = 2.0  # in log odds above those of an average photo
 
 
@@ -66,9 +68,7 @@ def tempered(
         chances = _by_name(found, examples, by_name, unproven, photos)
         confidences[:, by_name] = np.maximum(confidences[:, by_name], chances)
         if not decision.generates:
-            chosen[:, by_name] |= chances >= (
-                LEAST_CHANCE if examples.lexicon.open else LEAST_SCORE
-            )
+            chosen[:, by_name] |= chances >= _least_by_name(examples, by_name)
     if examples.lexicon and found.unlearnt and unproven.all():  # they prove nothing of other words
         listed = np.arange(found.learnt, len(found.labels.words))
         chances = confidences[:, listed] = examples.lexicon.chances(photos, listed)
@@ -153,6 +153,18 @@ def _by_name(
         rejected = found.labels.rejected[:, words[column]]
         chances[:, column] = after_rejections(chances[:, column], rejected, photos, lexicon)
     return chances
+
+
+def _least_by_name(examples: Examples, words: Array) -> Array | float:
+    """Return the chance from which each word is suggested for its name alone.
+
+    That is where it would be without examples. A word on no list would not be suggested at all,
+    and is often a place, which every cherry tree and temple resembles a little.
+    """
+    if examples.lexicon and examples.lexicon.open:
+        return LEAST_CHANCE
+    is_plain = [built_in(examples.labels.words[word]) is not None for word in words]
+    return np.where(is_plain, LEAST_SCORE, _LEAST_FOR_OWN_NAME)
 
 
 def _summaries(photos: Observations) -> Array:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nmfexplorer.annotation.suggestions.prediction import Suggestions
+from nmfexplorer.annotation.suggestions.prediction import NameScore, Suggestions
 from nmfexplorer.features.graph import NeighbourGraph
 from nmfexplorer.keywords.keyword import Keyword
 from nmfexplorer.runtime.arrays import Array
@@ -13,7 +13,8 @@ NEIGHBOURS = 30  # how many the graph should give each photo
 
 _PLANNED = 200  # the queue is rebuilt long before that many have been answered
 _LEAST_CHANCE = 0.05  # below this, asking about a keyword wastes the user's time
-_CONFIDENT = 0.7, 0.8  # the probability of a word with examples, and the score of one without
+_LIKELY, _CONFIDENT = 0.5, 0.7  # as probabilities
+_CONFIDENT_BY_NAME = 0.8  # a name's score, which is often far above the chance that it is right
 _FEWEST_ASKED = 12
 _FEWEST_EXAMPLES = 5
 _RECOGNISABLE = 0.3  # the median confidence in a keyword on the photos that have it
@@ -26,6 +27,11 @@ class Question(NamedTuple):
     photo: int
     word: str
     chance: float
+
+
+def is_likely(chance: float) -> bool:
+    """Return whether a suggestion is sure enough to be ticked before the user has looked."""
+    return chance >= (_CONFIDENT_BY_NAME if isinstance(chance, NameScore) else _LIKELY)
 
 
 def informative_photos(suggestions: Suggestions, graph: NeighbourGraph) -> Array:
@@ -50,7 +56,8 @@ def confident_photos(suggestions: Suggestions) -> Array:
 
 def confident_words(suggestions: Suggestions) -> dict[Keyword, list[int]]:
     """Return the photos of each confident suggestion, the least sure first."""
-    bars = np.where(np.arange(len(suggestions.labels.words)) < suggestions.learnt, *_CONFIDENT)
+    has_examples = np.arange(len(suggestions.labels.words)) < suggestions.learnt
+    bars = np.where(has_examples, _CONFIDENT, _CONFIDENT_BY_NAME)
     confidences, found = suggestions.confidences, {}
     sure = suggestions.offered & (confidences >= bars)
     for column in np.argsort(-sure.sum(axis=0), kind="stable")[: sure.any(axis=0).sum()]:

@@ -95,7 +95,9 @@ def run(
             for photo, words in predicted
         ],
     }
-    summary = f"Wrote keywords for {len(predicted)} photos to {out}"
+    given = sum(bool(words) for _, words in predicted)
+    among = "" if given == len(predicted) else f"{given:,} of "
+    summary = f"Wrote keywords for {among}{len(predicted):,} photos to {out}"
     if tagger.wording and not (tagger.everyday or listed or model) and built_in is None:
         summary += "\nOnly your own words were suggested. --built-in adds the built-in ones."
     return Output(document, lambda: console.say(summary))

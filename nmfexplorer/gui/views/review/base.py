@@ -18,9 +18,6 @@ from nmfexplorer.session.stages import Request
 Entry = TypeVar("Entry")
 Page = TypeVar("Page")
 
-#: A keyword at least this likely starts out ticked.
-LIKELY = 0.5
-
 
 def known_words(session: QtSession) -> list[str]:
     """Return the words for completion: the keywords in use, then those that may be suggested."""

@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QPainter
 
 from nmfexplorer.annotation.suggestions.prediction import probability
-from nmfexplorer.annotation.suggestions.review import Question
+from nmfexplorer.annotation.suggestions.review import Question, is_likely
 from nmfexplorer.gui.kit.boxes import Boxes, draw_box
 from nmfexplorer.gui.kit.chips import Chip
 from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
@@ -17,7 +17,7 @@ from nmfexplorer.gui.kit.widgets import ElidedLabel, button, column, counted, po
 from nmfexplorer.gui.panels.keyword_chips import add_chip_actions
 from nmfexplorer.gui.panels.photo_menu import view_photo
 from nmfexplorer.gui.state.session import QtSession
-from nmfexplorer.gui.views.review.base import LIKELY, ReviewMode
+from nmfexplorer.gui.views.review.base import ReviewMode
 from nmfexplorer.gui.views.review.checklist import verdict_mark
 from nmfexplorer.keywords.keyword import fold
 
@@ -94,7 +94,9 @@ class QuestionGrid(Grid[Question]):
 
 class KeywordReview(ReviewMode[Question, tuple[Question, ...]]):
     when_done = "No more photos for this keyword", "Choose another keyword above."
-    advice = "Click or Space ticks a photo, 0 all. Enter keeps the ticked and rejects the rest."
+    advice = (
+        "Click to tick a photo, or press 0 for all. Enter keeps the ticked and rejects the rest."
+    )
 
     def __init__(self, session: QtSession) -> None:
         super().__init__(session)
@@ -125,7 +127,7 @@ class KeywordReview(ReviewMode[Question, tuple[Question, ...]]):
         self.grid.ticked = {
             each
             for each in page
-            if self._has(each) or (self._is_open(each) and each.chance >= LIKELY)
+            if self._has(each) or (self._is_open(each) and is_likely(each.chance))
         }
         self.grid.answered = {each for each in page if self.doubting or not self._is_open(each)}
         self.grid.boxes.use(self.word_finder)

@@ -8,6 +8,7 @@ from PySide6.QtGui import QPainter, QPaintEvent, QShortcut
 from PySide6.QtWidgets import QWidget
 
 from nmfexplorer.annotation.suggestions.prediction import Suggested
+from nmfexplorer.annotation.suggestions.review import is_likely
 from nmfexplorer.gui.kit.boxes import Boxes, draw_box
 from nmfexplorer.gui.kit.chips import Chip
 from nmfexplorer.gui.kit.keyword_field import KeywordField
@@ -16,12 +17,15 @@ from nmfexplorer.gui.kit.widgets import ElidedLabel, button, column, frame, labe
 from nmfexplorer.gui.panels.keyword_chips import add_chip_actions
 from nmfexplorer.gui.panels.photo_menu import add_photo_actions
 from nmfexplorer.gui.state.session import QtSession
-from nmfexplorer.gui.views.review.base import LIKELY, ReviewMode, known_words
+from nmfexplorer.gui.views.review.base import ReviewMode, known_words
 from nmfexplorer.gui.views.review.checklist import Checklist, Line
 
 _PANEL_WIDTH = 320
 _SECONDS_BEFORE_READING = 0.5  # later than this, the list must not change under the user's eyes
-_KEYS = "1–9 tick or untick a line, 0 all suggestions. Enter keeps the ticked and rejects the rest."
+_KEYS = (
+    "Press a line's number to tick or untick it, or 0 for all of them. "
+    "Enter keeps the ticked and rejects the rest."
+)
 _FIRST = "Nothing to suggest yet. Type a few words for what you see, and suggestions will follow."
 
 
@@ -143,7 +147,7 @@ class PhotoReview(ReviewMode[int, int]):
             *(
                 Line(word, False, "listed" if word in listed else "by name")
                 if chance is None
-                else Line(word, chance >= LIKELY, f"{chance:.0%}")
+                else Line(word, is_likely(chance), f"{chance:.0%}")
                 for word, chance in self._open(position, runners_up=True)
             ),
             *(Line(word, True, "has it", True) for word in session.keywords(position)),
