@@ -36,6 +36,7 @@ class Concept(NamedTuple):
     kind: Kind
     parent: Keyword | None
     only_groups: bool  # as "animal" does, which is never the best word for one photo
+    only_votes: bool  # as "interior wall" does, which finds walls that "wall" misses
 
 
 @functools.cache
@@ -49,8 +50,8 @@ def concepts() -> Mapping[Keyword, Concept]:
             kind = Kind(line.strip("= "))
         elif line and not line.startswith("#"):
             del lineage[line.count("\t") :]
-            word = Keyword(line.strip("\t[]"))
-            found[word] = Concept(kind, lineage[-1] if lineage else None, "[" in line)
+            word = Keyword(line.strip("\t[]()"))
+            found[word] = Concept(kind, lineage[-1] if lineage else None, "[" in line, "(" in line)
             lineage.append(word)
     return found
 
@@ -58,7 +59,14 @@ def concepts() -> Mapping[Keyword, Concept]:
 @functools.cache
 def everyday_words() -> tuple[Keyword, ...]:
     """Return the built-in words that may be suggested as keywords."""
-    return tuple(word for word, concept in concepts().items() if not concept.only_groups)
+    return tuple(
+        word for word, each in concepts().items() if not (each.only_groups or each.only_votes)
+    )
+
+
+def of_kind(kind: Kind) -> list[bool]:
+    """Return for each of the `everyday_words` whether it is of this kind."""
+    return [concepts()[word].kind is kind for word in everyday_words()]
 
 
 def built_in(word: str) -> Keyword | None:

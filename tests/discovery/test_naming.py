@@ -1,5 +1,7 @@
 """Names from votes, in a space where each word is an axis."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from nmfexplorer.discovery.interpretation.naming import BasisRegions, Candidates, choose_names
@@ -8,32 +10,34 @@ from nmfexplorer.features.region_vectors import PARTS, RegionVectors
 PARENTS = {"sky": None, "cloud": "sky", "animal": None, "cat": "animal", "dog": "animal"}
 PARENTS |= {"grass": None, "banner": None}
 AXES = (*PARENTS, "blue", "grey", "green", "unheard")
+THINGS = ["animal", "cat", "dog", "banner"]
 SCALE = 10
 
 
-def photos(*looks):
+def photos(*looks, rivals=11):
     """A photo of one part for each look, which gives the logits of some axes."""
     vectors, areas = np.zeros((len(looks), PARTS, len(AXES))), np.zeros((len(looks), PARTS))
     vectors[:, 0] = [[look.get(axis, 0) / SCALE for axis in AXES] for look in looks]
     areas[:, 0] = 1
-    return RegionVectors.of(vectors, areas, areas * SCALE)
+    return RegionVectors.of(vectors, areas, areas * rivals)
 
 
 def words(texts, sample, parents=None):
     rows = SCALE * np.eye(len(AXES), dtype=np.float32)[[AXES.index(text) for text in texts]]
-    return Candidates.of(list(texts), rows, sample, parents)
+    listed = Candidates.of(list(texts), rows, np.isin(list(texts), THINGS), sample)
+    return listed if parents is None else replace(listed, parents=parents)
 
 
-def names(*bases, sample=None, barred=None):
+def names(*bases, sample=None, barred=None, framed=0, rivals=11):
     """Each basis is a list of looks, which have equal shares in it."""
-    vectors = photos(*(look for basis in bases for look in basis))
+    vectors = photos(*(look for basis in bases for look in basis), rivals=rivals)
     shares = np.zeros((len(bases), len(vectors), PARTS), np.float32)
     owners = np.repeat(np.arange(len(bases)), list(map(len, bases)))
     shares[owners, np.arange(len(vectors)), 0] = [1 / len(bases[each]) for each in owners]
     sample = sample or photos({})
     parents = np.array([AXES.index(each) if each else -1 for each in PARENTS.values()])
     colours = words(("blue", "grey", "green"), sample)
-    regions = BasisRegions(vectors, shares)
+    regions = BasisRegions(vectors, shares, np.full(len(bases), framed))
     return choose_names(regions, words(PARENTS, sample, parents), colours, barred)
 
 
@@ -66,6 +70,13 @@ def test_scattered_votes_for_a_large_family_do_not_beat_one_clear_word():
 def test_a_word_that_fits_everything_does_not_win_by_that():
     sky, sample = {"sky": 7, "banner": 8}, photos(*[{"banner": 6}] * 4)
     assert titles([sky]) == ["banner"] and titles([sky], sample=sample) == ["sky"]
+
+
+def test_a_backdrop_is_not_named_after_the_thing_before_it():
+    near_a_dog = {"dog": 9, "grass": 8.3}
+    assert titles([near_a_dog]) == ["dog"]
+    assert titles([near_a_dog], framed=0.8) == titles([near_a_dog], rivals=9) == ["grass"]
+    assert titles([DOG], framed=1) == ["dog"]  # a close-up
 
 
 def test_nothing_is_suggested_where_no_word_fits_or_is_allowed_or_there_is_no_region():

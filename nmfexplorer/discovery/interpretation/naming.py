@@ -21,17 +21,22 @@ _LEAST_VOTING, _LEAST_LEAD, _LEAST_COLOUR = 0.3, 0.04, 0.5
 # As shares of a parent's votes: for a child to take its place, and to do so among namesakes.
 _MOST_OF_PARENT, _MUCH_OF_PARENT = 0.65, 0.55
 _CONCENTRATION = 2
+# What lies round a thing says its name too, but faintly, and it reaches the photo's frame.
+_CLEAR, _FAINT_HANDICAP = 11.0, 0.5  # in logits: a part's `rivals`, and for each one that it lacks
+_BACKDROP, _BACKDROP_HANDICAP = 0.5, 5.0  # a share of the frame, and logits for each share beyond
 _RUNNERS_UP = 0.15  # as a share of the best word's votes
 
 
 class BasisRegions(NamedTuple):
     """The parts of some photos, and each basis's share in them: bases × photos × parts.
 
-    A basis's shares sum to 1, or to 0 if it has no region.
+    A basis's shares sum to 1, or to 0 if it has no region. `framed` is the share of their photos'
+    frames that each basis's top segments touch.
     """
 
     vectors: RegionVectors
     shares: Array
+    framed: Array
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,16 +51,19 @@ class Candidates:
         What is taken from each word's logits. It is infinite for one that only groups others.
     parents
         The position of each word's parent, which comes before it, or -1.
+    things
+        Whether each word is for a thing, and so not for a backdrop.
     """
 
     texts: Sequence[str]
     rows: Array
     handicaps: Array
     parents: Array
+    things: Array
 
     @classmethod
     def of(
-        cls, texts: Sequence[str], rows: Array, sample: RegionVectors, parents: Array | None = None
+        cls, texts: Sequence[str], rows: Array, things: Array, sample: RegionVectors
     ) -> "Candidates":
         """Return the words, with a handicap for those that fit nearly every part of the `sample`.
 
@@ -66,7 +74,7 @@ class Candidates:
             logits = sample.logits(rows[first : first + 1000])[sample.areas > 0]
             baselines = np.minimum(np.percentile(logits, 25, axis=0), _HIGHEST_BASELINE)
             handicaps[first : first + 1000] = _BASELINE_SHARE * baselines
-        return cls(texts, rows, handicaps, np.full(len(texts), -1) if parents is None else parents)
+        return cls(texts, rows, handicaps, np.full(len(texts), -1), things)
 
     @cached_property
     def children(self) -> dict[int, Array]:
@@ -75,8 +83,12 @@ class Candidates:
 
     @cached_property
     def by_chance(self) -> Array:
-        """The share of random votes that each word and those beneath it would get."""
-        return self.with_descendants(np.full((1, len(self.texts)), 1 / len(self.texts)))[0]
+        """The share that each word and those beneath it would get of random votes.
+
+        The first row is for votes that go to things, and the second for the rest.
+        """
+        kinds = np.array([self.things, ~self.things])
+        return self.with_descendants(kinds / np.maximum(kinds.sum(axis=1, keepdims=True), 1))
 
     def votes(self, regions: BasisRegions) -> Array:
         """Return bases × words: the share of each basis that votes for each word."""
@@ -85,10 +97,18 @@ class Candidates:
             vectors = regions.vectors.take(block)
             real = vectors.areas > 0
             odds = np.exp(vectors.fits(self.rows)[real].clip(-30, 30) - self.handicaps)
-            totals = odds.sum(axis=1, keepdims=True)
-            ballots = odds / totals * (totals > np.exp(_LEAST_FIT))
+            faintness = (_CLEAR - vectors.rivals[real]).clip(min=0)
+            ballots = self._less_for_things(odds, _FAINT_HANDICAP * faintness)
+            ballots[odds.sum(axis=1) <= np.exp(_LEAST_FIT)] = 0
             votes += regions.shares[:, block][:, real] @ ballots
-        return votes
+        beyond = (regions.framed - _BACKDROP).clip(min=0)
+        voting = votes.sum(axis=1, keepdims=True)
+        return voting * self._less_for_things(votes, _BACKDROP_HANDICAP * beyond)
+
+    def _less_for_things(self, odds: Array, handicaps: Array) -> Array:
+        """Return each row of odds as shares, after taking that row's handicap from all things."""
+        odds = np.where(self.things, odds * np.exp(-handicaps)[:, None], odds)
+        return (odds / np.maximum(odds.sum(axis=1, keepdims=True), 1e-30)).astype(np.float32)
 
     def with_descendants(self, votes: Array) -> Array:
         """Return the votes for each word and for all those beneath it."""
@@ -118,7 +138,9 @@ def choose_names(
     totals = candidates.with_descendants(votes)
     # Sky over roofs gives a few votes to every kind of building, which must not add up to a win.
     weights = candidates.with_descendants(votes**_CONCENTRATION)
-    chosen = [_best_word(*rows, candidates) for rows in zip(totals, weights, strict=True)]
+    for_things = votes @ candidates.things
+    leads = totals - np.column_stack([for_things, votes.sum(1) - for_things]) @ candidates.by_chance
+    chosen = [_best_word(*rows, candidates) for rows in zip(totals, weights, leads, strict=True)]
     titles = [candidates.texts[word] if word >= 0 else "" for word in chosen]
     namesakes = defaultdict(list)
     for basis, word in enumerate(chosen):
@@ -139,12 +161,12 @@ def choose_names(
     ]
 
 
-def _best_word(totals: Array, weights: Array, candidates: Candidates) -> int:
+def _best_word(totals: Array, weights: Array, leads: Array, candidates: Candidates) -> int:
     """Return the word for one basis, from the family with the greatest weight, or else -1."""
     roots = candidates.children[-1]
     best = int(roots[weights[roots].argmax()])
     is_flat = len(roots) == len(totals)  # in a user's list, near synonyms share the votes
-    stands_out = is_flat or totals[best] - candidates.by_chance[best] >= _LEAST_LEAD
+    stands_out = is_flat or leads[best] >= _LEAST_LEAD
     if totals[roots].sum() < _LEAST_VOTING or not stands_out:
         return -1
     return _narrowed(best, totals, candidates, _MOST_OF_PARENT)

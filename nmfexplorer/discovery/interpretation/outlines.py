@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nmfexplorer.features.region_vectors import SHOWN, RegionVectors
+from nmfexplorer.features.region_vectors import PARTS, SHOWN, RegionVectors
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.pool import single_threaded_blas
 
@@ -15,6 +15,8 @@ _SPECIFICITY = 0.3  # a vague word such as "solid" lies near the average word, a
 _KIND_HANDICAP, _FAINTEST = 1.0, -6.0  # in logits
 # The water round a boat says "boat" too, so an outline keeps only the parts that are near the best.
 _NEAR_BEST, _HEART = 1.5, 0.4
+_BACKDROP_HANDICAP = 10.0  # for a thing, on a part that is surely stuff and has the whole frame
+_CONTRAST = 0.1  # how much more a thing counts where it stands out from the rest of its photo
 _WHOLE_PHOTO = 0.85
 
 
@@ -39,17 +41,32 @@ class WordFamilies(NamedTuple):
         return fits
 
 
-def best_words(parts: RegionVectors, words: Array, fits: Array | None = None) -> Array:
-    """Return photos × parts: the position of the word that fits each part best.
+def backdrop_handicaps(stuff: Array, part_map: Array) -> Array:
+    """Return what to take from the fit of a thing in each part of one photo.
 
-    With the words' `fits`, only one that is shown there counts, and a part with none gets -1.
+    `stuff` is parts × words: the fits of the words for water, sky and the like. A part that they
+    explain and that reaches the frame is what lies round a thing.
+    """
+    rim = np.concatenate([part_map[0], part_map[-1], part_map[:, 0], part_map[:, -1]])
+    framed = np.bincount(rim, minlength=PARTS) / len(rim)
+    return _BACKDROP_HANDICAP * np.exp(stuff).sum(axis=1) * np.sqrt(framed)
+
+
+def best_words(parts: RegionVectors, words: Array, things: Array, fits: Array | None) -> Array:
+    """Return for each part of one photo the position of the word that fits it best.
+
+    With the words' `fits` (parts × words), only one that is shown there counts, and a part with
+    none gets -1.
     """
     lengths = np.linalg.norm(words, axis=1, keepdims=True)
-    logits = parts.logits(words * (lengths / (lengths.mean() or 1)) ** _SPECIFICITY)
+    (logits,) = parts.logits(words * (lengths / (lengths.mean() or 1)) ** _SPECIFICITY)
+    (areas,) = parts.areas
+    overall = areas[areas > 0] @ logits[areas > 0]
+    logits[:, things] += _CONTRAST * (logits - overall)[:, things]
     if fits is None:
-        return logits.argmax(axis=2)
-    shown = fits >= np.maximum(SHOWN, fits.max(axis=1, keepdims=True) - _NEAR_BEST)
-    return np.where(shown.any(axis=2), np.where(shown, logits, -np.inf).argmax(axis=2), -1)
+        return logits.argmax(axis=1)
+    shown = fits >= np.maximum(SHOWN, fits.max(axis=0) - _NEAR_BEST)
+    return np.where(shown.any(axis=1), np.where(shown, logits, -np.inf).argmax(axis=1), -1)
 
 
 def match_mask(fits: Array, part_map: Array) -> Array | None:

@@ -23,15 +23,21 @@ from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.steps import UnreadablePhoto
 from nmfexplorer.features.words import word_vectors
 from nmfexplorer.formats.images.pixels import UnreadableImage
-from nmfexplorer.keywords.everyday import UNFAMILIAR_PICTURES, everyday_words, kinds_of
+from nmfexplorer.keywords.everyday import (
+    UNFAMILIAR_PICTURES,
+    Kind,
+    everyday_words,
+    kinds_of,
+    of_kind,
+)
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.linalg import row_blocks, unit
 from nmfexplorer.runtime.pool import parallel_map, single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 
 _PHOTOS_LEARNT_FROM, _PHOTOS_IN_SAMPLE, _PHOTOS_IN_BLOCK = 500, 200, 32
-_PENALTY = 0.8  # of the ridge regression
-_PREDICTED_SHARE, _PHOTOS_TO_PREDICT = 0.5, 5
+_PENALTY = 0.5  # of the ridge regression
+_PREDICTED_SHARE, _PHOTOS_TO_PREDICT = 0.6, 5
 _CONTEXT = 0.3  # how much of what is peculiar to its photo is taken from each part
 # In logits: by how much a picture must be more like a scan than like any everyday word.
 _UNFAMILIAR_ALONE, _UNFAMILIAR_IN_DOUBT, _UNFAMILIAR_AMONG_OTHERS = 0.5, -1.0, -3.0
@@ -127,6 +133,17 @@ class WordSpace:
         members = [[word, *kinds_of(word)] for word in words]
         rows = self.words([each for family in members for each in family], progress)
         return WordFamilies(rows, np.cumsum([0, *map(len, members)])[:-1])
+
+    def are_things(self, words: Array) -> Array:
+        """Return for each row of `words` whether the nearest built-in word is for a thing."""
+        blocks = row_blocks(len(words), self.everyday.shape)
+        directions, things = unit(self.everyday).T, np.array(of_kind(Kind.THING))
+        return things[[row for b in blocks for row in (words[b] @ directions).argmax(axis=1)]]
+
+    @cached_property
+    def stuff(self) -> Array:
+        """The built-in words for what fills an area, as `words` gives them."""
+        return self.everyday[of_kind(Kind.STUFF)]
 
     def vectors(self, photos: Sequence[Photo], progress: Progress) -> RegionVectors:
         """Return the photos' parts. Those of a photo that cannot be read are empty."""

@@ -13,7 +13,7 @@ from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.features.region_vectors import SHOWN
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.formats.word_list import read_word_list
-from nmfexplorer.keywords.everyday import QUALITIES, Kind, built_in, concepts
+from nmfexplorer.keywords.everyday import QUALITIES, Concept, Kind, built_in, concepts
 from nmfexplorer.keywords.keyword import Keyword, distinct, fold, is_within, without
 from nmfexplorer.project.edits import Labelling
 from nmfexplorer.runtime.errors import InputError
@@ -83,7 +83,12 @@ def suggested_names(
         columns = {
             word: column for column, word in enumerate(own, len(candidates.texts) - len(own))
         }
-        barred = [[columns[word] for word in without(own, each)] for each in keywords]
+        spelt = set(map(built_in, spellings))
+        listed = enumerate(_naming().items())
+        unseen = [
+            column for column, (word, each) in listed if each.only_votes and word not in spelt
+        ]
+        barred = [[*unseen, *(columns[word] for word in without(own, each))] for each in keywords]
         for basis in unfamiliar_bases(workspace, found, progress):
             barred[basis] = list(range(len(candidates.texts)))
     colours = _listed(workspace, features, QUALITIES, progress)
@@ -99,7 +104,7 @@ def bases_showing(
         return None
     workspace = workspace_of(workspace, found)
     space = workspace.word_space(found.features, progress)
-    vectors, shares = basis_regions(workspace, found, progress)
+    vectors, shares, _ = basis_regions(workspace, found, progress)
     shown = (space.families(texts, progress).fits(vectors) >= SHOWN).all(axis=2)
     covered = shares[:, shown].sum(axis=1)
     count = np.count_nonzero(covered >= max(_LEAST_COVERED, covered.max() / 2))
@@ -134,11 +139,12 @@ def _built_in(
     progress: Progress,
 ) -> Candidates:
     """Return the built-in words for things and stuff, as the user spells them, and then `own`."""
-    known = {word: each for word, each in concepts().items() if each.kind is not Kind.SCENE}
+    known = _naming()
     places: dict[Keyword | None, int] = {word: place for place, word in enumerate(known)}
     listed = _listed(workspace, features, (*known, *own), progress)
     spelt = {built_in(word): word for word in reversed(spellings)}
     silent = [each.only_groups or is_within(word, never) for word, each in known.items()]
+    unseen = [each.only_votes for each in known.values()]  # a tabletop is a backdrop
     extra = np.append(np.where(silent, np.inf, 0), np.full(len(own), _KEYWORD_HANDICAP))
     parents = [each.parent for each in known.values()]
     parents += [built_in(word.leaf.split()[-1]) for word in own]  # "clear sky" is a kind of sky
@@ -147,7 +153,13 @@ def _built_in(
         listed.rows,
         (listed.handicaps + extra).astype(np.float32),
         np.array([places.get(each, -1) for each in parents]),
+        listed.things & ~np.array(unseen + [False] * len(own)),
     )
+
+
+def _naming() -> dict[Keyword, Concept]:
+    """Return the built-in words that take part in naming a basis."""
+    return {word: each for word, each in concepts().items() if each.kind is not Kind.SCENE}
 
 
 @stage(keep=4)
@@ -157,4 +169,4 @@ def _listed(
     space = workspace.word_space(features, progress)
     rows = space.words(words, progress)
     with single_threaded_blas():
-        return Candidates.of(tuple(map(str, words)), rows, space.sample)
+        return Candidates.of(tuple(map(str, words)), rows, space.are_things(rows), space.sample)

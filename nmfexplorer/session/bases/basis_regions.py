@@ -1,11 +1,13 @@
 """The parts of photos that make up each basis, from which it is named and found by a text."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nmfexplorer.discovery.interpretation.naming import BasisRegions
+from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.features.index import index_photos
 from nmfexplorer.features.region_vectors import PARTS, RegionVectors
@@ -59,7 +61,8 @@ def basis_regions(workspace: Workspace, found: Discovery, progress: Progress) ->
     trust = np.minimum(painted.any(axis=2).sum(axis=1) / _PHOTOS_TO_TRUST, 1)[:, None, None]
     shares = np.hstack([trust * _shares(painted), _SEGMENTS_WEIGHT * _shares(in_segments)])
     vectors = RegionVectors.joined([space.sample, *(each for each, _ in readable.values())])
-    return BasisRegions(vectors, _shares(shares))
+    framed = np.array([_framed(ranked[:count]) for ranked in found.ranking])
+    return BasisRegions(vectors, _shares(shares), framed)
 
 
 def unfamiliar_bases(workspace: Workspace, found: Discovery, progress: Progress) -> list[int]:
@@ -114,6 +117,13 @@ def _photo_parts(
     with suppress(InputError):
         return space.vectors_of([space.parts(photo)]), space.source.part_map(photo)
     return None
+
+
+def _framed(segments: Sequence[RankedSegment]) -> float:
+    """Return the mean share of their photos' frames that the segments touch."""
+    masks = (segment.mask for segment in segments)
+    rims = [np.concatenate([mask[0], mask[-1], mask[:, 0], mask[:, -1]]) for mask in masks]
+    return sum(float(rim.mean()) for rim in rims) / max(len(rims), 1)
 
 
 def _shares(weights: Array) -> Array:

@@ -11,12 +11,13 @@ from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.interpretation.outlines import (
     Box,
     WordFamilies,
+    backdrop_handicaps,
     best_words,
     match_box,
     surest_mask,
 )
 from nmfexplorer.discovery.result import Discovery
-from nmfexplorer.features.region_vectors import SHOWN
+from nmfexplorer.features.region_vectors import SHOWN, RegionVectors
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.keywords.everyday import is_scene
 from nmfexplorer.runtime.arrays import Array
@@ -44,28 +45,26 @@ class Outliner:
     space: "WordSpace"
     words: tuple[str, ...]
     rows: Array  # of the words
+    things: Array  # whether each word is for one
     families: WordFamilies
 
     @classmethod
     def of(cls, space: "WordSpace", words: Sequence[str], progress: Progress) -> "Outliner":
-        return cls(
-            space, tuple(words), space.words(words, progress), space.families(words, progress)
-        )
+        rows, families = space.words(words, progress), space.families(words, progress)
+        return cls(space, tuple(words), rows, space.are_things(rows), families)
 
     def fits(self, photo: Photo) -> tuple[Array, Array]:
         """Return how well each word fits each part (words × parts), and the part of each pixel."""
         with single_threaded_blas():
-            vectors = self.space.vectors_of([self.space.source.parts(photo)])
-            return self.families.fits(vectors)[0].T, self.space.source.part_map(photo)
+            vectors, part_map = self._parts(photo)
+            return self._fits(vectors, part_map).T, part_map
 
     def coarse_labels(self, photo: Photo, fill: bool = False) -> Array:
         """Return each pixel's word, or -1 where none fits, on a small grid over the photo."""
         with single_threaded_blas():
-            vectors = self.space.vectors_of([self.space.source.parts(photo)])
-            (labels,) = best_words(
-                vectors, self.rows, None if fill else self.families.fits(vectors)
-            )
-        return labels[self.space.source.part_map(photo)]
+            vectors, part_map = self._parts(photo)
+            fits = None if fill else self._fits(vectors, part_map)
+            return best_words(vectors, self.rows, self.things, fits)[part_map]
 
     def labels(self, photo: Photo, shape: tuple[int, int], fill: bool = False) -> Array:
         """Return `coarse_labels` at (rows, columns), with borders on the photo's edges."""
@@ -78,6 +77,16 @@ class Outliner:
         fits, part_map = self.fits(photo)
         pairs = zip(self.words, fits, strict=True)
         return [None if is_scene(word) else match_box(row, part_map) for word, row in pairs]
+
+    def _parts(self, photo: Photo) -> tuple[RegionVectors, Array]:
+        source = self.space.source
+        return self.space.vectors_of([source.parts(photo)]), source.part_map(photo)
+
+    def _fits(self, vectors: RegionVectors, part_map: Array) -> Array:
+        """Return parts × words. The water round a boat says "boat" too, and so counts less."""
+        (fits,), (stuff,) = self.families.fits(vectors), vectors.fits(self.space.stuff)
+        fits[:, self.things] -= backdrop_handicaps(stuff, part_map)[:, None]
+        return fits
 
 
 @stage(keep=2)
