@@ -18,16 +18,16 @@ from nmfexplorer.discovery.patches.patch_model import PatchModel
 from nmfexplorer.discovery.patches.source import PatchSource
 from nmfexplorer.discovery.patches.terms import PatchTerms
 from nmfexplorer.discovery.pixel_model import PixelModel
+from nmfexplorer.discovery.regions.level import RegionLevel
 from nmfexplorer.discovery.regions.region_model import RegionModel
 from nmfexplorer.discovery.regions.source import RegionSource
-from nmfexplorer.discovery.regions.terms import MOST_TERMS, RegionTerms
 from nmfexplorer.discovery.score_parts import Factor, ScoreParts
 from nmfexplorer.discovery.settings import MOST_SEGMENTED, DiscoverySettings, Opening
 from nmfexplorer.factorisation.fixed_columns import steer
 from nmfexplorer.factorisation.model import Factorisation
 from nmfexplorer.features.index import TermIndex
 from nmfexplorer.features.weighting import Weighting
-from nmfexplorer.runtime.arrays import Array, Matrix
+from nmfexplorer.runtime.arrays import Array, Arrays, Matrix
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.latest import Latest
 from nmfexplorer.runtime.pool import parallel_map, single_threaded_blas
@@ -36,7 +36,6 @@ from nmfexplorer.runtime.subset import Subset
 
 _QUICK_DOCUMENTS = 2500
 _OWN_TERMS = RegionModel, PatchModel  # the models whose terms are not the vocabulary's
-_DEFAULT_RANKS: dict[Opening, int] = {"kinds": 6, "parts": 4}
 _UNEXPLAINED = "It was ranked with other photos or features than there are now. Fit again."
 
 
@@ -60,7 +59,7 @@ class Discoverer:
         model = PixelModel if index.vocabulary.picture_shape else CutModel
         self._cuts: CutModel = model(index, most_segmented)
         source = RegionSource.among(index.vocabulary.extractors.values())
-        self._source = source and replace(source, unreadable=index.unreadable)
+        self._regions = source and RegionLevel(index, replace(source, unreadable=index.unreadable))
         self._latest = Latest()
         self._last_ranked: tuple[int, ...] = ()
         self._parent: Parent | None = None
@@ -87,13 +86,15 @@ class Discoverer:
             child._cuts = child._parent.model.within(own, basis)
         elif isinstance(child._parent.model, CutModel):
             child._cuts = CutKinds(child._parent.model, own, basis)
+        elif isinstance(child._parent.model, RegionModel) and self._regions:
+            child._regions = self._regions.inside(child._parent.model, own, basis)
         return child
 
     def resolve(self, settings: DiscoverySettings) -> DiscoverySettings:
         """Return the effective settings, with a default rank that suits what is to be fitted."""
         largest = self._largest_rank(settings)
         if self._parent and settings.rank is None:
-            settings = settings.using(rank=min(_DEFAULT_RANKS[self._parent.opening], largest))
+            settings = settings.using(rank=min(self._parent.default_rank, largest))
         return settings.resolve(largest, self._uses_patches(settings))
 
     @property
@@ -144,7 +145,7 @@ class Discoverer:
                 documents, fitted, fixed, fit, progress, quick=start is not None, segments=segments
             )
         H = fitted.H
-        if segments or isinstance(model, PatchModel) or not H.size:  # LDA gives no weights
+        if segments or isinstance(model, _OWN_TERMS) or not H.size:  # LDA gives no weights
             H = model.photo_weights(fitted.W, weighting, progress, quick=start is not None)
         order = np.argsort(-H.sum(axis=1, dtype=np.float64), kind="stable")
         return FittedBases(
@@ -155,7 +156,7 @@ class Discoverer:
             fitted.errors,
             (fitted.sparseness_w, fitted.sparseness_h),
             settled=start is None,
-            region_terms=model.terms.to_arrays() if isinstance(model, _OWN_TERMS) else {},
+            region_terms=self._terms_to_save(model),
             picture_shape=self.index.vocabulary.picture_shape,
         )
 
@@ -304,31 +305,22 @@ class Discoverer:
         if self._uses_patches(settings):
             learnt = self._latest.get("patch terms", None, lambda: self._patches.learn(progress))
             return self._patch_model(learnt)
-        source, vocabulary = self._source, self.index.vocabulary
-        if isinstance(self._cuts, CutKinds) or not (source and settings.wants_regions):
-            return self._cuts
-        rank = self.resolve(settings).fit().rank
-        count = min(max(MOST_TERMS, rank), vocabulary.size)
-        seed = int(vocabulary.key[:8], 16)  # so it follows the features' seed
-        keep = not vocabulary.provisional
-        terms = self._latest.get(
-            "terms", count, lambda: source.learn(self.index.photos, count, seed, progress, keep)
-        )
-        # A few plain photos have too few different regions.
-        return self._regions(source, terms) if len(terms.centres) >= rank else self._cuts
+        inside_regions = self._parent and isinstance(self._parent.model, RegionModel)
+        if self._regions and (inside_regions or (settings.wants_regions and not self._parent)):
+            return self._regions.model_for(self.resolve(settings).fit().rank, progress)
+        return self._cuts
 
     def _model_of(self, bases: FittedBases) -> BasisModel:
         if learnt := PatchTerms.among(bases.region_terms):
             return self._patch_model(learnt)
-        if self._source and bases.region_terms:
-            return self._regions(self._source, RegionTerms.from_arrays(bases.region_terms))
+        if self._regions and bases.region_terms:
+            return self._regions.model_of(bases.region_terms)
         return self._cuts
 
-    def _regions(self, source: RegionSource, terms: RegionTerms) -> RegionModel:
-        photos = self.index.photos
-        if len(terms.mean) == self.index.vocabulary.centres[source.tokens.name].shape[1]:
-            source = replace(source, others=())  # release 2 learnt its terms from one network
-        return self._latest.get("regions", terms.key, lambda: RegionModel(photos, source, terms), 2)
+    def _terms_to_save(self, model: BasisModel) -> Arrays:
+        if self._regions and isinstance(model, RegionModel):
+            return self._regions.to_arrays(model)
+        return model.terms.to_arrays() if isinstance(model, PatchModel) else {}
 
     @cached_property
     def _patches(self) -> PatchSource:

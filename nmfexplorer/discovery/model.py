@@ -149,9 +149,14 @@ def photos_to_rank(H: Array, most: int) -> tuple[int, ...]:
     if H.shape[1] <= most:
         return tuple(range(H.shape[1]))
     shares = H / np.maximum(np.linalg.norm(H, axis=0), 1e-12)
-    leaders = np.array([np.argsort(-row, kind="stable")[:most] for row in shares])
+    return tuple(leading_photos(shares, most).tolist())
+
+
+def leading_photos(amounts: Array, most: int) -> Array:
+    """Return up to `most` columns in ascending order. Each row in turn adds its largest."""
+    leaders = np.array([np.argsort(-row, kind="stable")[:most] for row in amounts])
     photos, turns = np.unique(leaders.T, return_index=True)
-    return tuple(np.sort(photos[np.argsort(turns)[:most]]).tolist())
+    return np.sort(photos[np.argsort(turns)[:most]])
 
 
 def ranking_to_arrays(ranking: Ranking) -> Arrays:

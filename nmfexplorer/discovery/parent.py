@@ -1,6 +1,7 @@
 """The basis that other bases lie inside."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -8,7 +9,11 @@ import numpy as np
 from nmfexplorer.discovery.basis_model import BasisModel
 from nmfexplorer.discovery.model import FittedBases
 from nmfexplorer.discovery.settings import Opening
+from nmfexplorer.factorisation.model import shares
 from nmfexplorer.runtime.arrays import Array
+
+_MOST_KINDS, _PHOTOS_PER_KIND, _PARTS = 6, 3, 4
+_LEAST_SHARE = 0.02  # of a photo, for it to count as holding the basis
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +25,14 @@ class Parent:
     basis: int
     opening: Opening
     above: "Parent | None" = None  # the basis that `bases` lie inside
+
+    @cached_property
+    def default_rank(self) -> int:
+        """The rank at which it opens. Kinds are fewer if few photos hold the basis."""
+        if self.opening == "parts":
+            return _PARTS
+        photos = np.count_nonzero(shares(self.bases.H)[self.basis] >= _LEAST_SHARE)
+        return int(np.clip(photos // _PHOTOS_PER_KIND, 2, _MOST_KINDS))
 
     def mask(self, photo: int) -> Array:
         """Return where the basis is the strongest, on a small grid over the photo."""

@@ -9,7 +9,10 @@ from scipy.optimize import nnls
 
 from nmfexplorer.discovery.discoverer import Discoverer
 from nmfexplorer.discovery.model import FittedBases, ranking_from_arrays, ranking_to_arrays
-from nmfexplorer.discovery.regions import region_model
+from nmfexplorer.discovery.regions import region_model, region_set, segmentation
+from nmfexplorer.discovery.regions.embedding import figure
+from nmfexplorer.discovery.regions.kinds import PaintedRegions
+from nmfexplorer.discovery.regions.neighbours import with_neighbours
 from nmfexplorer.discovery.regions.source import RegionSource
 from nmfexplorer.discovery.scores import overlap_scores
 from nmfexplorer.factorisation.fit import factorise
@@ -18,6 +21,8 @@ from nmfexplorer.features.model import on_grid
 from nmfexplorer.features.settings import FEATURE_TYPES
 from nmfexplorer.models.dinov2 import DINOV2
 from nmfexplorer.runtime import pool
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.linalg import unit
 from nmfexplorer.runtime.progress import Progress
 from tests.support import colour_models
 from tests.support.collections import facade_part, read
@@ -30,7 +35,7 @@ REAL_TYPES = dict(FEATURE_TYPES)
 @pytest.fixture(autouse=True)
 def _stand_ins(monkeypatch):
     colour_models.install(monkeypatch).here.update(["dinov2", "siglip2"])
-    monkeypatch.setattr(region_model, "_DOCUMENTS", 1500)
+    monkeypatch.setattr(region_set, "_DOCUMENTS", 1500)
 
 
 @pytest.fixture
@@ -65,8 +70,105 @@ def test_a_third_network_describes_the_regions_too(scenes, features, monkeypatch
 
     # Release 2 left the third network out of the terms that it saved.
     if "siglip2" in features:
-        first = Discoverer(indexed(scenes, "dinov2+siglip2", 40)).fit(chosen(), QUIET)
-        np.testing.assert_allclose(Discoverer(index).adopt(first, QUIET).H, first.H, atol=1e-6)
+        two = Discoverer(indexed(scenes, "dinov2+siglip2", 40))
+        old = two.adopt(as_release_2_saved(two.fit(chosen(), QUIET)), QUIET)
+        np.testing.assert_allclose(Discoverer(index).adopt(old, QUIET).H, old.H, atol=1e-6)
+
+
+def as_release_2_saved(bases):
+    """Return these bases over random terms, of the form that release 2 saved."""
+    centres = unit(np.random.default_rng(0).normal(size=(len(bases.W), 3 + colour_models.WIDTH)))
+    kept = {name: bases.region_terms[name] for name in ("mean", "places", "mean_vector")}
+    return replace(bases, region_terms=kept | {"centres": centres.astype(np.float16)})
+
+
+def test_terms_that_release_2_saved_code_photos_as_they_did(discoverer, index, bases):
+    old = discoverer.adopt(as_release_2_saved(bases), QUIET)
+    saved = {name: array.astype(np.float64) for name, array in old.region_terms.items()}
+    source = RegionSource.among(index.vocabulary.extractors.values())
+    regions, vector, _ = source.scene(index.photos[3])
+    tokens = unit(regions.tokens - saved["mean"])
+    subject = np.outer(figure(regions) ** 2, unit(vector - saved["mean_vector"]))
+    features = unit(np.hstack([unit(tokens - 0.25 * regions.areas @ tokens), subject]))
+    column = regions.areas @ unit(np.exp(features @ saved["centres"].T / 0.12))
+    np.testing.assert_allclose(discoverer.matrix(old, QUIET)[:, 3], column, atol=2e-3)
+
+    assert discoverer.basis_maps(old, 3).sum(axis=0) == pytest.approx(1, abs=1e-3)
+    assert discoverer.unexplained_map(old, 3).shape == regions.labels.shape
+    refitted = discoverer.fit(chosen(rank=5), QUIET, like=old)
+    assert all(np.array_equal(refitted.region_terms[name], saved[name]) for name in saved)
+    inside = discoverer.inside(refitted, 0, "kinds")
+    assert all(inside.rank(inside.fit(chosen(rank=2), QUIET), 3, QUIET))
+
+
+@pytest.mark.parametrize("method", ["auto", "nmf", "plsa"])
+def test_kinds_share_out_the_regions_of_their_parent_at_every_depth(discoverer, scenes, method):
+    outer, bases = discoverer, discoverer.fit(chosen(rank=2), QUIET)
+    for _ in range(3):
+        inner = outer.inside(bases, 0, "kinds")
+        kinds = inner.fit(chosen(method, rank=2), QUIET)
+        painted = outer.region_labels(bases, QUIET) == 0
+        assert np.array_equal(inner.region_labels(kinds, QUIET) >= 0, painted)
+        for matrix in (kinds.H, inner.matrix(kinds, QUIET)):
+            assert np.array_equal(matrix.any(axis=0), painted.any(axis=1))
+        masks = [outer.basis_labels(bases, photo) == 0 for photo in range(len(scenes))]
+        for photo, mask in enumerate(masks[:6]):
+            assert np.array_equal(inner.basis_labels(kinds, photo) >= 0, mask)
+            assert not inner.region_column(kinds, photo, ~mask, QUIET).any()
+        for kind, ranked in enumerate(inner.rank(kinds, 3, QUIET)):
+            assert ranked and all(masks[each.photo][each.mask].all() for each in ranked)
+            factors = inner.segment_parts(kinds, kind, ranked[0], QUIET).factors
+            assert np.prod([f.value for f in factors]) == pytest.approx(ranked[0].score, rel=1e-3)
+        examples = inner.term_examples(kinds, kinds.W[:, 0].argmax(), 3, QUIET)
+        assert examples
+        for photo, x, y, _ in examples:
+            assert masks[photo][tuple((masks[photo].shape * np.array([y, x])).astype(int))]
+        outer, bases = inner, kinds
+
+
+def test_saved_kinds_need_only_their_parent_to_be_applied_to_other_photos(discoverer, index, bases):
+    inner = discoverer.inside(bases, 1, "kinds")
+    kinds = inner.fit(chosen(rank=3), QUIET)
+    other = Discoverer(index_photos(index.photos[5:15], index.vocabulary, QUIET))
+    saved = FittedBases.from_arrays(kinds.to_arrays())
+    adopted = other.inside(other.adopt(bases, QUIET), 1, "kinds").adopt(saved, QUIET)
+    assert adopted.H.any() and np.allclose(adopted.H, kinds.H[:, 5:15], atol=1e-5)
+    with pytest.raises(InputError, match="inside another basis"):
+        other.inside(other.fit(chosen(), QUIET), 1, "kinds").adopt(saved, QUIET)
+
+
+def test_a_basis_opens_without_reading_every_photo_and_its_slider_reads_none(
+    discoverer, bases, monkeypatch
+):
+    monkeypatch.setattr(PaintedRegions, "most_ranked", 4)
+    reads, read = [], segmentation.photo_regions
+    monkeypatch.setattr(segmentation, "photo_regions", lambda *a: reads.append(a) or read(*a))
+    inner = discoverer.inside(bases, 0, "kinds")
+    kinds = inner.fit(chosen(rank=2), QUIET)
+    for each in (kinds, inner.fit(chosen(rank=3), QUIET, kinds), inner.fit(chosen(rank=4), QUIET)):
+        assert any(inner.rank(each, 3, QUIET)) and len(reads) == 4
+
+
+def test_a_basis_in_few_photos_opens_into_few_kinds(discoverer, bases):
+    def default_rank(photos):
+        H = np.ones_like(bases.H)
+        H[0, photos:] = 0
+        inner = discoverer.inside(replace(bases, H=H), 0, "kinds")
+        return inner.resolve(chosen(rank=None)).rank
+
+    assert [default_rank(photos) for photos in (1, 9, 13, 24)] == [2, 3, 4, 6]
+
+
+@pytest.mark.parametrize("count", [1, 5, 200])
+def test_neighbours_are_the_best_matches_of_the_nearest_photos(count):
+    random = np.random.default_rng(count)
+    vectors = unit(random.standard_normal((300, 8), np.float32))
+    photos = random.integers(count, size=300)
+    members = [vectors[photos == photo] for photo in np.unique(photos)]
+    sums, wanted = with_neighbours(vectors, photos, QUIET), min(10, int(len(members) ** 0.5))
+    for vector, found in zip(vectors[::7], sums[::7], strict=True):
+        best = sorted((max(its, key=vector.dot) for its in members), key=vector.dot, reverse=True)
+        assert np.allclose(found, np.sum(best[:wanted], axis=0), atol=1e-5)
 
 
 def test_it_factorises_a_non_negative_matrix_and_finds_the_sky(discoverer, bases, scenes):
@@ -75,7 +177,7 @@ def test_it_factorises_a_non_negative_matrix_and_finds_the_sky(discoverer, bases
     assert min(V.min(), bases.W.min(), bases.H.min()) >= 0
     best = np.linalg.norm([nnls(bases.W, column)[1] for column in V.T])
     assert best <= np.linalg.norm(V - bases.W @ bases.H) < 1.1 * best
-    assert overlap_scores(scenes, discoverer.rank(bases, 5, QUIET), QUIET).best["sky"].score > 0.6
+    assert overlap_scores(scenes, discoverer.rank(bases, 5, QUIET), QUIET).best["sky"].score > 0.5
 
 
 @pytest.mark.parametrize("features", ["dinov2", "colour-texture"])

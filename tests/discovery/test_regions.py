@@ -9,10 +9,9 @@ from scipy import ndimage
 
 from nmfexplorer.discovery.drawing.snapping import segment_masks, snapped_labels
 from nmfexplorer.discovery.model import RankedSegment
+from nmfexplorer.discovery.regions.embedding import Scene, figure, learn_embedding
 from nmfexplorer.discovery.regions.segmentation import REGIONS, find_regions
-from nmfexplorer.discovery.regions.terms import Scene, figure, learn_region_terms
 from nmfexplorer.features.model import on_grid
-from nmfexplorer.runtime.progress import Progress
 from tests.support.collections import read
 
 Y, X = np.mgrid[:240, :320]
@@ -64,23 +63,24 @@ def test_a_thing_has_the_same_features_wherever_it_lies():
     place = 2 * np.dstack([x, y, x * y, 2 * x**2 - 1]) @ THINGS[2:]
     centres = [(x, y) for x in (60, 160, 260) for y in (60, 180)]
     discs = [np.hypot(X - x, Y - y) < 45 for x, y in centres]
+    nothing = np.zeros(0, np.float32), np.zeros((REGIONS, 0), np.float32)
     scenes = [
-        Scene(find_regions(picture(disc), on_grid(tokens(disc) + place)), np.zeros(0, np.float32))
+        Scene(find_regions(picture(disc), on_grid(tokens(disc) + place)), *nothing)
         for disc in discs
     ]
 
-    def least_cosine(terms):
+    def least_cosine(embedding):
         rows = np.array(
             [
-                terms.features(scene)[scene.regions.labels[y // 2, x // 2]]
+                embedding.features(scene)[scene.regions.labels[y // 2, x // 2]]
                 for scene, (x, y) in zip(scenes, centres, strict=True)
             ]
         )
         return (rows @ rows.T).min()
 
-    terms = learn_region_terms(scenes, 10, 0, Progress())
-    assert least_cosine(terms) > 0.9
-    assert least_cosine(replace(terms, places=terms.places[:0])) < 0.2
+    embedding = learn_embedding(scenes, 0)
+    assert least_cosine(embedding) > 0.9
+    assert least_cosine(replace(embedding, places=embedding.places[:0])) < 0.2
 
 
 @pytest.fixture

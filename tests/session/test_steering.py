@@ -221,7 +221,7 @@ def test_names_follow_their_things_through_added_photos_and_a_refit(bands, tmp_p
 @pytest.fixture
 def _networks(monkeypatch):
     colour_models.install(monkeypatch).here.update(["dinov2", "siglip2"])
-    monkeypatch.setattr("nmfexplorer.discovery.regions.region_model._DOCUMENTS", 1500)
+    monkeypatch.setattr("nmfexplorer.discovery.regions.region_set._DOCUMENTS", 1500)
 
 
 @pytest.mark.usefixtures("_networks")

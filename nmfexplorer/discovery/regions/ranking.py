@@ -37,9 +37,13 @@ class CandidateSegments:
 
 
 class RegionGraphs:
-    """How the regions of some photos touch and resemble one another."""
+    """How the regions of some photos touch and resemble one another.
 
-    def __init__(self, regions: Sequence[Regions]) -> None:
+    Segments hold only the regions that are `inside`, which is photos × regions.
+    """
+
+    def __init__(self, regions: Sequence[Regions], inside: Array) -> None:
+        self._inside = inside
         self.labels = [each.labels for each in regions]
         self._areas = np.array([each.areas for each in regions])
         borders = np.array([each.borders for each in regions])
@@ -50,8 +54,9 @@ class RegionGraphs:
         self._totals = [table.sum(axis=2, keepdims=True) for table in self._tables]
         self._framed = np.array([each.framed * 2 * sum(each.labels.shape) for each in regions])
         self._pixels = np.array([[each.labels.size] for each in regions], np.float32)
-        self._touching = np.nonzero(np.triu(borders))
-        merged = np.array([_merged_segments(each.merges) for each in regions], np.float32)
+        self._touching = np.nonzero((np.triu(borders) > 0) & inside[:, None] & inside[..., None])
+        merged = np.array([_merged_segments(each.merges) for each in regions])
+        merged = (merged & inside[:, None]).astype(np.float32)
         wholeness = self._wholeness(merged)
         best = np.argsort(-wholeness, axis=1, kind="stable")[:, :_MERGED_KEPT]
         self._merged = np.take_along_axis(merged, best[..., None], axis=1)
@@ -87,9 +92,11 @@ class RegionGraphs:
         components = connected_components(joins, directed=False)[1].reshape(paint.shape)
         components -= components.min(axis=1, keepdims=True)
         slots = components + REGIONS * np.arange(len(paint))[:, None]
-        areas = np.bincount(slots.ravel(), self._areas.ravel(), paint.size).reshape(paint.shape)
+        areas = np.where(self._inside, self._areas, 0)
+        areas = np.bincount(slots.ravel(), areas.ravel(), paint.size).reshape(paint.shape)
         largest = np.argsort(-areas, axis=1, kind="stable")[:, :_PAINTED_KEPT]
-        return (components[:, None] == largest[..., None]).astype(np.float32)
+        members = components[:, None] == largest[..., None]
+        return (members & self._inside[:, None]).astype(np.float32)
 
     def _wholeness(self, members: Array) -> Array:
         """Score segments from 0 to 1: high if large, compact, edged and unlike the rest."""

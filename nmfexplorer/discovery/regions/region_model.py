@@ -4,40 +4,37 @@ Each region has a code v over the terms, and weights h ≥ 0 with v ≈ W h. A p
 and H are the sums of those by area, and its coloured picture shows each region's largest weight.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy import sparse
 
-from nmfexplorer.collection.model import Photo
-from nmfexplorer.discovery.model import FittedBases, RankedSegment, Ranking
+from nmfexplorer.discovery.model import FittedBases, RankedSegment, Ranking, leading_photos
 from nmfexplorer.discovery.regions.ranking import RegionGraphs, best_candidates
+from nmfexplorer.discovery.regions.region_set import PhotoRegions, RegionSet
+from nmfexplorer.discovery.regions.release_2 import Release2Terms
 from nmfexplorer.discovery.regions.segmentation import REGIONS, Regions
-from nmfexplorer.discovery.regions.source import RegionSource
-from nmfexplorer.discovery.regions.terms import CODE_VALUES, TERMS_IN_A_CODE, RegionTerms, figure
+from nmfexplorer.discovery.regions.terms import RegionTerms
 from nmfexplorer.discovery.residuals import BasisDirections
 from nmfexplorer.discovery.score_parts import Factor, ScoreParts
 from nmfexplorer.discovery.settings import DiscoverySettings
 from nmfexplorer.factorisation.constraint import UNCONSTRAINED
 from nmfexplorer.factorisation.solvers.hals import sweep
 from nmfexplorer.features.weighting import Weighting, fit_weighting
-from nmfexplorer.runtime.arrays import Array, Sparse
+from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.latest import Latest
-from nmfexplorer.runtime.linalg import unit_rows
+from nmfexplorer.runtime.linalg import unit
 from nmfexplorer.runtime.pool import parallel_map, single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 
-_DOCUMENTS = 6000
-_AREA_POWER = 0.85
-_DENSITY_SAMPLE, _DENSITY_POWER = 1000, 0.05
+_DENSITY_SAMPLE, _DENSITY_POWER = 1000, 0.2
 _SWEEPS = 6
 _PHOTOS_IN_BLOCK = 256
-_BLOCKS_KEPT = 12
+_BLOCKS_KEPT = 8
 _COSINE = "How alike its regions' terms and the basis are, on average."
 _PURITY = "How much of it the basis paints."
 _WHOLENESS = (
@@ -48,24 +45,18 @@ _WHOLENESS = (
 _Ranked = tuple[float, int, Array, Array]
 
 
-@dataclass(frozen=True, eq=False)
-class _Codes:
-    """Every region's code, in small types so that all fit in memory.
+class _Painting(NamedTuple):
+    """What some bases make of every photo."""
 
-    Each array is photos × regions. `terms` and `values` have a third axis, of `TERMS_IN_A_CODE`.
-    """
-
-    terms: Array
-    values: Array
-    areas: Array
-    figures: Array
+    H: Array
+    labels: Array  # photos × regions: the strongest basis, or -1
 
 
 class RegionModel:
-    """The regions of some photos, coded over one set of terms. Thread-safe."""
+    """A set of regions, coded over one set of terms. Thread-safe."""
 
-    def __init__(self, photos: Sequence[Photo], source: RegionSource, terms: RegionTerms) -> None:
-        self.photos, self.terms, self._source = photos, terms, source
+    def __init__(self, regions: RegionSet, terms: RegionTerms | Release2Terms) -> None:
+        self.regions, self.terms = regions, terms
         self._latest = Latest()
 
     @property
@@ -74,59 +65,54 @@ class RegionModel:
 
     def weighting(self, settings: DiscoverySettings, progress: Progress) -> Weighting:
         def compute() -> Weighting:
-            sample = self._counts(self._codes(progress), self._drawn(progress))
-            return fit_weighting(sample.T, settings.weighting)
+            with single_threaded_blas():
+                codes = self.terms.codes(self.regions.sample(progress).vectors)
+            return fit_weighting(codes.T, settings.weighting)
 
         return self._latest.get("weighting", settings.weighting, compute)
 
     def documents(
         self, settings: DiscoverySettings, weighting: Weighting, progress: Progress
     ) -> Array:
-        """Return terms × a sample of the regions.
+        """Return terms × a sample of the regions, repeated if there are fewer than terms.
 
-        Subjects count for more, and common things for less.
+        Common things count for less, or sky would take a basis for each of its shades.
         """
 
         def compute() -> Array:
-            codes, drawn = self._codes(progress), self._drawn(progress)
-            rows = _weighted(self._counts(codes, drawn), weighting).toarray()
+            sample = self.regions.sample(progress)
+            rows = self._rows(sample.vectors, weighting)
             with single_threaded_blas():
-                cosines = rows @ rows[:_DENSITY_SAMPLE].T
-            density = 1 + np.vecdot(cosines, cosines)
-            scales = (1 + codes.figures[drawn]) / density**_DENSITY_POWER
-            return (rows * scales[:, None]).T
+                others = rows[:_DENSITY_SAMPLE]
+                density = 1 + np.vecdot(rows @ (others.T @ others), rows)  # Σ cosine²
+            rows *= (sample.scales / density**_DENSITY_POWER)[:, None]
+            return np.tile(rows, (-(-self.size // len(rows)), 1)).T
 
         return self._latest.get("documents", weighting.key, compute)
 
     def photo_weights(
-        self,
-        W: Array,
-        weighting: Weighting,
-        progress: Progress,
-        *,
-        quick: bool = False,
+        self, W: Array, weighting: Weighting, progress: Progress, *, quick: bool = False
     ) -> Array:
         """Return H. For a quick answer on many photos, it is only estimated from V."""
-        areas, blocks = self._codes(progress).areas, self._blocks()
-        if quick and len(blocks) > _BLOCKS_KEPT:
+        if quick and len(self._blocks(progress)) > _BLOCKS_KEPT:
             with single_threaded_blas():
                 return _weights(W, self.matrix(weighting, progress).T @ W).T
-
-        def summed(block: Array) -> Array:
-            weights, _ = self._explain(W, weighting, block)
-            return np.einsum("pr,prb->bp", areas[block], weights)
-
-        return np.hstack(list(parallel_map(summed, blocks, progress.quiet(), "")))
+        return self._painting(W, weighting, progress).H[np.argsort(_own_order(W))]
 
     def matrix(self, weighting: Weighting, progress: Progress) -> Array:
-        def summed(block: Array) -> Array:
-            areas = self._codes(progress).areas[block]
-            layout = areas.ravel(), np.arange(areas.size), np.arange(0, areas.size + 1, REGIONS)
-            return (sparse.csr_array(layout) @ self._rows(weighting, block)).toarray().T
-
         def compute() -> Array:
-            self._codes(progress)
-            return np.hstack(list(parallel_map(summed, self._blocks(), progress.quiet(), "")))
+            areas, blocks = self.regions.table(progress).areas, self._blocks(progress)
+            V = np.zeros((self.size, len(areas)), np.float32)
+
+            def fill(block: Array) -> None:
+                own = areas[block]
+                rows = self._block_rows(block, weighting, keep=len(blocks) <= _BLOCKS_KEPT)
+                sizes = np.count_nonzero(own, axis=1)
+                starts = np.cumsum(sizes) - sizes
+                V[:, block] = np.add.reduceat(rows * own[own > 0, None], starts).T
+
+            list(parallel_map(fill, blocks, progress.quiet(), ""))
+            return V
 
         return self._latest.get("V", weighting.key, compute)
 
@@ -135,11 +121,16 @@ class RegionModel:
     ) -> Ranking:
         """Return the `top` segments of each basis, from among these photos."""
         weighting = Weighting.from_arrays(bases.weighting)
+        if most := self.regions.most_ranked:
+            photos = self._leading(weighting, most, progress)
         parts = self._latest.get("graphs", photos, lambda: self._graphs(photos, progress))
+        order = _own_order(bases.W)
+        back = np.argsort(order)
 
         def best(part: tuple[Array, RegionGraphs]) -> list[list[_Ranked]]:
             chosen, graphs = part
-            found = graphs.candidates(*self._explain(bases.W, weighting, chosen))
+            weights, cosines = self._explain(bases.W[:, order], weighting, chosen, keep=True)
+            found = graphs.candidates(weights.take(back, 2), cosines.take(back, 2))
             numbers, scores = chosen.tolist(), np.minimum(found.scores, 1)
             return [
                 [
@@ -170,18 +161,22 @@ class RegionModel:
         return shares.T.take(regions.labels, axis=1)
 
     def unexplained_map(self, bases: FittedBases, photo: int) -> Array:
-        scene = self._source.scene(self.photos[photo])
+        scene, vectors, _ = self.regions.photo(photo)
         inputs = bases.W, Weighting.from_arrays(bases.weighting), self.terms.centres
         directions = self._latest.get("directions", bases, lambda: BasisDirections(*inputs))
-        return directions.residuals(self.terms.features(scene))[scene.regions.labels]
+        return directions.residuals(self.terms.points(scene, vectors))[scene.regions.labels]
 
     def strongest_bases(self, bases: FittedBases, progress: Progress) -> Array:
         """Return photos × regions: the basis that paints each region, or -1."""
-        self._codes(progress)
-        weighting = Weighting.from_arrays(bases.weighting)
+        labels = self._painting(bases.W, Weighting.from_arrays(bases.weighting), progress).labels
+        return np.append(_own_order(bases.W), -1).astype(labels.dtype)[labels]
+
+    def photo_labels(self, bases: FittedBases, found: PhotoRegions) -> Array:
+        """Return one photo's row of `strongest_bases`."""
+        order = _own_order(bases.W)
         with single_threaded_blas():
-            weights = np.vstack([self._explain(bases.W, weighting, b)[0] for b in self._blocks()])
-        return np.where(weights.any(axis=2), weights.argmax(axis=2), -1)
+            W = bases.W[:, order]
+            return np.append(order, -1)[_strongest(_weights(W, self._photo_rows(bases, found) @ W))]
 
     def region_column(self, bases: FittedBases, photo: int, mask: Array) -> Array:
         if (alone := self._alone(bases, photo)) is None:
@@ -192,7 +187,7 @@ class RegionModel:
         inside = np.bincount(regions.labels.ravel(), cover.ravel(), REGIONS)
         # A region that the mask only grazes counts for little.
         weights = inside**2 / np.maximum(regions.areas, 1e-9)
-        return unit_rows((weights @ rows)[None])[0].astype(np.float32)
+        return unit(weights @ rows).astype(np.float32)
 
     def term_examples(
         self, bases: FittedBases, term: int, count: int, progress: Progress
@@ -204,7 +199,7 @@ class RegionModel:
         for photo in np.argsort(-uses, kind="stable")[: min(count, np.count_nonzero(uses))]:
             if alone := self._alone(bases, photo):
                 regions, rows = alone
-                region = np.argmax(rows[:, [term]].toarray().ravel() * np.sqrt(regions.areas))
+                region = np.argmax(rows[:, term] * np.sqrt(regions.areas))
                 depths = ndimage.distance_transform_edt(np.pad(regions.labels == region, 1))
                 y, x = (
                     np.array(np.unravel_index(depths.argmax(), depths.shape)) - 0.5
@@ -221,7 +216,7 @@ class RegionModel:
         regions, rows = alone
         with single_threaded_blas():
             cosines = rows @ bases.W
-            found = RegionGraphs([regions]).candidates(
+            found = RegionGraphs([regions], rows.max(axis=1)[None] > 0).candidates(
                 _weights(bases.W, cosines)[None], cosines[None]
             )
         for number, members in enumerate(found.members[0]):
@@ -236,86 +231,113 @@ class RegionModel:
                 return ScoreParts(factors, shares @ rows * bases.W[:, basis])
         return None
 
-    def _alone(self, bases: FittedBases, photo: int) -> tuple[Regions, Sparse] | None:
+    def _alone(self, bases: FittedBases, photo: int) -> tuple[Regions, Array] | None:
         """Return one photo's regions and their weighted codes, which need no other photo."""
         with suppress(InputError):
-            scene = self._source.scene(self.photos[photo])
-            with single_threaded_blas():
-                counts = _as_rows(*self.terms.encode(scene), self.size)
-            return scene.regions, _weighted(counts, Weighting.from_arrays(bases.weighting))
+            found = self.regions.photo(photo)
+            return found.scene.regions, self._photo_rows(bases, found)
         return None
 
-    def _codes(self, progress: Progress) -> _Codes:
-        def compute() -> _Codes:
-            shape = len(self.photos), REGIONS, min(TERMS_IN_A_CODE, self.size)
-            areas, figures = np.zeros((2, *shape[:2]), np.float32)
-            codes = _Codes(np.zeros(shape, np.uint16), np.zeros(shape, np.uint8), areas, figures)
+    def _photo_rows(self, bases: FittedBases, found: PhotoRegions) -> Array:
+        rows = self._rows(found.vectors, Weighting.from_arrays(bases.weighting))
+        rows[found.areas == 0] = 0
+        return rows
 
-            def encode(number: int) -> None:
-                if scene := self._source.scene_or_warn(self.photos[number], progress):
-                    codes.terms[number], codes.values[number] = self.terms.encode(scene)
-                    areas[number], figures[number] = scene.regions.areas, figure(scene.regions)
+    def _rows(self, vectors: Array, weighting: Weighting) -> Array:
+        """Return the weighted codes of some regions, as regions × terms at unit length."""
+        with single_threaded_blas():
+            rows = weighting.apply(self.terms.codes(vectors).T).T
+        rows /= np.sqrt(np.maximum(np.vecdot(rows, rows), 1e-30))[:, None]
+        return rows
 
-            list(parallel_map(encode, range(len(self.photos)), progress, "Segmenting"))
-            return codes
+    def _blocks(self, progress: Progress) -> list[Array]:
+        """Return the photos that hold any of the regions, in groups with about as many of those."""
 
-        return self._latest.get("codes", None, compute)
+        def compute() -> list[Array]:
+            sizes = np.count_nonzero(self.regions.table(progress).areas, axis=1)
+            held = np.flatnonzero(sizes)
+            numbers = (np.cumsum(sizes[held]) - 1) // (_PHOTOS_IN_BLOCK * REGIONS)
+            return np.split(held, np.flatnonzero(np.diff(numbers)) + 1) if len(held) else []
 
-    def _drawn(self, progress: Progress) -> tuple[Array, Array]:
-        """Return the photos and regions to learn from, which do not depend on the photos' order."""
-        order = np.argsort([photo.digest for photo in self.photos], kind="stable")
-        odds = self._codes(progress).areas[order].ravel().astype(np.float64) ** _AREA_POWER
-        drawn = np.random.default_rng(0).choice(len(odds), _DOCUMENTS, p=odds / odds.sum())
-        return order[drawn // REGIONS], drawn % REGIONS
+        return self._latest.get("blocks", None, compute)
 
-    def _blocks(self) -> list[Array]:
-        count = len(self.photos)
-        return np.split(np.arange(count), range(_PHOTOS_IN_BLOCK, count, _PHOTOS_IN_BLOCK))
+    def _block_rows(self, photos: Array, weighting: Weighting, keep: bool) -> Array:
+        """Return `_rows` for those regions of some photos that are in the set."""
+
+        def compute() -> Array:
+            vectors, areas, _ = self.regions.table(Progress())
+            rows, regions = np.nonzero(areas[photos])
+            return self._rows(vectors[photos[rows], regions], weighting)
+
+        key = weighting.key, photos.tobytes()
+        return self._latest.get("rows", key, compute, 2 * _BLOCKS_KEPT) if keep else compute()
+
+    def _explain(
+        self, W: Array, weighting: Weighting, photos: Array, keep: bool
+    ) -> tuple[Array, Array]:
+        """Return the weights of the bases and the cosines with them, both photos × regions × bases.
+
+        They are worth keeping for a few photos, since ranking follows fitting.
+        """
+
+        def compute() -> tuple[Array, Array]:
+            inside = self.regions.table(Progress()).areas[photos] > 0
+            weights, cosines = np.zeros((2, *inside.shape, W.shape[1]), np.float32)
+            cosines[inside] = own = self._block_rows(photos, weighting, keep) @ W
+            weights[inside] = _weights(W, own)
+            return weights, cosines
+
+        key = fingerprint(W, weighting.key, photos)
+        return self._latest.get("explained", key, compute, _BLOCKS_KEPT) if keep else compute()
+
+    def _painting(self, W: Array, weighting: Weighting, progress: Progress) -> _Painting:
+        """Return it for the bases in `_own_order`. It is kept, so that a basis opens at once."""
+        W = W[:, _own_order(W)]
+
+        def compute() -> _Painting:
+            areas, blocks = self.regions.table(progress).areas, self._blocks(progress)
+            H = np.zeros((W.shape[1], len(areas)), np.float32)
+            labels = np.full(areas.shape, -1, np.int16)
+
+            def paint(block: Array) -> None:
+                weights, _ = self._explain(W, weighting, block, keep=len(blocks) <= _BLOCKS_KEPT)
+                H[:, block] = (areas[block, None] @ weights)[:, 0].T
+                labels[block] = _strongest(weights)
+
+            list(parallel_map(paint, blocks, progress.quiet(), ""))
+            return _Painting(H, labels)
+
+        return self._latest.get("painting", fingerprint(W, weighting.key), compute, 2)
+
+    def _leading(self, weighting: Weighting, most: int, progress: Progress) -> tuple[int, ...]:
+        """Return the photos with most of each term. They serve every rank, so a step reads none."""
+
+        def compute() -> tuple[int, ...]:
+            V = self.matrix(weighting, progress)
+            held = np.flatnonzero(V.any(axis=0))
+            return tuple(held[leading_photos(V[:, held], most)].tolist())
+
+        return self._latest.get("leading", weighting.key, compute)
 
     def _graphs(
         self, photos: tuple[int, ...], progress: Progress
     ) -> list[tuple[Array, RegionGraphs]]:
-        readable = [p for p in photos if self._codes(progress).areas[p].any()]
+        source, inside = self.regions.source, self.regions.table(progress).areas > 0
+        readable = [photo for photo in photos if inside[photo].any()]
 
         def load(first: int) -> Iterator[tuple[int, Regions]]:
             for photo in readable[first : first + _PHOTOS_IN_BLOCK]:
                 progress.check()
-                if scene := self._source.scene_or_warn(self.photos[photo], progress):
-                    yield photo, scene.regions
+                if regions := source.or_warn(source.regions, self.regions.photos[photo], progress):
+                    yield photo, regions
 
         def graphs(first: int) -> tuple[Array, RegionGraphs] | None:
             found = dict(load(first))
-            return (np.array([*found]), RegionGraphs([*found.values()])) if found else None
+            chosen = np.array([*found])
+            return (chosen, RegionGraphs([*found.values()], inside[chosen])) if found else None
 
         firsts = range(0, len(readable), _PHOTOS_IN_BLOCK)
         return list(filter(None, parallel_map(graphs, firsts, progress.quiet(), "")))
-
-    def _counts(self, codes: _Codes, chosen: Array | tuple[Array, Array]) -> Sparse:
-        return _as_rows(codes.terms[chosen], codes.values[chosen], self.size)
-
-    def _rows(self, weighting: Weighting, photos: Array) -> Sparse:
-        """Return weighted codes, regions × terms. Those of a few thousand photos stay in memory."""
-
-        def compute() -> Sparse:
-            return _weighted(self._counts(self._codes(Progress()), photos), weighting)
-
-        return self._latest.get("rows", (weighting.key, photos.tobytes()), compute, _BLOCKS_KEPT)
-
-    def _explain(self, W: Array, weighting: Weighting, photos: Array) -> tuple[Array, Array]:
-        """Return the weights of the bases and the cosines with them, both photos × regions × bases.
-
-        The last are kept, since ranking follows fitting, though with the bases in another order.
-        """
-        order = _own_order(W)
-
-        def compute() -> tuple[Array, Array]:
-            cosines = self._rows(weighting, photos) @ W[:, order]
-            return _weights(W[:, order], cosines), cosines
-
-        key = fingerprint(W[:, order], weighting.key, photos)
-        weights, cosines = self._latest.get("explained", key, compute, _BLOCKS_KEPT)
-        shape, back = (len(photos), REGIONS, -1), np.argsort(order)
-        return weights.take(back, 1).reshape(shape), cosines.take(back, 1).reshape(shape)
 
 
 def _mask(members: Array, labels: Array) -> Array:
@@ -324,16 +346,10 @@ def _mask(members: Array, labels: Array) -> Array:
     return cv2.LUT(labels, table).view(bool)
 
 
-def _as_rows(terms: Array, values: Array, size: int) -> Sparse:
-    starts = np.arange(0, terms.size + 1, terms.shape[-1], dtype=np.int32)
-    layout = CODE_VALUES.take(values.ravel()), terms.ravel().astype(np.int32), starts
-    rows = sparse.csr_array(layout, (len(starts) - 1, size))
-    rows.eliminate_zeros()
-    return rows
-
-
-def _weighted(counts: Sparse, weighting: Weighting) -> Sparse:
-    return unit_rows(weighting.apply(counts.T).T)
+def _strongest(weights: Array) -> Array:
+    """Return the place of the largest weight along the last axis, or -1 where all are zero."""
+    best = weights.argmax(axis=-1, keepdims=True)
+    return np.where(np.take_along_axis(weights, best, axis=-1) > 0, best, -1)[..., 0]
 
 
 def _own_order(W: Array) -> Array:

@@ -1,20 +1,21 @@
-"""Which networks give a photo's regions, and the terms that a collection's regions share."""
+"""Which networks give a photo's regions, and the embedding that a collection's regions share."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from functools import cached_property
+from typing import Self, TypeVar
 
 import numpy as np
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.regions import segmentation
-from nmfexplorer.discovery.regions.parts import PartSource
-from nmfexplorer.discovery.regions.terms import (
-    TERMS_VERSION,
-    RegionTerms,
+from nmfexplorer.discovery.regions.embedding import (
+    EMBEDDING_VERSION,
+    RegionEmbedding,
     Scene,
-    learn_region_terms,
+    learn_embedding,
 )
+from nmfexplorer.discovery.regions.parts import PartSource
 from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.embeddings import Embedder
 from nmfexplorer.features.model import Descriptors, grid_positions
@@ -28,6 +29,8 @@ from nmfexplorer.runtime.pool import parallel_map, single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 
 _MOST_PHOTOS = 1000
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,52 +59,69 @@ class RegionSource:
     def steps(self) -> list[CacheStep]:
         """The steps whose cache entries make up a `scene`, and say what its regions show."""
         steps = [segmentation.regions_step(self.tokens), self.subject.summary_step]
-        text = Embedder.of(self.subject)
-        return [*steps, PartSource(self.tokens, text).step] if text else steps
+        return [*steps, self._parts.step] if self._parts else steps
+
+    def regions(self, photo: Photo) -> segmentation.Regions:
+        """Return the photo's regions. Raises `InputError` if it cannot be read."""
+        return segmentation.photo_regions(photo, self.tokens)
 
     def scene(self, photo: Photo) -> Scene:
-        """Return the photo's regions and vector. Raises `InputError` if it cannot be read."""
-        found = segmentation.photo_regions(photo, self.tokens)
+        """Return the photo's regions with all that the networks say. It raises as `regions`."""
+        found = self.regions(photo)
         if self.others:
             described = [each.describe(photo) for each in self.others]
             found = replace(found, tokens=_joined_tokens(found, described))
-        return Scene(found, self.subject.vector(photo).astype(np.float32))
+        meanings = np.zeros((segmentation.REGIONS, 0), np.float32)
+        if self._parts:
+            parts = self._parts.parts(photo)
+            meanings = parts.meanings[parts.of_regions]
+        return Scene(found, self.subject.vector(photo).astype(np.float32), meanings)
 
-    def scene_or_warn(self, photo: Photo, progress: Progress) -> Scene | None:
+    def or_warn(
+        self, read: Callable[[Photo], Value], photo: Photo, progress: Progress
+    ) -> Value | None:
+        """Return `read(photo)`, or warn and return None if the photo cannot be read."""
         try:
-            return self.scene(photo)
+            return read(photo)
         except (UnreadablePhoto, UnreadableImage) as error:
             self.unreadable.add(photo.path)
             progress.warn(f"{photo.path} could not be segmented. {error}")
             return None
 
     def learn(
-        self, photos: Sequence[Photo], count: int, seed: int, progress: Progress, keep: bool = True
-    ) -> RegionTerms:
-        """Learn `count` terms from a sample of the photos, and cache them if `keep`.
+        self, photos: Sequence[Photo], seed: int, progress: Progress, keep: bool = True
+    ) -> RegionEmbedding:
+        """Learn an embedding from a sample of the photos, and cache it if `keep`.
 
         The photos' names and order do not matter.
         """
         pictures = {photo.pixels_key: photo for photo in photos}
         chosen = sorted(pictures)[:_MOST_PHOTOS]
-        made_by: tuple[object, ...]
-        made_by = segmentation.VERSION, TERMS_VERSION, self.tokens.key, self.subject.key
-        made_by += tuple(each.key for each in self.others)
-        key = cache.fingerprint("region terms", made_by, count, seed, chosen)
+        # A step's key for any one photo holds the versions of all that it is made by.
+        made_by = [step.key(pictures[chosen[0]]) for step in self.steps]
+        others = [each.key for each in self.others]
+        key = cache.fingerprint(
+            "region embedding", EMBEDDING_VERSION, made_by, others, seed, chosen
+        )
         if stored := cache.load(key):
-            return RegionTerms.from_arrays(stored)
+            return RegionEmbedding.from_arrays(stored)
 
         def read(picture: str) -> Scene | None:
-            return self.scene_or_warn(pictures[picture], Progress())  # coding it will warn
+            return self.or_warn(self.scene, pictures[picture], Progress())  # coding it will warn
 
         scenes = list(filter(None, parallel_map(read, chosen, progress, "Segmenting")))
         if not scenes:
             raise InputError("None of the photos can be read. Check that their folder is there.")
         with single_threaded_blas():
-            terms = learn_region_terms(scenes, count, seed, progress)
+            embedding = learn_embedding(scenes, seed)
         if keep and len(scenes) == len(chosen):
-            cache.store(key, terms.to_arrays())
-        return terms
+            cache.store(key, embedding.to_arrays())
+        return embedding
+
+    @cached_property
+    def _parts(self) -> PartSource | None:
+        text = Embedder.of(self.subject)
+        return PartSource(self.tokens, text) if text else None
 
 
 def _joined_tokens(regions: segmentation.Regions, others: Sequence[Descriptors]) -> Array:
