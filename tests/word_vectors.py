@@ -5,10 +5,11 @@ import numpy as np
 from nmfexplorer.features.embeddings import embedder
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.words import SHIPPED, caption, text_key
-from nmfexplorer.keywords.everyday import QUALITIES, UNFAMILIAR_PICTURES, concepts
+from nmfexplorer.keywords.everyday import PART_WORDS, QUALITIES, UNFAMILIAR_PICTURES, concepts
 from nmfexplorer.runtime.progress import Progress
 
-PHRASES = [caption(word) for word in (*concepts(), *QUALITIES, *UNFAMILIAR_PICTURES)]
+WORDS = *concepts(), *QUALITIES, *UNFAMILIAR_PICTURES, *PART_WORDS
+PHRASES = list(dict.fromkeys(map(caption, WORDS)))
 
 
 def main():

@@ -2,6 +2,7 @@
 
 import enum
 import functools
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -19,6 +20,23 @@ UNFAMILIAR_PICTURES = (
     *("fluorescence microscopy", "thin section of rock", "rock core scan", "CT scan", "MRI scan"),
     *("ultrasound scan", "retinal scan", "radar image", "spectrogram", "random noise"),
 )
+#: The parts that a thing may have. After a slash come other words for what a part shows.
+_PARTS = {
+    "animal": "head/ear/nose, body, legs, tail",
+    "bird": "head/neck, body, wing, legs, tail",
+    "head": "eye, nose, mouth, ear, hair",
+    "face": "eye, nose, mouth, hair, neck",
+    "person": "head/face/hair, body/shirt, arm/hand, legs/feet",
+    "vehicle": "wheel, window, headlight, bumper, door",
+    "bicycle": "wheel, saddle, handlebars, pedal",
+    "motorcycle": "wheel, saddle, handlebars, engine",
+    "aeroplane": "wing, tail, wheel, fuselage, propeller",
+    "boat": "hull, mast/sail, deck",
+    "building": "roof/chimney, window, door, wall",
+    "tree": "tree trunk, branch, leaf",
+    "flower": "petal, stamen, leaf",
+}
+PART_WORDS = tuple(sorted({w for each in _PARTS.values() for w in re.split(", |/", each)}))
 _IRREGULAR = {"people": "person", "children": "child", "leaves": "leaf", "geese": "goose"}
 
 
@@ -91,6 +109,15 @@ def kinds_of(word: str) -> tuple[Keyword, ...]:
         if concept.parent in family:
             family.append(each)
     return tuple(each for each in family if each.key != fold(word))
+
+
+def parts_of(word: str) -> list[list[str]]:
+    """Return the words for each part of a thing, or else of the nearest thing above it."""
+    own: str | None = built_in(word) or word
+    while own and own not in _PARTS:
+        concept = concepts().get(Keyword(own))
+        own = concept.parent if concept else None
+    return [part.split("/") for part in _PARTS[own].split(", ")] if own else []
 
 
 @functools.cache

@@ -5,7 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from nmfexplorer.discovery.interpretation.naming import BasisRegions, Candidates, choose_names
+from nmfexplorer.discovery.interpretation.part_names import name_parts
 from nmfexplorer.features.region_vectors import PARTS, RegionVectors
+from nmfexplorer.keywords.everyday import parts_of
 
 PARENTS = {"sky": None, "cloud": "sky", "animal": None, "cat": "animal", "dog": "animal"}
 PARENTS |= {"grass": None, "banner": None}
@@ -77,6 +79,22 @@ def test_a_backdrop_is_not_named_after_the_thing_before_it():
     assert titles([near_a_dog]) == ["dog"]
     assert titles([near_a_dog], framed=0.8) == titles([near_a_dog], rivals=9) == ["grass"]
     assert titles([DOG], framed=1) == ["dog"]  # a close-up
+
+
+def test_parts_are_told_apart_within_each_photo():
+    """The second photo says "cat" all over, but only its first part more than its siblings do."""
+    looks = np.zeros((2, PARTS, len(AXES)))
+    looks[:, 0, AXES.index("cat")] = looks[:, 1, AXES.index("dog")] = 0.3
+    looks[1, :, AXES.index("cat")] += 0.6
+    areas = np.tile(np.arange(PARTS) < 3, (2, 1)) / 3
+    painted = np.eye(3, PARTS)[:, None] * areas
+    painted[2, 0] = 0  # so the third basis is seen only where all says "cat"
+    vectors, rows = RegionVectors.of(looks, areas, areas), words(("cat", "dog"), photos({})).rows
+    assert name_parts(vectors, painted, ["wheel", "door"], rows) == ["wheel", "door", ""]
+    painted[2] *= 5
+    rows = np.vstack([rows, rows.mean(axis=0)])
+    assert name_parts(vectors, painted, ["head", "legs", "body"], rows) == ["head", "legs", "body"]
+    assert parts_of("Pets|Cats") == parts_of("cow") != parts_of("duck") and not parts_of("sky")
 
 
 def test_nothing_is_suggested_where_no_word_fits_or_is_allowed_or_there_is_no_region():

@@ -8,19 +8,25 @@ from pathlib import Path
 import numpy as np
 
 from nmfexplorer.discovery.interpretation.naming import Candidates, choose_names
+from nmfexplorer.discovery.interpretation.part_names import name_parts
 from nmfexplorer.discovery.model import SuggestedName
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.features.region_vectors import SHOWN
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.formats.word_list import read_word_list
-from nmfexplorer.keywords.everyday import QUALITIES, Concept, Kind, built_in, concepts
+from nmfexplorer.keywords.everyday import QUALITIES, Concept, Kind, built_in, concepts, parts_of
 from nmfexplorer.keywords.keyword import Keyword, distinct, fold, is_within, without
 from nmfexplorer.project.edits import Labelling
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.limits import MAX_WORDS
 from nmfexplorer.runtime.pool import single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.bases.basis_regions import basis_regions, unfamiliar_bases, workspace_of
+from nmfexplorer.session.bases.basis_regions import (
+    basis_regions,
+    painted_inside,
+    unfamiliar_bases,
+    workspace_of,
+)
 from nmfexplorer.session.keywords.keyword_tools import basis_keywords
 from nmfexplorer.session.keywords.word_vectors import knows_words
 from nmfexplorer.session.reading.portions import FIRST
@@ -93,7 +99,30 @@ def suggested_names(
             barred[basis] = list(range(len(candidates.texts)))
     colours = _listed(workspace, features, QUALITIES, progress)
     with single_threaded_blas():
-        return choose_names(regions, candidates, colours, barred)
+        names = choose_names(regions, candidates, colours, barred)
+    if found.inside and found.inside.opening == "parts" and not words:
+        outer = suggested_names(workspace, labelling, found.inside.parent, None, progress)
+        return _as_parts(workspace, found, names, outer[found.inside.basis], progress)
+    return names
+
+
+def _as_parts(
+    workspace: Workspace,
+    found: Discovery,
+    names: list[SuggestedName],
+    whole: SuggestedName,
+    progress: Progress,
+) -> list[SuggestedName]:
+    """Rename the parts of a thing whose parts are known. One that is none of those gets no name."""
+    parts = parts_of(whole.words[0]) if whole.title else []
+    if not parts:
+        return names
+    space = workspace.word_space(found.features, progress)
+    rows = np.array([space.words(words, progress).mean(axis=0) for words in parts])
+    vectors, painted = painted_inside(workspace, found, progress)
+    with single_threaded_blas():
+        titles = name_parts(vectors, painted, [words[0] for words in parts], rows)
+    return [SuggestedName(title, (title,) if title else ()) for title in titles]
 
 
 def bases_showing(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+import cv2
 import numpy as np
 
 from nmfexplorer.discovery.interpretation.naming import BasisRegions
@@ -17,7 +18,7 @@ from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.bases.discovery import discoverer_of
+from nmfexplorer.session.bases.discovery import discoverer_for, discoverer_of
 from nmfexplorer.session.stages import stage
 from nmfexplorer.session.workspace import Workspace
 
@@ -25,7 +26,8 @@ if TYPE_CHECKING:
     from nmfexplorer.discovery.discoverer import Discoverer
 
 _SEGMENTS_IN_ALL, _FEWEST_SEGMENTS, _MOST_SEGMENTS = 280, 3, 10
-_PHOTOS_KEPT = 2000
+_PHOTOS_KEPT, _LEVELS_KEPT = 2000, 6
+_PHOTOS_INSIDE = 48
 _SEGMENTS_WEIGHT = 0.3  # beside 1 for all that a basis paints
 _PHOTOS_TO_TRUST = 3  # a rare basis paints too little of the sample to go by
 
@@ -35,34 +37,49 @@ def workspace_of(workspace: Workspace, found: Discovery) -> Workspace:
     return workspace.within(None if found.read is None else found.subset)
 
 
-@stage()
+@stage(keep=_LEVELS_KEPT)
 def basis_regions(workspace: Workspace, found: Discovery, progress: Progress) -> BasisRegions:
     """Return what each basis paints in a sample of the photos, together with its top segments."""
-    space, rank = workspace.word_space(found.features, progress), found.bases.rank
-    count = int(np.clip(_SEGMENTS_IN_ALL // rank, _FEWEST_SEGMENTS, _MOST_SEGMENTS))
-    photos = sorted({segment.photo for ranked in found.ranking for segment in ranked[:count]})
-
-    def read(photo: int) -> tuple[RegionVectors, Array] | None:
-        return _photo_parts(workspace, found.features, photo, progress.quiet())
-
-    parts = zip(photos, parallel_map(read, photos, progress, "Naming bases"), strict=True)
-    readable = {photo: each for photo, each in parts if each}
+    count = int(np.clip(_SEGMENTS_IN_ALL // found.bases.rank, _FEWEST_SEGMENTS, _MOST_SEGMENTS))
+    top = [ranked[:count] for ranked in found.ranking]
+    readable = _read(workspace, found, {each.photo for ranked in top for each in ranked}, progress)
     rows = {photo: row for row, photo in enumerate(readable)}
-    in_segments = np.zeros((rank, len(rows), PARTS), np.float32)
-    for basis, ranked in enumerate(found.ranking):
-        for segment in (each for each in ranked[:count] if each.photo in rows):
+    in_segments = np.zeros((len(top), len(rows), PARTS), np.float32)
+    for basis, ranked in enumerate(top):
+        for segment in (each for each in ranked if each.photo in rows):
             _, part_map = readable[segment.photo]
             inside = part_map[segment.mask_at(part_map.shape)]
             sizes = np.bincount(inside, minlength=PARTS)
             # By its score, since a rare basis fills its list with segments of other things.
             weight = max(segment.score, 0) / max(len(inside), 1)
             in_segments[basis, rows[segment.photo]] = weight * sizes
-    painted = _painted(workspace, found, progress)
+    sample, painted = (painted_inside if found.inside else _painted)(workspace, found, progress)
     trust = np.minimum(painted.any(axis=2).sum(axis=1) / _PHOTOS_TO_TRUST, 1)[:, None, None]
     shares = np.hstack([trust * _shares(painted), _SEGMENTS_WEIGHT * _shares(in_segments)])
-    vectors = RegionVectors.joined([space.sample, *(each for each, _ in readable.values())])
-    framed = np.array([_framed(ranked[:count]) for ranked in found.ranking])
-    return BasisRegions(vectors, _shares(shares), framed)
+    vectors = RegionVectors.joined([sample, *(each for each, _ in readable.values())])
+    return BasisRegions(vectors, _shares(shares), np.array([_framed(ranked) for ranked in top]))
+
+
+@stage(keep=2)
+def painted_inside(
+    workspace: Workspace, found: Discovery, progress: Progress
+) -> tuple[RegionVectors, Array]:
+    """Return `_painted` for a level, in the photos that hold most of each of its bases.
+
+    A sample of the whole collection may have next to nothing of the parent.
+    """
+    rank, finder = found.bases.rank, discoverer_for(workspace, found, progress)
+    count = max(_PHOTOS_INSIDE // rank, _FEWEST_SEGMENTS)
+    photos = {segment.photo for ranked in found.ranking for segment in ranked[:count]}
+    readable = _read(workspace, found, photos, progress)
+    painted = np.zeros((rank + 1, len(readable), PARTS), np.float32)  # the last is for -1
+    for row, (photo, (_, part_map)) in enumerate(readable.items()):
+        progress.check()
+        coarse = finder.basis_labels(found.bases, photo).astype(np.int32)
+        labels = cv2.resize(coarse, part_map.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
+        np.add.at(painted[:, row], (labels, part_map), 1 / part_map.size)
+    nothing = workspace.word_space(found.features, progress).vectors_of([])
+    return RegionVectors.joined([nothing, *(each for each, _ in readable.values())]), painted[:-1]
 
 
 def unfamiliar_bases(workspace: Workspace, found: Discovery, progress: Progress) -> list[int]:
@@ -72,15 +89,29 @@ def unfamiliar_bases(workspace: Workspace, found: Discovery, progress: Progress)
     return np.flatnonzero(2 * weights @ unfamiliar > weights.sum(axis=1)).tolist()
 
 
-def _painted(workspace: Workspace, found: Discovery, progress: Progress) -> Array:
-    """Return bases × sampled photos × parts: the area that each basis paints in each part."""
-    sampled = len(workspace.word_space(found.features, progress).sampled)
-    painted = np.zeros((found.bases.rank + 1, sampled, PARTS), np.float32)  # the last is for -1
-    if found.bases.region_terms and sampled:
+def _painted(
+    workspace: Workspace, found: Discovery, progress: Progress
+) -> tuple[RegionVectors, Array]:
+    """Return some photos' parts, and bases × photos × parts: the area of each basis in each."""
+    sample = workspace.word_space(found.features, progress).sample
+    painted = np.zeros((found.bases.rank + 1, len(sample), PARTS), np.float32)  # the last is for -1
+    if found.bases.region_terms and len(sample):
         finder, of_regions, areas = _sample(workspace, found.features, found.vocabulary, progress)
         if (labels := finder.region_labels(found.bases, progress.quiet())) is not None:
-            np.add.at(painted, (labels, np.arange(sampled)[:, None], of_regions), areas)
-    return painted[:-1]
+            np.add.at(painted, (labels, np.arange(len(sample))[:, None], of_regions), areas)
+    return sample, painted[:-1]
+
+
+def _read(
+    workspace: Workspace, found: Discovery, photos: set[int], progress: Progress
+) -> dict[int, tuple[RegionVectors, Array]]:
+    """Return the parts and their map for each of the photos that can be read."""
+
+    def read(photo: int) -> tuple[RegionVectors, Array] | None:
+        return _photo_parts(workspace, found.features, photo, progress.quiet())
+
+    parts = parallel_map(read, sorted(photos), progress, "Naming bases")
+    return {photo: each for photo, each in zip(sorted(photos), parts, strict=True) if each}
 
 
 @stage(keep=1)
