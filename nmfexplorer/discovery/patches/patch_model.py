@@ -30,18 +30,17 @@ from nmfexplorer.runtime.pool import parallel_map, single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 
 _MOST_RANKED = 2 * MOST_PHOTOS
-_BLUR = 0.6  # of the weights of patches, in cells
+_BLUR = 0.6  # of the maps of patches, in cells
 _NOWHERE = np.full((1, 1), -1, np.int16)
 
 
 class _Table(NamedTuple):
-    """What a fit makes of each term's code. The middle three are bases × terms."""
+    """What a fit makes of each term's code. All but the last are bases × terms."""
 
-    codes: Array  # terms × terms, weighted, with columns of unit length
     weights: Array
-    shares: Array
+    shares: Array  # of the sum of the rebuilt code
     cosines: Array
-    explained: Array  # of each code, from 0 to 1
+    explained: Array  # from 0 to 1
 
 
 class PatchModel:
@@ -58,38 +57,34 @@ class PatchModel:
         return len(self.terms)
 
     def weighting(self, settings: DiscoverySettings, progress: Progress) -> Weighting:
-        """Return the root of each term's weighted area, which is what its patches count for."""
-
-        def compute() -> Weighting:
-            masses = self._areas(progress).totals()
-            if settings.weighting == "sqrt":
-                masses = np.sqrt(masses)
-            elif settings.weighting == "tfidf":  # with each patch a document
-                masses = masses * np.log1p(masses.sum() / np.maximum(masses, 1e-20))
-            return Weighting(np.sqrt(masses / masses.mean()).astype(np.float32), 1.0)
-
-        return self._latest.get("weighting", settings.weighting, compute)
+        """Leave the codes as they are. The chosen weighting acts on the `documents` instead."""
+        return Weighting(np.ones(self.size, np.float32), 1.0)
 
     def documents(
         self, settings: DiscoverySettings, weighting: Weighting, progress: Progress
     ) -> Array:
         """Return terms × terms: each code once, scaled to stand for all the patches with it."""
-        return self._codes(weighting) * weighting.scales
+        masses = self._areas(progress).totals()
+        if settings.weighting == "sqrt":
+            masses = np.sqrt(masses)
+        elif settings.weighting == "tfidf":  # with each patch a document
+            masses = masses * np.log1p(masses.sum() / np.maximum(masses, 1e-20))
+        return self.terms.codes * np.sqrt(masses / masses.mean()).astype(np.float32)
 
     def photo_weights(
         self, W: Array, weighting: Weighting, progress: Progress, *, quick: bool = False
     ) -> Array:
         areas = self._areas(progress)
         with single_threaded_blas():
-            return areas.summed(self._table(W, weighting).weights)
+            return areas.summed(self._table(W).weights)
 
     def matrix(self, weighting: Weighting, progress: Progress) -> Array:
         def compute() -> Array:
             areas = self._areas(progress)
             with single_threaded_blas():
-                return areas.summed(self._codes(weighting))
+                return areas.summed(self.terms.codes)
 
-        return self._latest.get("V", weighting.key, compute)
+        return self._latest.get("V", None, compute)
 
     def rank(
         self, bases: FittedBases, photos: tuple[int, ...], top: int, progress: Progress
@@ -104,7 +99,7 @@ class PatchModel:
             photos = self._last_ranked = photos_to_rank(bases.H, max(_MOST_RANKED, top))
         else:
             photos = self._last_ranked
-        table = self._table_of(bases)
+        table = self._table(bases.W)
         found: list[list[tuple[float, int, Array, int]]] = [[] for _ in range(bases.rank)]
         for photo, terms in self._term_maps(photos, progress.quiet()).items():
             progress.check()
@@ -122,17 +117,17 @@ class PatchModel:
 
     def basis_maps(self, bases: FittedBases, photo: int) -> Array:
         terms, mask = self._term_map(photo), self.source.mask(photo)
-        weights = self._weights(self._table_of(bases), terms)
+        maps = self._shares(self._table(bases.W), terms)
         if mask is not None and terms.max() >= 0:
-            weights = np.array([_enlarged(each, mask) for each in weights])
-        return weights / np.maximum(weights.sum(axis=0), 1e-20)
+            maps = np.array([_enlarged(each, mask) for each in maps])
+        return shares(maps)
 
     def unexplained_map(self, bases: FittedBases, photo: int) -> Array:
         """Return what the bases leave of each patch's code, and more if it is far from any term."""
         if (patches := self.source.patches(photo)) is None:
             return np.ones((1, 1), np.float32)
         terms = self._coded(patches)[patches.inside]
-        explained = self._table_of(bases).explained[terms]
+        explained = self._table(bases.W).explained[terms]
         left = np.zeros(patches.inside.shape, np.float32)
         left[patches.inside] = 1 - explained * self.terms.familiarity(patches.values, terms)
         return left
@@ -146,13 +141,13 @@ class PatchModel:
         """
         patches = self.source.pixels(photo, shape, mask)
         terms = self._term_map(photo) if patches is None else self._coded(patches)
-        return sampled(self._labels(self._table_of(bases), terms).astype(np.int32), shape)
+        return sampled(self._labels(self._table(bases.W), terms).astype(np.int32), shape)
 
     def region_column(self, bases: FittedBases, photo: int, mask: Array) -> Array:
         terms = self._term_map(photo)
         inside = terms >= 0
         areas = np.bincount(terms[inside], cover(mask, terms.shape)[inside], self.size)
-        return unit(self._table_of(bases).codes @ areas).astype(np.float32)
+        return unit(self.terms.codes @ areas).astype(np.float32)
 
     def term_examples(
         self, bases: FittedBases, term: int, count: int, progress: Progress
@@ -167,7 +162,7 @@ class PatchModel:
     def segment_parts(
         self, bases: FittedBases, basis: int, segment: RankedSegment
     ) -> ScoreParts | None:
-        table, terms = self._table_of(bases), self._term_map(segment.photo)
+        table, terms = self._table(bases.W), self._term_map(segment.photo)
         segments = self._segments(table, terms)
         if (best := segments.best().get(basis)) is None:
             return None
@@ -175,7 +170,7 @@ class PatchModel:
         if not np.array_equal(self._mask(segment.photo, cells), segment.mask):
             return None
         areas = np.bincount(terms[cells], minlength=self.size) / cells.sum()
-        return ScoreParts(segments.factors(best), table.codes @ areas * bases.W[:, basis])
+        return ScoreParts(segments.factors(best), self.terms.codes @ areas * bases.W[:, basis])
 
     def _areas(self, progress: Progress) -> TermAreas:
         def compute() -> TermAreas:
@@ -205,35 +200,30 @@ class PatchModel:
             terms[patches.inside] = self.terms.nearest(patches.values)
         return terms
 
-    def _codes(self, weighting: Weighting) -> Array:
-        return unit(weighting.apply(self.terms.codes).T).T
-
-    def _table_of(self, bases: FittedBases) -> _Table:
-        return self._table(bases.W, Weighting.from_arrays(bases.weighting))
-
-    def _table(self, W: Array, weighting: Weighting) -> _Table:
+    def _table(self, W: Array) -> _Table:
         def compute() -> _Table:
-            codes = self._codes(weighting)
+            codes = self.terms.codes
             with single_threaded_blas():
                 weights = project(W, codes, "nnls")
                 explained = np.minimum(np.square(W @ weights).sum(axis=0), 1)
-                return _Table(codes, weights, shares(weights), W.T @ codes, explained)
+                portions = shares(weights * W.sum(axis=0)[:, None])
+                return _Table(weights, portions, W.T @ codes, explained)
 
-        return self._latest.get("table", fingerprint(W, weighting.key), compute, 2)
+        return self._latest.get("table", fingerprint(W), compute, 2)
 
-    def _weights(self, table: _Table, terms: Array) -> Array:
+    def _shares(self, table: _Table, terms: Array) -> Array:
         """Return bases × rows × columns. Patches are smoothed a little, but pixels are not."""
-        weights = np.pad(table.weights, [(0, 0), (0, 1)]).take(terms, axis=1)
+        maps = np.pad(table.shares, [(0, 0), (0, 1)]).take(terms, axis=1)
         if self.source.dense:
-            return weights
-        return np.array([cv2.GaussianBlur(each, (3, 3), _BLUR) for each in weights])
+            return maps
+        return np.array([cv2.GaussianBlur(each, (3, 3), _BLUR) for each in maps])
 
     def _labels(self, table: _Table, terms: Array) -> Array:
         """Return the strongest basis in each cell, or -1."""
         if self.source.dense:
-            strongest = np.where(table.weights.any(axis=0), table.weights.argmax(axis=0), -1)
+            strongest = np.where(table.shares.any(axis=0), table.shares.argmax(axis=0), -1)
             return np.append(strongest, -1).astype(np.int32).take(terms)
-        return np.where(terms >= 0, self._weights(table, terms).argmax(axis=0), -1)
+        return np.where(terms >= 0, self._shares(table, terms).argmax(axis=0), -1)
 
     def _segments(self, table: _Table, terms: Array) -> PaintedSegments:
         return PaintedSegments.find(self._labels(table, terms), terms, table.cosines, table.shares)

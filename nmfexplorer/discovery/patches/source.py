@@ -11,7 +11,8 @@ from scipy import sparse
 from nmfexplorer.collection.pixels import photo_pixels
 from nmfexplorer.discovery.maps import grid_shape
 from nmfexplorer.discovery.parent import Parent
-from nmfexplorer.discovery.patches.terms import PatchTerms
+from nmfexplorer.discovery.patches.backgrounds import background_metric
+from nmfexplorer.discovery.patches.terms import PatchTerms, shared_places
 from nmfexplorer.discovery.regions.source import RegionSource
 from nmfexplorer.features.dense import dense_type, sampled
 from nmfexplorer.features.descriptors import Extractor
@@ -21,7 +22,7 @@ from nmfexplorer.features.model import Descriptors, grid_positions
 from nmfexplorer.features.steps import UnreadablePhoto
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.runtime.pool import parallel_map
+from nmfexplorer.runtime.pool import parallel_map, single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 
 #: Inside a basis, only the photos in which it is strongest are read.
@@ -32,6 +33,8 @@ NO_PATCHES = "This basis is the strongest nowhere in these photos, so there is n
 
 _PHOTOS_LEARNT_FROM = 60
 _SAMPLES = 6000
+#: Of a code. A map's colours may lie close together, and must still be told apart.
+_PATCH_WIDTH, _PIXEL_WIDTH = 0.45, 0.3
 _CELLS_FOR_KEYPOINTS = 48
 #: In a collection of this many photos or fewer, dense features are read at `_FINE_ACROSS`.
 _FEW_PHOTOS, _FINE_ACROSS = 12, 512
@@ -92,13 +95,19 @@ class PatchSource:
         """Learn `most_terms` terms, or fewer if the patches have too little variety."""
         vocabulary = self.index.vocabulary
         seed = int(vocabulary.key[:8], 16)  # so it follows the features' seed
+        width = _PIXEL_WIDTH if self.dense else _PATCH_WIDTH
         if self.parent:
             sample = self._sample(seed, progress)
-        else:
-            sample = vocabulary.centres[self._extractor.name]
-        if len(sample) > self.most_terms or self.parent:
-            sample = kmeans(sample, self.most_terms, seed, progress)
-        return PatchTerms(sample)
+            centres = kmeans(np.concatenate(sample), self.most_terms, seed, progress)
+            if self.dense or self.parent.opening == "kinds":
+                return PatchTerms.of(centres, centres, width)
+            with single_threaded_blas():
+                return PatchTerms.of(centres, shared_places(centres, sample), width)
+        centres = vocabulary.centres[self._extractor.name]
+        if len(centres) > self.most_terms:
+            centres = kmeans(centres, self.most_terms, seed, progress)
+        with single_threaded_blas():
+            return PatchTerms.of(centres, centres @ background_metric(self.index), width)
 
     @cached_property
     def _extractor(self) -> Extractor:
@@ -107,7 +116,8 @@ class PatchSource:
         networks = RegionSource.among(extractors)
         return networks.tokens if networks else extractors[0]
 
-    def _sample(self, seed: int, progress: Progress) -> Array:
+    def _sample(self, seed: int, progress: Progress) -> list[Array]:
+        """Return some of the patches of each of the strongest photos that has any."""
         photos = self.strongest[:_PHOTOS_LEARNT_FROM]
         share = _SAMPLES // max(len(photos), 1)
 
@@ -121,7 +131,7 @@ class PatchSource:
         shares = [values for values in drawn if values is not None]
         if not shares:
             raise InputError(NO_PATCHES)
-        return np.concatenate(shares)
+        return shares
 
     def _grid(self, photo: int) -> Array | None:
         """Return rows × columns × values over the whole photo."""

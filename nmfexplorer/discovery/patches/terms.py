@@ -4,6 +4,7 @@ A term's code says how close every term is to it. Since all its patches share it
 many documents as terms, however many photos there are, and a photo's map is a look-up.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -14,9 +15,10 @@ from nmfexplorer.discovery.residuals import term_spacing
 from nmfexplorer.features.kmeans import Search, centre_search
 from nmfexplorer.runtime.arrays import Array, Arrays
 from nmfexplorer.runtime.cache import fingerprint
+from nmfexplorer.runtime.linalg import unit
 
-_CENTRES = "patch_centres"
-_WIDTH = 0.45  # of a code, as a share of the typical distance between two terms
+_CENTRES, _PLACES = "patch_centres", "patch_places"
+_REACH = 0.2  # of a term, as a share of the typical distance between two
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,28 +26,36 @@ class PatchTerms:
     """All that is learnt from a collection in order to code a patch of any photo."""
 
     centres: Array  # terms × values
+    places: (
+        Array  # of the terms, such that a code falls by a factor of e with each unit of distance
+    )
+
+    @classmethod
+    def of(cls, centres: Array, places: Array, width: float) -> Self:
+        """Return terms whose codes are `width` times the typical distance between their places."""
+        return cls(centres, places / np.float32(width * _typical_distance(places)))
 
     def __len__(self) -> int:
         return len(self.centres)
 
     @cached_property
     def key(self) -> str:
-        return fingerprint(_CENTRES, self.centres)
+        return fingerprint(_CENTRES, self.centres, self.places)
 
     def to_arrays(self) -> Arrays:
-        return {_CENTRES: self.centres}
+        return {_CENTRES: self.centres, _PLACES: self.places}
 
     @classmethod
     def among(cls, arrays: Arrays) -> Self | None:
         """Return the terms that `to_arrays` gave, or None if these are another model's."""
-        return cls(arrays[_CENTRES]) if _CENTRES in arrays else None
+        return cls(arrays[_CENTRES], arrays[_PLACES]) if _CENTRES in arrays else None
 
     @cached_property
     def codes(self) -> Array:
-        """Terms × terms, from 0 to 1: each column is the code of one term's patches."""
+        """Terms × terms: each column, of unit length, is the code of one term's patches."""
         from scipy.spatial.distance import cdist
 
-        return np.exp(-cdist(self.centres, self.centres) / self._width).astype(np.float32)
+        return unit(np.exp(-cdist(self.places, self.places))).T.astype(np.float32)
 
     def nearest(self, values: Array) -> Array:
         """Return the term of each row of values."""
@@ -57,14 +67,29 @@ class PatchTerms:
         return np.square(self._reach / np.maximum(distances, self._reach))
 
     @cached_property
-    def _width(self) -> float:
-        typical = np.sqrt(2 * self.centres.var(axis=0).sum())
-        return _WIDTH * float(typical) or 1.0
-
-    @cached_property
     def _reach(self) -> float:
-        return max(term_spacing(self.centres), self._width / 2)
+        return max(term_spacing(self.centres), _REACH * _typical_distance(self.centres))
 
     @cached_property
     def _search(self) -> Search:
         return centre_search(self.centres)
+
+
+def shared_places(centres: Array, photos: Sequence[Array]) -> Array:
+    """Return, for each term, the mean of its best match among each photo's rows of values.
+
+    Terms that one photo has to itself then lie with their likes, and a part is one that recurs.
+    """
+    directions, places = unit(centres), np.zeros_like(centres)
+    totals = np.full((len(centres), 1), 1e-6, np.float32)
+    for values in photos:
+        cosines = directions @ unit(values).T
+        weights = np.maximum(cosines.max(axis=1, keepdims=True), 0)
+        places += weights * values[cosines.argmax(axis=1)]
+        totals += weights
+    return places / totals
+
+
+def _typical_distance(points: Array) -> float:
+    """Return the root of the mean squared distance between two points, or 1 if all are the same."""
+    return float(np.sqrt(2 * points.var(axis=0).sum())) or 1.0

@@ -10,18 +10,18 @@ from nmfexplorer.runtime.arrays import Array
 
 _CELLS_ACROSS = 128
 _MEDIAN_WINDOW = 9
-_LINE_CONTRAST = 40  # levels of red, green or blue
-#: For L, a and b. Lightness also varies with the lamp and with the thickness of a stain.
-_WEIGHTS = np.array([0.3, 1, 1], np.float32)
+#: A line stands out by this many times the picture's usual grain, or by this many levels.
+_LINE_TO_GRAIN, _LINE_CONTRAST = 12, 40
 
 
 def _colours(pixels: Array) -> Array:
-    """Return weighted CIE Lab, after a median filter that spares lines and dots which stand out."""
+    """Return CIE Lab, after a median filter that spares lines and dots which stand out."""
     smooth = cv2.medianBlur(pixels, _MEDIAN_WINDOW)
-    is_grain = cv2.inRange(cv2.absdiff(pixels, smooth), (0,) * 3, (_LINE_CONTRAST,) * 3)
+    offsets = cv2.absdiff(pixels, smooth)
+    grain = float(np.percentile(offsets[::4, ::4].max(axis=2), 75))
+    is_grain = cv2.inRange(offsets, (0,) * 3, (min(_LINE_TO_GRAIN * grain, _LINE_CONTRAST),) * 3)
     cleaned = cv2.copyTo(smooth, is_grain, pixels.copy())
-    lab = cv2.cvtColor(cleaned * np.float32(1 / 255), cv2.COLOR_RGB2Lab)
-    return cv2.transform(lab, np.diag(_WEIGHTS))
+    return cv2.cvtColor(cleaned * np.float32(1 / 255), cv2.COLOR_RGB2Lab)
 
 
 def _extract(pixels: Array) -> Descriptors:
@@ -36,6 +36,7 @@ FEATURE = DenseFeatureType(
     "Colour alone, pixel by pixel: for stains, scans and maps. Needs no download.",
     _extract,
     describe_pixels=_colours,
+    version=2,
     default_terms=200,
     longest_side=DECODED_SIDE,
 )
