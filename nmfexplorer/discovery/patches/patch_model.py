@@ -14,7 +14,7 @@ from nmfexplorer.discovery.maps import deepest_point
 from nmfexplorer.discovery.model import FittedBases, RankedSegment, Ranking, photos_to_rank
 from nmfexplorer.discovery.patches.areas import TermAreas
 from nmfexplorer.discovery.patches.segments import PaintedSegments
-from nmfexplorer.discovery.patches.source import MOST_PHOTOS, Patches, PatchSource, cover
+from nmfexplorer.discovery.patches.source import Patches, PatchSource, cover
 from nmfexplorer.discovery.patches.terms import PatchTerms
 from nmfexplorer.discovery.score_parts import ScoreParts
 from nmfexplorer.discovery.settings import DiscoverySettings
@@ -29,7 +29,7 @@ from nmfexplorer.runtime.linalg import unit
 from nmfexplorer.runtime.pool import parallel_map, single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 
-_MOST_RANKED = 2 * MOST_PHOTOS
+_MOST_RANKED = 200
 _BLUR = 0.6  # of the maps of patches, in cells
 _NOWHERE = np.full((1, 1), -1, np.int16)
 

@@ -26,12 +26,12 @@ from nmfexplorer.runtime.pool import parallel_map, single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 
 #: Inside a basis, only the photos in which it is strongest are read.
-MOST_PHOTOS = 100
+MOST_PHOTOS = 80
 TERMS_INSIDE = 128
 MOST_TERMS = 1000
 NO_PATCHES = "This basis is the strongest nowhere in these photos, so there is nothing inside it."
 
-_PHOTOS_LEARNT_FROM = 60
+_PHOTOS_LEARNT_FROM = 50
 _SAMPLES = 6000
 #: Of a code. A map's colours may lie close together, and must still be told apart.
 _PATCH_WIDTH, _PIXEL_WIDTH = 0.45, 0.3
