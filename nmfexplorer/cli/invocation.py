@@ -101,7 +101,9 @@ class Invocation:
         Each method may have a lower limit.
         """
         rank, photos = RANK.check(self.given.get("rank"), text=True) or 1, len(session.photos)
-        if rank > photos:
+        names, discovery = session.settings.features.names, session.settings.discovery
+        is_pixelwise = self.task == "discovery" and discovery.is_pixelwise(names)
+        if rank > photos and not is_pixelwise:  # pixels are then the documents
             raise InputError(
                 f"A rank of {rank} is too high for {photos} photos. Choose a lower one."
             )

@@ -12,6 +12,8 @@ from nmfexplorer.features.pictures import PictureShape, as_picture
 from nmfexplorer.runtime.arrays import Array, Arrays
 
 _WEIGHTING_PREFIX, _TERMS_PREFIX = "weighting_", "terms_"
+#: Among the `region_terms` of bases that were learnt from single patches.
+PATCH_CENTRES = "patch_centres"
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +27,7 @@ class FittedBases:
     errors: tuple[float, ...] = ()  # after each pass
     sparseness: tuple[float, float] = (0.0, 0.0)  # S_w and S_h reached on the method's documents
     settled: bool = True  # False for a slider's quick first answer
-    #: W's rows, if they are terms of regions and not those of the visual vocabulary.
+    #: W's rows, if they are terms of regions or patches and not those of the visual vocabulary.
     region_terms: Arrays = field(default_factory=dict)
     #: The shape of a column of W, if its rows are pixels.
     picture_shape: PictureShape | None = None
@@ -33,6 +35,11 @@ class FittedBases:
     @property
     def rank(self) -> int:
         return self.W.shape[1]
+
+    @property
+    def of_patches(self) -> bool:
+        """Whether the documents were patches, so that only the terms limit the rank."""
+        return PATCH_CENTRES in self.region_terms
 
     def picture(self, basis: int) -> Array | None:
         """Return a basis of pixels as a small RGB picture, or None for any other basis."""

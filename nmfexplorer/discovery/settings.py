@@ -12,7 +12,6 @@ from nmfexplorer.factorisation.methods import Method, MethodSettings
 from nmfexplorer.factorisation.model import Factorisation
 from nmfexplorer.factorisation.settings import FitSettings
 from nmfexplorer.features.dense import dense_type
-from nmfexplorer.features.model import FeatureType
 from nmfexplorer.features.weighting import Weighting
 from nmfexplorer.runtime.arrays import Array, Matrix, Sparse
 from nmfexplorer.runtime.linalg import dense, unit_rows
@@ -137,9 +136,9 @@ class DiscoverySettings(MethodSettings):
         """Whether bases are learnt from a network's regions, if there is one, and not from cuts."""
         return self.part.seeks_objects and self.segmentations == "multiple"
 
-    def is_pixelwise(self, types: Sequence[FeatureType]) -> bool:
+    def is_pixelwise(self, features: Sequence[str]) -> bool:
         """Return whether bases are learnt from single pixels, which dense features allow."""
-        return self.wants_regions and dense_type(types) is not None
+        return self.wants_regions and dense_type(features) is not None
 
     def effective(self) -> Self:
         """Keep the rank and segmentations too, which every method reads even if undeclared."""

@@ -4,7 +4,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from nmfexplorer.features.model import FeatureType
+from nmfexplorer.features.settings import FEATURE_TYPES
 from nmfexplorer.runtime.arrays import Array
+
+#: What is suggested for pictures that the models do not know.
+COLOUR_FEATURES = "colour"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -17,9 +21,10 @@ class DenseFeatureType(FeatureType):
     describe_pixels: Callable[[Array], Array]
 
 
-def dense_type(types: Sequence[FeatureType]) -> DenseFeatureType | None:
-    """Return the feature type if it is dense and joined with no other."""
-    return types[0] if len(types) == 1 and isinstance(types[0], DenseFeatureType) else None
+def dense_type(names: Sequence[str]) -> DenseFeatureType | None:
+    """Return the named feature type if it is dense and joined with no other."""
+    kind = FEATURE_TYPES.get(names[0]) if len(names) == 1 else None
+    return kind if isinstance(kind, DenseFeatureType) else None
 
 
 def sampled(values: Array, shape: tuple[int, ...]) -> Array:

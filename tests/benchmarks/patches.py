@@ -47,11 +47,12 @@ def colour_painter(photos, seed):
 
 
 def kmeans_painter(photos, seed):
+    """OpenCV's 8-bit Lab runs from 0 to 255 in lightness, which suits lab-a far better than 100."""
     from sklearn.cluster import KMeans
 
     def lab(photo, shape):
-        pixels = sampled(photo_pixels(photo, 1000), shape) / np.float32(255)
-        return cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab).reshape(-1, 3)
+        pixels = sampled(photo_pixels(photo, 1000), shape)
+        return cv2.cvtColor(pixels, cv2.COLOR_RGB2Lab).reshape(-1, 3).astype(np.float32)
 
     sample = np.concatenate([lab(photo, (24, 24)) for photo in photos])
     model = KMeans(CLASSES_OF_CELLS, n_init=4, random_state=seed).fit(sample)

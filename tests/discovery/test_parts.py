@@ -60,7 +60,7 @@ def agreement(finder, bases, truths):
     return np.max(stripes, axis=1).sum() / np.count_nonzero(truth)
 
 
-@pytest.mark.parametrize(("features", "rank"), [("colour", 2), ("colour-texture", 6)])
+@pytest.mark.parametrize(("features", "rank"), [("colour", 2), ("colour-texture", 4)])
 def test_parts_are_the_stripes_whatever_the_hue_and_stay_inside(flags, features, rank):
     photos, truths = flags
     outer, bases, basis, inner = opened(indexed(photos, features, 40), truths)

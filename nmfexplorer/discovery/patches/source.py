@@ -36,6 +36,7 @@ _SAMPLES = 6000
 #: Of a code. A map's colours may lie close together, and must still be told apart.
 _PATCH_WIDTH, _PIXEL_WIDTH = 0.45, 0.3
 _CELLS_FOR_KEYPOINTS = 48
+_RIM = 3  # cells
 #: In a collection of this many photos or fewer, dense features are read at `_FINE_ACROSS`.
 _FEW_PHOTOS, _FINE_ACROSS = 12, 512
 _MOST_PIXELS_ACROSS = 4096
@@ -58,7 +59,8 @@ class PatchSource:
 
     def __init__(self, index: TermIndex, parent: Parent | None) -> None:
         self.index, self.parent = index, parent
-        self.dense = dense_type([each.kind for each in index.vocabulary.extractors.values()])
+        self.dense = dense_type(index.features)
+        self._networks = RegionSource.among(index.vocabulary.extractors.values())
         self._masks = lru_cache(2 * MOST_PHOTOS)(parent.mask) if parent else None
 
     @property
@@ -112,9 +114,9 @@ class PatchSource:
     @cached_property
     def _extractor(self) -> Extractor:
         """The feature type that tells patches apart best: a network, or else the first."""
-        extractors = list(self.index.vocabulary.extractors.values())
-        networks = RegionSource.among(extractors)
-        return networks.tokens if networks else extractors[0]
+        if self._networks:
+            return self._networks.tokens
+        return next(iter(self.index.vocabulary.extractors.values()))
 
     def _sample(self, seed: int, progress: Progress) -> list[Array]:
         """Return some of the patches of each of the strongest photos that has any."""
@@ -163,7 +165,7 @@ class PatchSource:
         if not covered.any():
             return None
         inside = covered >= covered.max() / 2
-        values = grid[inside]
+        values = grid[inside] if self.dense or self._networks else _from_within(grid, inside)
         if self.parent.opening == "parts":
             return Patches(inside, values - _segment_means(inside, values))
         return Patches(inside, values if self.dense else _segment_means(inside, values))
@@ -184,6 +186,20 @@ def _on_grid(found: Descriptors, shape: tuple[int, int]) -> Array:
     search = KDTree(found.positions * (columns, rows))
     _, nearest = search.query(grid_positions(rows, columns) * (columns, rows))
     return found.values[nearest].reshape(rows, columns, -1)
+
+
+def _from_within(grid: Array, inside: Array) -> Array:
+    """Return the values of the cells that are inside, giving those on the rim a deeper cell's.
+
+    Gradients on the rim show the parent's outline, whose sides would otherwise be the parts.
+    """
+    from scipy import ndimage
+
+    depths = cv2.distanceTransform(inside.view(np.uint8), cv2.DIST_C, 3)
+    deepest_near = cv2.dilate(depths, np.ones((2 * _RIM + 1,) * 2, np.uint8))
+    rim = ~inside | (depths < np.minimum(deepest_near, _RIM + 1))
+    rows, columns = ndimage.distance_transform_edt(rim, return_distances=False, return_indices=True)
+    return grid[rows[inside], columns[inside]]
 
 
 def _segment_means(inside: Array, values: Array) -> Array:

@@ -11,13 +11,14 @@ from typing import Self
 
 import numpy as np
 
+from nmfexplorer.discovery.model import PATCH_CENTRES
 from nmfexplorer.discovery.residuals import term_spacing
 from nmfexplorer.features.kmeans import Search, centre_search
 from nmfexplorer.runtime.arrays import Array, Arrays
 from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.linalg import unit
 
-_CENTRES, _PLACES = "patch_centres", "patch_places"
+_PLACES = "patch_places"
 _REACH = 0.2  # of a term, as a share of the typical distance between two
 
 
@@ -40,15 +41,15 @@ class PatchTerms:
 
     @cached_property
     def key(self) -> str:
-        return fingerprint(_CENTRES, self.centres, self.places)
+        return fingerprint(PATCH_CENTRES, self.centres, self.places)
 
     def to_arrays(self) -> Arrays:
-        return {_CENTRES: self.centres, _PLACES: self.places}
+        return {PATCH_CENTRES: self.centres, _PLACES: self.places}
 
     @classmethod
     def among(cls, arrays: Arrays) -> Self | None:
         """Return the terms that `to_arrays` gave, or None if these are another model's."""
-        return cls(arrays[_CENTRES], arrays[_PLACES]) if _CENTRES in arrays else None
+        return cls(arrays[PATCH_CENTRES], arrays[_PLACES]) if PATCH_CENTRES in arrays else None
 
     @cached_property
     def codes(self) -> Array:

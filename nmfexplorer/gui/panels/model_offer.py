@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QFrame, QProgressBar
 
+from nmfexplorer.features.dense import dense_type
 from nmfexplorer.gui.kit.tasks import State
 from nmfexplorer.gui.kit.widgets import button, column, frame, label, literal, row
 from nmfexplorer.gui.panels.status import describe
@@ -77,7 +78,7 @@ class ModelOffer(QFrame):
             session.settings_changed.connect(self._follow_features)
             if self._opener.is_new and suits_models(session.collection) and models_answer():
                 self._waiting.add(session.project.id)
-            if has_models(session.settings.features):
+            if has_models(session.settings.features) or dense_type(session.settings.features.names):
                 self._waiting.discard(session.project.id)
             elif suits_models(session.collection) and models_answer() is not False:
                 self._offering = fetching.state in (State.IDLE, State.DONE)

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFrame, QVBoxLayout, QWidget
 from nmfexplorer.annotation.settings import NEIGHBOURS
 from nmfexplorer.discovery.tree import TOP
 from nmfexplorer.factorisation.settings import RANK
+from nmfexplorer.features.dense import dense_type
 from nmfexplorer.features.settings import FEATURE_TYPES, FeatureSettings
 from nmfexplorer.gui.dialogs.model_download import ModelDownload
 from nmfexplorer.gui.kit.slider_box import SliderBox
@@ -207,6 +208,12 @@ class Parameters(QFrame):
             terms = found.vocabulary.size or len(found.bases.W)  # region terms grow with the rank
         largest = min(len(self._session.photos), terms)
         discovery = settings.discovery
+        pixelwise = discovery.is_pixelwise(settings.features.names)
+        limits = dict.fromkeys(TASKS, largest)
+        if found and found.features == settings.features and found.bases.of_patches:
+            limits["discovery"] = len(found.bases.W)
+        elif pixelwise:
+            limits["discovery"] = terms
         if found and self._session.level != TOP and discovery.rank is None:
             discovery = discovery.using(rank=found.bases.settings.rank)
         annotation = settings.annotation.effective()
@@ -214,7 +221,7 @@ class Parameters(QFrame):
         if self._view == "annotations":
             default = min(default, self._training_photos)
         used = (
-            discovery.resolve(largest),
+            discovery.resolve(limits["discovery"], pixelwise),
             annotation.using(rank=annotation.rank or default),
         )
         values: dict[str, object] = {
@@ -222,8 +229,8 @@ class Parameters(QFrame):
         }
         for task, each in zip(TASKS, used, strict=True):
             values |= {f"{task}.rank": each.rank, f"{task}.sparseness": each.sparseness}
-            end = min(largest, _SLIDER_END_RANK)
-            self._slider(f"{task}.rank").set_limits(1, end, max(largest, each.rank or 1))
+            end = min(limits[task], _SLIDER_END_RANK)
+            self._slider(f"{task}.rank").set_limits(1, end, max(limits[task], each.rank or 1))
         return values
 
 
@@ -239,6 +246,6 @@ def _feature_choices() -> Parameter[str]:
         )
         for size in sizes
         for mix in combinations(kinds, size)
-        if size == 1 or not any(kind.as_picture for kind in mix)
+        if size == 1 or not any(kind.as_picture or dense_type([kind.name]) for kind in mix)
     }
     return replace(FEATURES, choices=choices)
