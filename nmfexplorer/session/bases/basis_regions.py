@@ -77,7 +77,7 @@ def painted_inside(
         progress.check()
         coarse = finder.basis_labels(found.bases, photo).astype(np.int32)
         labels = cv2.resize(coarse, part_map.shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-        np.add.at(painted[:, row], (labels, part_map), 1 / part_map.size)
+        np.add.at(painted[:, row], (labels.astype(int), part_map), 1 / part_map.size)
     nothing = workspace.word_space(found.features, progress).vectors_of([])
     return RegionVectors.joined([nothing, *(each for each, _ in readable.values())]), painted[:-1]
 
