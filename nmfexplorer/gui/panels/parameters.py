@@ -35,7 +35,7 @@ from nmfexplorer.runtime.settings import SEED, Parameter
 from nmfexplorer.session.experiments.natural_sparseness import natural_sparseness
 from nmfexplorer.session.stages import Request
 
-_SLIDER_END_RANK = 200
+_SLIDER_END_RANK, _SLIDER_END_RANK_INSIDE = 200, 30
 _SLIDER_END_NEIGHBOURS = 10
 _RANK_SLIDER = replace(RANK, default=1, maximum=2)  # its limits follow the collection
 _KEYWORD_RANK_SLIDER = replace(_RANK_SLIDER, title="Keyword rank r")  # Runs shows both
@@ -229,7 +229,8 @@ class Parameters(QFrame):
         }
         for task, each in zip(TASKS, used, strict=True):
             values |= {f"{task}.rank": each.rank, f"{task}.sparseness": each.sparseness}
-            end = min(limits[task], _SLIDER_END_RANK)
+            is_inside = task == "discovery" and found is not None and found.inside is not None
+            end = min(limits[task], _SLIDER_END_RANK_INSIDE if is_inside else _SLIDER_END_RANK)
             self._slider(f"{task}.rank").set_limits(1, end, max(limits[task], each.rank or 1))
         return values
 

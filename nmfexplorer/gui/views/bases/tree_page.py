@@ -54,7 +54,7 @@ class TreePage(View):
                 opening = edits.levels[inner.tracker.level].opening
                 children = self._nodes(inner.tracker, inner.suggested, shares[basis])
             name = self.session.shown_name(identity, suggested[basis])
-            best = next(iter(montage_tiles(found.bases, found.ranking, basis)), None)
+            best = montage_tiles(found.bases, found.ranking, basis)
             number, colour = tracker.numbers[basis], tracker.colours[basis]
             nodes.append(
                 Node(identity, number, name, colour, shares[basis], best, opening, children)

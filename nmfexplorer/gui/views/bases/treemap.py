@@ -1,5 +1,6 @@
 """The tree of bases as nested tiles, each with an area in proportion to its share."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -19,7 +20,7 @@ from nmfexplorer.gui.kit.widgets import tooltip
 
 _GAP = 1.5
 _SMALLEST_OPENED = 3.0  # in lines of text, each way
-_TILE_SIZES = (112, 224)
+_PICTURE_SIDE = 112
 _STEPS = {Qt.Key.Key_Right: 1, Qt.Key.Key_Down: 1, Qt.Key.Key_Left: -1, Qt.Key.Key_Up: -1}
 
 
@@ -32,7 +33,7 @@ class Node:
     name: str
     colour: int  # of `series_colour`
     share: float  # of the level that the tree is drawn from
-    best: RankedSegment | None
+    segments: Sequence[RankedSegment]
     opening: str = ""
     children: tuple["Node", ...] = ()
 
@@ -148,13 +149,23 @@ class Treemap(QWidget):
                     painter, strip.adjusted(3, 0, 0, 0), f"{text}  ›", colours().text, bold=True
                 )
                 continue
-            size = _TILE_SIZES[max(room.width(), room.height()) > _TILE_SIZES[0]]
-            best, photos = node.best, self._photos
-            picture = segment_picture(self._pictures, photos, best, size) if best else None
-            draw_tile(painter, room, picture)
+            self._paint_segments(painter, room, node.segments)
             if min(room.width(), room.height()) >= 1.5 * strip.height():
                 strip.setHeight(painter.fontMetrics().height())
                 strip.moveBottom(room.bottom())
                 painter.fillRect(strip, QColor(0, 0, 0, 150))
                 label = (node.name or text) + "  ›" * bool(node.children)
                 draw_text(painter, strip.adjusted(2, 0, 0, 0), label, "white")
+
+    def _paint_segments(
+        self, painter: QPainter, room: QRectF, segments: Sequence[RankedSegment]
+    ) -> None:
+        """Fill a tile with as many segments as fit at about their own size."""
+        side = max(_PICTURE_SIDE, math.sqrt(room.width() * room.height() / max(len(segments), 1)))
+        columns, rows = (max(int(each / side), 1) for each in (room.width(), room.height()))
+        size = QSizeF(room.width() / columns, room.height() / rows)
+        for place, segment in enumerate(segments[: rows * columns]):
+            row, column = divmod(place, columns)
+            corner = room.topLeft() + QPointF(column * size.width(), row * size.height())
+            picture = segment_picture(self._pictures, self._photos, segment, _PICTURE_SIDE)
+            draw_tile(painter, QRectF(corner, size), picture)
