@@ -25,7 +25,7 @@ _TOPICS = {
         "figure means that it owes much to chance.",
         "Name what you recognise": "Click a card's title to name the basis, or to turn it into a "
         "keyword for all the photos that show it.",
-        "Look inside, and steer": "Right-click a card to open it into its kinds or parts, to merge, "
+        "Look inside, and steer": "Right-click a card to open its kinds or its parts, to merge, "
         "split or pin it, or to seed a basis of your own.",
         "Try a new photo": _NEW_PHOTO,
     },
