@@ -2,7 +2,7 @@
 
 python -m tests.benchmarks.window [FOLDER]     (default: labelmefacade; needs a display)
 python -m tests.benchmarks.window FOLDER heat-maps     (only those, with the usual cache)
-python -m tests.benchmarks.window FOLDER models     (the sliders with both models, likewise)
+python -m tests.benchmarks.window FOLDER models     (the sliders and the tree with both models)
 """
 
 import logging
@@ -108,6 +108,28 @@ def sliders(watch):
     session.set_options({"rank": None, "sparseness": None}, "discovery")
 
 
+def tree(watch):
+    session = watch.window.opener.session
+    watch.idle()
+    top = session.bases.tracker
+    for opening in ("kinds", "parts"):
+        watch.phase, opened, steps = f"opening a basis into {opening}", [], []
+        for identity in top.identities[::7]:  # from the heaviest to a light one
+            began = time.perf_counter()
+            session.look_inside(identity, opening)
+            watch.painted(lambda found: found.inside is not None)
+            opened.append(time.perf_counter() - began)
+            watch.idle()
+            before = session.bases.discovery
+            seconds = step(watch, "discovery.rank", True)
+            steps.append(seconds + watch.painted(lambda found, old=before: found is not old))
+            session.navigation.go(level=0)
+            watch.idle()
+        for what, times in (("montages", opened), ("a step of its slider", steps)):
+            say(f"A basis opened into {opening}: {what} (median)", statistics.median(times))
+            say("    the slowest", max(times))
+
+
 def neighbours(watch):
     watch.phase = "opening the other views"
     watch.window.opener.session.navigation.go(view="annotations")
@@ -206,7 +228,7 @@ def measure(folder, state, launched):
     parts = {
         "Saved project": (sliders, neighbours, scrolling, heat_maps, cancelling),
         "heat-maps": (heat_maps,),
-        "models": (sliders,),
+        "models": (sliders, tree),
     }
     for part in parts.get(state, ()):
         part(watch)
