@@ -6,8 +6,9 @@ from nmfexplorer.runtime.arrays import Array, Arrays
 from nmfexplorer.runtime.pool import single_threaded_blas
 
 _LARGEST_CODE = 127
-_ITERATIONS = 3
-_WEAKEST = 1e-10  # of the largest eigenvalue; anything less is the rounding noise of float32
+_ITERATIONS = 2
+_RIDGE = 1e-4  # since two components may be rounded to the same
+_WEAKEST = 1e-13  # of the largest eigenvalue; anything less is the rounding noise of float32
 
 
 def rounded(values: Array, step: float) -> Arrays:
@@ -40,8 +41,8 @@ def low_rank(values: Array, step: float, rank: int) -> Arrays:
         components = components[components.any(axis=1)]
         # Fitting to the rounded components makes up for some of their error.
         directions = _directions(components)
-        overlaps = np.linalg.pinv(directions @ directions.T, rtol=1e-3, hermitian=True)
-        coordinates, unit = _in_steps(overlaps @ (directions @ centred.T), wanted)
+        overlaps = directions @ directions.T + _RIDGE * np.eye(len(directions), dtype=np.float32)
+        coordinates, unit = _in_steps(np.linalg.inv(overlaps) @ (directions @ centred.T), wanted)
     return {
         "coordinates": coordinates,
         "components": components,
@@ -89,7 +90,7 @@ def _principal_components(centred: Array, rank: int) -> Array:
     spread = _spread(centred) or 1
     centred = centred / np.float32(spread)
     count = min(rank, *centred.shape)
-    basis = np.random.default_rng(0).standard_normal((count, centred.shape[1]), np.float32)
+    basis = (np.random.default_rng(0).random((count, len(centred)), np.float32) - 0.5) @ centred
     for _ in range(_ITERATIONS):
         stretched = (basis @ centred.T @ centred).astype(np.float64)
         powers, mixing = np.linalg.eigh(stretched @ stretched.T)

@@ -21,6 +21,7 @@ WIDTH = 384
 _HEADS = 6
 _TRAINED_GRID = 37
 _EPSILON = 1e-6
+_GREY = 128
 _MEAN = np.array([0.485, 0.456, 0.406], np.float32)
 _STD = np.array([0.229, 0.224, 0.225], np.float32)
 _FILE = "model.safetensors"
@@ -50,10 +51,14 @@ class Dinov2:
     def __init__(self, file: Path) -> None:
         embedding = read_module(file, "embeddings")
         projection = embedding["patch_embeddings.projection.weight"]
-        self._projection = projection.reshape(WIDTH, 3 * PATCH**2).T
+        # It takes a patch's bytes as they lie in memory, less `_GREY`, which saves normalising.
+        by_pixel = projection.reshape(WIDTH, 3, PATCH**2).swapaxes(1, 2) / _STD
+        self._projection = np.ascontiguousarray(by_pixel.reshape(WIDTH, -1).T / 255)
+        of_grey = (by_pixel @ (_GREY / 255 - _MEAN)).sum(axis=1)
+        bias = embedding["patch_embeddings.projection.bias"] + of_grey
         positions = embedding["position_embeddings"].reshape(1 + _TRAINED_GRID**2, WIDTH)
         self._class_token = embedding["cls_token"].reshape(1, WIDTH) + positions[0]
-        self._positions = positions[1:] + embedding["patch_embeddings.projection.bias"]
+        self._positions = positions[1:] + bias
         self._norm = read_module(file, "layernorm")
         self._positions_for = functools.lru_cache(maxsize=8)(self._positions_on)
         self.transformer = Transformer(file, "encoder.layer", WIDTH, _add_layer)
@@ -70,9 +75,9 @@ class Dinov2:
     def input_tokens(self, pixels: Array) -> Array:
         """Return the class token and a token for each patch, as the first layer takes them."""
         rows, columns = pixels.shape[0] // PATCH, pixels.shape[1] // PATCH
-        scaled = (pixels.astype(np.float32) / 255 - _MEAN) / _STD
-        patches = scaled.reshape(rows, PATCH, columns, PATCH, 3).transpose(0, 2, 4, 1, 3)
-        embedded = patches.reshape(rows * columns, -1) @ self._projection
+        patches = pixels.reshape(rows, PATCH, columns, -1).swapaxes(1, 2)
+        centred = np.subtract(patches.reshape(rows * columns, -1), _GREY, dtype=np.float32)
+        embedded = centred @ self._projection
         return np.vstack([self._class_token, embedded + self._positions_for(rows, columns)])
 
     def output_tokens(self, pixels: Array, encoded: Encoded) -> Tokens:

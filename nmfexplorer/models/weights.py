@@ -21,6 +21,7 @@ Built = TypeVar("Built")
 
 _hashing = threading.Lock()  # the pool's workers all ask at once
 _checksums: dict[str, str] = {}
+_found: dict[tuple[str, ...], Path] = {}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -145,12 +146,17 @@ class Network:
         if self._folder:
             file = Path(self._folder).expanduser() / name
             return file if file.is_file() else None
-        from huggingface_hub import try_to_load_from_cache
+        from huggingface_hub import constants, try_to_load_from_cache
 
+        # Each photo asks several times, and the client takes a millisecond to look.
+        wanted = constants.HF_HUB_CACHE, self.repository, name, self.files[name]
+        if (known := _found.get(wanted)) and known.is_file() and _sha256(known) == self.files[name]:
+            return known
         for revision in (self.revision, "main"):  # an unpinned download may hold the same bytes
             found = try_to_load_from_cache(self.repository, name, revision=revision)
             if isinstance(found, str) and _sha256(Path(found)) == self.files[name]:
-                return Path(found)
+                _found[wanted] = Path(found)
+                return _found[wanted]
         return None
 
     def _fetch(self, name: str, progress: Progress) -> None:

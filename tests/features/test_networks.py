@@ -32,7 +32,7 @@ def not_downloaded(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("shape", "grid"), [((1, 1), (1, 1)), ((2, 900), (1, 84)), ((900, 1200), (21, 28))]
+    ("shape", "grid"), [((1, 1), (1, 1)), ((2, 900), (1, 96)), ((900, 1200), (21, 28))]
 )
 def test_the_grid_follows_the_photo_within_bounds(weights, as_photo, shape, grid):
     found = Extractor.named("dinov2").extract(as_photo(np.full((*shape, 3), 120, np.uint8)))

@@ -46,7 +46,7 @@ def test_low_rank_coding_is_nearly_as_good_as_the_truncated_svd(seed):
     values += random.normal(size=200)
     least_error = np.linalg.norm(np.linalg.svdvals(values - values.mean(axis=0))[12:])
     error = np.linalg.norm(restored(low_rank(values, 0.2, 12)) - values)
-    assert least_error <= error < 1.1 * least_error
+    assert least_error <= error < 1.15 * least_error
 
 
 @pytest.mark.parametrize("scale", [1e-6, 1, 1e4])

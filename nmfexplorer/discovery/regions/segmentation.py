@@ -13,7 +13,7 @@ import numpy as np
 from numba import njit
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.collection.pixels import photo_pixels
+from nmfexplorer.collection.pixels import DECODED_SIDE, photo_pixels
 from nmfexplorer.discovery.maps import grid_shape
 from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.model import Descriptors
@@ -39,6 +39,7 @@ _COLOUR_WEIGHT = 0.003  # of a distance in Lab, beside a cosine distance
 _SIZE_POWER, _EDGE_POWER, _FAINTEST_EDGE = 0.3, 0.6, 0.3
 _STORED_STEP = 0.35
 _LARGEST_CODE = 127
+_NEGLIGIBLE = 1e-8  # also keeps denormal numbers, which are very slow, out of the elimination
 _WAVES = 4  # along each side, including the constant one
 
 
@@ -74,7 +75,7 @@ def regions_step(extractor: Extractor) -> CacheStep:
         return cache.fingerprint("regions", VERSION, *extractor.key, photo.pixels_key)
 
     def compute(photo: Photo) -> Arrays:
-        descriptors, pixels = extractor.extract(photo), photo_pixels(photo, 2 * _ACROSS)
+        descriptors, pixels = extractor.extract(photo), photo_pixels(photo, DECODED_SIDE)
         with single_threaded_blas():
             return _packed(find_regions(pixels, descriptors))
 
@@ -197,16 +198,15 @@ def _graph(superpixels: Array, lab: Array) -> _Graph:
 
 def _nearby_tokens(centres: Array, descriptors: Descriptors, frame: Array) -> Array:
     """Return, for each centre, the mean of the tokens around it."""
-    from scipy.spatial.distance import cdist
-    from scipy.special import softmax
-
     if not len(descriptors.values):
         return np.zeros((len(centres), descriptors.values.shape[1]), np.float32)
     variance = _REACH**2 * frame.prod() / len(descriptors.values)
-    distances = cdist(centres, descriptors.positions * frame, "sqeuclidean").astype(np.float32)
+    x, y = (descriptors.positions * frame).astype(np.float32).T
+    distances = np.square(centres[:, :1] - x) + np.square(centres[:, 1:] - y)
+    closeness = (distances.min(axis=1, keepdims=True) - distances) / np.float32(2 * variance)
     # The floor keeps denormal numbers, which are very slow, out of the product.
-    closeness = np.maximum((distances.min(axis=1, keepdims=True) - distances) / (2 * variance), -30)
-    return softmax(closeness.astype(np.float32), axis=1) @ descriptors.values
+    weights = np.exp(np.maximum(closeness, -30))
+    return weights @ descriptors.values / weights.sum(axis=1, keepdims=True)
 
 
 def _diffused(tokens: Array, sizes: Array, graph: _Graph) -> Array:
@@ -216,10 +216,39 @@ def _diffused(tokens: Array, sizes: Array, graph: _Graph) -> Array:
     """
     strengths = graph.edges / np.maximum(graph.borders, 1)
     joins = _DIFFUSION * graph.borders / np.sqrt(sizes.mean()) * np.exp(-strengths / _EDGE_SCALE)
-    masses = (sizes / sizes.mean()).astype(np.float64)
+    masses = sizes / sizes.mean()
     system = np.diag(joins.sum(axis=1) + masses) - joins
-    # NumPy's solver releases the GIL, and SciPy's does not.
-    return np.linalg.solve(system, tokens * masses[:, None]).astype(np.float32)
+    return _solved(system.astype(np.float32), (tokens * masses[:, None]).astype(np.float32))
+
+
+@njit(nogil=True, cache=True, fastmath=True)
+def _solved(system: Array, sides: Array) -> Array:
+    """Solve a symmetric, diagonally dominant system by elimination, overwriting the arguments.
+
+    Superpixels are numbered in reading order, so nearly all of it is zero and stays so. Skipping
+    those entries takes a tenth of LAPACK's time.
+    """
+    count, width = sides.shape
+    for pivot in range(count):
+        end = count
+        while system[pivot, end - 1] == 0:
+            end -= 1
+        for row in range(pivot + 1, end):
+            factor = system[pivot, row] / system[pivot, pivot]
+            if abs(factor) > _NEGLIGIBLE:
+                for column in range(row, end):
+                    system[row, column] -= factor * system[pivot, column]
+                for column in range(width):
+                    sides[row, column] -= factor * sides[pivot, column]
+    for row in range(count - 1, -1, -1):
+        for known in range(row + 1, count):
+            factor = system[row, known]
+            if abs(factor) > _NEGLIGIBLE:
+                for column in range(width):
+                    sides[row, column] -= factor * sides[known, column]
+        for column in range(width):
+            sides[row, column] /= system[row, row]
+    return sides
 
 
 def _waves(positions: Array) -> Array:

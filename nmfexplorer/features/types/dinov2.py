@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from nmfexplorer.collection.pixels import DECODED_SIDE
 from nmfexplorer.features.model import Descriptors, FeatureType, Summary, on_grid, resize_to_cells
 from nmfexplorer.models import dinov2
 from nmfexplorer.models.encoder import batch_size
@@ -54,7 +55,7 @@ FEATURE = FeatureType(
     extract_batch=_extract,
     batch_size=lambda: batch_size(dinov2.DINOV2),
     default_terms=1000,
-    longest_side=784,
+    longest_side=DECODED_SIDE,
     stored_step=2.8,
     stored_rank=36,
     summary=Summary(6 * dinov2.WIDTH, _summarise, version=2),

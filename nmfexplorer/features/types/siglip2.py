@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from nmfexplorer.collection.pixels import DECODED_SIDE
 from nmfexplorer.features.model import Descriptors, FeatureType, Summary, TextSpace, on_grid
 from nmfexplorer.models import siglip2
 from nmfexplorer.models.encoder import batch_size
@@ -30,7 +31,7 @@ FEATURE = FeatureType(
     batch_size=lambda: batch_size(siglip2.SIGLIP2),
     version=2,
     default_terms=100,
-    longest_side=784,
+    longest_side=DECODED_SIDE,
     stored_step=5.0,
     stored_rank=14,
     summary=Summary(siglip2.WIDTH, lambda found: found.whole),

@@ -71,6 +71,8 @@ def load_pixels(
 
 def shrink_pixels(pixels: Array, longest_side: int) -> Array:
     """A copy of RGB pixels, shrunk to `longest_side` but never enlarged."""
+    if max(pixels.shape[:2]) <= longest_side:
+        return pixels.copy()
     picture = Image.fromarray(pixels)
     return np.array(_resized(picture, _shrunk(picture.size, longest_side)))
 
