@@ -107,7 +107,7 @@ def _add_layer(graph: "Graph", tokens: str, weights: Arrays, number: int) -> str
     projections = [f"attention.attention.{name}" for name in ("query", "key", "value")]
     weights = smoothed(smoothed(weights, "norm1", projections), "norm2", ["mlp.fc1"])
 
-    def linear(source: str, name: str, gain: Array | float = 1.0) -> str:
+    def linear(source: str, name: str, gain: Array | None = None) -> str:
         delicate = number == 0 and name == "mlp.fc1"  # a quarter of the error of 8 bits
         return graph.linear(source, submodule(weights, name), delicate=delicate, gain=gain)
 

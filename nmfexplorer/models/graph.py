@@ -69,16 +69,17 @@ class Graph:
         return self.add("Add", tokens, update)
 
     def linear(
-        self, tokens: str, weights: Weights, *, delicate: bool = False, gain: Array | float = 1.0
+        self, tokens: str, weights: Weights, *, delicate: bool = False, gain: Array | None = None
     ) -> str:
         """A dense layer, times `gain` for each output. A `delicate` one is never quantised."""
-        matrix, bias = weights["weight"].T * gain, weights["bias"] * gain
+        matrix, bias = weights["weight"].T, weights["bias"]
+        if gain is not None:
+            matrix, bias = matrix * gain, bias * gain
         if self._halved:
             matrix, bias = matrix.astype(np.float16), bias.astype(np.float16)
         if delicate or not self._quantised:
             return self.add("Add", self.add("MatMul", tokens, matrix), bias)
-        scales = np.maximum(np.abs(matrix).max(0), _TINY) / _LARGEST_WEIGHT
-        rounded = np.rint(matrix / scales).astype(np.int8)
+        rounded, scales = _in_seven_bits(matrix)
         return self.add(
             "DynamicQuantizeMatMul", tokens, rounded, scales, "", bias, domain=_EXTENSIONS
         )
@@ -166,6 +167,17 @@ class Layer:
 
     def __call__(self, tokens: Array) -> Array:
         return self._session.run(None, {Graph.INPUT: tokens[None]})[0][0]
+
+
+def _in_seven_bits(matrix: Array) -> tuple[Array, Array]:
+    """Return a weight matrix as int8, and the scale of each column. Loading waits for this."""
+    import cv2
+
+    scales = np.maximum(np.maximum(matrix.max(0), -matrix.min(0)), _TINY) / _LARGEST_WEIGHT
+    scaled = matrix / scales
+    rounded = np.rint(scaled, out=scaled).astype(np.int8)
+    # The weights lie by column, and NumPy would take ten times as long to put them in rows.
+    return cv2.transpose(rounded.T), scales
 
 
 def submodule(weights: Weights, name: str) -> dict[str, Array]:

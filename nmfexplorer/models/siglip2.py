@@ -6,12 +6,13 @@ at a time, so the 1.5 GB of weights are never in memory together.
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from nmfexplorer.models.encoder import Encoder
 from nmfexplorer.models.precision import Precision
+from nmfexplorer.models.tokenizer import ExcerptTokenizer
 from nmfexplorer.models.transformer import (
     Encoded,
     OnProcessor,
@@ -34,6 +35,7 @@ _PATCH = SIDE // GRID
 _HEADS = 12
 _EPSILON = 1e-6
 _TEXT_LENGTH = 64
+_MOST_CHARACTERS = 4000  # far more than those tokens can spell
 _PAD, _END = 0, 1
 _FILE = "model.safetensors"
 _TOKENIZER = "tokenizer.json"
@@ -137,7 +139,8 @@ class TextEncoder:
 
     def __init__(self, file: Path, precision: Precision = Precision.INT8) -> None:
         self._file = file
-        self._tokenizer = _read_tokenizer(SIGLIP2.path(_TOKENIZER))
+        with SIGLIP2.loading(tokens_file := SIGLIP2.path(_TOKENIZER)):
+            self._tokenizer = ExcerptTokenizer(tokens_file)
         positions = read_module(file, "text_model.embeddings.position_embedding")["weight"]
         self._positions = positions.reshape(_TEXT_LENGTH, WIDTH)
         transformer = Transformer(file, "text_model.encoder.layers", WIDTH, _add_text_layer)
@@ -154,10 +157,7 @@ class TextEncoder:
     def token_ids(self, text: str) -> list[int]:
         """Lower-cased, ended and padded, as the network was trained."""
         valid = text.lower().encode(errors="replace").decode()  # file names may hold surrogates
-        encoded = self._tokenizer.encode(
-            valid, add_special_tokens=False, encode_special_tokens=True, padding=None
-        )
-        ids = [*encoded.ids[: _TEXT_LENGTH - 1], _END]
+        ids = [*self._tokenizer(valid[:_MOST_CHARACTERS])[: _TEXT_LENGTH - 1], _END]
         return ids + [_PAD] * (_TEXT_LENGTH - len(ids))
 
     def _look_up(self, ids: list[int]) -> Array:
@@ -179,15 +179,6 @@ patch_head = SIGLIP2.loader(_FILE, PatchHead)
 text_encoder = SIGLIP2.loader(_FILE, TextEncoder)
 #: (scale, bias): scale × cosine + bias is the logit that a text is a photo's caption.
 calibration = SIGLIP2.loader(_FILE, _read_calibration)
-
-
-def _read_tokenizer(file: Path) -> Any:
-    from tokenizers import Tokenizer
-
-    try:
-        return Tokenizer.from_file(str(file)).compile()
-    except (OSError, ValueError) as error:
-        raise SIGLIP2.unusable(file) from error
 
 
 def _add_image_layer(graph: "Graph", tokens: str, weights: Arrays, number: int) -> str:

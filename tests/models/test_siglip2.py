@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 import skimage.data
@@ -8,6 +10,7 @@ from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.models import siglip2
 from nmfexplorer.models.precision import Precision
 from nmfexplorer.models.siglip2 import SIGLIP2, WIDTH
+from nmfexplorer.models.tokenizer import ExcerptTokenizer
 from nmfexplorer.models.transformer import OnProcessor
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
@@ -78,3 +81,37 @@ def test_a_local_folder_must_hold_this_network(tmp_path, monkeypatch):
     for load in (siglip2.image_encoder, siglip2.pooling_head, siglip2.calibration):
         with pytest.raises(InputError, match="not the weights"):
             load()
+
+
+def test_an_excerpt_of_the_tokenizer_gives_the_ids_of_the_whole(weights):
+    from tokenizers import Tokenizer
+
+    file = siglip2.SIGLIP2.path("tokenizer.json")
+    whole, excerpt = Tokenizer.from_file(str(file)).compile(), ExcerptTokenizer(file)
+    pieces = [
+        "a",
+        "photo",
+        "ß",
+        "wheelbarrow",
+        "雪の山",
+        "кошка",
+        "غروب",
+        "🐕",
+        "\U000e0101",
+        "1984",
+    ]
+    pieces += [" ", "  ", "\n", "\t\t", "▁", "<eos>", "<mask>", "<b>", "<0x41>", "'s", "...", "\0"]
+    random = np.random.default_rng(0)
+    for length in range(40):
+        text = "".join(pieces[each] for each in random.integers(len(pieces), size=length))
+        options = {"add_special_tokens": False, "encode_special_tokens": True, "padding": None}
+        assert excerpt(text) == list(whole.encode(text, **options).ids)
+
+
+def test_the_merges_follow_from_the_tokens(weights):
+    file = siglip2.SIGLIP2.path("tokenizer.json")
+    model = json.loads(file.read_bytes())["model"]
+    ours, theirs = ExcerptTokenizer(file).merges(model["vocab"]), list(map(tuple, model["merges"]))
+    for merges in (ours, theirs):
+        merges.remove(("\t", "\t"))  # it ties with ("i", "n"), with which it cannot compete
+    assert ours == theirs
