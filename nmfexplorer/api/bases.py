@@ -15,11 +15,13 @@ from nmfexplorer.api.photos import PathLike, Photos
 from nmfexplorer.api.progress import run
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery import model
+from nmfexplorer.discovery.drawing.basis_sheet import basis_sheet
 from nmfexplorer.discovery.drawing.montage import montage
 from nmfexplorer.discovery.drawing.snapping import segment_masks
 from nmfexplorer.discovery.identity import BasisTracker
+from nmfexplorer.discovery.members import Members
 from nmfexplorer.discovery.result import Discovery
-from nmfexplorer.discovery.steering.steps import Steerer, Steering, region_mask, release
+from nmfexplorer.discovery.steering.steps import Steerer, Steering, displaced, region_mask, release
 from nmfexplorer.discovery.tree import path_to
 from nmfexplorer.export.model import NamedBases
 from nmfexplorer.runtime.arrays import Array
@@ -72,6 +74,9 @@ class Bases:
         The bases, each of unit length.
     H : array of shape (r, photos)
         Their weights in the photos, in the order of `Photos.paths`.
+    displaced : dict
+        After a step of steering, the earlier bases that it cost: their numbers then → their names.
+        To keep them, pin them first and raise the rank.
     """
 
     def __init__(
@@ -80,6 +85,7 @@ class Bases:
         self._photos, self._results, self._found, self._words = photos, results, found, words
         self.W: Array = found.bases.W.copy()
         self.H: Array = found.bases.H.copy()
+        self.displaced: dict[int, str] = {}
 
     def __len__(self) -> int:
         return self._found.bases.rank
@@ -146,12 +152,23 @@ class Bases:
         >>> best = bases.segments(1)[0]
         >>> best.path, best.score, best.mask.shape
         """
-        photos = self._results.workspace.collection.photos
-        return [
-            Segment(photo.path, each.score, each.box, each, photo)
-            for each in self._found.ranking[self._basis(number)]
-            for photo in [photos[each.photo]]
-        ]
+        return self._segments(self._found.ranking[self._basis(number)])
+
+    def members(self, number: int) -> dict[str, Any]:
+        """Describe all that a basis covers, and not only its best segments.
+
+        Returns
+        -------
+        A dictionary: the `typical` and the `weak` segments; the number of photos that it is
+        `found_in`; its usual `size` there; its `fit`, the share that it accounts for of what it
+        covers; and whether it is a `mixture`.
+
+        Examples
+        --------
+        >>> [segment.path for segment in bases.members(1)["weak"]]
+        """
+        row = self._basis(number)
+        return self._members[row].document(self._segments)
 
     def label_map(self, path: PathLike) -> Array:
         """Return each pixel's basis number, or 0, at the upright photo's height × width.
@@ -163,8 +180,9 @@ class Bases:
         return run(self._results.photo.label_map(self._found, self._photos._position(path))) + 1
 
     def montage(self, basis: int) -> Image.Image:
-        """Return a picture of a basis's best segments, or without positions of its top photos."""
-        return self._montage(self._tiles(self._basis(basis)))
+        """Return a picture of a basis's best, typical and weak segments, as `discover` draws it."""
+        row, photos = self._basis(basis), self._results.workspace.collection.photos
+        return Image.fromarray(basis_sheet(photos, self._members[row]))
 
     def overlap(self) -> dict[str, dict[str, Any]]:
         """Return the ρ of the best basis for each class of true outlines, chosen by the truth."""
@@ -321,8 +339,11 @@ class Bases:
 
     def _steered(self, step: Callable[[Steerer], Steering]) -> "Bases":
         tracker, session = self._adopted(), self._photos._session
-        session.steer(step(self._present.bases.steerer(tracker)))
-        return self._anew()
+        session.steer(steering := step(self._present.bases.steerer(tracker)))
+        after = self._anew()
+        lost = displaced(tracker, steering, after._tracker)
+        after.displaced = {basis + 1: self.names[basis] for basis in lost}
+        return after
 
     def _anew(self) -> "Bases":
         self._photos._session.keep_bases(tracker := run(self._present.bases.tracked()))
@@ -332,6 +353,17 @@ class Bases:
     def _named(self) -> NamedBases:
         named = run(partial(exports.named_bases, self._results, self._tracker, self._words))
         return named.numbered_by_weight()
+
+    @cached_property
+    def _members(self) -> tuple[Members, ...]:
+        return run(self._results.bases.members(self._found))
+
+    def _segments(self, segments: Iterable[model.RankedSegment]) -> list[Segment]:
+        photos = self._results.workspace.collection.photos
+        return [
+            Segment(photos[each.photo].path, each.score, each.box, each, photos[each.photo])
+            for each in segments
+        ]
 
     @cached_property
     def _tracker(self) -> BasisTracker:

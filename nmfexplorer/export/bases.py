@@ -12,7 +12,7 @@ from PIL import Image, PngImagePlugin
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.drawing.snapping import segment_masks
-from nmfexplorer.discovery.model import RankedSegment, SuggestedName, montage_tiles
+from nmfexplorer.discovery.model import RankedSegment, SuggestedName
 from nmfexplorer.export.formats import ExportFormat, ExportInput, ExportJob
 from nmfexplorer.export.guard import OutputGuard
 from nmfexplorer.export.model import NamedBases, Written
@@ -28,6 +28,7 @@ from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
 
 _SEGMENTS_FILE = "segments.json"
+_PICTURES = "pictures"  # the folder for bases of pixels themselves
 _MONTAGE_FILE = re.compile(r"basis-[0-9].*\.png")
 _MOST_LETTERS = 40
 _MOST_CHECKED = 999  # montages, before a rank that may yet be refused
@@ -46,10 +47,11 @@ def write_discovery(
     photos: Sequence[Photo],
     bases: NamedBases,
     progress: Progress,
+    chosen: Sequence[int] | None = None,
 ) -> None:
-    """Write the montages and `segments.json`."""
+    """Write the montages, of the `chosen` bases or of all, and `segments.json`."""
     guard.check(folder / _SEGMENTS_FILE, is_segment_file)
-    write_montages(guard, folder, photos, bases, progress)
+    write_montages(guard, folder, photos, bases, progress, chosen)
     document = coco_json(photos, bases, progress)
     with guard.writing(folder / _SEGMENTS_FILE, is_segment_file) as stream:
         stream.write(document)
@@ -61,28 +63,40 @@ def write_montages(
     photos: Sequence[Photo],
     bases: NamedBases,
     progress: Progress,
+    chosen: Sequence[int] | None = None,
 ) -> list[Path]:
-    """Write a PNG of each basis's top segments, and remove the montages of earlier bases."""
-    from nmfexplorer.discovery.drawing.montage import montage
+    """Write a PNG of each basis, and remove the montages of earlier bases.
+
+    If only some bases are `chosen`, no file is removed.
+    """
+    from nmfexplorer.discovery.drawing.basis_sheet import basis_sheet
 
     ranking = bases.ranking
     names = _montage_names(bases.numbers, bases.names)
-    paths = [guard.check(folder / name, is_picture) for name in names]
+    wanted = range(len(ranking)) if chosen is None else chosen
+    paths = {basis: guard.check(folder / names[basis], is_picture) for basis in wanted}
 
     def write(basis: int) -> None:
         mark = PngImagePlugin.PngInfo()
         mark.add_text("Software", SOFTWARE)  # so that a montage is never read back as a photo
         if not bases.names[basis] and (title := bases.suggested[basis].title):
             mark.add_itxt("Title", f"Suggested name: {title}")
-        picture = Image.fromarray(montage(photos, montage_tiles(bases.fit, ranking, basis)))
+        picture = Image.fromarray(basis_sheet(photos, bases.members[basis]))
         with guard.writing(paths[basis], is_picture) as stream:
             picture.save(stream, "PNG", compress_level=1, pnginfo=mark)
+        if (itself := bases.fit.picture(basis)) is not None:
+            with guard.writing(folder / _PICTURES / names[basis], is_picture) as stream:
+                Image.fromarray(itself).save(stream, "PNG", pnginfo=mark)
 
     if not any(ranking):
         progress.warn("No visual term has a position, so the montages show whole photos.")
-    list(parallel_map(write, range(len(ranking)), progress, "Drawing montages"))
-    guard.remove_stale(folder, _MONTAGE_FILE, is_picture, [path.name for path in paths])
-    return paths
+    list(parallel_map(write, wanted, progress, "Drawing montages"))
+    if chosen is None:
+        guard.remove_stale(folder, _MONTAGE_FILE, is_picture, names)
+        pictured = names if bases.fit.picture_shape else []
+        if (folder / _PICTURES).is_dir():
+            guard.remove_stale(folder / _PICTURES, _MONTAGE_FILE, is_picture, pictured)
+    return list(paths.values())
 
 
 def _montage_names(numbers: Sequence[int], names: Sequence[str]) -> list[str]:
@@ -205,10 +219,11 @@ def _export_matrices(job: ExportJob) -> Written:
 MONTAGES = ExportFormat(
     "montages",
     "Montages (PNG)",
-    "A picture of each basis's best segments.",
+    "A picture of each basis's best, typical and weak segments. To choose among the bases, use "
+    "Export in the Bases view.",
     position=5,
     unit="montages",
-    needs=ExportInput.BASES,
+    needs=ExportInput.BASES | ExportInput.MEMBERS,
     write=_export_montages,
     check=_check_montages,
 )

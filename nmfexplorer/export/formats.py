@@ -31,6 +31,7 @@ class ExportInput(Flag):
     KEYWORDS = auto()
     SUGGESTIONS = auto()  # the format can keep them apart from confirmed keywords
     BASES = auto()
+    MEMBERS = auto()  # of the bases
     MATRIX = auto()
 
 

@@ -6,6 +6,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any, Literal, NamedTuple
 
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.discovery.members import Members
 from nmfexplorer.discovery.model import FittedBases, Ranking, SuggestedName
 from nmfexplorer.formats.files import Problem
 from nmfexplorer.formats.metadata.fields import FileKeywords, KeywordChange
@@ -47,6 +48,7 @@ class NamedBases:
     suggested: Sequence[SuggestedName]
     numbers: Sequence[int]  # by which output calls each basis
     hidden: frozenset[int] = frozenset()
+    members: Sequence[Members] = ()  # for the outputs that show montages
 
     def numbered_by_weight(self) -> "NamedBases":
         """Number the bases from 1 by their columns of W, as the Python API does."""

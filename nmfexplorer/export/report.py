@@ -8,7 +8,7 @@ from functools import partial
 from typing import BinaryIO
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.discovery.interpretation.prevalence import prevalence
+from nmfexplorer.discovery.members import Members
 from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.export.formats import ExportFormat, ExportInput, ExportJob
 from nmfexplorer.export.model import NamedBases, PhotoKeywords, Written
@@ -18,7 +18,7 @@ from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
 
-_TILES, _TILE_SIDE = 10, 128
+_TILES_IN_A_ROW, _TILE_SIDE = 5, 128
 _THUMBNAIL_SIDE = 200
 _MOST_THUMBNAILS = 5_000  # about 40 MB; further photos are listed without a picture
 _JPEG_QUALITY = 72
@@ -65,16 +65,15 @@ def write_report(
     photos = [row.photo for row in rows]
     shown = [basis for basis in range(bases.fit.rank) if basis not in bases.hidden]
     tiles = parallel_map(
-        lambda b: _tiles(photos, bases.ranking[b]), shown, progress, "Drawing montages"
+        lambda b: _tile_rows(photos, bases.members[b]), shown, progress, "Drawing montages"
     )
-    shares = prevalence(bases.fit.H)
     cards = [
         {
             "number": bases.numbers[basis],
             "name": bases.names[basis],
             "suggested": bases.suggested[basis],
-            "share": shares[basis],
-            "tiles": pictures,
+            "members": bases.members[basis],
+            "rows": pictures,
         }
         for basis, pictures in zip(shown, tiles, strict=True)
     ]
@@ -93,14 +92,16 @@ def write_report(
     )
 
 
-def _tiles(photos: Sequence[Photo], segments: Sequence[RankedSegment]) -> list[tuple[str, str]]:
+def _tile_rows(photos: Sequence[Photo], members: Members) -> dict[str, list[tuple[str, str]]]:
+    """Return, under its title, each row of a basis's tiles as paths and pictures."""
     from nmfexplorer.discovery.drawing.montage import load_tile
 
     def tile(segment: RankedSegment) -> tuple[str, str]:
         photo = photos[segment.photo]
         return photo.path, inline(lambda: load_tile(photo, segment, _TILE_SIDE))
 
-    return [tile(segment) for segment in segments[:_TILES]]
+    rows = {"Best": members.best, "Typical": members.typical, "Weak": members.weak}
+    return {title: list(map(tile, row[:_TILES_IN_A_ROW])) for title, row in rows.items() if row}
 
 
 def _export(job: ExportJob) -> Written:
@@ -116,7 +117,7 @@ HTML = ExportFormat(
     "One page with the bases, keywords and photos, which opens in any browser.",
     position=4,
     unit="photos",
-    needs=ExportInput.KEYWORDS | ExportInput.SUGGESTIONS | ExportInput.BASES,
+    needs=ExportInput.KEYWORDS | ExportInput.SUGGESTIONS | ExportInput.BASES | ExportInput.MEMBERS,
     write=_export,
     file=("report.html", is_report),
 )

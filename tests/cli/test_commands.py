@@ -65,6 +65,13 @@ def test_the_python_functions_give_the_commands_numbers(scenes, tmp_path):
     bases = nmfexplorer.discover(photos, method="nmf", rank=4)
     found = run_json("discover", scenes, "--out", tmp_path, "--method", "nmf", "--rank", 4)
     assert bases.overlap() == found["overlap"]
+    members = bases.members(2)
+    members |= {key: [each.path for each in members[key]] for key in ("typical", "weak")}
+    assert members["typical"] and members.items() <= found["bases"][1].items()
+    with Image.open(tmp_path / "basis-02.png") as drawn:
+        assert drawn.tobytes() == bases.montage(2).tobytes()
+    run_json("discover", scenes, "--out", tmp_path / "some", "--rank", 4, "--bases", "1,3")
+    assert sorted(f.stem for f in (tmp_path / "some").glob("*.png")) == ["basis-01", "basis-03"]
     assert bases.H.shape == (4, len(photos)) and np.asarray(bases.montage(4)).std() > 10
     with pytest.raises(nmfexplorer.InputError, match="no setting 'rnak'"):
         nmfexplorer.discover(photos, rnak=3)

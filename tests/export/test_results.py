@@ -8,6 +8,7 @@ from PIL import Image
 from pycocotools.coco import COCO
 from scipy import sparse
 
+from nmfexplorer.discovery.members import Members
 from nmfexplorer.discovery.model import FittedBases, RankedSegment, SuggestedName
 from nmfexplorer.discovery.settings import DiscoverySettings
 from nmfexplorer.export import bases
@@ -27,9 +28,9 @@ W, H = np.ones((4, 2), np.float32), np.eye(2, 3, dtype=np.float32)
 
 def named(*names, hidden=frozenset()):
     suggested = [SuggestedName("<em>sky (grey)", ("<em>sky", '"><u>'))] * 2
-    return NamedBases(
-        FittedBases(DiscoverySettings(), W, H, {}), RANKING, names, suggested, (1, 2), hidden
-    )
+    members = [Members(best, best[:1], best[1:], 2, 3, False, 0.1, 0.4) for best in RANKING]
+    fit = FittedBases(DiscoverySettings(), W, H, {})
+    return NamedBases(fit, RANKING, names, suggested, (1, 2), hidden, members)
 
 
 @pytest.fixture
@@ -124,7 +125,8 @@ def test_the_report_stands_alone_and_keeps_text_as_text(photos, tmp_path):
     assert not {"b", "i", "u"} & {*page.tags} and page.tags.count("script") == 1
     assert {*AWKWARD, "<script>? 50%", "1 <u>"} <= {*page.texts}
     assert "unseen" not in "".join(page.texts)
-    assert page.tags.count("img") == 4
+    assert page.tags.count("img") == 6
+    assert {"Best", "Typical", "Weak", "mixture", " · in 2 of 3 photos"} <= {*page.texts}
     assert all(source.startswith(("data:", "#")) for source in page.sources)
 
 

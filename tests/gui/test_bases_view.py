@@ -1,9 +1,7 @@
 """Browsing and steering the bases in the real window."""
 
 import json
-from dataclasses import replace
 
-import numpy as np
 import pytest
 from PIL import Image
 from PySide6.QtCore import QPointF, Qt
@@ -193,13 +191,47 @@ def test_the_overview_shows_every_basis_and_other_features_lose_none(demo):
     assert "vanished" not in demo.settle().view("bases").notice.text
 
 
-def test_a_basis_that_is_a_small_part_of_every_photo_is_not_said_to_be_in_none(driver, view):
-    found = driver.session.bases.discovery
-    H = np.ones_like(found.bases.H)
-    H[0] = 0.01
-    faint = replace(found, bases=replace(found.bases, H=H))
-    said = [view._statistics.in_brief(faint, basis).split(" · ")[0] for basis in (0, 1)]
-    assert said == ["under 1% of photos", "100% of photos"]
+def test_cards_and_an_opened_basis_gain_typical_and_weak_members_once_settled(demo):
+    view = demo.view("bases")
+    cards = view.cards
+    demo.wait_until(lambda: cards.items[0].members)
+    card = cards.items[0]
+    assert card.statistics.startswith(f"{card.members.photos} of 40 photos")
+    tiles = cards.tiles(card)
+    assert [tag for _, tag in tiles] == ["best", "", "", "typical", "typical", "weak"]
+    demo.click(cards.viewport(), cards.tile_area(cards.cell_area(0), 5).center())
+    assert demo.session.place.segment is tiles[5][0]
+    demo.session.navigation.go(identity=card.identity)
+    demo.settle()
+    assert f"Found in {card.members.photos} of 40 photos" in view.detail.scores.text()
+    assert {card.members.typical[0], card.members.weak[0]} <= {*view.detail.segments.items}
+
+    demo.session.change("discovery.rank", 3)
+    demo.wait_until(lambda: len(cards.items) == 3)
+    assert not cards.items[0].members and cards.items[0].statistics.endswith("of the weight")
+    demo.wait_until(lambda: any(each.members and each.members.is_mixture for each in cards.items))
+    assert any("mixture" in cards.describe(each) for each in cards.items)
+
+
+def test_steering_names_the_basis_that_it_cost_and_offers_to_keep_it(driver, view):
+    driver.type(driver.controls["discovery.rank"].box, "2")
+    before = {card.identity: card.title.split()[0] for card in view.cards.items}
+    key(driver, view.cards, Qt.Key.Key_W)
+    driver.type(driver.dialog().findChild(QLineEdit), "tomato")
+    (lost,) = before.keys() - {card.identity for card in view.cards.items}
+    assert view.notice.text.startswith(f"That step cost basis {before[lost]} (")
+    driver.press("Keep It, at r = 3")
+    badges = {card.identity: card.badge for card in view.cards.items}
+    assert len(badges) == 3 and badges[lost] == "⚑ pinned"
+
+
+def test_montages_of_chosen_bases_are_exported(driver, view, tmp_path):
+    right_click(driver, view.cards, "Outlines", view.cards.cell_area(1).center().toPoint())
+    driver.choose(driver.dialog().kind, "montages")
+    driver.dialog().folder.setText(str(tmp_path / "out"))
+    driver.press("Export")
+    number = int(view.cards.items[1].title.split()[0])
+    assert [file.name for file in (tmp_path / "out").iterdir()] == [f"basis-{number:02}.png"]
 
 
 def test_cards_keep_their_numbers_through_a_merge_a_slider_and_undo(driver, view):

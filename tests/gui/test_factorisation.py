@@ -133,7 +133,7 @@ def test_a_photo_is_built_up_and_a_segment_taken_apart(demo, view, tmp_path, mon
         part = true["W"][term, basis] * true["H"][basis, photo]
         assert bar == pytest.approx(part / tallest * original.height(), abs=5)  # less the tick
     save_figure(demo, page, tmp_path / "photo.svg", monkeypatch)
-    assert f"{share:.0%} explained" in svg_text(tmp_path / "photo.svg")
+    assert f"{share:.0%} rebuilt" in svg_text(tmp_path / "photo.svg")
 
     point = maps.areas["W"].center() + QPointF(1, 0)
     basis = maps.entry_at(point).basis

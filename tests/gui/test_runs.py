@@ -70,7 +70,7 @@ def test_a_researcher_finds_the_best_settings_and_they_are_there_after_reopening
     set_ranks(demo, 3)
 
     history = page(demo, "history")
-    assert [run["r"] for run in listed(history)] == ["3", "6", str(suggested), "2", "default"]
+    assert [run["r"] for run in listed(history)] == ["3", "6", str(suggested), "2", "20"]
     click_run(demo, history, "2")
     click_run(demo, history, "6", modifier=Qt.KeyboardModifier.ControlModifier)
     demo.click(history.compare)
@@ -273,3 +273,10 @@ def test_runs_are_named_in_the_words_of_the_controls(demo):
     comparison = page(demo, "comparison")
     assert "Keywords by Classic NMF" in comparison.second.currentText()
     assert comparison.second.width() > 0.9 * comparison.width()
+
+
+def test_history_gives_the_rank_as_a_number_and_the_factorisations_own_figure(demo):
+    heading = demo.view("factorisation").figures[0][0].text()
+    demo.view("runs")
+    (run,) = listed(page(demo, "history"))
+    assert (run["r"], f"{run['V rebuilt']} of V rebuilt") == ("20", heading)

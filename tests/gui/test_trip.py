@@ -32,12 +32,13 @@ def test_bases_of_real_facades(driver, data, tmp_path):
     QTest.keyClick(viewer.canvas, "+")
     assert viewer.canvas.zoom > 1
 
-    driver.click_cell(driver.inspector.bases, 0)
+    bars = driver.inspector.bases
+    driver.click_cell(bars, [bar.identity is None for bar in bars.items].index(False))
     detail = view.detail
     live = driver.session.bases
     weights = live.discovery.bases.H[live.basis_of(driver.session.place.identity)]
     assert detail.isVisible()
-    assert sorted(each.photo for each in detail.segments.items) == np.flatnonzero(weights).tolist()
+    assert {each.photo for each in detail.segments.items} == {*np.flatnonzero(weights).tolist()}
     driver.wait_until(
         lambda: all(fact in detail.scores.text() for fact in ("Overlap", "Stability"))
     )

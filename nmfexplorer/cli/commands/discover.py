@@ -51,7 +51,8 @@ def run(
         list[str] | None,
         typer.Option(
             metavar="LIST",
-            help="The bases to outline, by number or name, as 3,7,sky.  [default: all not hidden]",
+            help="The bases to outline, or without --outlines those to draw montages of, by "
+            "number or name, as 3,7,sky.  [default: all not hidden]",
         ),
     ] = None,
     only: Annotated[
@@ -83,8 +84,6 @@ def run(
         check_new_project(save, out)
     if outlines is not None and outlines not in outline_export.OUTLINE_FORMATS:
         raise InputError(f"--outlines must be coco or yolo, not {outlines!r}.")
-    if bases and not outlines:
-        raise InputError("--bases chooses what to outline. Add --outlines coco or --outlines yolo.")
     words = basis_names.given_words(names, progress, call.given.get("encoding"))
     steps = _steps(inside or [], openings or [])
     own = {name: call.given[name] for name in OWN_OPTIONS if name in call.given and (only or steps)}
@@ -101,12 +100,14 @@ def run(
     extras = [outline_export.PixelRequest(results, *each) for each in folders.items()]
     for extra in extras:
         extra.check()
+    drawn = None
     if bases:  # refuse a wrong one before anything is written
         found_bases = exports.named_bases(
             results, results.bases.tracked()(progress), words, progress
         )
-        outline_export.chosen_classes(found_bases, bases)
-    tracker, named = exports.export_discovery(results, out, top, words, progress)
+        chosen = {b for each in bases for b in outline_export.bases_meant(each, found_bases)}
+        drawn = None if outlines else sorted(chosen)
+    tracker, named = exports.export_discovery(results, out, top, words, progress, drawn)
     session.keep_bases(tracker)
     call.save(session, save)
     found, ranking = tracker.discovery, named.ranking
@@ -127,6 +128,7 @@ def run(
                 "weight": float(found.bases.H[basis].sum()),
                 "prevalence": float(found.prevalence[basis]),
                 "photos": [photos[segment.photo].path for segment in ranking[basis]],
+                **named.members[basis].document(lambda each: [photos[s.photo].path for s in each]),
             }
             for basis, identity in enumerate(tracker.identities)
         ],
@@ -145,7 +147,8 @@ def run(
             name: each.row(named.numbers) for name, each in pixels.classes.items()
         }
         document["mean_iou"] = pixels.mean_iou
-    return Output(document, lambda: _show(document, out))
+    montages = len(drawn or document["bases"])
+    return Output(document, lambda: _show(document, montages, out))
 
 
 def _steps(bases: list[str], openings: list[str]) -> list[tuple[str, Opening]]:
@@ -174,8 +177,12 @@ def _descend(
     session.use_level(results.level)
 
 
-def _show(document: dict[str, Any], out: Path) -> None:
-    console.say(f"Wrote the montages and segments of {len(document['bases'])} bases to {out}")
+def _show(document: dict[str, Any], montages: int, out: Path) -> None:
+    count = len(document["bases"])
+    drawn = "the montages and" if montages == count else f"{montages} of the montages, and the"
+    console.say(f"Wrote {drawn} segments of {count} bases to {out}")
+    if mixed := [str(basis["basis"]) for basis in document["bases"] if basis["mixture"]]:
+        console.say(f"These bases are mixtures: {', '.join(mixed)}")
     if "label_maps" in document:
         console.say(f"Wrote {document['label_maps']:,} label maps to {out / 'maps'}")
     if traced := document.get("outlines"):

@@ -13,9 +13,9 @@ from nmfexplorer.formats.images.pixels import load_pixels
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 
-_PALE, _CHEQUER = 186, 13  # the grey of the surroundings, and how much lighter every other square
-_SURROUNDINGS_SHOWN = 0.18
-_SQUARES, _BLUR = 18, 0.015  # across the picture, and as a fraction of it
+_PALE, _CHEQUER = 227, 16  # the grey of the surroundings, and how much lighter every other square
+_SQUARES = 18  # across the picture
+_BLUR = 5  # pixels
 _EDGE_GREY, _EDGE_OPACITY = 70, 0.45
 _MARGIN = 1.1
 #: How far the crop closes in on a background, at most, and in how many steps.
@@ -57,13 +57,16 @@ def montage(
     return sheet
 
 
-def cut_out(pixels: Array, inside: Array) -> Array:
-    """Fade all beyond a mask of 0 and 255 to a pale chequer, which no photo is mistaken for."""
+def cut_out(pixels: Array, inside: Array, context: float = 0.18) -> Array:
+    """Fade all beyond a mask of 0 and 255 to a pale chequer, which no photo is mistaken for.
+
+    `context` is how much of the surroundings shows through.
+    """
     across = max(inside.shape)
-    grey = cv2.blur(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), (round(3 * _BLUR * across) | 1,) * 2)
+    grey = cv2.blur(cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY), (_BLUR, _BLUR))
     rows, columns = (np.arange(length) * _SQUARES // across % 2 for length in inside.shape)
     chequer = (_PALE + _CHEQUER * (rows[:, None] ^ columns)).astype(np.uint8)
-    faded = cv2.addWeighted(grey, _SURROUNDINGS_SHOWN, chequer, 1, 0)
+    faded = cv2.addWeighted(grey, context, chequer, 1 - context, 0)
     # A line just outside the segment, so that a pale one keeps its shape.
     edge = cv2.dilate(inside, np.ones((2 * (across // 400) + 3,) * 2, np.uint8)) > 0
     faded[edge] = (1 - _EDGE_OPACITY) * faded[edge] + _EDGE_OPACITY * _EDGE_GREY

@@ -6,7 +6,7 @@ from nmfexplorer.factorisation.fit import factorise
 from nmfexplorer.factorisation.projection import project
 from nmfexplorer.factorisation.settings import FitSettings
 from nmfexplorer.runtime.arrays import Array, Matrix
-from nmfexplorer.runtime.linalg import dense, unit_rows
+from nmfexplorer.runtime.linalg import dense, unit, unit_rows
 from nmfexplorer.runtime.pool import single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 
@@ -50,16 +50,14 @@ def grown(documents: Matrix, seed: Array) -> Array:
         for _ in range(_GROWTH_STEPS):
             cosines = rows @ column
             nearest = np.argsort(-cosines, kind="stable")[:count]
-            column = unit_column(
-                unit_column(cosines[nearest] @ rows[nearest]) + _SEED_WEIGHT * seed
-            )
-    return column
+            column = unit(unit(cosines[nearest] @ rows[nearest]) + _SEED_WEIGHT * seed)
+    return column.astype(np.float32)
 
 
 def distinctive(V: Matrix, photos: Array) -> Array:
     """Return a unit column of the terms that the `photos` (a mask) have more of than others."""
     theirs, others = _means(V, photos)
-    return unit_column(np.maximum(theirs - others, 0))
+    return unit(np.maximum(theirs - others, 0)).astype(np.float32)
 
 
 def peculiarity(V: Matrix, photos: Array) -> Array:
@@ -75,8 +73,3 @@ def _means(V: Matrix, photos: Array) -> tuple[Array, Array]:
     rows = unit_rows(V.T)
     with single_threaded_blas():
         return photos / photos.sum() @ rows, ~photos / max((~photos).sum(), 1) @ rows
-
-
-def unit_column(column: Array) -> Array:
-    """Return the column at unit length, unless it is all zeros."""
-    return (column / (np.linalg.norm(column) or 1)).astype(np.float32)

@@ -213,6 +213,12 @@ def release(identities: Sequence[int]) -> Steering:
     return Steering(f"Release {what}", released=tuple(identities))
 
 
+def displaced(before: BasisTracker, step: Steering, after: BasisTracker) -> list[int]:
+    """Return the bases of the fit before a step that it has cost, apart from those it merged."""
+    kept = {*after.identities, *step.absorbed, *step.released}
+    return [basis for basis, identity in enumerate(before.identities) if identity not in kept]
+
+
 def with_steering(saved: Discovery | None, steering: Sequence[SteeredBasis]) -> Discovery | None:
     """Return a saved fit if it has this steering, apart from any new pins on its own bases."""
     if saved is None or not saved.steered.keys() <= {each.key for each in steering}:

@@ -29,16 +29,19 @@ from nmfexplorer.gui.kit.widgets import (
 )
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.session.experiments.captions import bases_caption
+from nmfexplorer.session.files.exports import export_montages
 from nmfexplorer.session.files.outline_export import MAPS, PixelRequest, outline_classes
 
 _ICON, _ITEM_WIDTH = 40, 230
 _GRIDS = {(5, 4): "20 segments, as in Tang & Lewis", (5, 2): "10 segments", (3, 2): "6 segments"}
 _MOST_TILES = 1200  # of a sheet, whose pictures must all be in memory at once
 _PITCH, _TILE_PIXELS, _BETWEEN = 56, 176, 14
+_MONTAGES = "montages"
 _KINDS = {
     "coco": "Outlines (COCO JSON)",
     "yolo": "Outlines (YOLO)",
     MAPS: "Label maps (PNG): each pixel's basis number",
+    _MONTAGES: "Montages (PNG): best, typical and weak segments",
 }
 
 
@@ -49,6 +52,7 @@ class BasisList(QListWidget):
         super().__init__()
         tracker = session.bases.tracker
         assert tracker
+        self.tracker = tracker
         self.found, self.numbers, self._session = tracker.discovery, tracker.numbers, session
         self.setAccessibleName("Bases")
         self.setToolTip(tooltip("Space ticks a basis. Double-click or F2 changes its label here."))
@@ -211,7 +215,7 @@ def _letters(number: int) -> str:
 class OutlinesDialog(_BasesDialog):
     def __init__(self, session: QtSession, parent: QWidget, ticked: Sequence[int]) -> None:
         super().__init__(session, parent, ticked)
-        self.kind = DropDown(_KINDS, "What to write for every photo")
+        self.kind = DropDown(_KINDS, "What to write")
         self.folder = QLineEdit(str(Path.home() / f"{session.collection.root.name}-outlines"))
         self.folder.setAccessibleName("Folder")
         self.folder.setToolTip(tooltip("The folder to write in"))
@@ -219,7 +223,7 @@ class OutlinesDialog(_BasesDialog):
         self._form.addRow(
             "To", row(self.folder, button("Choose…", "Pick the folder", self._browse))
         )
-        self._lay_out("Outlines and Label Maps", "Export", self._export)
+        self._lay_out("Outlines, Maps or Montages", "Export", self._export)
         for changed in (self.bases.itemChanged, self.kind.activated, self.folder.textChanged):
             changed.connect(self._check)
         self._check()
@@ -237,13 +241,22 @@ class OutlinesDialog(_BasesDialog):
         count = counted(len(classes), "class", "classes")
         remark = f"{count}. Double-click a label to change it; bases of one label make one class."
         remark = "A map holds every basis, and 0 where there is none." if maps else remark
+        if self.kind.value == _MONTAGES:
+            remark = f"{counted(len(self.bases.labels), 'montage')}, under the bases' own names."
         self.remark.setText(remark if placed else "⚠ Give a full path, or use Choose.")
 
     def _export(self) -> None:
         session, view, folder = self._session, self._view, Path(self.folder.text().strip())
-        request = PixelRequest(session.results, str(self.kind.value), folder)
-        classes = outline_classes(self.bases.class_names, self.bases.guessed, self.bases.numbers)
-        unit = "label map" if request.kind == MAPS else "outline"
+        bases, kind = self.bases, str(self.kind.value)
+        if kind == _MONTAGES:
+            write = partial(
+                export_montages, session.results, bases.tracker, folder, [*bases.labels]
+            )
+        else:
+            request = PixelRequest(session.results, kind, folder)
+            classes = outline_classes(bases.class_names, bases.guessed, bases.numbers)
+            write = partial(request.write, bases.found, bases.numbers, classes)
+        unit = {MAPS: "label map", _MONTAGES: "montage"}.get(kind, "outline")
         task = session.task(session)
         task.finished.connect(
             lambda count: session.message_posted.emit(
@@ -251,6 +264,6 @@ class OutlinesDialog(_BasesDialog):
             )
         )
         task.failed.connect(lambda reason: show_message(view, "Not exported", reason))
-        task.request(partial(request.write, self.bases.found, self.bases.numbers, classes))
+        task.request(write)
         task.changed.connect(task.deleteLater)
         self.accept()

@@ -19,6 +19,7 @@ from nmfexplorer.discovery.settings import (
 from nmfexplorer.discovery.snapshots import Snapshot
 from nmfexplorer.discovery.steering.steps import SteeredBasis, with_steering
 from nmfexplorer.discovery.tree import TOP
+from nmfexplorer.factorisation.errors import rebuilt_share, squared_errors
 from nmfexplorer.features.index import TermIndex
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.project.edits import Edits
@@ -200,8 +201,13 @@ def pixel_overlaps(workspace: Workspace, found: Discovery, progress: Progress) -
 def fit_scores(
     workspace: Workspace, settings: Settings, found: Discovery, progress: Progress
 ) -> RunScores:
-    """Score a fit for the history of runs: its relative error, and mean ρ if there are outlines."""
-    measured = {"error": found.bases.errors[-1]} if found.bases.errors else {}
+    """Score a fit for the history of runs: the share of V rebuilt, and mean ρ if it has one."""
+    measured, bases, saved = {}, found.bases, workspace.saved_discovery
+    if saved is None or saved.bases.W is not bases.W:  # opening must not wait for any features
+        V = discoverer_for(workspace, found, progress).matrix(bases, progress.quiet())
+        errors, lengths = squared_errors(V, bases.W, bases.H)
+        rebuilt = float(rebuilt_share(errors.sum(), lengths.sum()))
+        measured = {"rank": float(bases.rank), "rebuilt": rebuilt}
     if best := overlaps(workspace, found, progress.quiet()).best:
         measured["overlap"] = float(np.mean([each.score for each in best.values()]))
     return RunScores(settings, measured)

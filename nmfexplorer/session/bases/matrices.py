@@ -15,6 +15,7 @@ from nmfexplorer.discovery.identity import BasisTracker
 from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.discovery.score_parts import ScoreParts
+from nmfexplorer.factorisation.errors import rebuilt_share, squared_errors
 from nmfexplorer.factorisation.model import sparseness
 from nmfexplorer.features.pictures import as_picture
 from nmfexplorer.runtime.arrays import Array, Matrix, Sparse
@@ -173,7 +174,7 @@ def build_up(matrices: Matrices, photo: int, progress: Progress) -> BuildUp:
     bases = np.argsort(-weights, kind="stable")[: np.count_nonzero(weights > 0)]
     parts = (matrices.W[:, bases] * weights[bases]).T
     sums = np.cumsum(np.vstack([np.zeros_like(column), parts]), axis=0)
-    explained = _explained(np.square(column - sums).sum(axis=1), np.square(column).sum())
+    explained = rebuilt_share(np.square(column - sums).sum(axis=1), np.square(column).sum())
     largest = np.argsort(-np.maximum(column, sums[-1]), kind="stable")[:_TERMS_IN_A_HISTOGRAM]
     terms = largest[np.argsort(matrices.places.terms[largest])]
     shape = matrices.found.bases.picture_shape
@@ -194,11 +195,9 @@ def _matrices(
     W, H = found.bases.W, found.bases.H
     V = discoverer_for(workspace, found, progress).matrix(found.bases, progress)
     V = V.tocsc() if sparse.issparse(V) else V
-    with single_threaded_blas():
-        lengths = (V * V).sum(axis=0).astype(np.float64)
-        errors = lengths + np.einsum("bp,bp->p", H, (W.T @ W) @ H - 2 * (V.T @ W).T, dtype=float)
+    errors, lengths = squared_errors(V, W, H)
     summary = MatrixSummary(
-        float(_explained(errors.sum(), lengths.sum())),
+        float(rebuilt_share(errors.sum(), lengths.sum())),
         _bulk(W),
         _bulk(H),
         float(sparseness(W.T[W.any(axis=0)]).mean()) if W.any() else 0.0,
@@ -224,7 +223,7 @@ def _matrices(
         Axes(*map(np.argsort, order)),
         Axes(_strongest(W.T), _strongest(H), np.arange(len(H))),
         summary,
-        int(np.argmax(evenness * variety * _explained(errors, lengths))),
+        int(np.argmax(evenness * variety * rebuilt_share(errors, lengths))),
         found.bases.settings.part.learns_from_segments and has_segments,
         groups,
     )
@@ -278,10 +277,6 @@ def _averaging(order: Array, span: range, most: int) -> Sparse:
     sizes = np.diff(edges)
     weights = np.repeat(1 / sizes, sizes).astype(np.float32)
     return sparse.csr_array((weights, order[span.start : span.stop], edges), (dots, len(order)))
-
-
-def _explained(error: Array, total: Array) -> Array:
-    return np.where(total > 0, 1 - error / np.where(total > 0, total, 1), 0)
 
 
 def _bulk(columns: Array) -> int:

@@ -6,6 +6,7 @@ from functools import partial
 
 from nmfexplorer.discovery.identity import BasisTracker
 from nmfexplorer.discovery.interpretation.likeness import Likeness
+from nmfexplorer.discovery.members import Members
 from nmfexplorer.discovery.model import Ranking, SuggestedName
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.discovery.scores import Overlaps, PixelScores
@@ -84,6 +85,12 @@ class BasisRequests(SessionState):
 
     def ranking(self, found: Discovery, top: int) -> Request[Ranking]:
         return Request(discovery.ranking, self.workspace, found, top)
+
+    def members(self, found: Discovery) -> Request[tuple[Members, ...]]:
+        return Request(survey.members, self.workspace, found)
+
+    def copies(self) -> Request[Array]:
+        return Request(self.workspace.copies)
 
     def unexplained(self, found: Discovery) -> Request[Array]:
         return Request(survey.unexplained, self.workspace, found)

@@ -12,7 +12,9 @@ from nmfexplorer.annotation.suggestions.prediction import probability
 from nmfexplorer.collection.exclusion import Exclusion
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.identity import BasisTracker
-from nmfexplorer.export.bases import check_discovery_folder, write_discovery
+from nmfexplorer.discovery.members import without_copies
+from nmfexplorer.discovery.settings import DEFAULT_TOP
+from nmfexplorer.export.bases import check_discovery_folder, write_discovery, write_montages
 from nmfexplorer.export.exiftool import EXIFTOOL
 from nmfexplorer.export.formats import (
     EXPORT_OPTIONS,
@@ -186,7 +188,10 @@ def prepare_export(results: Results, request: ExportRequest, progress: Progress)
         job = replace(job, rows=_rows(results, request, progress))
     if ExportInput.BASES in kind.needs:
         tracker = results.bases.tracked()(progress)
-        job = replace(job, bases=named_bases(results, tracker, None, progress, public=True))
+        bases = named_bases(results, tracker, None, progress, public=True)
+        if ExportInput.MEMBERS in kind.needs:
+            bases = replace(bases, members=results.bases.members(tracker.discovery)(progress))
+        job = replace(job, bases=bases)
         if ExportInput.MATRIX in kind.needs:
             job = replace(job, V=results.bases.matrix(tracker.discovery)(progress))
     if kind.destination:
@@ -252,15 +257,41 @@ def put_back_removed(session: Session, request: ExportRequest) -> None:
 
 
 def export_discovery(
-    results: Results, folder: Path, top: int, words: tuple[str, ...] | None, progress: Progress
+    results: Results,
+    folder: Path,
+    top: int,
+    words: tuple[str, ...] | None,
+    progress: Progress,
+    chosen: Sequence[int] | None = None,
 ) -> tuple[BasisTracker, NamedBases]:
-    """Find the bases, and write their montages and `top` segments. `words` are to name them."""
+    """Find the bases, and write their `top` segments and the `chosen` montages, or all of them.
+
+    `words` are to name the bases.
+    """
     check_discovery_folder(results.guard, folder, results.level_settings.discovery.rank)
     tracker = results.bases.tracked()(progress)
     ranking = results.bases.ranking(tracker.discovery, top)(progress)
-    bases = replace(named_bases(results, tracker, words, progress, public=True), ranking=ranking)
-    write_discovery(results.guard, folder, results.workspace.collection.photos, bases, progress)
+    members = results.bases.members(tracker.discovery)(progress)
+    if top != DEFAULT_TOP and any(ranking):
+        copies = results.workspace.copies(progress)
+        pairs = zip(members, ranking, strict=True)
+        members = tuple(replace(each, best=without_copies(best, copies)) for each, best in pairs)
+    bases = named_bases(results, tracker, words, progress, public=True)
+    bases = replace(bases, ranking=ranking, members=members)
+    write_discovery(
+        results.guard, folder, results.workspace.collection.photos, bases, progress, chosen
+    )
     return tracker, bases
+
+
+def export_montages(
+    results: Results, tracker: BasisTracker, folder: Path, chosen: Sequence[int], progress: Progress
+) -> int:
+    """Write the montages of some bases, and return their number."""
+    bases = named_bases(results, tracker, None, progress, public=True)
+    bases = replace(bases, members=results.bases.members(tracker.discovery)(progress))
+    photos = results.workspace.collection.photos
+    return len(write_montages(results.guard, folder, photos, bases, progress, chosen))
 
 
 def check_table(results: Results, out: Path) -> Path:

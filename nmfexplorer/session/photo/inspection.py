@@ -1,14 +1,15 @@
 """What the models say about one photo, from the collection or from outside it."""
 
-from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from nmfexplorer.annotation.settings import Decision
 from nmfexplorer.annotation.suggestions.prediction import Suggested, probability
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.collection.reader import read_photo
+from nmfexplorer.discovery.members import PhotoShares
 from nmfexplorer.discovery.result import Discovery
-from nmfexplorer.factorisation.model import shares
+from nmfexplorer.discovery.survey import photo_shares
 from nmfexplorer.features.index import TermIndex, index_photos
 from nmfexplorer.features.model import LocatedTerms
 from nmfexplorer.features.settings import FeatureSettings
@@ -21,18 +22,13 @@ from nmfexplorer.session.keywords import annotation
 from nmfexplorer.session.keywords.annotation import AnnotationInputs
 from nmfexplorer.session.workspace import Workspace
 
+if TYPE_CHECKING:
+    from nmfexplorer.discovery.discoverer import Discoverer
+
 #: A position in the collection, or a file from anywhere.
 Subject = int | Path
 
 _NO_POSITIONS = "The terms come from your own matrix, which does not say where they lie."
-
-
-@dataclass(frozen=True, eq=False)
-class OutsidePhoto:
-    """What the models say of a photo from outside the collection."""
-
-    shares: Array | None = None  # of the bases
-    words: tuple[Suggested, ...] = ()
 
 
 def photo_of(workspace: Workspace, subject: Subject, progress: Progress) -> Photo:
@@ -55,31 +51,39 @@ def segmentation(workspace: Workspace, subject: Subject, level: int, progress: P
     return segmentations(photo_of(workspace, subject, progress))[level]
 
 
-def outside_photo(
+def outside_words(
     workspace: Workspace,
     file: Path,
-    found: Discovery | None,
-    inputs: AnnotationInputs | None,
+    inputs: AnnotationInputs,
     decision: Decision,
     progress: Progress,
-) -> OutsidePhoto:
-    photo, weights, words = read_photo(file), None, []
-    if found:
-        index = index_alone(found.vocabulary, photo, progress)
-        finder = discovery.discoverer_over(index, found, progress.quiet())
-        weights = shares(finder.adopt(found.bases, progress.quiet()).H)[:, 0]
-    if inputs:
-        model = annotation.tagger(workspace, inputs, progress)
-        words = model.predict([photo], decision, progress).predicted(0)
-    return OutsidePhoto(weights, tuple((word, probability(c)) for word, c in words))
+) -> tuple[Suggested, ...]:
+    """Return the keywords that are suggested for a photo from outside the collection."""
+    model = annotation.tagger(workspace, inputs, progress)
+    words = model.predict([read_photo(file)], decision, progress).predicted(0)
+    return tuple((word, probability(confidence)) for word, confidence in words)
 
 
 def basis_maps(
     workspace: Workspace, found: Discovery, subject: Subject, progress: Progress
 ) -> Array:
-    """r × rows × columns. Needs only this photo's features, so it works with an empty cache."""
-    index = index_alone(found.vocabulary, photo_of(workspace, subject, progress), progress)
-    return discovery.discoverer_over(index, found, progress.quiet()).basis_maps(found.bases, 0)
+    """Return each basis's share of each pixel, as r × rows × columns."""
+    return _finder_alone(workspace, found, subject, progress).basis_maps(found.bases, 0)
+
+
+def unexplained_map(
+    workspace: Workspace, found: Discovery, subject: Subject, progress: Progress
+) -> Array:
+    return _finder_alone(workspace, found, subject, progress).unexplained_map(found.bases, 0)
+
+
+def basis_shares(
+    workspace: Workspace, found: Discovery, subject: Subject, progress: Progress
+) -> PhotoShares:
+    """Return the share of a photo that each basis explains, and the share that none does."""
+    if isinstance(subject, int) and not found.vocabulary.size:
+        return photo_shares(discovery.discoverer_for(workspace, found, progress), found, subject)
+    return photo_shares(_finder_alone(workspace, found, subject, progress), found, 0)
 
 
 def label_map(workspace: Workspace, found: Discovery, position: int, progress: Progress) -> Array:
@@ -94,6 +98,14 @@ def label_map(workspace: Workspace, found: Discovery, position: int, progress: P
 def matrix(workspace: Workspace, found: Discovery, progress: Progress) -> Matrix:
     """V, whose columns are the photos as the bases see them."""
     return discovery.discoverer_for(workspace, found, progress).matrix(found.bases, progress)
+
+
+def _finder_alone(
+    workspace: Workspace, found: Discovery, subject: Subject, progress: Progress
+) -> "Discoverer":
+    """Return a discoverer of just this photo, which works even with an empty cache."""
+    index = index_alone(found.vocabulary, photo_of(workspace, subject, progress), progress)
+    return discovery.discoverer_over(index, found, progress.quiet())
 
 
 def index_alone(vocabulary: Vocabulary, photo: Photo, progress: Progress) -> TermIndex:

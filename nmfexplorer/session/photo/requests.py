@@ -4,7 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from nmfexplorer.annotation.suggestions.prediction import Suggested
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.discovery.members import PhotoShares
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.features.model import LocatedTerms
 from nmfexplorer.runtime.arrays import Array
@@ -13,7 +15,7 @@ from nmfexplorer.session.bases import word_regions
 from nmfexplorer.session.bases.word_regions import Box, Outliner
 from nmfexplorer.session.keywords.annotation import AnnotationInputs
 from nmfexplorer.session.photo import inspection
-from nmfexplorer.session.photo.inspection import OutsidePhoto, Subject
+from nmfexplorer.session.photo.inspection import Subject
 from nmfexplorer.session.stages import Request
 from nmfexplorer.session.state import SessionState
 
@@ -33,6 +35,12 @@ class PhotoRequests(SessionState):
     def basis_maps(self, found: Discovery, subject: Subject) -> Request[Array]:
         return Request(inspection.basis_maps, self.workspace, found, subject)
 
+    def unexplained_map(self, found: Discovery, subject: Subject) -> Request[Array]:
+        return Request(inspection.unexplained_map, self.workspace, found, subject)
+
+    def basis_shares(self, found: Discovery, subject: Subject) -> Request[PhotoShares]:
+        return Request(inspection.basis_shares, self.workspace, found, subject)
+
     def label_map(self, found: Discovery, photo: int) -> Request[Array]:
         return Request(inspection.label_map, self.workspace, found, photo)
 
@@ -43,11 +51,9 @@ class PhotoRequests(SessionState):
         """Return a function that finds where a keyword is seen, given (photo, keyword)."""
         return partial(word_regions.seen_at, self.workspace, self.settings.features)
 
-    def outside_photo(
-        self, file: Path, found: Discovery | None, tag: bool
-    ) -> Request[OutsidePhoto]:
+    def outside_words(self, file: Path) -> Request[tuple[Suggested, ...]]:
         inputs, decision = (
-            AnnotationInputs.of(self.settings, self.labelling) if tag else None,
+            AnnotationInputs.of(self.settings, self.labelling),
             self.settings.decision,
         )
-        return Request(inspection.outside_photo, self.workspace, file, found, inputs, decision)
+        return Request(inspection.outside_words, self.workspace, file, inputs, decision)

@@ -15,13 +15,6 @@ _HIGHLIGHT = (255, 214, 64)
 _MOST_KEYPOINTS = 3000
 
 
-def spotlight(pixels: Array, mask: Array) -> Array:
-    """Outline a `mask` of the same size as `pixels`, and dim everything else."""
-    shown = np.where(mask[..., None], pixels, pixels // 3)
-    _outline(shown, mask, _HIGHLIGHT)
-    return shown
-
-
 def heat(pixels: Array, strength: Array) -> Array:
     """Colour a photo by `strength`, from 0 to 1 at any size. Weak parts are grey and dim."""
     strength = cv2.resize(strength.astype(np.float32), pixels.shape[1::-1])

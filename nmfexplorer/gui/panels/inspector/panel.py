@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QResizeEvent, QShortcut
 from PySide6.QtWidgets import QFrame, QStackedWidget, QWidget
 
 from nmfexplorer.annotation.explanations.explanation import Explanation
 from nmfexplorer.annotation.explanations.occlusion import RemovalMap
+from nmfexplorer.annotation.suggestions.prediction import Suggested
+from nmfexplorer.discovery.members import PhotoShares
 from nmfexplorer.gui.kit.chips import Chip
 from nmfexplorer.gui.kit.figure import Figure
 from nmfexplorer.gui.kit.figure_menu import offer_figures
@@ -36,16 +37,14 @@ from nmfexplorer.gui.state.navigation import Place, Search
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
 from nmfexplorer.keywords.everyday import is_scene
-from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.session.experiments import captions
-from nmfexplorer.session.photo.inspection import OutsidePhoto, Subject
+from nmfexplorer.session.photo.inspection import Subject
 from nmfexplorer.session.stages import Request
 
 _ASPECT = 0.75
 _MARGIN = 12
-_BASES_LISTED = 6
-_LEAST_SHARE = 0.03
 _OVERLAY_OF = {"explained": "evidence", "segment": "segment", "heat": "heat"}  # by field of Place
+_OF_BASES = "heat", "bases", "unexplained"  # overlays
 _DRAW = "Drag a box round part of the photo to find others that show it. Esc cancels."
 _WHY = "A suggestion, not yet a keyword. Click to see why."
 
@@ -64,7 +63,9 @@ class Inspector(View):
         self._rendering: Task[Rendering] = self.task()
         self._explanation: Task[Explanation] = self.task()
         self._removal: Task[RemovalMap] = self.task()
-        self._outside: Task[OutsidePhoto] = self.task()
+        self._outside: Task[tuple[Suggested, ...]] = self.task()
+        self._shares: Task[PhotoShares] = self.task()
+        self._shares_of: Subject | None = None  # the photo whose bases are listed
         self._seen = Place()
         self._linked = False  # whether a link chose the overlay, and not the user
         self._lay_out()
@@ -115,6 +116,7 @@ class Inspector(View):
         self._follow_place(place)
         self._show_reasons(subject, place)
         self._show_picture(subject, place)
+        self._show_bases(subject)
         if isinstance(subject, Path):
             self._show_outside(subject)
         else:
@@ -144,7 +146,7 @@ class Inspector(View):
         session, overlay = self.session, str(self.viewer.overlay.value)
         so_far, level = session.reading.so_far, self.viewer.level.currentIndex()
         results = session.results.within(so_far and so_far.bases)
-        tracker = session.bases.tracker if overlay in ("heat", "bases") else None
+        tracker = session.bases.tracker if overlay in _OF_BASES else None
         words = self._words_to_outline(subject) if overlay == "words" else ()
         scene = RenderInputs(
             subject,
@@ -155,6 +157,7 @@ class Inspector(View):
             results.photo.segmentation(subject, level),
             results.photo.located_terms(subject),
             results.photo.basis_maps(tracker.discovery, subject) if tracker else None,
+            results.photo.unexplained_map(tracker.discovery, subject) if tracker else None,
             tracker.identities if tracker else (),
             tracker.colours if tracker else (),
             tuple(map(session.basis_title, range(len(tracker.identities) if tracker else 0))),
@@ -191,23 +194,35 @@ class Inspector(View):
             self._removal.request(results.keywords.removal_map(subject, word, method, split))
         self.reasons.follow(self._explanation, place)
 
+    def _show_bases(self, subject: Subject) -> None:
+        """List the photo's bases. Those of the last fit stay until the new ones are measured."""
+        found = self.session.bases.discovery
+        if found is None:
+            self._shares.clear()
+        else:
+            self._shares.request(self.session.results.photo.basis_shares(found, subject))
+        if not self._shares.stale:
+            self.bases.show_shares(self._shares.result)
+        elif found and self._shares.error and isinstance(subject, int):
+            self.bases.show_shares(PhotoShares(found.weights[:, subject], 0))  # all that is known
+        elif subject != self._shares_of or not self._shares.running:
+            self.bases.show_shares(None)
+        self._shares_of = subject
+        self._sections["bases"].setVisible(bool(self.bases.items))
+
     def _show_member(self, position: int) -> None:
         session = self.session
-        photo, found = session.photos[position], session.bases.discovery
-        keywords = session.keywords(position)
         words = session.suggestions_to_answer(position)
-        weights = found.weights[:, position] if found else None
-        self._show(photo.path, keywords, words, weights, (position,))
+        self._show(session.photos[position].path, session.keywords(position), words, (position,))
         self._sections["search"].show()
 
     def _show_outside(self, file: Path) -> None:
-        session = self.session
-        found = session.bases.discovery
-        self._outside.request(
-            session.results_so_far.photo.outside_photo(file, found, session.can_suggest)
-        )
-        said = (not self._outside.stale and self._outside.result) or OutsidePhoto()
-        self._show(f"New photo: {file.name}", (), said.words, said.shares)
+        if self.session.can_suggest:
+            self._outside.request(self.session.results_so_far.photo.outside_words(file))
+        else:
+            self._outside.clear()
+        words = () if self._outside.stale else self._outside.result or ()
+        self._show(f"New photo: {file.name}", (), words)
         self._sections["search"].hide()
 
     def _show(
@@ -215,7 +230,6 @@ class Inspector(View):
         title: str,
         keywords: tuple[str, ...],
         suggested: tuple[tuple[str, float | None], ...],
-        weights: Array | None,
         photos: tuple[int, ...] = (),
     ) -> None:
         self._title.setText(title.rpartition("/")[2])
@@ -229,12 +243,8 @@ class Inspector(View):
                 for word, p in suggested
             ]
         )
-        order = [] if weights is None else np.argsort(-weights)[:_BASES_LISTED].tolist()
-        listed = [(basis, float(weights[basis])) for basis in order if weights is not None]
-        self.bases.show_shares([each for each in listed if each[1] >= _LEAST_SHARE])
         self._sections["keywords"].setVisible(bool(keywords))
         self._sections["suggested"].setVisible(bool(suggested))
-        self._sections["bases"].setVisible(bool(self.bases.items))
 
     def _figure(self, _: QPoint) -> Figure | None:
         session, place, shown = self.session, self.session.place, self.viewer.shown
@@ -247,7 +257,7 @@ class Inspector(View):
             what = f"Support for “{place.explained}” by {why.method}. {shown.note.rstrip('.')}"
             if place.model:
                 source = captions.split_caption(session.results, place.model.split)
-        elif shown.overlay in ("segment", "heat", "bases") and bases:
+        elif shown.overlay in ("segment", *_OF_BASES) and bases:
             source = captions.bases_caption(session.results, bases)
         name, line = f"{Path(path).stem}-{shown.overlay}", self.fontMetrics().height()
         return overlay_figure(shown, name, f"{path}: {what} · {source}", line)
@@ -277,7 +287,12 @@ class Inspector(View):
         self.session.navigation.select(explained=chip.word, model=None)
 
     def _open_basis(self, bar: Bar) -> None:
-        self.session.navigation.go(view="bases", identity=bar.identity, heat=bar.identity)
+        if bar.identity is None:
+            self.viewer.overlay.set_value("unexplained")
+            self._keep_overlay()
+            self.invalidate()
+        else:
+            self.session.navigation.go(view="bases", identity=bar.identity, heat=bar.identity)
 
     def _open_photo(self, photo: int) -> None:
         self.session.navigation.go(photo=photo)

@@ -10,6 +10,7 @@ from PySide6.QtGui import QImage
 
 from nmfexplorer.annotation.explanations.occlusion import RemovalMap
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.discovery.drawing.montage import cut_out
 from nmfexplorer.discovery.drawing.snapping import segment_masks
 from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.features.model import LocatedTerms
@@ -29,12 +30,14 @@ OVERLAYS = {
     "segment": "Segment",
     "heat": "Heat map of a basis",
     "bases": "Coloured by basis",
+    "unexplained": "What is unexplained",
     "words": "Outlines of words",
     "evidence": "Support for a keyword",
     "cuts": "Segmentation",
     "keypoints": "Keypoints",
     "outlines": "True outlines",
 }
+_NO_BASES = "The bases have not been found yet."
 _LARGEST = 1600
 _SMALLEST = 640  # so that lines drawn on a small photo stay thin
 _LEAST_AREA_IN_LEGEND = 0.02
@@ -48,6 +51,7 @@ class RenderInputs:
     cuts: Request[Array]
     terms: Request[LocatedTerms]
     maps: Request[Array] | None
+    unexplained: Request[Array] | None
     identities: tuple[int, ...]  # of the bases
     colours: tuple[int, ...]  # likewise, for `series_colour`
     titles: tuple[str, ...]
@@ -85,6 +89,7 @@ def render(scene: RenderInputs, progress: Progress) -> Rendering:
         "segment": painter.segment,
         "heat": painter.heat,
         "bases": painter.bases,
+        "unexplained": painter.unexplained,
         "words": painter.words,
         "evidence": painter.evidence,
         "cuts": painter.cuts,
@@ -121,7 +126,7 @@ class _Painter:
         if self.scene.segment is None:
             raise InputError("Click a segment in the Bases view to see it here.")
         (mask,) = segment_masks([self.scene.segment], self.photo, self._shape)
-        return _Drawn(overlays.spotlight(self.pixels, mask))
+        return _Drawn(cut_out(self.pixels, mask * np.uint8(255), context=0.45))
 
     def heat(self) -> _Drawn:
         maps = self._maps()
@@ -143,6 +148,12 @@ class _Painter:
             if areas[basis] >= _LEAST_AREA_IN_LEGEND
         ]
         return _Drawn(overlays.tinted(self.pixels, regions, 0.55), legend)
+
+    def unexplained(self) -> _Drawn:
+        if self.scene.unexplained is None:
+            raise InputError(_NO_BASES)
+        left = self.scene.unexplained(self.progress)
+        return _Drawn(overlays.heat(self.pixels, left), scale=("0%", "100%", "unexplained"))
 
     def words(self) -> _Drawn:
         if self.scene.outliner is None:
@@ -195,7 +206,7 @@ class _Painter:
 
     def _maps(self) -> Array:
         if self.scene.maps is None:
-            raise InputError("The bases have not been found yet.")
+            raise InputError(_NO_BASES)
         return self.scene.maps(self.progress)
 
 

@@ -1,19 +1,21 @@
-"""A card for each basis: its name and statistics, its best segments, and names on offer."""
+"""A card for each basis: its name and statistics, its segments, and names on offer."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from PySide6.QtCore import QItemSelectionModel, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QPainter
 
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.discovery.members import Members
 from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.gui.kit.chips import Chip, chip_height, draw_chip, place_chips
 from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
 from nmfexplorer.gui.kit.pictures import PixmapCache, draw_tile, segment_picture
 from nmfexplorer.gui.kit.theme import colours, series_colour
-from nmfexplorer.gui.views.bases.grids import draw_tag
+from nmfexplorer.gui.views.bases.grids import draw_basis_picture, draw_tag
+from nmfexplorer.runtime.arrays import Array
 
 MOST_TILES = 8
 _GAP = 3
@@ -28,7 +30,7 @@ class CardSize(NamedTuple):
     width: int | None  # the least; None for the largest at which all cards fit
     columns: int
     rows: int
-    detailed: bool  # with statistics, numbered segments and names on offer
+    detailed: bool  # with statistics, tagged segments and names on offer
 
     @property
     def padding(self) -> int:
@@ -54,6 +56,8 @@ class Card:
     statistics: str
     segments: Sequence[RankedSegment]
     photos: Sequence[int]  # shown whole, where there are no segments
+    members: Members | None = None  # once the settled bases have been surveyed
+    picture: Array | None = field(default=None, compare=False)  # of a basis of pixels
 
 
 class Cards(Grid[Card]):
@@ -104,7 +108,7 @@ class Cards(Grid[Card]):
         return int(size.rows * side) + self._header + footer + size.padding - _GAP
 
     def describe(self, item: Card) -> str:
-        facts = " · ".join(filter(None, (item.badge, item.statistics)))
+        facts = " · ".join(filter(None, (item.badge, _mixture(item), item.statistics)))
         offer = " Click a word to make it the name." * bool(item.offers and self._offering)
         return (
             f"{item.title}: {facts}\nClick the title to open it, or a segment.{offer} "
@@ -120,6 +124,22 @@ class Cards(Grid[Card]):
         places = place_chips(item.offers, self.fontMetrics(), line)
         return list(zip(item.offers, places, strict=False))
 
+    def tiles(self, item: Card) -> list[tuple[RankedSegment, str]]:
+        """Return the segments that a card shows, each with its tag.
+
+        The first row holds the best. The second holds typical ones and then weak ones.
+        """
+        size, members = self.card_size, item.members
+        others: list[tuple[RankedSegment, str]] = []
+        if members and size.rows > 1:
+            weak = [(each, "weak") for each in members.weak[: size.columns // 2]]
+            typical = members.typical[: size.columns - len(weak)]
+            others = [(each, "typical") for each in typical] + weak
+        room = self._tiles - len(others) - _first_tile(item)
+        best = (members.best if members else item.segments)[:room]
+        tags = ["best" if size.detailed and not place else "" for place in range(len(best))]
+        return [*zip(best, tags, strict=True), *others]
+
     def tile_area(self, area: QRectF, number: int) -> QRectF:
         size = self.card_size
         pitch = (area.width() - 2 * size.padding + _GAP) / size.columns
@@ -133,16 +153,18 @@ class Cards(Grid[Card]):
         for chip, place in self.offer_areas(area, item):
             draw_chip(painter, chip, place)
         painter.setOpacity(0.6 if self.faded else 1)
-        for number, segment in enumerate(item.segments[: self._tiles]):
+        if item.picture is not None:
+            draw_basis_picture(painter, self.tile_area(area, 0), item.picture)
+        for number, (segment, tag) in enumerate(self.tiles(item), _first_tile(item)):
             picture = segment_picture(self.pictures, self._photos, segment, _TILE_PIXELS)
             draw_tile(painter, tile := self.tile_area(area, number), picture)
-            if self.card_size.detailed:
-                draw_tag(painter, tile, str(number + 1))
-        for number, photo in enumerate(item.photos[: self._tiles]):
+            if tag:
+                draw_tag(painter, tile, tag)
+        for number, photo in enumerate(() if item.members else item.photos[: self._tiles]):
             picture = self.pictures.thumbnail(self._photos[photo])
             draw_tile(painter, self.tile_area(area, number), picture)
-        if item.badge and not self.card_size.detailed:
-            draw_tag(painter, self.tile_area(area, 0), item.badge)
+        if (remark := item.badge or _mixture(item)) and not self.card_size.detailed:
+            draw_tag(painter, self.tile_area(area, 0), remark)
 
     def click(self, item: Card, area: QRectF, point: QPointF) -> None:
         if QGuiApplication.keyboardModifiers() & _SELECTING:
@@ -151,7 +173,7 @@ class Cards(Grid[Card]):
             if place.contains(point):
                 self.name_picked.emit(item, chip.word)
                 return
-        for number, segment in enumerate(item.segments[: self._tiles]):
+        for number, (segment, _) in enumerate(self.tiles(item), _first_tile(item)):
             if self.tile_area(area, number).contains(point):
                 self.segment_picked.emit(item, segment)
                 return
@@ -190,10 +212,19 @@ class Cards(Grid[Card]):
         title = f"{item.title}  ›" if size.detailed else item.title.removeprefix("Basis ")
         place, ink = line.adjusted(14, 0, 0, 0), colours().text
         bold = size.detailed and not item.suggested
-        if size.detailed and item.badge:
-            draw_text(painter, line, item.badge, colours().accent, right=True)
-            place.adjust(0, 0, -metrics.horizontalAdvance(item.badge) - 6, 0)
+        if size.detailed and (remark := " · ".join(filter(None, (item.badge, _mixture(item))))):
+            draw_text(painter, line, remark, colours().accent, right=True)
+            place.adjust(0, 0, -metrics.horizontalAdvance(remark) - 6, 0)
         draw_text(painter, place, title, ink, bold=bold, italic=item.suggested)
         if size.detailed:
             draw_text(painter, line.translated(0, line.height()), item.statistics, colours().muted)
         painter.restore()
+
+
+def _first_tile(card: Card) -> int:
+    """Return the place of the first segment, which follows any picture of the basis itself."""
+    return 0 if card.picture is None else 1
+
+
+def _mixture(card: Card) -> str:
+    return "mixture" if card.members and card.members.is_mixture else ""

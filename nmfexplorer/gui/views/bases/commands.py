@@ -15,6 +15,7 @@ from nmfexplorer.gui.dialogs.seed_region import SeedRegionDialog
 from nmfexplorer.gui.kit.tasks import Task
 from nmfexplorer.gui.kit.widgets import literal, show_message, tooltip
 from nmfexplorer.gui.state.session import QtSession
+from nmfexplorer.gui.views.bases.steering_cost import SteeringCost
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.session.stages import Request
 
@@ -32,7 +33,7 @@ _ACTIONS = {
     "word": ("Seed from a Word…", "W", "Name something, and get a basis for it"),
     "release_all": ("Release All", "", "Undo every pin, merge, split and seed; names stay"),
     "sheet": ("Sheet of Bases…", "", "A labelled figure of their top segments: PNG, PDF or SVG"),
-    "outlines": ("Outlines and Label Maps…", "", "Every segment, to start a training set"),
+    "outlines": ("Outlines, Maps or Montages…", "", "Files of the bases that you choose"),
 }
 
 
@@ -53,6 +54,7 @@ class BasisCommands(QObject):
     ) -> None:
         super().__init__(view)
         self._session, self._view, self._chosen, self._likeness = session, view, chosen, likeness
+        self.cost = SteeringCost(session)
         self.task: Task[Steering] = session.task(self)
         self.task.finished.connect(self._apply)
         self.task.failed.connect(self._refuse)
@@ -172,7 +174,7 @@ class BasisCommands(QObject):
         self.task.request(work)
 
     def _apply(self, step: Steering) -> None:
-        self._session.steer(step)
+        self.cost.steer(step)
         self.steered.emit([each.identity for each in step.added])
 
     def _refuse(self, reason: str) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from PySide6.QtCore import QPoint, Qt
-from PySide6.QtGui import QShortcut
+from PySide6.QtGui import QPixmap, QShortcut
 from PySide6.QtWidgets import QLineEdit, QMenu, QTabWidget, QWidget
 
 from nmfexplorer.discovery.model import RankedSegment, Ranking, SuggestedName
@@ -16,6 +16,7 @@ from nmfexplorer.gui.kit.figure import cell_figure
 from nmfexplorer.gui.kit.figure_menu import add_figure_actions
 from nmfexplorer.gui.kit.grid import PhotoGrid
 from nmfexplorer.gui.kit.pages import Pages
+from nmfexplorer.gui.kit.pictures import to_image
 from nmfexplorer.gui.kit.tasks import Task
 from nmfexplorer.gui.kit.widgets import button, column, frame, label, row, tooltip
 from nmfexplorer.gui.state.navigation import Search
@@ -24,10 +25,12 @@ from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.bases.commands import BasisCommands
 from nmfexplorer.gui.views.bases.grids import SegmentGrid, TermGrid
 from nmfexplorer.gui.views.bases.statistics import BasisStatistics
+from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.session.bases.discovery import BasisTerm
 from nmfexplorer.session.experiments.captions import bases_caption
 
 _PHOTOS_SHOWN, _SEGMENTS_SHOWN = 200, 72
+_PICTURE_HEIGHT = 140
 _NO_POSITIONS = "The terms come from your own matrix, which does not say where in a photo they lie."
 
 
@@ -48,6 +51,7 @@ class BasisDetail(View):
         self._terms: Task[list[BasisTerm]] = self.task()
         self._number = label(role="heading")
         self.scores = label(role="muted", wrap=True)
+        self.picture = label()  # of a basis of pixels
         self.name = QLineEdit()
         self.name.setAccessibleName("Name of the basis")
         self.name.setToolTip(tooltip("The name stays with what this basis shows now (F2)"))
@@ -87,7 +91,7 @@ class BasisDetail(View):
 
     def _lay_out(self) -> None:
         for page, title, tip in (
-            (self._segment_pages, "Segments", "The pieces of photos that match it best"),
+            (self._segment_pages, "Segments", "Pieces of photos: the best, typical and weak ones"),
             (self.photos, "Top photos", "The photos that have the most of it"),
             (self._term_pages, "Visual terms", "The kinds of small patch that it is made of"),
         ):
@@ -100,7 +104,9 @@ class BasisDetail(View):
         steps = row(self.all_bases, self.previous, self._number, self.next, spacing=0)
         top = row(steps, self.name, self._steer, self.make_keyword, self.hide_it, spacing=6)
         top.setStretch(1, 1)
-        layout = column(top, self.scores, self._suggested_row, self._keywords_row, self.tabs)
+        about = row(self.picture, self.scores)
+        about.setStretch(1, 1)
+        layout = column(top, about, self._suggested_row, self._keywords_row, self.tabs)
         layout.setStretch(4, 1)
         self.setLayout(layout)
 
@@ -114,6 +120,7 @@ class BasisDetail(View):
             self._shown = found, basis
             self.photos.set_items(found.photos_with(basis)[:_PHOTOS_SHOWN].tolist())
             self.segments.clearSelection()
+            self._show_picture(found.bases.picture(basis))
         if self.identity != identity:
             if self.name.isModified():
                 self._rename()
@@ -139,6 +146,13 @@ class BasisDetail(View):
         self._show_segments(found, basis)
         self._show_terms(found, basis)
 
+    def _show_picture(self, picture: Array | None) -> None:
+        self.picture.setVisible(picture is not None)
+        if picture is not None:
+            smoothly = Qt.TransformationMode.SmoothTransformation
+            image = to_image(picture).scaledToHeight(_PICTURE_HEIGHT, smoothly)
+            self.picture.setPixmap(QPixmap.fromImage(image))
+
     def _show_suggestions(self, name: SuggestedName) -> None:
         self.name.setPlaceholderText(f"{name.title}?" if name.title else "Give it a name")
         tip = "A suggestion. Click to use it as the name."
@@ -152,8 +166,9 @@ class BasisDetail(View):
             self._longer.request(self.session.results.bases.ranking(found, _SEGMENTS_SHOWN))
             if self._longer.result and not self._longer.stale:
                 segments = self._longer.result[basis]
-        self.segments.set_items(segments)
-        if segments:
+        members = self._statistics.members(basis) if found.vocabulary.size else None
+        self.segments.show_segments(self._statistics.without_copies(segments), members)
+        if self.segments.items:
             self._segment_pages.show_content()
         else:
             reason = "No segment matches it." if found.vocabulary.size else _NO_POSITIONS
@@ -175,7 +190,7 @@ class BasisDetail(View):
         if self._shown is None:
             return ""
         found, basis = self._shown
-        return f"{found.weights[basis, photo]:.0%} of the photo"
+        return f"{found.weights[basis, photo]:.0%} of its weight"
 
     def _rename(self) -> None:
         self.name.setModified(False)

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QPainter
+from PySide6.QtGui import QColor, QPainter, QPixmap, QResizeEvent
 
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.discovery.members import Members
 from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.gui.kit.grid import Grid, draw_card, draw_text
 from nmfexplorer.gui.kit.pictures import (
@@ -14,8 +15,10 @@ from nmfexplorer.gui.kit.pictures import (
     draw_tile,
     patch_picture,
     segment_picture,
+    to_image,
 )
 from nmfexplorer.gui.kit.theme import colours
+from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.session.bases.discovery import BasisTerm
 
 _TILE_PIXELS = 160
@@ -39,17 +42,40 @@ def draw_tag(painter: QPainter, picture: QRectF, text: str) -> None:
     painter.restore()
 
 
+def draw_basis_picture(painter: QPainter, area: QRectF, picture: Array) -> None:
+    """Draw the whole of a basis of pixels."""
+    draw_picture(painter, area, QPixmap.fromImage(to_image(picture)), crop=False)
+
+
 class SegmentGrid(Grid[RankedSegment]):
     def __init__(self, pictures: PixmapCache, photos: Sequence[Photo]) -> None:
         self._photos = photos
+        self._best: Sequence[RankedSegment] = ()
+        self._members: Members | None = None
+        self._tags: dict[RankedSegment, str] = {}
         super().__init__(pictures, cell_width=130)
+
+    def show_segments(self, best: Sequence[RankedSegment], members: Members | None) -> None:
+        """Show a row of the best segments, a row each of typical and weak ones, and the rest."""
+        self._best, self._members = best, members
+        across = max(self.viewport().width() // max(self.gridSize().width(), 1), 1)
+        typical, weak = (members.typical[:across], members.weak[:across]) if members else ((), ())
+        self._tags = {segment: f"best {number}" for number, segment in enumerate(best, 1)}
+        self._tags |= dict.fromkeys(typical, "typical") | dict.fromkeys(weak, "weak")
+        self.set_items([*best[:across], *typical, *weak, *best[across:]])
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.show_segments(self._best, self._members)
 
     def cell_height(self, width: int) -> int:
         return width
 
     def describe(self, item: RankedSegment) -> str:
-        path, number = self._photos[item.photo].path, self.items.index(item) + 1
-        return f"{path}\nNumber {number}, with a score of {item.score:.2f}"
+        path, tag = self._photos[item.photo].path, self._tags.get(item, "")
+        if tag in ("typical", "weak"):
+            return f"{path}\nA {tag} member. The basis accounts for {item.score:.0%} of it."
+        return f"{path}\nNumber {tag.removeprefix('best ')}, with a score of {item.score:.2f}"
 
     def paint_cell(
         self, painter: QPainter, area: QRectF, item: RankedSegment, selected: bool
@@ -57,8 +83,8 @@ class SegmentGrid(Grid[RankedSegment]):
         if selected:
             draw_card(painter, area.adjusted(-3, -3, 3, 3), selected)
         draw_tile(painter, area, segment_picture(self.pictures, self._photos, item, _TILE_PIXELS))
-        if item in self.items:  # a figure's may have been replaced
-            draw_tag(painter, area, str(self.items.index(item) + 1))
+        if item in self._tags:  # a figure's may have been replaced
+            draw_tag(painter, area, self._tags[item])
 
 
 class TermGrid(Grid[BasisTerm]):

@@ -1,15 +1,19 @@
-"""Stability, overlap and keywords of the settled bases, computed in the background."""
+"""Members, stability, overlap and keywords of the settled bases, computed in the background."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
+from nmfexplorer.discovery.members import Members, without_copies
+from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.discovery.scores import Overlaps
 from nmfexplorer.gui.kit.tasks import State, Task
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
+from nmfexplorer.runtime.arrays import Array
 
 _NOTABLE_OVERLAP = 0.25
 _MILLISECONDS_BEFORE_MEASURING = 1000
@@ -18,6 +22,11 @@ _MILLISECONDS_BEFORE_MEASURING = 1000
 def _percent(fraction: float) -> str:
     """Format a percentage, but never as "0%", which a montage below it would contradict."""
     return f"{fraction:.0%}" if fraction >= 0.01 else "under 1%"
+
+
+def _share_of_weight(found: Discovery, basis: int) -> str:
+    totals = found.bases.H.sum(axis=1)
+    return _percent(totals[basis] / max(totals.sum(), 1e-30))
 
 
 class BasisStatistics(QObject):
@@ -29,38 +38,63 @@ class BasisStatistics(QObject):
         self._names: Task[list[list[str]]] = session.task(self)
         self._overlaps: Task[Overlaps] = session.task(self)
         self._stability: Task[list[float]] = session.task(self)
-        self._tasks: tuple[Task[Any], ...] = (self._names, self._overlaps, self._stability)
+        self._members: Task[tuple[Members, ...]] = session.task(self)
+        self._tasks: list[Task[Any]] = [self._names, self._members, self._overlaps, self._stability]
+        self._copies: Task[Array] = parent.task()
         parent.pause_when_hidden(*self._tasks)
         for task in self._tasks:
             task.finished.connect(self.changed)
         # These take seconds of both cores, so they wait for the tiles and for the next slider move.
         self._pause = QTimer(self, singleShot=True, interval=_MILLISECONDS_BEFORE_MEASURING)
         self._pause.timeout.connect(self._measure)
+        self._members.finished.connect(self._measure_stability)
+        self._members.failed.connect(self._measure_stability)
         session.bases.changed.connect(self._forget_if_stale)
 
     def update(self) -> None:
         session = self._session
         found = session.bases.discovery
+        self._copies.request(session.results.bases.copies())
         if found is None or not session.bases.current:
             return
-
         self._names.request(session.results.bases.basis_keywords(found))
-        if self._stability.state is State.IDLE and not self._pause.isActive():
+        waiting = self._pause.isActive() or self._members.state in (State.RUNNING, State.CANCELLED)
+        if self._stability.state is State.IDLE and not waiting:
             self._pause.start()
 
     def suspend(self) -> None:
         """Stop measuring until the next `update`, so that other work has the cores."""
         self._pause.stop()
-        if self._stability.running:
-            self._stability.clear()
+        for task in (self._members, self._stability):
+            if task.running:
+                task.clear()
 
     def _measure(self) -> None:
         session = self._session
         found = session.bases.discovery
         if found is None or not session.bases.current:
             return
-        self._overlaps.request(session.results.bases.overlaps(found).quiet().in_background())
-        self._stability.request(session.results.bases.stability(found).in_background())
+        self._members.request(session.results.bases.members(found).in_background())
+        if not self._members.running:
+            self._measure_stability()
+
+    def _measure_stability(self) -> None:
+        requests, bases = self._session.results.bases, self._session.bases
+        if bases.current and (found := bases.discovery):
+            self._overlaps.request(requests.overlaps(found).quiet().in_background())
+            self._stability.request(requests.stability(found).in_background())
+
+    def members(self, basis: int) -> Members | None:
+        return self._members.result[basis] if self._members.result else None
+
+    def without_copies(self, segments: Sequence[RankedSegment]) -> Sequence[RankedSegment]:
+        copies = self._copies.result
+        return segments if copies is None else without_copies(segments, copies)
+
+    def commonness(self, found: Discovery, basis: int) -> float:
+        """Return a key that orders the bases by their number of photos, once that is known."""
+        members = self.members(basis)
+        return members.photos if members else float(found.prevalence[basis])
 
     @property
     def stability(self) -> list[float] | None:
@@ -70,15 +104,20 @@ class BasisStatistics(QObject):
         return self._names.result[basis] if self._names.result else []
 
     def in_brief(self, found: Discovery, basis: int) -> str:
-        parts = [f"{_percent(found.prevalence[basis])} of photos"]
+        members = self.members(basis)
+        parts = [members.extent if members else f"{_share_of_weight(found, basis)} of the weight"]
         if self._stability.result is not None:
             parts.append(f"{self._stability.result[basis]:.0%} stable")
         return " · ".join(parts)
 
     def in_full(self, found: Discovery, basis: int) -> str:
-        parts = [
-            f"In {_percent(found.prevalence[basis])} of the photos, it makes up at least a tenth."
-        ]
+        parts = [f"It has {_share_of_weight(found, basis)} of the weight."]
+        if members := self.members(basis):
+            size = _percent(members.size)
+            parts = [f"Found in {members.extent}, where it typically makes up {size}."]
+        if members and members.fit is not None:
+            verdict = "A mixture: it accounts for only" if members.is_mixture else "It accounts for"
+            parts.append(f"{verdict} {int(100 * members.fit)}% of what it covers.")
         if self._stability.result is not None:
             agreement = self._stability.result[basis]
             parts.append(

@@ -218,7 +218,8 @@ class BasesView(View):
         if order == "stability" and stability:
             return sorted(tracker.order, key=lambda basis: -stability[basis])
         if order == "photos":
-            return sorted(tracker.order, key=lambda basis: -tracker.discovery.prevalence[basis])
+            commonness = partial(self._statistics.commonness, tracker.discovery)
+            return sorted(tracker.order, key=commonness, reverse=True)
         if order == "name":
             names = [fold(self.session.basis_name(basis)) for basis in range(len(tracker.order))]
             return sorted(tracker.order, key=lambda basis: (not names[basis], names[basis]))
@@ -258,8 +259,10 @@ class BasesView(View):
             self._offers(identity),
             "hidden" if identity in edits.hidden else badge,
             self._statistics.in_brief(found, basis),
-            segments,
+            self._statistics.without_copies(segments),
             whole,
+            self._statistics.members(basis),
+            found.bases.picture(basis),
         )
 
     def _offers(self, identity: int) -> list[Chip]:
@@ -297,6 +300,8 @@ class BasesView(View):
                 self.notice.say(_ABOUT_THE_TREE)
             else:
                 self.notice.say(_ABOUT_THE_TREE, ("Open Every Basis", can_open.trigger))
+        elif cost := self.commands.cost.remark():
+            self.notice.say(*cost)
         elif found.projected:
             added = counted(len(found.projected), "added photo")
             self.notice.say(

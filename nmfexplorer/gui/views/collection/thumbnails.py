@@ -35,6 +35,7 @@ from nmfexplorer.gui.panels.keyword_chips import answer_chip, tag_and_say
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.collection.keyword_tree import KeywordTreeView
 from nmfexplorer.keywords.keyword import fold
+from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.search.matching import Match
 from nmfexplorer.session.bases.word_regions import Box
@@ -48,6 +49,7 @@ _BADGES = {
     Match.LOOK: "≈ look-alike",
     Match.WEAK: "weaker",
 }
+_UNEXPLAINED = "unexplained"
 _WEAK_OPACITY = 0.6
 _DRAGGED_WIDTH = 64
 _LEAST_FOR_GUESSES = 24  # pixels
@@ -65,6 +67,8 @@ class Thumbnails(PhotoGrid):
     def __init__(self, session: QtSession) -> None:
         self._session = session
         self._found: SearchResult | None = None
+        #: For each photo, while they are sorted by it.
+        self.unexplained: Array | None = None
         self._hovered: int | None = None
         self._answering = False  # from a press on a button to its release
         super().__init__(session.pictures, session.photos, self._name, cell_width=155)
@@ -103,6 +107,8 @@ class Thumbnails(PhotoGrid):
     def badge(self, photo: int) -> str:
         """Return why the photo was found, or "" in a search that only keywords and paths answer."""
         found = self._found
+        if self.unexplained is not None and not (found and photo in found.weaker[:1]):
+            return f"{self.unexplained[photo]:.0%} {_UNEXPLAINED}"
         if not found or not found.matches.graded:
             return ""
         if found.weaker[:1] == [photo]:
@@ -278,7 +284,9 @@ def _draw_badge(painter: QPainter, area: QRectF, text: str, kind: Match) -> None
     width = min(metrics.horizontalAdvance(text) + 14, area.width() - 8)
     place = QRectF(area.x() + 4, area.y() + 4, width, metrics.height() + 2)
     fill, ink, line = palette.panel, palette.muted, Qt.PenStyle.NoPen
-    if kind is Match.LOOK:
+    if text.endswith(_UNEXPLAINED):
+        ink = palette.text
+    elif kind is Match.LOOK:
         ink, line = palette.accent, Qt.PenStyle.DashLine
     elif kind is not Match.WEAK:
         fill, ink = palette.accent, palette.on_accent

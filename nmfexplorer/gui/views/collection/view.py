@@ -38,7 +38,7 @@ from nmfexplorer.gui.views.collection.tag_bar import TagBar
 from nmfexplorer.gui.views.collection.thumbnails import Thumbnails
 from nmfexplorer.gui.views.collection.viewer import PhotoViewer
 from nmfexplorer.runtime.arrays import Array
-from nmfexplorer.search.ordering import Order
+from nmfexplorer.search.ordering import Order, least_explained
 from nmfexplorer.search.query import Query
 from nmfexplorer.search.similarity import NEAR_DUPLICATE
 from nmfexplorer.session.experiments.captions import bases_caption
@@ -68,6 +68,7 @@ _SEARCH_TIP = (
     "-car leaves out the photos that have car.\n?sky finds those for which sky is suggested."
 )
 _MAP_HINT = "Drag a box or a loop to select, scroll to zoom in on more, right-drag to move."
+_LEAST_EXPLAINED = "Those least like any basis come first."
 _NO_KEYWORDS = "Select photos and type a keyword below them. Places|Japan|Kyoto makes a branch."
 _START_WIDTHS = [210, 860]
 _CELL_WIDTHS = (90, 400)
@@ -107,6 +108,8 @@ class CollectionView(View):
         self._describing: Task[Describer] = self.task()
         self._typing = QTimer(self, singleShot=True, interval=_MILLISECONDS_AT_REST)
         self._mapping: Task[Array] = self.task()
+        self._unexplained: Task[Array] = self.task()
+        self._sorted: tuple[object, object, SearchResult | None] = (None, None, None)
         self._mapped: tuple[object, object] = (None, None)
         self._link = Search()
         self._topic: tuple[object, ...] = (None,)
@@ -143,8 +146,25 @@ class CollectionView(View):
             compared = results.within(so_far and so_far.keywords)
             self._finding.request(compared.search.find(self._query(text)))
         if self.pages.follow(self._finding, "Looking…") and (found := self._finding.result):
-            self._show(found)
+            self._show(self._by_unexplained(found))
         self._follow_selection()
+
+    def _by_unexplained(self, found: SearchResult) -> SearchResult:
+        """Put the least explained photos first, if that is the order and it has been measured."""
+        bases = self.session.bases
+        wanted = found.asked.order is Order.UNEXPLAINED and self.layouts.currentIndex() == GRID
+        if not wanted:
+            self._unexplained.clear()
+        elif bases.current and bases.discovery:
+            self._unexplained.request(self.session.results.bases.unexplained(bases.discovery))
+        shares = self.grid.unexplained = self._unexplained.result
+        if shares is None:
+            return found
+        before, measured, ordered = self._sorted
+        if ordered is None or before is not found or measured is not shares:
+            ordered = replace(found, photos=least_explained(found.photos, shares))
+            self._sorted = found, shares, ordered
+        return ordered
 
     def _photos_so_far(self) -> SoFar | None:
         """More photos join a search only while the user is not choosing among those found."""
@@ -299,6 +319,11 @@ class CollectionView(View):
         describing = self._describing if asked.query.text and self._describing.stale else None
         if self._finding.stale:
             self.notice.follow(self._finding, "")
+        elif asked.order is Order.UNEXPLAINED and self.layouts.currentIndex() == GRID:
+            if self.session.bases.current:
+                self.notice.follow(self._unexplained, f"{self.notice.text} {_LEAST_EXPLAINED}")
+            else:
+                self.notice.say(f"{self.notice.text} They are sorted once the bases have settled.")
         elif found.photos_searched:
             extent, resume = self.session.reading.remark(found.photos_searched)
             if self._so_far not in (None, self.session.reading.so_far):

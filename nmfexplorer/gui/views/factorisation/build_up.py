@@ -145,7 +145,7 @@ class BuildUpPage(QWidget):
             return
         self._paint_photo(painter, photo, built, added)
         terms = f"{len(built.terms)} largest of {len(built.matrices.W):,} terms"
-        explained = f"ticks mark V · {built.explained[added]:z.0%} explained"
+        explained = f"ticks mark V · {built.explained[added]:z.0%} rebuilt"
         for chart, title, remark in (
             (original, "Its column of V", terms),
             (rebuilt, f"Rebuilt from {counted(added, 'basis', 'bases')}", explained),

@@ -47,7 +47,7 @@ _PAGES = {
     "Score a segment": "Why a segment ranks where it does for a basis",
 }
 _FIGURES = (
-    "1 − ‖V − W H‖² / ‖V‖². More bases usually explain more.",
+    "1 − ‖V − W H‖² / ‖V‖². More bases usually rebuild more.",
     f"The median number of terms that hold {BULK:.0%} of a basis's weight. It falls as S_w rises.",
     f"The median number of bases that hold {BULK:.0%} of a photo's weight.",
 )
@@ -184,7 +184,7 @@ class FactorisationView(View):
             f"S_w = {now.sparseness:.2f}",
             f"hold {BULK:.0%} of it",
         )
-        subjects = "of V explained", "in a basis", "in a photo"
+        subjects = "of V rebuilt", "in a basis", "in a photo"
         for place, (heading, detail) in enumerate(self.figures):
             heading.setText(f"{_figures(now)[place]} {subjects[place]}")
             before = "".join(f" · was {_figures(each.summary)[place]}" for each in others)

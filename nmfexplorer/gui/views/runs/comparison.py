@@ -10,7 +10,7 @@ from nmfexplorer.gui.kit.widgets import DropDown, column, counted, frame, label,
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
 from nmfexplorer.gui.views.runs.cards import ChangeGrid, PairGrid
-from nmfexplorer.gui.views.runs.history import describe_settings
+from nmfexplorer.gui.views.runs.history import describe_run
 from nmfexplorer.project.settings import Settings
 from nmfexplorer.session.experiments import command_line, comparison
 from nmfexplorer.session.experiments.captions import bases_caption, split_caption
@@ -113,12 +113,12 @@ class ComparisonPage(View):
         return cell_figure(self.changes, point, "changed-keywords", f"{data}\nA: {a}. B: {b}.")
 
     def _list_runs(self) -> None:
-        runs = [run.settings for run in self.session.project.runs]
+        runs, photos = self.session.project.runs, len(self.session.photos)
         if len(runs) != self._listed:
-            self._listed, names = len(runs), comparison.differing(runs)
+            self._listed, names = len(runs), comparison.differing([run.settings for run in runs])
             titles: dict[object, str] = {
-                number: f"Run {number + 1}: {describe_settings(settings, names)}"
-                for number, settings in enumerate(runs)
+                number: f"Run {number + 1}: {describe_run(run, names, photos)}"
+                for number, run in enumerate(runs)
             }
             self.first.set_options(titles)
             self.second.set_options(titles)

@@ -144,4 +144,4 @@ def _outcome(bases: FittedBases) -> str:
     if not bases.errors:
         return reached
     passes = counted(len(bases.errors), "pass", "passes")
-    return f"Error {bases.errors[-1]:.4f} after {passes}. {reached}"
+    return f"Solver's error {bases.errors[-1]:.4f} after {passes}. {reached}"

@@ -21,7 +21,8 @@ from nmfexplorer.session.experiments import command_line, comparison
 from nmfexplorer.session.experiments.command_line import Command
 
 _SCORES = {
-    "error": ("Error", "What the bases leave unexplained. It always falls as r rises."),
+    "rebuilt": ("V rebuilt", "1 − ‖V − W H‖² / ‖V‖², as in the Factorisation view."),
+    "error": ("Solver's error", "On what W was learnt from. Earlier releases recorded it."),
     "overlap": ("Overlap ρ", "Mean overlap with the true outlines, each class by its best basis."),
     "e_ns": ("E_ns", "How well keywords are predicted, over all splits. 1 is perfect."),
     "e_ns_split": ("E_ns, one split", "The same on the first split, as Annotations shows it."),
@@ -124,7 +125,7 @@ class HistoryPage(View):
         rows: list[TableRow] = [
             (
                 number,
-                *map(run.settings.value, names),
+                *(run_value(run, name, len(self.session.photos)) for name in names),
                 *(self._score_of(run, name) for name in scored),
                 run.time,
             )
@@ -136,7 +137,10 @@ class HistoryPage(View):
         columns = [
             Column("Run", text=lambda number: f"{number + 1}{marks.get(number, '')}"),
             *(Column(_setting_title(name), text=partial(_setting_text, name)) for name in names),
-            *(Column(_SCORES[name][0], 0, _SCORES[name][1], _score_text) for name in scored),
+            *(
+                Column(_SCORES[name][0], 0, _SCORES[name][1], partial(_score_text, name))
+                for name in scored
+            ),
             Column("Time", text=lambda time: f"{datetime.fromisoformat(time):%Y-%m-%d %H:%M}"),
         ]
         self.table.set_rows(rows, columns, current)
@@ -199,9 +203,20 @@ class HistoryPage(View):
             self.session.record(scored)
 
 
-def describe_settings(settings: Settings, names: Sequence[str]) -> str:
-    """Describe some settings in short, such as "r 20, S_w off"."""
-    return ", ".join(f"{_setting_title(n)} {_setting_text(n, settings.value(n))}" for n in names)
+def run_value(run: Run, name: str, photos: int) -> object:
+    """Return a run's value of an option. For a default rank, that is the number that it meant."""
+    value = run.settings.value(name)
+    if name != "discovery.rank" or value is not None:
+        return value
+    if "rank" in run.scores:
+        return int(run.scores["rank"])
+    return None if run.settings.missing() else run.settings.discovery.resolve(photos).rank
+
+
+def describe_run(run: Run, names: Sequence[str], photos: int) -> str:
+    """Describe some of a run's settings in short, such as "r 20, S_w off"."""
+    values = {name: run_value(run, name, photos) for name in names}
+    return ", ".join(f"{_setting_title(n)} {_setting_text(n, v)}" for n, v in values.items())
 
 
 def _setting_title(name: str) -> str:
@@ -231,5 +246,8 @@ def _choice_title(choices: Mapping[str, object], name: str) -> str:
     return choice.title if isinstance(choice, Part) else name.capitalize()
 
 
-def _score_text(score: float | None) -> str:
-    return "" if score is None else f"{score:.3f}" + f" {_OLD}" * isinstance(score, _OldScore)
+def _score_text(name: str, score: float | None) -> str:
+    if score is None:
+        return ""
+    text = f"{score:z.0%}" if name == "rebuilt" else f"{score:.3f}"
+    return f"{text} {_OLD}" if isinstance(score, _OldScore) else text
