@@ -11,6 +11,7 @@ from nmfexplorer.gui.actions import Menus
 from nmfexplorer.gui.garbage import GarbageCollector
 from nmfexplorer.gui.kit.tasks import Workers
 from nmfexplorer.gui.kit.widgets import column, frame
+from nmfexplorer.gui.panels.colour_offer import ColourOffer
 from nmfexplorer.gui.panels.model_offer import ModelOffer
 from nmfexplorer.gui.panels.status import StatusBar
 from nmfexplorer.gui.preferences import preferences
@@ -37,12 +38,13 @@ class Window(QMainWindow):
         self.prompts = Prompts(self.opener, self)
         self.status = StatusBar(self.workers)
         self.offer = ModelOffer(self.opener)
+        self.colour_offer = ColourOffer(self.opener)
         self.welcome = Welcome(self.opener, self.prompts)
         self.menus = Menus(self.menuBar(), self.opener, self.prompts, lambda: self.explorer)
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
 
-        content = column(self.offer, self._pages, spacing=0)
+        content = column(self.offer, self.colour_offer, self._pages, spacing=0)
         content.setStretchFactor(self._pages, 1)
         self.setCentralWidget(frame(content))
         self.setStatusBar(self.status)

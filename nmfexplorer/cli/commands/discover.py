@@ -16,6 +16,9 @@ from nmfexplorer.session.files import exports, outline_export
 from nmfexplorer.session.files.saver import check_new_project
 from nmfexplorer.session.session import Session
 
+_TRY_COLOUR = (
+    "The models do not know pictures like these. For stains, scans and maps, try --features colour."
+)
 _BEST_BASIS = "Each class is scored by its best basis, a choice that uses the ground truth."
 
 
@@ -91,7 +94,8 @@ def run(
     shared = {name: value for name, value in call.given.items() if name not in own}
     session = replace(call, given=shared).open(path)
     basis_names.check_words(session.results.workspace, session.settings.features, words)
-    call.check_rank(session)
+    if not steps:  # the rank of parts is not limited by the photos
+        call.check_rank(session)
     call.warn_of_unread_options(session.settings)
     _descend(session, only, steps, own, words, progress)
     results, photos = session.results, session.photos
@@ -113,6 +117,8 @@ def run(
     found, ranking = tracker.discovery, named.ranking
     classes = outline_export.chosen_classes(named, bases or None)
     written = {extra.kind: extra.write(found, named.numbers, classes, progress) for extra in extras}
+    if results.bases.suits_colour(found)(progress):
+        progress.warn(_TRY_COLOUR)
     used = found.bases.settings
     document: dict[str, Any] = {
         "settings": results.level_settings.options("discovery")

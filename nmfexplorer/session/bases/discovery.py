@@ -77,6 +77,8 @@ def segments_needed(
     """Return what these bases need of every photo besides its descriptors."""
     if features.has_network and settings.wants_regions:
         return Need.REGIONS
+    if features.as_picture or settings.is_pixelwise(features.names):
+        return Need(0)
     return Need.CUTS if workspace.subset.count <= MOST_SEGMENTED else Need(0)
 
 
@@ -220,10 +222,8 @@ def _saved(workspace: Workspace, inputs: DiscoveryInputs, progress: Progress) ->
         return None
     # Photos may have been removed since, but a default rank had enough for each basis.
     fitted = max(len(saved.digests) - len(saved.projected), PHOTOS_PER_BASIS * saved.bases.rank)
-    settings, wanted = (
-        saved.bases.settings,
-        inputs.settings.resolve(min(len(saved.bases.W), fitted)),
-    )
+    settings, terms, pixelwise = saved.bases.settings, len(saved.bases.W), saved.bases.of_patches
+    wanted = inputs.settings.resolve(terms if pixelwise else min(terms, fitted), pixelwise)
     if settings.method != wanted.method or settings.effective() != wanted:
         return None
     if workspace.collection.matrix is not None:

@@ -25,6 +25,7 @@ from nmfexplorer.session.bases import (
     survey,
     word_seed,
 )
+from nmfexplorer.session.bases.colour_advice import suits_colour
 from nmfexplorer.session.bases.discovery import BasisTerm, DiscoveryInputs
 from nmfexplorer.session.bases.levels import LevelInputs, NamedLevel
 from nmfexplorer.session.bases.rank_advice import Lineage
@@ -138,6 +139,9 @@ class BasisRequests(SessionState):
     ) -> Request[list[SuggestedName]]:
         """Suggest names from `words`, or else from the keywords and the built-in list."""
         return Request(basis_names.suggested_names, self.workspace, self.labelling, found, words)
+
+    def suits_colour(self, found: Discovery) -> Request[bool]:
+        return Request(suits_colour, self.workspace, found)
 
     def basis_as_keyword(
         self, found: Discovery, basis: int, words: Sequence[str]
