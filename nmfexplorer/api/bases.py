@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from nmfexplorer.api.display import gallery
-from nmfexplorer.api.photos import PathLike, Photos
+from nmfexplorer.api.photos import PathLike, Photos, open_collection
 from nmfexplorer.api.progress import run
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery import model
@@ -28,6 +28,7 @@ from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.linalg import dense
 from nmfexplorer.session.bases import descent
+from nmfexplorer.session.bases.borrowed_bases import Lender
 from nmfexplorer.session.files import exports, outline_export
 from nmfexplorer.session.results import Results
 
@@ -184,6 +185,13 @@ class Bases:
         row, photos = self._basis(basis), self._results.workspace.collection.photos
         return Image.fromarray(basis_sheet(photos, self._members[row]))
 
+    def picture(self, basis: int) -> Image.Image:
+        """Return a basis of the features `pixels` as a picture, with its brightest value white."""
+        pixels = self._found.bases.picture(self._basis(basis))
+        if pixels is None:
+            raise InputError("Only a basis of the features pixels is a picture. Use montage.")
+        return Image.fromarray(pixels)
+
     def overlap(self) -> dict[str, dict[str, Any]]:
         """Return the ρ of the best basis for each class of true outlines, chosen by the truth."""
         best = run(self._results.bases.overlaps(self._found)).best
@@ -213,6 +221,28 @@ class Bases:
         results = descent.inside(self._results, self._tracker, chosen, opening)
         results = descent.with_options(results, settings | ({} if rank is None else {"rank": rank}))
         return Bases(self._photos, results, run(results.bases.discovery()), self._words)
+
+    def transform(self, photos: Photos | PathLike, *, features: Any = None) -> "Bases":
+        """Return these bases, unchanged, with the weights, segments and label maps of other photos.
+
+        Parameters
+        ----------
+        photos
+            A collection or its folder. It is not changed, and one photo is enough.
+        features
+            Those photos' features, if these bases are of your own array or file. A function or
+            a feature type is called again by itself.
+
+        Examples
+        --------
+        >>> bases.transform("new-photos").H
+        """
+        other = photos if isinstance(photos, Photos) else open_collection(photos)
+        lender = run(partial(Lender.of_results, self._results))
+        borrowed = run(partial(lender.applied, other._session.collection, features))
+        *_, tracker = borrowed.trackers.values()
+        results = borrowed.session_from(other._session).results.at(tracker.level)
+        return Bases(other, results, tracker.discovery, self._words)
 
     @property
     def steered(self) -> dict[int, str]:
@@ -317,8 +347,8 @@ class Bases:
         session, used = self._photos._session, self._results
         if used.workspace is not session.results.workspace:
             raise InputError(
-                "Bases of your own function or array cannot be named or steered, since a project "
-                "cannot keep those. Make it a feature type, or a matrix file."
+                "Bases from transform, or of your own vectors, cannot be named or steered. Use "
+                "the bases that were fitted, and give your features as grids or as a matrix file."
             )
         path = path_to(used.level, used.project.edits.levels)
         if any(used.project.edits.at(k).steering != session.edits.at(k).steering for k in path):

@@ -1,7 +1,8 @@
 """Finding bases, and predicting, scoring and explaining keywords.
 
-Beside the commands' options, `features` may be a function from a PIL image to a vector, or an
-array of photos × values; and for keywords, `method` may be a scikit-learn classifier.
+Beside the commands' options, `features` may be a function from a PIL image to a vector or to a grid
+of rows × columns × values, an array of those for all the photos, or a `FeatureType`. For keywords,
+`method` may be a scikit-learn classifier.
 """
 
 import os
@@ -20,6 +21,8 @@ from nmfexplorer.api.photos import PathLike, Photos, checked_words, open_collect
 from nmfexplorer.api.progress import run
 from nmfexplorer.discovery.tree import OWN_OPTIONS
 from nmfexplorer.evaluation.evaluation import Result
+from nmfexplorer.features.model import FeatureType
+from nmfexplorer.features.settings import FEATURE_TYPES
 from nmfexplorer.formats.word_list import read_word_list
 from nmfexplorer.project.settings import Settings, TaskName
 from nmfexplorer.runtime.errors import InputError
@@ -28,6 +31,7 @@ from nmfexplorer.session.audit.reports import public_audit
 from nmfexplorer.session.bases import basis_names, descent
 from nmfexplorer.session.experiments import own_parts, sweep_lists
 from nmfexplorer.session.keywords.explanations import explanation_document
+from nmfexplorer.session.reading import own_features
 from nmfexplorer.session.results import Results
 
 
@@ -256,18 +260,19 @@ def _results(photos: Photos, settings: dict[str, Any], task: TaskName) -> Result
         raise InputError("There is no setting 'discovery'. Give `discover` a method instead.")
     if task == "discovery" and "method" in options:
         options["discovery"] = options.pop("method")  # its name where both tasks have a method
-    if isinstance(options.get("features", ""), str):
+    features = options.get("features", "")
+    if isinstance(features, FeatureType) and FEATURE_TYPES.get(features.name) is features:
+        features = options["features"] = features.name
+    if not own_features.is_own(features):
         return session.results.using(session.settings.with_options(options, task))
-    features = options.pop("features")
-    results = session.results.using(
-        session.settings.with_options({"weighting": "none"} | options, task)
-    )
-    return run(partial(own_parts.with_features, results, features))
+    return run(partial(own_features.with_features, session.results, options, task))
 
 
 def _discovering(photos: Photos, settings: dict[str, Any]) -> Results:
     results = _results(photos, settings, "discovery")
     own_parts.require_non_negative(results, "Finding bases")
+    if results.workspace.collection.matrix is None:
+        results.settings.features.check_stores()  # saved bases would hide the loss
     return results
 
 

@@ -11,6 +11,7 @@ import typer
 from nmfexplorer.cli import console
 from nmfexplorer.cli.options import ALWAYS, Option
 from nmfexplorer.factorisation.settings import RANK
+from nmfexplorer.features.own.choosing import from_file, names_file
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.project.settings import Settings, TaskName, option_names
 from nmfexplorer.runtime.device import set_device
@@ -49,10 +50,18 @@ class Invocation:
     task: TaskName | None  # what an option such as --rank is meant for; None for both
     progress: Progress
 
+    @property
+    def grid_file(self) -> str | None:
+        """The value of --features, if that is a file of the user's own."""
+        features = self.given.get("features")
+        return features if isinstance(features, str) and names_file(features) else None
+
     def configure(self, settings: Settings) -> Settings:
         """Apply the settings that were given."""
         names = option_names(*Settings.model_fields)
         chosen = {name: value for name, value in self.given.items() if name in names}
+        if self.grid_file:  # `read` chooses it, once the photos are known
+            del chosen["features"]
         return settings.with_options(chosen, self.task, text=True)
 
     def read(self, path: Path) -> Session:
@@ -76,6 +85,10 @@ class Invocation:
                 raise InputError(
                     f"There is no source {name!r}. Found: {', '.join(found) or 'none'}."
                 )
+        if file := self.grid_file:
+            settings = session.project.settings
+            features = from_file(file, session.collection, settings.features, self.progress)
+            session.set_settings(settings.using(features=features))
         return session
 
     def open(self, path: Path) -> Session:
@@ -113,7 +126,7 @@ class Invocation:
         method = getattr(settings, self.task).method
         for name in sorted(self.given.keys() & option_names("features", self.task)):
             if not settings.reads(name, self.task):
-                of_method = name in option_names(self.task)
+                of_method = name in option_names(self.task) and not settings.features.as_picture
                 part = (
                     f"--method {method}"
                     if of_method
@@ -167,7 +180,7 @@ def command(
 
 def _parameter(option: Option) -> inspect.Parameter:
     declared = typer.Option(
-        option.flag or f"--{option.name.replace('_', '-')}",
+        option.spelling,
         metavar=option.metavar or None,
         help=f"{option.help}  [default: {option.default}]",
         show_default=False,

@@ -33,6 +33,10 @@ class Option:
     default: str  # in words
     flag: str = ""  # where it is not the name
 
+    @property
+    def spelling(self) -> str:
+        return self.flag or f"--{self.name.replace('_', '-')}"
+
 
 READING = (
     Option("labels", Path, "FILE", "Where the keywords or outlines are.", "what is found in PATH"),
@@ -77,7 +81,9 @@ def setting(name: str, task: TaskName = "annotation") -> Option:
     if parameter is OPEN_VOCABULARY:
         return replace(option, kind=bool, metavar="", default="off")
     if parameter is FEATURES:
-        return replace(option, help=f"{option.help} The types are {', '.join(FEATURE_TYPES)}.")
+        names = ", ".join(name for name, kind in FEATURE_TYPES.items() if not kind.store)
+        files = "FILE.npz gives a grid of your own features for each photo."
+        return replace(option, help=f"{option.help} The types are {names}. {files}")
     if parameter is RANK:
         ranks = ", ".join(f"{p.name} {p.default_rank}" for p in parts if p.default_rank)
         return replace(option, default=f"{ranks or DEFAULT_RANK}; less for a small collection")

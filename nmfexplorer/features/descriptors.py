@@ -10,7 +10,7 @@ from nmfexplorer.collection.model import Photo
 from nmfexplorer.collection.pixels import photo_pixels
 from nmfexplorer.features.model import Descriptors, FeatureType, grid_positions
 from nmfexplorer.features.rounding import low_rank, restored, rounded
-from nmfexplorer.features.settings import FeatureSettings, feature_type
+from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.steps import CacheStep, UnreadablePhoto
 from nmfexplorer.runtime import cache, recent
 from nmfexplorer.runtime.arrays import Array, Arrays
@@ -31,7 +31,8 @@ class Extractor:
     @classmethod
     def named(cls, name: str, settings: FeatureSettings | None = None) -> Self:
         """Return the named feature type with the parameters in `settings` or their defaults."""
-        kind, settings = feature_type(name), settings or FeatureSettings()
+        settings = settings or FeatureSettings()
+        kind = settings.type_named(name)
         return cls(
             kind,
             {parameter.name: settings[parameter] for parameter in kind.parameters},
@@ -81,7 +82,7 @@ class Extractor:
         if not self.stores_low_rank:
             return self.describe(photo)
         found = recent.recall(self.key, photo.pixels_key)
-        return found or self._extract([photo])[0]
+        return found or self.extract_all([photo])[0]
 
     def vector(self, photo: Photo) -> Array:
         """Return the feature type's float16 vector for the whole photo, empty if it has none."""
@@ -120,7 +121,7 @@ class Extractor:
 
     def _extracted_entries(self, photos: Sequence[Photo]) -> Entries:
         entries = {}
-        for photo, found in zip(photos, self._extract(photos), strict=True):
+        for photo, found in zip(photos, self.extract_all(photos), strict=True):
             entries[self._descriptors_key(photo)] = self._packed(found)
             if self._summarises_before_rounding and (key := self._summary_key(photo)):
                 entries[key] = cache.load(key) or self._summarised(found, photo)
@@ -139,7 +140,8 @@ class Extractor:
             raise self.fault(photo, f"its summary must be {summary.length} finite numbers")
         return {"row": row.astype(np.float16)}
 
-    def _extract(self, photos: Sequence[Photo]) -> Sequence[Descriptors]:
+    def extract_all(self, photos: Sequence[Photo]) -> Sequence[Descriptors]:
+        """Return the checked descriptors of a batch of photos, without storing them."""
         extracted = self._cached_in_full(photos) or self._run(photos)
         for photo, found in zip(photos, extracted, strict=True):
             if cause := _malformed(found, self.kind.stored_as):
@@ -158,6 +160,8 @@ class Extractor:
 
     def _run(self, photos: Sequence[Photo]) -> Sequence[Descriptors]:
         kind = self.kind
+        if kind.store:
+            return [kind.store.describe(photo) for photo in photos]
         pictures = [_read_pixels(photo, kind.longest_side) for photo in photos]
         if kind.extract_batch is None:
             pairs = zip(pictures, photos, strict=True)

@@ -53,8 +53,11 @@ class TermIndex:
 
 def index_photos(photos: Sequence[Photo], vocabulary: Vocabulary, progress: Progress) -> TermIndex:
     """Count each photo's terms. One that cannot be read is an empty document, with a warning."""
+    for extractor in vocabulary.extractors.values():
+        if extractor.kind.store:
+            extractor.kind.store.check()
     pictures = [photo.pixels_key for photo in photos]
-    key = cache.fingerprint("index", vocabulary.key, pictures)
+    key = cache.fingerprint("index", vocabulary.key, pictures, *vocabulary.stored_features)
     cache_key = cache.fingerprint("index", vocabulary.cache_key, pictures)
     if stored := cache.load(cache_key):
         return TermIndex(tuple(photos), vocabulary, _as_matrix(stored, vocabulary.size), key)
@@ -80,7 +83,7 @@ def index_photos(photos: Sequence[Photo], vocabulary: Vocabulary, progress: Prog
     stored = {"terms": np.array(terms), "counts": np.array(counts), "starts": np.array(starts)}
     if failed:  # they may be back next time, so nothing made from this may pass for the whole
         key = cache.fingerprint(key, sorted(photo.digest for photo in failed))
-    elif not vocabulary.provisional:
+    elif not (vocabulary.provisional or vocabulary.picture_shape):  # pixels are cached already
         cache.store(cache_key, stored)
     matrix, unreadable = _as_matrix(stored, vocabulary.size), {photo.path for photo in failed}
     return TermIndex(tuple(photos), vocabulary, matrix, key, unreadable)

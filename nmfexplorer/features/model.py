@@ -1,10 +1,12 @@
 """What a feature type declares and yields, and helpers for those that work on a grid."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from typing import Protocol
 
 import numpy as np
 
+from nmfexplorer.collection.model import Photo
 from nmfexplorer.models.weights import Network
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.registry import Part
@@ -112,6 +114,15 @@ class TextSpace:
     version: int = 1
 
 
+class DescriptorStore(Protocol):
+    """Descriptors that were computed elsewhere. Both methods may raise `InputError`."""
+
+    def describe(self, photo: Photo) -> Descriptors: ...
+
+    def check(self) -> None:
+        """Raise an error if they are no longer as they were when they were chosen."""
+
+
 @dataclass(frozen=True, eq=False)
 class FeatureType(Part):
     """A way to describe the patches of a photo.
@@ -158,6 +169,8 @@ class FeatureType(Part):
     as_picture
         If true, `whole` holds an RGB picture from 0 to 255. Its pixels take the place of visual
         terms, so a basis is a picture too. Such a type cannot be joined with another.
+    store
+        For features that were computed elsewhere: where to look them up, instead of extracting.
 
     Examples
     --------
@@ -181,6 +194,16 @@ class FeatureType(Part):
     extract_batch: Callable[..., Sequence[Descriptors]] | None = None
     batch_size: Callable[[], int] = lambda: 1
     as_picture: bool = False
+    store: DescriptorStore | None = None
+
+    @property
+    def is_backbone(self) -> bool:
+        """Whether its descriptors are a network's, run here or elsewhere, and so give regions."""
+        return bool(self.networks or self.store)
+
+    def given(self, values: Mapping[str, object]) -> "FeatureType":
+        """Return the type that these settings make of this one. Most types stay as they are."""
+        return self
 
 
 def resize_to_cells(pixels: Array, scale: float, cell: int) -> Array:

@@ -52,6 +52,8 @@ def feature_type(name: str) -> FeatureType:
             f"There is no feature type {name!r}. "
             f"Choose from {', '.join(FEATURE_TYPES)}, or join several with +."
         )
+        if name.endswith(".npz"):
+            refusal += " A file cannot be given here. Give it with --features, and call it own."
         raise InputError(" ".join([refusal, *FEATURE_TYPES.problems]))
     return FEATURE_TYPES[name]
 
@@ -80,7 +82,7 @@ class FeatureSettings(PartSettings):
     @property
     def types(self) -> tuple[FeatureType, ...]:
         """The feature types themselves. Raises `InputError` if one is not installed."""
-        kinds = tuple(map(feature_type, self.names))
+        kinds = tuple(map(self.type_named, self.names))
         for kind in kinds:
             if kind.as_picture and len(kinds) > 1:
                 raise InputError(
@@ -92,11 +94,12 @@ class FeatureSettings(PartSettings):
     @property
     def title(self) -> str:
         """Such as "DINOv2 + SigLIP 2". A type that is not installed goes by its name."""
-        return " + ".join(FEATURE_TYPES[n].title if n in FEATURE_TYPES else n for n in self.names)
+        return " + ".join(self.type_named(n).title if n in FEATURE_TYPES else n for n in self.names)
 
     @property
     def has_network(self) -> bool:
-        return any(kind.networks for kind in self.types)
+        """Whether a type's descriptors are a network's, run here or elsewhere."""
+        return any(kind.is_backbone for kind in self.types)
 
     @property
     def as_picture(self) -> bool:
@@ -112,12 +115,23 @@ class FeatureSettings(PartSettings):
     def knows_words(self) -> bool:
         return self.word_type is not None
 
+    def type_named(self, name: str) -> FeatureType:
+        """Return a feature type as these settings make it. Raises `InputError`."""
+        return feature_type(name).given(dict(self))
+
+    def check_stores(self) -> None:
+        """Raise `InputError` if features that were computed elsewhere have changed or gone."""
+        for kind in self.types:
+            if kind.store:
+                kind.store.check()
+
     def for_words(self) -> "FeatureSettings":
         """Return just what comparing regions with words depends on; SigLIP 2 if none knows any."""
         if (text := self.word_type) is None:
             return FeatureSettings(WORD_FEATURES)
-        kinds = [kind for kind in self.types if kind.networks or kind is text]
-        values = {each.name: self[each] for kind in kinds for each in kind.parameters}
+        kinds = [kind for kind in self.types if kind.is_backbone or kind.name == text.name]
+        given = dict(self)
+        values = {p.name: given.get(p.name, p.default) for kind in kinds for p in kind.parameters}
         return FeatureSettings("+".join(kind.name for kind in kinds), **values)
 
     @field_validator("features")

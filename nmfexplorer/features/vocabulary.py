@@ -12,7 +12,7 @@ from nmfexplorer.features import pictures
 from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.kmeans import Search, centre_search, kmeans
 from nmfexplorer.features.pictures import PictureShape
-from nmfexplorer.features.settings import FeatureSettings
+from nmfexplorer.features.settings import FeatureSettings, feature_type
 from nmfexplorer.features.steps import UnreadablePhoto
 from nmfexplorer.runtime import cache
 from nmfexplorer.runtime.arrays import Array, Arrays
@@ -63,6 +63,7 @@ class Vocabulary:
         versions = [
             (name, each.kind.version, *sorted(each.parameters.items()))
             for name, each in self.extractors.items()
+            if not each.kind.store  # the same values give the same terms, wherever they lie
         ]
         return cache.fingerprint(_VERSION, versions, *self.centres.values())
 
@@ -70,7 +71,13 @@ class Vocabulary:
     def cache_key(self) -> str:
         """For caching what is made from a photo's terms: it also names the networks' weights."""
         checksums = [c for each in self.extractors.values() for c in each.checksums.values()]
+        checksums += self.stored_features
         return cache.fingerprint(self.key, checksums) if checksums else self.key
+
+    @property
+    def stored_features(self) -> list[str]:
+        """A key for each feature type whose descriptors were computed elsewhere."""
+        return [cache.fingerprint(each.key) for each in self.extractors.values() if each.kind.store]
 
     def span(self, feature: str) -> slice:
         """Return the terms that belong to one feature type."""
@@ -112,6 +119,8 @@ def _saved_extractor(name: str, written: Array | None) -> Extractor:
         return Extractor.named(name)
     saved = json.loads(written.tobytes())
     extractor = Extractor.named(name, FeatureSettings(**saved["parameters"]))
+    if extractor.kind.store and extractor.kind is feature_type(name):
+        extractor.kind.store.check()  # a script's features went with it, so this says why
     return replace(extractor, checksums={**extractor.checksums, **saved["checksums"]})
 
 

@@ -152,6 +152,7 @@ class Menus(QObject):
                 ),
                 Action("models", "Use the &Models…", lambda: self._session.models_wanted.emit()),
                 Action("photo", "&Try a New Photo…", prompts.try_photo),
+                Action("borrow", "Use Another Project's &Bases…", prompts.borrow_bases),
                 Action("reproduce", "Reproduce a &Paper…", dialog(late_imports.reproduce_dialog)),
             ],
             "&Help": [

@@ -10,7 +10,7 @@ from PySide6.QtGui import QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QMessageBox, QWidget
 
 from nmfexplorer.gui.crashes import log_file
-from nmfexplorer.gui.kit.files import choose_file, choose_folder, choose_new_file
+from nmfexplorer.gui.kit.files import PROJECTS, choose_file, choose_folder, choose_new_file
 from nmfexplorer.gui.kit.widgets import counted, literal, show_message
 from nmfexplorer.gui.state.opener import Opener
 from nmfexplorer.project.recent import SUFFIX, Recent
@@ -18,7 +18,6 @@ from nmfexplorer.project.recent import SUFFIX, Recent
 if TYPE_CHECKING:
     from nmfexplorer.collection.model import Collection
 
-_PROJECTS = f"NMF Explorer projects (*{SUFFIX})"
 Role = QMessageBox.ButtonRole
 
 
@@ -41,7 +40,7 @@ class Prompts(QObject):
             self._opener.open(folder)
 
     def open_project(self) -> None:
-        if file := choose_file(self._window, "Open a project", _PROJECTS):
+        if file := choose_file(self._window, "Open a project", PROJECTS):
             self._opener.open(file)
 
     def save_as(self) -> None:
@@ -49,13 +48,21 @@ class Prompts(QObject):
             folder = session.project.folder
             start = Path() if session.collection.synthetic else folder
             name = start / (folder.name + SUFFIX)
-            if file := choose_new_file(self._window, "Save the project as", name, _PROJECTS):
+            if file := choose_new_file(self._window, "Save the project as", name, PROJECTS):
                 self._opener.save(file)
 
     def try_photo(self) -> None:
         session = self._opener.session
         if session and (file := choose_file(self._window, "Try a new photo", "Photos (*)")):
             session.show_outside_photo(file)
+
+    def borrow_bases(self) -> None:
+        from nmfexplorer.gui.dialogs.borrow_bases import BasisBorrowing
+
+        if session := self._opener.session:
+            borrowing = BasisBorrowing(session, self._window)
+            borrowing.applied.connect(self._opener.use_borrowed)
+            borrowing.start()
 
     def get_dataset(self) -> None:
         from nmfexplorer.gui.dialogs.datasets import DatasetsDialog

@@ -95,7 +95,9 @@ def test_a_saved_model_keeps_its_branches_apart(folder, tmp_path):
     for name in ("plain.nmfx", "placed.nmfx"):
         session.keep_training_set(session.results.keywords.training_set_to_save()(Progress()))
         save_project(session, tmp_path / name, Progress())
-        _, tagger = borrowed_tagger(tmp_path / name, None, lambda s: s, (), None, Progress())
+        _, tagger = borrowed_tagger(
+            tmp_path / name, None, lambda s: s, session.collection, None, None, Progress()
+        )
         predicted = tagger.predict(session.photos, session.settings.decision, Progress())
         found.append(predicted.confidences[:, predicted.labels.column("Subjects|lake")])
         session.tag(range(30), [PLACE])

@@ -9,6 +9,7 @@ import nmfexplorer
 from nmfexplorer import InputError
 from nmfexplorer.features import pictures
 from nmfexplorer.samples.faces import COLUMNS, ROWS, paint_face
+from tests.support.cli import run_json
 from tests.support.faces import face_folder
 
 
@@ -54,7 +55,7 @@ def test_planted_parts_come_back_as_pictures_segments_and_maps(tmp_path):
     labels = bases.label_map("10.png")
     for number, part in enumerate(parts):
         basis = labels[0, 6 * number]
-        np.testing.assert_allclose(bases._found.bases.picture(basis - 1), 255 * part, atol=3)
+        np.testing.assert_allclose(bases.picture(basis), 255 * part, atol=3)
         np.testing.assert_array_equal(labels == basis, part.any(axis=2))
         best = bases.segments(basis)[0]
         assert best.path == f"{number:02}.png" and (best.mask == part.any(axis=2)).all()
@@ -80,7 +81,10 @@ def test_steering_holds_a_part_and_a_project_keeps_the_pictures(faces, tmp_path)
     photos.save(tmp_path / "faces.nmfx")
     again = nmfexplorer.discover(tmp_path / "faces.nmfx")
     np.testing.assert_array_equal(again.W, bases.W)
-    assert again._found.bases.picture(0).shape == (ROWS, COLUMNS, 3)
+    assert again.picture(1).size == (COLUMNS, ROWS)
+    run_json("discover", tmp_path / "faces.nmfx", "--out", tmp_path / "out")
+    written = Image.open(tmp_path / "out" / "pictures" / f"basis-{again.card_numbers[0]:02}.png")
+    np.testing.assert_array_equal(written, again.picture(1))
 
 
 def test_what_cannot_be_done_is_refused(faces, monkeypatch):

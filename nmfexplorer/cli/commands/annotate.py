@@ -55,8 +55,9 @@ def run(
     session = call.open(path)
     out = exports.check_table(session.results, out)
     if model:
+        moved, collection = call.given.get("photos"), session.collection
         settings, tagger = borrowed_tagger(
-            model, call.given.get("photos"), call.configure, session.photos, listed, progress
+            model, moved, call.configure, collection, call.grid_file, listed, progress
         )
         # The folder's own bases stay as they were.
         session.set_settings(settings.using(discovery=session.project.settings.discovery))

@@ -8,10 +8,11 @@ from nmfexplorer.cli import console, options
 from nmfexplorer.cli.invocation import Invocation, Output, SaveAs, Source, command
 from nmfexplorer.discovery.settings import DEFAULT_TOP, Opening
 from nmfexplorer.discovery.tree import OWN_OPTIONS
-from nmfexplorer.project.settings import Settings
+from nmfexplorer.project.settings import Settings, option_names
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.bases import basis_names, descent
+from nmfexplorer.session.bases.borrowed_bases import Lender
 from nmfexplorer.session.files import exports, outline_export
 from nmfexplorer.session.files.saver import check_new_project
 from nmfexplorer.session.session import Session
@@ -79,6 +80,14 @@ def run(
             "[default: kinds]",
         ),
     ] = None,
+    model: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="PROJECT",
+            help="Apply this project's bases, unchanged. --only and --inside choose among them.  "
+            "[default: fit to PATH]",
+        ),
+    ] = None,
     save: SaveAs = None,
 ) -> Output:
     """Find the bases, write their montages and segments, and score them against any outlines."""
@@ -92,12 +101,22 @@ def run(
     own = {name: call.given[name] for name in OWN_OPTIONS if name in call.given and (only or steps)}
     call.configure(Settings())  # refuse a wrong one of those before the wait
     shared = {name: value for name, value in call.given.items() if name not in own}
-    session = replace(call, given=shared).open(path)
+    if model:
+        session = _borrowing(call, path, model, only or [], tree=bool(steps or save))
+    else:
+        session = replace(call, given=shared).open(path)
+        session.settings.features.check_stores()  # saved bases would hide the loss
+        if not steps:  # the rank of parts is not limited by the photos
+            call.check_rank(session)
+        call.warn_of_unread_options(session.settings)
     basis_names.check_words(session.results.workspace, session.settings.features, words)
-    if not steps:  # the rank of parts is not limited by the photos
-        call.check_rank(session)
-    call.warn_of_unread_options(session.settings)
-    _descend(session, only, steps, own, words, progress)
+    levels = set(session.edits.levels)
+    _descend(session, None if model else only, steps, own, words, progress)
+    if model and steps and session.level not in levels:
+        raise InputError(
+            f"--model fits nothing, and {model} has not opened that basis into {steps[-1][1]}. "
+            "Open it there first."
+        )
     results, photos = session.results, session.photos
     folders = {outline_export.MAPS: out / "maps"} if label_maps else {}
     folders |= {outlines: out} if outlines else {}
@@ -139,6 +158,12 @@ def run(
             for basis, identity in enumerate(tracker.identities)
         ],
     }
+    if model:
+        shares = results.bases.unexplained(found)(progress).tolist()
+        document["images"] = [
+            {"path": photo.path, "weights": weights, "unexplained": share}
+            for photo, weights, share in zip(photos, found.bases.H.T.tolist(), shares, strict=True)
+        ]
     if label_maps:
         document["label_maps"] = written[outline_export.MAPS]
     if outlines:
@@ -155,6 +180,25 @@ def run(
         document["mean_iou"] = pixels.mean_iou
     montages = len(drawn or document["bases"])
     return Output(document, lambda: _show(document, montages, out))
+
+
+def _borrowing(call: Invocation, path: Path, model: Path, only: list[str], tree: bool) -> Session:
+    """Open the photos with another project's bases. A file of features is for these photos."""
+    given, progress = dict(call.given), call.progress
+    grids = given.pop("features") if call.grid_file else None
+    lender = Lender.of_project(model, progress, only, tree)
+    fitted = Settings(features=lender.top.features, discovery=lender.top.bases.settings)
+    chosen = {
+        name: given.pop(name) for name in option_names("features", "discovery") & given.keys()
+    }
+    asked = fitted.with_options(chosen, "discovery", text=True)
+    if (asked.features, asked.discovery) != (fitted.features, fitted.discovery):
+        flags = ", ".join(sorted(options.setting(name, "discovery").spelling for name in chosen))
+        raise InputError(f"--model applies the project's bases as they are. Leave out {flags}.")
+    session = replace(call, given=given).read(path)
+    session.report_problems(progress)
+    call.fetch_networks(fitted.features)
+    return lender.applied(session.collection, grids, progress).session_from(session)
 
 
 def _steps(bases: list[str], openings: list[str]) -> list[tuple[str, Opening]]:

@@ -47,7 +47,7 @@ class RegionSource:
 
         A network that knows words describes whole photos better than patches.
         """
-        networks = [each for each in extractors if each.kind.networks]
+        networks = [each for each in extractors if each.kind.is_backbone]
         networks.sort(key=lambda each: each.kind.text is not None)
         if not networks:
             return None

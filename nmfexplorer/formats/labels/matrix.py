@@ -35,13 +35,20 @@ class _TooLarge(LabelError):
 def read(file: File, context: ReadContext) -> Iterator[LabelSet]:
     check_unzipped_size(file)
     try:
-        yield _read(file, context)
+        headers = _headers(file)
+        if context.explicit or not _holds_grids(headers):
+            yield _read(file, headers, context)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
         raise LabelError(f"it is damaged ({error}); save it again") from None
 
 
-def _read(file: File, context: ReadContext) -> LabelSet:
-    headers = _headers(file)
+def _holds_grids(headers: dict[str, _ArrayHeader]) -> bool:
+    """Return whether the file is one of patch features, which is chosen with `--features`."""
+    dimensions = {len(each.shape) for each in headers.values()}
+    return 2 not in dimensions and not dimensions.isdisjoint({3, 4})
+
+
+def _read(file: File, headers: dict[str, _ArrayHeader], context: ReadContext) -> LabelSet:
     texts = [key for key, h in headers.items() if h.dtype.kind in "USO" and len(h.shape) == 1]
     paths_key = _pick(_PATH_KEYS, texts, "list of image paths")
     if headers[paths_key].dtype.hasobject:

@@ -5,6 +5,9 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from nmfexplorer.gui.preferences import preferences
+from nmfexplorer.project.recent import SUFFIX
+
+PROJECTS = f"NMF Explorer projects (*{SUFFIX})"
 
 
 def choose_folder(parent: QWidget, title: str) -> Path | None:

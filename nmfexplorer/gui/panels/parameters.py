@@ -11,6 +11,8 @@ from nmfexplorer.annotation.settings import NEIGHBOURS
 from nmfexplorer.discovery.tree import TOP
 from nmfexplorer.factorisation.settings import RANK
 from nmfexplorer.features.dense import dense_type
+from nmfexplorer.features.model import FeatureType
+from nmfexplorer.features.own.reference import OWN
 from nmfexplorer.features.settings import FEATURE_TYPES, FeatureSettings
 from nmfexplorer.gui.dialogs.model_download import ModelDownload
 from nmfexplorer.gui.kit.slider_box import SliderBox
@@ -25,6 +27,7 @@ from nmfexplorer.gui.kit.widgets import (
     scrolling,
 )
 from nmfexplorer.gui.panels.controls import ParameterControl
+from nmfexplorer.gui.panels.grid_file import GridFileChoice
 from nmfexplorer.gui.state.models import has_models, suits_models
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.tabs import TABS
@@ -67,6 +70,7 @@ class Parameters(QFrame):
         super().__init__()
         self._session = session
         self._download = ModelDownload(session, self)
+        self._grid_file = GridFileChoice(session, self)
         self._controls: dict[str, ParameterControl] = {}
         self._hint = label(role="muted", wrap=True)
         self._view = ""
@@ -79,6 +83,7 @@ class Parameters(QFrame):
         tip = "DINOv2 and SigLIP 2: search in plain words, named bases and better keywords"
         self.use_models = button("Use the Models…", tip, session.models_wanted.emit, "flat")
         features.insertWidget(1, self.use_models)
+        features.insertWidget(1, self._grid_file)
         bases = self._section("discovery", "More about finding bases", ["discovery"])
         keywords = self._section(
             "annotation", "More about predicting keywords", ["annotation", "decision", "labels"]
@@ -135,6 +140,10 @@ class Parameters(QFrame):
         return cast(SliderBox, self._controls[name].editor)
 
     def _change(self, name: str, value: object) -> None:
+        if name == FEATURES.name and value == OWN:
+            self._show_settings()  # the control goes back until the file has been read
+            self._grid_file.choose()
+            return
         if name == FEATURES.name:
             change = partial(self._session.change, name, value)
             self._download.then(FeatureSettings(str(value)), change, self._show_settings)
@@ -247,6 +256,11 @@ def _feature_choices() -> Parameter[str]:
         )
         for size in sizes
         for mix in combinations(kinds, size)
-        if size == 1 or not any(kind.as_picture or dense_type([kind.name]) for kind in mix)
+        if size == 1 or all(map(_can_be_mixed, mix))
     }
+    choices[OWN] = replace(choices.pop(OWN), title="From a file…")
     return replace(FEATURES, choices=choices)
+
+
+def _can_be_mixed(kind: FeatureType) -> bool:
+    return not (kind.as_picture or kind.store or dense_type([kind.name]))

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from nmfexplorer.gui.state.session import QtSession
     from nmfexplorer.project.file import ProjectFile
     from nmfexplorer.project.model import Project
+    from nmfexplorer.session.bases.borrowed_bases import Borrowed
     from nmfexplorer.session.files.loader import Stored
     from nmfexplorer.session.files.reread import Reread
     from nmfexplorer.session.workspace import Workspace
@@ -116,6 +117,17 @@ class Opener(QObject):
             self.session = None
             self.session_changed.emit()
         return True
+
+    def use_borrowed(self, borrowed: "Borrowed") -> None:
+        """Go on with another project's bases, which have been applied to the open collection."""
+        old = self.session
+        if old and old.collection is borrowed.workspace.collection:
+            self._finish_up()
+            old.catch_up()
+            project = borrowed.session_from(old).project
+            old.close()
+            self.is_new = False
+            self._start(borrowed.workspace, project, "bases", [])
 
     def _finish_up(self) -> None:
         """Bring into the project any name that is being typed, and a sweep's latest cells."""

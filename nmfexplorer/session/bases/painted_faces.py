@@ -11,7 +11,7 @@ from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.samples.faces import COLUMNS, ROWS, paint_face
 
-FACES, RANK = 200, 20
+FACES, RANK = 200, 24
 _SHAPE = ROWS, COLUMNS, 1
 
 

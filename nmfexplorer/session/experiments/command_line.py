@@ -13,6 +13,7 @@ from nmfexplorer.evaluation.grid import SweepGrid
 from nmfexplorer.evaluation.learning import DEFAULT_METHODS, curve_decision
 from nmfexplorer.evaluation.splits import OPEN_VOCABULARY, TRAIN_SIZE
 from nmfexplorer.factorisation.settings import SPARSENESS
+from nmfexplorer.features.own.reference import OWN
 from nmfexplorer.project.model import Project
 from nmfexplorer.project.settings import Settings, TaskName, option_names
 from nmfexplorer.runtime.settings import SEED
@@ -93,6 +94,7 @@ def command_line(project: Project, file: Path, command: Command) -> str:
     """Return a command that reads the folder, or the project `file` if it needs what is there."""
     needs_project = project.edits.labelling or project.edits.steering or project.outgrown
     needs_project = needs_project or not {"--inside", "--only"}.isdisjoint(command[1])
+    needs_project = needs_project or OWN in project.settings.features.names  # it knows the file
     # The folder alone would number the bases by weight, and not as their cards do.
     if command[0] == ["discover"] and (tracker := project.stand_in or project.tracker):
         needs_project = needs_project or tracker.identities != tuple(range(len(tracker.identities)))

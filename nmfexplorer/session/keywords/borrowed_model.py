@@ -1,10 +1,12 @@
 """Tagging one collection with what another's project has learnt."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from nmfexplorer.annotation.lexicon import NEEDS_TEXT
-from nmfexplorer.collection.model import Photo
+from nmfexplorer.collection.model import Collection
+from nmfexplorer.features.own.choosing import from_file, reference_in
 from nmfexplorer.keywords.keyword import Keyword
 from nmfexplorer.project.archive import read_project
 from nmfexplorer.project.settings import Settings
@@ -14,6 +16,7 @@ from nmfexplorer.session.keywords import keyword_edits
 from nmfexplorer.session.keywords.annotation import SavedTagger, can_teach, observe
 from nmfexplorer.session.keywords.word_vectors import Wording, is_own_vocabulary
 from nmfexplorer.session.reading.networks import missing_networks
+from nmfexplorer.session.reading.own_features import with_grids
 from nmfexplorer.session.session import Session
 
 
@@ -21,14 +24,16 @@ def borrowed_tagger(
     file: Path,
     photos: Path | None,
     configure: Callable[[Settings], Settings],
-    targets: Sequence[Photo],
+    collection: Collection,
+    grids: str | None,
     listed: Sequence[Keyword] | None,
     progress: Progress,
 ) -> tuple[Settings, SavedTagger]:
     """Train on the examples in the project if they serve, so that its photos need not be at hand.
 
     `configure` changes the project's settings, and `photos` says where its folder has moved to.
-    `targets` are the photos to be tagged, and `listed` words take the place of the project's list.
+    `collection` is to be tagged, and `grids` is its file of features if the model is of the user's
+    own. `listed` words take the place of the project's list.
     """
     project, _ = read_project(file)
     settings, missing = configure(project.settings).available()
@@ -46,6 +51,14 @@ def borrowed_tagger(
         if listed:
             keyword_edits.list_words(session, listed)
         training = session.results.using(settings).keywords.training_set()(progress)[0]
+    if grids:
+        if (like := reference_in(settings.features)) is None:
+            raise InputError(f"This model is of {settings.features.title}. Leave out {grids}.")
+        features = from_file(grids, collection, settings.features, progress, like)
+        settings = settings.using(features=features.using(features=settings.features.features))
+        vocabulary = with_grids(training.vocabulary, features)
+        training = replace(training, features=settings.features, vocabulary=vocabulary)
+    targets = collection.photos
     reads_text = settings.features.knows_words and settings.annotation.part.reads_text
     if not (reads_text and training.vocabulary.size):
         if listed:

@@ -302,6 +302,11 @@ class BasesView(View):
                 self.notice.say(_ABOUT_THE_TREE, ("Open Every Basis", can_open.trigger))
         elif cost := self.commands.cost.remark():
             self.notice.say(*cost)
+        elif found.projected.issuperset(found.digests):
+            self.notice.say(
+                "These bases were fitted to other photos, and are applied here unchanged.",
+                ("Refit", lambda: self.session.read_again(refit=True)),
+            )
         elif found.projected:
             added = counted(len(found.projected), "added photo")
             self.notice.say(

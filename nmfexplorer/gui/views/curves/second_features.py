@@ -58,7 +58,8 @@ class SecondFeatures(QWidget):
 
     def follow_settings(self) -> None:
         titles: dict[str | None, str] = {None: "One feature type"}
-        for name in filter(None, (*FEATURE_TYPES, self._name)):
+        extracted = (name for name, kind in FEATURE_TYPES.items() if not kind.store)
+        for name in filter(None, (*extracted, self._name)):
             if name != self._session.settings.features.features:
                 titles[name] = f"Beside {FeatureSettings(name).title}"
         if titles != self._offered:

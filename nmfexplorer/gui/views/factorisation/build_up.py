@@ -171,7 +171,6 @@ class BuildUpPage(QWidget):
         draw_text(painter, heading, title, colours().text, bold=True)
         explained = f"{built.explained[added]:z.0%} explained"
         draw_text(painter, heading, explained, colours().muted, right=True)
-        strip = strip.adjusted(0, 0, 0, self._line)
         if places := draw_pictures(painter, strip, sums[1:])[:added]:
             draw_frame(painter, places[-1], colours().accent, 2.5)
 

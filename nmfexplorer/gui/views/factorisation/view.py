@@ -135,6 +135,9 @@ class FactorisationView(View):
         matrices.setStretchFactor(self.maps, 7)
         matrices.setStretchFactor(self._stack, 4)
         self._top, self._matrices = frame(top), frame(matrices)
+        policy = self._top.sizePolicy()
+        policy.setRetainSizeWhenHidden(True)  # or the tour's Next would move from under the pointer
+        self._top.setSizePolicy(policy)
         content = column(self._top, self.notice, self.tour, spacing=4)
         for body in (self._matrices, self.tour.faces):
             content.addWidget(body, 1)

@@ -1,0 +1,90 @@
+"""A photo's grid of patch features: its checks, its descriptors and its vector for the photo."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.features.model import Descriptors, Summary, on_grid
+from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.errors import InputError
+from nmfexplorer.runtime.linalg import unit
+
+MOST_VALUES = 8192
+_MOST_CELLS = 4096  # a photo's regions are made of far fewer pieces
+_COMPARED_CELLS = 600
+#: In logarithms of a ratio: how nearly two sides fit a photo, and how much worse two others must.
+_FITS, _FITS_WORSE = 0.15, 0.25
+
+
+def checked_grid(given: Any, photo: Photo) -> Array:
+    """Return rows × columns × values as float32. Raises `InputError` for anything else."""
+    grid = np.asarray(given)
+    subject = f"The grid of {photo.path}"
+    if grid.dtype.kind not in "biuf":
+        raise InputError(f"{subject} holds {grid.dtype}, not numbers. Give an array of numbers.")
+    if grid.ndim == 4 and len(grid) == 1:  # a batch of one
+        grid = grid[0]
+    if grid.ndim != 3 or not grid.size:
+        raise InputError(
+            f"{subject} has shape {grid.shape}, and needs rows × columns × values. For a list of "
+            "tokens, leave out any class tokens and reshape the rest."
+        )
+    if _has_values_first(grid.shape, photo):
+        raise InputError(
+            f"{subject} has shape {grid.shape}, which looks like values × rows × columns. Put the "
+            "values last, as np.moveaxis(grid, -3, -1) does."
+        )
+    if grid.shape[2] > MOST_VALUES:
+        raise InputError(
+            f"{subject} has {grid.shape[2]:,} values a patch. Use at most {MOST_VALUES:,}."
+        )
+    with np.errstate(over="ignore"):
+        grid = grid.astype(np.float32)
+    if not np.isfinite(grid).all():
+        raise InputError(f"{subject} holds NaN or infinite values. Compute it again without them.")
+    return _coarse(grid)
+
+
+def grid_descriptors(grid: Array) -> Descriptors:
+    return on_grid(grid, cells_across=2)
+
+
+def grid_summary(depth: int) -> Summary:
+    """Return the summary of grids with this many values a patch."""
+    return Summary(4 * depth, _summarise)
+
+
+def _summarise(found: Descriptors, **parameters: object) -> Array:
+    """Return statistics of the patches, weighted as DINOv2's are."""
+    patches = found.values
+    directions = unit(patches)
+    cosines = directions @ directions[:: math.ceil(len(patches) / _COMPARED_CELLS)].T
+    # Patches with many like them count less, so that a small subject holds its own against sky.
+    crowding = np.maximum(np.square(np.square(np.maximum(cosines, 0))).sum(axis=1), 1)
+    extremes = np.concatenate([patches.max(axis=0), patches.min(axis=0)])
+    parts = (0.65, (1 / crowding) @ patches), (2.2, extremes), (1.5, patches.std(axis=0))
+    return np.concatenate([weight * unit(part) for weight, part in parts])
+
+
+def _has_values_first(shape: tuple[int, ...], photo: Photo) -> bool:
+    """Return whether the last two sides fit the photo or a square, and the first two do not."""
+
+    def misfit(rows: int, columns: int) -> float:
+        ratio = math.log(rows / columns)
+        return min(abs(ratio), abs(ratio - math.log(photo.height / photo.width)))
+
+    first, last = misfit(*shape[:2]), misfit(*shape[1:])
+    return shape[2] > 1 and last < _FITS and first > last + _FITS_WORSE
+
+
+def _coarse(grid: Array) -> Array:
+    """Return the grid, averaged down if it has very many cells."""
+    scale = math.sqrt(_MOST_CELLS / math.prod(grid.shape[:2]))
+    if scale >= 1:
+        return grid
+    from skimage.transform import resize_local_mean
+
+    shape = [max(int(side * scale), 1) for side in grid.shape[:2]]
+    return resize_local_mean(grid, shape, preserve_range=True, channel_axis=2).astype(np.float32)
