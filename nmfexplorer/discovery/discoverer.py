@@ -196,6 +196,13 @@ class Discoverer:
         maps = self._model_of(bases).basis_maps(bases, row)
         return self._parent.confine(maps, row) if self._parent else maps
 
+    def region_painting(self, bases: FittedBases, photo: int) -> tuple[Array, Array] | None:
+        """Return `RegionModel.painting`, or None for bases of any other model."""
+        model, row = self._model_of(bases), self._subset.row(photo)
+        if isinstance(model, RegionModel) and row is not None:
+            return model.painting(bases, row)
+        return None
+
     def unexplained_map(self, bases: FittedBases, photo: int) -> Array:
         """Return how much of each pixel the bases leave unexplained, on a grid over the photo.
 
@@ -311,6 +318,10 @@ class Discoverer:
         return self._cuts
 
     def _model_of(self, bases: FittedBases) -> BasisModel:
+        # Finding a model means hashing its terms, which takes longer than the work on one photo.
+        return self._latest.get("model of", bases, lambda: self._saved_model(bases))
+
+    def _saved_model(self, bases: FittedBases) -> BasisModel:
         if learnt := PatchTerms.among(bases.region_terms):
             return self._patch_model(learnt)
         if self._regions and bases.region_terms:

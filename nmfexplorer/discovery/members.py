@@ -1,8 +1,8 @@
 """All that each basis paints: its typical and weak members, how common it is, and if it is mixed.
 
-A basis *paints* the pixels at which it is the strongest. Its *fit* at a pixel is its share of that
-pixel, less what is unexplained there. A *member* is the largest connected area that it paints in
-one photo. The best segments say what a basis is at its best, and the members what it is as a rule.
+A basis *paints* the pixels at which it is the strongest, and a *member* is the largest connected
+area that it paints in one photo. Its *fit* is how much of a place it accounts for: the squared
+cosine with a network's region, and otherwise its share of what is explained there.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -12,8 +12,8 @@ from typing import NamedTuple
 from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.runtime.arrays import Array
 
-#: A basis is a mixture if its fit is below this: most of what it paints is then not its own.
-MIXED_BELOW = 0.5
+#: A basis is a mixture if its fit is below this, which `tests/benchmarks/members.py` checks.
+MIXED_BELOW = 0.45
 
 
 @dataclass(frozen=True, eq=False)

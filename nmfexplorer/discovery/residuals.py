@@ -2,8 +2,7 @@
 
 A piece of a photo is coded by its nearest terms, however far those are. So the residual of its code
 cannot tell a thing that the bases know from one that they have never seen, and the descriptors
-themselves must be consulted. No piece is ever rebuilt exactly, so each measure here has a level of
-fit at which a piece counts as explained in full.
+themselves must be consulted.
 """
 
 import numpy as np
@@ -15,8 +14,8 @@ from nmfexplorer.features.weighting import Weighting
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.linalg import unit
 
-#: A segment holds too few descriptors for its counts to follow any basis more closely than this.
-_FULL_FIT_OF_COUNTS = 0.5
+#: A piece of which this much is rebuilt is explained in full. The rest is its own detail.
+_FULL_FIT = 0.5
 _TERMS_SAMPLED = 256
 
 
@@ -43,14 +42,15 @@ def term_spacing(centres: Array) -> float:
 class BasisDirections:
     """Bases over terms of unit length, seen as directions among the descriptors.
 
-    A descriptor is explained in full when the bases come as close to it as one term is to the next.
+    Where descriptors vary so much that terms lie far apart, the bases need come no closer to one
+    than a term is to the next.
     """
 
     def __init__(self, W: Array, weighting: Weighting, centres: Array) -> None:
         counts = (W.T / np.maximum(weighting.scales, 1e-6)) ** (1 / weighting.power)
         self._directions = unit(counts @ centres).T
         cosine = 1 - term_spacing(centres) ** 2 / 2
-        self._full_fit = cosine**2 if cosine > 0 else 1.0
+        self._full_fit = min(cosine**2, _FULL_FIT) if cosine > 0 else _FULL_FIT
 
     def residuals(self, descriptors: Array) -> Array:
         return residuals(self._directions, descriptors, self._full_fit)
@@ -70,7 +70,7 @@ class SegmentResiduals:
         owners = segments[tuple(pixels_at(located.positions, segments.shape))].astype(np.intp)
         counts = np.bincount(located.terms * count + owners, minlength=len(W) * count)
         rows = weighting.apply(counts.reshape(len(W), count)).T
-        explained = 1 - residuals(W, rows, _FULL_FIT_OF_COUNTS)
+        explained = 1 - residuals(W, rows, _FULL_FIT)
         return 1 - explained * (1 - self._strangeness(photo, located.terms, owners, count))
 
     def _strangeness(self, photo: int, terms: Array, owners: Array, count: int) -> Array:

@@ -43,7 +43,7 @@ class _Member(NamedTuple):
 
 
 def photo_shares(finder: "Discoverer", found: Discovery, photo: int) -> PhotoShares:
-    """Return each basis's mean fit over a photo, which `finder` numbers, and what is left."""
+    """Return how much of a photo, as `finder` numbers it, each basis explains, and what is left."""
     left = finder.unexplained_map(found.bases, photo)
     if not finder.index.has_positions:
         return PhotoShares(found.weights[:, photo] * (1 - left.mean()), float(left.mean()))
@@ -93,16 +93,23 @@ def survey(
     return tuple(map(summary, range(found.bases.rank)))
 
 
+def _painting(finder: "Discoverer", found: Discovery, photo: int) -> tuple[Array, Array]:
+    """Return maps of the basis that paints each pixel, or -1, and of its fit there."""
+    if painting := finder.region_painting(found.bases, photo):
+        return painting
+    maps = finder.basis_maps(found.bases, photo)
+    strongest, left = maps.max(axis=0), finder.unexplained_map(found.bases, photo)
+    fits = strongest * (1 - _like(left, strongest))
+    return np.where(strongest > 0, maps.argmax(axis=0), -1), fits
+
+
 def _painted_members(finder: "Discoverer", found: Discovery, photo: int) -> list[_Member]:
     from skimage.measure import label
 
     try:
-        maps = finder.basis_maps(found.bases, photo)
+        painters, fits = _painting(finder, found, photo)
     except InputError:
         return []
-    strongest = maps.max(axis=0)
-    painters = np.where(strongest > 0, maps.argmax(axis=0), -1)
-    fits = strongest * (1 - _like(finder.unexplained_map(found.bases, photo), strongest))
     pieces = label(painters, background=-1, connectivity=1)
     pieces = pieces.astype(np.min_scalar_type(pieces.max()))
     areas = np.bincount(pieces.ravel()) / pieces.size

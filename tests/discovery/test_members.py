@@ -9,14 +9,17 @@ from PIL import Image
 
 import nmfexplorer
 from nmfexplorer.discovery import survey as surveying
+from nmfexplorer.discovery.discoverer import Discoverer
 from nmfexplorer.discovery.model import FittedBases, RankedSegment
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.discovery.settings import DiscoverySettings
 from nmfexplorer.runtime.progress import Progress
+from tests.support import colour_models
 from tests.support.collections import synthetic_folder
+from tests.support.discovery import chosen, indexed
 
 PHOTOS = 60
-LEFT = np.linspace(0, 0.9, PHOTOS, dtype=np.float32)  # unexplained outside the mark, by photo
+LEFT = np.linspace(0.1, 0.9, PHOTOS, dtype=np.float32)  # unexplained outside the mark, by photo
 MARK = np.pad(np.ones((3, 3), bool), ((2, 15), (2, 15)))
 
 
@@ -24,6 +27,9 @@ class Painter:
     """Basis 0 is a small mark in every photo, 1 shares the rest with 2, and 2 never wins."""
 
     index = SimpleNamespace(has_positions=True)
+
+    def region_painting(self, bases, photo):
+        return None
 
     def basis_maps(self, bases, photo):
         return np.array([MARK, 0.8 * ~MARK, 0.2 * ~MARK], np.float32)
@@ -94,3 +100,16 @@ def test_python_says_which_bases_a_step_of_steering_cost(scenes):
     after = before.split(1)
     gone = [n for n, card in enumerate(before.card_numbers, 1) if card not in after.card_numbers]
     assert gone and after.displaced == {number: before.names[number - 1] for number in gone}
+
+
+def test_a_networks_bases_paint_as_their_maps_do_and_fit_better_at_a_higher_rank(
+    scenes, monkeypatch
+):
+    colour_models.install(monkeypatch).here.add("dinov2")
+    finder, fits = Discoverer(indexed(scenes, "dinov2", 40)), []
+    for rank in (1, 8):
+        bases = finder.fit(chosen(rank=rank), Progress())
+        painters, fit = finder.region_painting(bases, 0)
+        assert (painters == finder.basis_labels(bases, 0)).all()
+        fits.append(fit.mean())
+    assert 0 < fits[0] + 0.1 < fits[1] <= 1

@@ -160,6 +160,17 @@ class RegionModel:
         shares = weights / np.maximum(weights.sum(axis=1, keepdims=True), 1e-20)
         return shares.T.take(regions.labels, axis=1)
 
+    def painting(self, bases: FittedBases, photo: int) -> tuple[Array, Array] | None:
+        """Return maps of each region's strongest basis, or -1, and of their squared cosine."""
+        if (alone := self._alone(bases, photo)) is None:
+            return None
+        regions, rows = alone
+        with single_threaded_blas():
+            cosines = rows @ bases.W
+            painters = _strongest(_weights(bases.W, cosines))
+        fits = np.square(cosines[np.arange(len(cosines)), painters])
+        return painters[regions.labels], fits[regions.labels]
+
     def unexplained_map(self, bases: FittedBases, photo: int) -> Array:
         scene, vectors, _ = self.regions.photo(photo)
         inputs = bases.W, Weighting.from_arrays(bases.weighting), self.terms.centres
