@@ -107,6 +107,10 @@ def report_speed(options):
             steps.append(timed(inner, DiscoverySettings(rank=5), parts)[1])
             settling.append(timed(inner, DiscoverySettings(rank=5))[1])
         print(f"{features}, {options.photos:,} photos")
+        if features == "colour":
+            start, _ = timed(large, DiscoverySettings())
+            top = [timed(large, DiscoverySettings(rank=rank), start)[1] for rank in (4, 5, 7, 8)]
+            report_times("a quick step of r at the top level", top)
         report_times("opening a basis into parts", opening)
         report_times("a quick step of r", steps)
         report_times("a settled step of r", settling)

@@ -7,6 +7,9 @@ from PIL import Image
 import nmfexplorer
 from nmfexplorer.discovery.discoverer import Discoverer
 from nmfexplorer.discovery.interpretation.word_space import WordSpace
+from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.search.query import Query
+from nmfexplorer.session.search.photo_search import SearchQuery
 from tests.support import colour_models
 from tests.support.cli import run, run_json
 from tests.support.painted_maps import LAND, PALETTE, ROAD, SEA, WOOD, folder_of, painted_map
@@ -61,7 +64,7 @@ def test_colours_can_be_merged_split_and_seeded(folder):
     assert basis_of(seeded, ROAD) not in {basis_of(seeded, kind) for kind in (SEA, LAND, WOOD)}
 
 
-def test_keywords_are_learnt_from_colour(tmp_path):
+def test_keywords_and_search_by_example_go_by_colour(tmp_path):
     random = np.random.default_rng(0)
     pictures = [PALETTE[kind] + random.normal(0, 4, (40, 40, 3)) for kind in [SEA, WOOD] * 7]
     photos = nmfexplorer.open_collection(folder_of(tmp_path / "tiles", pictures))
@@ -72,6 +75,10 @@ def test_keywords_are_learnt_from_colour(tmp_path):
         "12.png": "sea",
         "13.png": "wood",
     }
+    photos._session.change("features", "colour")
+    for box in (None, (0.1, 0.1, 0.6, 0.6)):
+        alike = photos._session.results.search.find(SearchQuery(Query(), example=1, box=box))
+        assert {photo % 2 for photo in alike(Progress()).photos[:6]} == {1}
 
 
 @pytest.mark.parametrize("strange", [False, True])

@@ -17,9 +17,12 @@ from nmfexplorer.discovery.patches.terms import PatchTerms
 from nmfexplorer.factorisation.model import shares
 from nmfexplorer.features.index import TermIndex
 from nmfexplorer.runtime.arrays import Array, Sparse
+from nmfexplorer.runtime.pool import parallel_map
+from nmfexplorer.runtime.progress import Progress
 
 #: With less of a photo's weight than this, a basis is seldom the strongest anywhere in it.
 _LEAST_SHARE = 0.04
+_MASKS_READ = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,17 +48,26 @@ class TermAreas:
         return cls(count, everyone[:0], transfer[:, :0], everyone, transfer, index.counts, scales)
 
     @classmethod
-    def inside(cls, index: TermIndex, parent: Parent, maps: Mapping[int, Array], size: int) -> Self:
+    def inside(
+        cls,
+        index: TermIndex,
+        parent: Parent,
+        maps: Mapping[int, Array],
+        size: int,
+        progress: Progress,
+    ) -> Self:
         """Return the areas of `size` terms, from some photos' maps of them, with -1 outside."""
         read, measured = np.array([*maps], np.intp), np.zeros((size, len(maps)), np.float32)
         for column, terms in enumerate(maps.values()):
             measured[:, column] = np.bincount(terms[terms >= 0], minlength=size) / terms.size
         present = np.flatnonzero(shares(parent.bases.H)[parent.basis] >= _LEAST_SHARE)
         others = np.setdiff1d(present, read)
-        counts, transfer = index.counts[:, others], _transfer(index, maps, size, len(others) > 0)
-        weights = parent.bases.H[parent.basis]
-        areas = weights[others] * measured.sum() / max(weights[read].sum(), 1e-20)
-        scales = np.minimum(areas, 1) / np.maximum(transfer.sum(axis=0) @ counts, 1e-20)
+        counts, transfer = (
+            index.counts[:, others],
+            _transfer(index, maps if len(others) else {}, size),
+        )
+        areas = _parent_areas(parent, others, progress)
+        scales = areas / np.maximum(transfer.sum(axis=0) @ counts, 1e-20)
         return cls(len(index.photos), read, measured, others, transfer, counts, scales)
 
     def summed(self, table: Array) -> Array:
@@ -70,10 +82,23 @@ class TermAreas:
         return self.measured.sum(axis=1) + self.transfer @ (self.counts @ self.scales)
 
 
-def _transfer(index: TermIndex, maps: Mapping[int, Array], size: int, is_needed: bool) -> Array:
+def _parent_areas(parent: Parent, photos: Array, progress: Progress) -> Array:
+    """Estimate the parent's area in each photo from its weight, by the masks of a few of them."""
+    weights = parent.bases.H[parent.basis, photos]
+    if not len(photos):
+        return weights
+    # The middle photo of each equal step down the weights.
+    steps = np.array_split(np.argsort(weights, kind="stable"), min(_MASKS_READ, len(photos)))
+    chosen = [step[len(step) // 2] for step in steps]
+    masks = parallel_map(parent.mask, photos[chosen].tolist(), progress.quiet(), "")
+    area = sum(mask.mean() for mask in masks)
+    return np.minimum(weights * area / weights[chosen].sum(), 1)
+
+
+def _transfer(index: TermIndex, maps: Mapping[int, Array], size: int) -> Array:
     """Return terms × visual terms: how likely a place with that visual term is to have the term."""
     together = np.zeros((size + 1, index.vocabulary.size), np.float32)  # the last is for outside
-    for photo, terms in maps.items() if is_needed else ():
+    for photo, terms in maps.items():
         located = index.located(photo)
         under = terms[tuple(pixels_at(located.positions, terms.shape))]
         np.add.at(together, (under, located.terms), 1)

@@ -31,6 +31,7 @@ from nmfexplorer.runtime.progress import Progress
 
 _MOST_RANKED = 200
 _BLUR = 0.6  # of the maps of patches, in cells
+_FULL_FIT = 0.8  # a basis stands for many codes, and so rebuilds none exactly
 _NOWHERE = np.full((1, 1), -1, np.int16)
 
 
@@ -38,7 +39,7 @@ class _Table(NamedTuple):
     """What a fit makes of each term's code. All but the last are bases × terms."""
 
     weights: Array
-    shares: Array  # of the sum of the rebuilt code
+    shares: Array  # of a patch
     cosines: Array
     explained: Array  # from 0 to 1
 
@@ -178,7 +179,7 @@ class PatchModel:
             if parent is None:
                 return TermAreas.of_whole_photos(index, self.terms)
             maps = self._term_maps(self.source.strongest, progress)
-            return TermAreas.inside(index, parent, maps, self.size)
+            return TermAreas.inside(index, parent, maps, self.size, progress)
 
         return self._latest.get("areas", None, compute)
 
@@ -205,8 +206,9 @@ class PatchModel:
             codes = self.terms.codes
             with single_threaded_blas():
                 weights = project(W, codes, "nnls")
-                explained = np.minimum(np.square(W @ weights).sum(axis=0), 1)
-                portions = shares(weights * W.sum(axis=0)[:, None])
+                explained = np.minimum(np.square(W @ weights).sum(axis=0) / _FULL_FIT, 1)
+                # A code spreads over its neighbours' terms. Squaring takes that blur out again.
+                portions = shares(np.square(weights * W.sum(axis=0)[:, None]))
                 return _Table(weights, portions, W.T @ codes, explained)
 
         return self._latest.get("table", fingerprint(W), compute, 2)

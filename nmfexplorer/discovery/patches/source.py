@@ -26,7 +26,7 @@ from nmfexplorer.runtime.pool import parallel_map, single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 
 #: Inside a basis, only the photos in which it is strongest are read.
-MOST_PHOTOS = 80
+MOST_PHOTOS = 72
 TERMS_INSIDE = 128
 MOST_TERMS = 1000
 NO_PATCHES = "This basis is the strongest nowhere in these photos, so there is nothing inside it."

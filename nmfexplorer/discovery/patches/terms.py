@@ -19,7 +19,9 @@ from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.linalg import unit
 
 _PLACES = "patch_places"
-_REACH = 0.2  # of a term, as a share of the typical distance between two
+#: A patch is near its term within so many steps between neighbouring terms, or within this share
+#: of the typical distance between any two.
+_SPACINGS, _REACH = 1.4, 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +71,7 @@ class PatchTerms:
 
     @cached_property
     def _reach(self) -> float:
-        return max(term_spacing(self.centres), _REACH * _typical_distance(self.centres))
+        return max(_SPACINGS * term_spacing(self.centres), _REACH * _typical_distance(self.centres))
 
     @cached_property
     def _search(self) -> Search:
