@@ -3,6 +3,7 @@
 import gc
 import tempfile
 import unicodedata
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +11,8 @@ from PIL import Image
 
 import nmfexplorer
 from nmfexplorer import InputError
+from nmfexplorer.collection.model import Photo
+from nmfexplorer.features.own.grids import checked_grid
 from nmfexplorer.plugins import FeatureType, Parameter, Summary, on_grid
 from tests.support.cli import run, run_json
 from tests.support.grids import backbone, bases_of_things, grids_of, halves_folder, things_in
@@ -188,3 +191,22 @@ def test_a_keyword_model_reads_the_other_photos_own_file(tmp_path):
     images = run_json(*command, "--features", tmp_path / "b.npz")["images"]
     wanted = [{f"thing{each}" for each in things_in(n)} for n in (30, 31, 32)]
     assert [set(each["keywords"]) for each in images] == wanted
+
+
+@pytest.mark.parametrize(
+    ("size", "shape"),
+    [
+        ((640, 480), (16, 16, 384)),
+        ((640, 480), (12, 16, 16)),
+        ((480, 640), (6, 8, 64)),
+        ((500, 500), (6, 8, 32)),
+        ((500, 500), (224, 224, 3)),
+        ((2000, 400), (4, 20, 768)),
+    ],
+)
+def test_values_first_are_told_from_values_last(size, shape):
+    photo, grid = Photo("a.jpg", Path("a.jpg"), *size, "digest"), np.ones(shape)
+    rows, columns, depth = checked_grid(grid, photo).shape
+    assert depth == shape[2] and rows * columns == min(shape[0] * shape[1], 4096)
+    with pytest.raises(InputError, match="values last"):
+        checked_grid(np.moveaxis(grid, 2, 0), photo)

@@ -14,8 +14,9 @@ from nmfexplorer.runtime.linalg import unit
 MOST_VALUES = 8192
 _MOST_CELLS = 4096  # a photo's regions are made of far fewer pieces
 _COMPARED_CELLS = 600
-#: In logarithms of a ratio: how nearly two sides fit a photo, and how much worse two others must.
+# These four are logarithms of the ratio of two sides.
 _FITS, _FITS_WORSE = 0.15, 0.25
+_USUAL, _LONGEST = math.log(1.55), math.log(2)
 
 
 def checked_grid(given: Any, photo: Photo) -> Array:
@@ -69,14 +70,17 @@ def _summarise(found: Descriptors, **parameters: object) -> Array:
 
 
 def _has_values_first(shape: tuple[int, ...], photo: Photo) -> bool:
-    """Return whether the last two sides fit the photo or a square, and the first two do not."""
+    """Return whether the last two sides are likelier than the first two to be rows and columns.
 
-    def misfit(rows: int, columns: int) -> float:
-        ratio = math.log(rows / columns)
-        return min(abs(ratio), abs(ratio - math.log(photo.height / photo.width)))
-
-    first, last = misfit(*shape[:2]), misfit(*shape[1:])
-    return shape[2] > 1 and last < _FITS and first > last + _FITS_WORSE
+    A grid has about the photo's proportions, or is square, or has another photo's proportions.
+    """
+    own = math.log(photo.height / photo.width)
+    first, last = math.log(shape[0] / shape[1]), math.log(shape[1] / shape[2])
+    first_misfit, last_misfit = (min(abs(each), abs(each - own)) for each in (first, last))
+    if shape[2] == 1 or first_misfit < last_misfit + _FITS_WORSE:
+        return False
+    follows_photo = abs(last - own) < _FITS < abs(own)
+    return follows_photo or (last_misfit < _LONGEST and first_misfit > _USUAL)
 
 
 def _coarse(grid: Array) -> Array:
@@ -86,5 +90,5 @@ def _coarse(grid: Array) -> Array:
         return grid
     from skimage.transform import resize_local_mean
 
-    shape = [max(int(side * scale), 1) for side in grid.shape[:2]]
+    shape = tuple(max(int(side * scale), 1) for side in grid.shape[:2])
     return resize_local_mean(grid, shape, preserve_range=True, channel_axis=2).astype(np.float32)
