@@ -126,12 +126,15 @@ def _painted_members(finder: "Discoverer", found: Discovery, photo: int) -> list
 
 
 def _whole_members(finder: "Discoverer", found: Discovery, photo: int) -> list[_Member]:
-    """Return a whole photo as a member of each basis that has a tenth of its weight."""
+    """Return a whole photo as a member of each basis that has a tenth of its weight.
+
+    A picture is a sum of dozens of bases of pixels, so there any weight counts.
+    """
     weights = shares(found.bases.H[:, [photo]])[:, 0].tolist()
     return [
         _Member(basis, photo, weight, 1, weight, None, 0)
         for basis, weight in enumerate(weights)
-        if weight >= PRESENT
+        if weight >= PRESENT or (weight > 0 and found.bases.picture_shape)
     ]
 
 

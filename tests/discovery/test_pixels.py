@@ -43,6 +43,12 @@ def test_sparseness_turns_faces_into_parts(faces):
     assert np.mean(whole.segments(1)[0].mask) > 2 * np.mean(parts.segments(1)[0].mask)
 
 
+def test_a_part_that_every_face_has_is_said_to_be_in_every_face(faces, tmp_path):
+    options = "--features", "pixels", "--rank", 20, "--sparseness", 0.8, "--out", tmp_path
+    heaviest = run_json("discover", faces, *options)["bases"][0]
+    assert heaviest["found_in"] == 40
+
+
 def test_planted_parts_come_back_as_pictures_segments_and_maps(tmp_path):
     parts = np.zeros((3, 12, 18, 3))
     for number in range(3):

@@ -216,6 +216,8 @@ def _load(path: Path, photos: Path | None, progress: Progress) -> _Loaded:
         # That was the default then, and lets copies flatter the scores.
         project = replace(project, settings=project.settings.with_options({"split": "grouped"}))
     project.settings.available()  # imports the parts here, and not on the GUI thread
+    # Its modules import each other, which fails if two threads start on different ones at once.
+    importlib.import_module("scipy.spatial")
     importlib.import_module("nmfexplorer.gui.explorer")
     importlib.import_module("nmfexplorer.gui.views.bases.view")
     return _Loaded(workspace, project, stored)
