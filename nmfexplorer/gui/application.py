@@ -10,8 +10,10 @@ from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QApplication
 
 from nmfexplorer.gui.crashes import catch_crashes
+from nmfexplorer.gui.kit.tasks import Task
 from nmfexplorer.gui.kit.theme import apply_theme
 from nmfexplorer.gui.preferences import preferences
+from nmfexplorer.gui.state.models import missing_models, models_answer
 from nmfexplorer.gui.window import Window
 
 # A worker gives the GIL up this often. Painting needs it back hundreds of times a frame.
@@ -31,6 +33,8 @@ def start(path: Path | None) -> Window:
     catch_crashes(window.workers.crashed.emit)
     window.show()
     if path:
+        if models_answer():  # their checksums may take a second, while opening leaves a core free
+            Task[object](window.workers, window).request(missing_models)
         window.opener.open(path)
     elif not preferences().contains("geometry"):
         window.opener.open_demo()

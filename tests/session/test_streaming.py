@@ -19,7 +19,7 @@ from nmfexplorer.runtime.errors import Cancelled
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.search.query import Query
 from nmfexplorer.session.files.saver import save_project
-from nmfexplorer.session.reading.portions import FIRST, Portions
+from nmfexplorer.session.reading.portions import FIRST, GLIMPSE, Portions
 from nmfexplorer.session.reading.read_ahead import read_ahead, streamed_bases
 from nmfexplorer.session.reading.stream import spread_order
 from nmfexplorer.session.search.photo_search import SearchQuery
@@ -49,12 +49,26 @@ def opened(folder, features=MODELS):
 
 
 def half_read(session):
-    """The session's portions, once there are any."""
+    """The session's portions, once they are past the first glimpse."""
     results = session.results
     read_ahead(results)
     portions = Portions(results.workspace, session.settings.features)
-    portions.stream.read(portions.stream.standing, Progress(), until=portions.latest)
+    stream = portions.stream
+    stream.read(stream.standing, Progress(), until=lambda: len(stream.ready) >= FIRST)
     return portions
+
+
+def test_a_glimpse_comes_first_and_does_not_delay_the_portions(gate, folder):
+    results = opened(folder).results
+    read_ahead(results)
+    portions, sizes = Portions(results.workspace, results.settings.features), set()
+
+    def note():
+        if so_far := portions.latest():
+            sizes.add(so_far.bases.count)
+
+    portions.stream.read(portions.stream.standing, Progress(), until=note)
+    assert sizes == {GLIMPSE, FIRST}
 
 
 def entries(tmp_path):

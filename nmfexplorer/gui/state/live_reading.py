@@ -8,9 +8,8 @@ from nmfexplorer.gui.kit.pages import NextStep
 from nmfexplorer.gui.kit.pointer import Pointer
 from nmfexplorer.gui.kit.tasks import State, Task, Workers
 from nmfexplorer.session.reading.portions import Portions, SoFar
-from nmfexplorer.session.reading.read_ahead import load_words, read_ahead
+from nmfexplorer.session.reading.read_ahead import read_ahead
 from nmfexplorer.session.results import Results
-from nmfexplorer.session.stages import Request
 
 _MILLISECONDS_BETWEEN_LOOKS = 100
 _NEEDS_ALL = "This needs every photo, so it follows when they have all been read."
@@ -29,7 +28,6 @@ class LiveReading(QObject):
         self.task: Task[None] = Task(workers, self)
         self.task.changed.connect(self._look)
         self.task.changed.connect(self.changed)
-        self._loading: Task[None] = Task(workers, self)
         # Any job may be the one that reads, so this looks for itself.
         self._looking = QTimer(self, interval=_MILLISECONDS_BETWEEN_LOOKS)
         self._looking.timeout.connect(self._look)
@@ -64,8 +62,6 @@ class LiveReading(QObject):
     def _look(self) -> None:
         if (so_far := self.portions.latest()) is not self.so_far:
             self.so_far = so_far
-            if so_far:
-                self._loading.request(Request(load_words, self._results().settings.features))
             self.changed.emit()
         if self.portions.stream.finished and not self.so_far:
             self._looking.stop()

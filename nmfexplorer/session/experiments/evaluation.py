@@ -29,7 +29,6 @@ from nmfexplorer.export.guard import OutputGuard
 from nmfexplorer.export.paper_report import open_paper_folder, write_paper_report
 from nmfexplorer.export.sweeps import open_sweep_folder, write_sweep
 from nmfexplorer.papers.model import Protocol, Report, paper_named
-from nmfexplorer.papers.reproduce import reproduce
 from nmfexplorer.project.edits import Labelling
 from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
@@ -333,5 +332,7 @@ def reproduce_paper(
     """Return a paper's report, and the page in `folder` to which it was written."""
     store = open_paper_folder(guard, folder, paper_named(paper))
     collection = replace(workspace.collection, photos=workspace.photos(labelling, progress))
+    from nmfexplorer.papers.reproduce import reproduce  # loads Numba
+
     report = reproduce(paper, collection, protocol, store, progress)
     return report, write_paper_report(guard, folder, report, progress)

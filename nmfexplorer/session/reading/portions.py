@@ -7,8 +7,10 @@ from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.runtime.subset import Subset
 from nmfexplorer.session.workspace import Workspace
 
-#: How many photos the first results are from. Fewer than twice as many are simply waited for.
+#: How many photos the first steady results are from. Fewer than twice as many are waited for.
 FIRST = 32
+#: Until then, so many give a first glimpse.
+GLIMPSE = 12
 _MOST_FOR_BASES = 1024
 _LEAST_AHEAD = 0.25  # of what has been read; with less to come, the whole is worth waiting for
 _SEARCH_GROWTH = 1.1
@@ -45,7 +47,7 @@ class Portions:
 
     def _grow(self, ready: int, remaining: int) -> None:
         old = self._latest
-        ahead = remaining >= max(FIRST, _LEAST_AHEAD * ready if old else 0)
+        ahead = remaining >= max(FIRST, _LEAST_AHEAD * ready if self._learnt else 0)
         if ahead and ready >= max(FIRST, 2 * self._learnt):
             bases = subset = self._first(ready)
             if old and self._learnt >= _MOST_FOR_BASES:
@@ -54,7 +56,9 @@ class Portions:
                 bases = self._first(_MOST_FOR_BASES)
             self._use(SoFar(bases, subset, subset))
             self._learnt = self._searched = ready
-        elif old and ready >= max(self._searched + FIRST, self._searched * _SEARCH_GROWTH):
+        elif not old and ready >= GLIMPSE and remaining >= 2 * FIRST - GLIMPSE:
+            self._use(SoFar(*[self._first(GLIMPSE)] * 3))
+        elif self._learnt and ready >= max(self._searched + FIRST, self._searched * _SEARCH_GROWTH):
             self._use(old._replace(descriptions=self._first(ready)))
             self._searched = ready
 

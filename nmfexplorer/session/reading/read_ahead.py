@@ -2,8 +2,6 @@
 
 from nmfexplorer.discovery.identity import BasisTracker, KnownBases, track_bases
 from nmfexplorer.discovery.tree import TOP
-from nmfexplorer.features.embeddings import embedder
-from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.project.edits import Edits
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
@@ -27,13 +25,6 @@ def read_ahead(results: Results) -> Request[None]:
             segments |= Need.REGIONS
         stream.standing = Need.DESCRIPTORS | Need.SUMMARIES | Need.THUMBNAILS | segments
     return Request(stream.read, stream.standing)
-
-
-def load_words(features: FeatureSettings, progress: Progress) -> None:
-    """Load the text network while the first fit leaves a core free, so that no search waits."""
-    if network := embedder(features):
-        with progress.waiting():  # so that nothing pauses for it
-            network.space.embed_text("a photo")
 
 
 def streamed_bases(

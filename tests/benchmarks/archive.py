@@ -1,0 +1,153 @@
+"""A very large archive from a filled cache: reopening its project, a search, and peak memory.
+
+python -m tests.benchmarks.archive make FOLDER [--photos 200000]
+python -m tests.benchmarks.archive time FOLDER     (needs a display)
+
+The archive is synthetic. Its files are hard links to 100 of Washington's photos. Each is given a
+digest and a signature of its own, and cache entries that are links to its original's, so they are
+all read from memory and not from the disk. The project's bases are fitted on the originals.
+"""
+
+import argparse
+import base64
+import os
+import resource
+import shutil
+import subprocess
+import sys
+import time
+from dataclasses import replace
+from pathlib import Path
+from unittest.mock import patch
+
+from tests.benchmarks.window import Stopwatch
+
+ORIGINALS = 100
+TEXTS = "snow on a mountain top", "ein Boot im Hafen", "people at a match", "a pink tree in spring"
+
+
+def use_cache_in(folder):
+    os.environ["NMFEXPLORER_CACHE"] = str(folder / "cache")
+    os.environ["NMFEXPLORER_HOME"] = str(folder / "home")
+
+
+def make(folder, count):
+    import numpy as np
+
+    from nmfexplorer.discovery.identity import track_bases
+    from nmfexplorer.runtime import cache
+    from nmfexplorer.runtime.progress import Progress
+    from nmfexplorer.session.files.saver import save_project
+    from nmfexplorer.session.reading.preparation import PhotoWork
+    from nmfexplorer.session.reading.read_ahead import read_ahead
+
+    files = sorted(Path(os.environ["NMFEXPLORER_DATA"], "washington").rglob("*.jpg"))
+    (folder / "originals").mkdir(parents=True, exist_ok=True)
+    for number, file in enumerate(files[:: len(files) // ORIGINALS][:ORIGINALS]):
+        shutil.copyfile(file, folder / "originals" / f"{number:06}.jpg")
+    few = opened(folder / "originals")
+    found = few.results.bases.discovery()(Progress())
+    many = linked_archive(folder / "photos", few.photos, count)
+    steps = PhotoWork(few.settings.features).steps()
+    for number, photo in enumerate(many.photos):
+        for step in steps:
+            if (key := step.key(photo)) and not cache.contains(key):
+                original = step.key(few.photos[number % ORIGINALS])
+                os.link(cache._entry(original), cache._entry(key))
+    read_ahead(many.results)(Progress())
+    H = found.bases.H[:, np.arange(count) % ORIGINALS]
+    tiled = replace(found, digests=many.results.workspace.digests, bases=replace(found.bases, H=H))
+    many.keep_bases(track_bases(None, tiled, frozenset()))
+    (folder / "archive.nmfx").unlink(missing_ok=True)
+    save_project(many, folder / "archive.nmfx", Progress())
+
+
+def opened(folder):
+    from nmfexplorer.runtime.progress import Progress
+    from nmfexplorer.session.session import Session
+
+    options = {"features": "dinov2+siglip2"}
+    return Session.open(folder, Progress(), configure=lambda old: old.with_options(options))
+
+
+def linked_archive(folder, originals, count):
+    """Link the files, and open them with made-up results in place of decoding each."""
+    from nmfexplorer.collection import probe
+    from nmfexplorer.runtime import cache
+
+    for number in range(count):
+        file = folder / f"album {number // 500:03}" / f"{number:06}.jpg"
+        file.parent.mkdir(parents=True, exist_ok=True)
+        if not file.exists():
+            os.link(originals[number % ORIGINALS].file, file)
+    for prefix in range(256):
+        cache._entry(f"{prefix:02x}").parent.mkdir(exist_ok=True)
+    real = [probe._probe(photo.file) for photo in originals]
+
+    def made_up(file):
+        number = int(file.stem)
+        width, height, orientation, _, _, (signature, _), *rest = real[number % ORIGINALS]
+        if number < ORIGINALS:
+            return real[number]
+        digest, sizes_and_dates = cache.fingerprint(number), base64.b64decode(signature)[:17]
+        signature = base64.b64encode(sizes_and_dates + os.urandom(198)).decode()
+        return [width, height, orientation, digest, digest, [signature, ""], *rest]
+
+    with patch.object(probe, "_probe", made_up):
+        return opened(folder)
+
+
+def measure(folder, launched):
+    from nmfexplorer.gui import application
+
+    def note(what, seconds):
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        print(
+            f"{what:44}{seconds:7.2f} s; so far {time.process_time():.1f} s of CPU, {peak:.2f} GB"
+        )
+
+    window = application.start(folder / "archive.nmfx")
+    window.opener.failed.connect(lambda problem: (print(problem), os._exit(1)))
+    watch = Stopwatch(window)
+    watch.until(lambda: window.explorer and window.explorer.built)
+    watch.painted()
+    session = window.opener.session
+    note(f"Reopening {len(session.photos):,} photos, to montages", time.time() - launched)
+    session.navigation.go(view="collection")
+    view = window.explorer.view
+    for number, text in enumerate(TEXTS):
+        text = f"{text} {os.getpid()}"  # so that the cache does not know it
+        began = time.perf_counter()
+        view.search.setText(text)
+        view.search.entered.emit()
+
+        def answered(text=text):
+            found = view._finding.result
+            return found and found.asked.describer and found.asked.query.text == text
+
+        watch.until(answered)
+        what = "A search for a new text" if number else "The first search, which reads the cache"
+        note(what, time.perf_counter() - began)
+    sys.stdout.flush()
+    os._exit(0)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("action", choices=["make", "time"])
+    parser.add_argument("folder", type=lambda text: Path(text).resolve())
+    parser.add_argument("--photos", type=int, default=200_000)
+    parser.add_argument("--launched", type=float, help=argparse.SUPPRESS)
+    given = parser.parse_args()
+    use_cache_in(given.folder)
+    if given.action == "make":
+        make(given.folder, given.photos)
+    elif given.launched:
+        measure(given.folder, given.launched)
+    else:
+        command = [sys.executable, "-m", __spec__.name, *sys.argv[1:], f"--launched={time.time()}"]
+        subprocess.run(command, check=True)
+
+
+if __name__ == "__main__":
+    main()
