@@ -165,7 +165,7 @@ def test_neighbours_are_the_best_matches_of_the_nearest_photos(count):
     vectors = unit(random.standard_normal((300, 8), np.float32))
     photos = random.integers(count, size=300)
     members = [vectors[photos == photo] for photo in np.unique(photos)]
-    sums, wanted = with_neighbours(vectors, photos, QUIET), min(10, int(len(members) ** 0.5))
+    sums, wanted = with_neighbours(vectors, photos, QUIET), min(16, int(len(members) ** 0.5))
     for vector, found in zip(vectors[::7], sums[::7], strict=True):
         best = sorted((max(its, key=vector.dot) for its in members), key=vector.dot, reverse=True)
         assert np.allclose(found, np.sum(best[:wanted], axis=0), atol=1e-5)

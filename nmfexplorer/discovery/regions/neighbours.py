@@ -9,7 +9,7 @@ from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
 
-_MOST_PHOTOS = 10
+_MOST_PHOTOS = 16
 _ROWS_IN_BLOCK = 256
 
 

@@ -12,7 +12,7 @@ from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.linalg import unit
 from nmfexplorer.runtime.progress import Progress
 
-_REACH = 0.9  # how far a term's cosine may fall short of the nearest's, and still be in a code
+_REACH = 0.85  # how far a term's cosine may fall short of the nearest's, and still be in a code
 
 
 @dataclass(frozen=True, eq=False)
