@@ -22,7 +22,7 @@ from nmfexplorer.runtime.linalg import unit
 if TYPE_CHECKING:
     from nmfexplorer.discovery.regions.segmentation import Regions
 
-EMBEDDING_VERSION = 1
+EMBEDDING_VERSION = 2
 
 _WIDTH = 128
 _PLACE_DIRECTIONS = 4
@@ -102,8 +102,6 @@ def figure(regions: Regions) -> Array:
 
 def learn_embedding(scenes: Sequence[Scene], seed: int) -> RegionEmbedding:
     """Learn from these photos. The result is rounded as it will be saved."""
-    from sklearn.utils.extmath import randomized_svd
-
     areas = np.concatenate([scene.regions.areas for scene in scenes])
     tokens = np.concatenate([scene.regions.tokens for scene in scenes])[areas > 0]
     waves = np.concatenate([scene.regions.waves for scene in scenes])[areas > 0]
@@ -119,10 +117,22 @@ def learn_embedding(scenes: Sequence[Scene], seed: int) -> RegionEmbedding:
     drawn[np.random.default_rng(seed).permutation(np.flatnonzero(areas))[:_SAMPLES]] = True
     chosen = zip(scenes, drawn.reshape(len(scenes), -1), strict=True)
     sample = unit(np.concatenate([embedding.features(scene)[rows] for scene, rows in chosen]))
-    _, spreads, axes = randomized_svd(sample, _WIDTH, n_iter=2, random_state=seed)
+    spreads, axes = _principal_axes(sample, seed)
     # The floor keeps the rounding errors of plain pictures from being magnified.
     scales = np.maximum(spreads / max(spreads[0], 1e-12), 0.01) ** -_WHITENING
-    return RegionEmbedding.from_arrays(replace(embedding, axes=axes.T * scales).to_arrays())
+    return RegionEmbedding.from_arrays(replace(embedding, axes=axes * scales).to_arrays())
+
+
+def _principal_axes(rows: Array, seed: int) -> tuple[Array, Array]:
+    """Return up to `_WIDTH` singular values and right vectors (Halko et al. 2011).
+
+    Importing scikit-learn's `randomized_svd` would take longer than the first montages can wait.
+    """
+    span = np.random.default_rng(seed).standard_normal((rows.shape[1], _WIDTH + 10), np.float32)
+    for _ in range(3):
+        span = np.linalg.qr(rows.T @ (rows @ span))[0]
+    _, spreads, axes = np.linalg.svd(rows @ span, full_matrices=False)
+    return spreads[:_WIDTH], span @ axes[:_WIDTH].T
 
 
 def _narrowed(vector: Array) -> Array:

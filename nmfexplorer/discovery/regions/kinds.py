@@ -1,20 +1,25 @@
 """The regions that one basis paints, whose own terms and bases are its kinds."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from nmfexplorer.discovery.model import FittedBases
 from nmfexplorer.discovery.regions.region_model import RegionModel
 from nmfexplorer.discovery.regions.region_set import PhotoRegions, RegionSet, RegionTable, Sample
 from nmfexplorer.discovery.regions.terms import RegionTerms
+from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.linalg import unit
+from nmfexplorer.runtime.pool import single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 
 _DOCUMENTS = 2500
+_ALIKE = 0.5  # the temperature at which regions of one photo count as the same thing
 
 
 class PaintedRegions(RegionSet):
-    """The regions in which one basis is the strongest. They keep their vectors."""
+    """The regions in which one basis is the strongest."""
 
     most_ranked = 400  # since each is read from the cache while the basis opens
 
@@ -27,6 +32,17 @@ class PaintedRegions(RegionSet):
         inside = self._outer.photo_labels(self._bases, found) == self._basis
         return found._replace(areas=np.where(inside, found.areas, 0))
 
+    def members(self, vectors: Array, areas: Array) -> Array:
+        """Average each region with its likes in the photo, so that a kind is no mere part."""
+        rows = unit(vectors[areas > 0].astype(np.float32))
+        sizes, ends = np.sqrt(areas[areas > 0]), np.count_nonzero(areas, axis=1).cumsum()
+        with single_threaded_blas():
+            for first, end in pairwise([0, *ends.tolist()]):
+                if end - first > 1:
+                    own = rows[first:end]
+                    own[:] = (np.exp((own @ own.T - 1) / _ALIKE) * sizes[first:end]) @ own
+        return unit(rows)
+
     def learn_terms(self, count: int, seed: int, progress: Progress) -> RegionTerms:
         """Learn terms around the basis's mean, which all its kinds share."""
         vectors = self.sample(progress).vectors
@@ -38,9 +54,12 @@ class PaintedRegions(RegionSet):
         return table._replace(areas=np.where(inside, table.areas, 0))
 
     def _sample(self, progress: Progress) -> Sample:
-        """Return regions as they are, since a kind may be in too few photos to average over."""
+        """Return regions without their neighbours, since a kind may be in very few photos."""
         table = self.table(progress)
         if not table.areas.any():
             raise InputError("This basis is nowhere the strongest, so there is nothing inside it.")
         photos, regions, scales = self._drawn(_DOCUMENTS, progress)
-        return Sample(unit(table.vectors[photos, regions].astype(np.float32)), scales)
+        held, rows = np.unique(photos, return_inverse=True)
+        areas = table.areas[held]
+        places = np.cumsum(areas > 0).reshape(areas.shape) - 1  # among the members
+        return Sample(self.members(table.vectors[held], areas)[places[rows, regions]], scales)

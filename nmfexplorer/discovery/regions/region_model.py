@@ -11,6 +11,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from nmfexplorer.discovery.maps import deepest_point
 from nmfexplorer.discovery.model import FittedBases, RankedSegment, Ranking, leading_photos
 from nmfexplorer.discovery.regions.ranking import RegionGraphs, best_candidates
 from nmfexplorer.discovery.regions.region_set import PhotoRegions, RegionSet
@@ -45,7 +46,7 @@ _WHOLENESS = (
 _Ranked = tuple[float, int, Array, Array]
 
 
-class _Painting(NamedTuple):
+class _Outcome(NamedTuple):
     """What some bases make of every photo."""
 
     H: Array
@@ -97,7 +98,7 @@ class RegionModel:
         if quick and len(self._blocks(progress)) > _BLOCKS_KEPT:
             with single_threaded_blas():
                 return _weights(W, self.matrix(weighting, progress).T @ W).T
-        return self._painting(W, weighting, progress).H[np.argsort(_own_order(W))]
+        return self._outcome(W, weighting, progress).H[np.argsort(_own_order(W))]
 
     def matrix(self, weighting: Weighting, progress: Progress) -> Array:
         def compute() -> Array:
@@ -179,7 +180,7 @@ class RegionModel:
 
     def strongest_bases(self, bases: FittedBases, progress: Progress) -> Array:
         """Return photos × regions: the basis that paints each region, or -1."""
-        labels = self._painting(bases.W, Weighting.from_arrays(bases.weighting), progress).labels
+        labels = self._outcome(bases.W, Weighting.from_arrays(bases.weighting), progress).labels
         return np.append(_own_order(bases.W), -1).astype(labels.dtype)[labels]
 
     def photo_labels(self, bases: FittedBases, found: PhotoRegions) -> Array:
@@ -203,20 +204,13 @@ class RegionModel:
     def term_examples(
         self, bases: FittedBases, term: int, count: int, progress: Progress
     ) -> list[tuple[int, float, float, float]]:
-        from scipy import ndimage
-
         uses = self.matrix(Weighting.from_arrays(bases.weighting), progress)[term]
         examples = []
         for photo in np.argsort(-uses, kind="stable")[: min(count, np.count_nonzero(uses))]:
             if alone := self._alone(bases, photo):
                 regions, rows = alone
                 region = np.argmax(rows[:, term] * np.sqrt(regions.areas))
-                depths = ndimage.distance_transform_edt(np.pad(regions.labels == region, 1))
-                y, x = (
-                    np.array(np.unravel_index(depths.argmax(), depths.shape)) - 0.5
-                ) / regions.labels.shape
-                size = min(3 * depths.max() / max(regions.labels.shape), 0.5)
-                examples.append((int(photo), float(x), float(y), float(size)))
+                examples.append((int(photo), *deepest_point(regions.labels == region)))
         return examples
 
     def segment_parts(
@@ -250,8 +244,9 @@ class RegionModel:
         return None
 
     def _photo_rows(self, bases: FittedBases, found: PhotoRegions) -> Array:
-        rows = self._rows(found.vectors, Weighting.from_arrays(bases.weighting))
-        rows[found.areas == 0] = 0
+        members = self.regions.members(found.vectors[None], found.areas[None])
+        rows = np.zeros((REGIONS, self.size), np.float32)
+        rows[found.areas > 0] = self._rows(members, Weighting.from_arrays(bases.weighting))
         return rows
 
     def _rows(self, vectors: Array, weighting: Weighting) -> Array:
@@ -277,8 +272,7 @@ class RegionModel:
 
         def compute() -> Array:
             vectors, areas, _ = self.regions.table(Progress())
-            rows, regions = np.nonzero(areas[photos])
-            return self._rows(vectors[photos[rows], regions], weighting)
+            return self._rows(self.regions.members(vectors[photos], areas[photos]), weighting)
 
         key = weighting.key, photos.tobytes()
         return self._latest.get("rows", key, compute, 2 * _BLOCKS_KEPT) if keep else compute()
@@ -301,11 +295,11 @@ class RegionModel:
         key = fingerprint(W, weighting.key, photos)
         return self._latest.get("explained", key, compute, _BLOCKS_KEPT) if keep else compute()
 
-    def _painting(self, W: Array, weighting: Weighting, progress: Progress) -> _Painting:
-        """Return it for the bases in `_own_order`. It is kept, so that a basis opens at once."""
+    def _outcome(self, W: Array, weighting: Weighting, progress: Progress) -> _Outcome:
+        """Return H and the labels of the bases in `_own_order`, kept so that one opens at once."""
         W = W[:, _own_order(W)]
 
-        def compute() -> _Painting:
+        def compute() -> _Outcome:
             areas, blocks = self.regions.table(progress).areas, self._blocks(progress)
             H = np.zeros((W.shape[1], len(areas)), np.float32)
             labels = np.full(areas.shape, -1, np.int16)
@@ -316,9 +310,9 @@ class RegionModel:
                 labels[block] = _strongest(weights)
 
             list(parallel_map(paint, blocks, progress.quiet(), ""))
-            return _Painting(H, labels)
+            return _Outcome(H, labels)
 
-        return self._latest.get("painting", fingerprint(W, weighting.key), compute, 2)
+        return self._latest.get("outcome", fingerprint(W, weighting.key), compute, 2)
 
     def _leading(self, weighting: Weighting, most: int, progress: Progress) -> tuple[int, ...]:
         """Return the photos with most of each term. They serve every rank, so a step reads none."""

@@ -73,6 +73,10 @@ class RegionSet:
         with single_threaded_blas():
             return PhotoRegions(scene, self.embedding.vectors(scene), scene.regions.areas)
 
+    def members(self, vectors: Array, areas: Array) -> Array:
+        """Return the vectors to code: a row for each region that has an area in these photos."""
+        return vectors[areas > 0]
+
     def learn_terms(self, count: int, seed: int, progress: Progress) -> RegionTerms:
         middle = np.zeros(self.embedding.width, np.float32)  # the embedding is centred already
         return RegionTerms.learn(self.sample(progress).vectors, middle, count, seed, progress)
