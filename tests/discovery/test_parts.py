@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 from scipy.optimize import nnls
 
+import nmfexplorer
 from nmfexplorer.discovery.discoverer import Discoverer
 from nmfexplorer.discovery.model import FittedBases
 from nmfexplorer.discovery.patches import source
@@ -170,3 +171,19 @@ def test_the_order_of_the_photos_does_not_matter(flags, colours):
     backwards = Discoverer(index_photos(flags[0][::-1], colours.vocabulary, QUIET))
     other = backwards.inside(replace(bases, H=bases.H[:, ::-1]), basis, "parts")
     assert np.array_equal(inner.fit(chosen(rank=3), QUIET).W, other.fit(chosen(rank=3), QUIET).W)
+
+
+def test_parts_of_a_users_own_signed_grid_are_the_stripes(flags):
+    photos, truths = flags
+
+    def grid(image):
+        return np.asarray(image, float)[2::4, 2::4] / 128 - 1
+
+    bases = nmfexplorer.discover(photos[0].file.parent, features=grid, rank=2)
+    flag = np.bincount(bases.label_map("00.png")[truths[0] > 0]).argmax()
+    parts = bases.inside(int(flag), 2, kind="parts")
+    labels = np.array([parts.label_map(photo.path) for photo in photos[::2]])  # of one hue
+    truth = np.array(truths[::2])
+    dark, pale = (np.bincount(labels[truth == stripe], minlength=3) for stripe in (1, 2))
+    assert {dark.argmax(), pale.argmax()} == {1, 2}
+    assert min(dark.max() / dark.sum(), pale.max() / pale.sum()) > 0.85
