@@ -12,7 +12,7 @@ from PIL import Image
 import nmfexplorer
 from nmfexplorer import InputError
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.features.own.grids import checked_grid
+from nmfexplorer.features.own.grids import described_grids
 from nmfexplorer.plugins import FeatureType, Parameter, Summary, on_grid
 from tests.support.cli import run, run_json
 from tests.support.grids import backbone, bases_of_things, grids_of, halves_folder, things_in
@@ -157,7 +157,7 @@ def test_a_project_remembers_its_file_and_notices_a_change_or_a_move(tmp_path):
     file, project, out = saved(folder / "grids.npz", grids), tmp_path / "p.nmfx", tmp_path / "out"
     options = "--rank", 3, "--terms", 12, "--out", out
     outcome = run("discover", folder, "--features", file, *options, "--save", project)
-    assert outcome.status == 0 and "grids.npz" not in outcome.err
+    assert outcome.status == 0 and "Warning" not in outcome.err
     first = run_json("discover", project, "--out", out)["bases"]
     assert len(run_json("discover", project, "--rank", 2, "--out", out)["bases"]) == 2
 
@@ -206,7 +206,8 @@ def test_a_keyword_model_reads_the_other_photos_own_file(tmp_path):
 )
 def test_values_first_are_told_from_values_last(size, shape):
     photo, grid = Photo("a.jpg", Path("a.jpg"), *size, "digest"), np.ones(shape)
-    rows, columns, depth = checked_grid(grid, photo).shape
-    assert depth == shape[2] and rows * columns == min(shape[0] * shape[1], 4096)
+    portrait = Photo("b.jpg", Path("b.jpg"), 480, 640, "other")
+    _, (_, found), _ = described_grids([portrait, photo, photo], [grid] * 3)
+    assert found.values.shape == (min(shape[0] * shape[1], 4096), shape[2])
     with pytest.raises(InputError, match="values last"):
-        checked_grid(np.moveaxis(grid, 2, 0), photo)
+        list(described_grids([photo], [np.moveaxis(grid, 2, 0)]))

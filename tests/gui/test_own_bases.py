@@ -5,6 +5,7 @@ import pytest
 from PySide6.QtWidgets import QFileDialog
 
 import nmfexplorer
+from nmfexplorer.gui.panels.grid_file import GridFileChoice
 from tests.support.faces import face_folder
 from tests.support.grids import grids_of, halves_folder
 
@@ -35,6 +36,14 @@ def test_a_file_of_grids_is_chosen_under_features_and_remembered(driver, tmp_pat
     np.testing.assert_array_equal(
         driver.open(folder).session.bases.discovery.bases.W, found.bases.W
     )
+    driver.menu("close")
+    (tmp_path / "good.npz").rename(tmp_path / "moved.npz")
+    panel = driver.open(folder).window.findChild(GridFileChoice)
+    assert panel.problem.isVisible() and "is not there" in panel.problem.text()
+    answer(tmp_path / "moved.npz")
+    driver.press("Change…", panel)
+    assert not panel.problem.isVisible()
+    np.testing.assert_array_equal(driver.session.bases.discovery.bases.W, found.bases.W)
 
 
 def test_another_projects_bases_replace_ones_own_in_one_step(driver, tmp_path, answer):

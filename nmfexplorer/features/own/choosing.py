@@ -15,7 +15,7 @@ from nmfexplorer.collection.pixels import photo_pixels
 from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.model import Descriptors, FeatureType
 from nmfexplorer.features.own import grid_file
-from nmfexplorer.features.own.grids import checked_grid, grid_descriptors
+from nmfexplorer.features.own.grids import described_grids
 from nmfexplorer.features.own.reference import OWN, REFERENCE, Reference, ScriptStore
 from nmfexplorer.features.settings import FEATURE_TYPES, FeatureSettings
 from nmfexplorer.runtime.arrays import Array
@@ -58,14 +58,12 @@ def from_file(
     grids = grid_file.open_grid_file(file)
     prefix = grid_file.matching_prefix(grids, collection, str(file))
 
-    def read(photo: Photo) -> tuple[Photo, Descriptors]:
-        try:
-            grid = checked_grid(grids[prefix + grid_file.plain_path(photo.path)], photo)
-        except InputError as error:
-            raise InputError(f"{file.name}: {error}") from None
-        return photo, grid_descriptors(grid)
+    def read(photo: Photo) -> Array:
+        progress.advance()
+        return grids[prefix + grid_file.plain_path(photo.path)]
 
-    described = parallel_map(read, collection.photos, progress, _LABEL)
+    progress.begin(f"Reading {file.name}", len(collection.photos))
+    described = described_grids(collection.photos, map(read, collection.photos))
     place = {"file": str(file), "folder": str(collection.root), "prefix": prefix}
     reference = _surveyed(described, None, like, progress)
     reference = reference.model_copy(update={**place, "file_checksum": grids.checksum})
@@ -90,8 +88,7 @@ def from_grids(
         prefix = grid_file.matching_prefix(places, collection, "The dictionary")
         listed = list(grids.values())
         grids = [listed[places[prefix + grid_file.plain_path(each.path)]] for each in photos]
-    pairs = zip(photos, grids, strict=True)
-    described = ((photo, grid_descriptors(checked_grid(grid, photo))) for photo, grid in pairs)
+    described = described_grids(photos, grids)
     store = ScriptStore(source)
     return _using(settings, store.held(_surveyed(described, store, like, progress)))
 

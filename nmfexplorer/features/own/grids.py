@@ -1,6 +1,7 @@
 """A photo's grid of patch features: its checks, its descriptors and its vector for the photo."""
 
 import math
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -32,11 +33,6 @@ def checked_grid(given: Any, photo: Photo) -> Array:
             f"{subject} has shape {grid.shape}, and needs rows × columns × values. For a list of "
             "tokens, leave out any class tokens and reshape the rest."
         )
-    if _has_values_first(grid.shape, photo):
-        raise InputError(
-            f"{subject} has shape {grid.shape}, which looks like values × rows × columns. Put the "
-            "values last, as np.moveaxis(grid, -3, -1) does."
-        )
     if grid.shape[2] > MOST_VALUES:
         raise InputError(
             f"{subject} has {grid.shape[2]:,} values a patch. Use at most {MOST_VALUES:,}."
@@ -45,11 +41,34 @@ def checked_grid(given: Any, photo: Photo) -> Array:
         grid = grid.astype(np.float32)
     if not np.isfinite(grid).all():
         raise InputError(f"{subject} holds NaN or infinite values. Compute it again without them.")
-    return _coarse(grid)
+    return grid
 
 
 def grid_descriptors(grid: Array) -> Descriptors:
-    return on_grid(grid, cells_across=2)
+    return on_grid(_coarse(grid), cells_across=2)
+
+
+def described_grids(
+    photos: Sequence[Photo], grids: Iterable[Any]
+) -> Iterator[tuple[Photo, Descriptors]]:
+    """Yield each photo with the descriptors of its grid, which is checked.
+
+    One shape may mislead, so grids are refused as having their values first only if most look so.
+    That is judged at the end, or at the first change of depth, which it would explain.
+    """
+    suspects: list[str] = []
+    depths = set()
+    for count, (photo, given) in enumerate(zip(photos, grids, strict=True), 1):
+        grid = checked_grid(given, photo)
+        depths.add(grid.shape[2])
+        if _has_values_first(grid.shape, photo):
+            suspects.append(f"The grid of {photo.path} has shape {grid.shape}")
+        if (count == len(photos) or len(depths) > 1) and 2 * len(suspects) > count:
+            raise InputError(
+                f"{suspects[0]}, which looks like values × rows × columns. Put the values last, as "
+                "np.moveaxis(grid, -3, -1) does."
+            )
+        yield photo, grid_descriptors(grid)
 
 
 def grid_summary(depth: int) -> Summary:

@@ -9,8 +9,8 @@ from nmfexplorer.features.own.grid_file import SUFFIX
 from nmfexplorer.features.own.reference import OWN
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.gui.kit.files import choose_file
-from nmfexplorer.gui.kit.tasks import Task
-from nmfexplorer.gui.kit.widgets import ElidedLabel, button, row, show_message
+from nmfexplorer.gui.kit.tasks import State, Task
+from nmfexplorer.gui.kit.widgets import ElidedLabel, button, column, label, row, show_message
 from nmfexplorer.gui.state.session import QtSession
 
 GRID_FILES = f"A grid of features for each photo (*{SUFFIX})"
@@ -29,7 +29,10 @@ class GridFileChoice(QWidget):
         tip = "Choose another file, or this one again if it has changed or moved."
         layout = row(self.name, button("Change…", tip, self.choose, "flat"))
         layout.setStretch(0, 1)
-        self.setLayout(layout)
+        self.problem = label(role="error", wrap=True)
+        self.setLayout(column(layout, self.problem, spacing=2))
+        self._checking: Task[None] = session.task(self)
+        self._checking.changed.connect(self._show_problem)
         session.settings_changed.connect(self._show_file)
         self._show_file()
 
@@ -48,3 +51,9 @@ class GridFileChoice(QWidget):
         features = self._session.settings.features
         self.setVisible(OWN in features.names)
         self.name.setText(features.title)
+        if OWN in features.names:  # saved bases show without the file, and would hide its loss
+            self._checking.request(lambda _: features.check_stores())
+
+    def _show_problem(self) -> None:
+        self.problem.setText(self._checking.message)
+        self.problem.setVisible(self._checking.state is State.FAILED)
