@@ -2,40 +2,29 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cached_property
 
-import cv2
 import numpy as np
 from scipy import sparse
 
-from nmfexplorer.discovery.basis_model import BasisModel
-from nmfexplorer.discovery.cuts.cut_model import CutModel
-from nmfexplorer.discovery.cuts.kinds import CutKinds
-from nmfexplorer.discovery.drawing.snapping import snapped_labels
+from nmfexplorer.discovery import label_maps
+from nmfexplorer.discovery.level_models import LevelModels
 from nmfexplorer.discovery.model import FittedBases, RankedSegment, Ranking, photos_to_rank
-from nmfexplorer.discovery.parent import Parent
 from nmfexplorer.discovery.patches.patch_model import PatchModel
-from nmfexplorer.discovery.patches.source import PatchSource
-from nmfexplorer.discovery.patches.terms import PatchTerms
 from nmfexplorer.discovery.pixel_model import PixelModel
-from nmfexplorer.discovery.regions.level import RegionLevel
 from nmfexplorer.discovery.regions.region_model import RegionModel
-from nmfexplorer.discovery.regions.source import RegionSource
 from nmfexplorer.discovery.score_parts import Factor, ScoreParts
 from nmfexplorer.discovery.settings import MOST_SEGMENTED, DiscoverySettings, Opening
 from nmfexplorer.factorisation.fixed_columns import steer
 from nmfexplorer.factorisation.model import Factorisation
 from nmfexplorer.features.index import TermIndex
 from nmfexplorer.features.weighting import Weighting
-from nmfexplorer.runtime.arrays import Array, Arrays, Matrix
+from nmfexplorer.runtime.arrays import Array, Matrix
 from nmfexplorer.runtime.errors import InputError
-from nmfexplorer.runtime.latest import Latest
 from nmfexplorer.runtime.pool import parallel_map, single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.runtime.subset import Subset
 
 _QUICK_DOCUMENTS = 2500
-_OWN_TERMS = RegionModel, PatchModel  # the models whose terms are not the vocabulary's
 _UNEXPLAINED = "It was ranked with other photos or features than there are now. Fit again."
 
 
@@ -51,63 +40,40 @@ class Discoverer:
     """
 
     def __init__(
-        self, index: TermIndex, most_segmented: int = MOST_SEGMENTED, subset: Subset | None = None
+        self,
+        index: TermIndex,
+        most_segmented: int = MOST_SEGMENTED,
+        subset: Subset | None = None,
+        models: LevelModels | None = None,
     ) -> None:
         self.index = index
         self._subset = subset or Subset.whole(len(index.photos))
         self._most_segmented = most_segmented
-        model = PixelModel if index.vocabulary.picture_shape else CutModel
-        self._cuts: CutModel = model(index, most_segmented)
-        source = RegionSource.among(index.vocabulary.extractors.values())
-        self._regions = source and RegionLevel(index, replace(source, unreadable=index.unreadable))
-        self._latest = Latest()
+        self._models = models or LevelModels.at_the_top(index, most_segmented)
+        self._parent = self._models.parent
         self._last_ranked: tuple[int, ...] = ()
-        self._parent: Parent | None = None
 
     def inside(self, bases: FittedBases, basis: int, opening: Opening) -> "Discoverer":
         """Return a discoverer of the kinds or the parts of one of this discoverer's bases.
 
         Its bases have no weight, segment or share of a pixel outside that one.
         """
-        if opening == "parts" and not self.index.has_positions:
-            raise InputError(
-                "These features do not say where in a photo anything lies, so a basis has no "
-                "parts. Open it into kinds instead."
-            )
-        if opening == "parts" and self.index.vocabulary.picture_shape:
-            raise InputError(
-                "A basis of pixels is one picture, and has no patches. Raise the sparseness of W "
-                "to get parts, or open it into kinds."
-            )
         own = replace(bases, H=self._subset.take(bases.H, axis=1))
-        child = Discoverer(self.index, self._most_segmented, self._subset)
-        child._parent = Parent(self._model_of(bases), own, basis, opening, self._parent)
-        if isinstance(child._parent.model, PixelModel):
-            child._cuts = child._parent.model.within(own, basis)
-        elif isinstance(child._parent.model, CutModel):
-            child._cuts = CutKinds(child._parent.model, own, basis)
-        elif isinstance(child._parent.model, RegionModel) and self._regions:
-            child._regions = self._regions.inside(child._parent.model, own, basis)
-        return child
+        models = self._models.inside(own, basis, opening)
+        return Discoverer(self.index, self._most_segmented, self._subset, models)
 
     def resolve(self, settings: DiscoverySettings) -> DiscoverySettings:
         """Return the effective settings, with a default rank that suits what is to be fitted."""
-        largest = self._largest_rank(settings)
-        if self._parent and settings.rank is None:
-            settings = settings.using(rank=min(self._parent.default_rank, largest))
-        return settings.resolve(largest, self._uses_patches(settings))
+        return self._models.resolve(settings)
 
     @property
     def max_rank(self) -> int:
         """The highest rank for the default method."""
-        return self._largest_rank(DiscoverySettings())
+        return self._models.largest_rank(DiscoverySettings())
 
     def space(self, settings: DiscoverySettings, progress: Progress) -> str:
         """Return a key for the terms over which these settings are fitted."""
-        model = self._model_for(settings, progress)
-        if isinstance(model, _OWN_TERMS):
-            return model.terms.key
-        return self.index.vocabulary.key if self.index.has_positions else self.index.key
+        return self._models.space(self._models.to_fit(settings, progress))
 
     def fit(
         self,
@@ -124,10 +90,8 @@ class Discoverer:
         """
         settings = self.resolve(settings)
         rank, method = settings.fit().rank, settings.part
-        self._require_rank(settings)
-        if self._parent and not self._parent.bases.H[self._parent.basis].any():
-            raise InputError("No photo holds any of this basis, so there is nothing inside it.")
-        model = self._model_of(like) if like else self._model_for(settings, progress)
+        self._models.check(settings)
+        model = self._models.of(like) if like else self._models.to_fit(settings, progress)
         if isinstance(model, PatchModel) and model.size < rank:
             progress.warn(f"This basis is too even for a rank above {model.size}.")
             rank, settings = model.size, settings.using(rank=model.size)
@@ -144,8 +108,8 @@ class Discoverer:
             fitted = steer(
                 documents, fitted, fixed, fit, progress, quick=start is not None, segments=segments
             )
-        H = fitted.H
-        if segments or isinstance(model, _OWN_TERMS) or not H.size:  # LDA gives no weights
+        H, own_terms = fitted.H, self._models.own_terms(model)
+        if segments or own_terms or not H.size:  # LDA gives no weights
             H = model.photo_weights(fitted.W, weighting, progress, quick=start is not None)
         order = np.argsort(-H.sum(axis=1, dtype=np.float64), kind="stable")
         return FittedBases(
@@ -156,7 +120,7 @@ class Discoverer:
             fitted.errors,
             (fitted.sparseness_w, fitted.sparseness_h),
             settled=start is None,
-            region_terms=self._terms_to_save(model),
+            region_terms=own_terms,
             picture_shape=self.index.vocabulary.picture_shape,
         )
 
@@ -164,12 +128,12 @@ class Discoverer:
         self, settings: DiscoverySettings, progress: Progress, like: FittedBases | None = None
     ) -> Matrix:
         """Return the weighted terms × documents that the method factorises: photos, or segments."""
-        model = self._model_of(like) if like else self._model_for(settings, progress)
+        model = self._models.of(like) if like else self._models.to_fit(settings, progress)
         return model.documents(settings, model.weighting(settings, progress), progress)
 
     def adopt(self, bases: FittedBases, progress: Progress) -> FittedBases:
         """Project this index's photos on bases fitted elsewhere, keeping W and its order."""
-        model, weighting = self._model_of(bases), Weighting.from_arrays(bases.weighting)
+        model, weighting = self._models.of(bases), Weighting.from_arrays(bases.weighting)
         if len(bases.W) != model.size:
             raise InputError("These bases were fitted to other visual terms. Fit them again.")
         H = model.photo_weights(bases.W, weighting, progress)
@@ -183,7 +147,7 @@ class Discoverer:
         photos, positions = self._last_ranked, self._subset.positions
         return tuple(
             tuple(replace(segment, photo=int(positions[segment.photo])) for segment in ranked)
-            for ranked in self._model_of(bases).rank(bases, photos, top, progress)
+            for ranked in self._models.of(bases).rank(bases, photos, top, progress)
         )
 
     def basis_maps(self, bases: FittedBases, photo: int) -> Array:
@@ -193,12 +157,12 @@ class Discoverer:
         """
         if (row := self._subset.row(photo)) is None:
             return np.zeros((bases.rank, 1, 1), np.float32)
-        maps = self._model_of(bases).basis_maps(bases, row)
+        maps = self._models.of(bases).basis_maps(bases, row)
         return self._parent.confine(maps, row) if self._parent else maps
 
     def region_painting(self, bases: FittedBases, photo: int) -> tuple[Array, Array] | None:
         """Return `RegionModel.painting`, or None for bases of any other model."""
-        model, row = self._model_of(bases), self._subset.row(photo)
+        model, row = self._models.of(bases), self._subset.row(photo)
         if isinstance(model, RegionModel) and row is not None:
             return model.painting(bases, row)
         return None
@@ -211,7 +175,7 @@ class Discoverer:
         if (row := self._subset.row(photo)) is None:
             return np.zeros((1, 1), np.float32)
         try:
-            left = self._model_of(bases).unexplained_map(bases, row)
+            left = self._models.of(bases).unexplained_map(bases, row)
             if self._parent and self.index.has_positions:
                 return self._parent.confine(left[None], row)[0]
             return left if self._parent is None or bases.H[:, photo].any() else 0 * left
@@ -230,22 +194,23 @@ class Discoverer:
 
     def basis_labels(self, bases: FittedBases, photo: int) -> Array:
         """Return the photo coloured by basis: the strongest at each pixel, or -1."""
-        return _strongest(self.basis_maps(bases, photo))
+        return label_maps.strongest(self.basis_maps(bases, photo))
 
     def region_labels(self, bases: FittedBases, progress: Progress) -> Array | None:
         """Return the basis of each region of the index's photos, or None for bases of cuts."""
-        model = self._model_of(bases)
+        model = self._models.of(bases)
         return model.strongest_bases(bases, progress) if isinstance(model, RegionModel) else None
 
     def label_map(self, bases: FittedBases, photo: int, shape: tuple[int, int]) -> Array:
         """Return `basis_labels` at (rows, columns), snapped to edges if the method asks."""
         if (row := self._subset.row(photo)) is None:
             return np.full(shape, -1, np.int32)
-        return self._label_map(self._model_of(bases), bases, self._parent, row, shape)
+        model, picture = self._models.of(bases), self.index.photos[row]
+        return label_maps.label_map(model, bases, self._parent, row, picture, shape)
 
     def matrix(self, bases: FittedBases, progress: Progress) -> Matrix:
         """Return V, the terms × photos matrix that W H approximates."""
-        V = self._model_of(bases).matrix(Weighting.from_arrays(bases.weighting), progress)
+        V = self._models.of(bases).matrix(Weighting.from_arrays(bases.weighting), progress)
         if isinstance(V, np.ndarray):
             return self._subset.spread(V, axis=1)
         if self._subset.is_whole:
@@ -262,13 +227,13 @@ class Discoverer:
         """
         if (row := self._subset.row(photo)) is None:
             return np.zeros(len(bases.W), np.float32)
-        return self._model_of(bases).region_column(bases, row, mask)
+        return self._models.of(bases).region_column(bases, row, mask)
 
     def term_examples(
         self, bases: FittedBases, term: int, count: int, progress: Progress
     ) -> list[tuple[int, float, float, float]]:
         """Return (photo, x, y, size) of a term, in the photos that hold it most."""
-        examples = self._model_of(bases).term_examples(bases, term, count, progress)
+        examples = self._models.of(bases).term_examples(bases, term, count, progress)
         return [(int(self._subset.positions[row]), x, y, size) for row, x, y, size in examples]
 
     def segment_parts(
@@ -277,101 +242,5 @@ class Discoverer:
         """Return the factors and terms that make up a ranked segment's score for a basis."""
         parts = None
         if (row := self._subset.row(segment.photo)) is not None:
-            parts = self._model_of(bases).segment_parts(bases, basis, replace(segment, photo=row))
+            parts = self._models.of(bases).segment_parts(bases, basis, replace(segment, photo=row))
         return parts or ScoreParts((Factor("Score", _UNEXPLAINED, segment.score),), np.zeros(0))
-
-    def _label_map(
-        self,
-        model: BasisModel,
-        bases: FittedBases,
-        parent: Parent | None,
-        row: int,
-        shape: tuple[int, int],
-    ) -> Array:
-        outer = None
-        if parent:
-            above = self._label_map(parent.model, parent.bases, parent.above, row, shape)
-            outer = above == parent.basis
-        if isinstance(model, PatchModel) and model.source.dense:
-            return model.pixel_labels(bases, row, shape, outer)
-        maps = model.basis_maps(bases, row)
-        labels: Array = _strongest(parent.confine(maps, row) if parent else maps).astype(np.int32)
-        if parent and labels.max() < 0:
-            return np.full(shape, -1, np.int32)
-        if parent:  # so that they reach the parent's border, wherever that is snapped to
-            labels = _filled(labels)
-        if bases.settings.part.seeks_objects:
-            labels = snapped_labels(labels, self.index.photos[row], shape)
-        else:
-            labels = cv2.resize(labels, shape[::-1], interpolation=cv2.INTER_NEAREST_EXACT)
-        if outer is not None:
-            labels[~outer] = -1
-        return labels
-
-    def _model_for(self, settings: DiscoverySettings, progress: Progress) -> BasisModel:
-        if self._uses_patches(settings):
-            learnt = self._latest.get("patch terms", None, lambda: self._patches.learn(progress))
-            return self._patch_model(learnt)
-        inside_regions = self._parent and isinstance(self._parent.model, RegionModel)
-        if self._regions and (inside_regions or (settings.wants_regions and not self._parent)):
-            return self._regions.model_for(self.resolve(settings).fit().rank, progress)
-        return self._cuts
-
-    def _model_of(self, bases: FittedBases) -> BasisModel:
-        # Finding a model means hashing its terms, which takes longer than the work on one photo.
-        return self._latest.get("model of", bases, lambda: self._saved_model(bases))
-
-    def _saved_model(self, bases: FittedBases) -> BasisModel:
-        if learnt := PatchTerms.among(bases.region_terms):
-            return self._patch_model(learnt)
-        if self._regions and bases.region_terms:
-            return self._regions.model_of(bases.region_terms)
-        return self._cuts
-
-    def _terms_to_save(self, model: BasisModel) -> Arrays:
-        if self._regions and isinstance(model, RegionModel):
-            return self._regions.to_arrays(model)
-        return model.terms.to_arrays() if isinstance(model, PatchModel) else {}
-
-    @cached_property
-    def _patches(self) -> PatchSource:
-        return PatchSource(self.index, self._parent)
-
-    def _patch_model(self, terms: PatchTerms) -> PatchModel:
-        return self._latest.get("patches", terms.key, lambda: PatchModel(self._patches, terms), 2)
-
-    def _uses_patches(self, settings: DiscoverySettings) -> bool:
-        if self._parent:
-            return self._parent.opening == "parts" or isinstance(self._parent.model, PatchModel)
-        return settings.wants_regions and self._patches.dense is not None
-
-    def _largest_rank(self, settings: DiscoverySettings) -> int:
-        """Return the smaller side of what is factorised. Patches are never fewer than terms."""
-        if self._uses_patches(settings):
-            return self._patches.most_terms
-        return min(self.index.counts.shape)
-
-    def _require_rank(self, settings: DiscoverySettings) -> None:
-        rank, largest = settings.fit().rank, self._largest_rank(settings)
-        if rank > largest:
-            terms, photos = self.index.counts.shape
-            sides = f"{photos:,} photos and {terms:,} terms"
-            if self._uses_patches(settings):
-                sides = f"{largest:,} terms"
-            raise InputError(
-                f"A rank of {rank} is too high for {sides}. Choose a rank of at most {largest}."
-            )
-
-
-def _strongest(maps: Array) -> Array:
-    return np.where(maps.any(axis=0), maps.argmax(axis=0), -1)
-
-
-def _filled(labels: Array) -> Array:
-    """Give each pixel that has no label the nearest one."""
-    from scipy import ndimage
-
-    nearest = ndimage.distance_transform_edt(
-        labels < 0, return_distances=False, return_indices=True
-    )
-    return labels[tuple(nearest)]

@@ -9,16 +9,16 @@ from PySide6.QtWidgets import QMenu, QStackedWidget
 from nmfexplorer.discovery.identity import BasisTracker
 from nmfexplorer.discovery.interpretation.likeness import Likeness
 from nmfexplorer.discovery.model import RankedSegment
-from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.gui.kit.chips import Chip
 from nmfexplorer.gui.kit.figure import cell_figure
 from nmfexplorer.gui.kit.figure_menu import add_figure_actions
 from nmfexplorer.gui.kit.pages import Notice, Pages
 from nmfexplorer.gui.kit.pointer import keep_steady
 from nmfexplorer.gui.kit.tasks import State, Task
-from nmfexplorer.gui.kit.widgets import column, counted, frame, row
+from nmfexplorer.gui.kit.widgets import column, frame, row
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.base import View
+from nmfexplorer.gui.views.bases import summary
 from nmfexplorer.gui.views.bases.cards import MOST_TILES, SIZES, Card, Cards
 from nmfexplorer.gui.views.bases.commands import BasisCommands
 from nmfexplorer.gui.views.bases.detail import BasisDetail
@@ -32,7 +32,6 @@ from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.session.experiments.captions import bases_caption
 from nmfexplorer.session.experiments.command_line import Command, discover_command
 
-_WHAT_THEY_ARE = "A basis is a look that recurs in the photos, found without any keywords."
 _ABOUT_THE_MAP = "A line joins each basis to the one most like it; the thicker, the more alike."
 _ABOUT_THE_TREE = "Each area is a basis's share of the weight. Click one to go there."
 _MILLISECONDS_AT_REST = 400
@@ -118,7 +117,9 @@ class BasesView(View):
         self.show_hidden.setText(f"Show {len(hidden)} hidden")
         self.show_hidden.setVisible(bool(hidden))
         if tracker is None:
-            self.pages.follow(bases.task, "Finding what recurs in the photos…", _WHAT_THEY_ARE)
+            self.pages.follow(
+                bases.task, "Finding what recurs in the photos…", summary.WHAT_THEY_ARE
+            )
             self._update_actions()
             return
         if self.commands.task.running:
@@ -274,62 +275,21 @@ class BasesView(View):
         return [] if named else [Chip(w, "suggested", caption=short(w)) for w in name.choices]
 
     def _describe(self, tracker: BasisTracker) -> None:
-        bases, found = self.session.bases, tracker.discovery
-        if bases.provisional and bases.task.state is not State.FAILED:
-            extent, offer = self.session.reading.remark(len(found.seen))
-            if bases.held_back:
-                extent = f"from {len(found.seen):,} photos. Bases from more are ready."
-                offer = "Update", bases.release
-            elif bases.task.state is State.CANCELLED and not offer:
-                extent, offer = "the fit was cancelled.", ("Resume", bases.task.retry)
-            self.notice.say(f"Provisional: {extent} {self._remarks(tracker)}".strip(), offer)
-        elif bases.task.state in (State.FAILED, State.CANCELLED):
-            self.notice.follow(bases.task, "")
-        elif not bases.current:
-            first = found.stage == "quick"
-            self.notice.say("⟳ A first answer, settling…" if first else "⟳ Out of date, updating…")
-        elif self.commands.task.running:
+        if summary.say_if_unfinished(self.notice, self.session, tracker):
+            return
+        if self.commands.task.running:
             self.notice.say("⟳ Steering…")
-        elif self.session.names.task.state in (State.FAILED, State.CANCELLED):
-            self.notice.follow(self.session.names.task, "")
+        elif self.toolbar.shows_tree and self.tree.finding.stale:
+            self.notice.follow(self.tree.finding, "")
         elif self.toolbar.shows_tree:
-            can_open = self.levels.actions["every"]
-            if self.tree.finding.stale:
-                self.notice.follow(self.tree.finding, "")
-            elif self.session.edits.opened.intersection(tracker.identities):
-                self.notice.say(_ABOUT_THE_TREE)
-            else:
-                self.notice.say(_ABOUT_THE_TREE, ("Open Every Basis", can_open.trigger))
+            is_flat = self.session.edits.opened.isdisjoint(tracker.identities)
+            offer = "Open Every Basis", self.levels.actions["every"].trigger
+            self.notice.say(_ABOUT_THE_TREE, offer if is_flat else None)
         elif cost := self.commands.cost.remark():
             self.notice.say(*cost)
-        elif found.projected.issuperset(found.digests):
-            self.notice.say(
-                "These bases were fitted to other photos, and are applied here unchanged.",
-                ("Refit", lambda: self.session.read_again(refit=True)),
-            )
-        elif found.projected:
-            added = counted(len(found.projected), "added photo")
-            self.notice.say(
-                f"The bases were fitted without {added}.",
-                ("Refit", lambda: self.session.read_again(refit=True)),
-            )
         else:
-            about = _ABOUT_THE_MAP if self.toolbar.shows_map else self._remarks(tracker)
-            plain = _WHAT_THEY_ARE if found.inside is None else ""
-            self.notice.say(f"{_extent(found)} {about or plain}".strip())
-
-    def _remarks(self, tracker: BasisTracker) -> str:
-        edits, found = self.session.edits.at(tracker.level), tracker.discovery
-        absent = [name for each, name in edits.names.items() if each not in tracker.identities]
-        held = sum(basis is not None for basis in found.steered.values())
-        lost, rank = len(found.steered) - held, found.bases.settings.rank or 0
-        remarks = {
-            f"Not in this fit: {', '.join(absent)}.": absent,
-            f"{held} steered by you{', more than the rank' * (held > rank)}.": held,
-            f"{lost} that you steered cannot be made from the photos that are left.": lost,
-            f"{len(tracker.vanished)} vanished or merged.": tracker.vanished,
-        }
-        return " ".join(text for text, applies in remarks.items() if applies)
+            about = _ABOUT_THE_MAP if self.toolbar.shows_map else ""
+            summary.say_extent(self.notice, self.session, tracker, about)
 
     def _select_when_shown(self, identities: list[int]) -> None:
         self._to_select = identities
@@ -371,14 +331,3 @@ class BasesView(View):
 
     def _show_segment(self, card: Card, segment: RankedSegment) -> None:
         self.session.navigation.go(photo=segment.photo, segment=segment, heat=card.identity)
-
-
-def _extent(found: Discovery) -> str:
-    """Return a sentence that says how many bases there are, and what they were fitted on."""
-    rank = found.bases.rank
-    if inside := found.inside:
-        photos = counted(len(inside.parent.photos_with(inside.basis)), "photo")
-        noun = inside.opening.removesuffix("s")
-        return f"{counted(rank, noun)}, fitted on what the basis explains in {photos}."
-    extent, photos = "all" if found.read is None else "these", counted(len(found.seen), "photo")
-    return f"{counted(rank, 'basis', 'bases')}, fitted on {extent} {photos}."
