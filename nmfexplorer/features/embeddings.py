@@ -7,12 +7,13 @@ from typing import Self
 import numpy as np
 
 from nmfexplorer.collection.model import Photo
+from nmfexplorer.features.blocks import fill_by_blocks
 from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.model import TextSpace
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.summaries import photo_vectors
 from nmfexplorer.runtime import cache
-from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.arrays import Array, Arrays
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
 
@@ -45,8 +46,20 @@ class Embedder:
         return self.space.calibration()[0]
 
     def embed_photos(self, photos: Sequence[Photo], progress: Progress) -> Array:
-        """Return the photos' cached vectors. An unreadable photo's row is zeros, with a warning."""
-        return photo_vectors(photos, self.extractor, progress)
+        """Return the photos' cached vectors. An unreadable photo's row is zeros, with a warning.
+
+        These alone are float16, as in the cache, since an archive's take much memory.
+        """
+        rows = np.zeros((len(photos), self.width), np.float16)
+
+        def compute(block: Sequence[Photo]) -> Arrays:
+            return {
+                "rows": photo_vectors(block, self.extractor, progress.quiet()).astype(rows.dtype)
+            }
+
+        made_by = cache.fingerprint([self.extractor.summary_step.key(each) for each in photos[:1]])
+        fill_by_blocks({"rows": rows}, made_by, photos, compute, progress, "Summarising photos")
+        return rows
 
     def embed_texts(self, texts: Sequence[str], progress: Progress) -> Array:
         """Return for each text the mean vector of its captions.

@@ -20,6 +20,7 @@ _PREFIX = "parts_"
 _LARGEST_CODE = 127
 # In logits: how a part's score counts towards its photo's.
 _RIVAL_WEIGHT, _AREA_WEIGHT = 0.6, 0.1
+_WHOLES_AT_ONCE = 256
 _FEWEST_FOR_KERNEL = 2000  # photos; below this, loading Numba takes longer than it saves
 
 
@@ -104,7 +105,10 @@ class RegionVectors:
         less if it is small, or if another word explains it.
         """
         offsets = _AREA_WEIGHT * np.log(np.maximum(self.areas, 1e-6)) - _RIVAL_WEIGHT * self.rivals
-        scores = np.float32(whole_weight) * (wholes @ words.T)
+        scores = np.empty((len(self), len(words)), np.float32)
+        for start in range(0, len(self), _WHOLES_AT_ONCE):  # they may have to be widened to float32
+            rows = slice(start, start + _WHOLES_AT_ONCE)
+            scores[rows] = whole_weight * (wholes[rows].astype(np.float32, copy=False) @ words.T)
         for block in self.blocks(words):
             scores[block] += (self.take(block).logits(words) + offsets[block, :, None]).max(axis=1)
         return scores

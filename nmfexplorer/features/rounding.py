@@ -79,7 +79,7 @@ def _spread(centred: Array) -> float:
 
 def _directions(components: Array) -> Array:
     floats = components.astype(np.float32)
-    return floats / np.linalg.norm(floats, axis=1, keepdims=True)
+    return floats / np.sqrt(np.vecdot(floats, floats))[:, None]
 
 
 def _principal_components(centred: Array, rank: int) -> Array:

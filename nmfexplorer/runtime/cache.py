@@ -25,7 +25,7 @@ from nmfexplorer.runtime.paths import cache_folder
 #: Cache entries by key.
 Entries = dict[str, Arrays]
 
-_DEFAULT_GIGABYTES = 10.0
+_DEFAULT_GIGABYTES = 15.0
 _ALIGNMENT = 16
 _SHARE_BETWEEN_TRIMS = 0.04
 _MOST_BYTES_SEARCHED = 8000  # for repeats, which is slow
@@ -130,7 +130,7 @@ def _unpack(compressed: bytes) -> Arrays:
     return arrays
 
 
-def _limit_in_bytes() -> float:
+def limit_in_bytes() -> float:
     written = os.environ.get("NMFEXPLORER_CACHE_GB") or _DEFAULT_GIGABYTES
     try:
         return float(written) * 1e9
@@ -140,7 +140,7 @@ def _limit_in_bytes() -> float:
 
 def _account_for(size: int) -> None:
     """Trim at a process's first write and again whenever it has filled the room left."""
-    folder, limit = _entries_folder(), _limit_in_bytes()
+    folder, limit = _entries_folder(), limit_in_bytes()
     with _accounting:
         due = folder not in _written or _written[folder] + size > limit * _SHARE_BETWEEN_TRIMS
         _written[folder] = 0 if due else _written[folder] + size

@@ -6,6 +6,7 @@ python -m tests.benchmarks.archive time FOLDER     (needs a display)
 The archive is synthetic. Its files are hard links to 100 of Washington's photos. Each is given a
 digest and a signature of its own, and cache entries that are links to its original's, so they are
 all read from memory and not from the disk. The project's bases are fitted on the originals.
+Run `make` again after a change to a cache key or to the project's format.
 """
 
 import argparse
@@ -60,6 +61,9 @@ def make(folder, count):
     many.keep_bases(track_bases(None, tiled, frozenset()))
     (folder / "archive.nmfx").unlink(missing_ok=True)
     save_project(many, folder / "archive.nmfx", Progress())
+    began = time.process_time()
+    many.results.search.describer()(Progress())
+    print(f"Getting ready to search for the first time: {time.process_time() - began:.0f} s of CPU")
 
 
 def opened(folder):
@@ -126,7 +130,7 @@ def measure(folder, launched):
             return found and found.asked.describer and found.asked.query.text == text
 
         watch.until(answered)
-        what = "A search for a new text" if number else "The first search, which reads the cache"
+        what = "A search for a new text" if number else "The first search of the session"
         note(what, time.perf_counter() - began)
     sys.stdout.flush()
     os._exit(0)

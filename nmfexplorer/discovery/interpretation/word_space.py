@@ -16,6 +16,7 @@ from nmfexplorer.collection.model import Photo
 from nmfexplorer.discovery.interpretation.outlines import WordFamilies
 from nmfexplorer.discovery.regions.parts import Parts, PartSource
 from nmfexplorer.discovery.regions.source import RegionSource
+from nmfexplorer.features.blocks import fill_by_blocks
 from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.embeddings import embedder
 from nmfexplorer.features.region_vectors import PARTS, RegionVectors
@@ -30,12 +31,13 @@ from nmfexplorer.keywords.everyday import (
     kinds_of,
     of_kind,
 )
-from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.arrays import Array, Arrays
+from nmfexplorer.runtime.cache import fingerprint
 from nmfexplorer.runtime.linalg import row_blocks, unit
 from nmfexplorer.runtime.pool import parallel_map, single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 
-_PHOTOS_LEARNT_FROM, _PHOTOS_IN_SAMPLE, _PHOTOS_IN_BLOCK = 500, 200, 32
+_PHOTOS_LEARNT_FROM, _PHOTOS_IN_SAMPLE, _PHOTOS_IN_TASK = 500, 200, 32
 _PENALTY = 0.5  # of the ridge regression
 _PREDICTED_SHARE, _PHOTOS_TO_PREDICT = 0.6, 5
 _CONTEXT = 0.3  # how much of what is peculiar to its photo is taken from each part
@@ -149,17 +151,20 @@ class WordSpace:
         """Return the photos' parts. Those of a photo that cannot be read are empty."""
         found = RegionVectors.blank(len(photos), len(self.reference))
 
-        def fill(first: int) -> None:
-            block = slice(first, first + _PHOTOS_IN_BLOCK)
+        def read(few: Sequence[Photo]) -> RegionVectors:
             parts = []
-            for photo in photos[block]:
+            for photo in few:
                 progress.check()
                 parts.append(self.parts(photo))
-            found.put(block, self.vectors_of(parts))
-            progress.advance(len(parts))
+            return self.vectors_of(parts)
 
-        progress.begin("Reading regions", len(photos))
-        list(parallel_map(fill, range(0, len(photos), _PHOTOS_IN_BLOCK), progress.quiet(), ""))
+        def compute(block: Sequence[Photo]) -> Arrays:
+            tasks = [block[n : n + _PHOTOS_IN_TASK] for n in range(0, len(block), _PHOTOS_IN_TASK)]
+            return vars(RegionVectors.joined(list(parallel_map(read, tasks, progress.quiet(), ""))))
+
+        # The sample's vectors change with anything that the others depend on.
+        made_by = fingerprint(*vars(self.sample).values())
+        fill_by_blocks(vars(found), made_by, photos, compute, progress, "Reading regions")
         return found
 
     def parts(self, photo: Photo) -> Parts | None:

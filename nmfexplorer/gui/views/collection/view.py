@@ -73,6 +73,7 @@ _NO_KEYWORDS = "Select photos and type a keyword below them. Places|Japan|Kyoto 
 _START_WIDTHS = [210, 860]
 _CELL_WIDTHS = (90, 400)
 _MILLISECONDS_AT_REST = 600  # before typing counts as finished
+_MOST_SUGGESTED_UNASKED = 20_000  # photos; suggestions take about 20 kB of memory for each
 _EXAMPLES = {False: "sky, -car, ?tree", True: "red boat at sunset, -people"}
 _MODELS_WOULD_HELP = (
     "Only keywords and names were searched. With the pretrained models you can find photos by "
@@ -281,7 +282,10 @@ class CollectionView(View):
         branched = session.keyword_tree.has_branches or session.labelling.never_suggested
         some_untagged = tagged < len(session.photos) or branched or session.suggestions.result
         has_bases = session.bases.current or session.bases.provisional
-        if asks_for_suggestions or (tagged >= fewest and some_untagged and has_bases):
+        affordable = len(session.photos) <= _MOST_SUGGESTED_UNASKED or session.suggestions.result
+        if asks_for_suggestions or (
+            tagged >= fewest and some_untagged and has_bases and affordable
+        ):
             session.want_suggestions()
         basis, discovery = session.bases.basis_of(search.identity), session.bases.discovery
         grouping = self.layouts.currentIndex() == DUPLICATES
