@@ -46,8 +46,8 @@ class Portions:
             return self._latest
 
     def _grow(self, ready: int, remaining: int) -> None:
-        old = self._latest
-        ahead = remaining >= max(FIRST, _LEAST_AHEAD * ready if self._learnt else 0)
+        old = self._latest if self._learnt else None  # a glimpse does not count
+        ahead = remaining >= max(FIRST, _LEAST_AHEAD * ready if old else 0)
         if ahead and ready >= max(FIRST, 2 * self._learnt):
             bases = subset = self._first(ready)
             if old and self._learnt >= _MOST_FOR_BASES:
@@ -56,9 +56,9 @@ class Portions:
                 bases = self._first(_MOST_FOR_BASES)
             self._use(SoFar(bases, subset, subset))
             self._learnt = self._searched = ready
-        elif not old and ready >= GLIMPSE and remaining >= 2 * FIRST - GLIMPSE:
+        elif not self._latest and ready >= GLIMPSE and remaining >= 2 * FIRST - GLIMPSE:
             self._use(SoFar(*[self._first(GLIMPSE)] * 3))
-        elif self._learnt and ready >= max(self._searched + FIRST, self._searched * _SEARCH_GROWTH):
+        elif old and ready >= max(self._searched + FIRST, self._searched * _SEARCH_GROWTH):
             self._use(old._replace(descriptions=self._first(ready)))
             self._searched = ready
 
