@@ -109,7 +109,9 @@ def read_rarer_formats(app):
     pixels = np.random.default_rng(0).integers(65536, size=(64, 80, 3), dtype=np.uint16)
     tifffile.imwrite(folder / "a.tif", pixels, photometric="rgb", compression="lzw")
     (folder / "b.jxl").write_bytes(imagecodecs.jpegxl_encode(pixels[::-1].copy()))
-    assert app.command("prepare", folder)["extracted"] == 2
+    large = np.zeros((900, 1200, 3), np.uint8)  # so that its thumbnail is encoded
+    (folder / "c.jpg").write_bytes(imagecodecs.jpeg8_encode(large))
+    assert app.command("prepare", folder)["extracted"] == 3
 
 
 def use_the_card(app):

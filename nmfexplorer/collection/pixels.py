@@ -4,7 +4,7 @@ import io
 from dataclasses import replace
 
 import numpy as np
-from PIL import Image
+from PIL import Image, features
 
 from nmfexplorer.collection.model import Photo
 from nmfexplorer.formats.images.identity import file_stamp, picture_digest
@@ -67,7 +67,7 @@ def thumbnail_pixels(photo: Photo) -> Array:
     """RGB, at most 512 pixels across. Any thread may call this."""
     if key := thumbnail_key(photo):
         stored = cache.cached(key, lambda: make_thumbnail(photo))["avif"]
-        with Image.open(io.BytesIO(stored.tobytes()), formats=["AVIF"]) as image:
+        with Image.open(io.BytesIO(stored.tobytes())) as image:
             return np.array(image)
     # A JPEG decodes fastest at exactly its own size or half of it.
     longest = max(photo.width, photo.height)
@@ -86,5 +86,6 @@ def make_thumbnail(photo: Photo) -> Arrays:
     """Return the cache entry that holds the thumbnail. As a JPEG it would be twice as large."""
     stream = io.BytesIO()
     picture = Image.fromarray(photo_pixels(photo, _SIDE))
-    picture.save(stream, "AVIF", quality=_QUALITY, speed=10, max_threads=1)
+    kind = "AVIF" if features.check("avif") else "JPEG"  # which a system's own Pillow may lack
+    picture.save(stream, kind, quality=_QUALITY, speed=10, max_threads=1)
     return {"avif": np.frombuffer(stream.getvalue(), np.uint8)}

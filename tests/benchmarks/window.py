@@ -22,14 +22,14 @@ class Stopwatch:
     does not inflate.
     """
 
-    def __init__(self, window):
+    def __init__(self, window, milliseconds=2):
         from PySide6.QtCore import Qt, QTimer
 
         self.window = window
         self.stalls, self.work = {}, {}
         self.phase = "opening"
         self._last, self._last_cpu = time.perf_counter(), time.thread_time()
-        self._timer = QTimer(interval=2, timerType=Qt.TimerType.PreciseTimer)
+        self._timer = QTimer(interval=milliseconds, timerType=Qt.TimerType.PreciseTimer)
         self._timer.timeout.connect(self._tick)
         self._timer.start()
 
