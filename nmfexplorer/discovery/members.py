@@ -34,9 +34,14 @@ class Members:
         return self.fit is not None and self.fit < MIXED_BELOW
 
     @property
+    def count(self) -> str:
+        """Such as "48", or "about 1,200"."""
+        return f"about {self.photos:,}" if self.is_estimate else f"{self.photos:,}"
+
+    @property
     def extent(self) -> str:
         """Such as "48 of 60 photos", or "about 1,200 of 5,000 photos"."""
-        return f"{'about ' if self.is_estimate else ''}{self.photos:,} of {self.among:,} photos"
+        return f"{self.count} of {self.among:,} photos"
 
     def document(self, listed: Callable[[Sequence[RankedSegment]], object]) -> dict[str, object]:
         """Return the fields that the commands and Python give, with segments as `listed` has it."""

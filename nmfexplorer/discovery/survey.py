@@ -74,6 +74,8 @@ def survey(
     def summary(basis: int) -> Members:
         own, shown = members[basis], {each.photo for each in found.ranking[basis]}
         best = without_copies(montage_tiles(found.bases, ranking, basis), copies)[:DEFAULT_TOP]
+        if not paints:
+            best = tuple(whole_photo(each.photo, each.score) for each in best)
         count = len(shown.union(each.photo for each in own))
         if is_estimate := len(sample) < len(holders):
             count = max(int(float(f"{len(own) * len(holders) / len(sample):.2g}")), len(shown))
@@ -128,13 +130,15 @@ def _painted_members(finder: "Discoverer", found: Discovery, photo: int) -> list
 def _whole_members(finder: "Discoverer", found: Discovery, photo: int) -> list[_Member]:
     """Return a whole photo as a member of each basis that has a tenth of its weight.
 
-    A picture is a sum of dozens of bases of pixels, so there any weight counts.
+    Among many bases half an even share is enough. A picture is a sum of dozens of bases of
+    pixels, so there any weight counts.
     """
+    least = 0 if found.bases.picture_shape else min(PRESENT, 0.5 / found.bases.rank)
     weights = shares(found.bases.H[:, [photo]])[:, 0].tolist()
     return [
         _Member(basis, photo, weight, 1, weight, None, 0)
         for basis, weight in enumerate(weights)
-        if weight >= PRESENT or (weight > 0 and found.bases.picture_shape)
+        if weight > least
     ]
 
 

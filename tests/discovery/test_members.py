@@ -1,6 +1,7 @@
 """Typical and weak members, mixtures, and the count of a basis's photos."""
 
 import shutil
+from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -113,3 +114,10 @@ def test_a_networks_bases_paint_as_their_maps_do_and_fit_better_at_a_higher_rank
         assert (painters == finder.basis_labels(bases, 0)).all()
         fits.append(fit.mean())
     assert 0 < fits[0] + 0.1 < fits[1] <= 1
+
+
+def test_each_of_many_parts_that_every_photo_has_is_found_in_all_of_them(found):
+    bases = replace(found.bases, W=np.eye(25), H=np.ones((25, PHOTOS)), picture_shape=(5, 5, 1))
+    parts = replace(found, bases=bases, ranking=((),) * 25)
+    first, *_ = surveying.survey(Painter(), parts, np.arange(PHOTOS), Progress())
+    assert (first.photos, first.size, first.is_mixture) == (PHOTOS, pytest.approx(0.04), False)

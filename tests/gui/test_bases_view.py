@@ -196,7 +196,7 @@ def test_cards_and_an_opened_basis_gain_typical_and_weak_members_once_settled(de
     cards = view.cards
     demo.wait_until(lambda: cards.items[0].members)
     card = cards.items[0]
-    assert card.statistics.startswith(f"{card.members.photos} of 40 photos")
+    assert card.statistics.startswith(f"in {card.members.photos} photos")
     tiles = cards.tiles(card)
     assert [tag for _, tag in tiles] == ["best", "", "", "typical", "typical", "weak"]
     demo.click(cards.viewport(), cards.tile_area(cards.cell_area(0), 5).center())

@@ -9,6 +9,7 @@ from PySide6.QtCore import QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QIcon, QPainter
 from PySide6.QtWidgets import QDialog, QFormLayout, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
+from nmfexplorer.discovery.members import without_copies
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.gui.kit.figure import Figure
 from nmfexplorer.gui.kit.figure_menu import save_figure
@@ -28,6 +29,7 @@ from nmfexplorer.gui.kit.widgets import (
     tooltip,
 )
 from nmfexplorer.gui.state.session import QtSession
+from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.experiments.captions import bases_caption
 from nmfexplorer.session.files.exports import export_montages
 from nmfexplorer.session.files.outline_export import MAPS, PixelRequest, outline_classes
@@ -180,6 +182,7 @@ def sheet(
     `shape` gives each group's columns and rows. The layout is that of Tang and Lewis.
     """
     (columns, rows), line = shape, 24
+    copies = session.results.bases.copies()(Progress())  # the cards have already asked for it
     across = min(len(labels), max(math.isqrt(len(labels)), 2))
     width, height = columns * _PITCH + _BETWEEN, rows * _PITCH + line + _BETWEEN / 2
 
@@ -189,7 +192,7 @@ def sheet(
             x, y = area.x() + number % across * width, area.y() + number // across * height
             tiles = [
                 segment_picture(pictures, photos, segment, _TILE_PIXELS)
-                for segment in found.ranking[basis][: columns * rows]
+                for segment in without_copies(found.ranking[basis], copies)[: columns * rows]
             ] or [pictures.thumbnail(photos[p]) for p in found.photos_with(basis)[: columns * rows]]
             for place, picture in enumerate(tiles):
                 left, top = x + place % columns * _PITCH, y + place // columns * _PITCH

@@ -167,7 +167,7 @@ class BasisDetail(View):
             if self._longer.result and not self._longer.stale:
                 segments = self._longer.result[basis]
         members = self._statistics.members(basis) if found.vocabulary.size else None
-        self.segments.show_segments(self._statistics.without_copies(segments), members)
+        self.segments.show_segments(self._statistics.as_shown(found, segments), members)
         if self.segments.items:
             self._segment_pages.show_content()
         else:

@@ -7,7 +7,7 @@ import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from nmfexplorer.discovery.members import Members, without_copies
-from nmfexplorer.discovery.model import RankedSegment
+from nmfexplorer.discovery.model import RankedSegment, whole_photo
 from nmfexplorer.discovery.result import Discovery
 from nmfexplorer.discovery.scores import Overlaps
 from nmfexplorer.gui.kit.tasks import State, Task
@@ -87,7 +87,12 @@ class BasisStatistics(QObject):
     def members(self, basis: int) -> Members | None:
         return self._members.result[basis] if self._members.result else None
 
-    def without_copies(self, segments: Sequence[RankedSegment]) -> Sequence[RankedSegment]:
+    def as_shown(
+        self, found: Discovery, segments: Sequence[RankedSegment]
+    ) -> Sequence[RankedSegment]:
+        """Leave out copies of a photo. Beside a basis of pixels, show the photos whole."""
+        if found.bases.picture_shape:
+            segments = [whole_photo(each.photo, each.score) for each in segments]
         copies = self._copies.result
         return segments if copies is None else without_copies(segments, copies)
 
@@ -105,7 +110,9 @@ class BasisStatistics(QObject):
 
     def in_brief(self, found: Discovery, basis: int) -> str:
         members = self.members(basis)
-        parts = [members.extent if members else f"{_share_of_weight(found, basis)} of the weight"]
+        parts = [f"{_share_of_weight(found, basis)} of the weight"]
+        if members:
+            parts = [f"in {members.count} {'photo' if members.photos == 1 else 'photos'}"]
         if self._stability.result is not None:
             parts.append(f"{self._stability.result[basis]:.0%} stable")
         return " · ".join(parts)

@@ -260,7 +260,7 @@ class BasesView(View):
             self._offers(identity),
             "hidden" if identity in edits.hidden else badge,
             self._statistics.in_brief(found, basis),
-            self._statistics.without_copies(segments),
+            self._statistics.as_shown(found, segments),
             whole,
             self._statistics.members(basis),
             found.bases.picture(basis),

@@ -324,7 +324,9 @@ class CollectionView(View):
         if self._finding.stale:
             self.notice.follow(self._finding, "")
         elif asked.order is Order.UNEXPLAINED and self.layouts.currentIndex() == GRID:
-            if self.session.bases.current:
+            if self._unexplained.running:
+                self.notice.say("⟳ Measuring what the bases leave unexplained…")
+            elif self.session.bases.current:
                 self.notice.follow(self._unexplained, f"{self.notice.text} {_LEAST_EXPLAINED}")
             else:
                 self.notice.say(f"{self.notice.text} They are sorted once the bases have settled.")

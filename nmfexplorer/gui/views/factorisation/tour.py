@@ -55,7 +55,7 @@ STEPS = (
     ),
     TourStop(
         "The rank r is the number of bases.",
-        "A few give broad themes and leave much in the residual. Many are finer and explain more "
+        "A few give broad themes and leave much in the residual. Many are finer and rebuild more "
         "of V, but some may only fit noise. Try both, and watch the figures above.",
         "residual",
         option="rank",
@@ -64,7 +64,7 @@ STEPS = (
     TourStop(
         "Sparseness S_w is how few terms a basis uses.",
         "Low smears each column of W over many terms, and high leaves it only a few. "
-        "Far from the natural level marked on the slider, either explains less of V.",
+        "Far from the natural level marked on the slider, either rebuilds less of V.",
         "W",
         option="sparseness",
         values=(0.3, 0.95),
