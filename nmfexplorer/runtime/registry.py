@@ -19,7 +19,7 @@ RESERVED_NAMES = frozenset(
     min_count mirror model names naming neighbours only only_split open_vocabulary out
     openings outlines paper parameters part path photo photos project reference repeats run save
     scheduler sizes source split suggestions take_back terms texts threshold top train_size
-    using words""".split()  # noqa: SIM905
+    unexplained using words""".split()  # noqa: SIM905
 )
 
 

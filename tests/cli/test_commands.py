@@ -63,7 +63,9 @@ def test_the_python_functions_give_the_commands_numbers(scenes, tmp_path):
         nmfexplorer.evaluate(photos, method="nmf", rank=4, neighbours=[1, 3]) == document["results"]
     )
     bases = nmfexplorer.discover(photos, method="nmf", rank=4)
-    found = run_json("discover", scenes, "--out", tmp_path, "--method", "nmf", "--rank", 4)
+    flags = "--method", "nmf", "--rank", 4, "--unexplained"
+    found = run_json("discover", scenes, "--out", tmp_path, *flags)
+    assert [image["unexplained"] for image in found["images"]] == bases.unexplained.tolist()
     assert bases.overlap() == found["overlap"]
     members = bases.members(2)
     members |= {key: [each.path for each in members[key]] for key in ("typical", "weak")}

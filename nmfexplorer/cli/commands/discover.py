@@ -21,6 +21,7 @@ from nmfexplorer.session.session import Session
 _TRY_COLOUR = (
     "The models do not know pictures like these. For stains, scans and maps, try --features colour."
 )
+_ODDEST_LISTED = 10
 _BEST_BASIS = "Each class is scored by its best basis, a choice that uses the ground truth."
 
 
@@ -43,6 +44,13 @@ def run(
         typer.Option(
             "--label-maps",
             help="Also write DIR/maps/PHOTO.png for every photo: each pixel's basis number, or 0.",
+        ),
+    ] = False,
+    unexplained: Annotated[
+        bool,
+        typer.Option(
+            "--unexplained",
+            help="Also give, for every photo, the share of it that the bases do not explain.",
         ),
     ] = False,
     outlines: Annotated[
@@ -122,7 +130,7 @@ def run(
     if results.bases.suits_colour(found)(progress):
         progress.warn(_TRY_COLOUR)
     document = _bases_document(session, tracker, named)
-    if model:
+    if model or unexplained:
         document["images"] = _images(session, found, progress)
     if label_maps:
         document["label_maps"] = written[outline_export.MAPS]
@@ -189,6 +197,10 @@ def _show(document: dict[str, Any], montages: int, out: Path) -> None:
     console.say(f"Wrote {drawn} segments of {count} bases to {out}")
     if mixed := [str(basis["basis"]) for basis in document["bases"] if basis["mixture"]]:
         console.say(f"These bases are mixtures: {', '.join(mixed)}")
+    if images := document.get("images"):
+        oddest = sorted(images, key=lambda image: -image["unexplained"])[:_ODDEST_LISTED]
+        rows = ((image["path"], image["unexplained"]) for image in oddest)
+        console.print_table(("least explained photos", "unexplained"), rows)
     if "label_maps" in document:
         console.say(f"Wrote {document['label_maps']:,} label maps to {out / 'maps'}")
     if traced := document.get("outlines"):
