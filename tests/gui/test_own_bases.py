@@ -60,7 +60,8 @@ def test_another_projects_bases_replace_ones_own_in_one_step(driver, tmp_path, a
         session = driver.session
         np.testing.assert_array_equal(session.bases.discovery.bases.W, lent.W)
         assert session.basis_title(2) == "3  jaw" and session.keywords(0) == ("face",)
-        assert "other photos" in driver.view("bases").notice.text
+        view = driver.view("bases")
+        assert "other photos" in view.notice.text and view._statistics.stability is None
         driver.menu("close")
         driver.open(other)
     driver.menu("undo")

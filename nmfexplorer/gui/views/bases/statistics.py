@@ -82,7 +82,9 @@ class BasisStatistics(QObject):
         requests, bases = self._session.results.bases, self._session.bases
         if bases.current and (found := bases.discovery):
             self._overlaps.request(requests.overlaps(found).quiet().in_background())
-            self._stability.request(requests.stability(found).in_background())
+            # Fits to these photos say nothing of bases that were fitted to others.
+            if not found.projected.issuperset(found.digests):
+                self._stability.request(requests.stability(found).in_background())
 
     def members(self, basis: int) -> Members | None:
         return self._members.result[basis] if self._members.result else None
