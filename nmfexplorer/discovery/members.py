@@ -27,7 +27,7 @@ class Members:
     among: int  # the photos that the bases are from
     is_estimate: bool  # whether `photos` is scaled up from a sample
     size: float  # the median share of such a photo that it paints
-    fit: float | None  # the mean over all that it paints; None where it paints no areas
+    fit: float | None  # the mean over all that it paints; None where that is not judged
 
     @property
     def is_mixture(self) -> bool:

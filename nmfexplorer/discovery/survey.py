@@ -82,6 +82,8 @@ def survey(
         sizes = [each.painted for each in own] or [each.area for each in best] or [0]
         placed = [each for each in own if each.pieces is not None]
         fits, areas = [each.fit for each in placed], [each.area for each in placed]
+        # Terms inside a basis magnify what little its members differ by, so every fit is low.
+        is_judged = bool(placed) and found.inside is None
         return Members(
             best,
             *_typical_and_weak(own, copies, best[:_LEADERS]),
@@ -89,7 +91,7 @@ def survey(
             len(found.seen),
             is_estimate,
             float(np.median(sizes)),
-            float(np.average(fits, weights=areas)) if placed else None,
+            float(np.average(fits, weights=areas)) if is_judged else None,
         )
 
     return tuple(map(summary, range(found.bases.rank)))

@@ -12,7 +12,7 @@ import nmfexplorer
 from nmfexplorer.discovery import survey as surveying
 from nmfexplorer.discovery.discoverer import Discoverer
 from nmfexplorer.discovery.model import FittedBases, RankedSegment
-from nmfexplorer.discovery.result import Discovery
+from nmfexplorer.discovery.result import Discovery, Inside
 from nmfexplorer.discovery.settings import DiscoverySettings
 from nmfexplorer.runtime.progress import Progress
 from tests.support import colour_models
@@ -58,6 +58,12 @@ def test_a_small_thing_is_counted_wherever_it_is_and_a_catch_all_is_a_mixture(fo
     assert rest.typical[0].score == pytest.approx(np.median(fits), abs=0.06)
     assert rest.weak[0].score == pytest.approx(np.quantile(fits, 0.1), abs=0.02)
     assert all((each.mask == ~MARK).all() for each in rest.typical + rest.weak)
+
+
+def test_kinds_have_weak_members_but_are_not_called_mixtures(found):
+    kinds = replace(found, inside=Inside(found, 0, "kinds"))
+    _, rest, _ = surveying.survey(Painter(), kinds, np.arange(PHOTOS), Progress())
+    assert rest.weak and rest.fit is None and not rest.is_mixture
 
 
 def test_a_count_from_a_sample_says_so(found, monkeypatch):
