@@ -64,7 +64,8 @@ def pixel_counts(name, finder, bases):
     counts = np.zeros((len(finder.index.photos), bases.rank + 1, len(classes) + 1))
     for row, photo in enumerate(finder.index.photos):
         truth = maps[photo.path]
-        np.add.at(counts[row], (finder.label_map(bases, row, truth.shape), truth), 1)
+        labels = finder.label_map(bases, row, truth.shape) if bases.H[:, row].any() else -1
+        np.add.at(counts[row], (labels, truth), 1)
     return counts
 
 
