@@ -159,13 +159,13 @@ def test_a_basis_in_few_photos_opens_into_few_kinds(discoverer, bases):
     assert [default_rank(photos) for photos in (1, 9, 13, 24)] == [2, 3, 4, 6]
 
 
-@pytest.mark.parametrize("count", [1, 5, 200])
-def test_neighbours_are_the_best_matches_of_the_nearest_photos(count):
+@pytest.mark.parametrize(("count", "wanted"), [(1, 1), (6, 2), (40, 3), (100, 7), (250, 14)])
+def test_neighbours_are_the_best_matches_of_the_nearest_photos(count, wanted):
     random = np.random.default_rng(count)
     vectors = unit(random.standard_normal((300, 8), np.float32))
-    photos = random.integers(count, size=300)
+    photos = random.permutation(300) % count
     members = [vectors[photos == photo] for photo in np.unique(photos)]
-    sums, wanted = with_neighbours(vectors, photos, QUIET), min(16, int(len(members) ** 0.5))
+    sums = with_neighbours(vectors, photos, QUIET)
     for vector, found in zip(vectors[::7], sums[::7], strict=True):
         best = sorted((max(its, key=vector.dot) for its in members), key=vector.dot, reverse=True)
         assert np.allclose(found, np.sum(best[:wanted], axis=0), atol=1e-5)

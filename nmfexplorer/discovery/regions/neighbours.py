@@ -1,7 +1,5 @@
 """Regions averaged with their likes in other photos, which leaves what recurs."""
 
-import math
-
 import numpy as np
 
 from nmfexplorer.factorisation.constraint import kernel
@@ -9,20 +7,19 @@ from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.pool import parallel_map
 from nmfexplorer.runtime.progress import Progress
 
-_MOST_PHOTOS = 16
+_FEWEST_MATCHES, _MOST_MATCHES, _PHOTOS_PER_MATCH = 3, 14, 14
 _ROWS_IN_BLOCK = 256
 
 
 def with_neighbours(vectors: Array, photos: Array, progress: Progress) -> Array:
     """Return for each unit row the sum of its best matches, one from each of a few photos.
 
-    `photos` says which photo each row is from. A row's first match is itself. In a small
-    collection a thing is in fewer photos, so fewer are used.
+    `photos` says which photo each row is from. A row's first match is itself.
     """
     order = np.argsort(photos, kind="stable")
     bank = vectors[order]
     starts = np.append(np.unique(photos[order], return_index=True)[1], len(order))
-    count = min(_MOST_PHOTOS, math.isqrt(len(starts) - 1))
+    count = _match_count(len(starts) - 1)
 
     def summed(first: int) -> Array:
         cosines = vectors[first : first + _ROWS_IN_BLOCK] @ bank.T
@@ -30,6 +27,12 @@ def with_neighbours(vectors: Array, photos: Array, progress: Progress) -> Array:
 
     firsts = range(0, len(vectors), _ROWS_IN_BLOCK)
     return np.vstack(list(parallel_map(summed, firsts, progress.quiet(), "")))
+
+
+def _match_count(photos: int) -> int:
+    """Return fewer for fewer photos, or a thing that lies in only some would be averaged away."""
+    wanted = min(max(photos // _PHOTOS_PER_MATCH, _FEWEST_MATCHES), _MOST_MATCHES)
+    return max(min(wanted, photos // 3), 1)
 
 
 @kernel

@@ -36,6 +36,7 @@ _DENSITY_SAMPLE, _DENSITY_POWER = 1000, 0.2
 _SWEEPS = 6
 _PHOTOS_IN_BLOCK = 256
 _BLOCKS_KEPT = 8
+_LEAST_COST = 8  # in regions, of a photo in a block, since its weights take a row for every region
 _COSINE = "How alike its regions' terms and the basis are, on average."
 _PURITY = "How much of it the basis paints."
 _WHOLENESS = (
@@ -262,7 +263,8 @@ class RegionModel:
         def compute() -> list[Array]:
             sizes = np.count_nonzero(self.regions.table(progress).areas, axis=1)
             held = np.flatnonzero(sizes)
-            numbers = (np.cumsum(sizes[held]) - 1) // (_PHOTOS_IN_BLOCK * REGIONS)
+            costs = np.maximum(sizes[held], _LEAST_COST)
+            numbers = (np.cumsum(costs) - 1) // (_PHOTOS_IN_BLOCK * REGIONS)
             return np.split(held, np.flatnonzero(np.diff(numbers)) + 1) if len(held) else []
 
         return self._latest.get("blocks", None, compute)
