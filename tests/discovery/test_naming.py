@@ -30,7 +30,7 @@ def words(texts, sample, parents=None):
     return listed if parents is None else replace(listed, parents=parents)
 
 
-def names(*bases, sample=None, barred=None, framed=0, rivals=11):
+def names(*bases, sample=None, barred=None, framed=0, rivals=11, are_kinds=False):
     """Each basis is a list of looks, which have equal shares in it."""
     vectors = photos(*(look for basis in bases for look in basis), rivals=rivals)
     shares = np.zeros((len(bases), len(vectors), PARTS), np.float32)
@@ -40,7 +40,7 @@ def names(*bases, sample=None, barred=None, framed=0, rivals=11):
     parents = np.array([AXES.index(each) if each else -1 for each in PARENTS.values()])
     colours = words(("blue", "grey", "green"), sample)
     regions = BasisRegions(vectors, shares, np.full(len(bases), framed))
-    return choose_names(regions, words(PARENTS, sample, parents), colours, barred)
+    return choose_names(regions, words(PARENTS, sample, parents), colours, barred, are_kinds)
 
 
 def titles(*bases, **options):
@@ -54,6 +54,11 @@ def test_a_name_is_the_narrowest_word_that_fits_most_of_the_basis():
     mixed, mostly_cats = names([CAT, CAT, DOG, DOG], [CAT, CAT, CAT, DOG])
     assert mixed.title == "animal" and {*mixed.words} == {"animal", "cat", "dog"}
     assert mostly_cats.words == ("cat", "dog")
+
+
+def test_a_kind_takes_a_narrower_word_more_readily():
+    basis = [CAT] * 3 + [DOG] * 2
+    assert titles(basis) == ["animal"] and titles(basis, are_kinds=True) == ["cat"]
 
 
 def test_a_bracket_only_says_what_is_true_of_one_namesake_alone():

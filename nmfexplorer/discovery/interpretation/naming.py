@@ -19,7 +19,7 @@ _LEAST_FIT = -5.0  # of all the candidates together, for a part to vote
 # As shares of a basis's area.
 _LEAST_VOTING, _LEAST_LEAD, _LEAST_COLOUR = 0.3, 0.04, 0.5
 # As shares of a parent's votes: for a child to take its place, and to do so among namesakes.
-_MOST_OF_PARENT, _MUCH_OF_PARENT = 0.65, 0.55
+_MOST_OF_PARENT, _MUCH_OF_PARENT = 0.65, 0.4
 _CONCENTRATION = 2
 # What lies round a thing says its name too, but faintly, and it reaches the photo's frame.
 _CLEAR, _FAINT_HANDICAP = 11.0, 0.5  # in logits: a part's `rivals`, and for each one that it lacks
@@ -123,11 +123,13 @@ def choose_names(
     candidates: Candidates,
     colours: Candidates,
     barred: Sequence[Collection[int]] | None = None,
+    are_kinds: bool = False,
 ) -> list[SuggestedName]:
     """Suggest a name for each basis: the narrowest word that fits most of it.
 
     Bases of one name are told apart by a narrower word, or else by one of the `colours`, but only
     where that is true of one of them alone. `barred` are the words that each basis cannot have.
+    Bases that `are_kinds` of one thing take a narrower word as readily as namesakes do.
     """
     votes = candidates.votes(regions)
     for row, words in zip(votes, barred or (), strict=False):
@@ -145,10 +147,11 @@ def choose_names(
     namesakes = defaultdict(list)
     for basis, word in enumerate(chosen):
         namesakes[word].append(basis)
-    groups = [group for word, group in namesakes.items() if word >= 0 and len(group) > 1]
+    namesakes.pop(-1, None)
+    groups = [group for group in namesakes.values() if are_kinds or len(group) > 1]
     tints = colours.votes(regions) if groups else votes
     for group in groups:
-        narrower = [_narrowed(chosen[b], totals[b], candidates, _MUCH_OF_PARENT) for b in group]
+        narrower = [_main_kind(chosen[b], totals[b], candidates) for b in group]
         shades = [tints[b].argmax() if tints[b].max() >= _LEAST_COLOUR else -1 for b in group]
         for basis, word, shade in zip(group, narrower, shades, strict=True):
             if word != chosen[basis] and narrower.count(word) == 1 and word not in chosen:
@@ -169,17 +172,26 @@ def _best_word(totals: Array, weights: Array, leads: Array, candidates: Candidat
     stands_out = is_flat or leads[best] >= _LEAST_LEAD
     if totals[roots].sum() < _LEAST_VOTING or not stands_out:
         return -1
-    return _narrowed(best, totals, candidates, _MOST_OF_PARENT)
+    return _narrowed(best, totals, candidates)
 
 
-def _narrowed(word: int, totals: Array, candidates: Candidates, share: float) -> int:
-    """Go down from a word for as long as one of its children has that `share` of its votes."""
+def _narrowed(word: int, totals: Array, candidates: Candidates) -> int:
+    """Go down from a word for as long as one of its children has most of its votes."""
     while (children := candidates.children.get(word)) is not None:
         child = int(children[totals[children].argmax()])
-        if totals[child] < share * totals[word]:
+        if totals[child] < _MOST_OF_PARENT * totals[word]:
             break
         word = child
     return word
+
+
+def _main_kind(word: int, totals: Array, candidates: Candidates) -> int:
+    """Return a word's best child, narrowed, if that has much of its votes; or else the word."""
+    if (children := candidates.children.get(word)) is None:
+        return word
+    child = int(children[totals[children].argmax()])
+    is_main = totals[child] >= _MUCH_OF_PARENT * totals[word]
+    return _narrowed(child, totals, candidates) if is_main else word
 
 
 def _with_runners_up(best: int, votes: Array, candidates: Candidates) -> tuple[str, ...]:

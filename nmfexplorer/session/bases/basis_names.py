@@ -19,6 +19,7 @@ from nmfexplorer.keywords.keyword import Keyword, distinct, fold, is_within, wit
 from nmfexplorer.project.edits import Labelling
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.limits import MAX_WORDS
+from nmfexplorer.runtime.linalg import unit
 from nmfexplorer.runtime.pool import single_threaded_blas
 from nmfexplorer.runtime.progress import Progress
 from nmfexplorer.session.bases.basis_regions import (
@@ -98,9 +99,10 @@ def suggested_names(
         for basis in unfamiliar_bases(workspace, found, progress):
             barred[basis] = list(range(len(candidates.texts)))
     colours = _listed(workspace, features, QUALITIES, progress)
+    are_kinds = found.inside is not None and found.inside.opening == "kinds"
     with single_threaded_blas():
-        names = choose_names(regions, candidates, colours, barred)
-    if found.inside and found.inside.opening == "parts" and not words:
+        names = choose_names(regions, candidates, colours, barred, are_kinds)
+    if found.inside and not (are_kinds or words):
         outer = suggested_names(workspace, labelling, found.inside.parent, None, progress)
         return _as_parts(workspace, found, names, outer[found.inside.basis], progress)
     return names
@@ -176,7 +178,10 @@ def _built_in(
     unseen = [each.only_votes for each in known.values()]  # a tabletop is a backdrop
     extra = np.append(np.where(silent, np.inf, 0), np.full(len(own), _KEYWORD_HANDICAP))
     parents = [each.parent for each in known.values()]
-    parents += [built_in(word.leaf.split()[-1]) for word in own]  # "clear sky" is a kind of sky
+    # "Cherry tree" is a kind of tree, and "elk" of whatever built-in word is nearest.
+    nearest = (listed.rows[len(known) :] @ unit(listed.rows[: len(known)]).T).argmax(axis=1)
+    for word, place in zip(own, nearest, strict=True):
+        parents.append(built_in(word.leaf.split()[-1]) or list(known)[place])
     return Candidates(
         [*(str(spelt.get(word, word)) for word in known), *map(str, own)],
         listed.rows,
