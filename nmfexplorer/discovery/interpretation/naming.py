@@ -2,12 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from nmfexplorer.discovery.interpretation.outlines import favouring_specific
 from nmfexplorer.discovery.model import SuggestedName
 from nmfexplorer.features.region_vectors import RegionVectors
 from nmfexplorer.runtime.arrays import Array
@@ -15,6 +16,7 @@ from nmfexplorer.runtime.arrays import Array
 _MOST_WORDS = 5
 _SYNONYMS = 0.9  # the cosine between two words' rows
 _BASELINE_SHARE, _HIGHEST_BASELINE = 0.5, 5.0
+_HANDICAP_IN_LIST = 0.7
 _LEAST_FIT = -5.0  # of all the candidates together, for a part to vote
 # As shares of a basis's area.
 _LEAST_VOTING, _LEAST_LEAD, _LEAST_COLOUR = 0.3, 0.04, 0.5
@@ -75,6 +77,11 @@ class Candidates:
             baselines = np.minimum(np.percentile(logits, 25, axis=0), _HIGHEST_BASELINE)
             handicaps[first : first + 1000] = _BASELINE_SHARE * baselines
         return cls(texts, rows, handicaps, np.full(len(texts), -1), things)
+
+    def as_flat_list(self) -> "Candidates":
+        """Return the words for a user's list, in which a vague word has no kinds to yield to."""
+        handicaps = np.float32(_HANDICAP_IN_LIST) * self.handicaps
+        return replace(self, rows=favouring_specific(self.rows), handicaps=handicaps)
 
     @cached_property
     def children(self) -> dict[int, Array]:

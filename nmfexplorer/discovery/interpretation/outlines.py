@@ -41,6 +41,12 @@ class WordFamilies(NamedTuple):
         return fits
 
 
+def favouring_specific(words: Array) -> Array:
+    """Return the rows of rival words, with those of vague ones shortened."""
+    lengths = np.linalg.norm(words, axis=1, keepdims=True)
+    return words * (lengths / (lengths.mean() or 1)) ** _SPECIFICITY
+
+
 def backdrop_handicaps(stuff: Array, part_map: Array) -> Array:
     """Return what to take from the fit of a thing in each part of one photo.
 
@@ -58,8 +64,7 @@ def best_words(parts: RegionVectors, words: Array, things: Array, fits: Array | 
     With the words' `fits` (parts × words), only one that is shown there counts, and a part with
     none gets -1.
     """
-    lengths = np.linalg.norm(words, axis=1, keepdims=True)
-    (logits,) = parts.logits(words * (lengths / (lengths.mean() or 1)) ** _SPECIFICITY)
+    (logits,) = parts.logits(favouring_specific(words))
     (areas,) = parts.areas
     overall = areas[areas > 0] @ logits[areas > 0]
     logits[:, things] += _CONTRAST * (logits - overall)[:, things]

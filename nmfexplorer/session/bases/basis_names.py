@@ -80,7 +80,7 @@ def suggested_names(
     workspace, features = workspace_of(workspace, found), found.features
     regions, barred = basis_regions(workspace, found, progress), None
     if words:
-        candidates = _listed(workspace, features, words, progress)
+        candidates = _listed(workspace, features, words, progress).as_flat_list()
     else:
         # The very first names do not wait for the network to read the keywords.
         first = found.stage == "provisional" and len(found.seen) < 2 * FIRST

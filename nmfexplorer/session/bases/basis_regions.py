@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _SEGMENTS_IN_ALL, _FEWEST_SEGMENTS, _MOST_SEGMENTS = 280, 3, 10
 _PHOTOS_KEPT, _LEVELS_KEPT = 2000, 6
 _PHOTOS_INSIDE = 48
-_SEGMENTS_WEIGHT = 0.3  # beside 1 for all that a basis paints
+_SEGMENTS_WEIGHT = 0.15  # beside 1 for all that a basis paints
 _PHOTOS_TO_TRUST = 3  # a rare basis paints too little of the sample to go by
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from nmfexplorer.discovery.interpretation.outlines import (
     backdrop_handicaps,
     best_words,
     match_box,
+    match_mask,
     surest_mask,
 )
 from nmfexplorer.discovery.result import Discovery
@@ -36,6 +37,14 @@ __all__ = ["Box", "Outliner", "outliner", "regions_showing", "seen_at", "word_bo
 
 _PHOTOS = 12
 _LEVELS = slice(-6, None, 2)  # of the cuts: 3, 7 and 11 segments, on the finer grid
+
+
+class Example(NamedTuple):
+    """Where a word is in one photo. The masks cover the whole photo."""
+
+    photo: int
+    mask: Array
+    surroundings: Array  # where it surely is not
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,8 +138,8 @@ def word_boxes(
 
 def regions_showing(
     workspace: Workspace, found: Discovery, word: str, tagged: Array | None, progress: Progress
-) -> list[tuple[int, Array]]:
-    """Return (photo, mask) of what the word stands for, in the photos that show it best.
+) -> list[Example]:
+    """Return what the word stands for, in the photos that show it best.
 
     `tagged` marks the photos that have it as a keyword; without any, the features must know words.
     """
@@ -143,18 +152,20 @@ def regions_showing(
         shown = scores > 0 if tagged is None else (scores > 0) & tagged
         if tagged is None or 2 * shown.sum() >= tagged.sum():  # or it is a name such as "Gran"
             outliner, photos = Outliner.of(space, [word], progress), workspace.collection.photos
-            masks = []
+            examples = []
             for position in _best_photos(scores, shown):
                 with suppress(InputError):
                     (row,), part_map = outliner.fits(photos[position])
-                    masks.append((position, surest_mask(row, part_map)))
-            return masks
+                    match = match_mask(row, part_map)
+                    if match is not None:
+                        examples.append(Example(position, surest_mask(row, part_map), ~match))
+            return examples
     return [] if tagged is None else _peculiar_regions(workspace, found, word, tagged, progress)
 
 
 def _peculiar_regions(
     workspace: Workspace, found: Discovery, word: str, tagged: Array, progress: Progress
-) -> list[tuple[int, Array]]:
+) -> list[Example]:
     """Return the segments whose terms are most peculiar to the `tagged` photos."""
     from nmfexplorer.discovery.cuts.normalized_cuts import segmentations  # these load Numba
     from nmfexplorer.discovery.steering.proposals import peculiarity
@@ -164,12 +175,13 @@ def _peculiar_regions(
     peculiar = peculiarity(V, tagged)
     photos = _best_photos((peculiar @ V) / np.maximum(V.sum(axis=0), 1e-12), tagged)
 
-    def best_region(position: int) -> tuple[int, Array] | None:
+    def best_region(position: int) -> Example | None:
         with suppress(InputError):
             cuts = segmentations(workspace.collection.photos[position])[_LEVELS]
             masks = [cut == each for cut in cuts for each in np.unique(cut)]
             columns = [finder.region_column(found.bases, position, m, progress) for m in masks]
-            return position, masks[int(np.argmax(np.square(columns) @ peculiar))]
+            best = masks[int(np.argmax(np.square(columns) @ peculiar))]
+            return Example(position, best, np.zeros_like(best))
         return None
 
     return list(filter(None, parallel_map(best_region, photos, progress, f"Looking for {word}")))

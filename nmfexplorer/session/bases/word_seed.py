@@ -13,6 +13,8 @@ from nmfexplorer.session.bases.word_regions import regions_showing
 from nmfexplorer.session.keywords.word_vectors import knows_words
 from nmfexplorer.session.workspace import Workspace
 
+_SURROUNDINGS = 2
+
 
 def word_column(
     workspace: Workspace, labelling: Labelling, found: Discovery, word: str, progress: Progress
@@ -32,6 +34,10 @@ def word_column(
     finder = discoverer_for(workspace, found, progress)
     if tagged is not None and workspace.collection.matrix is not None:
         return distinctive(finder.matrix(found.bases, progress), tagged)
-    regions = regions_showing(workspace, found, word, tagged, progress)
-    columns = (finder.region_column(found.bases, *region, progress) for region in regions)
-    return unit(sum(columns, np.zeros(len(found.bases.W), np.float32)))
+    inside, around = np.zeros((2, len(found.bases.W)), np.float32)
+    for photo, mask, surroundings in regions_showing(workspace, found, word, tagged, progress):
+        inside += finder.region_column(found.bases, photo, mask, progress)
+        around += finder.region_column(found.bases, photo, surroundings, progress)
+    # A boat's terms hold some of its water, which a seed would otherwise take from other bases.
+    own = (unit(inside) - _SURROUNDINGS * unit(around)).clip(min=0)
+    return unit(own if own.any() else inside)
