@@ -14,16 +14,17 @@ from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.linalg import row_blocks
 from nmfexplorer.runtime.progress import Progress
 
-#: The weights of `text_features` where photos are few.
+#: The weights of `text_features` where photos are few. Those for a word with examples are 0.85 of
+#: the best fit, which was too sure of itself.
 TEXT_PRIOR = np.array(
     [
-        *(-4.37, 4.78, 1.9, 0.03, -0.76, -0.21, 1.53, -1.32, 0.24),  # those of the examples alone
-        *(0.19, 0.58, -1.09, 0.05, 0.25),  # of the name, for a word with examples
+        *(-3.71, 4.06, 1.62, 0.03, -0.65, -0.18, 1.3, -1.12, 0.2),  # those of the examples alone
+        *(0.16, 0.49, -0.93, 0.04, 0.21),  # of the name, for a word with examples
         *(-4.15, 0.97, -0.53, -1.32),  # for a word without: near its name's own log odds
     ]
 )
 #: They were fitted on three collections, and so are worth more than a few photos of one.
-TEXT_PRIOR_STRENGTH = 20.0
+TEXT_PRIOR_STRENGTH = 30.0
 _UNLIKELY = -4.0  # log odds about which the features are centred
 
 

@@ -16,7 +16,6 @@ from nmfexplorer.runtime.arrays import Array
 _MOST_WORDS = 5
 _SYNONYMS = 0.9  # the cosine between two words' rows
 _BASELINE_SHARE, _HIGHEST_BASELINE = 0.5, 5.0
-_HANDICAP_IN_LIST = 0.7
 _LEAST_FIT = -5.0  # of all the candidates together, for a part to vote
 # As shares of a basis's area.
 _LEAST_VOTING, _LEAST_LEAD, _LEAST_COLOUR = 0.3, 0.04, 0.5
@@ -80,8 +79,7 @@ class Candidates:
 
     def as_flat_list(self) -> "Candidates":
         """Return the words for a user's list, in which a vague word has no kinds to yield to."""
-        handicaps = np.float32(_HANDICAP_IN_LIST) * self.handicaps
-        return replace(self, rows=favouring_specific(self.rows), handicaps=handicaps)
+        return replace(self, rows=favouring_specific(self.rows))
 
     @cached_property
     def children(self) -> dict[int, Array]:
