@@ -5,13 +5,17 @@ cannot tell a thing that the bases know from one that they have never seen, and 
 themselves must be consulted.
 """
 
+from functools import cached_property
+
 import numpy as np
 
 from nmfexplorer.discovery.maps import pixels_at
+from nmfexplorer.discovery.model import FittedBases
 from nmfexplorer.factorisation.projection import project
 from nmfexplorer.features.index import TermIndex
 from nmfexplorer.features.weighting import Weighting
 from nmfexplorer.runtime.arrays import Array
+from nmfexplorer.runtime.latest import Latest
 from nmfexplorer.runtime.linalg import unit
 
 #: A piece of which this much is rebuilt is explained in full. The rest is its own detail.
@@ -60,18 +64,44 @@ class SegmentResiduals:
     """Judges segments by the visual terms in them, and by how well those stand for the photo."""
 
     def __init__(self, index: TermIndex) -> None:
-        self._index = index
-        centres = index.vocabulary.centres
-        self._spacings = {name: term_spacing(each) for name, each in centres.items()}
+        self._index, self._latest = index, Latest()
+        extractors = index.vocabulary.extractors
+        self._network = next((name for name in extractors if extractors[name].kind.networks), None)
 
-    def of(self, W: Array, weighting: Weighting, photo: int, segments: Array) -> Array:
+    def of(self, bases: FittedBases, photo: int, segments: Array) -> Array:
         """Return the residual of each segment in a map of a photo's segments."""
         located, count = self._index.located(photo), int(segments.max()) + 1
         owners = segments[tuple(pixels_at(located.positions, segments.shape))].astype(np.intp)
+        if self._network:  # its few tokens make too thin a histogram, but their mean says much
+            return self._by_tokens(bases, photo, located.terms, owners, count)
+        W, weighting = bases.W, Weighting.from_arrays(bases.weighting)
         counts = np.bincount(located.terms * count + owners, minlength=len(W) * count)
         rows = weighting.apply(counts.reshape(len(W), count)).T
         explained = 1 - residuals(W, rows, _FULL_FIT)
         return 1 - explained * (1 - self._strangeness(photo, located.terms, owners, count))
+
+    def _by_tokens(
+        self, bases: FittedBases, photo: int, terms: Array, owners: Array, count: int
+    ) -> Array:
+        assert self._network
+        vocabulary = self._index.vocabulary
+        span, centres = vocabulary.span(self._network), vocabulary.centres[self._network]
+        middle = centres.mean(axis=0)
+
+        def directions() -> BasisDirections:
+            whole = Weighting.from_arrays(bases.weighting)
+            weighting = Weighting(whole.scales[span], whole.power)
+            return BasisDirections(bases.W[span], weighting, unit(centres - middle))
+
+        tokens = vocabulary.extractors[self._network].describe(self._index.photos[photo]).values
+        members = owners[(span.start <= terms) & (terms < span.stop)] == np.arange(count)[:, None]
+        sums = members.astype(np.float32) @ (tokens - middle)
+        return self._latest.get("directions", bases, directions).residuals(sums)
+
+    @cached_property
+    def _spacings(self) -> dict[str, float]:
+        centres = self._index.vocabulary.centres
+        return {name: term_spacing(each) for name, each in centres.items()}
 
     def _strangeness(self, photo: int, terms: Array, owners: Array, count: int) -> Array:
         """Return, for each segment, the share of its descriptors' offsets that they have in common.

@@ -47,18 +47,20 @@ def test_a_strange_half_of_a_new_photo_is_unexplained_without_a_network(index, t
     assert right.mean() > 0.9 and left.mean() < 0.5
 
 
-@pytest.mark.parametrize("features", ["dinov2", "colour-texture"])
+@pytest.mark.parametrize(
+    ("features", "method"), [("dinov2", "auto"), ("dinov2", "nmf"), ("colour-texture", "auto")]
+)
 def test_more_bases_leave_less_unexplained_and_a_level_only_its_parent(
-    scenes, features, monkeypatch
+    scenes, features, method, monkeypatch
 ):
     colour_models.install(monkeypatch).here.add("dinov2")
     finder = Discoverer(indexed(scenes, features, 40))
-    few, many = (finder.fit(chosen(rank=rank), QUIET) for rank in (2, 10))
+    few, many = (finder.fit(chosen(method, rank), QUIET) for rank in (2, 10))
     left = finder.unexplained(few, QUIET)
     assert left.shape == (len(scenes),) and 0 <= left.min() <= left.max() <= 1
     assert finder.unexplained(many, QUIET).mean() < left.mean() - 0.05
     child = finder.inside(few, 0, "kinds")
-    inner = child.unexplained(child.fit(chosen(rank=2), QUIET), QUIET)
+    inner = child.unexplained(child.fit(chosen(method, 2), QUIET), QUIET)
     painted = [(finder.basis_labels(few, photo) == 0).mean() for photo in range(len(scenes))]
     assert (inner <= np.array(painted) + 0.02).all()
 

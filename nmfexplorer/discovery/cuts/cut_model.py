@@ -103,7 +103,7 @@ class CutModel:
         cuts = normalized_cuts.photo_cuts(self.index.photos[photo])
         segments = cuts.maps[LEVELS.index(SINGLE_LEVEL)]
         judge = self._latest.get("residuals", None, lambda: SegmentResiduals(self.index))
-        return judge.of(bases.W, weighting, photo, segments)[segments]
+        return judge.of(bases, photo, segments)[segments]
 
     def region_column(self, bases: FittedBases, photo: int, mask: Array) -> Array:
         located = self.index.located(photo)
