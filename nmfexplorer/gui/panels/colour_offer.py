@@ -35,6 +35,7 @@ class ColourOffer(QFrame):
 
     def _follow_session(self) -> None:
         self.hide()
+        self._judging = None  # it would keep the closed collection in memory
         if session := self._opener.session:
             self._judging = session.task(session)
             self._judging.finished.connect(self._show)
