@@ -15,6 +15,7 @@ from typing import Any
 
 from nmfexplorer.collection.model import Collection, Photo
 from nmfexplorer.collection.pixels import make_thumbnail, thumbnail_key
+from nmfexplorer.features.dense import dense_type
 from nmfexplorer.features.descriptors import Extractor
 from nmfexplorer.features.settings import FeatureSettings
 from nmfexplorer.features.steps import CacheStep, UnreadablePhoto, failure_reason, fill_cache
@@ -75,7 +76,7 @@ class PhotoWork:
         need = Need.DESCRIPTORS | Need.SUMMARIES
         if self.for_bases:
             need |= Need.THUMBNAILS
-            if not self.features.as_picture:
+            if not (self.features.as_picture or dense_type(self.features.names)):
                 need |= Need.REGIONS if self.features.has_network else Need.CUTS
         return photo_steps([Extractor.named(n, self.features) for n in self.features.names], need)
 
