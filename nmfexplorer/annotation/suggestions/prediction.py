@@ -24,6 +24,7 @@ from nmfexplorer.runtime.subset import Subset
 Suggested: TypeAlias = tuple[Keyword, float | None]
 
 _FOLDS = 3
+_MOST_AT_ONCE = 4000  # photos, whose features are copied to be predicted
 _MOST_ASKED, _WORTH_ASKING = 9, 0.1
 _WORTH_ADDING = 0.5  # to a photo that already has keywords
 
@@ -281,10 +282,11 @@ def _rounds(
     known, tagged = labels.answered | lacking, labels.tagged | lacking
     unanswered = np.flatnonzero(~known)
     wanted = [each for each in folds(known, pictures) if tagged_too or not tagged[each].all()]
-    progress.begin("Predicting keywords", 1 + len(wanted))
-    if len(unanswered):
-        yield unanswered, tagger
-    progress.advance()
+    starts = range(0, len(unanswered), _MOST_AT_ONCE)
+    progress.begin("Predicting keywords", len(starts) + len(wanted))
+    for start in starts:
+        yield unanswered[start : start + _MOST_AT_ONCE], tagger
+        progress.advance()
     for queries in wanted:
         kept = np.flatnonzero(~np.isin(positions, queries))
         if model := retrained(tagger, kept, labels.tagged[positions], progress.quiet()):
