@@ -41,16 +41,18 @@ def photo_label_sets(photos: Sequence[Photo]) -> list[LabelSet]:
     """The keywords that need no label file: those inside the photos, and their folders' names."""
     embedded = LabelSet("embedded", "Keywords inside the photos (XMP, IPTC)", LabelKind.EMBEDDED)
     folders = LabelSet(FOLDERS, "Folder names", LabelKind.FOLDERS, automatic=False)
+    names = {
+        folder: distinct(n for n in legible(folder).split("/") if fold(n) not in _NOT_KEYWORDS)
+        for folder in {photo.folder for photo in photos}
+    }
+    no_file = File("", "")
     for photo in photos:
-        names = distinct(
-            name for name in legible(photo.folder).split("/") if fold(name) not in _NOT_KEYWORDS
-        )
         for source, words, flat in (
             (embedded, photo.keywords, photo.flat_keywords),
-            (folders, names, ()),
+            (folders, names[photo.folder], ()),
         ):
             if words:
-                entry = LabelEntry((photo.path,), File("", ""), keywords=words, flat_keywords=flat)
+                entry = LabelEntry((photo.path,), no_file, keywords=words, flat_keywords=flat)
                 source.entries.append(entry)
     embedded.warnings += list_warnings((photo.path, photo.keywords) for photo in photos)
     return [source for source in (embedded, folders) if source.entries]
@@ -90,6 +92,10 @@ def label_photos(
     for photo, written, flat, legacy in lists:
         progress.check()
         entries, keywords = _entries(selection.used, photo), spelt(written)
+        is_bare = not (photo.keywords or photo.flat_keywords or photo.legacy_keywords)
+        if is_bare and not entries and not sides.get(photo.folder):  # as most of an archive's are
+            labelled.append(photo)
+            continue
         suggested = spelt(apply_edits((w for entry in entries for w in entry.suggestions), aliases))
         outlines = next((entry.outlines for entry in entries if entry.outlines), None)
         shown = (*keywords, *spelt(flat), *suggested)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from nmfexplorer.collection.model import Photo
-from nmfexplorer.formats.file_cache import map_files_cached
+from nmfexplorer.formats.file_cache import examine_files
 from nmfexplorer.formats.files import File, Problem
 from nmfexplorer.formats.images.identity import file_digest, file_stamp, picture_digest
 from nmfexplorer.formats.images.jpeg import has_grey_fill
@@ -49,10 +49,8 @@ def probe_photos(
     """The photos, each with its embedded keywords, and the files that are unreadable."""
     key = fingerprint("probes", _VERSION, str(root))
     photos, problems = [], []
-    stamps = [_stamp(file, progress) for file in files]  # first, so that no change slips between
-    probes = map_files_cached(_probe_or_reason, files, key, progress, "Reading photos")
-    for file, stamp, probe in zip(files, stamps, probes, strict=True):
-        progress.check()
+    probes = examine_files(_probe_or_reason, files, key, progress, "Reading photos")
+    for file, (stamp, probe) in zip(files, probes, strict=True):
         if isinstance(probe, list):
             photo = _photo(file, stamp, probe)
             decoder.record(file, probe[-1], "The IPTC text")
@@ -91,11 +89,6 @@ def probe_photo(file: File) -> Photo:
     return _photo(file, file_stamp(file.location), _probe(file.file))
 
 
-def _stamp(file: File, progress: Progress) -> str:
-    progress.check()
-    return file_stamp(file.location)
-
-
 def _photo(file: File, stamp: str, probe: list[Any]) -> Photo:
     width, height, orientation, digest, of_file, signatures, reading, taken, *embedded, _ = probe
     grey, has_more, decoding, details = reading
@@ -112,7 +105,7 @@ def _photo(file: File, stamp: str, probe: list[Any]) -> Photo:
         taken=datetime.fromisoformat(taken) if taken else None,
         orientation=orientation,
         stamp=stamp,
-        file_digest=of_file,
+        file_digest=digest if of_file == digest else of_file,  # one string, to save memory
         signature=base64.b64decode(signatures[0]),
         srgb_signature=base64.b64decode(signatures[1]),
         grey_fill=grey,

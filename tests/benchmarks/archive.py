@@ -36,6 +36,7 @@ def make(folder, count):
     import numpy as np
 
     from nmfexplorer.discovery.identity import track_bases
+    from nmfexplorer.discovery.interpretation import word_space
     from nmfexplorer.runtime import cache
     from nmfexplorer.runtime.progress import Progress
     from nmfexplorer.session.files.saver import save_project
@@ -61,9 +62,17 @@ def make(folder, count):
     many.keep_bases(track_bases(None, tiled, frozenset()))
     (folder / "archive.nmfx").unlink(missing_ok=True)
     save_project(many, folder / "archive.nmfx", Progress())
-    began = time.process_time()
-    many.results.search.describer()(Progress())
-    print(f"Getting ready to search for the first time: {time.process_time() - began:.0f} s of CPU")
+    with patch.object(word_space, "fill_by_blocks", from_one_block):
+        many.results.search.describer()(Progress())
+
+
+def from_one_block(arrays, made_by, photos, compute, progress, label):
+    """Every block of the archive shows the same pictures, so only the first is computed."""
+    from nmfexplorer.features.blocks import fill_by_blocks
+
+    began, first = time.process_time(), compute(photos[:1000])
+    print(f"The very first search reads 1,000 photos in {time.process_time() - began:.2f} s of CPU")
+    fill_by_blocks(arrays, made_by, photos, lambda _: first, progress, label)
 
 
 def opened(folder):
@@ -140,7 +149,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("action", choices=["make", "time"])
     parser.add_argument("folder", type=lambda text: Path(text).resolve())
-    parser.add_argument("--photos", type=int, default=200_000)
+    parser.add_argument("--photos", type=int, default=200_000, help="a multiple of 1,000")
     parser.add_argument("--launched", type=float, help=argparse.SUPPRESS)
     given = parser.parse_args()
     use_cache_in(given.folder)
