@@ -12,7 +12,7 @@ from nmfexplorer.discovery.settings import Opening
 from nmfexplorer.factorisation.model import shares
 from nmfexplorer.runtime.arrays import Array
 
-_MOST_KINDS, _PHOTOS_PER_KIND, _PARTS = 6, 3, 4
+_MOST_KINDS, _PHOTOS_PER_KIND, _PARTS = 8, 3, 4
 _LEAST_SHARE = 0.02  # of a photo, for it to count as holding the basis
 
 

@@ -96,23 +96,26 @@ def groups(options):
 
 def kinds(options):
     for half in options.halves:
-        rare, flat, opened, made = [], [], [], []
+        rare, flat, opened, either, made = [], [], [], [], []
         for seed, finder in discoverers("coco", half, options):
             bases = finder.fit(DiscoverySettings(rank=DEFAULT_RANK, seed=seed), QUIET)
             counts = pixel_counts("coco", finder, bases)
             shares = counts.sum(axis=2) / counts.sum(axis=(1, 2))[:, None]
             rare.append(np.sum((shares[:, :-1] >= PRESENT).sum(axis=0) < 3))
-            flat.append(np.sum(overlaps(counts).max(axis=0) >= MATCHED))
+            matched = overlaps(counts).max(axis=0) >= MATCHED
+            flat.append(matched.sum())
             if not options.flat:
                 levels = (finder.inside(bases, basis, "kinds") for basis in range(bases.rank))
                 fits = ((each, each.fit(DiscoverySettings(seed=seed), QUIET)) for each in levels)
                 iou = np.vstack([overlaps(pixel_counts("coco", *each)) for each in fits])
                 opened.append(np.sum(iou.max(axis=0) >= MATCHED))
+                either.append(np.sum(matched | (iou.max(axis=0) >= MATCHED)))
                 made.append(len(iou))
         show(f"{half}, bases in fewer than three photos", rare, 1)
         show(f"{half}, classes that a basis matches", flat, 1)
         if opened:
             show(f"{half}, classes that one of {np.mean(made):.0f} kinds matches", opened, 1)
+            show(f"{half}, classes that a basis or a kind matches", either, 1)
 
 
 def cows(options):
@@ -129,12 +132,13 @@ def cows(options):
             for name, share in zip(classes, table[basis] / table.sum(0), strict=True)
             if share > 0.5
         ]
+        print(f"  seed {seed}: a basis of", ", ".join(held))
         inside = finder.inside(bases, basis, "kinds")
-        iou = overlaps(
-            pixel_counts("msrc", inside, inside.fit(DiscoverySettings(seed=seed), QUIET))
-        )
-        best = (f"{classes[row.argmax()]} {row.max():.2f}" for row in iou)
-        print(f"  seed {seed}: a basis of", ", ".join(held), "opens into", ", ".join(best))
+        for rank in (None, 3):
+            found = inside.fit(DiscoverySettings(rank=rank, seed=seed), QUIET)
+            iou = overlaps(pixel_counts("msrc", inside, found))
+            best = (f"{classes[row.argmax()]} {row.max():.2f}" for row in iou)
+            print(f"    {found.rank} kinds:", ", ".join(best))
 
 
 def speed(options):
@@ -176,8 +180,8 @@ def time_levels(finder):
     opened = [step(each) for each in levels]
     report("opening a basis", [seconds for _, seconds in opened])
     starts = [(each, start) for each, (start, _) in zip(levels, opened, strict=True)]
-    report("quick step of kinds", [step(each, 8, start)[1] for each, start in starts])
-    report("settled step of kinds", [step(each, 8)[1] for each in levels])
+    report("quick step of kinds", [step(each, 9, start)[1] for each, start in starts])
+    report("settled step of kinds", [step(each, 9)[1] for each in levels])
     report("quick step", [step(finder, rank, bases)[1] for rank in (32, 33, 34, 36, 37, 38)])
     report("settled step", [step(finder, rank)[1] for rank in (34, 36)])
 

@@ -156,7 +156,7 @@ def test_a_basis_in_few_photos_opens_into_few_kinds(discoverer, bases):
         inner = discoverer.inside(replace(bases, H=H), 0, "kinds")
         return inner.resolve(chosen(rank=None)).rank
 
-    assert [default_rank(photos) for photos in (1, 9, 13, 24)] == [2, 3, 4, 6]
+    assert [default_rank(photos) for photos in (1, 9, 13, 24)] == [2, 3, 4, 8]
 
 
 @pytest.mark.parametrize(("count", "wanted"), [(1, 1), (6, 2), (40, 3), (100, 7), (250, 14)])
