@@ -9,14 +9,13 @@ any animal, while cows and sheep are two.
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields, replace
-from functools import cached_property
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from nmfexplorer.runtime.arrays import Array, Arrays
-from nmfexplorer.runtime.cache import fingerprint
+from nmfexplorer.discovery.regions.learnt import LearntArrays
+from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.linalg import unit
 
 if TYPE_CHECKING:
@@ -44,7 +43,7 @@ class Scene(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class RegionEmbedding:
+class RegionEmbedding(LearntArrays):
     """What is learnt from a collection in order to describe a region of any photo."""
 
     mean: Array  # of the regions' tokens
@@ -56,17 +55,6 @@ class RegionEmbedding:
     @property
     def width(self) -> int:
         return self.axes.shape[1]
-
-    @cached_property
-    def key(self) -> str:
-        return fingerprint(*self.to_arrays().values())
-
-    def to_arrays(self) -> Arrays:
-        return {each.name: getattr(self, each.name).astype(np.float16) for each in fields(self)}
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> RegionEmbedding:
-        return cls(*(arrays[each.name].astype(np.float32) for each in fields(cls)))
 
     def features(self, scene: Scene) -> Array:
         """Return regions × features, at their full width."""
@@ -101,7 +89,7 @@ def figure(regions: Regions) -> Array:
 
 
 def learn_embedding(scenes: Sequence[Scene], seed: int) -> RegionEmbedding:
-    """Learn from these photos. The result is rounded as it will be saved."""
+    """Learn an embedding from these photos."""
     areas = np.concatenate([scene.regions.areas for scene in scenes])
     tokens = np.concatenate([scene.regions.tokens for scene in scenes])[areas > 0]
     waves = np.concatenate([scene.regions.waves for scene in scenes])[areas > 0]
@@ -120,7 +108,7 @@ def learn_embedding(scenes: Sequence[Scene], seed: int) -> RegionEmbedding:
     spreads, axes = _principal_axes(sample, seed)
     # The floor keeps the rounding errors of plain pictures from being magnified.
     scales = np.maximum(spreads / max(spreads[0], 1e-12), 0.01) ** -_WHITENING
-    return RegionEmbedding.from_arrays(replace(embedding, axes=axes * scales).to_arrays())
+    return replace(embedding, axes=axes * scales).as_saved()
 
 
 def _principal_axes(rows: Array, seed: int) -> tuple[Array, Array]:

@@ -1,5 +1,7 @@
 """The region models of one level of bases: the collection's own, or the kinds of one basis."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from nmfexplorer.discovery.model import FittedBases
@@ -39,19 +41,21 @@ class RegionLevel:
         def learn() -> RegionModel:
             regions = self._regions_to_learn_from(progress)
             terms = regions.learn_terms(count, self._seed, progress)
-            return self._latest.get("models", terms.key, lambda: RegionModel(regions, terms), 2)
+            return self._remembered(terms.to_arrays(), lambda: RegionModel(regions, terms))
 
         return self._latest.get("learnt", count, learn)
 
     def model_of(self, saved: Arrays) -> RegionModel:
         """Return the model for a fit's `region_terms`."""
-        return self._latest.get(
-            "models", fingerprint(saved["centres"]), lambda: self._restored(saved), 2
-        )
+        return self._remembered(saved, lambda: self._restored(saved))
 
     def to_arrays(self, model: RegionModel) -> Arrays:
         """Return a fit's `region_terms`: all that is needed to code other photos."""
         return model.regions.embedding.to_arrays() | model.terms.to_arrays()
+
+    def _remembered(self, terms: Arrays, make: Callable[[], RegionModel]) -> RegionModel:
+        """Look a model up by its centres, which are quick to hash and follow from all the rest."""
+        return self._latest.get("models", fingerprint(terms["centres"]), make, 2)
 
     def _term_count(self) -> int:
         return _TERMS

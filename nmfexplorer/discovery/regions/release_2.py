@@ -1,20 +1,19 @@
 """The region terms that release 2 saved with its fits, which code photos as they did then."""
 
-from dataclasses import dataclass, fields
-from functools import cached_property
+from dataclasses import dataclass
 
 import numpy as np
 
 from nmfexplorer.discovery.regions.embedding import Scene, placeless, subjects
-from nmfexplorer.runtime.arrays import Array, Arrays
-from nmfexplorer.runtime.cache import fingerprint
+from nmfexplorer.discovery.regions.learnt import LearntArrays
+from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.linalg import unit
 
 _CONTEXT, _TEMPERATURE, _TERMS_IN_A_CODE = 0.25, 0.06, 96
 
 
 @dataclass(frozen=True, eq=False)
-class Release2Terms:
+class Release2Terms(LearntArrays):
     """Both an embedding and terms, since a region's vector is the square root of its code."""
 
     mean: Array
@@ -25,17 +24,6 @@ class Release2Terms:
     @property
     def width(self) -> int:
         return len(self.centres)
-
-    @cached_property
-    def key(self) -> str:
-        return fingerprint(*self.to_arrays().values())
-
-    def to_arrays(self) -> Arrays:
-        return {each.name: getattr(self, each.name).astype(np.float16) for each in fields(self)}
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "Release2Terms":
-        return cls(*(arrays[each.name].astype(np.float32) for each in fields(cls)))
 
     def points(self, scene: Scene, vectors: Array | None = None) -> Array:
         tokens = scene.regions.tokens[:, : len(self.mean)]  # of the first network alone

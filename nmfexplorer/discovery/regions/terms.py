@@ -1,14 +1,13 @@
 """Visual terms for regions: a region's vector → a non-negative code."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from nmfexplorer.discovery.regions.embedding import Scene
+from nmfexplorer.discovery.regions.learnt import LearntArrays
 from nmfexplorer.features.kmeans import kmeans
-from nmfexplorer.runtime.arrays import Array, Arrays
-from nmfexplorer.runtime.cache import fingerprint
+from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.linalg import unit
 from nmfexplorer.runtime.progress import Progress
 
@@ -16,7 +15,7 @@ _REACH = 0.85  # how far a term's cosine may fall short of the nearest's, and st
 
 
 @dataclass(frozen=True, eq=False)
-class RegionTerms:
+class RegionTerms(LearntArrays):
     """The terms of one level of bases."""
 
     middle: Array  # which is taken from each vector, so that only what tells them apart is left
@@ -28,21 +27,7 @@ class RegionTerms:
     ) -> "RegionTerms":
         """Learn `count` terms, rounded as they will be saved. Some repeat if few vectors differ."""
         centres = unit(kmeans(_centred(vectors, middle), count, seed, progress))
-        return cls.from_arrays(cls(middle, np.resize(centres, (count, len(middle)))).to_arrays())
-
-    @cached_property
-    def key(self) -> str:
-        return fingerprint(self.to_arrays()["centres"])
-
-    def to_arrays(self) -> Arrays:
-        return {
-            "middle": self.middle.astype(np.float16),
-            "centres": self.centres.astype(np.float16),
-        }
-
-    @classmethod
-    def from_arrays(cls, arrays: Arrays) -> "RegionTerms":
-        return cls(arrays["middle"].astype(np.float32), arrays["centres"].astype(np.float32))
+        return cls(middle, np.resize(centres, (count, len(middle)))).as_saved()
 
     def points(self, scene: Scene, vectors: Array) -> Array:
         """Return a photo's regions as unit rows that compare with the centres."""
