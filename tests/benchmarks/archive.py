@@ -114,14 +114,14 @@ def measure(folder, launched):
     from nmfexplorer.gui import application
 
     def note(what, seconds):
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
         print(
             f"{what:44}{seconds:7.2f} s; so far {time.process_time():.1f} s of CPU, {peak:.2f} GB"
         )
 
     window = application.start(folder / "archive.nmfx")
     window.opener.failed.connect(lambda problem: (print(problem), os._exit(1)))
-    watch = Stopwatch(window)
+    watch = Stopwatch(window, milliseconds=20)
     watch.until(lambda: window.explorer and window.explorer.built)
     watch.painted()
     session = window.opener.session
