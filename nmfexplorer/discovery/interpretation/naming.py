@@ -25,6 +25,7 @@ _CONCENTRATION = 2
 # What lies round a thing says its name too, but faintly, and it reaches the photo's frame.
 _CLEAR, _FAINT_HANDICAP = 11.0, 0.5  # in logits: a part's `rivals`, and for each one that it lacks
 _BACKDROP, _BACKDROP_HANDICAP = 0.5, 5.0  # a share of the frame, and logits for each share beyond
+_LARGEST_GAP = 2.5  # in logits, by which a thing may be clearer elsewhere in the same photos
 _RUNNERS_UP = 0.15  # as a share of the best word's votes
 
 
@@ -81,6 +82,11 @@ class Candidates:
         """Return the words for a user's list, in which a vague word has no kinds to yield to."""
         return replace(self, rows=favouring_specific(self.rows))
 
+    @property
+    def is_flat(self) -> bool:
+        """Whether no word has a parent, as in a user's list."""
+        return bool((self.parents < 0).all())
+
     @cached_property
     def children(self) -> dict[int, Array]:
         """The children of each word that has any, and under -1 the words without a parent."""
@@ -97,22 +103,27 @@ class Candidates:
 
     def votes(self, regions: BasisRegions) -> Array:
         """Return bases × words: the share of each basis that votes for each word."""
-        votes = np.zeros((len(regions.shares), len(self.texts)), np.float32)
+        votes, gaps = np.zeros((2, len(regions.shares), len(self.texts)), np.float32)
         for block in regions.vectors.blocks(self.rows):
             vectors = regions.vectors.take(block)
             real = vectors.areas > 0
-            odds = np.exp(vectors.fits(self.rows)[real].clip(-30, 30) - self.handicaps)
+            logits, shares = vectors.logits(self.rows), regions.shares[:, block][:, real]
+            fits = logits[real] - vectors.rivals[real][:, None]
+            odds = np.exp(fits.clip(-30, 30) - self.handicaps)
             faintness = (_CLEAR - vectors.rivals[real]).clip(min=0)
-            ballots = self._less_for_things(odds, _FAINT_HANDICAP * faintness)
+            ballots = self._less_for_things(odds, _FAINT_HANDICAP * faintness[:, None])
             ballots[odds.sum(axis=1) <= np.exp(_LEAST_FIT)] = 0
-            votes += regions.shares[:, block][:, real] @ ballots
-        beyond = (regions.framed - _BACKDROP).clip(min=0)
+            votes += shares @ ballots
+            gaps += shares @ (logits.max(axis=1)[real.nonzero()[0]] - logits[real])
+        as_backdrop = _BACKDROP_HANDICAP * (regions.framed - _BACKDROP).clip(min=0)[:, None]
+        # A list may lack the word for what is there, and the body beside a face then says "face".
+        lies_elsewhere = (gaps - _LARGEST_GAP).clip(min=0) if self.is_flat else 0
         voting = votes.sum(axis=1, keepdims=True)
-        return voting * self._less_for_things(votes, _BACKDROP_HANDICAP * beyond)
+        return voting * self._less_for_things(votes, as_backdrop + lies_elsewhere)
 
     def _less_for_things(self, odds: Array, handicaps: Array) -> Array:
-        """Return each row of odds as shares, after taking that row's handicap from all things."""
-        odds = np.where(self.things, odds * np.exp(-handicaps)[:, None], odds)
+        """Return each row of odds as shares, after taking the handicaps from those of things."""
+        odds = np.where(self.things, odds * np.exp(-handicaps), odds)
         return (odds / np.maximum(odds.sum(axis=1, keepdims=True), 1e-30)).astype(np.float32)
 
     def with_descendants(self, votes: Array) -> Array:
@@ -173,8 +184,7 @@ def _best_word(totals: Array, weights: Array, leads: Array, candidates: Candidat
     """Return the word for one basis, from the family with the greatest weight, or else -1."""
     roots = candidates.children[-1]
     best = int(roots[weights[roots].argmax()])
-    is_flat = len(roots) == len(totals)  # in a user's list, near synonyms share the votes
-    stands_out = is_flat or leads[best] >= _LEAST_LEAD
+    stands_out = candidates.is_flat or leads[best] >= _LEAST_LEAD  # in a list, synonyms share votes
     if totals[roots].sum() < _LEAST_VOTING or not stands_out:
         return -1
     return _narrowed(best, totals, candidates)
