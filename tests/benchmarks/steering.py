@@ -101,18 +101,17 @@ def growth(folder, options):
 
 
 def seeds(session):
-    """The five classes that a low rank finds worst, each seeded from its name alone."""
+    """Some classes, each seeded at a low rank from its name alone."""
     session.set_options({"rank": 12}, "discovery")
     free = overlaps(session)
     best = {thing: max(rho[thing] for rho in free) for thing in free[0]}
-    keyword_edits.rename_keywords(
-        session, dict.fromkeys(best, ())
-    )  # or they would say which photos show it
-    for thing in sorted(best, key=best.get)[:5]:
+    keywords = {word for photo in session.photos for word in photo.keywords}
+    keyword_edits.rename_keywords(session, dict.fromkeys(keywords, ()))  # they would tell where
+    for thing in ("car", "water", "chair", "road", "face", "body", "boat"):
         step = session.results.bases.steerer(settle(session)).seed_word(thing, Progress())
         session.steer(step)
         rho = overlaps(session)[settle(session).identities.index(step.added[0].identity)]
-        print(f"Seeding {thing} at r = 12: ρ {best[thing]:.2f} → {rho.get(thing, 0):.2f}")
+        print(f"Seeding {thing} at r = 12: ρ {best.get(thing, 0):.2f} → {rho.get(thing, 0):.2f}")
         session.undo()
 
 
