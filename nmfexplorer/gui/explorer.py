@@ -115,7 +115,10 @@ class Explorer(QWidget):
         self.setLayout(layout)
 
     def _load_views(self) -> None:
-        self.session.task(self).request(_import_views)
+        if self.session.bases.busy and self.session.bases.discovery is None:
+            QTimer.singleShot(_MILLISECONDS_BEFORE_IMPORTS, self, self._load_views)
+        else:
+            self.session.task(self).request(_import_views)
 
     def _choose_tab(self, index: int) -> None:
         self.session.navigation.go(view=list(TABS)[index])

@@ -119,7 +119,8 @@ def _pack(arrays: Arrays) -> bytes:
 
 
 def _unpack(compressed: bytes) -> Arrays:
-    packed = bytearray(zlib.decompress(compressed))  # which also checks it
+    # This also checks it. The size saves a large entry from being pieced together.
+    packed = bytearray(zlib.decompress(compressed, bufsize=len(compressed)))
     offset = packed.index(b"\n") + 1
     arrays = {}
     for name, dtype, shape in json.loads(packed[:offset]):
