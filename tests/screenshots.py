@@ -84,6 +84,10 @@ def bases(driver, scratch):
     driver.click(view.detail.all_bases)
     view.toolbar.search.clear()
 
+    driver.click(view.toolbar.layouts, view.toolbar.layouts.tabRect(2).center())
+    driver.press("Open Every Basis")
+    save(driver, "tree")
+
     search = driver.view("collection").search
     driver.type(search, "sailing boat")
     driver.click_cell(driver.window.explorer.view.grid, 0)
