@@ -160,7 +160,7 @@ def spoilt(X):
         (lambda p, X: evaluate(p, features=spoilt(X)), r"features of .*\.jpg hold missing"),
         (lambda p, X: evaluate(p, features=X.astype(float) * 1e300), "infinite"),
         (lambda p, X: evaluate(p, features=0 * X), "all zero"),
-        (lambda p, X: evaluate(p, features=np.asarray), "50,000|one vector"),
+        (lambda p, X: evaluate(p, features=np.ravel), "50,000|one vector"),
         (lambda p, X: evaluate(p, features=lambda image: None), "returns numbers"),
         (
             lambda p, X: evaluate(p, features=lambda i: [1] * (1 + i.getpixel((0, 0))[0])),

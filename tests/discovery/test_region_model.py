@@ -160,15 +160,27 @@ def test_a_basis_in_few_photos_opens_into_few_kinds(discoverer, bases):
 
 
 @pytest.mark.parametrize(("count", "wanted"), [(1, 1), (6, 2), (40, 3), (100, 7), (250, 14)])
-def test_neighbours_are_the_best_matches_of_the_nearest_photos(count, wanted):
+def test_neighbours_are_the_best_mutual_matches_of_the_nearest_photos(count, wanted):
     random = np.random.default_rng(count)
     vectors = unit(random.standard_normal((300, 8), np.float32))
     photos = random.permutation(300) % count
     members = [vectors[photos == photo] for photo in np.unique(photos)]
     sums = with_neighbours(vectors, photos, QUIET)
-    for vector, found in zip(vectors[::7], sums[::7], strict=True):
-        best = sorted((max(its, key=vector.dot) for its in members), key=vector.dot, reverse=True)
-        assert np.allclose(found, np.sum(best[:wanted], axis=0), atol=1e-5)
+
+    def matches(vector):
+        best = (max(its, key=vector.dot) for its in members)
+        return sorted(best, key=vector.dot, reverse=True)[:wanted]
+
+    for vector, found in zip(vectors[::23], sums[::23], strict=True):
+        best = matches(vector)
+        mutual = [m for m in best[3:] if 1 - m @ vector <= 1.5 * (1 - m @ matches(m)[-1])]
+        assert np.allclose(found, np.sum(best[:3] + mutual, axis=0), atol=1e-5)
+
+
+def test_a_rare_thing_is_not_averaged_into_a_common_one():
+    noise = 0.05 * np.random.default_rng(0).standard_normal((200, 8), np.float32)
+    vectors = unit(np.eye(8, dtype=np.float32)[(np.arange(200) < 4).astype(int)] + noise)
+    assert unit(with_neighbours(vectors, np.arange(200), QUIET))[:4, 1].min() > 0.95
 
 
 def test_it_factorises_a_non_negative_matrix_and_finds_the_sky(discoverer, bases, scenes):

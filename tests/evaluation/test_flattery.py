@@ -4,7 +4,7 @@ from PIL import Image
 
 import nmfexplorer
 from nmfexplorer.runtime.progress import Progress
-from nmfexplorer.session.experiments import own_parts
+from nmfexplorer.session.reading.own_features import with_features
 
 
 def write_photos(folder, keywords, paths, pictures):
@@ -43,7 +43,9 @@ def test_copies_do_not_make_suggestions_sure_of_keywords_given_by_lot(tmp_path):
     words = random.choice(list("abcd"), 60)
     write_photos(tmp_path, words[pictures], [f"{n:03}.png" for n in range(120)], pictures)
     results = nmfexplorer.open_collection(tmp_path)._session.results
-    results = own_parts.with_features(results, random.random((60, 30))[pictures], Progress())
+    results = with_features(
+        results, {"features": random.random((60, 30))[pictures]}, "annotation", Progress()
+    )
     found = results.keywords.suggestions()(Progress())
     on_own_keyword = found.confidences[found.labels.confirmed]
     assert on_own_keyword.mean() < 0.35 and found.confidences.max() < 0.8

@@ -4,7 +4,7 @@ from nmfexplorer.runtime.paths import bundled
 
 def test_the_built_in_list_has_each_word_once_and_no_headings():
     lines = (bundled("resources") / "everyday-words.txt").read_text("utf-8").splitlines()
-    assert list(concepts()) == [line.strip("\t[]") for line in lines if line[:1] not in "#="]
+    assert list(concepts()) == [line.strip("\t[]()") for line in lines if line[:1] not in "#="]
     assert 1000 <= len(everyday_words()) <= 2000 and "animal" not in everyday_words()
 
 
