@@ -11,7 +11,7 @@ from nmfexplorer.runtime.arrays import Array
 from nmfexplorer.runtime.linalg import unit
 from nmfexplorer.runtime.progress import Progress
 
-_REACH = 0.85  # how far a term's cosine may fall short of the nearest's, and still be in a code
+_REACH = 1.0  # how far a term's cosine may fall short of the nearest's, and still be in a code
 
 
 @dataclass(frozen=True, eq=False)
