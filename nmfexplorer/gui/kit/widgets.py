@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from PySide6.QtCore import QPoint, QSignalBlocker, QSize, Qt
-from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtGui import QAction, QPainter, QPaintEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -243,3 +243,16 @@ def tab_bar(name: str, tips: Mapping[str, str]) -> QTabBar:
     for title, tip in tips.items():
         bar.setTabToolTip(bar.addTab(title), tooltip(tip))
     return bar
+
+
+def keyed_action(
+    view: QWidget, text: str, key: str, tip: str, run: Callable[[], object]
+) -> QAction:
+    """Return an action whose key works while the focus is within the view."""
+    action = QAction(text, view)
+    action.setShortcut(key)
+    action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+    action.setToolTip(tooltip(tip))
+    action.triggered.connect(lambda: run())
+    view.addAction(action)
+    return action

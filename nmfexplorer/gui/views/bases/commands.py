@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QDialog, QInputDialog, QMenu, QWidget
 
 from nmfexplorer.discovery.interpretation.likeness import Likeness
@@ -13,7 +12,7 @@ from nmfexplorer.discovery.tree import number_of
 from nmfexplorer.gui.dialogs.basis_exports import OutlinesDialog, SheetDialog
 from nmfexplorer.gui.dialogs.seed_region import SeedRegionDialog
 from nmfexplorer.gui.kit.tasks import Task
-from nmfexplorer.gui.kit.widgets import literal, show_message, tooltip
+from nmfexplorer.gui.kit.widgets import keyed_action, literal, show_message
 from nmfexplorer.gui.state.session import QtSession
 from nmfexplorer.gui.views.bases.steering_cost import SteeringCost
 from nmfexplorer.runtime.arrays import Array
@@ -59,7 +58,6 @@ class BasisCommands(QObject):
         self.task.finished.connect(self._apply)
         self.task.failed.connect(self._refuse)
         session.settings_changed.connect(self.task.cancel)  # it is of other bases
-        self.actions: dict[str, QAction] = {}
         handlers = {
             "pin": self._pin,
             "release": self._release,
@@ -72,13 +70,9 @@ class BasisCommands(QObject):
             "sheet": self._sheet,
             "outlines": self._outlines,
         }
-        for name, (text, key, tip) in _ACTIONS.items():
-            action = self.actions[name] = QAction(text, view)
-            action.setShortcut(key)
-            action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-            action.setToolTip(tooltip(tip))
-            action.triggered.connect(handlers[name])
-            view.addAction(action)
+        self.actions = {
+            name: keyed_action(view, *look, handlers[name]) for name, look in _ACTIONS.items()
+        }
 
     def update(self) -> None:
         """Enable what suits the chosen bases."""

@@ -4,12 +4,11 @@ from collections.abc import Callable
 from functools import partial
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QInputDialog, QMenu, QWidget
 
 from nmfexplorer.discovery.settings import Opening
 from nmfexplorer.discovery.tree import TreeLevel
-from nmfexplorer.gui.kit.widgets import literal, tooltip
+from nmfexplorer.gui.kit.widgets import keyed_action, literal
 from nmfexplorer.gui.state.session import QtSession
 
 _ACTIONS = {
@@ -43,14 +42,9 @@ class LevelCommands(QObject):
             "every": self._open_every_basis,
             "folder": self._choose_folder,
         }
-        self.actions: dict[str, QAction] = {}
-        for name, (text, key, tip) in _ACTIONS.items():
-            action = self.actions[name] = QAction(text, view)
-            action.setShortcut(key)
-            action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-            action.setToolTip(tooltip(tip))
-            action.triggered.connect(handlers[name])
-            view.addAction(action)
+        self.actions = {
+            name: keyed_action(view, *look, handlers[name]) for name, look in _ACTIONS.items()
+        }
 
     def update(self) -> None:
         """Enable what suits the chosen bases."""
