@@ -13,7 +13,7 @@ from nmfexplorer.discovery.model import RankedSegment
 from nmfexplorer.runtime.arrays import Array
 
 #: A basis is a mixture if its fit is below this, which `tests/benchmarks/members.py` checks.
-MIXED_BELOW = 0.45
+MIXED_BELOW = 0.4
 
 
 @dataclass(frozen=True, eq=False)

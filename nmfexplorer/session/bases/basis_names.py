@@ -1,7 +1,7 @@
 """The stages that suggest names for bases."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -39,6 +39,7 @@ _FEWEST_PHOTOS = 5
 _MISSPELT = 0.85  # how alike two spellings are, from 0 to 1
 _KEYWORD_HANDICAP = 0.5  # in logits
 _LEAST_COVERED = 0.25  # of a basis, by the regions that show a text
+_NAMED_LEVELS_KEPT = 256
 
 
 def given_words(
@@ -78,6 +79,10 @@ def suggested_names(
     if not knows_words(workspace, found.features):
         return [SuggestedName(words=tuple(map(str, each))) for each in keywords]
     workspace, features = workspace_of(workspace, found), found.features
+    if found.inside and found.inside.opening == "parts" and not words:
+        whole = level_names(workspace, labelling, found.inside.parent, progress)[found.inside.basis]
+        if parts := parts_of(whole.words[0]) if whole.title else []:
+            return _as_parts(workspace, found, parts, progress)
     regions, barred = basis_regions(workspace, found, progress), None
     if words:
         candidates = _listed(workspace, features, words, progress).as_flat_list()
@@ -101,24 +106,21 @@ def suggested_names(
     colours = _listed(workspace, features, QUALITIES, progress)
     are_kinds = found.inside is not None and found.inside.opening == "kinds"
     with single_threaded_blas():
-        names = choose_names(regions, candidates, colours, barred, are_kinds)
-    if found.inside and not (are_kinds or words):
-        outer = suggested_names(workspace, labelling, found.inside.parent, None, progress)
-        return _as_parts(workspace, found, names, outer[found.inside.basis], progress)
-    return names
+        return choose_names(regions, candidates, colours, barred, are_kinds)
+
+
+@stage(keep=_NAMED_LEVELS_KEPT)
+def level_names(
+    workspace: Workspace, labelling: Labelling, found: Discovery, progress: Progress
+) -> list[SuggestedName]:
+    """Return the usual `suggested_names`, which are remembered for the levels of a whole tree."""
+    return suggested_names(workspace, labelling, found, None, progress)
 
 
 def _as_parts(
-    workspace: Workspace,
-    found: Discovery,
-    names: list[SuggestedName],
-    whole: SuggestedName,
-    progress: Progress,
+    workspace: Workspace, found: Discovery, parts: Sequence[Sequence[str]], progress: Progress
 ) -> list[SuggestedName]:
-    """Rename the parts of a thing whose parts are known. One that is none of those gets no name."""
-    parts = parts_of(whole.words[0]) if whole.title else []
-    if not parts:
-        return names
+    """Name each basis as one of a thing's `parts`, given by their words, or else not at all."""
     space = workspace.word_space(found.features, progress)
     rows = np.array([space.words(words, progress).mean(axis=0) for words in parts])
     vectors, painted = painted_inside(workspace, found, progress)

@@ -20,7 +20,6 @@ from nmfexplorer.session.stages import Request, stage
 from nmfexplorer.session.workspace import Workspace
 
 _SUBSETS_KEPT = 8
-_NAMED_LEVELS_KEPT = 256
 
 
 @dataclass(frozen=True)
@@ -81,7 +80,7 @@ def named_levels(
             tracker = tracked_level(workspace, asked, asked.edits, asked.kept, None, quiet)
         except InputError:
             continue
-        names = _names(workspace, labelling, tracker.discovery, quiet)
+        names = basis_names.level_names(workspace, labelling, tracker.discovery, quiet)
         found = {**found, asked.key: NamedLevel(tracker, names)}
         progress.publish(found)
     return found
@@ -124,13 +123,6 @@ def _subset(
     for pattern in chosen.unused:
         progress.warn(f"No photo fits {pattern}.")
     return Subset(positions, len(collection.photos))
-
-
-@stage(keep=_NAMED_LEVELS_KEPT)
-def _names(
-    workspace: Workspace, labelling: Labelling, found: Discovery, progress: Progress
-) -> list[SuggestedName]:
-    return basis_names.suggested_names(workspace, labelling, found, None, progress)
 
 
 def _located(
