@@ -57,8 +57,9 @@ def test_a_name_is_the_narrowest_word_that_fits_most_of_the_basis():
 
 
 def test_a_kind_takes_a_narrower_word_more_readily():
-    basis = [CAT] * 3 + [DOG] * 2
+    basis = [CAT] * 5 + [DOG] + [{"animal": 10}] * 3
     assert titles(basis) == ["animal"] and titles(basis, are_kinds=True) == ["cat"]
+    assert titles([CAT] * 3 + [DOG] * 2, are_kinds=True) == ["animal"]
 
 
 def test_a_bracket_only_says_what_is_true_of_one_namesake_alone():

@@ -201,11 +201,12 @@ def _narrowed(word: int, totals: Array, candidates: Candidates) -> int:
 
 
 def _main_kind(word: int, totals: Array, candidates: Candidates) -> int:
-    """Return a word's best child, narrowed, if that has much of its votes; or else the word."""
+    """Return a word's best child, narrowed, if that has much and no rival; or else the word."""
     if (children := candidates.children.get(word)) is None:
         return word
     child = int(children[totals[children].argmax()])
-    is_main = totals[child] >= _MUCH_OF_PARENT * totals[word]
+    rival = totals[children[children != child]].max(initial=0)  # as sheep are, beside cows
+    is_main = totals[child] >= max(_MUCH_OF_PARENT * totals[word], 2 * rival)
     return _narrowed(child, totals, candidates) if is_main else word
 
 

@@ -169,7 +169,7 @@ class BuildUpPage(QWidget):
         heading = QRectF(strip.x(), strip.y() - self._line - 2, strip.width(), self._line)
         title = f"Rebuilt from {counted(added, 'basis', 'bases')}"
         draw_text(painter, heading, title, colours().text, bold=True)
-        explained = f"{built.explained[added]:z.0%} explained"
+        explained = f"{built.explained[added]:z.0%} rebuilt"
         draw_text(painter, heading, explained, colours().muted, right=True)
         if places := draw_pictures(painter, strip, sums[1:])[:added]:
             draw_frame(painter, places[-1], colours().accent, 2.5)
