@@ -8,6 +8,7 @@ import nmfexplorer
 from nmfexplorer.models.siglip2 import SIGLIP2
 from nmfexplorer.runtime.errors import InputError
 from nmfexplorer.runtime.progress import Progress
+from nmfexplorer.session.bases import basis_names
 from tests.support import text_space
 from tests.support.cli import run, run_json
 
@@ -76,3 +77,11 @@ def test_the_network_names_two_bases_of_a_single_subject(data, tmp_path):
         Image.fromarray(pixels).save(tmp_path / f"{number}.png")
     bases = nmfexplorer.discover(tmp_path, features="siglip2", rank=2, terms=20)
     assert {"cat", "eye"} & {*bases.names}  # the cat fills the frame, so a part may be a basis
+
+
+@pytest.mark.parametrize(
+    ("parent", "is_backdrop"),
+    [("sky", True), ("stormy sky", True), ("cow", False), ("Gran", False)],
+)
+def test_the_kinds_of_stuff_are_named_as_backdrops(parent, is_backdrop):
+    assert basis_names._is_stuff(parent) is is_backdrop

@@ -79,11 +79,15 @@ def suggested_names(
     if not knows_words(workspace, found.features):
         return [SuggestedName(words=tuple(map(str, each))) for each in keywords]
     workspace, features = workspace_of(workspace, found), found.features
-    if found.inside and found.inside.opening == "parts" and not words:
+    parent_word = ""
+    if found.inside and not words:
         whole = level_names(workspace, labelling, found.inside.parent, progress)[found.inside.basis]
-        if parts := parts_of(whole.words[0]) if whole.title else []:
+        parent_word = whole.words[0] if whole.title else ""
+        if parent_word and found.inside.opening == "parts" and (parts := parts_of(parent_word)):
             return _as_parts(workspace, found, parts, progress)
     regions, barred = basis_regions(workspace, found, progress), None
+    if parent_word and _is_stuff(parent_word):  # or the sky above roofs would be "building"
+        regions = regions._replace(framed=np.ones_like(regions.framed))
     if words:
         candidates = _listed(workspace, features, words, progress).as_flat_list()
     else:
@@ -115,6 +119,11 @@ def level_names(
 ) -> list[SuggestedName]:
     """Return the usual `suggested_names`, which are remembered for the levels of a whole tree."""
     return suggested_names(workspace, labelling, found, None, progress)
+
+
+def _is_stuff(text: str) -> bool:
+    word = built_in(text) or built_in(text.split()[-1])
+    return word is not None and concepts()[word].kind is Kind.STUFF
 
 
 def _as_parts(
