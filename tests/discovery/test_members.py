@@ -20,7 +20,7 @@ from tests.support.collections import synthetic_folder
 from tests.support.discovery import chosen, indexed
 
 PHOTOS = 60
-LEFT = np.linspace(0.1, 0.9, PHOTOS, dtype=np.float32)  # unexplained outside the mark, by photo
+LEFT = np.linspace(0.2, 0.9, PHOTOS, dtype=np.float32)  # unexplained outside the mark, by photo
 MARK = np.pad(np.ones((3, 3), bool), ((2, 15), (2, 15)))
 
 

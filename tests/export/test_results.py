@@ -28,7 +28,7 @@ W, H = np.ones((4, 2), np.float32), np.eye(2, 3, dtype=np.float32)
 
 def named(*names, hidden=frozenset()):
     suggested = [SuggestedName("<em>sky (grey)", ("<em>sky", '"><u>'))] * 2
-    members = [Members(best, best[:1], best[1:], 2, 3, False, 0.1, 0.4) for best in RANKING]
+    members = [Members(best, best[:1], best[1:], 2, 3, False, 0.1, 0.3) for best in RANKING]
     fit = FittedBases(DiscoverySettings(), W, H, {})
     return NamedBases(fit, RANKING, names, suggested, (1, 2), hidden, members)
 
